@@ -1,0 +1,41 @@
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Plugin } from 'vite';
+
+const MODULE_ID = 'virtual:simd-kernels';
+const FLAGS = ['-O3', '--runtime', 'stub', '--noAssert', '--enable', 'simd', '--use', 'abort='];
+const sources = fileURLToPath(new URL('../src/simd/assembly', import.meta.url));
+const cache = fileURLToPath(new URL('../.cache/wasm', import.meta.url));
+
+function compile(files: string[]): Buffer {
+  const hash = createHash('sha256').update(FLAGS.join());
+  for (const file of files) hash.update(readFileSync(file));
+  const binary = join(cache, `${hash.digest('hex').slice(0, 16)}.wasm`);
+  if (!existsSync(binary)) {
+    mkdirSync(cache, { recursive: true });
+    const compiler = createRequire(import.meta.url).resolve('assemblyscript/bin/asc.js');
+    // Renamed into place so that a concurrent build never reads half a file.
+    const draft = `${binary}.${process.pid}.wasm`;
+    execFileSync(process.execPath, [compiler, 'index.ts', '-o', draft, ...FLAGS], { cwd: sources, stdio: 'inherit' });
+    renameSync(draft, binary);
+  }
+  return readFileSync(binary);
+}
+
+/** Serves the compiled AssemblyScript kernels as a base64 string. */
+export function assemblyScriptPlugin(): Plugin {
+  return {
+    name: 'gramian:assemblyscript',
+    resolveId: (id) => (id === MODULE_ID ? '\0simd-kernels' : undefined),
+    load(id) {
+      if (id !== '\0simd-kernels') return;
+      const files = readdirSync(sources).map((name) => join(sources, name));
+      for (const file of files) this.addWatchFile(file);
+      return `export default "${compile(files).toString('base64')}";`;
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import { readFileSync } from 'node:fs';
+import { basename, dirname, resolve } from 'node:path';
+import type { Plugin } from 'vite';
+import { WgslReflect } from 'wgsl_reflect/wgsl_reflect.module.js';
+
+/** Replaces each `#include "file"` line with that file's text. */
+function readWithIncludes(path: string, watch: (path: string) => void): string {
+  watch(path);
+  return readFileSync(path, 'utf8').replace(/^#include "(.+)"$/gm, (_, name: string) =>
+    readWithIncludes(resolve(dirname(path), name), watch),
+  );
+}
+
+function minify(code: string): string {
+  return code
+    .replace(/\/\/.*/g, '')
+    .replace(/\s+/g, ' ')
+    .replace(/ ?([{}()[\],;:]) ?/g, '$1');
+}
+
+/** Imports a .wgsl file as a `Shader`: its code, with the layouts that reflection finds in it. */
+export function wgslPlugin(): Plugin {
+  return {
+    name: 'gramian:wgsl',
+    load(id) {
+      if (!id.endsWith('.wgsl')) return;
+      const code = readWithIncludes(id, (path) => this.addWatchFile(path));
+      const { uniforms, storage } = new WgslReflect(code);
+      const [parameters] = uniforms;
+      const shader = {
+        name: basename(id, '.wgsl'),
+        code: minify(code),
+        storage: Object.fromEntries(storage.map(({ name, binding }) => [name, binding])),
+        parameters: {
+          binding: parameters.binding,
+          size: parameters.size,
+          fields: parameters.members?.map(({ name, offset, type }) => ({ name, offset, type: type.name })),
+        },
+      };
+      return `export default ${JSON.stringify(shader)};`;
+    },
+  };
+}
