@@ -1,0 +1,114 @@
+import { type BasisSpec, exactDesign } from './design.ts';
+import { eigenvalues, solve, submatrix, times } from './linalg.ts';
+import { correlations, type ExactMoments, exactMoments } from './moments.ts';
+import { div, dot, max, mul, ONE, type Real, real, sqrt, toNumber } from './real.ts';
+
+export interface LinearProblem {
+  x: number[][];
+  y: number[];
+  basis?: BasisSpec;
+  weights?: number[];
+  intercept?: boolean;
+  alpha?: number;
+}
+
+export interface ExactSolution {
+  intercept: Real;
+  coefficients: Real[];
+  residualSumOfSquares: Real;
+}
+
+/** Minimises Σ sᵢ(yᵢ − wᵀφᵢ − b)² + α‖w‖² by the normal equations, with hundreds of digits to spare. */
+export class ExactLeastSquares {
+  readonly design: Real[][];
+  /** Of [Φ | y]. */
+  readonly moments: ExactMoments;
+  /** The number of basis functions, and so the index of y in the moments. */
+  readonly size: number;
+  /** Standard deviations of [Φ | y], or RMS values without an intercept. */
+  readonly deviations: Real[];
+
+  constructor(readonly problem: LinearProblem) {
+    const { x, y, basis, weights, intercept = true } = problem;
+    this.design = exactDesign(x, basis);
+    this.size = this.design[0].length;
+    const rows = this.design.map((row, i) => [...row, real(y[i])]);
+    this.moments = exactMoments(rows, intercept, weights);
+    this.deviations = this.moments.products.map((row, j) => sqrt(div(row[j], this.moments.weightSum)));
+  }
+
+  /** The fit on the columns that are not `dropped`, which get zeros. Ridge needs none dropped, and uses them all. */
+  solve(dropped: number[] = []): ExactSolution {
+    const { alpha = 0 } = this.problem;
+    const coefficients = this.regress(this.size, alpha > 0 ? [] : dropped, real(alpha));
+    return this.complete(coefficients);
+  }
+
+  /** The shortest coefficients with the fitted values of `solve(dropped)`, if the rest span the `dropped` columns. */
+  minimumNorm(dropped: number[]): ExactSolution {
+    const basic = this.solve(dropped);
+    if (this.problem.alpha) return basic;
+    const nullSpace = dropped.map((j) => this.regress(j, dropped).map((w, i) => (i === j ? -ONE : w)));
+    const gram = nullSpace.map((vector) => times(nullSpace, vector));
+    const excess = solve(gram, times(nullSpace, basic.coefficients));
+    const rowOf = (j: number) => nullSpace.map((vector) => vector[j]);
+    return this.complete(basic.coefficients.map((w, j) => w - dot(excess, rowOf(j))));
+  }
+
+  /** How far the unit-scaled column lies from the span of the columns that are not `dropped`. */
+  distanceFromSpan(column: number, dropped: number[]): number {
+    const products = this.moments.products[column];
+    if (products[column] === 0n) return 0;
+    return toNumber(sqrt(ONE - div(dot(this.regress(column, dropped), products), products[column])));
+  }
+
+  /** The condition number of the unit-scaled design. */
+  condition(): number {
+    const gram = submatrix(this.moments.products, this.columnsExcept([]));
+    const norms = gram.map((row, j) => sqrt(row[j]));
+    const values = eigenvalues(correlations(gram, norms)).map(toNumber);
+    return Math.sqrt(values[0] / Math.max(0, values[values.length - 1]));
+  }
+
+  private columnsExcept(dropped: number[]): number[] {
+    return Array.from({ length: this.size }, (_, j) => j).filter((j) => !dropped.includes(j));
+  }
+
+  private regress(column: number, dropped: number[], alpha = 0n): Real[] {
+    const { products } = this.moments;
+    const kept = this.columnsExcept(dropped);
+    const system = submatrix(products, kept).map((row, i) => row.map((value, j) => (i === j ? value + alpha : value)));
+    const rightSide = kept.map((j) => products[j][column]);
+    const solution = solve(system, rightSide);
+    return this.columnsExcept([]).map((j) => solution[kept.indexOf(j)] ?? 0n);
+  }
+
+  private complete(coefficients: Real[]): ExactSolution {
+    const { mean, products } = this.moments;
+    const residual = [...coefficients.map((w) => -w), ONE];
+    return {
+      coefficients,
+      intercept: dot(residual, mean),
+      residualSumOfSquares: dot(residual, times(products, residual)),
+    };
+  }
+}
+
+/** The error ½Σ sᵢ rᵢ² of given weights, intercept first, its gradient, and each gradient entry's natural size. */
+export function exactSumOfSquares(problem: LinearProblem, w: number[]) {
+  const { x, y, basis, weights, intercept = true } = problem;
+  const rows = exactDesign(x, basis).map((row, i) => [...(intercept ? [ONE] : []), ...row, real(y[i])]);
+  const { products } = exactMoments(rows, false, weights);
+  const direction = [...w.map(real), -ONE];
+  const gradient = times(products, direction);
+  const squaredResidual = dot(direction, gradient);
+  const targets = y.map((value) => [real(value)]);
+  const [[total]] = exactMoments(targets, intercept, weights).products;
+  const errorScale = max(squaredResidual, mul(real(1e-6), total));
+  return {
+    error: toNumber(squaredResidual) / 2,
+    errorScale: toNumber(errorScale) / 2,
+    gradient: w.map((_, j) => toNumber(gradient[j])),
+    gradientScale: w.map((_, j) => toNumber(mul(sqrt(products[j][j]), sqrt(errorScale)))),
+  };
+}

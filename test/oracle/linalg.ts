@@ -1,0 +1,57 @@
+import { abs, div, dot, mul, ONE, type Real, sqrt } from './real.ts';
+
+export const times = (matrix: Real[][], vector: Real[]): Real[] => matrix.map((row) => dot(row, vector));
+
+export const submatrix = (matrix: Real[][], indices: number[]): Real[][] =>
+  indices.map((i) => indices.map((j) => matrix[i][j]));
+
+/** Solves a positive definite system by Gaussian elimination. */
+export function solve(matrix: Real[][], rightSide: Real[]): Real[] {
+  const size = rightSide.length;
+  const rows = matrix.map((row, i) => [...row, rightSide[i]]);
+  for (const [k, pivotRow] of rows.entries()) {
+    if (pivotRow[k] <= 0n) throw new RangeError(`Column ${k} of the system depends on the earlier ones.`);
+    for (const row of rows.slice(k + 1)) {
+      const factor = div(row[k], pivotRow[k]);
+      for (let j = k; j <= size; j++) row[j] -= mul(factor, pivotRow[j]);
+    }
+  }
+  const solution = new Array<Real>(size).fill(0n);
+  for (let k = size - 1; k >= 0; k--) solution[k] = div(rows[k][size] - dot(solution, rows[k]), rows[k][k]);
+  return solution;
+}
+
+/** Zeroes entry (p, q) of a symmetric matrix, in place, by a plane rotation. */
+function rotate(a: Real[][], p: number, q: number): void {
+  const cotangent = div(a[q][q] - a[p][p], 2n * a[p][q]);
+  const tangent = div(cotangent < 0n ? -ONE : ONE, abs(cotangent) + sqrt(ONE + mul(cotangent, cotangent)));
+  const cosine = div(ONE, sqrt(ONE + mul(tangent, tangent)));
+  const sine = mul(tangent, cosine);
+  const shift = mul(tangent, a[p][q]);
+  a[p][p] -= shift;
+  a[q][q] += shift;
+  a[p][q] = a[q][p] = 0n;
+  for (const [k, row] of a.entries()) {
+    if (k === p || k === q) continue;
+    const [left, right] = [row[p], row[q]];
+    row[p] = a[p][k] = mul(cosine, left) - mul(sine, right);
+    row[q] = a[q][k] = mul(sine, left) + mul(cosine, right);
+  }
+}
+
+/** Eigenvalues of a positive semidefinite matrix, largest first, to about 1e-36 of its trace, by Jacobi's method. */
+export function eigenvalues(matrix: Real[][]): Real[] {
+  const a = matrix.map((row) => [...row]);
+  const negligible = (a.reduce((trace, row, i) => trace + row[i], 0n) >> 120n) + 1024n;
+  for (let rotated = true; rotated; ) {
+    rotated = false;
+    for (let p = 0; p < a.length; p++) {
+      for (let q = p + 1; q < a.length; q++) {
+        if (abs(a[p][q]) <= negligible) continue;
+        rotate(a, p, q);
+        rotated = true;
+      }
+    }
+  }
+  return a.map((row, i) => row[i]).sort((x, y) => (x < y ? 1 : -1));
+}
