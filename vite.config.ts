@@ -1,4 +1,4 @@
-import { defineConfig } from 'vite';
+import { defineConfig } from 'vitest/config';
 import { assemblyScriptPlugin } from './scripts/assemblyscript-plugin.ts';
 import { wgslPlugin } from './scripts/wgsl-plugin.ts';
 
@@ -14,4 +14,5 @@ export default defineConfig({
       output: { preserveModules: true, preserveModulesRoot: 'src', entryFileNames: '[name].js' },
     },
   },
+  test: { projects: ['test/vitest.*.config.ts'] },
 });

@@ -1,5 +1,33 @@
+import { basisCases } from './bases.ts';
 import { type Case, topic } from './case.ts';
+import { errorCases } from './errors.ts';
+import { gradientCases } from './gradients.ts';
+import { hardPcaCases } from './hard-pca.ts';
+import { hardRegressionCases } from './hard-regression.ts';
 import { kernelCases } from './kernels.ts';
+import { largeInputCases } from './large-inputs.ts';
+import { lifecycleCases } from './lifecycle.ts';
+import { momentsCases } from './moments.ts';
+import { pcaCases } from './pca.ts';
+import { precisionCases } from './precision.ts';
+import { rankCases } from './rank.ts';
+import { regressionCases } from './regression.ts';
+import { transformCases } from './transform.ts';
 
 /** The cases that need no file, and so run in every runtime. */
-export const contractCases: Case[] = [...topic('kernels', kernelCases)];
+export const contractCases: Case[] = [
+  ...topic('kernels', kernelCases),
+  ...topic('regression', regressionCases),
+  ...topic('hard regression', hardRegressionCases),
+  ...topic('bases', basisCases),
+  ...topic('precision', precisionCases),
+  ...topic('rank', rankCases),
+  ...topic('PCA', pcaCases),
+  ...topic('hard PCA', hardPcaCases),
+  ...topic('transform', transformCases),
+  ...topic('moments', momentsCases),
+  ...topic('gradients', gradientCases),
+  ...topic('errors', errorCases),
+  ...topic('lifecycle', lifecycleCases),
+  ...topic('large inputs', largeInputCases),
+];
