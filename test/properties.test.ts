@@ -1,0 +1,5 @@
+import { propertyCases } from './properties/index.ts';
+import { runtimeGpu } from './support/gpu.ts';
+import { registerCases } from './support/register.ts';
+
+registerCases(await runtimeGpu(), propertyCases);

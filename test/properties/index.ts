@@ -1,0 +1,32 @@
+import { expect } from 'chai';
+import fc from 'fast-check';
+import { type Case, topic } from '../contract/case.ts';
+import { expectContract } from '../support/contract.ts';
+import { columnFits, curveFits, looseFits } from './linear.ts';
+import { loosePcaFits, pcaFits } from './pca.ts';
+import { type Family, trial } from './trial.ts';
+
+export const families: Family[] = [columnFits, looseFits, curveFits, pcaFits, loosePcaFits];
+
+function propertyCase(family: Family): Case {
+  return {
+    name: `${family.name} are within tolerance and their own estimate, or fail with a cause`,
+    async run(context) {
+      const precisions: string[] = [];
+      const property = fc.asyncProperty(family.draws, async (draw) => {
+        const outcome = await trial(family, draw, context);
+        if (typeof outcome === 'string') return;
+        expectContract(outcome.measurements, draw.tolerance);
+        precisions.push(outcome.diagnostics.precision);
+      });
+      // A smaller draw is a different random problem, so shrinking would not simplify a failure.
+      await fc.assert(property, { seed: 1, numRuns: family.quickRuns, unbiased: true, endOnFailure: true });
+
+      // Failing every call would satisfy the property, and so would never using the least accurate kernel.
+      expect(precisions.length, 'calls that succeeded').to.be.at.least(0.9 * family.quickRuns);
+      if (family === looseFits) expect(precisions).to.include('f32');
+    },
+  };
+}
+
+export const propertyCases: Case[] = topic('properties', families.map(propertyCase));

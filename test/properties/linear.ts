@@ -1,0 +1,115 @@
+import fc from 'fast-check';
+import type { Context } from '../contract/case.ts';
+import type { BasisSpec } from '../oracle/design.ts';
+import type { LinearProblem } from '../oracle/least-squares.ts';
+import { asColumn, columnOf, linspace } from '../support/arrays.ts';
+import { fitProblem, measureLinear } from '../support/linear.ts';
+import { Random } from '../support/random.ts';
+import { commonFields, type Drawn, drawRows, drawUnits, drawWeights, inDrawnUnits } from './columns.ts';
+import type { Family, Success } from './trial.ts';
+
+const fitFields = {
+  ...commonFields,
+  rows: fc.oneof(fc.integer({ min: 2, max: 20 }), fc.integer({ min: 21, max: 1200 })),
+  noise: fc.constantFrom(1, 0.1, 1e-4, 0),
+  intercept: fc.constantFrom(true, true, true, false),
+  tolerance: fc.constantFrom(1e-6, 1e-6, 1e-2, 1e-4, 1e-9, 1e-12),
+};
+
+const columnFields = {
+  ...fitFields,
+  cols: fc.integer({ min: 1, max: 12 }),
+  condition: fc.integer({ min: 0, max: 12 }),
+  /** Alpha, over the number of rows. */
+  ridge: fc.constantFrom(0, 0, 0, 1e-8, 1),
+};
+
+const columnDraws = fc.record(columnFields, { noNullPrototype: true });
+
+/** Long, wide enough and undemanding, which is where the library chooses f32. */
+const looseDraws = fc.record(
+  {
+    ...columnFields,
+    rows: fc.integer({ min: 20_000, max: 40_000 }),
+    cols: fc.integer({ min: 1, max: 14 }),
+    condition: fc.constantFrom(0, 0, 0.5, 1, 2),
+    noise: fc.constantFrom(3, 1, 0.1),
+    tolerance: fc.constantFrom(1e-2, 1e-3, 1e-4, 1e-5),
+  },
+  { noNullPrototype: true },
+);
+
+const curveDraws = fc.record(
+  {
+    ...fitFields,
+    scale: fc.constantFrom(0, 3),
+    kind: fc.constantFrom('polynomial', 'gaussian', 'sigmoid'),
+    size: fc.integer({ min: 2, max: 12 }),
+    /** The width, over the gap between centres. */
+    spacings: fc.constantFrom(0.5, 1, 2, 4),
+  },
+  { noNullPrototype: true },
+);
+
+function columnProblem(draw: Drawn<typeof columnDraws>): LinearProblem {
+  const random = new Random(draw.seed);
+  const x = drawRows(random, draw, draw.rows, draw.cols, draw.condition);
+  return {
+    x: inDrawnUnits(random, draw, x),
+    y: random.linearTarget(x, draw.noise).map(drawUnits(random, draw)),
+    weights: drawWeights(random, draw, draw.rows),
+    intercept: draw.intercept,
+    alpha: draw.ridge * draw.rows,
+  };
+}
+
+function curveBasis({ kind, size, spacings }: Drawn<typeof curveDraws>, units: (value: number) => number): BasisSpec {
+  if (kind === 'polynomial') return { kind, degree: size };
+  const centers = linspace(-1, 1, size).map(units);
+  const width = spacings * (centers[1] - centers[0]);
+  return kind === 'gaussian' ? { kind, centers: asColumn(centers), width } : { kind, centers, width };
+}
+
+function curveProblem(draw: Drawn<typeof curveDraws>): LinearProblem {
+  const random = new Random(draw.seed);
+  const x = columnOf(drawRows(random, draw, draw.rows, 1, 0), 0).map(Math.tanh);
+  const units = drawUnits(random, draw);
+  return {
+    x: asColumn(x.map(units)),
+    y: x.map((value) => Math.sin(3 * value) + draw.noise * random.normal()).map(drawUnits(random, draw)),
+    basis: curveBasis(draw, units),
+    weights: drawWeights(random, draw, draw.rows),
+    intercept: draw.intercept,
+  };
+}
+
+async function measure(problem: LinearProblem, tolerance: number, context: Context): Promise<Success> {
+  const options = { ...context.options, tolerance };
+  const model = await fitProblem(problem, options);
+  return { diagnostics: model.diagnostics, measurements: await measureLinear(problem, model, options) };
+}
+
+const excuses = () => ['ACCURACY'];
+
+export const columnFits: Family<Drawn<typeof columnDraws>> = {
+  name: 'fits of condition 1 to 1e12',
+  draws: columnDraws,
+  quickRuns: 150,
+  excuses,
+  measure: (draw, context) => measure(columnProblem(draw), draw.tolerance, context),
+};
+
+export const looseFits: typeof columnFits = {
+  ...columnFits,
+  name: 'long fits at loose tolerances',
+  draws: looseDraws,
+  quickRuns: 12,
+};
+
+export const curveFits: Family<Drawn<typeof curveDraws>> = {
+  name: 'fits in a basis',
+  draws: curveDraws,
+  quickRuns: 60,
+  excuses,
+  measure: (draw, context) => measure(curveProblem(draw), draw.tolerance, context),
+};
