@@ -1,0 +1,28 @@
+import { fitLinear, fitPca, gaussian, summarize } from 'gramian';
+
+/** Small jobs with known answers, which between them load the WebAssembly, the shaders and each dependency. */
+async function fitAll(backend) {
+  const line = await fitLinear([1, 2, 3, 4, 5], [1, 3, 2, 5, 4], { backend });
+
+  const x = Array.from({ length: 101 }, (_, k) => k / 100);
+  const y = x.map((value) => 1 + 3 * Math.exp(-8 * (value - 0.5) ** 2));
+  const bump = await fitLinear(x, y, { backend, basis: gaussian({ centers: [0.5], width: 0.25 }) });
+
+  const rows = [-2, -1, 0, 1, 2].map((t) => [3 * t, -4 * t]);
+  const pca = await fitPca(rows, { backend, components: 1 });
+
+  return {
+    backend: line.diagnostics.backend,
+    fallback: line.diagnostics.fallback ?? null,
+    line: [line.intercept, ...line.coefficients, summarize(line).terms[1].p],
+    bump: [...(await bump.predict([0.5], { backend }))],
+    pca: [...pca.explainedVariance, ...pca.components.data],
+  };
+}
+
+/** The results as JSON, or the error that stopped them. */
+export function report(backend) {
+  return fitAll(backend)
+    .catch(({ code, message }) => ({ code, message }))
+    .then(JSON.stringify);
+}

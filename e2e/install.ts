@@ -1,0 +1,45 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { test as base } from '@playwright/test';
+
+export const checkout = fileURLToPath(new URL('..', import.meta.url));
+
+function npm(cwd: string, ...args: string[]): void {
+  execFileSync('npm', [...args, '--prefer-offline', '--no-audit', '--no-fund'], { cwd });
+}
+
+/** Each returns what a user would give to `npm install`. */
+const sources = {
+  tarball(folder: string): string {
+    npm(checkout, 'pack', '--pack-destination', folder);
+    return `./${readdirSync(folder).find((name) => name.endsWith('.tgz'))}`;
+  },
+  // This is the last commit, without any uncommitted change.
+  git: () => `git+${pathToFileURL(checkout)}`,
+};
+
+export interface InstallOptions {
+  source: keyof typeof sources;
+}
+
+/** Gives tests `app`: a folder outside the checkout, holding a copy of ./app with gramian installed. */
+export const test = base.extend<object, InstallOptions & { app: string }>({
+  source: ['tarball', { option: true, scope: 'worker' }],
+  app: [
+    async ({ source }, use) => {
+      const folder = mkdtempSync(join(tmpdir(), 'gramian-app-'));
+      try {
+        cpSync(join(checkout, 'e2e/app'), folder, { recursive: true });
+        writeFileSync(join(folder, 'package.json'), JSON.stringify({ private: true, type: 'module' }));
+        npm(folder, 'install', sources[source](folder));
+        await use(folder);
+      } finally {
+        rmSync(folder, { recursive: true });
+      }
+    },
+    { scope: 'worker', timeout: 300_000 },
+  ],
+});

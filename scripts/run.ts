@@ -1,0 +1,13 @@
+// Runs a program against the library's sources: tsx scripts/run.ts <program.ts> [its arguments]
+import { spawnSync } from 'node:child_process';
+import { bundle } from './bundle.ts';
+import { anyAdapterEnv } from './vulkan.ts';
+
+const [program, ...args] = process.argv.slice(2);
+// The software adapter comes with Chromium, which is too large to install for a run that does not ask for WebGPU.
+const adapterEnv = args.some((arg) => arg.endsWith('webgpu')) ? anyAdapterEnv() : {};
+const { status } = spawnSync(process.execPath, [await bundle(program), ...args], {
+  stdio: 'inherit',
+  env: { ...process.env, ...adapterEnv },
+});
+process.exitCode = status ?? 1;
