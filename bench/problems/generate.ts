@@ -1,0 +1,60 @@
+import { addScaled, columnMeans, type Dense, dot, type Matrix, rowOf } from '../linalg/dense.ts';
+import { orthonormaliseRows } from '../linalg/eigen.ts';
+import { multiply, multiplyTransposed } from '../linalg/products.ts';
+import { type Basis, type LinearProblem, toFloat64 } from './problem.ts';
+import type { Random } from './random.ts';
+
+const NOISE = 0.1;
+const CURVE_RANGE = 100;
+
+/** Adds, in place, noise whose deviation is a tenth of the signal's. */
+function addNoise(random: Random, signal: Float64Array): Float64Array {
+  const [mean] = columnMeans({ data: signal, rows: signal.length, cols: 1 });
+  const deviation = Math.sqrt(dot(signal, signal) / signal.length - mean ** 2);
+  addScaled(signal, NOISE * deviation, random.normals(signal.length, 1).data);
+  return signal;
+}
+
+function shrinkRows(matrix: Dense, ratio: number): Dense {
+  for (let i = 0; i < matrix.rows; i++) rowOf(matrix, i).set(rowOf(matrix, i).map((value) => value * ratio ** i));
+  return matrix;
+}
+
+/** Least squares on x, for a random linear target with noise. */
+export function linearTarget(random: Random, x: Matrix): LinearProblem {
+  const signal = multiplyTransposed(toFloat64(x), random.normals(1, x.cols)).data;
+  return { task: 'fitLinear', x, y: addNoise(random, signal) };
+}
+
+/** Singular values fall geometrically, along random directions so that scaling the columns cannot undo it. */
+export function conditionedDesign(random: Random, rows: number, cols: number, condition: number): Dense {
+  const directions = orthonormaliseRows(random.normals(cols, cols));
+  return multiply(random.normals(rows, cols), shrinkRows(directions, condition ** (-1 / (cols - 1))));
+}
+
+/** Factors whose scales fall by 0.9 each, plus unit noise. */
+export function factorData(random: Random, rows: number, cols: number, factors = 40): Dense {
+  const x = multiply(random.normals(rows, factors), shrinkRows(random.normals(factors, cols), 0.9));
+  addScaled(x.data, 1, random.normals(rows, cols).data);
+  return x;
+}
+
+/** Values of deviation up to about 2.5, spread over 0 to 255. */
+export function toBytes({ data, rows, cols }: Dense): Matrix<Uint8Array> {
+  const bytes = new Uint8ClampedArray(data.length);
+  for (let i = 0; i < data.length; i++) bytes[i] = 128 + 16 * data[i];
+  return { data: new Uint8Array(bytes.buffer), rows, cols };
+}
+
+/** A smooth, noisy curve over points in [0, 100]. */
+export function curve(random: Random, rows: number, basis: Basis): LinearProblem {
+  const data = new Float64Array(rows).map(() => random.uniform(0, CURVE_RANGE));
+  const signal = data.map((x) => Math.sin(x / 10) + x / 50);
+  return { task: 'fitLinear', x: { data, rows, cols: 1 }, y: addNoise(random, signal), basis };
+}
+
+/** Evenly spaced over the range of `curve`, each as wide as the spacing. */
+export function gaussians(count: number): Basis {
+  const width = CURVE_RANGE / (count - 1);
+  return { kind: 'gaussian', centers: Array.from({ length: count }, (_, i) => i * width), width };
+}

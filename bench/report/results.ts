@@ -1,0 +1,79 @@
+import {
+  type Entry,
+  isMeasured,
+  isWrong,
+  type Measurement,
+  type Result,
+  validPeers,
+  warmMedian,
+} from '../harness/race.ts';
+import type { Diagnostics } from '../problems/problem.ts';
+import { figure, MISSING, printTable } from './markdown.ts';
+
+export interface Target {
+  ratio: number;
+  /** Whether gramian must also match the digits of the peer that sets the bar. */
+  matchDigits?: boolean;
+}
+
+export interface Race {
+  label: string;
+  results: Result[];
+  target?: Target;
+}
+
+const DEFAULT_TOLERANCE = 1e-6;
+
+export function entryLabel({ name, settings = {} }: Entry): string {
+  return [name, settings.backend, settings.tolerance?.toExponential()].filter(Boolean).join(' ');
+}
+
+export function describeRung({ precision, passes, solver, fallback }: Diagnostics): string {
+  const parts = [precision, `${passes} ${passes === 1 ? 'pass' : 'passes'}`, solver, fallback && 'CPU fallback'];
+  return parts.filter(Boolean).join(', ');
+}
+
+function resultCells(result: Result): string[] {
+  if (!isMeasured(result)) return [...new Array(5).fill(MISSING), `failed: ${result.error.split('\n')[0]}`];
+  const { warmMs, coldMs, digits, peakBytes, diagnostics } = result;
+  return [
+    figure(warmMedian(result)),
+    String(warmMs.length),
+    figure(coldMs),
+    `${digits.toFixed(1)}${isWrong(result) ? ' (wrong)' : ''}`,
+    peakBytes === undefined ? MISSING : (peakBytes / 1e6).toFixed(0),
+    diagnostics ? describeRung(diagnostics) : '',
+  ];
+}
+
+const warmOrNever = (result: Measurement) => warmMedian(result) ?? Number.POSITIVE_INFINITY;
+
+function verdict(ours: Measurement, bar: Measurement, ratio: number, target: Target): string {
+  const promised = -Math.log10(ours.settings?.tolerance ?? DEFAULT_TOLERANCE);
+  if (ours.digits < Math.max(promised, target.matchDigits ? bar.digits : 0)) return 'missed (digits)';
+  if (ours.diagnostics?.fallback) return 'missed (CPU fallback)';
+  return ratio >= target.ratio ? 'met' : 'missed';
+}
+
+/** The first result is gramian's. Without it or a valid peer there is no ratio to give. */
+function ratioRows({ label, results, target }: Race): string[][] {
+  const [ours] = results;
+  const [bar] = validPeers(results).sort((a, b) => warmOrNever(a) - warmOrNever(b));
+  if (ours?.name !== 'gramian' || !isMeasured(ours) || !bar) return [];
+  const ratio = warmOrNever(bar) / warmOrNever(ours);
+  const against = target ? [`${target.ratio}×`, verdict(ours, bar, ratio, target)] : [MISSING, MISSING];
+  return [[label, figure(warmMedian(ours)), bar.name, figure(warmMedian(bar)), `${ratio.toFixed(2)}×`, ...against]];
+}
+
+export function printRaces(races: Race[]): void {
+  printTable(
+    ['Workload', 'Contender', 'Warm ms', 'Samples', 'Cold ms', 'Digits', 'Peak MB', 'Notes'],
+    races.flatMap(({ label, results }) =>
+      results.map((result, i) => [i === 0 ? label : '', entryLabel(result), ...resultCells(result)]),
+    ),
+  );
+  printTable(
+    ['Workload', 'gramian ms', 'Best valid peer', 'Peer ms', 'Ratio', 'Target', 'Verdict'],
+    races.flatMap(ratioRows),
+  );
+}
