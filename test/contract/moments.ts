@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { accumulate, mergeMoments, polynomial, solveLinear, solvePca } from 'gramian';
+import { accumulate, type LinearModel, mergeMoments, polynomial, solveLinear, solvePca } from 'gramian';
 import type { LinearProblem } from '../oracle/least-squares.ts';
 import { exactPca } from '../oracle/pca.ts';
 import { asColumn, linspace } from '../support/arrays.ts';
@@ -43,7 +43,7 @@ export const momentsCases: Case[] = [
       const [a, single, b, c] = await accumulateShards(problem, [0, 150, 151, 420, 600], context.options);
       for (const merged of [mergeMoments([a, single, b, c]), mergeMoments([c, mergeMoments([single, b]), a])]) {
         expect(merged.count).to.equal(600);
-        await expectLinearContract(context, problem, solveLinear(merged));
+        await expectLinearContract(context, problem, solveLinear<LinearModel>(merged));
       }
     },
   })),
@@ -54,7 +54,7 @@ export const momentsCases: Case[] = [
       const moments = await accumulate(problem.x, problem.y, context.options);
       expectNoFallback(context, moments.diagnostics);
       for (const settings of [{}, { alpha: 0.5 }, { alpha: 1e4 }, { intercept: false }]) {
-        await expectLinearContract(context, { ...problem, ...settings }, solveLinear(moments, settings));
+        await expectLinearContract(context, { ...problem, ...settings }, solveLinear<LinearModel>(moments, settings));
       }
     },
   },
@@ -77,7 +77,7 @@ export const momentsCases: Case[] = [
       solveLinear(parts[1], { alpha: 1 });
       mergeMoments(parts);
       expect(parts).to.deep.equal(copies);
-      await expectLinearContract(context, problem, solveLinear(mergeMoments(copies)));
+      await expectLinearContract(context, problem, solveLinear<LinearModel>(mergeMoments(copies)));
     },
   },
   {

@@ -88,10 +88,9 @@ export const regressionCases: Case[] = [
       expectNoFallback(context, model.diagnostics);
       for (const [t, target] of targets.entries()) {
         const single = {
-          ...model,
+          diagnostics: model.diagnostics,
           intercept: model.intercept[t],
           coefficients: Float64Array.from(toRows(model.coefficients)[t]),
-          r2: model.r2[t],
           residualSumOfSquares: model.residualSumOfSquares[t],
           predict: async (...call: Parameters<typeof model.predict>) =>
             Float64Array.from(columnOf(toRows(await model.predict(...call)), t)),

@@ -26,8 +26,8 @@ export const commonFields = {
   texture: keysOf(textures),
   weighting: fc.oneof(fc.constant('none' as const), keysOf(weightings)),
   sorted: fc.boolean(),
-  offset: fc.constantFrom(0, 0, 2, 5, 9),
-  scale: fc.constantFrom(0, 0, 3, 20, 90),
+  offset: fc.constantFrom<number>(0, 0, 2, 5, 9),
+  scale: fc.constantFrom<number>(0, 0, 3, 20, 90),
 };
 
 export type Drawn<T> = T extends fc.Arbitrary<infer Value> ? Value : never;

@@ -11,9 +11,9 @@ import type { Family, Success } from './trial.ts';
 const fitFields = {
   ...commonFields,
   rows: fc.oneof(fc.integer({ min: 2, max: 20 }), fc.integer({ min: 21, max: 1200 })),
-  noise: fc.constantFrom(1, 0.1, 1e-4, 0),
+  noise: fc.constantFrom<number>(1, 0.1, 1e-4, 0),
   intercept: fc.constantFrom(true, true, true, false),
-  tolerance: fc.constantFrom(1e-6, 1e-6, 1e-2, 1e-4, 1e-9, 1e-12),
+  tolerance: fc.constantFrom<number>(1e-6, 1e-6, 1e-2, 1e-4, 1e-9, 1e-12),
 };
 
 const columnFields = {
@@ -21,7 +21,7 @@ const columnFields = {
   cols: fc.integer({ min: 1, max: 12 }),
   condition: fc.integer({ min: 0, max: 12 }),
   /** Alpha, over the number of rows. */
-  ridge: fc.constantFrom(0, 0, 0, 1e-8, 1),
+  ridge: fc.constantFrom<number>(0, 0, 0, 1e-8, 1),
 };
 
 const columnDraws = fc.record(columnFields, { noNullPrototype: true });
@@ -32,9 +32,9 @@ const looseDraws = fc.record(
     ...columnFields,
     rows: fc.integer({ min: 20_000, max: 40_000 }),
     cols: fc.integer({ min: 1, max: 14 }),
-    condition: fc.constantFrom(0, 0, 0.5, 1, 2),
-    noise: fc.constantFrom(3, 1, 0.1),
-    tolerance: fc.constantFrom(1e-2, 1e-3, 1e-4, 1e-5),
+    condition: fc.constantFrom<number>(0, 0, 0.5, 1, 2),
+    noise: fc.constantFrom<number>(3, 1, 0.1),
+    tolerance: fc.constantFrom<number>(1e-2, 1e-3, 1e-4, 1e-5),
   },
   { noNullPrototype: true },
 );
@@ -42,11 +42,11 @@ const looseDraws = fc.record(
 const curveDraws = fc.record(
   {
     ...fitFields,
-    scale: fc.constantFrom(0, 3),
+    scale: fc.constantFrom<number>(0, 3),
     kind: fc.constantFrom('polynomial', 'gaussian', 'sigmoid'),
     size: fc.integer({ min: 2, max: 12 }),
     /** The width, over the gap between centres. */
-    spacings: fc.constantFrom(0.5, 1, 2, 4),
+    spacings: fc.constantFrom<number>(0.5, 1, 2, 4),
   },
   { noNullPrototype: true },
 );

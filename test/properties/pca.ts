@@ -8,7 +8,7 @@ import type { Family } from './trial.ts';
 
 const fields = {
   ...commonFields,
-  scale: fc.constantFrom(0, 0, 1, 3, 90),
+  scale: fc.constantFrom<number>(0, 0, 1, 3, 90),
   rows: fc.oneof(fc.integer({ min: 2, max: 20 }), fc.integer({ min: 21, max: 600 })),
   cols: fc.integer({ min: 1, max: 9 }),
   components: fc.integer({ min: 1, max: 5 }),
@@ -16,7 +16,7 @@ const fields = {
   solver: fc.oneof(fc.constant('auto' as const), fc.constantFrom(...SOLVERS)),
   center: fc.constantFrom(true, true, true, false),
   standardise: fc.boolean(),
-  tolerance: fc.constantFrom(1e-6, 1e-6, 1e-2, 1e-4, 1e-9, 1e-12),
+  tolerance: fc.constantFrom<number>(1e-6, 1e-6, 1e-2, 1e-4, 1e-9, 1e-12),
 };
 
 const draws = fc.record(fields, { noNullPrototype: true });
@@ -49,9 +49,9 @@ export const loosePcaFits: typeof pcaFits = {
       ...fields,
       rows: fc.integer({ min: 20_000, max: 40_000 }),
       cols: fc.integer({ min: 2, max: 14 }),
-      condition: fc.constantFrom(0, 1, 2),
+      condition: fc.constantFrom<number>(0, 1, 2),
       solver: fc.constantFrom('auto', 'covariance', 'subspace'),
-      tolerance: fc.constantFrom(1e-2, 1e-3, 1e-4, 1e-5),
+      tolerance: fc.constantFrom<number>(1e-2, 1e-3, 1e-4, 1e-5),
     },
     { noNullPrototype: true },
   ),

@@ -2,9 +2,12 @@ import { expect } from 'chai';
 import { GramianError } from 'gramian';
 import type { Context } from '../contract/case.ts';
 
-type Values = number | ArrayLike<number>;
+/** A null, which `summarize` gives for an undefined statistic, matches nothing. */
+type Values = number | null | ArrayLike<number | null>;
 
-const list = (values: Values) => (typeof values === 'number' ? [values] : Array.from(values));
+function list(values: Values): number[] {
+  return Array.from(values === null || typeof values === 'number' ? [values] : values, (value) => value ?? Number.NaN);
+}
 
 function expectEach(actual: Values, expected: Values, label: string, bound: (expected: number) => number): void {
   const found = list(actual);

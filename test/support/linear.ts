@@ -6,6 +6,9 @@ import { ExactLeastSquares, type LinearProblem } from '../oracle/least-squares.t
 import { coefficientError, fittedValueError, interceptError, residualSumError } from '../oracle/linear-errors.ts';
 import { DEFAULT_TOLERANCE, expectContract, type Measurement } from './contract.ts';
 
+/** The part of a model that the contract speaks of, which one of several targets can supply too. */
+type Fit = Pick<LinearModel, 'intercept' | 'coefficients' | 'residualSumOfSquares' | 'diagnostics' | 'predict'>;
+
 export function toBasis(spec: BasisSpec = { kind: 'identity' }) {
   switch (spec.kind) {
     case 'identity':
@@ -40,7 +43,7 @@ function expectHonestScope(oracle: ExactLeastSquares, { dependentColumns, covers
 /** Measures everything that the accuracy contract promises about a model. */
 export async function measureLinear(
   problem: LinearProblem,
-  model: LinearModel,
+  model: Fit,
   predictOptions: Context['options'] & { tolerance?: number },
 ): Promise<Measurement[]> {
   const oracle = new ExactLeastSquares(problem);
@@ -71,7 +74,7 @@ export async function measureLinear(
 export async function expectLinearContract(
   { options }: Context,
   problem: LinearProblem,
-  model: LinearModel,
+  model: Fit,
   tolerance = DEFAULT_TOLERANCE,
 ): Promise<void> {
   expectContract(await measureLinear(problem, model, { ...options, tolerance }), tolerance);
