@@ -11,6 +11,11 @@ function readWithIncludes(path: string, watch: (path: string) => void): string {
   );
 }
 
+/** The reflector's parser misreads some shifts in function bodies, and layouts depend only on these. */
+function resourceDeclarations(code: string): string {
+  return code.match(/^struct Parameters \{[^}]*\}|^@group.*;$/gm)?.join('\n') ?? '';
+}
+
 function minify(code: string): string {
   return code
     .replace(/\/\/.*/g, '')
@@ -25,7 +30,7 @@ export function wgslPlugin(): Plugin {
     load(id) {
       if (!id.endsWith('.wgsl')) return;
       const code = readWithIncludes(id, (path) => this.addWatchFile(path));
-      const { uniforms, storage } = new WgslReflect(code);
+      const { uniforms, storage } = new WgslReflect(resourceDeclarations(code));
       const [parameters] = uniforms;
       const shader = {
         name: basename(id, '.wgsl'),
@@ -34,7 +39,7 @@ export function wgslPlugin(): Plugin {
         parameters: {
           binding: parameters.binding,
           size: parameters.size,
-          fields: parameters.members?.map(({ name, offset, type }) => ({ name, offset, type: type.name })),
+          fields: parameters.members?.map(({ name, offset }) => ({ name, offset })),
         },
       };
       return `export default ${JSON.stringify(shader)};`;

@@ -1,0 +1,66 @@
+// The three kernels. All work on Z = √weight·[φ(x) − shift | y − shift | 1], whose last column gives sums and means.
+import type { Job } from '../job/job.js';
+import type { WideArray } from '../wide/wide.js';
+import type { Design } from './design.js';
+
+/**
+ * The arithmetic that a result came from. `'i32'` is the GPU's exact sum of 32-bit fixed-point products, `'i8'` its
+ * form for 8-bit data, and `'extended'` the CPU's sums beyond float64.
+ */
+export type Precision = 'f32' | 'i8' | 'i32' | 'f64' | 'extended';
+
+/** One way to form a Gram matrix. */
+export interface Rung {
+  readonly precision: Precision;
+  /** For `'extended'`: 1, 2 or 3 exact slices a value, which give about 22, 29 and 31 digits. */
+  readonly slices?: number;
+}
+
+/**
+ * Bounds on the error of a matrix of sums of products, one pair a column.
+ * The sums' rounding changes aᵀGb by at most ‖a∘products‖·‖b∘products‖. The values summed were off by an amount
+ * whose product with any fixed unit vector is at most `values`.
+ */
+export interface Noise {
+  readonly products: Float64Array;
+  readonly values: Float64Array;
+}
+
+/** ZᵀZ. */
+export interface GramSums {
+  /** Rows that counted. */
+  readonly count: number;
+  /** The shift that was used, which need not be the design's. */
+  readonly shift: Float64Array;
+  /** Square, with its lower triangle filled. */
+  readonly sums: WideArray;
+  /** A bound on each column's absolute values. 0 means that the column equals its shift exactly. */
+  readonly peak: Float64Array;
+  readonly noise: Noise;
+}
+
+/** What a pass of products saw of Z, from which callers bound their errors. */
+export interface ProductPass {
+  readonly count: number;
+  /** The relative error of a dot product, against the larger of its result and the norm of its terms. */
+  readonly rounding: number;
+  /** Each column's sum of squares. The GPU gives only an upper bound for a design with a basis. */
+  readonly energy: Float64Array;
+  readonly peak: Float64Array;
+  /** A bound on the norm of each column's error. */
+  readonly valueError: Float64Array;
+}
+
+/** Zᵀ(ZW), many times over one design. Vectors lie end to end, in the argument and in the result. */
+export interface GramOperator {
+  times(vectors: Float64Array, job: Job): Promise<ProductPass & { products: Float64Array }>;
+  dispose(): void;
+}
+
+export interface Backend {
+  gram(design: Design, rung: Rung, job: Job): Promise<GramSums>;
+  /** `maxVectors` bounds each call. With `resident`, data that had to be uploaded is kept until `dispose`. */
+  gramOperator(design: Design, maxVectors: number, resident: boolean): GramOperator;
+  /** Writes ZW to `output`, row-major. The design must keep all its rows. */
+  multiply(design: Design, vectors: Float64Array, output: Float64Array, job: Job): Promise<ProductPass>;
+}

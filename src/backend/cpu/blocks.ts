@@ -1,0 +1,27 @@
+import type { Stager } from '../../input/stager.js';
+import type { Job } from '../../job/job.js';
+
+/** Values to process between looks at the clock, which is not free. */
+const VALUES_PER_LOOK = 1 << 15;
+
+/** Calls `step` until it handles no more rows, pausing when the job is due to. Returns the rows handled. */
+export async function eachBlock(
+  job: Job,
+  stager: Stager,
+  size: { total: number; width: number },
+  step: (done: number) => number,
+): Promise<number> {
+  let done = 0;
+  let unlooked = 0;
+  for (let rows = step(0); rows > 0; rows = step(done)) {
+    done += rows;
+    unlooked += rows * size.width;
+    if (unlooked < VALUES_PER_LOOK) continue;
+    unlooked = 0;
+    if (!job.due) continue;
+    job.reportRows(stager.position, size.total);
+    await job.pause();
+  }
+  job.reportRows(size.total, size.total);
+  return done;
+}

@@ -1,0 +1,63 @@
+import { type Basis, basisProgram } from '../basis/basis.js';
+import type { BasisProgram } from '../basis/program.js';
+import { GramianError } from '../errors.js';
+import type { Dataset } from '../input/dataset.js';
+
+/** The columns of Z = √weight·[φ(x) − shift | y − shift | 1], and the rows that they come from. */
+export interface Design {
+  readonly data: Dataset;
+  readonly basis: Basis;
+  readonly program?: BasisProgram;
+  readonly features: number;
+  readonly targets: number;
+  /** features + targets + 1. */
+  readonly width: number;
+  /** Near each column's mean, so that sums of products do not cancel. The last is 0. */
+  readonly shift: Float64Array;
+  /** A guess at the size of each shifted column, or 0 for none. Kernels that scale their values check it. */
+  readonly spread: Float64Array;
+}
+
+/** A design with no shift and no guess at its spread. */
+export function plainDesign(data: Dataset, basis: Basis): Design {
+  const program = basisProgram(basis, data.x.cols);
+  const features = program ? program.count : data.x.cols;
+  const targets = data.y?.cols ?? 0;
+  const width = features + targets + 1;
+  return {
+    data,
+    basis,
+    program,
+    features,
+    targets,
+    width,
+    shift: new Float64Array(width),
+    spread: new Float64Array(width),
+  };
+}
+
+/** Squares of values between these, summed and split into slices, stay inside float64. */
+export const LEAST_MAGNITUDE = 1e-130;
+const GREATEST_MAGNITUDE = 1e130;
+
+/** Refuses columns whose squares would overflow, or underflow and pass for zero. */
+export function checkMagnitudes(design: Design, peak: Float64Array): void {
+  // Basis functions are bounded, and one that vanishes on all the data is reported as constant.
+  for (let j = design.program ? design.features : 0; j < design.width - 1; j++) {
+    if (peak[j] === 0 || (peak[j] >= LEAST_MAGNITUDE && peak[j] <= GREATEST_MAGNITUDE)) continue;
+    const [table, column] = j < design.features ? ['x', j] : ['y', j - design.features];
+    const message = `Column ${column} of ${table} varies by about ${peak[j].toExponential(0)}.`;
+    throw new GramianError('OUT_OF_RANGE', `${message} Rescale it to between 1e-130 and 1e130.`, { column });
+  }
+}
+
+/** The norm of the error that the CPU makes in evaluating each column, given the columns' sums of squares. */
+export function evaluationError(design: Design, energy: Float64Array, wide: boolean): Float64Array {
+  const error = new Float64Array(design.width);
+  const rootWeight = Math.sqrt(energy[design.width - 1]);
+  for (let j = 0; design.program && j < design.features; j++) {
+    const rms = Math.hypot(Math.sqrt(energy[j]) / rootWeight, design.shift[j]);
+    error[j] = design.program.error(j, rms, wide) * rootWeight;
+  }
+  return error;
+}

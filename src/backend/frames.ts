@@ -1,0 +1,66 @@
+import { roundUp } from '../numbers.js';
+import type { Workspace } from '../simd/workspace.js';
+
+/** Offsets within a quad's record, in float64 values. assembly/pack.ts has the same in bytes. */
+const FIELDS = { shift: 0, scale: 4, peak: 8, energy: 12 };
+const RECORD = 16;
+
+type Field = keyof typeof FIELDS;
+
+/** Each column's shift and scale, which packing reads, and its peak and sum of squares, which packing adds to. */
+export class Frames {
+  readonly address: number;
+  private readonly space: Workspace;
+  private readonly width: number;
+
+  constructor(space: Workspace, shift: Float64Array) {
+    this.space = space;
+    this.width = shift.length;
+    this.address = space.zeros((roundUp(this.width, 4) / 4) * RECORD);
+    this.write('shift', shift);
+  }
+
+  write(field: Field, values: Float64Array): void {
+    const memory = this.space.f64;
+    const start = this.address / 8 + FIELDS[field];
+    for (let j = 0; j < this.width; j++) memory[start + (j >> 2) * RECORD + (j & 3)] = values[j];
+  }
+
+  read(field: Field, values: Float64Array = new Float64Array(this.width)): Float64Array {
+    const memory = this.space.f64;
+    const start = this.address / 8 + FIELDS[field];
+    for (let j = 0; j < this.width; j++) values[j] = memory[start + (j >> 2) * RECORD + (j & 3)];
+    return values;
+  }
+
+  clearEnergy(): void {
+    const memory = this.space.f64;
+    const start = this.address / 8 + FIELDS.energy;
+    for (let j = 0; j < this.width; j++) memory[start + (j >> 2) * RECORD + (j & 3)] = 0;
+  }
+}
+
+/** Sums over runs of each column's energy and of its square, which tell how evenly the energy is spread. */
+export class RunEnergies {
+  readonly total: Float64Array;
+  readonly squares: Float64Array;
+  private readonly run: Float64Array;
+
+  constructor(width: number) {
+    this.total = new Float64Array(width);
+    this.squares = new Float64Array(width);
+    this.run = new Float64Array(width);
+  }
+
+  /** Takes the energies packed since the last call as one run, multiplied by `factor`. */
+  collect(frames: Frames, factor = 1): void {
+    const { total, squares } = this;
+    const run = frames.read('energy', this.run);
+    for (let j = 0; j < run.length; j++) {
+      const energy = run[j] * factor;
+      total[j] += energy;
+      squares[j] += energy * energy;
+    }
+    frames.clearEnergy();
+  }
+}

@@ -1,0 +1,122 @@
+import { expTable } from '../basis/exp-table.js';
+import { Stager } from '../input/stager.js';
+import type { Workspace } from '../simd/workspace.js';
+import type { Design } from './design.js';
+import { Frames } from './frames.js';
+
+/** Where packed rows go. Columns come in panels of 32 bytes; all three numbers are in bytes. */
+export interface Block {
+  readonly address: number;
+  readonly rowBytes: number;
+  readonly panelBytes: number;
+}
+
+export function rowMajor(address: number, rowBytes: number): Block {
+  return { address, rowBytes, panelBytes: 32 };
+}
+
+/** Staged columns that can be read in whole quads, with their low parts `lo` bytes on, or none. */
+interface Source {
+  readonly address: number;
+  readonly lo: number;
+  readonly rowBytes: number;
+  readonly firstQuad: number;
+  readonly quads: number;
+}
+
+/** Reads a design's rows, evaluates its basis on each slab, and writes Z in the form that a kernel wants. */
+export class Packer {
+  readonly stager: Stager;
+  readonly frames: Frames;
+  /** The slab's basis functions, row-major. */
+  readonly features: number;
+  private readonly space: Workspace;
+  private readonly sources: Source[];
+  private readonly roots: number;
+  private readonly rootLo: number;
+
+  /** With `wide`, basis functions and root weights get low parts too, for `packWide`. */
+  constructor(space: Workspace, design: Design, wide = false) {
+    const { data, program, features, targets, width } = design;
+    const { kernels } = space;
+    this.space = space;
+    this.frames = new Frames(space, design.shift);
+    this.stager = new Stager(space, data, width);
+    const { capacity, x, y, weights } = this.stager;
+
+    const allocate = (values: number, withLo: boolean, fill: 'zeros' | 'allocate') => {
+      const address = space[fill](values);
+      return { address, lo: withLo ? space[fill](values) - address : 0 };
+    };
+    const roots = allocate(capacity, wide && !!weights, 'allocate');
+    this.roots = roots.address;
+    this.rootLo = roots.lo;
+    space.f64.fill(1, roots.address / 8, roots.address / 8 + capacity);
+
+    // Whole quads of features are packed where they lie. The other columns are gathered into a tail first.
+    const bodyQuads = features >> 2;
+    const spare = features & 3;
+    const tailQuads = Math.ceil(width / 4) - bodyQuads;
+    const body = program ? allocate((capacity + 1) * features, wide, 'allocate') : { address: x, lo: 0 };
+    const tail = allocate(capacity * tailQuads * 4, body.lo > 0, 'zeros');
+    const [bodyRow, tailRow] = [features * 8, tailQuads * 32];
+    kernels.copyColumns(roots.address, 0, tail.address + (spare + targets) * 8, tailRow, capacity, 1);
+    this.features = body.address;
+    this.sources = [
+      { address: body.address, lo: body.lo, rowBytes: bodyRow, firstQuad: 0, quads: bodyQuads },
+      { address: tail.address, lo: tail.lo, rowBytes: tailRow, firstQuad: bodyQuads, quads: tailQuads },
+    ];
+
+    const evaluate = program && kernels[wide ? (`${program.kernel}Wide` as const) : program.kernel];
+    const parameters = program ? space.copyIn(program.parameters) : 0;
+    const table = program ? space.copyIn(expTable()) : 0;
+    const leftover = body.address + bodyQuads * 32;
+    this.stager.onSlab = (rows) => {
+      evaluate?.(x, rows, data.x.cols, features, parameters, table, body.address, body.lo);
+      if (weights)
+        kernels.squareRoots(weights, rows, data.weightScale, roots.address, roots.lo && roots.address + roots.lo);
+      kernels.copyColumns(leftover, bodyRow, tail.address, tailRow, rows, spare);
+      if (body.lo) kernels.copyColumns(leftover + body.lo, bodyRow, tail.address + tail.lo, tailRow, rows, spare);
+      kernels.copyColumns(y, targets * 8, tail.address + spare * 8, tailRow, rows, targets);
+    };
+  }
+
+  /** Packs up to `rows` further rows, and returns how many there were. */
+  pack(format: 'packF64' | 'packF32' | 'packFixed', rows: number, block: Block, gain = 1): number {
+    const kernel = this.space.kernels[format];
+    return this.stager.read(rows, (first, count, done) => {
+      const to = block.address + done * block.rowBytes;
+      for (const { address, rowBytes, firstQuad, quads } of this.sources) {
+        const [from, roots, frames] = [address + first * rowBytes, this.roots + first * 8, this.frames.address];
+        kernel(from, rowBytes, roots, count, firstQuad, quads, frames, gain, to, block.rowBytes, block.panelBytes);
+      }
+    });
+  }
+
+  /** Like `pack`, with each value's low part written `lo` bytes after it. */
+  packWide(rows: number, block: Block, lo: number): number {
+    const { packWide } = this.space.kernels;
+    const { rowBytes: toRow, panelBytes } = block;
+    return this.stager.read(rows, (first, count, done) => {
+      const to = block.address + done * toRow;
+      for (const { address, lo: fromLo, rowBytes, firstQuad, quads } of this.sources) {
+        const [from, roots, frames] = [address + first * rowBytes, this.roots + first * 8, this.frames.address];
+        packWide(
+          from,
+          fromLo,
+          rowBytes,
+          roots,
+          this.rootLo,
+          count,
+          firstQuad,
+          quads,
+          frames,
+          to,
+          lo,
+          toRow,
+          panelBytes,
+        );
+      }
+    });
+  }
+}

@@ -1,0 +1,41 @@
+// The error model of the kernels. docs/accuracy.md derives it, and the property tests hold it to the truth.
+import { EPSILON_32, EPSILON_64 } from '../numbers.js';
+import type { Rung } from './backend.js';
+
+/** Rows summed in a kernel's own type before the sum moves to something wider. */
+export const RUN_ROWS = 128;
+
+/** Standard deviations of a random error that an estimate allows for. */
+export const SAFETY = 5;
+
+/**
+ * The relative standard deviation of one run's f32 sum at its worst, when every term is the same. Each run and
+ * column has a random gain of its own, so these errors are independent whatever the data, and they average out.
+ */
+const F32_RUN_ERROR = 0.15 * RUN_ROWS * EPSILON_32;
+
+/** Equal terms make float64 errors add up too, and nothing randomises those. */
+const F64_ERROR = 96 * EPSILON_64;
+
+const EXTENDED_ERRORS = [1e-21, 1e-28, 4e-31];
+
+/** The standard deviation of random rounding to an integer, at its worst. */
+export const QUANTUM = 0.5;
+
+/** The relative error of a dot product summed in f32, 16 terms by 16. */
+export const F32_DOT_ERROR = 6 * EPSILON_32;
+export const F64_DOT_ERROR = F64_ERROR;
+export const WIDE_DOT_ERROR = 1e-30;
+
+/** `Noise.products` of an f32 column, from the sum of the squares of its runs' energies. */
+export function f32ProductNoise(squaredEnergies: number): number {
+  return Math.sqrt(SAFETY * F32_RUN_ERROR * Math.sqrt(squaredEnergies));
+}
+
+/** The relative error of Gram entries that a rung gives on `rows` rows of evenly sized data. */
+export function typicalRounding({ precision, slices = 1 }: Rung, rows: number): number {
+  const runs = Math.max(1, rows / RUN_ROWS);
+  if (precision === 'f32') return (SAFETY * F32_RUN_ERROR) / Math.sqrt(runs);
+  if (precision === 'extended') return Math.max(EXTENDED_ERRORS[slices - 1], 4e-32 * Math.sqrt(runs));
+  return F64_ERROR;
+}

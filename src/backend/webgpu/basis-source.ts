@@ -1,0 +1,163 @@
+import { EXP_TABLE_STEPS, expTable } from '../../basis/exp-table.js';
+import type { BasisProgram, FixedPointProgram } from '../../basis/program.js';
+import { Stager } from '../../input/stager.js';
+import type { Workspace } from '../../simd/workspace.js';
+import type { Design } from '../design.js';
+import { RUN_ROWS } from '../rounding.js';
+import { type GpuSession, GpuUnsuitable, linearGroups } from './session.js';
+import type { Kernel } from './shader.js';
+import {
+  type BlockSource,
+  CHUNK_BYTES,
+  SAMPLE_HEADROOM,
+  type SourceStatistics,
+  scaleFor,
+  widenedScales,
+} from './source.js';
+
+/** The scale of a column whose values lie within ±1. */
+const UNIT_SCALE = 2 ** 30;
+const FIXED48_UNIT = 2 ** -48;
+
+/** The bytes uploaded for each row. */
+export function recordBytes(design: Design): number {
+  return (design.data.x.cols + design.targets + 2) * 8;
+}
+
+function toFixed48(values: number[]): BigInt64Array {
+  return BigInt64Array.from(values, (value) => BigInt(Math.round(value / FIXED48_UNIT)));
+}
+
+/** A design with a basis. Only x, y and the weights are uploaded, and shaders/basis.wgsl writes the block. */
+export class BasisSource implements BlockSource {
+  readonly stride: number;
+  scale: Float64Array;
+  private readonly session: GpuSession;
+  private readonly space: Workspace;
+  private readonly design: Design;
+  private readonly program: FixedPointProgram;
+  private readonly kernel: Kernel;
+  private readonly stager: Stager;
+  private readonly peak: Float64Array;
+  private readonly blockRows: number;
+  private readonly chunkRows: number;
+  private readonly chunk: number;
+  private readonly roots: number;
+  private readonly one: number;
+  private readonly storage: { records: GPUBuffer; constants: GPUBuffer };
+  private count = 0;
+
+  constructor(
+    session: GpuSession,
+    space: Workspace,
+    design: Design & { program: BasisProgram },
+    blockRows: number,
+    kernel: Kernel,
+  ) {
+    const { features, width, shift, data } = design;
+    this.session = session;
+    this.space = space;
+    this.design = design;
+    this.kernel = kernel;
+    this.blockRows = blockRows;
+    this.program = design.program.fixedPoint();
+    this.stride = Math.ceil(width / 4);
+    this.chunkRows = Math.min(Math.ceil(CHUNK_BYTES / recordBytes(design)), blockRows);
+    this.chunk = space.allocate((this.chunkRows * recordBytes(design)) / 8);
+    this.one = space.copyIn(Float64Array.of(1));
+    this.stager = new Stager(space, data, recordBytes(design) / 8);
+    this.roots = space.allocate(this.stager.capacity);
+    const { weights } = this.stager;
+    if (weights)
+      this.stager.onSlab = (rows) => space.kernels.squareRoots(weights, rows, data.weightScale, this.roots, 0);
+
+    const { span, centers, reach } = this.program;
+    if (reach < 0) throw new GpuUnsuitable("the basis's centers lie too many widths apart for fixed point");
+    this.peak = design.spread.map((_, j) => (j < features ? span / 2 + Math.abs(shift[j] - (1 - span / 2)) : 0));
+    this.peak[width - 1] = 1;
+    this.scale = design.spread.map((spread, j) => {
+      if (j < features) return UNIT_SCALE / span;
+      return j < width - 1 ? scaleFor(spread * SAMPLE_HEADROOM) : UNIT_SCALE;
+    });
+
+    const constants = toFixed48([
+      ...expTable().subarray(0, EXP_TABLE_STEPS),
+      ...shift.subarray(0, features),
+      ...centers,
+    ]);
+    this.storage = {
+      records: session.buffer(blockRows * recordBytes(design)),
+      constants: session.buffer(constants.byteLength),
+    };
+    session.scoped(() => session.write(this.storage.constants, 0, constants));
+  }
+
+  get position(): number {
+    return this.stager.position;
+  }
+
+  fill(block: GPUBuffer): number {
+    const start = this.stager.bookmark();
+    const rows = this.upload();
+    const widened = widenedScales(this.scale, this.peak);
+    if (widened) {
+      this.scale = widened;
+      this.stager.rewind(start);
+      this.upload();
+    }
+    if (rows === 0) return 0;
+    const { features, width, data } = this.design;
+    const { stride } = this;
+    const featureDrop = 18 + Math.log2(this.program.span);
+    const parameters = { rows, stride, inputs: data.x.cols, features, width, seed: this.count, featureDrop };
+    this.session.dispatch(this.kernel, linearGroups(rows * stride), parameters, { ...this.storage, z: block });
+    this.count += rows;
+    return rows;
+  }
+
+  /** The host never sees the functions' values, so their energies are bounded by their peaks. */
+  statistics(): SourceStatistics {
+    const { peak, scale, count, program, design } = this;
+    const energy = peak.map((value, j) => count * (value * scale[j]) ** 2);
+    const squaredEnergies = energy.map((total) => total * total * Math.min(1, RUN_ROWS / count));
+    const evaluationError = peak.map((value, j) => {
+      const rowError = j < design.features ? program.error(j) : (4 * FIXED48_UNIT * UNIT_SCALE) / scale[j];
+      return value && rowError * Math.sqrt(count);
+    });
+    return { peak, energy, squaredEnergies, evaluationError };
+  }
+
+  private upload(): number {
+    const rowBytes = recordBytes(this.design);
+    let done = 0;
+    for (let rows = 1; rows > 0 && done < this.blockRows; done += rows) {
+      rows = this.stager.read(Math.min(this.chunkRows, this.blockRows - done), (first, count, packed) =>
+        this.packRecords(first, count, this.chunk + packed * rowBytes),
+      );
+      const records = new Uint8Array(this.space.f64.buffer, this.chunk, rows * rowBytes);
+      this.session.write(this.storage.records, done * rowBytes, records);
+    }
+    return done;
+  }
+
+  private packRecords(first: number, count: number, records: number): void {
+    const { stager, design, program, peak, scale } = this;
+    const rowBytes = recordBytes(design);
+    let to = records;
+    const packColumn = (table: number, cols: number, column: number, shift: number, factor: number) => {
+      const from = table + (first * cols + column) * 8;
+      to += 8;
+      return this.space.kernels.packFixed48(from, cols * 8, count, shift, factor, to - 8, rowBytes);
+    };
+    program.origin.forEach((origin, input) => {
+      const farthest = packColumn(stager.x, design.data.x.cols, input, origin, program.rate) * program.rate;
+      if (farthest > program.reach) throw new GpuUnsuitable('x lies outside the range that the basis was fitted on');
+    });
+    for (let target = 0, j = design.features; target < design.targets; target++, j++) {
+      peak[j] = Math.max(peak[j], packColumn(stager.y, design.targets, target, design.shift[j], scale[j] / UNIT_SCALE));
+    }
+    packColumn(this.one, 0, 0, 0, 1);
+    if (stager.weights) packColumn(this.roots, 1, 0, 0, 1);
+    else packColumn(this.one, 0, 0, 0, 1);
+  }
+}

@@ -1,0 +1,63 @@
+import dotBytes from '../../../shaders/lib/dot-bytes.wgsl?raw';
+import { GramianError } from '../../errors.js';
+import { BufferPool } from './buffer-pool.js';
+import type { Kernel, Shader } from './shader.js';
+
+export function isSoftware(info: GPUAdapterInfo | undefined): boolean {
+  if (!info) return false;
+  return info.isFallbackAdapter || /swiftshader|llvmpipe|lavapipe|basic render/i.test(adapterName(info));
+}
+
+function adapterName({ vendor, architecture, device, description }: GPUAdapterInfo): string {
+  return [vendor, architecture, description || device].filter(Boolean).join(' ');
+}
+
+function withMissingBuiltins(code: string): string {
+  const gpu = globalThis.navigator?.gpu;
+  const lacking = gpu && !gpu.wgslLanguageFeatures?.has('packed_4x8_integer_dot_product');
+  return lacking && code.includes('dot4I8Packed') ? code + dotBytes : code;
+}
+
+/** What outlives a job on one device: its compiled kernels and its idle buffers. */
+export class GpuContext {
+  readonly device: GPUDevice;
+  readonly adapter: string;
+  readonly software: boolean;
+  readonly buffers: BufferPool;
+  /** Set once the device is lost. */
+  loss?: GramianError;
+  private readonly kernels = new Map<string, Promise<Kernel>>();
+
+  constructor(device: GPUDevice, info: GPUAdapterInfo | undefined = device.adapterInfo) {
+    this.device = device;
+    this.adapter = (info && adapterName(info)) || 'unknown';
+    this.software = isSoftware(info);
+    this.buffers = new BufferPool(device);
+    device.lost.then(({ message, reason }) => {
+      const advice = "Call again to use a new device, or pass { backend: 'cpu' }.";
+      const cause = `the device was lost (${message || reason})`;
+      this.loss = new GramianError('DEVICE_LOST', `WebGPU failed: ${cause}. ${advice}`, { cause });
+    });
+  }
+
+  /** The most bytes that one binding may hold. */
+  get bindingBytes(): number {
+    return Math.min(this.device.limits.maxStorageBufferBindingSize, this.device.limits.maxBufferSize);
+  }
+
+  /** Compiles a shader once for each set of override constants. Callers share a compile that is in flight. */
+  kernel(shader: Shader, constants: Record<string, number> = {}): Promise<Kernel> {
+    const key = shader.name + JSON.stringify(constants);
+    let kernel = this.kernels.get(key);
+    if (!kernel) {
+      const module = this.device.createShaderModule({ label: shader.name, code: withMissingBuiltins(shader.code) });
+      const compute = { module, entryPoint: 'main', constants };
+      kernel = this.device
+        .createComputePipelineAsync({ label: key, layout: 'auto', compute })
+        .then((pipeline) => ({ shader, pipeline }));
+      kernel.catch(() => this.kernels.delete(key));
+      this.kernels.set(key, kernel);
+    }
+    return kernel;
+  }
+}

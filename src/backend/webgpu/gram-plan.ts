@@ -1,0 +1,50 @@
+// The geometry of shaders/lib/gram-tiles.wgsl.
+import type { Groups } from './session.js';
+
+/** The cost of staging a quad, in multiply-adds. */
+const STAGING_COST = 24;
+
+export interface GramTiling {
+  readonly octets: number;
+  /** Threads' tiles in the lower triangle. */
+  readonly tiles: number;
+  /** Threads along the edge of a workgroup's tile. */
+  readonly side: number;
+}
+
+const triangle = (size: number) => (size * (size + 1)) / 2;
+
+/** Large workgroup tiles stage less for each multiply-add, and small ones waste less past the edge and diagonal. */
+export function gramTiling(columns: number): GramTiling {
+  const octets = Math.ceil(columns / 8);
+  const cost = (side: number) => triangle(Math.ceil(octets / side)) * (side * side * 64 + 4 * side * STAGING_COST);
+  const side = [8, 4, 2].reduce((best, next) => (cost(next) < cost(best) ? next : best));
+  return { octets, tiles: triangle(octets), side };
+}
+
+export function gramGroups({ octets, side }: GramTiling, rows: number, runRows: number): Groups {
+  const edge = Math.ceil(octets / side);
+  return [edge, edge, Math.ceil(rows / runRows / (64 / side ** 2))];
+}
+
+/** The longest run, from `longest` down to `shortest`, that still gives the GPU `wantedGroups` workgroups. */
+export function runLength(
+  tiling: GramTiling,
+  rows: number,
+  [shortest, longest]: [number, number],
+  wantedGroups: number,
+): number {
+  let runRows = longest;
+  for (; runRows > shortest; runRows /= 2) {
+    const [edge, , layers] = gramGroups(tiling, rows, runRows);
+    if (triangle(edge) * layers >= wantedGroups) break;
+  }
+  return runRows;
+}
+
+/** The total that holds entry (i, j ≤ i), where a thread's tile has `edge` entries a side. */
+export function totalIndex({ tiles }: GramTiling, edge: number, i: number, j: number): number {
+  const tile = triangle(Math.floor(i / edge)) + Math.floor(j / edge);
+  const within = (i % edge) * edge + (j % edge);
+  return ((within >> 2) * tiles + tile) * 4 + (within & 3);
+}

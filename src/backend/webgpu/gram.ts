@@ -1,0 +1,151 @@
+// ZᵀZ on the GPU. Totals stay there until the end, or until a block needs a new scale.
+import gramExact from '../../../shaders/gram-exact.wgsl';
+import gramF32 from '../../../shaders/gram-f32.wgsl';
+import type { Job } from '../../job/job.js';
+import { clamp, roundUp } from '../../numbers.js';
+import type { Workspace } from '../../simd/workspace.js';
+import { type WideArray, wideArray } from '../../wide/wide.js';
+import type { GramSums, Noise, Precision } from '../backend.js';
+import type { Design } from '../design.js';
+import { f32ProductNoise, QUANTUM, RUN_ROWS, SAFETY } from '../rounding.js';
+import { ByteSource, bytesOf } from './byte-source.js';
+import { type GramTiling, gramGroups, gramTiling, runLength, totalIndex } from './gram-plan.js';
+import { maxBlockRows, openSource } from './open-source.js';
+import type { GpuSession } from './session.js';
+import { type BlockSource, blockBytes, type DeviceBlock, submissionWork, uploadBlocks } from './source.js';
+import { GpuTotals } from './totals.js';
+
+const PARTIAL_BYTES = 64 << 20;
+/** The low bits that the f32 kernel rounds away. */
+const F32_DROPPED_BITS = 7;
+const SIGNED_DIGITS = 0x80808080;
+
+/** Everything that differs between the precisions. */
+interface GramPass {
+  readonly source: BlockSource;
+  readonly shift: Float64Array;
+  readonly blockRows: number;
+  readonly tiling: GramTiling;
+  /** Entries along a thread's tile. */
+  readonly edge: number;
+  readonly totals: GpuTotals;
+  record(block: DeviceBlock, done: number): void;
+}
+
+/** Several workgroups for each of a large card's hundred or more cores. */
+function wantedGroups(session: GpuSession): number {
+  return session.context.software ? 16 : 1024;
+}
+
+/** One more row than there is lets the first block show that it is also the last. */
+function wholeRuns(rows: number, design: Design): number {
+  return clamp(Math.floor(rows / RUN_ROWS) * RUN_ROWS, RUN_ROWS, roundUp(design.data.rows + 1, RUN_ROWS));
+}
+
+async function floatPass(session: GpuSession, space: Workspace, design: Design): Promise<GramPass> {
+  const tiling = gramTiling(design.width);
+  const { octets, tiles, side } = tiling;
+  const totals = new GpuTotals(session, tiles * 64);
+  const maxRuns = Math.floor(Math.min(PARTIAL_BYTES, session.context.bindingBytes) / (totals.entries * 4));
+  const blockRows = wholeRuns(Math.min(maxBlockRows(session, design, totals.entries), maxRuns * RUN_ROWS), design);
+  const shortest = blockRows / 32 <= maxRuns ? 32 : RUN_ROWS;
+  const runRows = runLength(tiling, blockRows, [shortest, RUN_ROWS], wantedGroups(session));
+  const partials = session.buffer((blockRows / runRows) * totals.entries * 4);
+  const [kernel, reducer] = await Promise.all([session.kernel(gramF32, { SIDE: side }), GpuTotals.reducer(session)]);
+  const source = await openSource(session, space, design, blockRows);
+  const record = ({ buffer, rows }: DeviceBlock, seed: number) => {
+    const parameters = { rows, stride: source.stride, octets, tiles, runRows, seed };
+    session.dispatch(kernel, gramGroups(tiling, rows, runRows), parameters, { z: buffer, partials });
+    totals.addPartials(reducer, partials, Math.ceil(rows / runRows), 2 * F32_DROPPED_BITS);
+  };
+  return { source, shift: design.shift, blockRows, tiling, edge: 8, totals, record };
+}
+
+async function exactPass(
+  session: GpuSession,
+  space: Workspace,
+  design: Design,
+  precision: Precision,
+): Promise<GramPass> {
+  const bytes = precision === 'i8' ? bytesOf(design) : undefined;
+  const valueBytes = bytes ? 1 : 4;
+  const tiling = gramTiling(design.width * valueBytes);
+  const { octets, tiles, side } = tiling;
+  const edge = 8 / valueBytes;
+  const totals = new GpuTotals(session, tiles * edge * edge);
+  const rowWork = tiles * 16;
+  const byteRows = Math.min(blockBytes(session) / roundUp(design.width, 16), submissionWork(session) / rowWork);
+  const blockRows = wholeRuns(bytes ? byteRows : maxBlockRows(session, design, rowWork), design);
+  // Each run ends in atomic additions, of which single bytes need 16 times as many.
+  const runRows = runLength(tiling, blockRows, [bytes ? 512 : 64, 4096], wantedGroups(session));
+  const byteSource = bytes && new ByteSource(session, design, bytes, blockRows);
+  const kernel = await session.kernel(gramExact, { SIDE: side });
+  const source = byteSource ?? (await openSource(session, space, design, blockRows));
+  const digits = byteSource ? { bias: 0, flip: byteSource.flip } : { bias: SIGNED_DIGITS, flip: SIGNED_DIGITS };
+  const fixed = { stride: source.stride, octets, tiles, runRows, entries: totals.entries, valueBytes, ...digits };
+  const record = ({ buffer, rows }: DeviceBlock) =>
+    session.dispatch(
+      kernel,
+      gramGroups(tiling, rows, runRows),
+      { ...fixed, rows },
+      { z: buffer, totals: totals.buffer },
+    );
+  return { source, shift: byteSource?.shift ?? design.shift, blockRows, tiling, edge, totals, record };
+}
+
+function collect({ totals, tiling, edge }: GramPass, scale: Float64Array, sums: WideArray): Promise<void> {
+  const width = scale.length;
+  return totals.read((total) => {
+    for (let i = 0; i < width; i++) {
+      for (let j = 0, at = i * width; j <= i; j++, at++) {
+        const sum = total(totalIndex(tiling, edge, i, j));
+        const unit = 1 / (scale[i] * scale[j]);
+        sum
+          .set(sum.hi * unit, sum.lo * unit)
+          .add(sums.hi[at], sums.lo[at])
+          .store(sums, at);
+      }
+    }
+  });
+}
+
+function noiseOf(source: BlockSource, precision: Precision, count: number): Noise & { peak: Float64Array } {
+  const { peak, energy, squaredEnergies, evaluationError } = source.statistics();
+  const step = precision === 'i8' ? 0 : QUANTUM * 2 ** (precision === 'f32' ? F32_DROPPED_BITS : 0);
+  const products = source.scale.map((scale, j) => {
+    // Random rounding adds its own variance to the diagonal.
+    const rounding = peak[j] && step * Math.sqrt(count);
+    const summing = precision === 'f32' ? f32ProductNoise(squaredEnergies[j]) : 1e-15 * Math.sqrt(energy[j]);
+    return (rounding + summing) / scale;
+  });
+  const values = source.scale.map((scale, j) => peak[j] && (SAFETY * step) / scale + evaluationError[j]);
+  return { products, values, peak };
+}
+
+export async function gpuGram(
+  session: GpuSession,
+  space: Workspace,
+  design: Design,
+  precision: Precision,
+  job: Job,
+): Promise<GramSums> {
+  const pass = await (precision === 'f32'
+    ? floatPass(session, space, design)
+    : exactPass(session, space, design, precision));
+  const { source, blockRows } = pass;
+  const sums = wideArray(design.width ** 2);
+  let scale = source.scale;
+  let count = 0;
+  for await (const block of uploadBlocks(session, source, job, { blockRows, totalRows: design.data.rows })) {
+    if (block.scale !== scale && count > 0) {
+      await collect(pass, scale, sums);
+      pass.totals.reset();
+    }
+    scale = block.scale;
+    session.scoped(() => pass.record(block, count));
+    count += block.rows;
+  }
+  await collect(pass, scale, sums);
+  const { peak, ...noise } = noiseOf(source, precision, count);
+  return { count, shift: pass.shift, sums, peak, noise };
+}

@@ -1,0 +1,32 @@
+import basis from '../../../shaders/basis.wgsl';
+import type { Workspace } from '../../simd/workspace.js';
+import type { Design } from '../design.js';
+import { BasisSource, recordBytes } from './basis-source.js';
+import { FixedSource } from './fixed-source.js';
+import type { GpuSession } from './session.js';
+import { type BlockSource, blockBytes, submissionWork } from './source.js';
+
+/** The integer instructions in one basis function's value, and in each further input of it. */
+const BASIS_WORK = 400;
+const INPUT_WORK = 60;
+
+/** The most rows in a block of 32-bit values, where the kernels do `rowWork` multiply-adds on each. */
+export function maxBlockRows(session: GpuSession, design: Design, rowWork: number): number {
+  const { program, width, features, data } = design;
+  const rowBytes = Math.max(Math.ceil(width / 4) * 16, program ? recordBytes(design) : 0);
+  const work = rowWork + (program ? features * (BASIS_WORK + INPUT_WORK * data.x.cols) : 0);
+  return Math.floor(Math.min(blockBytes(session) / rowBytes, submissionWork(session) / work));
+}
+
+/** The source of a design's blocks in 32-bit fixed point. */
+export async function openSource(
+  session: GpuSession,
+  space: Workspace,
+  design: Design,
+  blockRows: number,
+): Promise<BlockSource> {
+  const { program } = design;
+  if (!program) return new FixedSource(session, space, design, blockRows);
+  const kernel = await session.kernel(basis, { [program.kernel]: 1 });
+  return new BasisSource(session, space, { ...design, program }, blockRows, kernel);
+}

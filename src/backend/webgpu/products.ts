@@ -1,0 +1,195 @@
+// ZW and Zᵀ(ZW) on the GPU, in f32.
+import product from '../../../shaders/product.wgsl';
+import sumScores from '../../../shaders/sum-scores.wgsl';
+import type { Job } from '../../job/job.js';
+import { clamp } from '../../numbers.js';
+import type { Workspace } from '../../simd/workspace.js';
+import type { ProductPass } from '../backend.js';
+import type { Design } from '../design.js';
+import { F32_DOT_ERROR, QUANTUM } from '../rounding.js';
+import { maxBlockRows, openSource } from './open-source.js';
+import { type GpuSession, type Groups, linearGroups } from './session.js';
+import type { Kernel } from './shader.js';
+import { type BlockSource, blockBytes, type DeviceBlock, uploadBlocks } from './source.js';
+import { GpuTotals } from './totals.js';
+
+/** Terms that one workgroup sums. */
+const SPLIT_TERMS = 256;
+/** Data past this size is uploaded again for each pass. */
+const RESIDENT_BYTES = 2 ** 31;
+
+function productGroups(outputs: number, quads: number, terms: number): Groups {
+  return [Math.ceil(outputs / 64), Math.ceil(quads / 4), Math.ceil(terms / SPLIT_TERMS)];
+}
+
+/** The vectors as the kernel holds them for one scale: each with a 1-norm of 1, so that scores stay under 2³¹. */
+interface DeviceVectors {
+  readonly scale: Float64Array;
+  readonly quads: number;
+  /** What each vector was divided by. */
+  readonly norms: Float64Array;
+}
+
+/** One design's products with sets of at most `maxVectors` vectors. */
+export class GpuProducts {
+  private readonly session: GpuSession;
+  private readonly space: Workspace;
+  private readonly design: Design;
+  private readonly stride: number;
+  private readonly blockRows: number;
+  /** Whether the uploaded blocks stay on the device for the next pass. */
+  readonly keep: boolean;
+  private readonly buffers: Record<'vectors' | 'scores' | 'partials', GPUBuffer>;
+  private resident?: { blocks: DeviceBlock[]; pass: ProductPass };
+  private totals?: GpuTotals;
+
+  constructor(session: GpuSession, space: Workspace, design: Design, maxVectors: number, resident: boolean) {
+    this.session = session;
+    this.space = space;
+    this.design = design;
+    this.stride = Math.ceil(design.width / 4);
+    const cols = this.stride * 4;
+    const scoreBytes = Math.ceil(maxVectors / 4) * 16;
+    const splits = Math.ceil(cols / SPLIT_TERMS);
+    const rows = Math.min(
+      maxBlockRows(session, design, (cols * scoreBytes) / 2),
+      blockBytes(session) / (splits * scoreBytes),
+    );
+    this.blockRows = clamp(Math.floor(rows), 1, design.data.rows + 1);
+    this.keep = resident && design.data.rows * cols * 4 <= RESIDENT_BYTES;
+    const partialRows = Math.max(splits * this.blockRows, Math.ceil(this.blockRows / SPLIT_TERMS) * cols);
+    this.buffers = {
+      vectors: session.buffer(cols * scoreBytes),
+      scores: session.buffer(this.blockRows * scoreBytes),
+      partials: session.buffer(partialRows * scoreBytes),
+    };
+  }
+
+  async multiply(vectors: Float64Array, output: Float64Array, job: Job): Promise<ProductPass> {
+    const { session, buffers } = this;
+    const recordScores = await this.scoreRecorder();
+    let reading: Promise<void> | undefined;
+    let held: DeviceVectors | undefined;
+    let done = 0;
+    const pass = await this.eachBlock(job, async (block) => {
+      if (held?.scale !== block.scale) held = this.upload(vectors, block.scale);
+      const { quads, norms } = held;
+      const [previous, first] = [reading, done];
+      session.scoped(() => recordScores(block, quads));
+      reading = session.read(buffers.scores, block.rows * quads * 16, (data) => {
+        const scores = new Float32Array(data);
+        for (let row = 0, to = first * norms.length; row < block.rows; row++) {
+          for (let k = 0; k < norms.length; k++) output[to++] = scores[row * quads * 4 + k] * norms[k];
+        }
+      });
+      // If the job stops first, nobody waits for this read.
+      reading.catch(() => {});
+      done += block.rows;
+      await previous;
+    });
+    await reading;
+    return pass;
+  }
+
+  async gramTimes(vectors: Float64Array, job: Job): Promise<ProductPass & { products: Float64Array }> {
+    const { session, buffers, stride } = this;
+    const { width } = this.design;
+    const [recordScores, transposed, reducer] = await Promise.all([
+      this.scoreRecorder(),
+      session.kernel(product, { TRANSPOSED: 1 }),
+      GpuTotals.reducer(session),
+    ]);
+    const quads = Math.ceil(vectors.length / width / 4);
+    if (this.totals?.entries !== stride * quads * 16) this.totals = new GpuTotals(session, stride * quads * 16);
+    const { totals } = this;
+    const products = new Float64Array(vectors.length);
+    const collect = ({ scale, norms }: DeviceVectors) =>
+      totals.read((total) => {
+        norms.forEach((norm, k) => {
+          for (let j = 0; j < width; j++) products[k * width + j] += (total(j * quads * 4 + k).hi * norm) / scale[j];
+        });
+      });
+
+    let held: DeviceVectors | undefined;
+    const pass = await this.eachBlock(job, async (block) => {
+      if (held?.scale !== block.scale) {
+        if (held) await collect(held);
+        totals.reset();
+        held = this.upload(vectors, block.scale);
+      }
+      session.scoped(() => {
+        recordScores(block, quads);
+        const groups = productGroups(stride * 4, quads, block.rows);
+        const storage = { z: block.buffer, b: buffers.scores, partials: buffers.partials };
+        session.dispatch(transposed, groups, { rows: block.rows, stride, bStride: quads }, storage);
+        totals.addPartials(reducer, buffers.partials, groups[2], 0);
+        session.submit();
+      });
+    });
+    if (held) await collect(held);
+    return { ...pass, products };
+  }
+
+  /** Returns a function that records the dispatches which leave a block's ZW in the scores buffer. */
+  private async scoreRecorder(): Promise<(block: DeviceBlock, quads: number) => void> {
+    const { session, stride } = this;
+    const { vectors, scores, partials } = this.buffers;
+    const split = stride * 4 > SPLIT_TERMS;
+    const [multiply, sum]: [Kernel, Kernel | false] = await Promise.all([
+      session.kernel(product, { TRANSPOSED: 0 }),
+      split && session.kernel(sumScores),
+    ]);
+    return ({ buffer, rows }, quads) => {
+      const groups = productGroups(rows, quads, stride * 4);
+      const storage = { z: buffer, b: vectors, partials: sum ? partials : scores };
+      session.dispatch(multiply, groups, { rows, stride, bStride: quads }, storage);
+      const entries = rows * quads * 4;
+      if (sum) session.dispatch(sum, linearGroups(entries), { entries, splits: groups[2] }, { partials, scores });
+    };
+  }
+
+  private upload(vectors: Float64Array, scale: Float64Array): DeviceVectors {
+    const { width } = this.design;
+    const norms = new Float64Array(vectors.length / width);
+    const quads = Math.ceil(norms.length / 4);
+    const columns = new Float32Array(this.stride * quads * 16);
+    for (let k = 0; k < norms.length; k++) {
+      for (let j = 0; j < width; j++) norms[k] += Math.abs(vectors[k * width + j] / scale[j]);
+      for (let j = 0; norms[k] && j < width; j++)
+        columns[j * quads * 4 + k] = vectors[k * width + j] / scale[j] / norms[k];
+    }
+    this.session.scoped(() => this.session.write(this.buffers.vectors, 0, columns));
+    return { scale, quads, norms };
+  }
+
+  private async eachBlock(job: Job, use: (block: DeviceBlock) => Promise<void>): Promise<ProductPass> {
+    if (this.resident) {
+      for (const block of this.resident.blocks) await use(block);
+      return this.resident.pass;
+    }
+    const { session, space, design, blockRows, keep } = this;
+    const source = await openSource(session, space, design, blockRows);
+    const blocks: DeviceBlock[] = [];
+    let count = 0;
+    for await (const block of uploadBlocks(session, source, job, { blockRows, totalRows: design.data.rows, keep })) {
+      await use(block);
+      if (keep) blocks.push(block);
+      count += block.rows;
+    }
+    const pass = passOf(source, count);
+    if (keep) this.resident = { blocks, pass };
+    return pass;
+  }
+}
+
+function passOf(source: BlockSource, count: number): ProductPass {
+  const { peak, energy, evaluationError } = source.statistics();
+  const { scale } = source;
+  return {
+    count,
+    rounding: F32_DOT_ERROR,
+    energy: energy.map((squares, j) => squares / scale[j] / scale[j]),
+    peak,
+    valueError: evaluationError.map((error, j) => peak[j] && error + (QUANTUM * Math.sqrt(count)) / scale[j]),
+  };
+}

@@ -1,0 +1,169 @@
+import { GramianError } from '../../errors.js';
+import type { BufferKind } from './buffer-pool.js';
+import type { GpuContext } from './context.js';
+import { encodeParameters, type Kernel, type Shader } from './shader.js';
+
+const ERROR_FILTERS = ['validation', 'out-of-memory', 'internal'] as const;
+/** Dispatches that one submission may hold, each with a slot of parameters. */
+const SLOTS = 16;
+const SLOT_BYTES = 256;
+const MAX_GROUPS = 65535;
+const MAP_READ = 1;
+
+export type Groups = readonly [x: number, y: number, z: number];
+
+/** A job that the GPU cannot do, though nothing is wrong with it. The CPU takes it over. */
+export class GpuUnsuitable extends Error {}
+
+/** Workgroups of 64 for `threads` threads, folded into two dimensions to stay under the dispatch limit. */
+export function linearGroups(threads: number, layers = 1): Groups {
+  const groups = Math.ceil(threads / 64);
+  const folds = Math.ceil(groups / MAX_GROUPS);
+  return [Math.ceil(groups / folds), folds, layers];
+}
+
+/**
+ * One job's use of a device. WebGPU answers most faults with zeros, so all calls happen inside `scoped`,
+ * and no result is handed out before every scope has come back clean.
+ */
+export class GpuSession {
+  readonly context: GpuContext;
+  private readonly device: GPUDevice;
+  private readonly owned = new Set<GPUBuffer>();
+  /** Scopes that have not come back yet. */
+  private readonly scopes = new Set<Promise<void>>();
+  private readonly inFlight: Promise<unknown>[] = [];
+  private fault?: string;
+  private encoder?: GPUCommandEncoder;
+  private uniforms?: GPUBuffer;
+  private slot = 0;
+
+  constructor(context: GpuContext) {
+    this.context = context;
+    this.device = context.device;
+  }
+
+  /** Scopes are a stack on the device, which concurrent jobs share, so `work` must not await. */
+  scoped<T>(work: () => T): T {
+    for (const filter of ERROR_FILTERS) this.device.pushErrorScope(filter);
+    try {
+      return work();
+    } finally {
+      for (const _ of ERROR_FILTERS) {
+        const scope: Promise<void> = this.watch(this.device.popErrorScope()).then(() => void this.scopes.delete(scope));
+        this.scopes.add(scope);
+      }
+    }
+  }
+
+  async kernel(shader: Shader, constants?: Record<string, number>): Promise<Kernel> {
+    const compiling = this.scoped(() => this.context.kernel(shader, constants));
+    await this.watch(compiling.then(() => null));
+    await this.check();
+    return compiling;
+  }
+
+  buffer(bytes: number, kind: BufferKind = 'storage'): GPUBuffer {
+    if (bytes > this.context.bindingBytes) {
+      throw new GpuUnsuitable(`the job needs a buffer of ${Math.ceil(bytes / 2 ** 20)} MB, past the device's limit`);
+    }
+    const buffer = this.scoped(() => this.context.buffers.take(kind, bytes));
+    this.owned.add(buffer);
+    return buffer;
+  }
+
+  write(buffer: GPUBuffer, offset: number, data: ArrayBufferView): void {
+    this.device.queue.writeBuffer(buffer, offset, data.buffer, data.byteOffset, data.byteLength);
+  }
+
+  clear(buffer: GPUBuffer): void {
+    this.commands().clearBuffer(buffer);
+  }
+
+  dispatch(
+    kernel: Kernel,
+    groups: Groups,
+    parameters: Record<string, number>,
+    storage: Record<string, GPUBuffer>,
+  ): void {
+    const { shader, pipeline } = kernel;
+    if (this.slot === SLOTS) this.submit();
+    this.uniforms ??= this.buffer(SLOTS * SLOT_BYTES, 'uniform');
+    const offset = this.slot++ * SLOT_BYTES;
+    this.write(this.uniforms, offset, encodeParameters(shader, parameters));
+    const entries = [
+      { binding: shader.parameters.binding, resource: { buffer: this.uniforms, offset, size: SLOT_BYTES } },
+      ...Object.entries(shader.storage).map(([name, binding]) => ({ binding, resource: { buffer: storage[name] } })),
+    ];
+    const pass = this.commands().beginComputePass({ label: shader.name });
+    pass.setPipeline(pipeline);
+    pass.setBindGroup(0, this.device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }));
+    pass.dispatchWorkgroups(...groups);
+    pass.end();
+  }
+
+  submit(): void {
+    if (!this.encoder) return;
+    this.device.queue.submit([this.encoder.finish()]);
+    this.encoder = undefined;
+    this.slot = 0;
+  }
+
+  /** Submits what is recorded, and waits for the submission before it: the host then works one block ahead. */
+  async advance(): Promise<void> {
+    this.scoped(() => this.submit());
+    this.inFlight.push(this.watch(this.device.queue.onSubmittedWorkDone().then(() => null)));
+    if (this.inFlight.length > 1) await this.inFlight.shift();
+    if (this.fault || this.context.loss) await this.check();
+  }
+
+  /** Submits what is recorded, and hands the first `bytes` of the buffer to `use` once the GPU has written them. */
+  async read(source: GPUBuffer, bytes: number, use: (data: ArrayBuffer) => void): Promise<void> {
+    const staging = this.buffer(bytes, 'readback');
+    const mapping = this.scoped(() => {
+      this.commands().copyBufferToBuffer(source, 0, staging, 0, bytes);
+      this.submit();
+      return staging.mapAsync(MAP_READ, 0, bytes);
+    });
+    await this.watch(mapping.then(() => null));
+    await this.check();
+    use(staging.getMappedRange(0, bytes));
+    staging.unmap();
+    this.owned.delete(staging);
+    this.context.buffers.give(staging);
+  }
+
+  /** Buffers go back to the pool only if they are known to be sound. */
+  dispose(): void {
+    const sound = !this.fault && !this.context.loss && this.scopes.size === 0;
+    for (const buffer of this.owned) {
+      if (sound && buffer.mapState !== 'pending' && buffer.mapState !== 'mapped') this.context.buffers.give(buffer);
+      else buffer.destroy();
+    }
+    this.owned.clear();
+  }
+
+  /** Waits for every scope so far, and throws if anything has gone wrong. */
+  async check(): Promise<void> {
+    await Promise.all(this.scopes);
+    // A call can fail for a loss a moment before the device reports that loss.
+    if (this.fault) await Promise.race([this.device.lost, new Promise((resolve) => setTimeout(resolve, 50))]);
+    if (this.context.loss) throw this.context.loss;
+    if (!this.fault) return;
+    const cause = `the device reported an error (${this.fault.trim()})`;
+    throw new GramianError('GPU_ERROR', `WebGPU failed: ${cause}. Pass { backend: 'cpu' } to avoid it.`, { cause });
+  }
+
+  private commands(): GPUCommandEncoder {
+    this.encoder ??= this.device.createCommandEncoder();
+    return this.encoder;
+  }
+
+  /** Notes the first error that any outcome reports, or rejects with. */
+  private watch(outcome: Promise<{ message: string } | null>): Promise<void> {
+    const note = (error: { message: string } | null) => {
+      if (error) this.fault ??= error.message || String(error);
+    };
+    return outcome.then(note, note);
+  }
+}

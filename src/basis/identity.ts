@@ -1,0 +1,8 @@
+export interface IdentityBasis {
+  readonly kind: 'identity';
+}
+
+/** The columns of x as they stand. This is the default basis. */
+export function identity(): IdentityBasis {
+  return { kind: 'identity' };
+}

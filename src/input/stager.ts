@@ -1,0 +1,133 @@
+import { GramianError } from '../errors.js';
+import { clamp } from '../numbers.js';
+import type { Workspace } from '../simd/workspace.js';
+import type { Dataset } from './dataset.js';
+import { cellName, type Table } from './table.js';
+
+/** A slab of this many values is still in cache when the kernels read it. */
+const SLAB_VALUES = 8192;
+
+interface Staged {
+  readonly table: Table;
+  readonly address: number;
+}
+
+/** A place in the data that `rewind` can return to. */
+export interface Bookmark {
+  readonly slabStart: number;
+  readonly taken: number;
+}
+
+/** Copies a dataset into a workspace as float64, slab by slab, checking it and leaving out rows that do not count. */
+export class Stager {
+  readonly capacity: number;
+  readonly x: number;
+  readonly y: number;
+  readonly weights: number;
+  /** Input rows read so far. */
+  position = 0;
+  /** Called with the row count of each new slab. */
+  onSlab?: (rows: number) => void;
+  private readonly space: Workspace;
+  private readonly data: Dataset;
+  private readonly staged: Staged[] = [];
+  private slabStart = 0;
+  private slabRows = 0;
+  private taken = 0;
+
+  /** `widestRow` is the most values a row comes to in any later stage. */
+  constructor(space: Workspace, data: Dataset, widestRow: number) {
+    this.space = space;
+    this.data = data;
+    const rows = clamp(Math.floor(SLAB_VALUES / Math.max(widestRow, data.x.cols)), 4, 1024);
+    this.capacity = Math.min(2 ** Math.round(Math.log2(rows)), data.rows);
+    this.x = this.stage(data.x);
+    this.y = this.stage(data.y);
+    this.weights = this.stage(data.weights);
+  }
+
+  /** Hands up to `rows` further rows to `use`, in pieces of the slab. Returns how many there were. */
+  read(rows: number, use: (firstInSlab: number, count: number, done: number) => void): number {
+    let done = 0;
+    while (done < rows) {
+      if (this.taken === this.slabRows) {
+        if (this.position === this.data.rows) break;
+        this.loadSlab();
+        continue;
+      }
+      const count = Math.min(rows - done, this.slabRows - this.taken);
+      use(this.taken, count, done);
+      this.taken += count;
+      done += count;
+    }
+    return done;
+  }
+
+  bookmark(): Bookmark {
+    return { slabStart: this.slabStart, taken: this.taken };
+  }
+
+  rewind({ slabStart, taken }: Bookmark): void {
+    this.position = slabStart;
+    this.loadSlab();
+    this.taken = taken;
+  }
+
+  private stage(table: Table | undefined): number {
+    if (!table) return 0;
+    const address = this.space.allocate(this.capacity * table.cols);
+    this.staged.push({ table, address });
+    return address;
+  }
+
+  private loadSlab(): void {
+    const { space, data } = this;
+    const count = Math.min(this.capacity, data.rows - this.position);
+    let clean = data.zeroWeights === 0;
+    for (const { table, address } of this.staged) {
+      table.copyRows(this.position, count, space.f64, address / 8);
+      clean &&= space.kernels.allFinite(address, count * table.cols) === 1;
+    }
+    this.slabStart = this.position;
+    this.position += count;
+    this.slabRows = clean ? count : this.compact(count);
+    this.taken = 0;
+    if (this.slabRows > 0) this.onSlab?.(this.slabRows);
+  }
+
+  private compact(count: number): number {
+    const memory = this.space.f64;
+    let kept = 0;
+    for (let row = 0; row < count; row++) {
+      if (!this.counts(row)) continue;
+      if (kept < row) {
+        for (const { table, address } of this.staged) {
+          const [from, to] = [address / 8 + row * table.cols, address / 8 + kept * table.cols];
+          for (let column = 0; column < table.cols; column++) memory[to + column] = memory[from + column];
+        }
+      }
+      kept++;
+    }
+    return kept;
+  }
+
+  private counts(rowInSlab: number): boolean {
+    const memory = this.space.f64;
+    const { missing } = this.data;
+    if (this.weights && memory[this.weights / 8 + rowInSlab] === 0) return false;
+    for (const { table, address } of this.staged) {
+      for (let column = 0, at = address / 8 + rowInSlab * table.cols; column < table.cols; column++) {
+        const value = memory[at + column];
+        if (Number.isFinite(value)) continue;
+        const absent = Number.isNaN(value);
+        if (missing === 'ignore' || (absent && missing === 'drop')) return false;
+        const row = this.slabStart + rowInSlab;
+        const advice =
+          absent && missing === 'error' ? "Remove that row or pass { missing: 'drop' }" : 'Remove that row';
+        const message = `${cellName(table, row, column)} is ${absent ? 'NaN or missing' : value}. ${advice}.`;
+        throw new GramianError('NON_FINITE', message, { row, column });
+      }
+    }
+    return true;
+  }
+}

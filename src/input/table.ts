@@ -1,0 +1,112 @@
+import { describe, GramianError } from '../errors.js';
+import type { NumericArray } from './matrix.js';
+
+/** Any accepted input, read as rows of float64. Missing values read as NaN. */
+export interface Table {
+  readonly name: string;
+  readonly rows: number;
+  readonly cols: number;
+  /** Whether the caller gave a single flat column. */
+  readonly flat: boolean;
+  /** The caller's own row-major array, where there is one. */
+  readonly data?: NumericArray;
+  copyRows(start: number, count: number, into: Float64Array, at: number): void;
+}
+
+export function cellName(table: Pick<Table, 'name' | 'flat'>, row: number, column: number): string {
+  return table.flat ? `${table.name}[${row}]` : `${table.name}[${row}][${column}]`;
+}
+
+function isTyped(value: unknown): value is NumericArray {
+  return ArrayBuffer.isView(value) && 'length' in value;
+}
+
+function isList(value: unknown): value is ArrayLike<unknown> {
+  return Array.isArray(value) || isTyped(value);
+}
+
+function toNumber(cell: unknown, table: Table, row: number, column: number): number {
+  if (cell === null || cell === undefined) return Number.NaN;
+  if (typeof cell === 'bigint' || typeof cell === 'boolean' || cell instanceof Date) return Number(cell);
+  const message = `${cellName(table, row, column)} is ${describe(cell)}, not a number. Convert it before the call.`;
+  throw new GramianError('NOT_NUMERIC', message, { row, column });
+}
+
+function denseTable(name: string, data: ArrayLike<unknown>, rows: number, cols: number, flat: boolean): Table {
+  if (isTyped(data) && typeof data[0] !== 'bigint') {
+    const copyRows: Table['copyRows'] = (start, count, into, at) =>
+      into.set(data.subarray(start * cols, (start + count) * cols) as Float64Array, at);
+    return { name, rows, cols, flat, data, copyRows };
+  }
+  const table: Table = {
+    name,
+    rows,
+    cols,
+    flat,
+    copyRows(start, count, into, at) {
+      for (let index = start * cols, end = (start + count) * cols; index < end; index++) {
+        const cell = data[index];
+        into[at++] = typeof cell === 'number' ? cell : toNumber(cell, table, Math.floor(index / cols), index % cols);
+      }
+    },
+  };
+  return table;
+}
+
+function nestedTable(name: string, rows: ArrayLike<unknown>, cols: number): Table {
+  const table: Table = {
+    name,
+    rows: rows.length,
+    cols,
+    flat: false,
+    copyRows(start, count, into, at) {
+      for (let row = start; row < start + count; row++) {
+        const cells = rows[row];
+        if (!isList(cells) || cells.length !== cols) {
+          const found = isList(cells) ? `has ${cells.length} values` : `is ${describe(cells)}`;
+          const column = isList(cells) ? Math.min(cells.length, cols) : 0;
+          throw new GramianError('SHAPE', `${name}[${row}] ${found}, but ${name}[0] has ${cols}.`, { row, column });
+        }
+        for (let column = 0; column < cols; column++) {
+          const cell = cells[column];
+          into[at++] = typeof cell === 'number' ? cell : toNumber(cell, table, row, column);
+        }
+      }
+    },
+  };
+  return table;
+}
+
+function anyTable(name: string, input: unknown): Table {
+  if (isList(input)) {
+    const first = input[0];
+    return isList(first) ? nestedTable(name, input, first.length) : denseTable(name, input, input.length, 1, true);
+  }
+  const { data, rows, cols } = (input ?? {}) as { data?: unknown; rows: number; cols: number };
+  if (!isList(data)) {
+    const accepted = 'a Matrix { data, rows, cols }, an array of rows, or a flat array';
+    throw new GramianError('SHAPE', `${name} is ${describe(input)}. Pass ${accepted}.`);
+  }
+  if (!Number.isInteger(rows) || !Number.isInteger(cols) || rows < 0 || cols < 0 || rows * cols !== data.length) {
+    const shape = `rows is ${describe(rows)} and cols is ${describe(cols)}`;
+    throw new GramianError('SHAPE', `${name}.data has ${data.length} values, but ${shape}.`);
+  }
+  return denseTable(name, data, rows, cols, false);
+}
+
+/** Checks the shape now; cells are checked as they are read. */
+export function toTable(name: string, input: unknown): Table {
+  const table = anyTable(name, input);
+  if (table.cols === 0) throw new GramianError('SHAPE', `${name} has no columns.`);
+  return table;
+}
+
+/** All of a small table, whose values must be finite. */
+export function readFinite(table: Table): Float64Array {
+  const values = new Float64Array(table.rows * table.cols);
+  table.copyRows(0, table.rows, values, 0);
+  const index = values.findIndex((value) => !Number.isFinite(value));
+  if (index < 0) return values;
+  const [row, column] = [Math.floor(index / table.cols), index % table.cols];
+  throw new GramianError('NON_FINITE', `${cellName(table, row, column)} is ${values[index]}.`, { row, column });
+}

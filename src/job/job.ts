@@ -1,0 +1,56 @@
+import { DEFAULT_TOLERANCE, type JobOptions, type Progress } from './options.js';
+
+/** The longest that a pass holds the thread before it lets events through. */
+const SLICE_MS = 25;
+
+/** Unlike a timer, a message is neither delayed by 4 ms nor throttled in a background tab. */
+function nextTask(): Promise<void> {
+  return new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      resolve();
+    };
+    port2.postMessage(0);
+  });
+}
+
+/** One call's link to its caller: tolerance, progress and cancellation. */
+export class Job {
+  readonly tolerance: number;
+  private readonly options: JobOptions;
+  private sliceEnd = performance.now() + SLICE_MS;
+
+  constructor(options: JobOptions) {
+    options.signal?.throwIfAborted();
+    this.options = options;
+    this.tolerance = options.tolerance ?? DEFAULT_TOLERANCE;
+  }
+
+  /** Whether the job should `pause` now. */
+  get due(): boolean {
+    return performance.now() > this.sliceEnd;
+  }
+
+  /** The same job, for passes whose progress would only confuse. */
+  quiet(): Job {
+    const job = new Job({ signal: this.options.signal, tolerance: this.tolerance });
+    job.sliceEnd = this.sliceEnd;
+    return job;
+  }
+
+  report(progress: Progress): void {
+    this.options.onProgress?.(progress);
+    this.options.signal?.throwIfAborted();
+  }
+
+  reportRows(rows: number, total: number): void {
+    this.report({ phase: 'rows', rows, total });
+  }
+
+  async pause(): Promise<void> {
+    await nextTask();
+    this.sliceEnd = performance.now() + SLICE_MS;
+    this.options.signal?.throwIfAborted();
+  }
+}

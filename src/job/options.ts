@@ -1,0 +1,69 @@
+import type { VectorInput } from '../input/matrix.js';
+import { aFunction, aNumber, anObject, oneOf, type Rule, type Rules } from '../input/options.js';
+
+export const DEFAULT_TOLERANCE = 1e-6;
+
+/** A WebGPU `GPUDevice`, described loosely so that users need no WebGPU typings. */
+export interface Device {
+  readonly lost: Promise<unknown>;
+  readonly queue: object;
+}
+
+/** Rows read so far in the current pass over the data. */
+export interface RowsProgress {
+  phase: 'rows';
+  rows: number;
+  total: number;
+}
+
+/** One step of an iterative PCA solver. */
+export interface IterationProgress {
+  phase: 'iterate';
+  /** The gradient solver's current component, counted from 0. */
+  component?: number;
+  iteration: number;
+  /** ‖Xw‖²/n, summed over the components for the subspace solver. */
+  objective: number;
+  /** ‖Cw − λw‖/λ₁, the largest over the components for the subspace solver. */
+  residual: number;
+  /** The gradient solver's current unit vector w. */
+  vector?: Float64Array;
+}
+
+export type Progress = RowsProgress | IterationProgress;
+
+/** Options of every call that reads rows. */
+export interface JobOptions {
+  /** `'auto'`, the default, takes the faster one. `'webgpu'` takes any adapter and fails if there is none. */
+  backend?: 'auto' | 'webgpu' | 'cpu';
+  /** A device to borrow. It is never destroyed. */
+  device?: Device;
+  /** The largest relative error that the result may have, from 1e-14 to 0.1. The default is 1e-6. */
+  tolerance?: number;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+/** Options of every fit. */
+export interface FitOptions extends JobOptions {
+  /** Whether a NaN, null or undefined is an error, the default, or drops its row. */
+  missing?: 'error' | 'drop';
+  /** One weight a row, none negative. A zero weight equals a removed row. */
+  weights?: VectorInput;
+}
+
+export const toleranceRule: Rule = aNumber('a number from 1e-14 to 0.1', (value) => value >= 1e-14 && value <= 0.1);
+
+export const jobRules: Rules<JobOptions> = {
+  backend: oneOf('auto', 'webgpu', 'cpu'),
+  device: anObject('a GPUDevice', 'createComputePipeline'),
+  tolerance: toleranceRule,
+  signal: anObject('an AbortSignal', 'aborted'),
+  onProgress: aFunction,
+};
+
+export const fitRules: Rules<FitOptions> = {
+  ...jobRules,
+  missing: oneOf('error', 'drop'),
+  weights: anObject('an array with one weight a row'),
+};

@@ -1,0 +1,45 @@
+import { EPSILON_64, roundUp } from '../numbers.js';
+import { paddedStride, withWorkspace } from '../simd/workspace.js';
+import { widen } from '../wide/wide.js';
+import { type Factor, fromScaled, solveTransposed, solveUpper, toScaled } from './triangle.js';
+
+/** The roots of the diagonal of a matrix's leading `size` columns. Its rows have `stride` entries. */
+export function deviationsOf(matrix: Float64Array, stride: number, size: number): Float64Array {
+  const deviation = new Float64Array(size);
+  for (let j = 0; j < size; j++) deviation[j] = Math.sqrt(matrix[j * stride + j]);
+  return deviation;
+}
+
+export function nonZeroIndices(values: Float64Array): number[] {
+  const indices: number[] = [];
+  for (let j = 0; j < values.length; j++) if (values[j] !== 0) indices.push(j);
+  return indices;
+}
+
+/** Factors the leading `size` columns in float64, leaving out those that are zero. Undefined if that breaks down. */
+export function cholesky(matrix: Float64Array, stride: number, size: number): Factor | undefined {
+  const deviation = deviationsOf(matrix, stride, size);
+  const kept = nonZeroIndices(deviation);
+  const rank = kept.length;
+  const upper = withWorkspace((space) => {
+    const padded = paddedStride(rank);
+    const address = space.zeros(roundUp(rank, 4) * padded);
+    const memory = space.f64;
+    for (let i = 0; i < rank; i++) {
+      const [row, from, scale] = [address / 8 + i * padded, kept[i] * stride, deviation[kept[i]]];
+      for (let j = i; j < rank; j++) memory[row + j] = matrix[from + kept[j]] / (scale * deviation[kept[j]]);
+    }
+    return space.kernels.cholesky(address, padded * 8, rank) ? space.readRows(address, padded, rank, rank) : undefined;
+  });
+  if (!upper) return undefined;
+  const triangle = { kept, deviation, upper };
+  return {
+    triangle,
+    dependent: [],
+    rounding: EPSILON_64 * (8 + 2 * Math.sqrt(rank)),
+    solve(rightSide, start) {
+      const scaled = solveUpper(triangle, solveTransposed(triangle, toScaled(triangle, rightSide.hi, start)));
+      return widen(fromScaled(triangle, scaled, new Float64Array(size)));
+    },
+  };
+}

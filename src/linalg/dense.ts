@@ -1,0 +1,93 @@
+// Small dense operations on row-major float64 arrays. A set of vectors lies end to end, as the rows of a matrix.
+import { roundUp } from '../numbers.js';
+import { paddedStride, withWorkspace } from '../simd/workspace.js';
+
+export function dot(a: Float64Array, b: Float64Array): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
+  return sum;
+}
+
+export function largestMagnitude(values: Float64Array): number {
+  let largest = 0;
+  for (let i = 0; i < values.length; i++) largest = Math.max(largest, Math.abs(values[i]));
+  return largest;
+}
+
+/** The Euclidean norm, safe from overflow and underflow. */
+export function norm(values: Float64Array): number {
+  const plain = Math.sqrt(dot(values, values));
+  if (plain > 1e-140 && plain < 1e140) return plain;
+  const largest = largestMagnitude(values);
+  if (largest === 0 || !Number.isFinite(largest)) return largest;
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) sum += (values[i] / largest) ** 2;
+  return largest * Math.sqrt(sum);
+}
+
+/** ‖a∘b‖, over the length of a. */
+export function normOfProducts(a: Float64Array, b: Float64Array): number {
+  return norm(a.map((value, i) => value && value * b[i]));
+}
+
+/** Σ|aᵢ·bᵢ|, over the length of a. */
+export function sumOfProducts(a: Float64Array, b: Float64Array): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += a[i] && Math.abs(a[i] * b[i]);
+  return sum;
+}
+
+export function scaleInPlace(values: Float64Array, factor: number): Float64Array {
+  for (let i = 0; i < values.length; i++) values[i] *= factor;
+  return values;
+}
+
+/** to += factor·from. */
+export function addScaled(to: Float64Array, from: Float64Array, factor: number): Float64Array {
+  for (let i = 0; i < to.length; i++) to[i] += factor * from[i];
+  return to;
+}
+
+/** A view of one row. */
+export function rowOf(matrix: Float64Array, index: number, cols: number): Float64Array {
+  return matrix.subarray(index * cols, (index + 1) * cols);
+}
+
+/** Writes the transpose of a matrix with `cols` columns to rows of `stride` values, from index `at`. */
+export function transposeInto(from: Float64Array, cols: number, to: Float64Array, at: number, stride: number): void {
+  for (let i = 0, rows = from.length / cols; i < rows; i++) {
+    for (let j = 0; j < cols; j++) to[at + j * stride + i] = from[i * cols + j];
+  }
+}
+
+export function transpose(matrix: Float64Array, cols: number): Float64Array {
+  const result = new Float64Array(matrix.length);
+  transposeInto(matrix, cols, result, 0, matrix.length / cols);
+  return result;
+}
+
+function product(a: Float64Array, b: Float64Array, depth: number, transposed: boolean): Float64Array {
+  const [rows, cols] = [a.length / depth, b.length / depth];
+  return withWorkspace((space) => {
+    const stride = cols < 64 ? roundUp(cols, 4) : paddedStride(cols);
+    // Tiles read up to three rows past the end, into results that nobody collects.
+    const left = space.copyIn(a);
+    space.zeros(3 * depth);
+    const right = space.zeros(depth * stride);
+    const result = space.zeros(roundUp(rows, 4) * stride);
+    if (transposed) transposeInto(b, depth, space.f64, right / 8, stride);
+    else space.writeRows(b, cols, right, stride);
+    space.kernels.multiplyAdd(left, depth * 8, 8, right, stride * 8, result, stride * 8, rows, cols, depth, 1);
+    return space.readRows(result, stride, rows, cols);
+  });
+}
+
+/** AB, where A has `depth` columns: each row of A gives one combination of B's rows. */
+export function combineRows(a: Float64Array, b: Float64Array, depth: number): Float64Array {
+  return product(a, b, depth, false);
+}
+
+/** ABᵀ, where both have `depth` columns: the dot product of each row of A with each row of B. */
+export function dotRows(a: Float64Array, b: Float64Array, depth: number): Float64Array {
+  return product(a, b, depth, true);
+}

@@ -1,0 +1,100 @@
+// Eigenvalues of a symmetric matrix, and its leading eigenvectors.
+// The QL sweeps are recorded, and undone on just the wanted vectors. That costs O(n²) a vector, as inverse iteration
+// does, but the vectors are orthogonal by construction, however the eigenvalues cluster.
+import { EPSILON_64, powerOfTwoBelow, roundUp } from '../numbers.js';
+import { paddedStride, withWorkspace } from '../simd/workspace.js';
+import { largestMagnitude, scaleInPlace, transpose } from './dense.js';
+
+export interface Eigenpairs {
+  /** All of them, largest first. */
+  readonly values: Float64Array;
+  /** Unit vectors for the leading values, end to end. */
+  readonly vectors: Float64Array;
+}
+
+interface Sweep {
+  readonly last: number;
+  readonly rotations: Float64Array;
+}
+
+/** The error of the eigenvalues and residuals that `eigen` returns, relative to the largest eigenvalue. */
+export function eigenRounding(size: number): number {
+  return EPSILON_64 * (8 + 3 * Math.sqrt(size));
+}
+
+/** One implicit QL step with Wilkinson's shift on rows `first` to `end`. */
+function sweep(diagonal: Float64Array, beside: Float64Array, first: number, end: number): Sweep {
+  const rotations = new Float64Array(2 * (end - first));
+  const half = (diagonal[first + 1] - diagonal[first]) / (2 * beside[first]);
+  let lead =
+    diagonal[end] - diagonal[first] + beside[first] / (half + (half < 0 ? -1 : 1) * Math.sqrt(half * half + 1));
+  let sine = 1;
+  let cosine = 1;
+  let carried = 0;
+  for (let i = end - 1, at = 0; i >= first; i--) {
+    const bulge = sine * beside[i];
+    const kept = cosine * beside[i];
+    const length = Math.sqrt(bulge * bulge + lead * lead);
+    beside[i + 1] = length;
+    sine = length && bulge / length;
+    cosine = length ? lead / length : 1;
+    const lower = diagonal[i + 1] - carried;
+    const mixed = (diagonal[i] - lower) * sine + 2 * cosine * kept;
+    carried = sine * mixed;
+    diagonal[i + 1] = lower + carried;
+    lead = cosine * mixed - kept;
+    rotations[at++] = cosine;
+    rotations[at++] = sine;
+  }
+  diagonal[first] -= carried;
+  beside[first] = lead;
+  beside[end] = 0;
+  return { last: end - 1, rotations };
+}
+
+/** Leaves the eigenvalues on the diagonal, in no order. */
+function diagonalize(diagonal: Float64Array, beside: Float64Array): Sweep[] {
+  const size = diagonal.length;
+  const negligible = EPSILON_64 * Math.max(largestMagnitude(diagonal), largestMagnitude(beside));
+  const sweeps: Sweep[] = [];
+  for (let first = 0; first < size - 1; ) {
+    let end = first;
+    while (end < size - 1 && Math.abs(beside[end]) > negligible) end++;
+    if (end === first) first++;
+    else sweeps.push(sweep(diagonal, beside, first, end));
+  }
+  return sweeps;
+}
+
+/** `wanted` sees the eigenvalues, and says how many vectors to find. */
+export function eigen(matrix: Float64Array, size: number, wanted: (values: Float64Array) => number): Eigenpairs {
+  return withWorkspace((space) => {
+    const { kernels } = space;
+    const stride = paddedStride(size);
+    const unit = powerOfTwoBelow(largestMagnitude(matrix)) || 1;
+    const a = space.zeros(size * stride);
+    const besideAt = space.zeros(size);
+    const scratch = space.zeros(3 * stride);
+    space.writeRows(matrix, size, a, stride);
+    scaleInPlace(space.f64.subarray(a / 8, a / 8 + size * stride), 1 / unit);
+    kernels.tridiagonalize(a, stride * 8, size, besideAt, scratch);
+
+    const diagonal = space.readRows(a, stride + 1, size, 1);
+    const sweeps = diagonalize(diagonal, space.readRows(besideAt, 1, size, 1));
+    const order = Array.from(diagonal.keys()).sort((i, j) => diagonal[j] - diagonal[i]);
+    const values = Float64Array.from(order, (i) => diagonal[i] * unit);
+
+    const count = wanted(values);
+    if (count === 0) return { values, vectors: new Float64Array(0) };
+    const cols = roundUp(count, 2);
+    const vectors = space.zeros(size * cols);
+    const rotationsAt = space.allocate(2 * size);
+    for (let k = 0; k < count; k++) space.f64[vectors / 8 + order[k] * cols + k] = 1;
+    for (const { last, rotations } of sweeps.reverse()) {
+      space.f64.set(rotations, rotationsAt / 8);
+      kernels.applyRotations(rotationsAt, rotations.length / 2, last, vectors, cols * 8);
+    }
+    kernels.applyReflectors(a, stride * 8, size, vectors, cols * 8, scratch);
+    return { values, vectors: transpose(space.readRows(vectors, cols, size, count), count) };
+  });
+}

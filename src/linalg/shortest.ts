@@ -1,0 +1,84 @@
+// The shortest w with Bw = g, where B has full row rank and its columns may differ in size by any factor.
+import { addScaledWide, dotRowsWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { RANK_THRESHOLD, wideCholesky } from './wide-cholesky.js';
+
+/**
+ * Gauss–Jordan elimination, in place, with each row's largest entry as its pivot. What is left beside the pivots is
+ * then of modest size, whatever the columns' units. Returns each row's pivot column.
+ */
+function eliminate(b: WideArray, rows: number, cols: number, preferred: readonly number[]): number[] {
+  const value = new Wide();
+  const before = new Float64Array(cols);
+  return Array.from({ length: rows }, (_, row) => {
+    const start = row * cols;
+    let pivot = preferred[row];
+    let largest = 4 * Math.abs(b.hi[start + pivot]);
+    for (let j = 0; j < cols; j++) {
+      if (Math.abs(b.hi[start + j]) > largest) [pivot, largest] = [j, Math.abs(b.hi[start + j])];
+    }
+    const { hi, lo } = value.load(b, start + pivot);
+    for (let j = start; j < start + cols; j++) value.load(b, j).divide(hi, lo).store(b, j);
+    for (let other = 0; other < rows * cols; other += cols) {
+      if (other === start || b.hi[other + pivot] === 0) continue;
+      before.set(b.hi.subarray(other, other + cols));
+      addScaledWide(b, other, b, start, cols, -b.hi[other + pivot], -b.lo[other + pivot]);
+      // What cancels is noise, and in a column of large units it could pass for the next pivot.
+      for (let j = 0; j < cols; j++) {
+        if (Math.abs(b.hi[other + j]) < RANK_THRESHOLD * Math.abs(before[j])) value.set(0).store(b, other + j);
+      }
+    }
+    return pivot;
+  });
+}
+
+function gather(length: number, from: WideArray, indexOf: (index: number) => number): WideArray {
+  const result = wideArray(length);
+  const value = new Wide();
+  for (let i = 0; i < length; i++) value.load(from, indexOf(i)).store(result, i);
+  return result;
+}
+
+/** Returns a solver of (I + AAᵀ)x = v, where A has `rows` rows. */
+function identityPlusGram(a: WideArray, rows: number): (v: WideArray) => WideArray {
+  const gram = dotRowsWide(a, a, a.hi.length / rows);
+  const value = new Wide();
+  for (let i = 0; i < rows; i++)
+    value
+      .load(gram, i * rows + i)
+      .add(1)
+      .store(gram, i * rows + i);
+  const factor = wideCholesky(gram, rows, rows);
+  return (v) => factor.solve(v, 0);
+}
+
+/**
+ * Returns a function from any w to the shortest w′ with Bw′ = Bw. B, which is overwritten, has fewer rows than
+ * columns, and `preferred` names a likely pivot for each row.
+ */
+export function shortener(b: WideArray, cols: number, preferred: readonly number[]): (w: WideArray) => WideArray {
+  const rows = preferred.length;
+  if (rows === 0) return () => wideArray(cols);
+  const basic = eliminate(b, rows, cols, preferred);
+  const isBasic = new Set(basic);
+  const free = Array.from({ length: cols }, (_, j) => j).filter((j) => !isBasic.has(j));
+  const nullity = free.length;
+  // Now w[basic] + K·w[free] = g, so w[free] = (I + KᵀK)⁻¹Kᵀg = Kᵀ(I + KKᵀ)⁻¹g. The smaller system is solved.
+  const k = gather(rows * nullity, b, (i) => Math.floor(i / nullity) * cols + free[i % nullity]);
+  const kTransposed = gather(rows * nullity, k, (i) => (i % rows) * nullity + Math.floor(i / rows));
+  const solve = nullity <= rows ? identityPlusGram(kTransposed, nullity) : identityPlusGram(k, rows);
+
+  return (w) => {
+    const g = dotRowsWide(w, b, cols);
+    const spread =
+      nullity <= rows ? solve(dotRowsWide(g, kTransposed, rows)) : dotRowsWide(solve(g), kTransposed, rows);
+    const result = wideArray(cols);
+    const value = new Wide();
+    for (let i = 0; i < nullity; i++) value.load(spread, i).store(result, free[i]);
+    for (let i = 0; i < rows; i++)
+      value
+        .load(g, i)
+        .addDot(k, i * nullity, spread, 0, nullity, -1)
+        .store(result, basic[i]);
+    return result;
+  };
+}

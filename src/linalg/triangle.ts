@@ -1,0 +1,95 @@
+import { randomSource } from '../numbers.js';
+import type { WideArray } from '../wide/wide.js';
+import { norm, scaleInPlace } from './dense.js';
+
+/** A Cholesky factor in float64: on the kept columns, A = D·RᵀR·D with D = diag(deviation). Plain data. */
+export interface Triangle {
+  /** The independent columns, in the order of R's. */
+  readonly kept: readonly number[];
+  /** The root of each diagonal entry of A. */
+  readonly deviation: Float64Array;
+  /** R, row-major. */
+  readonly upper: Float64Array;
+}
+
+/** A factorisation of a positive semidefinite matrix. */
+export interface Factor {
+  readonly triangle: Triangle;
+  /** Columns that are not zero, but depend on the kept ones. */
+  readonly dependent: readonly number[];
+  /** The relative error that factoring and solving add to A's entries. */
+  readonly rounding: number;
+  /** Solves on the kept columns, for the right-hand side that starts at `start`. Other entries come out 0. */
+  solve(rightSide: WideArray, start: number): WideArray;
+}
+
+/** Overwrites v with R⁻ᵀv. */
+export function solveTransposed({ upper }: Triangle, v: Float64Array): Float64Array {
+  const size = v.length;
+  for (let i = 0, row = 0; i < size; i++, row += size) {
+    const value = v[i] / upper[row + i];
+    v[i] = value;
+    for (let j = i + 1; j < size; j++) v[j] -= value * upper[row + j];
+  }
+  return v;
+}
+
+/** Overwrites v with R⁻¹v. */
+export function solveUpper({ upper }: Triangle, v: Float64Array): Float64Array {
+  const size = v.length;
+  for (let i = size - 1, row = i * size; i >= 0; i--, row -= size) {
+    let sum = v[i];
+    for (let j = i + 1; j < size; j++) sum -= upper[row + j] * v[j];
+    v[i] = sum / upper[row + i];
+  }
+  return v;
+}
+
+/** The kept entries of D⁻¹·values, in the order of R. */
+export function toScaled({ kept, deviation }: Triangle, values: Float64Array, start = 0): Float64Array {
+  const scaled = new Float64Array(kept.length);
+  for (let i = 0; i < kept.length; i++) scaled[i] = values[start + kept[i]] / deviation[kept[i]];
+  return scaled;
+}
+
+/** Writes D⁻¹·scaled to the kept entries of `into`. */
+export function fromScaled({ kept, deviation }: Triangle, scaled: Float64Array, into: Float64Array): Float64Array {
+  for (let i = 0; i < kept.length; i++) into[kept[i]] = scaled[i] / deviation[kept[i]];
+  return into;
+}
+
+/** Overwrites v with RᵀRv. */
+function multiplyGram({ upper }: Triangle, v: Float64Array): void {
+  const size = v.length;
+  for (let i = 0, row = 0; i < size; i++, row += size) {
+    let sum = 0;
+    for (let j = i; j < size; j++) sum += upper[row + j] * v[j];
+    v[i] = sum;
+  }
+  for (let i = size - 1, row = i * size; i >= 0; i--, row -= size) {
+    const value = v[i];
+    v[i] = value * upper[row + i];
+    for (let j = i + 1; j < size; j++) v[j] += value * upper[row + j];
+  }
+}
+
+/** A few steps of power iteration, which is enough for an estimate within a small factor. */
+export function largestEigenvalue(size: number, multiplyInPlace: (v: Float64Array) => void): number {
+  const v = new Float64Array(size);
+  const random = randomSource(size);
+  for (let i = 0; i < size; i++) v[i] = random();
+  let growth = norm(v);
+  for (let step = 0; step < 5 && growth > 0; step++) {
+    multiplyInPlace(scaleInPlace(v, 1 / growth));
+    growth = norm(v);
+  }
+  return growth;
+}
+
+/** An estimate of R's largest singular value over its smallest. */
+export function conditionOf(triangle: Triangle): number {
+  const size = triangle.kept.length;
+  const largest = largestEigenvalue(size, (v) => multiplyGram(triangle, v));
+  const inverse = largestEigenvalue(size, (v) => solveUpper(triangle, solveTransposed(triangle, v)));
+  return Math.max(1, Math.sqrt(largest * inverse));
+}

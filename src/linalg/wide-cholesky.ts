@@ -1,0 +1,98 @@
+import { addScaledWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { deviationsOf, nonZeroIndices } from './cholesky.js';
+import { type Factor, largestEigenvalue } from './triangle.js';
+
+/** Directions of a scaled design that are shorter than this, next to its longest, count as dependent. */
+export const RANK_THRESHOLD = 1e-12;
+
+/** The largest eigenvalue of the matrix scaled to a unit diagonal. */
+function scaledNorm(matrix: Float64Array, stride: number, deviation: Float64Array): number {
+  return largestEigenvalue(deviation.length, (v) => {
+    const scaled = v.map((value, j) => deviation[j] && value / deviation[j]);
+    for (let i = 0; i < v.length; i++) {
+      let sum = 0;
+      for (let j = 0; j < v.length; j++) sum += matrix[i * stride + j] * scaled[j];
+      v[i] = deviation[i] && sum / deviation[i];
+    }
+  });
+}
+
+/**
+ * Factors the leading `size` columns in double-double, with pivoting, which reveals their rank.
+ * Of columns that serve about equally well the earliest is kept, so that it is the later copy that gets named.
+ */
+export function wideCholesky(matrix: WideArray, stride: number, size: number, maxRank = size): Factor {
+  const deviation = deviationsOf(matrix.hi, stride, size);
+  const waiting = nonZeroIndices(deviation);
+  const depth = Math.min(maxRank, waiting.length);
+  // Row j holds column j's coordinates along the kept columns, and `left` the squared length that they miss.
+  const lower = wideArray(size * depth);
+  const left = wideArray(size);
+  const value = new Wide();
+  for (const j of waiting) value.load(matrix, j * stride + j).store(left, j);
+  const share = (j: number) => left.hi[j] / matrix.hi[j * stride + j];
+
+  const kept: number[] = [];
+  let largest: number | undefined;
+  for (let k = 0; k < depth; k++) {
+    let best = 0;
+    for (const j of waiting) best = Math.max(best, share(j));
+    // The scaled norm is at most the size, so it is needed only near the threshold.
+    if (best < size * RANK_THRESHOLD ** 2) {
+      largest ??= scaledNorm(matrix.hi, stride, deviation);
+      if (best < largest * RANK_THRESHOLD ** 2) break;
+    }
+    const place = waiting.findIndex((j) => share(j) >= best / 4);
+    if (place < 0) break;
+    const [pivot] = waiting.splice(place, 1);
+    kept.push(pivot);
+    const { hi, lo } = value
+      .load(left, pivot)
+      .sqrt()
+      .store(lower, pivot * depth + k);
+    for (const j of waiting) {
+      value.load(matrix, pivot * stride + j).addDot(lower, j * depth, lower, pivot * depth, k, -1);
+      const { hi: entryHi, lo: entryLo } = value.divide(hi, lo).store(lower, j * depth + k);
+      value.load(left, j).addProduct(-entryHi, -entryLo, entryHi, entryLo).store(left, j);
+    }
+  }
+
+  const rank = kept.length;
+  const upper = new Float64Array(rank * rank);
+  for (let j = 0; j < rank; j++) {
+    for (let k = 0; k <= j; k++) upper[k * rank + j] = lower.hi[kept[j] * depth + k] / deviation[kept[j]];
+  }
+  return {
+    triangle: { kept, deviation, upper },
+    dependent: waiting,
+    rounding: 3e-32 * (2 + Math.sqrt(rank)),
+    solve: (rightSide, start) => substitute(lower, depth, kept, rightSide, start, size),
+  };
+}
+
+function substitute(
+  lower: WideArray,
+  depth: number,
+  kept: number[],
+  rightSide: WideArray,
+  start: number,
+  size: number,
+): WideArray {
+  const partial = wideArray(kept.length);
+  const solution = wideArray(size);
+  const value = new Wide();
+  for (let k = 0; k < kept.length; k++) {
+    const row = kept[k] * depth;
+    value.load(rightSide, start + kept[k]).addDot(lower, row, partial, 0, k, -1);
+    value.divide(lower.hi[row + k], lower.lo[row + k]).store(partial, k);
+  }
+  for (let k = kept.length - 1; k >= 0; k--) {
+    const row = kept[k] * depth;
+    const { hi, lo } = value
+      .load(partial, k)
+      .divide(lower.hi[row + k], lower.lo[row + k])
+      .store(solution, kept[k]);
+    addScaledWide(partial, 0, lower, row, k, -hi, -lo);
+  }
+  return solution;
+}

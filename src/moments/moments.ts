@@ -1,0 +1,138 @@
+import type { GramSums, Noise, Precision } from '../backend/backend.js';
+import { checkMagnitudes, type Design, LEAST_MAGNITUDE } from '../backend/design.js';
+import type { Diagnostics } from '../backend/route.js';
+import type { Basis } from '../basis/basis.js';
+import { describe, GramianError } from '../errors.js';
+import { EPSILON_64 } from '../numbers.js';
+import { Wide, type WideArray, wideArray } from '../wide/wide.js';
+
+/** The most columns that Moments may have. At this width their covariance takes a gigabyte. */
+export const MAX_COLUMNS = 8192;
+
+/** All that a linear fit or a PCA needs to know of some rows, as plain data. Columns run φ(x), then y. */
+export interface Moments {
+  readonly basis: Basis;
+  /** Columns of x. */
+  readonly inputs: number;
+  /** Basis functions. */
+  readonly features: number;
+  /** Columns of y. */
+  readonly targets: number;
+  /** Whether y was a flat array, so that its model has a single intercept. */
+  readonly flatTarget: boolean;
+  /** Rows with a positive weight. */
+  readonly count: number;
+  readonly droppedRows: number;
+  /** The sum of the weights, as one wide number. */
+  readonly weight: WideArray;
+  readonly mean: WideArray;
+  /** The weighted mean of centred products, square and row-major. A zero on its diagonal marks a constant column. */
+  readonly covariance: WideArray;
+  readonly precision: Precision;
+  /** Bounds on the errors of the covariance, with one more entry for the constant that gave the means. */
+  readonly noise: Noise;
+  readonly diagnostics: Diagnostics;
+}
+
+export function checkWidth(columns: number): void {
+  if (columns <= MAX_COLUMNS) return;
+  throw new GramianError('TOO_WIDE', `This fit has ${columns} columns, and the limit is ${MAX_COLUMNS}. Use fewer.`);
+}
+
+export function checkMoments(name: string, moments: Moments): void {
+  const size = moments?.features + moments?.targets;
+  const { mean, covariance, noise, weight, basis } = moments ?? {};
+  const lengths = [mean?.hi, mean?.lo, covariance?.hi, covariance?.lo, noise?.products, noise?.values, weight?.hi];
+  const expected = [size, size, size * size, size * size, size + 1, size + 1, 1];
+  if (basis && lengths.every((values, i) => values instanceof Float64Array && values.length === expected[i])) return;
+  throw new GramianError('SHAPE', `${name} is ${describe(moments)}, not the Moments that accumulate() resolves to.`);
+}
+
+/** Decides which columns count as constant, and keeps any other from passing for one. */
+function settleConstants(design: Design, moments: Moments, peak: Float64Array): void {
+  const { covariance, noise, precision } = moments;
+  const size = design.width - 1;
+  for (let j = 0; j < size; j++) {
+    const variance = covariance.hi[j * size + j];
+    const deviation = Math.sqrt(Math.max(variance, 0));
+    // A basis function that float64 cannot tell from a constant on this data is one.
+    const unresolved = Math.max(8 * EPSILON_64 * Math.abs(moments.mean.hi[j]), LEAST_MAGNITUDE);
+    const flatFunction =
+      design.program &&
+      j < design.features &&
+      deviation + noise.products[j] <= (precision === 'extended' ? Math.max(unresolved, noise.values[j]) : unresolved);
+    if (flatFunction) {
+      noise.values[j] += deviation;
+      for (const part of [covariance.hi, covariance.lo]) {
+        for (let i = 0; i < size; i++) part[i * size + j] = part[j * size + i] = 0;
+      }
+    } else if (!(variance > 0) && peak[j] > 0 && precision !== 'i8') {
+      covariance.hi[j * size + j] = noise.products[j] ** 2;
+      covariance.lo[j * size + j] = 0;
+    }
+  }
+}
+
+/** Centres the sums of a pass. */
+export function toMoments(design: Design, gram: GramSums, diagnostics: Diagnostics): Moments {
+  checkMagnitudes(design, gram.peak);
+  const { basis, features, targets, width, data } = design;
+  const { count, sums } = gram;
+  const size = width - 1;
+  const totals = size * width;
+  const total = new Wide().load(sums, totals + size);
+  const perWeight = new Wide(1).divide(total.hi, total.lo);
+  const [offset, mean, covariance] = [wideArray(size), wideArray(size), wideArray(size * size)];
+  const value = new Wide();
+  for (let i = 0; i < size; i++) {
+    value
+      .load(sums, totals + i)
+      .divide(total.hi, total.lo)
+      .store(offset, i);
+    value.add(gram.shift[i]).store(mean, i);
+    for (let j = 0; j <= i; j++) {
+      value
+        .load(sums, i * width + j)
+        .addProduct(-sums.hi[totals + i], -sums.lo[totals + i], offset.hi[j], offset.lo[j]);
+      value
+        .multiply(perWeight.hi, perWeight.lo)
+        .store(covariance, i * size + j)
+        .store(covariance, j * size + i);
+    }
+  }
+
+  const weight = wideArray(1);
+  (data.weights ? value.set(total.hi, total.lo).divide(data.weightScale) : value.set(count)).store(weight, 0);
+  const moments: Moments = {
+    basis,
+    inputs: data.x.cols,
+    features,
+    targets,
+    flatTarget: data.y?.flat ?? false,
+    count,
+    droppedRows: data.rows - data.zeroWeights - count,
+    weight,
+    mean,
+    covariance,
+    precision: diagnostics.precision,
+    noise: movedNoise(gram.noise, offset.hi, Math.sqrt(perWeight.hi)),
+    diagnostics,
+  };
+  settleConstants(design, moments, gram.peak);
+  return moments;
+}
+
+/** Moving a column by some distance adds that multiple of the constant column to it, errors included. */
+export function movedNoise(noise: Noise, distance: Float64Array, factor = 1): Noise {
+  const move = (bounds: Float64Array) => {
+    const moved = new Float64Array(bounds.length);
+    const last = bounds.length - 1;
+    for (let j = 0; j < last; j++) {
+      const added = distance[j] && Math.abs(distance[j]) * bounds[last];
+      moved[j] = factor * (added ? Math.hypot(bounds[j], added) : bounds[j]);
+    }
+    moved[last] = factor * bounds[last];
+    return moved;
+  };
+  return { products: move(noise.products), values: move(noise.values) };
+}

@@ -1,0 +1,29 @@
+import type { Noise } from '../backend/backend.js';
+import { addScaledWide, copyWide, type WideArray } from '../wide/wide.js';
+import { type Moments, movedNoise } from './moments.js';
+
+/** Mean products of the columns, about their means or about some other point. */
+export interface SecondMoments {
+  /** Square and row-major. It may be the Moments' own array. */
+  readonly matrix: WideArray;
+  readonly size: number;
+  /** Turns bounds on the covariance into bounds on this matrix. */
+  noiseFrom(noise: Noise): Noise;
+}
+
+/** matrix += factor·vvᵀ. */
+export function addOuterProduct(matrix: WideArray, v: WideArray, factor: { hi: number; lo: number }): void {
+  const size = v.hi.length;
+  const scaled = { hi: new Float64Array(size), lo: new Float64Array(size) };
+  addScaledWide(scaled, 0, v, 0, size, factor.hi, factor.lo);
+  for (let i = 0; i < size; i++) addScaledWide(matrix, i * size, v, 0, size, scaled.hi[i], scaled.lo[i]);
+}
+
+/** `distance` is the means less the point. With none, the point is the means. */
+export function secondMoments(moments: Moments, distance?: WideArray): SecondMoments {
+  const size = moments.features + moments.targets;
+  if (!distance) return { matrix: moments.covariance, size, noiseFrom: (noise) => noise };
+  const matrix = copyWide(moments.covariance);
+  addOuterProduct(matrix, distance, { hi: 1, lo: 0 });
+  return { matrix, size, noiseFrom: (noise) => movedNoise(noise, distance.hi) };
+}

@@ -1,0 +1,175 @@
+import type { Design } from '../backend/design.js';
+import { designOf } from '../backend/survey.js';
+import { identity } from '../basis/identity.js';
+import { GramianError } from '../errors.js';
+import { toDataset } from '../input/dataset.js';
+import type { MatrixInput } from '../input/matrix.js';
+import { aBoolean, aNumber, checkOptions, invalidOption, oneOf, type Rules } from '../input/options.js';
+import { toTable } from '../input/table.js';
+import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../job/options.js';
+import { climb, requireAccuracy } from '../moments/ladder.js';
+import { checkMoments, MAX_COLUMNS, type Moments } from '../moments/moments.js';
+import { type CovarianceSolution, solveCovariance } from './from-moments.js';
+import { firstCount, type IterativeSettings, solveIteratively, TYPICAL_PASSES } from './iterate.js';
+import { type PcaModel, type PcaSolver, toPcaModel } from './model.js';
+import { isFraction, type PcaGoal } from './spectrum.js';
+import { blockSize } from './subspace.js';
+
+export interface SolvePcaOptions {
+  /** How many to keep, or under 1 the fraction of the variance to exceed. The default is all. */
+  components?: number;
+  /** Whether to subtract the columns' means. The default is true. */
+  center?: boolean;
+  /** Whether to divide the columns by their standard deviations. The default is false. */
+  scale?: boolean;
+  /** Whether `transform` gives scores of unit variance. The default is false. */
+  whiten?: boolean;
+  /** The largest relative error that the result may have. The default is 1e-6. */
+  tolerance?: number;
+}
+
+export interface FitPcaOptions extends FitOptions, SolvePcaOptions {
+  /** `'auto'`, the default, takes the cheapest, and changes solver if it must. */
+  solver?: 'auto' | PcaSolver;
+  /** Seeds the iterative solvers' first vectors. */
+  seed?: number;
+  /** Passes of the subspace solver, or steps for each component of the gradient solver. The default is 1,000. */
+  maxIterations?: number;
+}
+
+const solveRules: Rules<SolvePcaOptions> = {
+  components: aNumber(
+    'a positive integer or a fraction under 1',
+    (value) => value > 0 && (value < 1 || Number.isInteger(value)),
+  ),
+  center: aBoolean,
+  scale: aBoolean,
+  whiten: aBoolean,
+  tolerance: toleranceRule,
+};
+const rules: Rules<FitPcaOptions> = {
+  ...solveRules,
+  solver: oneOf('auto', 'covariance', 'subspace', 'gradient'),
+  seed: aNumber('an integer', Number.isInteger),
+  maxIterations: aNumber('a positive integer', (value) => Number.isInteger(value) && value > 0),
+  ...fitRules,
+};
+
+function goalOf(options: SolvePcaOptions): PcaGoal {
+  const { components, center = true, scale = false, whiten = false, tolerance = DEFAULT_TOLERANCE } = options;
+  return { components, center, scale, whiten, tolerance };
+}
+
+function checkShape(caller: string, { components = 0 }: PcaGoal, rows: number, cols: number): void {
+  if (rows < 2) throw new GramianError('NO_ROWS', `A PCA needs at least 2 rows, but there is only ${rows}.`);
+  const most = Math.min(rows, cols);
+  if (components > most)
+    throw invalidOption(caller, 'components', `at most ${most} for ${rows} rows of ${cols} columns`, components);
+}
+
+function covarianceModel(
+  solution: CovarianceSolution,
+  goal: PcaGoal,
+  remedy: string,
+  spent = { passes: 0, iterations: 0 },
+): PcaModel {
+  requireAccuracy(solution, goal.tolerance, remedy);
+  const { basis, inputs, diagnostics, droppedRows } = solution.moments;
+  const [passes, { iterations }] = [diagnostics.passes + spent.passes, spent];
+  const source = {
+    basis,
+    inputs,
+    diagnostics: { ...diagnostics, passes, solver: 'covariance' as const, iterations, droppedRows },
+  };
+  return toPcaModel(solution.columns, solution.pairs, goal, source);
+}
+
+async function byCovariance(
+  design: Design,
+  goal: PcaGoal,
+  options: FitPcaOptions,
+  spent?: { passes: number; iterations: number },
+) {
+  const fewComponents = (goal.components ?? design.features) <= design.features / 4;
+  const solution = await climb(design, options, {
+    solve: (moments) => solveCovariance(moments, goal),
+    rowsToRepayPilot: 200,
+    // Leading variances are seldom far under the columns' own.
+    magnification: fewComponents ? 2.5 : 100,
+  });
+  checkShape('fitPca', goal, solution.moments.count, design.features);
+  return covarianceModel(solution, goal, 'Raise the tolerance, or pass { scale: true }.', spent);
+}
+
+async function byIteration(
+  design: Design,
+  goal: PcaGoal,
+  settings: IterativeSettings,
+  options: FitPcaOptions,
+): Promise<PcaModel> {
+  const { columns, pairs, iterations, diagnostics } = await solveIteratively(design, goal, settings, options);
+  const { data, basis, features } = design;
+  checkShape('fitPca', goal, columns.count, features);
+  const droppedRows = data.rows - data.zeroWeights - columns.count;
+  const source = {
+    basis,
+    inputs: features,
+    diagnostics: { ...diagnostics, solver: settings.solver, iterations, droppedRows },
+  };
+  return toPcaModel(columns, pairs, goal, source);
+}
+
+/** How many passes of the subspace solver cost as much as the covariance solver, in multiply-adds. */
+function covarianceInPasses({ data, features }: Design, goal: PcaGoal): number {
+  if (features > MAX_COLUMNS) return Number.POSITIVE_INFINITY;
+  const count = firstCount(goal, Math.min(data.rows, features));
+  const block = blockSize(isFraction(goal.components) ? 4 * count : count, features);
+  // Reading a value costs about 25 multiply-adds, and the eigensolver runs at a quarter of the kernels' speed.
+  const pass = features * (data.rows * (2 * block + 25) + 40 * block * block) + 1e6;
+  return (features * (data.rows * (features / 2 + 25) + features * (3 * features + 10 * count))) / pass;
+}
+
+/** Principal components of the rows of x. */
+export async function fitPca(x: MatrixInput, options: FitPcaOptions = {}): Promise<PcaModel> {
+  checkOptions('fitPca', options, rules);
+  const { solver = 'auto', seed = 0, maxIterations = 1000 } = options;
+  const goal = goalOf(options);
+  const design = designOf(toDataset(toTable('x', x), undefined, options), identity());
+  checkShape('fitPca', goal, design.data.rows - design.data.zeroWeights, design.features);
+  const budget = solver === 'auto' ? covarianceInPasses(design, goal) : Number.POSITIVE_INFINITY;
+  if (solver === 'covariance' || budget < TYPICAL_PASSES) return byCovariance(design, goal, options);
+
+  const settings = {
+    solver: solver === 'auto' ? 'subspace' : solver,
+    seed,
+    maxIterations: Math.min(maxIterations, Math.ceil(budget)),
+  } as const;
+  const model = await byIteration(design, goal, settings, options);
+  const { errorEstimate, iterations } = model.diagnostics;
+  if (errorEstimate <= goal.tolerance) return model;
+  if (Number.isFinite(budget)) return byCovariance(design, goal, options, model.diagnostics);
+  const state = `After ${iterations} iterations its error is up to ${errorEstimate.toExponential(0)}`;
+  const advice = `Raise maxIterations or the tolerance${design.features > MAX_COLUMNS ? '' : ", or pass { solver: 'covariance' }"}.`;
+  throw new GramianError('NOT_CONVERGED', `The ${settings.solver} solver did not converge. ${state}. ${advice}`, {
+    partial: model,
+  });
+}
+
+/** The principal components of the basis functions behind these Moments. Their targets are ignored. */
+export function solvePca(moments: Moments, options: SolvePcaOptions = {}): PcaModel {
+  checkMoments('moments', moments);
+  checkOptions('solvePca', options, solveRules);
+  if (moments.basis.kind === 'polynomial') {
+    throw new GramianError(
+      'INCOMPATIBLE_MOMENTS',
+      'solvePca cannot use polynomial Moments. Accumulate the powers as columns.',
+    );
+  }
+  const goal = goalOf(options);
+  checkShape('solvePca', goal, moments.count, moments.features);
+  return covarianceModel(
+    solveCovariance(moments, goal),
+    goal,
+    'Accumulate again with a smaller tolerance, or solve with a larger one.',
+  );
+}

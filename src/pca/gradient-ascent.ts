@@ -1,0 +1,105 @@
+// Gradient ascent on f(w) = ‖Xw‖²/n over unit vectors, one component at a time, each orthogonal to the earlier ones.
+import type { Job } from '../job/job.js';
+import { addScaled, dot, dotRows, norm, rowOf, scaleInPlace } from '../linalg/dense.js';
+import { orthonormalize, projectOut } from '../linalg/orthonormalize.js';
+import { relative } from '../numbers.js';
+import type { CovarianceOperator } from './operator.js';
+import { type Iterated, ritzPairs } from './ritz.js';
+import { VARIANCE_FLOOR } from './spectrum.js';
+import type { IterationPlan } from './subspace.js';
+
+/** The relative residual at which the component after the wanted ones has shown the gap. */
+const GUARD_RESIDUAL = 1e-2;
+
+interface Step {
+  readonly iteration: number;
+  readonly objective: number;
+  /** Half the norm of the gradient along the sphere. */
+  readonly slope: number;
+}
+
+/** Moves the unit vector w uphill, in place, until `isDone` or no direction is left. Returns the steps taken. */
+async function ascend(
+  operator: CovarianceOperator,
+  w: Float64Array,
+  earlier: Float64Array,
+  isDone: (step: Step) => boolean,
+): Promise<number> {
+  const { size } = operator;
+  const image = await operator.times(w);
+  let previous: { tangent: Float64Array; direction: Float64Array } | undefined;
+  for (let iteration = 1; ; iteration++) {
+    // The gradient (2/n)Xᵀ(Xw) is twice the image. Only its part along the sphere, past earlier components, counts.
+    const objective = dot(w, image);
+    const tangent = projectOut(addScaled(image.slice(), w, -objective), earlier, size);
+    const slope = norm(tangent);
+    if (isDone({ iteration, objective, slope })) return iteration;
+
+    // Some of the last direction is carried over (Polak–Ribière), or ascent would zigzag between close variances.
+    const direction = tangent.slice();
+    if (previous) {
+      const before = norm(previous.tangent);
+      const overlap = dot(scaleInPlace(previous.tangent, 1 / before), tangent) / before;
+      addScaled(direction, previous.direction, Math.max(0, (slope / before) ** 2 - overlap));
+    }
+    previous = { tangent, direction };
+    const unit = orthonormalize(direction.slice(), joined(earlier, w), size);
+    if (unit.length === 0) return iteration;
+
+    // On the circle through w and the direction, f is a sinusoid, so the best step is known exactly.
+    const unitImage = await operator.times(unit);
+    const angle = Math.atan2(2 * dot(unit, image), objective - dot(unit, unitImage)) / 2;
+    addScaled(scaleInPlace(w, Math.cos(angle)), unit, Math.sin(angle));
+    addScaled(scaleInPlace(image, Math.cos(angle)), unitImage, Math.sin(angle));
+    const shrink = 1 / norm(w);
+    scaleInPlace(w, shrink);
+    scaleInPlace(image, shrink);
+  }
+}
+
+function joined(vectors: Float64Array, last: Float64Array): Float64Array {
+  const all = new Float64Array(vectors.length + last.length);
+  all.set(vectors);
+  all.set(last, vectors.length);
+  return all;
+}
+
+/** `maxIterations` applies to each component. */
+export async function iterateGradient(operator: CovarianceOperator, job: Job, plan: IterationPlan): Promise<Iterated> {
+  const { size } = operator;
+  const { count, start, maxIterations, random } = plan;
+  let found: Float64Array = new Float64Array(0);
+  let [largest, iterations] = [0, 0];
+  for (let component = 0; component < Math.min(count + 1, size); component++) {
+    const guess = component * size < start.length ? rowOf(start, component, size).slice() : undefined;
+    let w = orthonormalize(guess ?? new Float64Array(size), found, size);
+    while (w.length === 0) w = orthonormalize(new Float64Array(size).map(random), found, size);
+
+    const wanted = component < count;
+    const steps = await ascend(operator, w, found, ({ iteration, objective, slope }) => {
+      largest = Math.max(largest, objective);
+      if (wanted)
+        job.report({
+          phase: 'iterate',
+          component,
+          iteration,
+          objective,
+          residual: relative(slope, largest),
+          vector: w.slice(),
+        });
+      const aim = wanted ? job.tolerance / (4 * Math.sqrt(count)) : GUARD_RESIDUAL;
+      const negligible = objective + slope * size < (VARIANCE_FLOOR * largest) / 4 && slope <= aim * largest;
+      const atNoise = slope <= (operator.rounding / 64) * Math.sqrt(Math.abs(objective)) * Math.sqrt(largest);
+      return slope <= aim * objective || negligible || atNoise || iteration >= maxIterations;
+    });
+    if (wanted) iterations += steps;
+    found = joined(found, w);
+  }
+  // Deflation passes each component's error on to the later ones. One rotation within their span takes that out.
+  const images = await operator.times(found);
+  return {
+    pairs: ritzPairs(found, images, dotRows(found, images, size), size, found.length / size),
+    count,
+    iterations,
+  };
+}

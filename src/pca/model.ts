@@ -1,0 +1,161 @@
+import { type ApplyOptions, applyMap, type LinearMap } from '../backend/linear-map.js';
+import type { Diagnostics } from '../backend/route.js';
+import type { Basis } from '../basis/basis.js';
+import { identity } from '../basis/identity.js';
+import type { Matrix, MatrixInput } from '../input/matrix.js';
+import { dot, largestMagnitude, rowOf, scaleInPlace } from '../linalg/dense.js';
+import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
+import { widen } from '../wide/wide.js';
+import { type Columns, type Pairs, type PcaGoal, totalVariance } from './spectrum.js';
+
+export type PcaSolver = 'covariance' | 'subspace' | 'gradient';
+
+export interface PcaDiagnostics extends Diagnostics {
+  solver: PcaSolver;
+  /** Steps of an iterative solver, summed over the components for the gradient solver. */
+  iterations: number;
+  /** Components whose variance is not 0. */
+  rank: number;
+  /** The largest deviation among those over the smallest. */
+  condition: number;
+  /** Columns with no variance, which `scale` leaves as they are. */
+  constantColumns: number[];
+  /** Rows that `missing: 'drop'` left out. */
+  droppedRows: number;
+}
+
+/** A fitted PCA. It is plain data and holds no GPU resource. */
+export class PcaModel {
+  /** One unit vector a row, whose largest entry is positive. */
+  declare readonly components: Matrix<Float64Array>;
+  /** With the divisor n − 1. */
+  declare readonly explainedVariance: Float64Array;
+  declare readonly explainedVarianceRatio: Float64Array;
+  /** Zeros with `center: false`. */
+  declare readonly mean: Float64Array;
+  /** What rounding to float64 took from the mean. */
+  declare readonly meanRemainder: Float64Array;
+  /** Each column's standard deviation. */
+  declare readonly deviation: Float64Array;
+  /** What each column is divided by, with `scale: true`. */
+  declare readonly scale?: Float64Array;
+  declare readonly whiten: boolean;
+  /** Rows with a positive weight. */
+  declare readonly count: number;
+  /** The identity, unless the model was solved from Moments with another basis. */
+  declare readonly basis: Basis;
+  declare readonly inputs: number;
+  declare readonly diagnostics: PcaDiagnostics;
+
+  constructor(fields: Omit<PcaModel, 'transform' | 'inverseTransform'>) {
+    Object.assign(this, fields);
+  }
+
+  /** The scores of each row of x. */
+  transform(x: MatrixInput, options: ApplyOptions = {}): Promise<Matrix<Float64Array>> {
+    return applyMap('transform', forwardMap(this), x, options);
+  }
+
+  /** The rows that have these scores and lie in the components' span. */
+  inverseTransform(scores: MatrixInput, options: ApplyOptions = {}): Promise<Matrix<Float64Array>> {
+    return applyMap('inverseTransform', inverseMap(this), scores, options);
+  }
+}
+
+function forwardMap(model: PcaModel): LinearMap {
+  const { components, explainedVariance, scale, whiten, basis, inputs } = model;
+  const { rows, cols, data } = components;
+  const vectors = new Float64Array(rows * (cols + 1));
+  explainedVariance.forEach((variance, k) => {
+    const gain = whiten ? variance && 1 / Math.sqrt(variance) : 1;
+    const vector = rowOf(vectors, k, cols + 1);
+    for (let j = 0; j < cols; j++) vector[j] = (data[k * cols + j] * gain) / (scale?.[j] ?? 1);
+    vector[cols] = -dot(model.meanRemainder, vector);
+  });
+  const yardstick = explainedVariance.map(() => (whiten ? 1 : Math.sqrt(explainedVariance[0])));
+  const spread = model.deviation.map((deviation) => 2 * deviation);
+  return {
+    basis,
+    inputs,
+    shift: model.mean,
+    vectors: widen(vectors),
+    offset: new Float64Array(rows),
+    spread,
+    yardstick,
+  };
+}
+
+function inverseMap({ components, explainedVariance, scale, whiten, mean }: PcaModel): LinearMap {
+  const { rows, cols, data } = components;
+  const vectors = new Float64Array(cols * (rows + 1));
+  explainedVariance.forEach((variance, k) => {
+    const gain = whiten ? Math.sqrt(variance) : 1;
+    for (let j = 0; j < cols; j++) vectors[j * (rows + 1) + k] = data[k * cols + j] * gain * (scale?.[j] ?? 1);
+  });
+  const yardstick = mean.map((_, j) => Math.sqrt(explainedVariance[0]) * (scale?.[j] ?? 1));
+  const spread = explainedVariance.map((variance) => 2 * (whiten ? 1 : Math.sqrt(variance)));
+  return {
+    basis: identity(),
+    inputs: rows,
+    shift: new Float64Array(rows),
+    vectors: widen(vectors),
+    offset: mean,
+    spread,
+    yardstick,
+  };
+}
+
+/** Entries that tie within the tolerance go to the first, so that every solver and backend picks the same sign. */
+function fixSign(component: Float64Array, tolerance: number): void {
+  const threshold = largestMagnitude(component) * (1 - Math.min(10 * tolerance, 1e-3));
+  if ((component.find((entry) => Math.abs(entry) >= threshold) as number) < 0) scaleInPlace(component, -1);
+}
+
+export interface PcaSource {
+  readonly basis: Basis;
+  readonly inputs: number;
+  readonly diagnostics: Omit<PcaDiagnostics, 'rank' | 'condition' | 'constantColumns'>;
+}
+
+export function toPcaModel(
+  columns: Columns,
+  pairs: Pairs,
+  goal: PcaGoal,
+  { basis, inputs, diagnostics }: PcaSource,
+): PcaModel {
+  const { count, variance } = columns;
+  const cols = variance.length;
+  const correction = count / (count - 1);
+  const total = totalVariance(columns, goal.scale);
+  // A variance inside its own error, or under the rank threshold, is no variance.
+  const least = RANK_THRESHOLD ** 2 * pairs.values[0];
+  const settled = pairs.error <= goal.tolerance;
+  const values = pairs.values.map((value, k) =>
+    value > Math.max(settled ? pairs.valueErrors[k] : 0, least) ? value : 0,
+  );
+  const positive = values.filter((value) => value > 0);
+  for (let k = 0; k < values.length; k++) fixSign(rowOf(pairs.vectors, k, cols), goal.tolerance);
+  const deviation = variance.map((value) => Math.sqrt(value * correction));
+
+  return new PcaModel({
+    components: { data: pairs.vectors, rows: values.length, cols },
+    // Scaling divides by deviations that hold the correction already.
+    explainedVariance: values.map((value) => (goal.scale ? value : value * correction)),
+    explainedVarianceRatio: values.map((value) => value && value / total),
+    mean: columns.mean,
+    meanRemainder: columns.meanLo,
+    deviation,
+    ...(goal.scale && { scale: deviation.map((value) => value || 1) }),
+    whiten: goal.whiten,
+    count,
+    basis,
+    inputs,
+    diagnostics: {
+      ...diagnostics,
+      errorEstimate: pairs.error,
+      rank: positive.length,
+      condition: positive.length ? Math.sqrt(positive[0] / positive[positive.length - 1]) : 1,
+      constantColumns: Array.from(variance.keys()).filter((j) => variance[j] === 0),
+    },
+  });
+}

@@ -1,0 +1,164 @@
+import type { GramOperator, Precision, ProductPass } from '../backend/backend.js';
+import { cpuGramTimes } from '../backend/cpu/products.js';
+import { checkMagnitudes, type Design } from '../backend/design.js';
+import type { Route } from '../backend/route.js';
+import type { Job } from '../job/job.js';
+import { addScaled, dot, normOfProducts, rowOf } from '../linalg/dense.js';
+import { Wide } from '../wide/wide.js';
+import { type Columns, columnFactors, type PcaGoal } from './spectrum.js';
+
+/** Vectors in one pass of the GPU, whose buffers are sized for it. */
+const GPU_VECTORS = 64;
+
+/** What the first pass finds out about the columns. */
+interface Survey {
+  readonly columns: Columns;
+  readonly factors: Float64Array;
+  /** The means, less the design's shift. */
+  readonly offset: Float64Array;
+  /** Each scaled column's root mean square about the shift. */
+  readonly sizes: Float64Array;
+  readonly weight: number;
+}
+
+/** The covariance C of the scaled columns as a map v ↦ Xᵀ(Xv)/n. C itself is never formed. */
+export class CovarianceOperator {
+  readonly size: number;
+  /** The arithmetic of the last product. */
+  precision: Precision = 'f64';
+  /** Whether any product since this was last cleared was in f32. */
+  usedF32 = false;
+  private survey?: Survey;
+  private pass?: ProductPass;
+  private resident?: GramOperator;
+  private recenterings = 0;
+  private readonly gpuVectors: number;
+
+  constructor(
+    private readonly design: Design,
+    private readonly route: Route,
+    private readonly job: Job,
+    private readonly goal: Pick<PcaGoal, 'center' | 'scale'>,
+    maxVectors: number,
+  ) {
+    this.size = design.features;
+    this.gpuVectors = Math.min(maxVectors + 1, GPU_VECTORS);
+  }
+
+  /** Known once `times` has run. */
+  get columns(): Columns {
+    return (this.survey as Survey).columns;
+  }
+
+  /** C times each of the vectors, which lie end to end. */
+  async times(vectors: Float64Array): Promise<Float64Array> {
+    const { size, design, goal } = this;
+    const { width } = design;
+    if (!this.survey && goal.scale && vectors.length > 0) await this.times(new Float64Array(0));
+    const count = vectors.length / size;
+    const known = this.survey;
+    // The first pass also multiplies by the column of ones, which gives the means.
+    const padded = new Float64Array((count + (known ? 0 : 1)) * width);
+    for (let k = 0; k < count; k++) {
+      for (let j = 0; j < size; j++) padded[k * width + j] = vectors[k * size + j] * (known ? known.factors[j] : 1);
+    }
+    if (!known) padded[padded.length - 1] = 1;
+    const products = await this.gramTimes(padded);
+    if (!known && !this.takeSurvey(rowOf(products, count, width))) return this.times(vectors);
+
+    const { factors, offset, weight } = this.survey as Survey;
+    const mean = goal.center ? undefined : offset.map((distance, j) => distance + design.shift[j]);
+    const images = new Float64Array(vectors.length);
+    for (let k = 0; k < count; k++) {
+      const [vector, image] = [rowOf(padded, k, width), rowOf(images, k, size)];
+      const along = dot(offset, vector);
+      for (let j = 0; j < size; j++) image[j] = products[k * width + j] / weight - offset[j] * along;
+      if (mean) addScaled(image, mean, dot(mean, vector));
+      for (let j = 0; goal.scale && j < size; j++) image[j] *= factors[j];
+    }
+    return images;
+  }
+
+  /** The error that the last pass's rounding may have left in `value`, its vᵀCv. */
+  roundingOf(vector: Float64Array, value: number): number {
+    const { rounding, valueError } = this.pass as ProductPass;
+    const { sizes, factors, weight } = this.survey as Survey;
+    const inherited =
+      normOfProducts(
+        vector,
+        factors.map((factor, j) => factor * valueError[j]),
+      ) / Math.sqrt(weight);
+    const score = rounding * normOfProducts(vector, sizes) + 4 * inherited;
+    return (rounding * value + score * (Math.sqrt(value) + score)) / 2;
+  }
+
+  /** The relative error of one dot product in the last pass. */
+  get rounding(): number {
+    return this.pass?.rounding ?? 0;
+  }
+
+  /** Forgets the means too, where they came from the GPU. */
+  leaveGpu(reason: string): void {
+    this.route.leaveGpu(reason);
+    this.dispose();
+    this.survey = undefined;
+    this.usedF32 = false;
+  }
+
+  dispose(): void {
+    this.resident?.dispose();
+    this.resident = undefined;
+  }
+
+  private async gramTimes(vectors: Float64Array): Promise<Float64Array> {
+    const { design, route, job, gpuVectors } = this;
+    let products = await route.tryGpu(async (gpu) => {
+      this.resident ??= gpu.gramOperator(design, gpuVectors, true);
+      const all = new Float64Array(vectors.length);
+      for (let at = 0; at < vectors.length; at += gpuVectors * design.width) {
+        const pass = await this.resident.times(vectors.subarray(at, at + gpuVectors * design.width), job);
+        all.set(pass.products, at);
+        this.pass = pass;
+      }
+      return all;
+    });
+    this.precision = products ? 'f32' : 'f64';
+    this.usedF32 ||= !!products;
+    if (!products) {
+      this.dispose();
+      const pass = await cpuGramTimes(design, vectors, job);
+      this.pass = pass;
+      products = pass.products;
+    }
+    route.passes++;
+    if (job.due) await job.pause();
+    return products;
+  }
+
+  /** Returns false, having moved the shift, if the means lie so far from it that centring would cancel digits. */
+  private takeSurvey(sums: Float64Array): boolean {
+    const { design, size, goal } = this;
+    const { count, energy, peak } = this.pass as ProductPass;
+    checkMagnitudes(design, peak);
+    const weight = energy[size];
+    const offset = sums.subarray(0, size).map((sum) => sum / weight);
+    const spread = offset.map((distance, j) => Math.max(energy[j] / weight - distance ** 2, 0));
+    const [mean, meanLo] = [new Float64Array(size), new Float64Array(size)];
+    const value = new Wide();
+    for (let j = 0; j < size; j++) value.set(design.shift[j]).add(offset[j]).store({ hi: mean, lo: meanLo }, j);
+    if (this.recenterings < 3 && offset.some((distance, j) => distance ** 2 > 16 * spread[j])) {
+      this.recenterings++;
+      design.shift.set(mean);
+      this.dispose();
+      return false;
+    }
+    const variance = goal.center ? spread : spread.map((square, j) => square + mean[j] ** 2);
+    const columns = goal.center
+      ? { count, mean, meanLo, variance }
+      : { count, mean: mean.fill(0), meanLo: meanLo.fill(0), variance };
+    const factors = columnFactors(columns, goal.scale);
+    const sizes = factors.map((factor, j) => factor * Math.sqrt(Math.max(energy[j] / weight, variance[j])));
+    this.survey = { columns, factors, offset, sizes, weight };
+    return true;
+  }
+}

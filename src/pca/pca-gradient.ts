@@ -1,0 +1,70 @@
+import { chooseRoute, type Diagnostics, shortfall } from '../backend/route.js';
+import { designOf, survey } from '../backend/survey.js';
+import { identity } from '../basis/identity.js';
+import { GramianError } from '../errors.js';
+import { toDataset } from '../input/dataset.js';
+import type { MatrixInput, VectorInput } from '../input/matrix.js';
+import { aBoolean, checkOptions } from '../input/options.js';
+import { readFinite, toTable } from '../input/table.js';
+import { Job } from '../job/job.js';
+import { type FitOptions, fitRules } from '../job/options.js';
+import { dot, normOfProducts, scaleInPlace } from '../linalg/dense.js';
+import { relative } from '../numbers.js';
+import { CovarianceOperator } from './operator.js';
+import { VARIANCE_FLOOR } from './spectrum.js';
+
+export interface PcaGradientOptions extends FitOptions {
+  /** Whether to subtract the columns' means. The default is true. */
+  center?: boolean;
+}
+
+export interface PcaGradient {
+  /** ‖Xw‖²/n. */
+  variance: number;
+  /** (2/n)Xᵀ(Xw). */
+  gradient: Float64Array;
+  diagnostics: Diagnostics;
+}
+
+const rules = { center: aBoolean, ...fitRules };
+
+/** The variance of x along w, and its gradient in w. The vector is used as given, whatever its length. */
+export async function pcaGradient(
+  x: MatrixInput,
+  w: VectorInput,
+  options: PcaGradientOptions = {},
+): Promise<PcaGradient> {
+  checkOptions('pcaGradient', options, rules);
+  const job = new Job(options);
+  const design = designOf(toDataset(toTable('x', x), undefined, options), identity());
+  const vector = readFinite(toTable('w', w));
+  if (vector.length !== design.features) {
+    throw new GramianError('SHAPE', `w has ${vector.length} values, but x has ${design.features} columns.`);
+  }
+  const route = await chooseRoute(options, design, 2 * design.width);
+  const operator = new CovarianceOperator(
+    survey(design, 64),
+    route,
+    job,
+    { center: options.center ?? true, scale: false },
+    1,
+  );
+  for (;;) {
+    const image = await operator.times(vector).finally(() => operator.dispose());
+    const variance = Math.max(dot(vector, image), 0);
+    const floor = VARIANCE_FLOOR * normOfProducts(vector, operator.columns.variance.map(Math.sqrt)) ** 2;
+    // One product has no second to check it against, so the model's full margin applies.
+    const error = relative(2 * operator.roundingOf(vector, variance), Math.max(variance, floor));
+    if (error <= job.tolerance) {
+      return { variance, gradient: scaleInPlace(image, 2), diagnostics: route.diagnostics(operator.precision, error) };
+    }
+    if (!route.onGpu) {
+      const message = `In float64 the variance along w has an error of up to ${error.toExponential(0)}.`;
+      throw new GramianError(
+        Number.isFinite(variance) ? 'ACCURACY' : 'OUT_OF_RANGE',
+        `${message} Raise the tolerance, or rescale w.`,
+      );
+    }
+    operator.leaveGpu(shortfall('f32', error, job.tolerance));
+  }
+}

@@ -1,0 +1,110 @@
+// Block iteration on Xᵀ(XW). Each pass multiplies the current residuals, and earlier blocks stay in the search
+// space. That makes it a block Krylov method, which needs far fewer passes than iterating one block alone.
+import type { Job } from '../job/job.js';
+import { combineRows, dotRows, largestMagnitude, rowOf } from '../linalg/dense.js';
+import { eigen } from '../linalg/eigen.js';
+import { orthonormalize } from '../linalg/orthonormalize.js';
+import { clamp, relative, roundUp } from '../numbers.js';
+import type { CovarianceOperator } from './operator.js';
+import { type Iterated, judgeRitz, ritzPairs } from './ritz.js';
+
+export interface IterationPlan {
+  readonly count: number;
+  /** Vectors to begin from, which may be fewer than needed. */
+  readonly start: Float64Array;
+  readonly maxIterations: number;
+  readonly random: () => number;
+}
+
+/** The kernels work in fours, and the spare vectors show the gap after the wanted ones. */
+export function blockSize(count: number, size: number): number {
+  return Math.min(size, roundUp(count + 2, 4));
+}
+
+/** An orthonormal basis, its images under C, and their dot products. */
+class SearchSpace {
+  dimension = 0;
+  projected: Float64Array = new Float64Array(0);
+  private readonly allBasis: Float64Array;
+  private readonly allImages: Float64Array;
+
+  constructor(
+    private readonly size: number,
+    readonly capacity: number,
+  ) {
+    this.allBasis = new Float64Array(capacity * size);
+    this.allImages = new Float64Array(capacity * size);
+  }
+
+  get basis(): Float64Array {
+    return this.allBasis.subarray(0, this.dimension * this.size);
+  }
+
+  get images(): Float64Array {
+    return this.allImages.subarray(0, this.dimension * this.size);
+  }
+
+  extend(block: Float64Array, images: Float64Array): void {
+    const { size, dimension: before, projected: old } = this;
+    const added = block.length / size;
+    const dimension = before + added;
+    this.allBasis.set(block, before * size);
+    this.allImages.set(images, before * size);
+    this.dimension = dimension;
+    const columns = dotRows(this.basis, images, size);
+    this.projected = new Float64Array(dimension * dimension);
+    for (let i = 0; i < dimension; i++) {
+      if (i < before) this.projected.set(rowOf(old, i, before), i * dimension);
+      for (let j = Math.max(0, i - before); j < added; j++) {
+        this.projected[i * dimension + before + j] = columns[i * added + j];
+        this.projected[(before + j) * dimension + i] = columns[i * added + j];
+      }
+    }
+  }
+
+  /** Keeps the best `dimension` directions. */
+  shrink(dimension: number): void {
+    const { values, vectors } = eigen(this.projected, this.dimension, () => dimension);
+    this.allBasis.set(combineRows(vectors, this.basis, this.dimension));
+    this.allImages.set(combineRows(vectors, this.images, this.dimension));
+    this.dimension = dimension;
+    this.projected = new Float64Array(dimension * dimension);
+    for (let i = 0; i < dimension; i++) this.projected[i * dimension + i] = values[i];
+  }
+}
+
+export async function iterateSubspace(operator: CovarianceOperator, job: Job, plan: IterationPlan): Promise<Iterated> {
+  const { size } = operator;
+  const { count, start, maxIterations, random } = plan;
+  const block = blockSize(count, size);
+  const space = new SearchSpace(
+    size,
+    Math.min(size, clamp(Math.floor(2 ** 21 / size), 3 * block, Math.max(6 * block, 64))),
+  );
+  let next: Float64Array = new Float64Array(block * size);
+  for (let i = 0; i < next.length; i++) next[i] = i < start.length ? start[i] : random();
+  next = orthonormalize(next, space.basis, size);
+
+  let best = { residual: Number.POSITIVE_INFINITY, iteration: 0 };
+  for (let iteration = 1; ; iteration++) {
+    space.extend(next, await operator.times(next));
+    const pairs = ritzPairs(space.basis, space.images, space.projected, size, Math.min(block, space.dimension));
+    const residual = relative(largestMagnitude(pairs.residualNorms.subarray(0, count)), pairs.values[0]);
+    const objective = pairs.values.subarray(0, count).reduce((sum, value) => sum + value, 0);
+    job.report({ phase: 'iterate', iteration, objective, residual });
+
+    if (residual < best.residual / 2) best = { residual, iteration };
+    const atNoise =
+      residual < operator.rounding / 8 || (residual < 30 * operator.rounding && iteration > best.iteration + 4);
+    // A check in f32 adds noise of its own, so that precision aims lower.
+    const met =
+      judgeRitz(operator, pairs, count).error <= job.tolerance && (!operator.usedF32 || residual < job.tolerance / 3);
+    const result = { pairs, count, iterations: iteration };
+    if (met || atNoise || iteration >= maxIterations || space.dimension === size) return result;
+
+    if (space.capacity < size && space.dimension + block > space.capacity)
+      space.shrink(Math.max(2 * block, space.capacity >> 1));
+    next = orthonormalize(pairs.residuals, space.basis, size).subarray(0, (size - space.dimension) * size);
+    if (next.length === 0) return result;
+  }
+}

@@ -1,0 +1,172 @@
+// The errors of a least-squares solution, in the measures of the accuracy contract.
+import type { Noise } from '../backend/backend.js';
+import { F64_DOT_ERROR } from '../backend/rounding.js';
+import { largestMagnitude } from '../linalg/dense.js';
+import type { Factor } from '../linalg/triangle.js';
+import { EPSILON_64, relative } from '../numbers.js';
+import { type WideArray, widen } from '../wide/wide.js';
+import { reported } from './coordinates.js';
+import type { Dependence } from './dependence.js';
+import { type Sensitivity, sensitivityOf } from './sensitivity.js';
+import type { System } from './system.js';
+
+/** A residual sum of squares under this share of the total is judged against that share. */
+export const RESIDUAL_FLOOR = 1e-6;
+
+/** One target's solution. Squares are weighted means. */
+export interface TargetFit {
+  /** The column of the Moments that it fits. */
+  readonly column: number;
+  /** Coefficients of the fitted columns. */
+  readonly weights: WideArray;
+  /** The solution on the kept columns, from which `weights` may differ by a dependence. */
+  readonly basic: WideArray;
+  /** How far that difference moves the fitted values. */
+  readonly drift: number;
+  readonly residualSquare: number;
+  /** Whether the fit has as many parameters as rows, so that its residual is exactly 0. */
+  readonly interpolates: boolean;
+  readonly penalty: number;
+  /** What the mean of y is off by, where a refining pass has measured that. */
+  readonly meanCorrection: number;
+}
+
+export interface Errors {
+  /** Of the fitted values and the residual sum of squares. */
+  readonly fit: number;
+  /** Of the coefficients and their standard errors. */
+  readonly coefficients: number;
+  /** The worst error of a coefficient relative to itself. */
+  readonly eachCoefficient: number;
+  /** The most that a change in y is magnified in a coefficient. */
+  readonly magnification: number;
+  /** Whether the Moments are fine enough to say anything at all. */
+  readonly resolved: boolean;
+}
+
+export interface Solved {
+  readonly system: System;
+  readonly factor: Factor;
+  readonly dependence?: Dependence;
+  /** Whether the fits' weights are the shortened ones. */
+  readonly shortened: boolean;
+  readonly fits: readonly TargetFit[];
+}
+
+/** The noise of the normal equations: that of the Moments, and what solving them adds. */
+function systemNoise({ system, factor }: Solved, momentsNoise: Noise): Noise {
+  const { products, values } = system.second.noiseFrom(momentsNoise);
+  const root = Math.sqrt(factor.rounding);
+  const total = new Float64Array(system.second.size);
+  for (let j = 0; j < total.length; j++) {
+    total[j] = Math.sqrt(products[j] ** 2 + (root * (factor.triangle.deviation[j] ?? system.deviation[j])) ** 2);
+  }
+  return { products: total, values };
+}
+
+function scaledCoefficients({ system, dependence, shortened }: Solved, change: Float64Array): Float64Array {
+  let result = change;
+  if (shortened && dependence) result = reported(system.powers, dependence.shorten(widen(change))).hi;
+  else if (system.powers) result = reported(system.powers, widen(change)).hi;
+  for (let j = 0; j < result.length; j++) result[j] *= system.reportedDeviation[j];
+  return result;
+}
+
+/** Sizes of the residual's terms [w, −1] against a bound for each column, in units of y's deviation. */
+function termSizes(fit: TargetFit, bounds: Float64Array, unit: number): { norm: number; sum: number } {
+  let sum = bounds[fit.column] / unit;
+  let squares = sum * sum;
+  for (let j = 0; j < fit.weights.hi.length; j++) {
+    const weight = Math.max(Math.abs(fit.weights.hi[j]), Math.abs(fit.basic.hi[j]));
+    const term = weight && (weight * bounds[j]) / unit;
+    sum += term;
+    squares += term * term;
+  }
+  return { norm: Math.sqrt(squares), sum };
+}
+
+/** The least factor by which `products` covers `bounds` on the kept columns. */
+function coverFactor(solved: Solved, bounds: Float64Array, products: Float64Array): number {
+  let factor = 0;
+  for (const j of solved.factor.triangle.kept) factor = Math.max(factor, relative(bounds[j], products[j]));
+  return factor;
+}
+
+/** The errors in one target's equations, in units of y's deviation. */
+interface Perturbation {
+  /** The multiple of `products` that the right-hand side is off by. */
+  readonly rightSide: number;
+  /** The size of the error in the residuals themselves. */
+  readonly targets: number;
+  /** The error of the mean squared residual, before those two act on it. */
+  readonly square: number;
+}
+
+function measure(
+  solved: Solved,
+  fit: TargetFit,
+  sensitivity: Sensitivity,
+  { rightSide, targets, square }: Perturbation,
+) {
+  const unit = solved.system.deviation[fit.column];
+  const fitted = rightSide * sensitivity.fitted + targets;
+  const residual = Math.sqrt(fit.residualSquare) / unit;
+  const squareError = square + 2 * residual * targets + fitted * (fitted + (2 * Math.sqrt(fit.penalty)) / unit);
+  const residualError = fit.interpolates ? 0 : relative(squareError, Math.max(residual ** 2, RESIDUAL_FLOOR));
+
+  const weights = reported(solved.system.powers, fit.weights).hi;
+  let [worst, largest, eachCoefficient] = [0, 1, 0];
+  for (let j = 0; j < weights.length; j++) {
+    const error = rightSide * sensitivity.toProducts[j] + targets * sensitivity.toTargets[j];
+    const size = (Math.abs(weights[j]) * solved.system.reportedDeviation[j]) / unit;
+    worst = Math.max(worst, error);
+    largest = Math.max(largest, size);
+    eachCoefficient = Math.max(eachCoefficient, relative(error, size));
+  }
+  return { fit: Math.max(fitted + fit.drift / unit, residualError), coefficients: worst / largest, eachCoefficient };
+}
+
+/** With `refined`, the errors after one float64 pass has measured the residuals and corrected the solution. */
+export function errorsOf(solved: Solved, momentsNoise: Noise, refined = false): Errors {
+  const { system, factor, dependence, fits } = solved;
+  const { products, values } = systemNoise(solved, momentsNoise);
+  const sensitivity = sensitivityOf(factor.triangle, products, (change) => scaledCoefficients(solved, change));
+  const valueFactor = coverFactor(solved, values, products);
+  const inverse = sensitivity.inverse + 2 * valueFactor * Math.sqrt(sensitivity.inverse);
+
+  let [fitError, coefficients, eachCoefficient] = [0, inverse, 0];
+  for (const fit of fits) {
+    const unit = system.deviation[fit.column];
+    if (unit === 0) continue;
+    const residual = Math.sqrt(fit.residualSquare) / unit;
+    const terms = termSizes(fit, products, unit).norm;
+    let perturbation: Perturbation = {
+      rightSide: terms + valueFactor * (residual + terms),
+      targets: termSizes(fit, values, unit).sum,
+      square: terms * terms,
+    };
+    if (refined) {
+      // The correction is as wrong, in proportion, as the inverse. The pass adds rounding of its own.
+      const left = sensitivity.fitted * (sensitivity.fitted + 2 * valueFactor);
+      perturbation = {
+        rightSide:
+          left * perturbation.rightSide + F64_DOT_ERROR * coverFactor(solved, system.deviation, products) * residual,
+        targets: left * perturbation.targets + F64_DOT_ERROR * termSizes(fit, system.deviation, unit).norm,
+        square: (F64_DOT_ERROR + 2 * (products[fit.column] / unit) ** 2) * residual ** 2,
+      };
+    }
+    const errors = measure(solved, fit, sensitivity, perturbation);
+    fitError = Math.max(fitError, errors.fit);
+    coefficients = Math.max(coefficients, errors.coefficients);
+    eachCoefficient = Math.max(eachCoefficient, errors.eachCoefficient);
+  }
+  // Rounding the results to float64 is an error too. NaN would pass every comparison, so it becomes infinite.
+  const finish = (error: number) => relative(error + 4 * EPSILON_64, 1);
+  return {
+    fit: finish(fitError),
+    coefficients: finish(coefficients),
+    eachCoefficient: finish(eachCoefficient),
+    magnification: largestMagnitude(sensitivity.toTargets),
+    resolved: inverse < 0.1 && (dependence?.isResolvedBy(products) ?? true),
+  };
+}

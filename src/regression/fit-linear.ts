@@ -1,0 +1,73 @@
+import { designOf } from '../backend/survey.js';
+import { type Basis, basisRule } from '../basis/basis.js';
+import { identity } from '../basis/identity.js';
+import { GramianError } from '../errors.js';
+import { toDataset } from '../input/dataset.js';
+import type { MatrixInput, RowsInput, VectorInput } from '../input/matrix.js';
+import { aBoolean, aNumber, checkOptions, type Rules } from '../input/options.js';
+import { toTable } from '../input/table.js';
+import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../job/options.js';
+import { climb, type Problem, requireAccuracy } from '../moments/ladder.js';
+import { checkMoments, type Moments } from '../moments/moments.js';
+import { type LinearModel, type MultiLinearModel, toModel } from './model.js';
+import { type Solution, solveLeastSquares } from './solution.js';
+
+export interface SolveLinearOptions {
+  /** The ridge penalty on ‖w‖². The default is 0, and the intercept is never penalised. */
+  alpha?: number;
+  /** Whether to fit an intercept. The default is true. */
+  intercept?: boolean;
+  /** The largest relative error that the result may have. The default is 1e-6. */
+  tolerance?: number;
+}
+
+export interface FitLinearOptions extends FitOptions, SolveLinearOptions {
+  /** The basis functions φ. The default is the columns of x. */
+  basis?: Basis;
+}
+
+const solveRules: Rules<SolveLinearOptions> = {
+  alpha: aNumber('a number that is not negative', (value) => value >= 0),
+  intercept: aBoolean,
+  tolerance: toleranceRule,
+};
+const rules: Rules<FitLinearOptions> = { basis: basisRule, ...solveRules, ...fitRules };
+
+export function leastSquaresProblem(options: SolveLinearOptions): Problem<Solution> {
+  const { alpha = 0, intercept = true, tolerance = DEFAULT_TOLERANCE } = options;
+  return {
+    solve: (moments, small) => solveLeastSquares(moments, { alpha, intercept, tolerance }, small),
+    rowsToRepayPilot: 0,
+    // The residual sum of squares of a fit with 10% noise cancels two digits.
+    magnification: 200,
+  };
+}
+
+/** Minimises Σ sᵢ(yᵢ − φ(xᵢ)·w − b)² + α‖w‖². A y with columns fits every column in one pass. */
+export function fitLinear(x: MatrixInput, y: VectorInput, options?: FitLinearOptions): Promise<LinearModel>;
+export function fitLinear(x: MatrixInput, y: RowsInput, options?: FitLinearOptions): Promise<MultiLinearModel>;
+export async function fitLinear(x: MatrixInput, y: MatrixInput, options: FitLinearOptions = {}) {
+  checkOptions('fitLinear', options, rules);
+  const design = designOf(toDataset(toTable('x', x), toTable('y', y), options), options.basis ?? identity());
+  const solution = await climb(design, options, leastSquaresProblem(options));
+  const remedy =
+    options.alpha && design.basis.kind === 'polynomial'
+      ? 'A penalty on powers of an x so far from 0 is too ill-conditioned: centre x, or lower the degree.'
+      : 'The design is too ill-conditioned: raise the tolerance, use fewer basis functions, or add a ridge with alpha.';
+  requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
+  return toModel(solution);
+}
+
+/** The fit that `fitLinear` would give for the rows behind these Moments. */
+export function solveLinear<Model extends LinearModel | MultiLinearModel = LinearModel>(
+  moments: Moments,
+  options: SolveLinearOptions = {},
+): Model {
+  checkMoments('moments', moments);
+  checkOptions('solveLinear', options, solveRules);
+  if (moments.targets === 0) throw new GramianError('SHAPE', 'These Moments have no target. Pass y to accumulate().');
+  const solution = leastSquaresProblem(options).solve(moments, false);
+  const remedy = 'Accumulate again with a smaller tolerance, or solve with a ridge (alpha) or a larger tolerance.';
+  requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
+  return toModel(solution) as Model;
+}

@@ -1,0 +1,157 @@
+import { type ApplyOptions, applyMap, type LinearMap } from '../backend/linear-map.js';
+import type { Diagnostics } from '../backend/route.js';
+import type { Basis } from '../basis/basis.js';
+import type { Matrix, MatrixInput } from '../input/matrix.js';
+import type { Triangle } from '../linalg/triangle.js';
+import { addScaledWide, Wide, wideArray } from '../wide/wide.js';
+import { reported } from './coordinates.js';
+import type { Solved } from './errors.js';
+import type { Solution } from './solution.js';
+import { callerCoefficients, outOfRange } from './system.js';
+
+export interface LinearDiagnostics extends Diagnostics {
+  /** Independent basis functions, not counting the intercept. */
+  rank: number;
+  /** An estimate of the condition number of the centred, scaled design, on its independent columns. */
+  condition: number;
+  /** Basis functions, counted from 0, that are constant or depend on the others. */
+  dependentColumns: number[];
+  /** With `'fitted values'`, the problem is too ill-conditioned for the tolerance to hold for the coefficients. */
+  covers: 'coefficients' | 'fitted values';
+  /** Rows that `missing: 'drop'` left out. */
+  droppedRows: number;
+}
+
+/** What `summarize` needs beyond the model's results. */
+export interface Inference {
+  readonly triangle: Triangle;
+  /** The mean of each fitted column, less its value where the caller's basis functions are 0. */
+  readonly fromOrigin: Float64Array;
+  /** Basis functions whose coefficients the data do not determine. */
+  readonly unidentified: readonly number[];
+  readonly weightSum: number;
+}
+
+/** A fitted linear model. It is plain data and holds no GPU resource. */
+export class FittedLinear<PerTarget, Values> {
+  declare readonly intercept: PerTarget;
+  /** One a basis function. With several targets, one row of them a target. */
+  declare readonly coefficients: Values;
+  /** Uncentred if the model has no intercept. */
+  declare readonly r2: PerTarget;
+  declare readonly residualSumOfSquares: PerTarget;
+  declare readonly totalSumOfSquares: PerTarget;
+  /** Rows with a positive weight. */
+  declare readonly count: number;
+  declare readonly basis: Basis;
+  declare readonly alpha: number;
+  declare readonly hasIntercept: boolean;
+  declare readonly diagnostics: LinearDiagnostics;
+  /** The form that `predict` evaluates, which keeps more digits than the coefficients can. */
+  declare readonly predictor: LinearMap;
+  declare readonly inference: Inference;
+
+  constructor(fields: Omit<FittedLinear<PerTarget, Values>, 'predict'>) {
+    Object.assign(this, fields);
+  }
+
+  /** The model's value at each row of x. With several targets, one row of values a row of x. */
+  async predict(x: MatrixInput, options: ApplyOptions = {}): Promise<Values> {
+    const values = await applyMap('predict', this.predictor, x, options);
+    return (typeof this.intercept === 'number' ? values.data : values) as Values;
+  }
+}
+
+/** The model of a flat y. */
+export type LinearModel = FittedLinear<number, Float64Array>;
+/** The model of a y with columns. */
+export type MultiLinearModel = FittedLinear<Float64Array, Matrix<Float64Array>>;
+
+/** Centring at the means keeps predictions accurate where the intercept would cancel. */
+function predictorAndIntercepts({ system, fits }: Solved): { predictor: LinearMap; intercepts: Float64Array } {
+  const { moments, fromOrigin, deviation } = system;
+  const { basis, inputs, features, targets, mean } = moments;
+  const vectors = wideArray(targets * (features + 1));
+  const [offset, intercepts] = [new Float64Array(targets), new Float64Array(targets)];
+  const [rise, level] = [new Wide(), new Wide()];
+  fits.forEach(({ weights, column, meanCorrection }, target) => {
+    rise.set(0).addDot(fromOrigin, 0, weights, 0, features);
+    if (system.intercept) level.load(mean, column).add(meanCorrection);
+    else level.set(rise.hi, rise.lo);
+    offset[target] = level.hi;
+    const start = target * (features + 1);
+    addScaledWide(vectors, start, weights, 0, features, 1);
+    intercepts[target] = system.intercept ? -rise.add(-level.hi, -level.lo).hi || 0 : 0;
+    level.set(level.lo);
+    for (let j = 0; j < features; j++) level.addProduct(-mean.lo[j], 0, weights.hi[j], weights.lo[j]);
+    level.store(vectors, start + features);
+  });
+  const spread = new Float64Array(features);
+  for (let j = 0; j < features; j++) spread[j] = 2 * Math.sqrt(moments.covariance.hi[j * (features + targets + 1)]);
+  const shift = mean.hi.slice(0, features);
+  return {
+    predictor: { basis, inputs, shift, vectors, offset, spread, yardstick: deviation.slice(features) },
+    intercepts,
+  };
+}
+
+function coefficientsOf({ system, fits }: Solved): Float64Array {
+  const { powers, moments, reportedDeviation, deviation } = system;
+  const coefficients = new Float64Array(fits.length * moments.features);
+  fits.forEach(({ weights, column }, target) => {
+    const values = callerCoefficients(system, weights).hi;
+    const matters = (scaled: number, j: number) => Math.abs(scaled) * reportedDeviation[j] > 1e-14 * deviation[column];
+    const underflows =
+      powers && reported(powers, weights).hi.some((w, j) => matters(w, j) && Math.abs(values[j]) < 1e-305);
+    if (underflows || !values.every(Number.isFinite)) throw outOfRange();
+    coefficients.set(values, target * moments.features);
+  });
+  return coefficients;
+}
+
+export function toModel(solution: Solution): LinearModel | MultiLinearModel {
+  const solved = solution.solved as Solved;
+  const { system, factor, fits, dependence } = solved;
+  const { moments, deviation } = system;
+  const { features, targets, flatTarget } = moments;
+  const { triangle } = factor;
+  const weightSum = moments.weight.hi[0];
+  const kept = new Set(triangle.kept);
+  const dependentColumns =
+    kept.size < features ? Array.from(triangle.deviation.keys()).filter((j) => !kept.has(j)) : [];
+  const { predictor, intercepts } = predictorAndIntercepts(solved);
+  if (!intercepts.every(Number.isFinite)) throw outOfRange();
+  const coefficients = coefficientsOf(solved);
+  const perTarget = (value: (residual: number, total: number) => number) => {
+    const values = fits.map((fit) => value(fit.residualSquare, deviation[fit.column] ** 2));
+    return flatTarget ? values[0] : Float64Array.from(values);
+  };
+
+  return new FittedLinear({
+    intercept: flatTarget ? intercepts[0] : intercepts,
+    coefficients: flatTarget ? coefficients : { data: coefficients, rows: targets, cols: features },
+    r2: perTarget((residual, total) => (total === 0 ? 1 : 1 - residual / total)),
+    residualSumOfSquares: perTarget((residual) => residual * weightSum),
+    totalSumOfSquares: perTarget((_, total) => total * weightSum),
+    count: moments.count,
+    basis: moments.basis,
+    alpha: system.alpha,
+    hasIntercept: system.intercept,
+    diagnostics: {
+      ...moments.diagnostics,
+      errorEstimate: solution.error,
+      rank: kept.size,
+      condition: solution.condition,
+      dependentColumns,
+      covers: solution.coversCoefficients ? 'coefficients' : 'fitted values',
+      droppedRows: moments.droppedRows,
+    },
+    predictor,
+    inference: {
+      triangle,
+      fromOrigin: system.fromOrigin.hi.slice(0, features),
+      unidentified: [...new Set([...dependentColumns, ...(dependence?.involved ?? [])])],
+      weightSum,
+    },
+  }) as LinearModel | MultiLinearModel;
+}

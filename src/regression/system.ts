@@ -1,0 +1,102 @@
+// The normal equations of  Σ sᵢ(yᵢ − φᵢw − b)² + α‖w‖²,  divided through by Σ sᵢ.
+import { GramianError } from '../errors.js';
+import { deviationsOf } from '../linalg/cholesky.js';
+import type { Moments } from '../moments/moments.js';
+import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
+import { addScaledWide, copyWide, dotRowsWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { chebyshevInCallerUnits, type Powers, powersOf, reported, scaleByUnits } from './coordinates.js';
+
+export interface Objective {
+  readonly alpha: number;
+  readonly intercept: boolean;
+}
+
+export interface System extends Objective {
+  readonly moments: Moments;
+  readonly powers?: Powers;
+  /** The columns' means, less their values where the caller's basis functions and y are all 0. */
+  readonly fromOrigin: WideArray;
+  /** About the means with an intercept, and about the origin without. */
+  readonly second: SecondMoments;
+  /** The roots of that matrix's diagonal. */
+  readonly deviation: Float64Array;
+  /** The same for the basis functions that `reported` coefficients multiply. */
+  readonly reportedDeviation: Float64Array;
+  /** α over the sum of the weights. */
+  readonly ridge: Wide;
+}
+
+export function outOfRange(): GramianError {
+  return new GramianError(
+    'OUT_OF_RANGE',
+    'The coefficients do not fit in float64. Centre and rescale x, or rescale y.',
+  );
+}
+
+/** vᵀAv over the first v.length columns of a matrix whose rows have `stride` entries. */
+export function quadraticForm(matrix: WideArray, stride: number, v: WideArray): Wide {
+  const [sum, row] = [new Wide(), new Wide()];
+  for (let i = 0; i < v.hi.length; i++) {
+    row.set(0).addDot(matrix, i * stride, v, 0, v.hi.length);
+    sum.addProduct(row.hi, row.lo, v.hi[i], v.lo[i]);
+  }
+  return sum;
+}
+
+function powerDeviations({ degree, inChebyshev }: Powers, moments: Moments, centered: boolean): Float64Array {
+  return new Float64Array(degree).map((_, j) => {
+    const series = copyWide(inChebyshev.linear, j * degree, degree);
+    const variance = quadraticForm(moments.covariance, degree + moments.targets, series).hi;
+    const mean = centered ? 0 : new Wide().load(inChebyshev.constants, j).addDot(series, 0, moments.mean, 0, degree).hi;
+    return Math.sqrt(Math.max(variance, 0) + mean * mean);
+  });
+}
+
+export function systemOf(moments: Moments, { alpha, intercept }: Objective): System {
+  const powers = powersOf(moments.basis);
+  let fromOrigin = moments.mean;
+  if (powers) {
+    if (!powers.fromSeries.hi.every(Number.isFinite) || !powers.origin.hi.every(Number.isFinite)) throw outOfRange();
+    fromOrigin = copyWide(fromOrigin);
+    addScaledWide(fromOrigin, 0, powers.origin, 0, powers.degree, -1);
+  }
+  const second = secondMoments(moments, intercept ? undefined : fromOrigin);
+  const deviation = deviationsOf(second.matrix.hi, second.size, second.size);
+  if (!deviation.every(Number.isFinite) && moments.precision !== 'f32') throw outOfRange();
+  const reportedDeviation = powers ? powerDeviations(powers, moments, intercept) : deviation;
+  const ridge = new Wide(alpha).divide(moments.weight.hi[0], moments.weight.lo[0]);
+  return { alpha, intercept, moments, powers, fromOrigin, second, deviation, reportedDeviation, ridge };
+}
+
+/** The matrix to factor, whose rows have `second.size` entries. The penalty is on the caller's coefficients. */
+export function penalizedMatrix({ alpha, second, powers, moments, ridge }: System): WideArray {
+  if (alpha === 0) return second.matrix;
+  const matrix = copyWide(second.matrix);
+  const { features } = moments;
+  if (powers) {
+    const polynomials = chebyshevInCallerUnits(powers);
+    const penalty = dotRowsWide(polynomials, polynomials, features);
+    for (let k = 0; k < features; k++)
+      addScaledWide(matrix, k * second.size, penalty, k * features, features, ridge.hi, ridge.lo);
+    if (!matrix.hi.every(Number.isFinite) && moments.precision !== 'f32') throw outOfRange();
+    return matrix;
+  }
+  const value = new Wide();
+  for (let at = 0; at < features * second.size; at += second.size + 1)
+    value.load(matrix, at).add(ridge.hi, ridge.lo).store(matrix, at);
+  return matrix;
+}
+
+/** The coefficients that the caller sees. */
+export function callerCoefficients({ powers }: System, weights: WideArray): WideArray {
+  return powers ? scaleByUnits(powers, reported(powers, weights), -1) : weights;
+}
+
+/** α‖w‖² over the sum of the weights. */
+export function penaltyOf(system: System, weights: WideArray): Wide {
+  if (system.alpha === 0) return new Wide();
+  const w = callerCoefficients(system, weights);
+  const scaled = wideArray(w.hi.length);
+  addScaledWide(scaled, 0, w, 0, w.hi.length, system.ridge.hi, system.ridge.lo);
+  return new Wide().addDot(scaled, 0, w, 0, w.hi.length);
+}

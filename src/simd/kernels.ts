@@ -1,0 +1,42 @@
+import base64 from 'virtual:simd-kernels';
+import { GramianError } from '../errors.js';
+
+type Kernel = (...addressesAndSizes: number[]) => number;
+
+export type BasisKernel = 'chebyshev' | 'gaussians' | 'sigmoids';
+
+type KernelName =
+  | BasisKernel
+  | `${BasisKernel}Wide`
+  | `pack${'F32' | 'F64' | 'Fixed' | 'Fixed48' | 'Wide'}`
+  | `cross${'F32' | 'F64'}`
+  | `${'fold' | 'multiply' | 'slice'}Wide`
+  | `apply${'Reflectors' | 'Rotations'}`
+  | 'allFinite'
+  | 'cholesky'
+  | 'copyColumns'
+  | 'multiplyAdd'
+  | 'seedDither'
+  | 'squareRoots'
+  | 'tridiagonalize'
+  | 'widenRange';
+
+/** The exports of ./assembly, where each is documented. */
+export type Kernels = Record<KernelName, Kernel> & { memory: WebAssembly.Memory };
+
+let compiled: WebAssembly.Module | undefined;
+
+/** The kernels with a memory of their own. */
+export function instantiateKernels(): Kernels {
+  try {
+    compiled ??= new WebAssembly.Module(decode(base64));
+  } catch (cause) {
+    const advice = "A Content-Security-Policy must allow 'wasm-unsafe-eval' in script-src.";
+    throw new GramianError('NO_WEBASSEMBLY', `WebAssembly with SIMD is not available. ${advice}`, { cause });
+  }
+  return new WebAssembly.Instance(compiled).exports as Kernels;
+}
+
+function decode(text: string): Uint8Array<ArrayBuffer> {
+  return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+}
