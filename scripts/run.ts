@@ -4,8 +4,9 @@ import { bundle } from './bundle.ts';
 import { anyAdapterEnv } from './vulkan.ts';
 
 const [program, ...args] = process.argv.slice(2);
-// The software adapter comes with Chromium, which is too large to install for a run that does not ask for WebGPU.
-const adapterEnv = args.some((arg) => arg.endsWith('webgpu')) ? anyAdapterEnv() : {};
+// The software adapter comes with Chromium, which is too large to install for an example that does not ask for WebGPU.
+const needsAdapter = !program.startsWith('examples/') || args.some((arg) => arg.endsWith('webgpu'));
+const adapterEnv = needsAdapter ? anyAdapterEnv() : {};
 const { status } = spawnSync(process.execPath, [await bundle(program), ...args], {
   stdio: 'inherit',
   env: { ...process.env, ...adapterEnv },
