@@ -42,7 +42,7 @@ export class GramianError extends Error {
 }
 
 /** A short rendering of any value, for messages. */
-export function describe(value: unknown): string {
+export function showValue(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(value.slice(0, 40));
   if (typeof value === 'function') return 'a function';
   if (typeof value !== 'object' || value === null) return String(value);

@@ -46,7 +46,7 @@ function rmsOfColumns(values: Float64Array, yardstick: Float64Array): Float64Arr
   });
 }
 
-function errorOf(map: LinearMap, pass: ProductPass, output: Float64Array): number {
+function errorOf(map: LinearMap, pass: ProductPass, output: Float64Array, fixedPoint: boolean): number {
   const width = map.shift.length + 1;
   const rootCount = Math.sqrt(pass.count);
   const sizes = pass.energy.map((squares, j) => Math.min(Math.sqrt(squares) / rootCount, pass.peak[j]));
@@ -54,7 +54,9 @@ function errorOf(map: LinearMap, pass: ProductPass, output: Float64Array): numbe
     const vector = rowOf(map.vectors.hi, k, width);
     const rounding = pass.rounding * Math.max(normOfProducts(vector, sizes), size);
     const inherited = 2 * normOfProducts(vector, pass.valueError);
-    return Math.max(worst, relative(rounding + inherited / rootCount, Math.max(size, map.yardstick[k])));
+    // Floating point keeps each row's error in proportion to that row, but in fixed point large rows harm small ones.
+    const scale = Math.max(map.yardstick[k], fixedPoint ? 0 : size);
+    return Math.max(worst, relative(rounding + inherited / rootCount, scale));
   }, 0);
 }
 
@@ -83,7 +85,7 @@ export async function applyMap(
   let error = Number.POSITIVE_INFINITY;
   const judge = (pass: ProductPass) => {
     route.passes++;
-    error = errorOf(map, pass, data);
+    error = errorOf(map, pass, data, precision === 'f32');
     return error <= job.tolerance;
   };
   if (!(await route.tryGpu(async (gpu) => judge(await gpu.multiply(design, map.vectors.hi, data, job))))) {

@@ -1,4 +1,4 @@
-import { describe, GramianError } from '../errors.js';
+import { GramianError, showValue } from '../errors.js';
 
 /** What an option accepts: the words for a message, and the test. */
 export type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
@@ -21,7 +21,7 @@ export function anObject(expected: string, withProperty?: string): Rule {
 }
 
 export function invalidOption(caller: string, option: string, expected: string, value: unknown): GramianError {
-  const message = `${caller}: ${option} must be ${expected}, but is ${describe(value)}.`;
+  const message = `${caller}: ${option} must be ${expected}, but is ${showValue(value)}.`;
   return new GramianError('INVALID_OPTION', message, { option });
 }
 
@@ -37,7 +37,7 @@ export function checkOptions<Options extends object>(
   }
   for (const option in options) {
     if (!Object.hasOwn(rules, option)) {
-      const message = `${caller} has no option ${describe(option)}. Its options are ${Object.keys(rules).join(', ')}.`;
+      const message = `${caller} has no option ${showValue(option)}. Its options are ${Object.keys(rules).join(', ')}.`;
       throw new GramianError('UNKNOWN_OPTION', message, { option });
     }
     const [expected, accepts] = rules[option];

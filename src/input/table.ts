@@ -1,4 +1,4 @@
-import { describe, GramianError } from '../errors.js';
+import { GramianError, showValue } from '../errors.js';
 import type { NumericArray } from './matrix.js';
 
 /** Any accepted input, read as rows of float64. Missing values read as NaN. */
@@ -28,7 +28,7 @@ function isList(value: unknown): value is ArrayLike<unknown> {
 function toNumber(cell: unknown, table: Table, row: number, column: number): number {
   if (cell === null || cell === undefined) return Number.NaN;
   if (typeof cell === 'bigint' || typeof cell === 'boolean' || cell instanceof Date) return Number(cell);
-  const message = `${cellName(table, row, column)} is ${describe(cell)}, not a number. Convert it before the call.`;
+  const message = `${cellName(table, row, column)} is ${showValue(cell)}, not a number. Convert it before the call.`;
   throw new GramianError('NOT_NUMERIC', message, { row, column });
 }
 
@@ -63,7 +63,7 @@ function nestedTable(name: string, rows: ArrayLike<unknown>, cols: number): Tabl
       for (let row = start; row < start + count; row++) {
         const cells = rows[row];
         if (!isList(cells) || cells.length !== cols) {
-          const found = isList(cells) ? `has ${cells.length} values` : `is ${describe(cells)}`;
+          const found = isList(cells) ? `has ${cells.length} values` : `is ${showValue(cells)}`;
           const column = isList(cells) ? Math.min(cells.length, cols) : 0;
           throw new GramianError('SHAPE', `${name}[${row}] ${found}, but ${name}[0] has ${cols}.`, { row, column });
         }
@@ -85,10 +85,10 @@ function anyTable(name: string, input: unknown): Table {
   const { data, rows, cols } = (input ?? {}) as { data?: unknown; rows: number; cols: number };
   if (!isList(data)) {
     const accepted = 'a Matrix { data, rows, cols }, an array of rows, or a flat array';
-    throw new GramianError('SHAPE', `${name} is ${describe(input)}. Pass ${accepted}.`);
+    throw new GramianError('SHAPE', `${name} is ${showValue(input)}. Pass ${accepted}.`);
   }
   if (!Number.isInteger(rows) || !Number.isInteger(cols) || rows < 0 || cols < 0 || rows * cols !== data.length) {
-    const shape = `rows is ${describe(rows)} and cols is ${describe(cols)}`;
+    const shape = `rows is ${showValue(rows)} and cols is ${showValue(cols)}`;
     throw new GramianError('SHAPE', `${name}.data has ${data.length} values, but ${shape}.`);
   }
   return denseTable(name, data, rows, cols, false);

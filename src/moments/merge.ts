@@ -1,6 +1,6 @@
 import type { Precision } from '../backend/backend.js';
 import type { Range } from '../basis/polynomial.js';
-import { describe, GramianError } from '../errors.js';
+import { GramianError, showValue } from '../errors.js';
 import { addScaledWide, copyWide, Wide, wideArray } from '../wide/wide.js';
 import { changeRange } from './change-range.js';
 import { checkMoments, type Moments, movedNoise } from './moments.js';
@@ -10,7 +10,7 @@ const COARSEST_FIRST: Precision[] = ['f32', 'i32', 'f64', 'extended', 'i8'];
 
 function checkCompatible(parts: readonly Moments[]): void {
   if (!Array.isArray(parts) || parts.length === 0) {
-    throw new GramianError('SHAPE', `mergeMoments takes a list of one or more Moments, not ${describe(parts)}.`);
+    throw new GramianError('SHAPE', `mergeMoments takes a list of one or more Moments, not ${showValue(parts)}.`);
   }
   const traits = ({ basis, inputs, targets }: Moments) => ({
     'a different basis': JSON.stringify({ ...basis, range: undefined }),

@@ -2,7 +2,7 @@ import type { GramSums, Noise, Precision } from '../backend/backend.js';
 import { checkMagnitudes, type Design, LEAST_MAGNITUDE } from '../backend/design.js';
 import type { Diagnostics } from '../backend/route.js';
 import type { Basis } from '../basis/basis.js';
-import { describe, GramianError } from '../errors.js';
+import { GramianError, showValue } from '../errors.js';
 import { EPSILON_64 } from '../numbers.js';
 import { Wide, type WideArray, wideArray } from '../wide/wide.js';
 
@@ -45,7 +45,7 @@ export function checkMoments(name: string, moments: Moments): void {
   const lengths = [mean?.hi, mean?.lo, covariance?.hi, covariance?.lo, noise?.products, noise?.values, weight?.hi];
   const expected = [size, size, size * size, size * size, size + 1, size + 1, 1];
   if (basis && lengths.every((values, i) => values instanceof Float64Array && values.length === expected[i])) return;
-  throw new GramianError('SHAPE', `${name} is ${describe(moments)}, not the Moments that accumulate() resolves to.`);
+  throw new GramianError('SHAPE', `${name} is ${showValue(moments)}, not the Moments that accumulate() resolves to.`);
 }
 
 /** Decides which columns count as constant, and keeps any other from passing for one. */

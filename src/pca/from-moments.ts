@@ -100,7 +100,7 @@ function resolveSmallValues(
     const inner = eigen(covariance.project(tail), count - first, (all) => all.length);
     tail.set(combineRows(inner.vectors, tail, count - first));
     values.set(inner.values, first);
-    leaked += error ** 2 / values[first - 1];
+    leaked += error * (error / values[first - 1]);
     const solving = eigenRounding(size) * Math.abs(inner.values[0]);
     for (let i = first; i < count; i++) {
       const gaps = [values[first - 1] - values[i], count < size ? values[i] - values[count] : Number.POSITIVE_INFINITY];

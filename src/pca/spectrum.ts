@@ -60,7 +60,7 @@ export function countForFraction(values: Float64Array, total: number, fraction: 
 
 /** A residual moves an eigenvalue by at most its own size, and by far less if no other eigenvalue is near. */
 export function shiftByResidual(residual: number, gap: number): number {
-  return gap > residual ? (residual * residual) / gap : residual;
+  return gap > residual ? residual * (residual / gap) : residual;
 }
 
 /** The error of one eigenpair as the accuracy contract measures it. */

@@ -73,7 +73,7 @@ async function byProducts(backend: Backend, design: Design, v: WideArray, job: J
   const products = widen(pass.products);
   const residual = Math.sqrt(Math.max(squareOf(v, products), floorOf(design, pass.energy[design.features] / 4)));
   const terms = pass.rounding * normOfProducts(v.hi, pass.energy.map(Math.sqrt));
-  return { products, error: pass.rounding + relative(2 * (terms + normOfProducts(v.hi, pass.valueError)), residual) };
+  return { products, error: pass.rounding + relative(terms + 2 * normOfProducts(v.hi, pass.valueError), residual) };
 }
 
 /** For residuals that cancel more digits than float64 has. */

@@ -1,6 +1,6 @@
 import betainc from '@stdlib/math-base-special-betainc';
 import { featureName } from '../basis/basis.js';
-import { describe, GramianError } from '../errors.js';
+import { GramianError, showValue } from '../errors.js';
 import { norm, rowOf } from '../linalg/dense.js';
 import { solveTransposed, toScaled } from '../linalg/triangle.js';
 import { widen } from '../wide/wide.js';
@@ -78,7 +78,7 @@ function notesOn(model: LinearModel, df: number): string[] {
 /** Standard errors and tests of a least-squares model with one target. */
 export function summarize(model: LinearModel): Summary {
   if (typeof model?.intercept !== 'number' || !model.inference) {
-    throw new GramianError('SHAPE', `summarize takes the model of a single, flat y, not ${describe(model)}.`);
+    throw new GramianError('SHAPE', `summarize takes the model of a single, flat y, not ${showValue(model)}.`);
   }
   const { r2, count, hasIntercept, residualSumOfSquares, totalSumOfSquares } = model;
   const { rank } = model.diagnostics;
