@@ -47,8 +47,10 @@ export function warmMedian({ warmMs }: Measurement): number | undefined {
 async function measureCold(connection: Connection, entry: Entry, { packed, judge }: Staged): Promise<Measurement> {
   await ask(connection, 'load', entry.name, entry.settings ?? {}, packed);
   const peak = watchPeakMemory(await connection.processIds());
-  const { ms, answer } = await ask(connection, 'firstCall');
-  return { ...entry, coldMs: ms, warmMs: [], peakBytes: peak(), diagnostics: answer.diagnostics, ...judge(answer) };
+  const coldMs = await ask(connection, 'firstCall');
+  const peakBytes = peak();
+  const answer = await ask(connection, 'firstAnswer');
+  return { ...entry, coldMs, warmMs: [], peakBytes, diagnostics: answer.diagnostics, ...judge(answer) };
 }
 
 function wantsSample(result: Measurement, results: Result[], budgetMs: number): boolean {

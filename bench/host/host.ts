@@ -3,6 +3,7 @@ import { CONTENDERS, type ContenderName } from '../contenders/registry.ts';
 import { describeAdapter } from '../gpu/adapter.ts';
 import { measureCeilings } from '../gpu/ceilings.ts';
 import { profileOnGpu } from '../gpu/profile.ts';
+import type { Answer } from '../problems/problem.ts';
 import { type PackedProblem, unpackProblem } from './transfer.ts';
 
 export interface Platform {
@@ -18,6 +19,7 @@ const SAMPLE_MS = 30;
 export function createHost({ read, gpu }: Platform) {
   let contender: Contender;
   let call: Call;
+  let firstAnswer: Answer;
 
   return {
     async load(name: ContenderName, settings: Settings, problem: PackedProblem) {
@@ -30,9 +32,11 @@ export function createHost({ read, gpu }: Platform) {
     async firstCall() {
       const start = performance.now();
       await contender.start?.();
-      const answer = await call();
-      return { ms: performance.now() - start, answer };
+      firstAnswer = await call();
+      return performance.now() - start;
     },
+    /** Asked for separately, so that the memory it takes to send is not counted against the call. */
+    firstAnswer: async () => firstAnswer,
     async sample() {
       const start = performance.now();
       for (let calls = 1; ; calls++) {
