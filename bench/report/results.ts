@@ -46,6 +46,14 @@ function resultCells(result: Result): string[] {
   ];
 }
 
+/** Tables come at the end of a suite. These lines keep what a run that is cut short had measured. */
+export function printProgress(results: Result[]): void {
+  for (const result of results) {
+    const measured = (m: Measurement) => `${figure(warmMedian(m) ?? m.coldMs)} ms, ${m.digits.toFixed(1)} digits`;
+    console.error(`  ${entryLabel(result)}: ${isMeasured(result) ? measured(result) : result.error}`);
+  }
+}
+
 const warmOrNever = (result: Measurement) => warmMedian(result) ?? Number.POSITIVE_INFINITY;
 
 function verdict(ours: Measurement, bar: Measurement, ratio: number, target: Target): string {

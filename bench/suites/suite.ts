@@ -4,6 +4,7 @@ import type { Runtime } from '../harness/runtime.ts';
 import type { Staged } from '../harness/stage.ts';
 import type { Options } from '../options.ts';
 import type { Workload } from '../problems/workloads.ts';
+import { printProgress } from '../report/results.ts';
 
 export interface Context {
   runtime: Runtime;
@@ -30,6 +31,7 @@ export function peers(...names: ContenderName[]): Entry[] {
 export async function raceSelected({ runtime, options }: Context, staged: Staged, entries: Entry[]): Promise<Result[]> {
   const allowed = entries.filter(({ name }) => options.contenders?.includes(name) ?? true);
   const results = await race(runtime, staged, allowed, options.budgetMs);
+  printProgress(results);
   if (results.some((result) => result.name === 'gramian' && !isMeasured(result))) process.exitCode = 1;
   return results;
 }
