@@ -8,7 +8,7 @@ import { test as base } from '@playwright/test';
 export const checkout = fileURLToPath(new URL('..', import.meta.url));
 
 function npm(cwd: string, ...args: string[]): void {
-  execFileSync('npm', [...args, '--prefer-offline', '--no-audit', '--no-fund'], { cwd });
+  execFileSync('npm', [...args, '--prefer-offline', '--no-audit', '--no-fund'], { cwd, stdio: 'pipe' });
 }
 
 /** Each returns what a user would give to `npm install`. */

@@ -17,7 +17,7 @@ const basis = polynomial({ degree: 2 });
 const model = await fitLinear(x, x, { basis, backend: 'cpu' });
 model.intercept satisfies number;
 (await model.predict(x)) satisfies Float64Array;
-summarize(model).terms[0].standardError satisfies number;
+summarize(model).terms[0].standardError satisfies number | null;
 
 const several = await fitLinear(x, { data: new Float32Array(6), rows: 3, cols: 2 });
 several.intercept satisfies Float64Array;

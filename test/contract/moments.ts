@@ -99,7 +99,7 @@ export const momentsCases: Case[] = [
   {
     name: 'a solve that its Moments cannot support fails, and hands them back',
     async run(context) {
-      const problem = randomProblem(30_011, 15, 1e7);
+      const problem = randomProblem(30_011, 15, 1, 2);
       const moments = await accumulate(problem.x, problem.y, { ...context.options, tolerance: 1e-2 });
       const error = await expectError(() => solveLinear(moments, { tolerance: 1e-14 }), 'ACCURACY');
       expect(error.moments).to.deep.equal(moments);

@@ -40,7 +40,9 @@ export function nistCases(): Case[] {
   return readNistSets().flatMap((set): Case[] => [
     {
       name: `${set.name} has 12.5 digits in its coefficients and 10 in its statistics`,
-      run: ({ options }) => expectCertified(set, options),
+      // Only the CPU aims past the tolerance unasked.
+      run: ({ backend, options }) =>
+        expectCertified(set, backend === 'cpu' ? options : { ...options, tolerance: 1e-13 }),
     },
     {
       name: `${set.name} has those digits with no options at all`,

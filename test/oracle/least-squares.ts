@@ -27,27 +27,29 @@ export class ExactLeastSquares {
   readonly size: number;
   /** Standard deviations of [Φ | y], or RMS values without an intercept. */
   readonly deviations: Real[];
+  /** The moments' products, with α added for each basis function. */
+  private readonly penalised: Real[][];
 
   constructor(readonly problem: LinearProblem) {
-    const { x, y, basis, weights, intercept = true } = problem;
+    const { x, y, basis, weights, intercept = true, alpha = 0 } = problem;
     this.design = exactDesign(x, basis);
     this.size = this.design[0].length;
     const rows = this.design.map((row, i) => [...row, real(y[i])]);
     this.moments = exactMoments(rows, intercept, weights);
     this.deviations = this.moments.products.map((row, j) => sqrt(div(row[j], this.moments.weightSum)));
+    this.penalised = this.moments.products.map((row, i) =>
+      row.map((value, j) => (i === j && j < this.size ? value + real(alpha) : value)),
+    );
   }
 
-  /** The fit on the columns that are not `dropped`, which get zeros. Ridge needs none dropped, and uses them all. */
+  /** The fit on the columns that are not `dropped`, which get zeros. */
   solve(dropped: number[] = []): ExactSolution {
-    const { alpha = 0 } = this.problem;
-    const coefficients = this.regress(this.size, alpha > 0 ? [] : dropped, real(alpha));
-    return this.complete(coefficients);
+    return this.complete(this.regress(this.size, dropped));
   }
 
   /** The shortest coefficients with the fitted values of `solve(dropped)`, if the rest span the `dropped` columns. */
   minimumNorm(dropped: number[]): ExactSolution {
     const basic = this.solve(dropped);
-    if (this.problem.alpha) return basic;
     const nullSpace = dropped.map((j) => this.regress(j, dropped).map((w, i) => (i === j ? -ONE : w)));
     const gram = nullSpace.map((vector) => times(nullSpace, vector));
     const excess = solve(gram, times(nullSpace, basic.coefficients));
@@ -57,14 +59,14 @@ export class ExactLeastSquares {
 
   /** How far the unit-scaled column lies from the span of the columns that are not `dropped`. */
   distanceFromSpan(column: number, dropped: number[]): number {
-    const products = this.moments.products[column];
+    const products = this.penalised[column];
     if (products[column] === 0n) return 0;
     return toNumber(sqrt(ONE - div(dot(this.regress(column, dropped), products), products[column])));
   }
 
   /** The condition number of the unit-scaled design. */
   condition(): number {
-    const gram = submatrix(this.moments.products, this.columnsExcept([]));
+    const gram = submatrix(this.penalised, this.columnsExcept([]));
     const norms = gram.map((row, j) => sqrt(row[j]));
     const values = eigenvalues(correlations(gram, norms)).map(toNumber);
     return Math.sqrt(values[0] / Math.max(0, values[values.length - 1]));
@@ -74,12 +76,10 @@ export class ExactLeastSquares {
     return Array.from({ length: this.size }, (_, j) => j).filter((j) => !dropped.includes(j));
   }
 
-  private regress(column: number, dropped: number[], alpha = 0n): Real[] {
-    const { products } = this.moments;
+  private regress(column: number, dropped: number[]): Real[] {
     const kept = this.columnsExcept(dropped);
-    const system = submatrix(products, kept).map((row, i) => row.map((value, j) => (i === j ? value + alpha : value)));
-    const rightSide = kept.map((j) => products[j][column]);
-    const solution = solve(system, rightSide);
+    const rightSide = kept.map((j) => this.penalised[j][column]);
+    const solution = solve(submatrix(this.penalised, kept), rightSide);
     return this.columnsExcept([]).map((j) => solution[kept.indexOf(j)] ?? 0n);
   }
 

@@ -20,7 +20,8 @@ function propertyCase(family: Family): Case {
         precisions.push(outcome.diagnostics.precision);
       });
       // A smaller draw is a different random problem, so shrinking would not simplify a failure.
-      await fc.assert(property, { seed: 1, numRuns: family.quickRuns, unbiased: true, endOnFailure: true });
+      const numRuns = family.quickRuns;
+      await fc.assert(property, { seed: 1, numRuns, unbiased: true, endOnFailure: true, includeErrorInReport: true });
 
       // Failing every call would satisfy the property, and so would never using the least accurate kernel.
       expect(precisions.length, 'calls that succeeded').to.be.at.least(0.9 * family.quickRuns);

@@ -28,12 +28,10 @@ export function fitProblem({ x, y, basis, ...settings }: LinearProblem, options:
 
 /** The contract narrows for dropped columns and for a condition above 1e9. Neither may be claimed without cause. */
 function expectHonestScope(oracle: ExactLeastSquares, { dependentColumns, covers }: LinearModel['diagnostics']): void {
-  if (!oracle.problem.alpha) {
-    for (const column of dependentColumns) {
-      // A direction is dropped below 1e-12 of the largest; a column's distance can exceed that by a factor of M.
-      const distance = oracle.distanceFromSpan(column, dependentColumns);
-      expect(distance, `distance of dependent column ${column} from the rest`).to.be.below(1e-10);
-    }
+  for (const column of dependentColumns) {
+    // A direction is dropped below 1e-12 of the largest; a column's distance can exceed that by a factor of M.
+    const distance = oracle.distanceFromSpan(column, dependentColumns);
+    expect(distance, `distance of dependent column ${column} from the rest`).to.be.below(1e-10);
   }
   if (covers !== 'coefficients' && dependentColumns.length === 0) {
     expect(oracle.condition(), 'condition of a fit that covers only fitted values').to.be.above(1e8);
