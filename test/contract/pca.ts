@@ -94,7 +94,7 @@ export const pcaCases: Case[] = [
   ...forEverySolver,
   ...iterative,
   ...Object.entries(hardSpectra).map<Case>(([label, variances]) => ({
-    name: `${label} meet the contract on 'auto', tall and wide`,
+    name: `'auto' meets the contract on ${label}, tall and wide`,
     async run(context) {
       for (const [rows, cols] of [
         [301, 45],

@@ -14,6 +14,8 @@ export interface PcaProblem {
 export interface PcaReference {
   /** Every eigenvalue of the covariance C, largest first. */
   variances: number[];
+  /** The reference's own error in each singular value, over the largest. */
+  uncertainty: number;
   /** ‖Cv − λv‖. */
   residual(component: number[], variance: number): number;
 }
@@ -26,6 +28,7 @@ export function exactPca({ x, weights, center = true, scale = false }: PcaProble
   const covariance = scale ? correlations(products, norms) : products.map((row) => row.map((p) => div(p, divisor)));
   return {
     variances: eigenvalues(covariance).map(toNumber),
+    uncertainty: 0,
     residual(component, variance) {
       const v = component.map(real);
       const residual = times(covariance, v).map((value, j) => value - mul(real(variance), v[j]));
@@ -48,6 +51,7 @@ export function svdPca(x: number[][]): PcaReference {
   const transposed = data.transpose();
   return {
     variances: diagonal.map((value) => value ** 2),
+    uncertainty: 1e-13,
     residual(component, variance) {
       const v = Matrix.columnVector(component);
       return transposed.mmul(data.mmul(v)).sub(Matrix.mul(v, variance)).norm('frobenius');

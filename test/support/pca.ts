@@ -9,14 +9,18 @@ import { expectWithin } from './expect.ts';
 export const SOLVERS = ['auto', 'covariance', 'subspace', 'gradient'] as const;
 
 /** Measures everything that the accuracy contract promises about a PCA. */
-export function measurePca({ variances, residual }: PcaReference, pca: PcaModel): Measurement[] {
-  const estimate = pca.diagnostics.errorEstimate;
+export function measurePca({ variances, residual, uncertainty }: PcaReference, pca: PcaModel): Measurement[] {
+  const estimate = pca.diagnostics.errorEstimate + uncertainty;
   const largest = variances[0];
   return toRows(pca.components).flatMap((component, k) => {
     const variance = pca.explainedVariance[k];
     const pair = { name: `pair ${k}`, error: residual(component, variance) / (largest || 1), estimate };
     if (variances[k] <= 1e-9 * largest) return [pair];
-    return [pair, { name: `variance ${k}`, error: Math.abs(variance / variances[k] - 1), estimate }];
+    const error = Math.abs(variance / variances[k] - 1);
+    return [
+      pair,
+      { name: `variance ${k}`, error, estimate: estimate + uncertainty * Math.sqrt(largest / variances[k]) },
+    ];
   });
 }
 
