@@ -23,7 +23,7 @@ export type Result = Measurement | (Entry & { error: string });
 const MIN_PEER_DIGITS = 3;
 /** Enough for a median to shrug off one disturbed sample. Only long calls get fewer. */
 const MIN_SAMPLES = 3;
-const MAX_SAMPLES = 15;
+const MAX_SAMPLES = 9;
 /** A peer this many times slower than another on a long first call cannot set the bar, and is not called again. */
 const OUTCLASSED = 1.7;
 

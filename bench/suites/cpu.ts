@@ -17,8 +17,12 @@ const TARGETS: Record<string, Target | undefined> = {
   F: { ratio: 1.5 },
 };
 
-/** Left to `--slow-peers`: they take seconds a call, and are far from setting the bar. */
-const SLOW: Record<string, ContenderName[] | undefined> = { B: ['plain'], E: ['plain', 'tfjs-wasm'], F: ['plain'] };
+/** Left to `--slow-peers`: they take seconds a call, and are slower than numpy-ts. */
+const SLOW: Record<string, ContenderName[] | undefined> = {
+  B: ['plain'],
+  E: ['plain', 'tfjs-wasm', 'jax-wasm'],
+  F: ['plain'],
+};
 
 function peerNames({ id }: Workload, problem: Problem, slowPeers: boolean): ContenderName[] {
   if (problem.task === 'predict') return ['plain'];
