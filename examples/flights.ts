@@ -20,7 +20,7 @@ async function timed<Result extends Fitted>(title: string, job: () => Promise<Re
   const place = adapter ? `${backend} (${adapter})` : backend;
   console.log(`\n${title}`);
   console.log(`${elapsed} ms on ${place}, precision ${precision}, estimated error ${errorEstimate.toExponential(0)}`);
-  if (fallback) console.log(`Finished on the CPU: ${fallback}`);
+  if (fallback) console.log(fallback);
   return result;
 }
 

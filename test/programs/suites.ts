@@ -1,6 +1,7 @@
 // Runs suites of cases without a test framework, under Node with Dawn or under Deno.
 // Arguments: <suite>… [--backend cpu] [--backend webgpu] [--filter <pattern>]
 // The sweep takes --times as many draws as the quick property tests, from --seed.
+// The replay runs one --draw, as either of those printed it. Choose its family with --filter.
 import process from 'node:process';
 import { parseArgs } from 'node:util';
 import { type BackendName, type Case, topic } from '../contract/case.ts';
@@ -10,7 +11,7 @@ import { runContract } from '../contract/run.ts';
 import { longFashionMnistCases } from '../data/fashion-mnist.ts';
 import { dataCases } from '../data/index.ts';
 import { families, propertyCases } from '../properties/index.ts';
-import { sweepCase } from '../properties/sweep.ts';
+import { replayCase, sweepCase } from '../properties/sweep.ts';
 import { runtimeGpu } from '../support/gpu.ts';
 
 const { values, positionals } = parseArgs({
@@ -19,6 +20,7 @@ const { values, positionals } = parseArgs({
     backend: { type: 'string', multiple: true },
     filter: { type: 'string', default: '' },
     times: { type: 'string', default: '20' },
+    draw: { type: 'string', default: '' },
     seed: { type: 'string', default: '2' },
   },
 });
@@ -28,6 +30,7 @@ const suites: Record<string, () => Case[]> = {
   data: dataCases,
   properties: () => propertyCases,
   sweep: () => families.map((family) => sweepCase(family, Number(values.times), Number(values.seed))),
+  replay: () => families.map((family) => replayCase(family, JSON.parse(values.draw))),
   long: () => [...topic('Fashion-MNIST', longFashionMnistCases()), ...topic('large inputs', dispatchLimitCases(256))],
 };
 

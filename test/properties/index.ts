@@ -2,11 +2,11 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { type Case, topic } from '../contract/case.ts';
 import { expectContract } from '../support/contract.ts';
-import { columnFits, curveFits, looseFits } from './linear.ts';
+import { columnFits, curveFits, looseFits, wideFits } from './linear.ts';
 import { loosePcaFits, pcaFits } from './pca.ts';
 import { type Family, trial } from './trial.ts';
 
-export const families: Family[] = [columnFits, looseFits, curveFits, pcaFits, loosePcaFits];
+export const families: Family[] = [columnFits, looseFits, wideFits, curveFits, pcaFits, loosePcaFits];
 
 function propertyCase(family: Family): Case {
   return {

@@ -39,6 +39,21 @@ const looseDraws = fc.record(
   { noNullPrototype: true },
 );
 
+/** Too large to count as small jobs, so the CPU starts from f32 or float64 and may have to refine. */
+const wideDraws = fc
+  .record(
+    {
+      ...columnFields,
+      // The oracle is slow to confirm a lost rank at this width, so these stay clear of one.
+      weighting: fc.constantFrom('none', 'mild', 'counts'),
+      offset: fc.constantFrom(0, 1),
+      condition: fc.integer({ min: 0, max: 6 }),
+      cols: fc.integer({ min: 30, max: 110 }),
+    },
+    { noNullPrototype: true },
+  )
+  .map((draw) => ({ ...draw, rows: draw.rows + Math.ceil(4e6 / draw.cols ** 2) }));
+
 const curveDraws = fc.record(
   {
     ...fitFields,
@@ -105,6 +120,8 @@ export const looseFits: typeof columnFits = {
   draws: looseDraws,
   quickRuns: 12,
 };
+
+export const wideFits: typeof columnFits = { ...columnFits, name: 'wide fits', draws: wideDraws, quickRuns: 10 };
 
 export const curveFits: Family<Drawn<typeof curveDraws>> = {
   name: 'fits in a basis',

@@ -53,3 +53,15 @@ export function sweepCase(family: Family, multiple: number, seed: number): Case 
     },
   };
 }
+
+/** Runs one draw that a sweep or a property test printed, and shows what was measured. */
+export function replayCase(family: Family, draw: { tolerance: number }): Case {
+  return {
+    name: family.name,
+    async run(context) {
+      const outcome = await family.measure(draw, context);
+      console.log(outcome);
+      expectContract(outcome.measurements, draw.tolerance);
+    },
+  };
+}
