@@ -50,18 +50,22 @@ export class ExactLeastSquares {
   /** The shortest coefficients with the fitted values of `solve(dropped)`, if the rest span the `dropped` columns. */
   minimumNorm(dropped: number[]): ExactSolution {
     const basic = this.solve(dropped);
-    const nullSpace = dropped.map((j) => this.regress(j, dropped).map((w, i) => (i === j ? -ONE : w)));
+    const nullSpace = dropped.map((j) => this.nullVector(j, dropped));
     const gram = nullSpace.map((vector) => times(nullSpace, vector));
     const excess = solve(gram, times(nullSpace, basic.coefficients));
     const rowOf = (j: number) => nullSpace.map((vector) => vector[j]);
     return this.complete(basic.coefficients.map((w, j) => w - dot(excess, rowOf(j))));
   }
 
-  /** How far the unit-scaled column lies from the span of the columns that are not `dropped`. */
-  distanceFromSpan(column: number, dropped: number[]): number {
-    const products = this.penalised[column];
-    if (products[column] === 0n) return 0;
-    return toNumber(sqrt(ONE - div(dot(this.regress(column, dropped), products), products[column])));
+  /** ‖Φv‖ / ‖v‖ in the unit-scaled design, for the direction v that is lost by dropping this column. */
+  lostDirection(column: number, dropped: number[]): number {
+    const v = this.nullVector(column, dropped);
+    const gram = this.penalised.slice(0, this.size);
+    const squaredLength = dot(
+      v,
+      v.map((entry, j) => mul(entry, gram[j][j])),
+    );
+    return squaredLength === 0n ? 0 : toNumber(sqrt(div(dot(v, times(gram, [...v, 0n])), squaredLength)));
   }
 
   /** The condition number of the unit-scaled design. */
@@ -81,6 +85,10 @@ export class ExactLeastSquares {
     const rightSide = kept.map((j) => this.penalised[j][column]);
     const solution = solve(submatrix(this.penalised, kept), rightSide);
     return this.columnsExcept([]).map((j) => solution[kept.indexOf(j)] ?? 0n);
+  }
+
+  private nullVector(column: number, dropped: number[]): Real[] {
+    return this.regress(column, dropped).map((w, j) => (j === column ? -ONE : w));
   }
 
   private complete(coefficients: Real[]): ExactSolution {

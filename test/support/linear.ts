@@ -29,9 +29,8 @@ export function fitProblem({ x, y, basis, ...settings }: LinearProblem, options:
 /** The contract narrows for dropped columns and for a condition above 1e9. Neither may be claimed without cause. */
 function expectHonestScope(oracle: ExactLeastSquares, { dependentColumns, covers }: LinearModel['diagnostics']): void {
   for (const column of dependentColumns) {
-    // A direction is dropped below 1e-12 of the largest; a column's distance can exceed that by a factor of M.
-    const distance = oracle.distanceFromSpan(column, dependentColumns);
-    expect(distance, `distance of dependent column ${column} from the rest`).to.be.below(1e-10);
+    // The limit is 1e-12 of the largest direction, which can reach √M. The rest is room for choosing by pivots.
+    expect(oracle.lostDirection(column, dependentColumns), `direction lost with column ${column}`).to.be.below(1e-10);
   }
   if (covers !== 'coefficients' && dependentColumns.length === 0) {
     expect(oracle.condition(), 'condition of a fit that covers only fitted values').to.be.above(1e8);
