@@ -1,7 +1,7 @@
 // Runs the shaders under a second compiler (Deno's naga) and a second driver (lavapipe, which optimises as freely as
 // Metal does), and checks that the exact kernel gives the same bits on two drivers. Needs Linux and micromamba.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { bundle } from './bundle.ts';
@@ -22,16 +22,16 @@ if (!existsSync(deno) || !existsSync(manifests)) {
 const swiftShader = { ...process.env, ...softwareAdapterEnv() };
 const lavapipe = { ...swiftShader, ...vulkanDriverEnv(join(manifests, readdirSync(manifests)[0])) };
 
+/** A failure fails the script, but only at its end, so that one run shows every fault. */
+function check(title: string, command: string, args: string[]): void {
+  console.log(`\n${title}`);
+  const { status } = spawnSync(command, args, { env: { ...lavapipe, DENO_NO_UPDATE_CHECK: '1' }, stdio: 'inherit' });
+  if (status !== 0) process.exitCode = 1;
+}
+
 const suites = [await bundle('test/programs/suites.ts'), '--backend', 'webgpu'];
-
-console.log('\nDawn on lavapipe');
-execFileSync(process.execPath, [...suites, 'contract', 'data', 'properties'], { env: lavapipe, stdio: 'inherit' });
-
-console.log('\nDeno on lavapipe');
-execFileSync(deno, ['run', '--no-config', '--allow-read', '--allow-env', ...suites, 'contract'], {
-  env: { ...lavapipe, DENO_NO_UPDATE_CHECK: '1' },
-  stdio: 'inherit',
-});
+check('Deno on lavapipe', deno, ['run', '--no-config', '--allow-read', '--allow-env', ...suites, 'contract']);
+check('Dawn on lavapipe', process.execPath, [...suites, 'contract', 'data', 'properties']);
 
 const printMoments = await bundle('test/programs/exact-moments.ts');
 const [first, second] = [swiftShader, lavapipe].map((env) =>
