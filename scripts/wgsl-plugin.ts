@@ -1,7 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import type { Plugin } from 'vite';
-import { WgslReflect } from 'wgsl_reflect/wgsl_reflect.module.js';
+import type * as Reflection from 'wgsl_reflect';
+// @ts-expect-error The package's main file is CommonJS under an ES module's name, and this one has no typings.
+import * as reflection from 'wgsl_reflect/wgsl_reflect.module.js';
+
+const { WgslReflect } = reflection as typeof Reflection;
 
 /** Replaces each `#include "file"` line with that file's text. */
 function readWithIncludes(path: string, watch: (path: string) => void): string {

@@ -1,10 +1,11 @@
-// One block of Z = √weight·[φ(x) − shift | y | 1] in 32-bit fixed point, for the kernel that follows in the pass.
+// One block of Z = √weight·[φ(x) − shift | y | 1] in fixed point, for the kernel that follows in the pass.
 // In:  records, one a row: the inputs' coordinates, the targets, 1, and the root weight, all as Fixed.
 //      constants: 256 powers 2^(−j/256), each function's shift, then the centres' coordinates.
-// Out: z, row-major, `stride` quads a row. A thread writes one quad.
+// Out: z, row-major, `stride` quads a row. A thread writes one quad. A value is one word, or two, of which the
+//      second holds what the first leaves, times 2³⁰.
 
 struct Parameters {
-  rows: u32, stride: u32, inputs: u32, features: u32, width: u32, seed: u32,
+  rows: u32, stride: u32, words: u32, inputs: u32, features: u32, width: u32, seed: u32,
   // Low bits that a basis function's value loses on its way to 32 bits. Other columns lose 18.
   featureDrop: u32,
 }
@@ -79,7 +80,7 @@ fn feature(record: u32, index: u32) -> Fixed {
   return Fixed();
 }
 
-fn entry(row: u32, column: u32) -> u32 {
+fn entry(row: u32, column: u32) -> vec2u {
   let others = parameters.width - parameters.features;
   let record = row * (parameters.inputs + others + 1u);
   var value: Fixed;
@@ -93,8 +94,8 @@ fn entry(row: u32, column: u32) -> u32 {
   let root = records[record + parameters.inputs + others];
   if (any(root != ONE)) { value = multiplySigned(value, root); }
   // Rounding at random is unbiased even when the same x comes again and again.
-  let rounded = add(value, Fixed(hash(hash(parameters.seed + row) + column) >> (32u - drop), 0u));
-  return (rounded.x >> drop) | (rounded.y << (32u - drop));
+  if (parameters.words == 1u) { value = add(value, Fixed(hash(hash(parameters.seed + row) + column) >> (32u - drop), 0u)); }
+  return vec2u((value.x >> drop) | (value.y << (32u - drop)), (value.x << (32u - drop)) >> 2u);
 }
 
 @compute @workgroup_size(64)
@@ -102,8 +103,13 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
   let index = id.y * groups.x * 64u + id.x;
   let row = index / parameters.stride;
   if (row >= parameters.rows) { return; }
-  let first = (index % parameters.stride) * 4u;
+  let perQuad = 4u / parameters.words;
+  let first = (index % parameters.stride) * perQuad;
   var quad = vec4u();
-  for (var i = 0u; i < min(4u, parameters.width - first); i++) { quad[i] = entry(row, first + i); }
+  for (var i = 0u; i < min(perQuad, parameters.width - first); i++) {
+    let words = entry(row, first + i);
+    quad[i * parameters.words] = words.x;
+    if (parameters.words == 2u) { quad[i * 2u + 1u] = words.y; }
+  }
   z[index] = quad;
 }

@@ -32,6 +32,15 @@ fn begin(run: u32, firstQuads: vec2u, lane: u32) {
   rightGains = gains(run, firstQuads.y + lane % DEPTH);
 }
 
+fn ditherOf(row: u32) -> i32 {
+  return i32(hash(parameters.seed + row) >> 25u);
+}
+
+// Rounding to 24 bits at random is unbiased, and leaves a number that f32 holds exactly.
+fn load(index: u32, dither: i32) -> vec4f {
+  return vec4f((z[index] + dither) >> vec4u(7u));
+}
+
 fn stage(side: u32, firstQuad: u32, firstRow: u32, lane: u32, slice: u32) {
   let quad = lane % DEPTH;
   let gain = select(leftGains, rightGains, side == 1u);
@@ -40,9 +49,7 @@ fn stage(side: u32, firstQuad: u32, firstRow: u32, lane: u32, slice: u32) {
     let row = firstRow + step;
     var value = vec4f();
     if (row < parameters.rows && firstQuad + quad < parameters.stride) {
-      // Rounding to 24 bits at random is unbiased, and leaves a number that f32 holds exactly.
-      let dither = i32(hash(parameters.seed + row) >> 25u);
-      value = vec4f((z[row * parameters.stride + firstQuad + quad] + dither) >> vec4u(7u)) * gain;
+      value = load(row * parameters.stride + firstQuad + quad, ditherOf(row)) * gain;
     }
     staged[slot(step, side, quad, slice)] = value;
   }
@@ -60,4 +67,32 @@ fn store(block: Block, run: u32, tile: u32, octets: vec2u, corner: vec2u) {
   partials[first + 2u * parameters.tiles] = block.b * left.y * right;
   partials[first + 4u * parameters.tiles] = block.c * left.z * right;
   partials[first + 6u * parameters.tiles] = block.d * left.w * right;
+}
+
+// The same tiles without workgroup memory, for software adapters, where barriers cost more than the loads they save.
+// Threads are dispatched as (tile of a run, more of them).
+@compute @workgroup_size(64)
+fn unstaged(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+  let thread = id.y * groups.x * 64u + id.x;
+  let run = thread / parameters.tiles;
+  let start = run * parameters.runRows;
+  if (start >= parameters.rows) { return; }
+  var octets = vec2u(0u, thread % parameters.tiles);
+  while (octets.y > octets.x) { octets = vec2u(octets.x + 1u, octets.y - octets.x - 1u); }
+
+  // A quad past the edge repeats the last one, and lands in entries that nobody reads.
+  let quads = min(octets.xxyy * 2u + vec4u(0u, 1u, 0u, 1u), vec4u(parameters.stride - 1u));
+  let gain = mat4x4f(gains(run, quads.x), gains(run, quads.y), gains(run, quads.z), gains(run, quads.w));
+  var tile = Tile();
+  let end = min(start + parameters.runRows, parameters.rows);
+  for (var row = start; row < end; row++) {
+    let at = row * parameters.stride + quads;
+    let dither = ditherOf(row);
+    tile = addStep(
+      tile,
+      load(at.x, dither) * gain[0], load(at.y, dither) * gain[1],
+      load(at.z, dither) * gain[2], load(at.w, dither) * gain[3],
+    );
+  }
+  storeTile(tile, run, octets);
 }

@@ -1,6 +1,7 @@
 import { designOf } from './backend/survey.js';
 import { type Basis, basisRule } from './basis/basis.js';
 import { identity } from './basis/identity.js';
+import { detached } from './floats.js';
 import { toDataset } from './input/dataset.js';
 import type { MatrixInput } from './input/matrix.js';
 import { checkOptions } from './input/options.js';
@@ -51,5 +52,5 @@ export async function accumulate(x: MatrixInput, second?: MatrixInput | Accumula
       };
     },
   });
-  return moments;
+  return detached(moments);
 }

@@ -1,7 +1,6 @@
 export { type AccumulateOptions, accumulate } from './accumulate.js';
-export type { Precision } from './backend/backend.js';
+export type { Diagnostics, Precision } from './backend/diagnostics.js';
 export type { ApplyOptions } from './backend/linear-map.js';
-export type { Diagnostics } from './backend/route.js';
 export type { Basis } from './basis/basis.js';
 export type { CenteredOptions } from './basis/centered.js';
 export { type GaussianBasis, gaussian } from './basis/gaussian.js';

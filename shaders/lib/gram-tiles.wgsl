@@ -16,6 +16,8 @@ var<workgroup> staged: array<Quad, 512>;
 // Four rows of a 4×4 block.
 struct Block { a: Sums, b: Sums, c: Sums, d: Sums }
 
+struct Tile { upperLeft: Block, upperRight: Block, lowerLeft: Block, lowerRight: Block }
+
 // Neighbouring threads read neighbouring slots, which avoids bank conflicts.
 fn slot(step: u32, side: u32, quad: u32, slice: u32) -> u32 {
   return ((step * 4u + side * 2u + (quad & 1u)) * SLICES + slice) * SIDE + (quad >> 1u);
@@ -28,6 +30,23 @@ fn addOuter(block: Block, left: Quad, right: Quad) -> Block {
     multiplyAdd(left.z, right, block.c),
     multiplyAdd(left.w, right, block.d),
   );
+}
+
+fn addStep(tile: Tile, upper: Quad, lower: Quad, left: Quad, right: Quad) -> Tile {
+  return Tile(
+    addOuter(tile.upperLeft, upper, left),
+    addOuter(tile.upperRight, upper, right),
+    addOuter(tile.lowerLeft, lower, left),
+    addOuter(tile.lowerRight, lower, right),
+  );
+}
+
+fn storeTile(tile: Tile, run: u32, octets: vec2u) {
+  let index = octets.x * (octets.x + 1u) / 2u + octets.y;
+  store(tile.upperLeft, run, index, octets, vec2u(0u, 0u));
+  store(tile.upperRight, run, index, octets, vec2u(0u, 1u));
+  store(tile.lowerLeft, run, index, octets, vec2u(1u, 0u));
+  store(tile.lowerRight, run, index, octets, vec2u(1u, 1u));
 }
 
 @compute @workgroup_size(64)
@@ -45,10 +64,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
   let rightSide = u32(group.x != group.y);
   begin(run, firstQuads, lane);
 
-  var upperLeft = Block();
-  var upperRight = Block();
-  var lowerLeft = Block();
-  var lowerRight = Block();
+  var tile = Tile();
   let runRows = min(parameters.runRows, parameters.rows - group.z * SLICES * parameters.runRows);
   for (var offset = 0u; offset < runRows; offset += DEPTH * STEP_ROWS) {
     stage(0u, firstQuads.x, start + offset, lane, slice);
@@ -60,20 +76,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         let lower = staged[slot(step, 0u, place.x * 2u + 1u, slice)];
         let left = staged[slot(step, rightSide, place.y * 2u, slice)];
         let right = staged[slot(step, rightSide, place.y * 2u + 1u, slice)];
-        upperLeft = addOuter(upperLeft, upper, left);
-        upperRight = addOuter(upperRight, upper, right);
-        lowerLeft = addOuter(lowerLeft, lower, left);
-        lowerRight = addOuter(lowerRight, lower, right);
+        tile = addStep(tile, upper, lower, left, right);
       }
     }
     workgroupBarrier();
   }
 
-  if (owner) {
-    let tile = octets.x * (octets.x + 1u) / 2u + octets.y;
-    store(upperLeft, run, tile, octets, vec2u(0u, 0u));
-    store(upperRight, run, tile, octets, vec2u(0u, 1u));
-    store(lowerLeft, run, tile, octets, vec2u(1u, 0u));
-    store(lowerRight, run, tile, octets, vec2u(1u, 1u));
-  }
+  if (owner) { storeTile(tile, run, octets); }
 }

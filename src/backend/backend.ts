@@ -2,12 +2,7 @@
 import type { Job } from '../job/job.js';
 import type { WideArray } from '../wide/wide.js';
 import type { Design } from './design.js';
-
-/**
- * The arithmetic that a result came from. `'i32'` is the GPU's exact sum of 32-bit fixed-point products, `'i8'` its
- * form for 8-bit data, and `'extended'` the CPU's sums beyond float64.
- */
-export type Precision = 'f32' | 'i8' | 'i32' | 'f64' | 'extended';
+import type { Precision } from './diagnostics.js';
 
 /** One way to form a Gram matrix. */
 export interface Rung {
@@ -24,6 +19,8 @@ export interface Rung {
 export interface Noise {
   readonly products: Float64Array;
   readonly values: Float64Array;
+  /** If present, a target's bounds are those of y − φ·anchor. It has one row a target. */
+  readonly anchor?: Float64Array;
 }
 
 /** ZᵀZ. */
@@ -34,7 +31,7 @@ export interface GramSums {
   readonly shift: Float64Array;
   /** Square, with its lower triangle filled. */
   readonly sums: WideArray;
-  /** A bound on each column's absolute values. 0 means that the column equals its shift exactly. */
+  /** Within a modest factor of each column's largest absolute value. 0 means that the column equals its shift exactly. */
   readonly peak: Float64Array;
   readonly noise: Noise;
 }

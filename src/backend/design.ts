@@ -1,7 +1,9 @@
 import { type Basis, basisProgram } from '../basis/basis.js';
 import type { BasisProgram } from '../basis/program.js';
 import { GramianError } from '../errors.js';
+import { floats } from '../floats.js';
 import type { Dataset } from '../input/dataset.js';
+import { powerOfTwoBelow } from '../numbers.js';
 
 /** The columns of Z = √weight·[φ(x) − shift | y − shift | 1], and the rows that they come from. */
 export interface Design {
@@ -16,6 +18,8 @@ export interface Design {
   readonly shift: Float64Array;
   /** A guess at the size of each shifted column, or 0 for none. Kernels that scale their values check it. */
   readonly spread: Float64Array;
+  /** Rough coefficients, one row a target. With them Z holds y − x·anchor, whose rounding errors are smaller. */
+  readonly anchor?: Float64Array;
 }
 
 /** A design with no shift and no guess at its spread. */
@@ -31,14 +35,14 @@ export function plainDesign(data: Dataset, basis: Basis): Design {
     features,
     targets,
     width,
-    shift: new Float64Array(width),
-    spread: new Float64Array(width),
+    shift: floats(width),
+    spread: floats(width),
   };
 }
 
 /** Squares of values between these, summed and split into slices, stay inside float64. */
 export const LEAST_MAGNITUDE = 1e-130;
-const GREATEST_MAGNITUDE = 1e130;
+const GREATEST_MAGNITUDE = 1e135;
 
 /** Refuses columns whose squares would overflow, or underflow and pass for zero. */
 export function checkMagnitudes(design: Design, peak: Float64Array): void {
@@ -46,18 +50,23 @@ export function checkMagnitudes(design: Design, peak: Float64Array): void {
   for (let j = design.program ? design.features : 0; j < design.width - 1; j++) {
     if (peak[j] === 0 || (peak[j] >= LEAST_MAGNITUDE && peak[j] <= GREATEST_MAGNITUDE)) continue;
     const [table, column] = j < design.features ? ['x', j] : ['y', j - design.features];
-    const message = `Column ${column} of ${table} varies by about ${peak[j].toExponential(0)}.`;
+    const message = `Column ${column} of ${table} varies by ${peak[j] < 1 ? 'too little' : 'too much'} to square in float64.`;
     throw new GramianError('OUT_OF_RANGE', `${message} Rescale it to between 1e-130 and 1e130.`, { column });
   }
 }
 
 /** The norm of the error that the CPU makes in evaluating each column, given the columns' sums of squares. */
 export function evaluationError(design: Design, energy: Float64Array, wide: boolean): Float64Array {
-  const error = new Float64Array(design.width);
+  const error = floats(design.width);
   const rootWeight = Math.sqrt(energy[design.width - 1]);
   for (let j = 0; design.program && j < design.features; j++) {
     const rms = Math.hypot(Math.sqrt(energy[j]) / rootWeight, design.shift[j]);
     error[j] = design.program.error(j, rms, wide) * rootWeight;
   }
   return error;
+}
+
+/** A power of two that brings a column of the given spread near 1, well inside the range of f32. */
+export function unitScale(spread: number): number {
+  return spread > 1e-140 && spread < 1e140 ? 1 / powerOfTwoBelow(spread) : 1;
 }

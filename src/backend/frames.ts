@@ -1,3 +1,4 @@
+import { floats } from '../floats.js';
 import { roundUp } from '../numbers.js';
 import type { Workspace } from '../simd/workspace.js';
 
@@ -18,6 +19,9 @@ export class Frames {
     this.width = shift.length;
     this.address = space.zeros((roundUp(this.width, 4) / 4) * RECORD);
     this.write('shift', shift);
+    // Packing measures a quad until all its peaks are positive, which padding's would never be.
+    const padding = this.address / 8 + (this.width >> 2) * RECORD + FIELDS.peak;
+    for (let j = this.width % 4; j % 4 !== 0; j++) space.f64[padding + j] = 1;
   }
 
   write(field: Field, values: Float64Array): void {
@@ -26,7 +30,7 @@ export class Frames {
     for (let j = 0; j < this.width; j++) memory[start + (j >> 2) * RECORD + (j & 3)] = values[j];
   }
 
-  read(field: Field, values: Float64Array = new Float64Array(this.width)): Float64Array {
+  read(field: Field, values: Float64Array = floats(this.width)): Float64Array {
     const memory = this.space.f64;
     const start = this.address / 8 + FIELDS[field];
     for (let j = 0; j < this.width; j++) values[j] = memory[start + (j >> 2) * RECORD + (j & 3)];
@@ -44,23 +48,17 @@ export class Frames {
 export class RunEnergies {
   readonly total: Float64Array;
   readonly squares: Float64Array;
-  private readonly run: Float64Array;
 
   constructor(width: number) {
-    this.total = new Float64Array(width);
-    this.squares = new Float64Array(width);
-    this.run = new Float64Array(width);
+    this.total = floats(width);
+    this.squares = floats(width);
   }
 
-  /** Takes the energies packed since the last call as one run, multiplied by `factor`. */
-  collect(frames: Frames, factor = 1): void {
+  add(run: Float64Array): void {
     const { total, squares } = this;
-    const run = frames.read('energy', this.run);
     for (let j = 0; j < run.length; j++) {
-      const energy = run[j] * factor;
-      total[j] += energy;
-      squares[j] += energy * energy;
+      total[j] += run[j];
+      squares[j] += run[j] * run[j];
     }
-    frames.clearEnergy();
   }
 }

@@ -10,10 +10,11 @@ import { type JobOptions, jobRules } from '../job/options.js';
 import { normOfProducts, rowOf } from '../linalg/dense.js';
 import { relative } from '../numbers.js';
 import type { WideArray } from '../wide/wide.js';
-import type { Precision, ProductPass } from './backend.js';
+import type { ProductPass } from './backend.js';
 import { cpuMultiply } from './cpu/products.js';
 import { plainDesign } from './design.js';
-import { chooseRoute, type Diagnostics, shortfall } from './route.js';
+import type { Diagnostics, Precision } from './diagnostics.js';
+import { chooseRoute, shortfall } from './route.js';
 
 /** Output k is offset[k] + [φ(x) − shift, 1]·(vector k). Plain data. */
 export interface LinearMap {

@@ -24,6 +24,15 @@ interface Source {
   readonly quads: number;
 }
 
+export interface PackerOptions {
+  /** Gives basis functions and root weights low parts too, for `packWide`. */
+  readonly wide?: boolean;
+  /** Measures every value's size. Otherwise a peak tells only whether its column is all zeros. */
+  readonly measure?: boolean;
+  /** See `Stager`. A basis can turn an infinity into a number, so its inputs are always checked at once. */
+  readonly deferChecks?: boolean;
+}
+
 /** Reads a design's rows, evaluates its basis on each slab, and writes Z in the form that a kernel wants. */
 export class Packer {
   readonly stager: Stager;
@@ -32,16 +41,18 @@ export class Packer {
   readonly features: number;
   private readonly space: Workspace;
   private readonly sources: Source[];
+  private readonly measure: number;
+  /** 0 if the rows have no weights. */
   private readonly roots: number;
   private readonly rootLo: number;
 
-  /** With `wide`, basis functions and root weights get low parts too, for `packWide`. */
-  constructor(space: Workspace, design: Design, wide = false) {
+  constructor(space: Workspace, design: Design, { wide = false, measure, deferChecks }: PackerOptions = {}) {
     const { data, program, features, targets, width } = design;
     const { kernels } = space;
     this.space = space;
+    this.measure = measure ? 1 : 0;
     this.frames = new Frames(space, design.shift);
-    this.stager = new Stager(space, data, width);
+    this.stager = new Stager(space, data, width, deferChecks && !program);
     const { capacity, x, y, weights } = this.stager;
 
     const allocate = (values: number, withLo: boolean, fill: 'zeros' | 'allocate') => {
@@ -49,16 +60,16 @@ export class Packer {
       return { address, lo: withLo ? space[fill](values) - address : 0 };
     };
     const roots = allocate(capacity, wide && !!weights, 'allocate');
-    this.roots = roots.address;
+    this.roots = weights && roots.address;
     this.rootLo = roots.lo;
-    space.f64.fill(1, roots.address / 8, roots.address / 8 + capacity);
+    space.f64[roots.address / 8] = 1;
 
     // Whole quads of features are packed where they lie. The other columns are gathered into a tail first.
     const bodyQuads = features >> 2;
     const spare = features & 3;
     const tailQuads = Math.ceil(width / 4) - bodyQuads;
     const body = program ? allocate((capacity + 1) * features, wide, 'allocate') : { address: x, lo: 0 };
-    const tail = allocate(capacity * tailQuads * 4, body.lo > 0, 'zeros');
+    const tail = allocate((capacity + 3) * tailQuads * 4, body.lo > 0, 'zeros');
     const [bodyRow, tailRow] = [features * 8, tailQuads * 32];
     kernels.copyColumns(roots.address, 0, tail.address + (spare + targets) * 8, tailRow, capacity, 1);
     this.features = body.address;
@@ -70,6 +81,7 @@ export class Packer {
     const evaluate = program && kernels[wide ? (`${program.kernel}Wide` as const) : program.kernel];
     const parameters = program ? space.copyIn(program.parameters) : 0;
     const table = program ? space.copyIn(expTable()) : 0;
+    const anchor = design.anchor ? space.copyIn(design.anchor) : 0;
     const leftover = body.address + bodyQuads * 32;
     this.stager.onSlab = (rows) => {
       evaluate?.(x, rows, data.x.cols, features, parameters, table, body.address, body.lo);
@@ -78,44 +90,41 @@ export class Packer {
       kernels.copyColumns(leftover, bodyRow, tail.address, tailRow, rows, spare);
       if (body.lo) kernels.copyColumns(leftover + body.lo, bodyRow, tail.address + tail.lo, tailRow, rows, spare);
       kernels.copyColumns(y, targets * 8, tail.address + spare * 8, tailRow, rows, targets);
+      for (let target = 0; anchor && target < targets; target++) {
+        const column = tail.address + (spare + target) * 8;
+        kernels.subtractProducts(x, features, anchor + target * bodyRow, column, tailRow, rows);
+      }
     };
   }
 
   /** Packs up to `rows` further rows, and returns how many there were. */
   pack(format: 'packF64' | 'packF32' | 'packFixed', rows: number, block: Block, gain = 1): number {
     const kernel = this.space.kernels[format];
+    const { rowBytes: toRow, panelBytes: panel } = block;
+    const { measure } = this;
+    const frames = this.frames.address;
     return this.stager.read(rows, (first, count, done) => {
-      const to = block.address + done * block.rowBytes;
+      const to = block.address + done * toRow;
+      const roots = this.roots && this.roots + first * 8;
       for (const { address, rowBytes, firstQuad, quads } of this.sources) {
-        const [from, roots, frames] = [address + first * rowBytes, this.roots + first * 8, this.frames.address];
-        kernel(from, rowBytes, roots, count, firstQuad, quads, frames, gain, to, block.rowBytes, block.panelBytes);
+        const from = address + first * rowBytes;
+        kernel(from, rowBytes, roots, count, firstQuad, quads, frames, gain, measure, to, toRow, panel);
       }
     });
   }
 
-  /** Like `pack`, with each value's low part written `lo` bytes after it. */
+  /** Like `pack`, with each value's low part written `lo` bytes after it. It always measures. */
   packWide(rows: number, block: Block, lo: number): number {
-    const { packWide } = this.space.kernels;
-    const { rowBytes: toRow, panelBytes } = block;
+    const kernel = this.space.kernels.packWide;
+    const { rowBytes: toRow, panelBytes: panel } = block;
+    const { rootLo } = this;
+    const frames = this.frames.address;
     return this.stager.read(rows, (first, count, done) => {
       const to = block.address + done * toRow;
+      const roots = this.roots + first * 8;
       for (const { address, lo: fromLo, rowBytes, firstQuad, quads } of this.sources) {
-        const [from, roots, frames] = [address + first * rowBytes, this.roots + first * 8, this.frames.address];
-        packWide(
-          from,
-          fromLo,
-          rowBytes,
-          roots,
-          this.rootLo,
-          count,
-          firstQuad,
-          quads,
-          frames,
-          to,
-          lo,
-          toRow,
-          panelBytes,
-        );
+        const from = address + first * rowBytes;
+        kernel(from, fromLo, rowBytes, roots, rootLo, count, firstQuad, quads, frames, to, lo, toRow, panel);
       }
     });
   }

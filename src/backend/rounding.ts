@@ -1,6 +1,7 @@
 // The error model of the kernels. docs/accuracy.md derives it, and the property tests hold it to the truth.
 import { EPSILON_32, EPSILON_64 } from '../numbers.js';
 import type { Rung } from './backend.js';
+import type { Precision } from './diagnostics.js';
 
 /** Rows summed in a kernel's own type before the sum moves to something wider. */
 export const RUN_ROWS = 128;
@@ -37,5 +38,22 @@ export function typicalRounding({ precision, slices = 1 }: Rung, rows: number): 
   const runs = Math.max(1, rows / RUN_ROWS);
   if (precision === 'f32') return (SAFETY * F32_RUN_ERROR) / Math.sqrt(runs);
   if (precision === 'extended') return Math.max(EXTENDED_ERRORS[slices - 1], 4e-32 * Math.sqrt(runs));
-  return F64_ERROR;
+  // The exact kernels add nothing, which leaves the solver's own rounding.
+  if (precision === 'i64') return 1e-30;
+  return precision === 'i32' ? 20 * EPSILON_64 : F64_ERROR;
+}
+
+/** The bits that the GPU's f32 kernel rounds away from a 32-bit value, and that the second word of a 64-bit one adds. */
+export const F32_DROPPED_BITS = 7;
+export const LOW_WORD_BITS = 30;
+
+/** The standard deviation of a GPU kernel's rounding of its values, in units of a 32-bit value. */
+export function valueStep(precision: Precision): number {
+  if (precision === 'i8') return 0;
+  return QUANTUM * 2 ** (precision === 'f32' ? F32_DROPPED_BITS : precision === 'i64' ? -LOW_WORD_BITS : 0);
+}
+
+/** `Noise.values` of Moments from the GPU, as a share of the largest value that a column's scale has room for. */
+export function typicalValueError({ precision }: Rung, rows: number): number {
+  return (SAFETY * valueStep(precision)) / 2 ** 31 / Math.sqrt(rows);
 }

@@ -1,27 +1,12 @@
 import { GramianError } from '../errors.js';
 import type { JobOptions } from '../job/options.js';
-import type { Backend, Precision } from './backend.js';
+import type { Backend } from './backend.js';
 import type { Design } from './design.js';
+import type { Diagnostics, Precision } from './diagnostics.js';
 import type { GpuContext } from './webgpu/context.js';
 import { gpuContext, hasHardwareAdapter } from './webgpu/device.js';
 import { GpuUnsuitable } from './webgpu/session.js';
 import { webgpuBackend } from './webgpu/webgpu.js';
-
-/** How a result was computed. */
-export interface Diagnostics {
-  /** The backend that the job began on. */
-  backend: 'cpu' | 'webgpu';
-  /** The WebGPU adapter, if one was used. */
-  adapter?: string;
-  /** The arithmetic of the pass that the result rests on. */
-  precision: Precision;
-  /** Full passes of the kernels over the rows. */
-  passes: number;
-  /** An estimate, meant to err on the high side, of the error that `tolerance` bounds. */
-  errorEstimate: number;
-  /** Why a job that began on WebGPU went on to read its rows on the CPU. */
-  fallback?: string;
-}
 
 /** Up to this many rows times columns squared, even the CPU's top rung takes a few milliseconds. */
 const SMALL_WORK = 4e6;
@@ -96,6 +81,6 @@ export async function chooseRoute(options: JobOptions, design: Design, rowWork: 
 
 /** The reason for leaving the GPU when its arithmetic falls short. */
 export function shortfall(precision: Precision, error: number, tolerance: number): string {
-  const outcome = error < 1 ? `leaves an error of up to ${error.toExponential(0)}` : 'cannot resolve this problem';
+  const outcome = error < 1 ? `leaves an error of up to ${error.toExponential(1)}` : 'cannot resolve this problem';
   return `the GPU's ${precision} arithmetic ${outcome}, and the tolerance is ${tolerance.toExponential()}`;
 }

@@ -1,17 +1,19 @@
 // What must be known of the data before its first full pass.
+
 import type { Basis } from '../basis/basis.js';
 import type { Range } from '../basis/polynomial.js';
 import { GramianError } from '../errors.js';
-import { type Dataset, noRowsError, sampleOf } from '../input/dataset.js';
+import { floats } from '../floats.js';
+import { type Dataset, mayDropRows, noRowsError, sampleOf } from '../input/dataset.js';
 import { Stager } from '../input/stager.js';
-import { powerOfTwoBelow } from '../numbers.js';
+import { clamp, powerOfTwoBelow } from '../numbers.js';
 import { withWorkspace } from '../simd/workspace.js';
 import { type Design, plainDesign } from './design.js';
 import { Packer } from './packer.js';
 
 function rangeOf(data: Dataset): Range {
   return withWorkspace((space) => {
-    const stager = new Stager(space, data, 1);
+    const stager = new Stager(space, mayDropRows(data) ? data : { ...data, y: undefined, weights: undefined }, 1);
     const range = space.copyIn(Float64Array.of(Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY));
     const rows = stager.read(data.rows, (first, count) => space.kernels.widenRange(stager.x + first * 8, count, range));
     if (rows === 0) throw noRowsError(data);
@@ -30,48 +32,60 @@ export function designOf(data: Dataset, basis: Basis): Design {
   return plainDesign(data, needsRange ? { ...basis, range: rangeOf(data) } : basis);
 }
 
-/** Up to `limit` rows of [φ(x) | y]. */
-function firstRows(design: Design, limit: number): { values: Float64Array; rows: number } {
-  const { features, targets } = design;
-  return withWorkspace((space) => {
-    const { stager, features: featuresAt } = new Packer(space, design);
-    const values = new Float64Array(limit * (features + targets));
-    const memory = space.f64;
-    let at = 0;
-    const rows = stager.read(limit, (first, count) => {
-      for (let row = first; row < first + count; row++) {
-        for (let j = 0; j < features; j++) values[at++] = memory[featuresAt / 8 + row * features + j];
-        for (let j = 0; j < targets; j++) values[at++] = memory[stager.y / 8 + row * targets + j];
-      }
+/** Each column of [φ(x) | y] over a few rows. Sums are of distances from the first row, and so 0 for a constant. */
+class ColumnSummary {
+  rows = 0;
+  readonly first: Float64Array;
+  readonly least: Float64Array;
+  readonly greatest: Float64Array;
+  readonly sum: Float64Array;
+
+  constructor(design: Design, limit: number) {
+    const { features, targets } = design;
+    [this.first, this.least, this.greatest, this.sum] = [0, 0, 0, 0].map(() => floats(features + targets));
+    withWorkspace((space) => {
+      const { stager, features: featuresAt } = new Packer(space, design);
+      stager.read(limit, (first, count) => {
+        for (let row = first; row < first + count; row++, this.rows++) {
+          this.add(space.f64, featuresAt / 8 + row * features, 0, features);
+          this.add(space.f64, stager.y / 8 + row * targets, features, targets);
+        }
+      });
     });
-    return { values, rows };
-  });
+  }
+
+  private add(memory: Float64Array, from: number, firstColumn: number, cols: number): void {
+    const { first, least, greatest, sum, rows } = this;
+    for (let j = firstColumn; j < firstColumn + cols; j++) {
+      const value = memory[from + j - firstColumn];
+      if (rows === 0) first[j] = least[j] = greatest[j] = value;
+      least[j] = Math.min(least[j], value);
+      greatest[j] = Math.max(greatest[j], value);
+      sum[j] += value - first[j];
+    }
+  }
 }
 
 /**
  * Sets the design's shift and spread from a sample. The shift of a constant column is that constant, and that of
  * any other is a round number, so that integers stay exact in fixed point.
  */
-export function survey(design: Design, sampleRows: number): Design {
-  let { values, rows } = firstRows({ ...design, data: sampleOf(design.data, sampleRows) }, sampleRows);
-  if (rows === 0) ({ values, rows } = firstRows(design, sampleRows));
-  if (rows === 0) throw noRowsError(design.data);
-  const cols = design.width - 1;
-  for (let j = 0; j < cols; j++) {
-    let [least, greatest, sum] = [values[j], values[j], 0];
-    for (let at = j; at < rows * cols; at += cols) {
-      least = Math.min(least, values[at]);
-      greatest = Math.max(greatest, values[at]);
-      sum += values[at] - values[j];
-    }
+export function survey(design: Design): Design {
+  const { data, width, shift, spread } = design;
+  const sampleRows = clamp(Math.ceil(data.rows / 100), 8, 64);
+  let summary = new ColumnSummary({ ...design, data: sampleOf(data, sampleRows) }, sampleRows);
+  if (summary.rows === 0) summary = new ColumnSummary(design, sampleRows);
+  const { rows, first, least, greatest, sum } = summary;
+  if (rows === 0) throw noRowsError(data);
+  for (let j = 0; j < width - 1; j++) {
     // Without its extremes, one outlier cannot drag the mean.
     const trim = rows > 4 ? 1 : 0;
-    const mean = values[j] + (sum - trim * (least - values[j] + (greatest - values[j]))) / (rows - 2 * trim);
-    const grid = powerOfTwoBelow(greatest - least) / 256;
-    const shift = grid > 0 ? Math.round(mean / grid) * grid : least;
-    design.shift[j] = Number.isFinite(shift) ? shift : 0;
-    design.spread[j] = Math.max(greatest - design.shift[j], design.shift[j] - least);
+    const mean = first[j] + (sum[j] - trim * (least[j] - first[j] + (greatest[j] - first[j]))) / (rows - 2 * trim);
+    const grid = powerOfTwoBelow(greatest[j] - least[j]) / 256;
+    const rounded = grid > 0 ? Math.round(mean / grid) * grid : least[j];
+    shift[j] = Number.isFinite(rounded) ? rounded : 0;
+    spread[j] = Math.max(greatest[j] - shift[j], shift[j] - least[j]);
   }
-  design.spread[cols] = 1;
+  spread[width - 1] = 1;
   return design;
 }

@@ -21,7 +21,7 @@ export interface FixedPointProgram {
   readonly centers: Float64Array;
   /** The largest |u| at which the GPU can evaluate the functions. */
   readonly reach: number;
-  /** Every function stays within an interval of this length. */
+  /** Every function stays between 1 − span and 1. */
   readonly span: number;
   /** A bound on the error of function `index`. */
   error(index: number): number;

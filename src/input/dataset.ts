@@ -60,6 +60,10 @@ export function toDataset(
   return { rows: x.rows, x, y, weights, missing, ...surveyWeights(weights) };
 }
 
+export function mayDropRows({ missing, zeroWeights }: Dataset): boolean {
+  return missing === 'drop' || missing === 'ignore' || zeroWeights > 0;
+}
+
 /** The error for a dataset of which no row counts. */
 export function noRowsError(data: Dataset): GramianError {
   if (data.rows === 0) return new GramianError('NO_ROWS', `${data.x.name} has no rows.`);
@@ -83,7 +87,15 @@ export function sampleOf(data: Dataset, count: number): Dataset {
       }
     },
   });
-  const { x, y, weights } = data;
+  const { x, y, weights, weightScale, zeroWeights } = data;
   // Bad values are left for the full pass, which names the first of them.
-  return { ...data, rows, x: sample(x), y: y && sample(y), weights: weights && sample(weights), missing: 'ignore' };
+  return {
+    rows,
+    x: sample(x),
+    y: y && sample(y),
+    weights: weights && sample(weights),
+    weightScale,
+    zeroWeights,
+    missing: 'ignore',
+  };
 }

@@ -1,7 +1,7 @@
 import { GramianError } from '../errors.js';
 import { clamp } from '../numbers.js';
 import type { Workspace } from '../simd/workspace.js';
-import type { Dataset } from './dataset.js';
+import { type Dataset, mayDropRows } from './dataset.js';
 import { cellName, type Table } from './table.js';
 
 /** A slab of this many values is still in cache when the kernels read it. */
@@ -31,12 +31,17 @@ export class Stager {
   private readonly space: Workspace;
   private readonly data: Dataset;
   private readonly staged: Staged[] = [];
+  private checks: boolean;
   private slabStart = 0;
   private slabRows = 0;
   private taken = 0;
 
-  /** `widestRow` is the most values a row comes to in any later stage. */
-  constructor(space: Workspace, data: Dataset, widestRow: number) {
+  /**
+   * `widestRow` is the most values a row comes to in any later stage. A caller whose sums would show a NaN may
+   * `deferChecks`, and must then pass those sums to `confirm`.
+   */
+  constructor(space: Workspace, data: Dataset, widestRow: number, deferChecks = false) {
+    this.checks = !deferChecks || mayDropRows(data);
     this.space = space;
     this.data = data;
     const rows = clamp(Math.floor(SLAB_VALUES / Math.max(widestRow, data.x.cols)), 4, 1024);
@@ -63,6 +68,25 @@ export class Stager {
     return done;
   }
 
+  /** Hands over the next slab whole. Returns its rows, or 0 at the end. */
+  readSlab(use: (rows: number) => void): number {
+    do {
+      if (this.position === this.data.rows) return 0;
+      this.loadSlab();
+    } while (this.slabRows === 0);
+    use(this.slabRows);
+    return this.slabRows;
+  }
+
+  /** If a sum is not finite, looks through the rows read so far for the value to blame. */
+  confirm(sums: Float64Array): void {
+    if (this.checks || sums.every(Number.isFinite)) return;
+    const place = this.bookmark();
+    this.checks = true;
+    for (this.position = 0; this.position < place.slabStart; ) this.loadSlab();
+    this.rewind(place);
+  }
+
   bookmark(): Bookmark {
     return { slabStart: this.slabStart, taken: this.taken };
   }
@@ -75,7 +99,8 @@ export class Stager {
 
   private stage(table: Table | undefined): number {
     if (!table) return 0;
-    const address = this.space.allocate(this.capacity * table.cols);
+    // Kernels that take rows in fours may read past the last.
+    const address = this.space.allocate((this.capacity + 3) * table.cols);
     this.staged.push({ table, address });
     return address;
   }
@@ -86,7 +111,7 @@ export class Stager {
     let clean = data.zeroWeights === 0;
     for (const { table, address } of this.staged) {
       table.copyRows(this.position, count, space.f64, address / 8);
-      clean &&= space.kernels.allFinite(address, count * table.cols) === 1;
+      if (this.checks) clean &&= space.kernels.allFinite(address, count * table.cols) === 1;
     }
     this.slabStart = this.position;
     this.position += count;

@@ -34,8 +34,12 @@ function toNumber(cell: unknown, table: Table, row: number, column: number): num
 
 function denseTable(name: string, data: ArrayLike<unknown>, rows: number, cols: number, flat: boolean): Table {
   if (isTyped(data) && typeof data[0] !== 'bigint') {
-    const copyRows: Table['copyRows'] = (start, count, into, at) =>
-      into.set(data.subarray(start * cols, (start + count) * cols) as Float64Array, at);
+    const values = data as Float64Array;
+    const copyRows: Table['copyRows'] = (start, count, into, at) => {
+      // Making a view costs more than copying a few values.
+      if (count * cols > 32) into.set(values.subarray(start * cols, (start + count) * cols), at);
+      else for (let index = 0; index < count * cols; index++) into[at + index] = values[start * cols + index];
+    };
     return { name, rows, cols, flat, data, copyRows };
   }
   const table: Table = {

@@ -1,3 +1,4 @@
+import { floats } from '../floats.js';
 import { EPSILON_64, roundUp } from '../numbers.js';
 import { paddedStride, withWorkspace } from '../simd/workspace.js';
 import { widen } from '../wide/wide.js';
@@ -5,7 +6,7 @@ import { type Factor, fromScaled, solveTransposed, solveUpper, toScaled } from '
 
 /** The roots of the diagonal of a matrix's leading `size` columns. Its rows have `stride` entries. */
 export function deviationsOf(matrix: Float64Array, stride: number, size: number): Float64Array {
-  const deviation = new Float64Array(size);
+  const deviation = floats(size);
   for (let j = 0; j < size; j++) deviation[j] = Math.sqrt(matrix[j * stride + j]);
   return deviation;
 }
@@ -39,7 +40,7 @@ export function cholesky(matrix: Float64Array, stride: number, size: number): Fa
     rounding: EPSILON_64 * (8 + 2 * Math.sqrt(rank)),
     solve(rightSide, start) {
       const scaled = solveUpper(triangle, solveTransposed(triangle, toScaled(triangle, rightSide.hi, start)));
-      return widen(fromScaled(triangle, scaled, new Float64Array(size)));
+      return widen(fromScaled(triangle, scaled, floats(size)));
     },
   };
 }

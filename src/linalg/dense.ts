@@ -2,10 +2,16 @@
 import { roundUp } from '../numbers.js';
 import { paddedStride, withWorkspace } from '../simd/workspace.js';
 
+/** Over the length of a. Two sums halve the wait for each addition. */
 export function dot(a: Float64Array, b: Float64Array): number {
-  let sum = 0;
-  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
-  return sum;
+  const last = a.length - 1;
+  let even = last % 2 === 0 ? a[last] * b[last] : 0;
+  let odd = 0;
+  for (let i = 0; i < last; i += 2) {
+    even += a[i] * b[i];
+    odd += a[i + 1] * b[i + 1];
+  }
+  return even + odd;
 }
 
 export function largestMagnitude(values: Float64Array): number {
@@ -27,7 +33,9 @@ export function norm(values: Float64Array): number {
 
 /** ‖a∘b‖, over the length of a. */
 export function normOfProducts(a: Float64Array, b: Float64Array): number {
-  return norm(a.map((value, i) => value && value * b[i]));
+  let squares = 0;
+  for (let i = 0; i < a.length; i++) squares += a[i] && (a[i] * b[i]) ** 2;
+  return squares > 1e-280 && squares < 1e280 ? Math.sqrt(squares) : norm(a.map((value, i) => value && value * b[i]));
 }
 
 /** Σ|aᵢ·bᵢ|, over the length of a. */
@@ -48,6 +56,12 @@ export function addScaled(to: Float64Array, from: Float64Array, factor: number):
   return to;
 }
 
+/** to += factor·(a∘b). */
+export function addProducts(to: Float64Array, a: Float64Array, b: Float64Array, factor = 1): Float64Array {
+  for (let i = 0; i < a.length; i++) to[i] += a[i] * factor * b[i];
+  return to;
+}
+
 /** A view of one row. */
 export function rowOf(matrix: Float64Array, index: number, cols: number): Float64Array {
   return matrix.subarray(index * cols, (index + 1) * cols);
@@ -55,8 +69,9 @@ export function rowOf(matrix: Float64Array, index: number, cols: number): Float6
 
 /** Writes the transpose of a matrix with `cols` columns to rows of `stride` values, from index `at`. */
 export function transposeInto(from: Float64Array, cols: number, to: Float64Array, at: number, stride: number): void {
-  for (let i = 0, rows = from.length / cols; i < rows; i++) {
-    for (let j = 0; j < cols; j++) to[at + j * stride + i] = from[i * cols + j];
+  const rows = (from.length / cols) | 0;
+  for (let j = 0, start = at | 0; j < cols; j++, start += stride) {
+    for (let i = 0; i < rows; i++) to[start + i] = from[i * cols + j];
   }
 }
 
@@ -77,7 +92,7 @@ function product(a: Float64Array, b: Float64Array, depth: number, transposed: bo
     const result = space.zeros(roundUp(rows, 4) * stride);
     if (transposed) transposeInto(b, depth, space.f64, right / 8, stride);
     else space.writeRows(b, cols, right, stride);
-    space.kernels.multiplyAdd(left, depth * 8, 8, right, stride * 8, result, stride * 8, rows, cols, depth, 1);
+    space.kernels.multiplyAddF64(left, depth * 8, 8, right, stride * 8, result, stride * 8, rows, cols, depth, 1);
     return space.readRows(result, stride, rows, cols);
   });
 }

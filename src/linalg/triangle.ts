@@ -1,3 +1,4 @@
+import { floats } from '../floats.js';
 import { randomSource } from '../numbers.js';
 import type { WideArray } from '../wide/wide.js';
 import { norm, scaleInPlace } from './dense.js';
@@ -47,7 +48,7 @@ export function solveUpper({ upper }: Triangle, v: Float64Array): Float64Array {
 
 /** The kept entries of D⁻¹·values, in the order of R. */
 export function toScaled({ kept, deviation }: Triangle, values: Float64Array, start = 0): Float64Array {
-  const scaled = new Float64Array(kept.length);
+  const scaled = floats(kept.length);
   for (let i = 0; i < kept.length; i++) scaled[i] = values[start + kept[i]] / deviation[kept[i]];
   return scaled;
 }
@@ -75,7 +76,7 @@ function multiplyGram({ upper }: Triangle, v: Float64Array): void {
 
 /** A few steps of power iteration, which is enough for an estimate within a small factor. */
 export function largestEigenvalue(size: number, multiplyInPlace: (v: Float64Array) => void): number {
-  const v = new Float64Array(size);
+  const v = floats(size);
   const random = randomSource(size);
   for (let i = 0; i < size; i++) v[i] = random();
   let growth = norm(v);

@@ -1,3 +1,4 @@
+import { floats } from '../floats.js';
 import { addScaledWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { deviationsOf, nonZeroIndices } from './cholesky.js';
 import { type Factor, largestEigenvalue } from './triangle.js';
@@ -58,7 +59,7 @@ export function wideCholesky(matrix: WideArray, stride: number, size: number, ma
   }
 
   const rank = kept.length;
-  const upper = new Float64Array(rank * rank);
+  const upper = floats(rank * rank);
   for (let j = 0; j < rank; j++) {
     for (let k = 0; k <= j; k++) upper[k * rank + j] = lower.hi[kept[j] * depth + k] / deviation[kept[j]];
   }

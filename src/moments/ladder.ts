@@ -1,58 +1,31 @@
 // Automatic precision: form the Moments on the cheapest rung that promises to be enough, solve, and check the
 // solution's error estimate. If it falls short, that solution forecasts which rung to try next.
-import type { Backend, Noise, Rung } from '../backend/backend.js';
+import type { Backend, Rung } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import type { Design } from '../backend/design.js';
 import { typicalRounding } from '../backend/rounding.js';
-import { chooseRoute, isSmall, Route, shortfall } from '../backend/route.js';
+import { chooseRoute, isSmall, type Route, shortfall } from '../backend/route.js';
 import { survey } from '../backend/survey.js';
 import { bytesOf } from '../backend/webgpu/byte-source.js';
-import { GramianError } from '../errors.js';
-import { sampleOf } from '../input/dataset.js';
 import { Job } from '../job/job.js';
 import type { JobOptions } from '../job/options.js';
+import { anchoredDesign, forecastNoise, pilotRows, solvePilot, usableGuess } from './forecast.js';
 import { checkWidth, type Moments, toMoments } from './moments.js';
-
-/** A problem's solution from one set of Moments. */
-export interface Attempt {
-  readonly moments: Moments;
-  readonly error: number;
-  /** The error that it would have if its Moments had this noise. Infinite if it cannot tell. */
-  errorUnder(noise: Noise): number;
-  /** Set if it meets the tolerance but would still gain from a higher rung. */
-  readonly wantsMore?: boolean;
-  /** The error that one float64 pass over the rows would leave, given this noise. */
-  refinedErrorUnder?(noise: Noise): number;
-  refine?(design: Design, job: Job): Promise<this>;
-}
-
-export interface Problem<Solution extends Attempt> {
-  /** `small` jobs are cheap enough to aim well beyond the tolerance. */
-  solve(moments: Moments, small: boolean): Solution;
-  /** The rows a column from which it pays to solve a sample first. */
-  readonly rowsToRepayPilot: number;
-  /** With no sample, the factor by which the solve is presumed to magnify the Moments' rounding. */
-  readonly magnification: number;
-}
+import type { Attempt, Problem } from './problem.js';
 
 /** Under these widths, reading the rows costs more than f32 saves, and a refining pass more than a new Gram. */
 const F32_WIDTH = 16;
 const REFINE_WIDTH = 96;
-const SURVEY_ROWS = 64;
+/** Up to this width a pilot takes a millisecond or two, which any job on a GPU can spare. */
+const CHEAP_PILOT_WIDTH = 128;
+/** Up to this many rows times columns squared, the extended rungs cost less than a failed try in float64. */
+const TINY_WORK = 3e4;
 
 const F32: Rung = { precision: 'f32' };
-const extended = (slices: number): Rung => ({ precision: 'extended', slices });
-
-/** The noise that a rung would leave in Moments like these, made from `rows` rows. */
-function forecastNoise(moments: Moments, rung: Rung, rows: number, leastSize = 0): Noise {
-  const size = moments.features + moments.targets;
-  const root = Math.sqrt(1.2 * typicalRounding(rung, rows));
-  const products = moments.noise.products.map((_, j) => {
-    const deviation = j < size ? Math.sqrt(moments.covariance.hi[j * size + j]) : 1;
-    return root * Math.max(deviation, j < moments.features ? leastSize : 0);
-  });
-  return { products, values: new Float64Array(size + 1) };
-}
+const F64: Rung = { precision: 'f64' };
+const I32: Rung = { precision: 'i32' };
+const I64: Rung = { precision: 'i64' };
+const EXTENDED = [1, 2, 3].map((slices): Rung => ({ precision: 'extended', slices }));
 
 /** A sample can miss where the weight of the data lies. The next pass then shifts by the mean that this one found. */
 function recenter({ shift, width }: Design, { mean, covariance, noise }: Moments): void {
@@ -64,86 +37,116 @@ function recenter({ shift, width }: Design, { mean, covariance, noise }: Moments
 
 class Ladder<Solution extends Attempt> {
   private last?: Solution;
+  private readonly small: boolean;
 
   constructor(
     private readonly design: Design,
     private readonly problem: Problem<Solution>,
     private readonly job: Job,
     private readonly route: Route,
-    private readonly small: boolean,
-  ) {}
+  ) {
+    this.small = isSmall(design);
+  }
 
   async climb(): Promise<Solution> {
     const { route, job } = this;
-    if (route.onGpu) {
-      const solved = await route.tryGpu((gpu) => this.climbGpu(gpu));
-      if (solved) return solved;
-      const { last } = this;
-      if (last && last.error <= job.tolerance) route.leaveGpu('the smallest variances needed more digits');
-      else if (last) route.leaveGpu(shortfall(last.moments.precision, last.error, job.tolerance));
+    const done = route.onGpu && (await route.tryGpu((gpu) => this.climbGpu(gpu)));
+    if (!done && this.last) {
+      const { error, moments } = this.last;
+      const whitening = 'whitening needs more digits of the smallest variances';
+      route.leaveGpu(error <= job.tolerance ? whitening : shortfall(moments.precision, error, job.tolerance));
     }
-    const rungs = this.small ? [extended(1), extended(3)] : [{ precision: 'f64' } as const, ...[1, 2, 3].map(extended)];
-    if (!this.last && !this.small && this.design.width >= F32_WIDTH && (await this.f32Promises())) rungs.unshift(F32);
-    for (const rung of rungs) {
-      const refined = await this.tryRefining();
-      if (refined) return refined;
-      if (this.promises(rung) && (await this.attempt(cpu, rung))) break;
-    }
+    if (!done) await (this.small ? this.climbSmall() : this.climbCpu());
     return this.last as Solution;
   }
 
-  private async climbGpu(gpu: Backend): Promise<Solution | undefined> {
-    const rungs: Rung[] = [{ precision: bytesOf(this.design) ? 'i8' : 'i32' }];
-    if (rungs[0].precision === 'i32' && (await this.f32Promises())) rungs.unshift(F32);
-    for (const rung of rungs) if (await this.attempt(gpu, rung)) return this.last;
-    return undefined;
+  private async climbGpu(gpu: Backend): Promise<boolean> {
+    const { design } = this;
+    if (bytesOf(design)) return this.attempt(gpu, { precision: 'i8' });
+    const pilot = await this.pilot(design.width <= CHEAP_PILOT_WIDTH ? 0 : 100);
+    if (await this.tryF32(gpu, pilot)) return true;
+    // A sample that is singular may be so by chance, so only a finite forecast can rule a rung out.
+    const forecast = (rung: Rung, from?: Attempt) => from?.errorUnder(forecastNoise(from.moments, design, rung, true));
+    const fails = (error = 0) => Number.isFinite(error) && error > this.job.tolerance;
+    const skip = fails(forecast(I32, pilot)) && !fails(forecast(I64, pilot));
+    if (!skip && (await this.attempt(gpu, I32))) return true;
+    const error = skip ? 0 : forecast(I64, this.last);
+    // The GPU's basis functions have too few digits to decide a rank.
+    const hopeless = fails(error) || (design.program && error === Number.POSITIVE_INFINITY);
+    return !hopeless && this.attempt(gpu, I64);
+  }
+
+  private async climbCpu(): Promise<void> {
+    const { design, job } = this;
+    const mayUseF32 = !this.last && design.width >= F32_WIDTH && this.f32InReach();
+    if (mayUseF32 && (await this.tryF32(cpu, await this.pilot(8)))) return;
+    if (await this.tryRefining()) return;
+    for (const rung of [F64, ...EXTENDED]) {
+      const { last } = this;
+      // f32 Moments are too coarse to rule anything out, and the top rungs are all that is left.
+      const judged = last && last.moments.precision !== 'f32' && (rung.slices ?? 0) < 2;
+      if (
+        judged &&
+        (last.wantsMore || !(last.errorUnder(forecastNoise(last.moments, design, rung, false)) <= job.tolerance))
+      )
+        continue;
+      if ((await this.attempt(cpu, rung)) || (await this.tryRefining())) return;
+    }
+  }
+
+  private async climbSmall(): Promise<void> {
+    const { data, width } = this.design;
+    const rungs = [F64, EXTENDED[0], EXTENDED[2]].slice(this.last || data.rows * width * width <= TINY_WORK ? 1 : 0);
+    for (const rung of rungs) if (await this.attempt(cpu, rung)) return;
   }
 
   /** Returns whether the rung was enough. */
-  private async attempt(backend: Backend, rung: Rung): Promise<boolean> {
-    const { design, route, job } = this;
+  private async attempt(backend: Backend, rung: Rung, design = this.design): Promise<boolean> {
+    const { route, job } = this;
     const gram = await backend.gram(design, rung, job);
     route.passes++;
     const moments = toMoments(design, gram, route.diagnostics(rung.precision, 0));
-    recenter(design, moments);
     this.last = this.problem.solve(moments, this.small && !route.onGpu);
-    return this.last.error <= job.tolerance && !this.last.wantsMore;
+    if (this.last.error <= job.tolerance && !this.last.wantsMore) return true;
+    recenter(this.design, moments);
+    return false;
   }
 
-  private async f32Promises(): Promise<boolean> {
-    const { design, problem, job, route } = this;
-    const { data, width, program } = design;
-    const rounding = typicalRounding(F32, data.rows);
-    if (2 * rounding > job.tolerance) return false;
-    const sampleRows = Math.max(256, 3 * width);
-    if (data.rows < Math.max(8 * sampleRows, problem.rowsToRepayPilot * width)) {
-      return problem.magnification * rounding <= job.tolerance;
+  /** A sample's solution, if the data has `samples` times its rows, and enough for the problem to repay it. */
+  private pilot(samples: number): Promise<Attempt | undefined> | undefined {
+    const { design, problem } = this;
+    const needed = samples && Math.max(samples * pilotRows(design), problem.rowsToRepayPilot * design.width);
+    return design.data.rows >= needed ? solvePilot(design, problem, this.job) : undefined;
+  }
+
+  private f32InReach(magnification = 2): boolean {
+    return magnification * typicalRounding(F32, this.design.data.rows) <= this.job.tolerance;
+  }
+
+  private async tryF32(backend: Backend, pilot?: Attempt): Promise<boolean> {
+    const { design, job, route, problem } = this;
+    if (!this.f32InReach()) return false;
+    if (!pilot) return this.f32InReach(problem.magnification) && this.attempt(backend, F32);
+    const plain = forecastNoise(pilot.moments, design, F32, route.onGpu);
+    if (pilot.errorUnder(plain) <= job.tolerance) return this.attempt(backend, F32);
+    const guess = usableGuess(pilot, design);
+    if (guess && pilot.errorUnder(forecastNoise(pilot.moments, design, F32, route.onGpu, guess)) <= job.tolerance) {
+      return this.attempt(backend, F32, anchoredDesign(design, guess, pilot.moments.mean.hi));
     }
-    const sample = { ...design, data: sampleOf(data, sampleRows) };
-    const gram = await cpu.gram(sample, { precision: 'f64' }, job.quiet());
-    if (gram.count < sampleRows / 2) return false;
-    const pilot = problem.solve(toMoments(sample, gram, new Route().diagnostics('f64', 0)), false);
-    // The GPU bounds a basis function's noise by its peak.
-    const noise = forecastNoise(pilot.moments, F32, data.rows, route.onGpu && program ? 1 : 0);
-    const mayRefine = !route.onGpu && width >= REFINE_WIDTH;
-    return ((mayRefine && pilot.refinedErrorUnder?.(noise)) || pilot.errorUnder(noise)) <= job.tolerance;
+    return !route.onGpu && this.refiningPromises(pilot, plain) && this.attempt(backend, F32);
   }
 
-  /** Whether a CPU rung is worth a pass. f32 Moments are too coarse to rule anything out. */
-  private promises(rung: Rung): boolean {
-    const { last } = this;
-    if (!last || last.moments.precision === 'f32' || (rung.slices ?? 0) >= 2) return true;
-    if (last.wantsMore) return false;
-    return last.errorUnder(forecastNoise(last.moments, rung, last.moments.count)) <= this.job.tolerance;
+  private refiningPromises(attempt: Attempt, noise = attempt.moments.noise): boolean {
+    const error = this.design.width >= REFINE_WIDTH ? attempt.refinedErrorUnder?.(noise) : undefined;
+    return error !== undefined && error <= this.job.tolerance;
   }
 
-  private async tryRefining(): Promise<Solution | undefined> {
+  private async tryRefining(): Promise<boolean> {
     const { last, job, design } = this;
-    if (!last?.refine || design.width < REFINE_WIDTH) return undefined;
-    if (!((last.refinedErrorUnder?.(last.moments.noise) as number) <= job.tolerance)) return undefined;
-    const refined = await last.refine(design, job);
+    if (!last?.refine || !this.refiningPromises(last)) return false;
+    this.last = await last.refine(design, job);
     this.route.passes++;
-    return refined.error <= job.tolerance ? refined : undefined;
+    return this.last.error <= job.tolerance;
   }
 }
 
@@ -156,19 +159,8 @@ export async function climb<Solution extends Attempt>(
   const { width } = design;
   checkWidth(width - 1);
   const job = new Job(options);
-  const small = isSmall(design);
   const route = await chooseRoute(options, design, (width * width) / 2);
-  // The extended rungs have digits to spare, and one row tells them which columns may be constant.
-  survey(design, small && !route.onGpu ? 1 : SURVEY_ROWS);
-  const solution = await new Ladder(design, problem, job, route, small).climb();
+  const solution = await new Ladder(survey(design), problem, job, route).climb();
   Object.assign(solution.moments.diagnostics, route.diagnostics(solution.moments.precision, solution.error));
   return solution;
-}
-
-/** Throws unless a solution meets the tolerance. `remedy` says what would help. */
-export function requireAccuracy({ error, moments }: Attempt, tolerance: number, remedy: string): void {
-  if (error <= tolerance) return;
-  const found = error < 1 ? `an error of up to ${error.toExponential(0)}` : 'no correct digit';
-  const message = `In ${moments.precision} precision the result has ${found}, and the tolerance is ${tolerance.toExponential()}.`;
-  throw new GramianError('ACCURACY', `${message} ${remedy}`, { moments });
 }

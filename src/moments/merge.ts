@@ -1,12 +1,13 @@
-import type { Precision } from '../backend/backend.js';
+import type { Precision } from '../backend/diagnostics.js';
 import type { Range } from '../basis/polynomial.js';
 import { GramianError, showValue } from '../errors.js';
+import { detached } from '../floats.js';
 import { addScaledWide, copyWide, Wide, wideArray } from '../wide/wide.js';
 import { changeRange } from './change-range.js';
 import { checkMoments, type Moments, movedNoise } from './moments.js';
 import { addOuterProduct } from './second-moments.js';
 
-const COARSEST_FIRST: Precision[] = ['f32', 'i32', 'f64', 'extended', 'i8'];
+const COARSEST_FIRST: Precision[] = ['f32', 'i32', 'f64', 'i64', 'extended', 'i8'];
 
 function checkCompatible(parts: readonly Moments[]): void {
   if (!Array.isArray(parts) || parts.length === 0) {
@@ -74,5 +75,15 @@ export function mergeMoments(parts: readonly Moments[]): Moments {
   );
   const count = aligned.reduce((sum, part) => sum + part.count, 0);
   const droppedRows = aligned.reduce((sum, part) => sum + part.droppedRows, 0);
-  return { ...first, count, droppedRows, weight, mean, covariance, precision, noise, diagnostics: { ...diagnostics } };
+  return detached({
+    ...first,
+    count,
+    droppedRows,
+    weight,
+    mean,
+    covariance,
+    precision,
+    noise,
+    diagnostics: { ...diagnostics },
+  });
 }

@@ -1,10 +1,11 @@
-import type { GramSums, Noise, Precision } from '../backend/backend.js';
+import type { GramSums, Noise } from '../backend/backend.js';
 import { checkMagnitudes, type Design, LEAST_MAGNITUDE } from '../backend/design.js';
-import type { Diagnostics } from '../backend/route.js';
+import type { Diagnostics, Precision } from '../backend/diagnostics.js';
 import type { Basis } from '../basis/basis.js';
 import { GramianError, showValue } from '../errors.js';
+import { floats } from '../floats.js';
 import { EPSILON_64 } from '../numbers.js';
-import { Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { addScaledWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
 
 /** The most columns that Moments may have. At this width their covariance takes a gigabyte. */
 export const MAX_COLUMNS = 8192;
@@ -73,6 +74,25 @@ function settleConstants(design: Design, moments: Moments, peak: Float64Array): 
   }
 }
 
+/** Turns the Moments of y − φ·anchor into those of y, in place. */
+function restoreTargets({ features, targets, mean, covariance, noise }: Moments, anchor: Float64Array): void {
+  const size = features + targets;
+  const weights = widen(anchor);
+  const value = new Wide();
+  for (let target = 0, column = features; target < targets; target++, column++) {
+    const start = target * features;
+    for (let j = 0; j < features; j++) {
+      const magnitude = Math.abs(mean.hi[j]) + Math.sqrt(covariance.hi[j * size + j]);
+      noise.values[column] += 4 * EPSILON_64 * Math.abs(anchor[start + j]) * magnitude;
+      addScaledWide(covariance, column * size, covariance, j * size, size, anchor[start + j]);
+    }
+    value.load(covariance, column * size + column).addDot(covariance, column * size, weights, start, features);
+    value.store(covariance, column * size + column);
+    for (let j = 0; j < size; j++) value.load(covariance, column * size + j).store(covariance, j * size + column);
+    value.load(mean, column).addDot(mean, 0, weights, start, features).store(mean, column);
+  }
+}
+
 /** Centres the sums of a pass. */
 export function toMoments(design: Design, gram: GramSums, diagnostics: Diagnostics): Moments {
   checkMagnitudes(design, gram.peak);
@@ -101,6 +121,7 @@ export function toMoments(design: Design, gram: GramSums, diagnostics: Diagnosti
     }
   }
 
+  const noise = movedNoise(gram.noise, offset.hi, Math.sqrt(perWeight.hi));
   const weight = wideArray(1);
   (data.weights ? value.set(total.hi, total.lo).divide(data.weightScale) : value.set(count)).store(weight, 0);
   const moments: Moments = {
@@ -115,17 +136,18 @@ export function toMoments(design: Design, gram: GramSums, diagnostics: Diagnosti
     mean,
     covariance,
     precision: diagnostics.precision,
-    noise: movedNoise(gram.noise, offset.hi, Math.sqrt(perWeight.hi)),
+    noise: design.anchor ? { ...noise, anchor: design.anchor } : noise,
     diagnostics,
   };
   settleConstants(design, moments, gram.peak);
+  if (design.anchor) restoreTargets(moments, design.anchor);
   return moments;
 }
 
 /** Moving a column by some distance adds that multiple of the constant column to it, errors included. */
 export function movedNoise(noise: Noise, distance: Float64Array, factor = 1): Noise {
   const move = (bounds: Float64Array) => {
-    const moved = new Float64Array(bounds.length);
+    const moved = floats(bounds.length);
     const last = bounds.length - 1;
     for (let j = 0; j < last; j++) {
       const added = distance[j] && Math.abs(distance[j]) * bounds[last];
@@ -134,5 +156,5 @@ export function movedNoise(noise: Noise, distance: Float64Array, factor = 1): No
     moved[last] = factor * bounds[last];
     return moved;
   };
-  return { products: move(noise.products), values: move(noise.values) };
+  return { products: move(noise.products), values: move(noise.values), ...(noise.anchor && { anchor: noise.anchor }) };
 }

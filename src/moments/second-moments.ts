@@ -1,4 +1,5 @@
 import type { Noise } from '../backend/backend.js';
+import { floats } from '../floats.js';
 import { addScaledWide, copyWide, type WideArray } from '../wide/wide.js';
 import { type Moments, movedNoise } from './moments.js';
 
@@ -14,7 +15,7 @@ export interface SecondMoments {
 /** matrix += factor·vvᵀ. */
 export function addOuterProduct(matrix: WideArray, v: WideArray, factor: { hi: number; lo: number }): void {
   const size = v.hi.length;
-  const scaled = { hi: new Float64Array(size), lo: new Float64Array(size) };
+  const scaled = { hi: floats(size), lo: floats(size) };
   addScaledWide(scaled, 0, v, 0, size, factor.hi, factor.lo);
   for (let i = 0; i < size; i++) addScaledWide(matrix, i * size, v, 0, size, scaled.hi[i], scaled.lo[i]);
 }

@@ -1,6 +1,7 @@
 // Runs an iterative solver to the accuracy contract, on whichever backend can reach it.
 import type { Design } from '../backend/design.js';
-import { chooseRoute, type Diagnostics, shortfall } from '../backend/route.js';
+import type { Diagnostics } from '../backend/diagnostics.js';
+import { chooseRoute, shortfall } from '../backend/route.js';
 import { survey } from '../backend/survey.js';
 import { Job } from '../job/job.js';
 import type { JobOptions } from '../job/options.js';
@@ -8,12 +9,14 @@ import { dotRows } from '../linalg/dense.js';
 import { randomSource } from '../numbers.js';
 import { iterateGradient } from './gradient-ascent.js';
 import { CovarianceOperator } from './operator.js';
-import { type Iterated, judgeRitz, ritzPairs } from './ritz.js';
+import { type Iterated, judgeRitz, ritzPairs, stepAhead } from './ritz.js';
 import { type Columns, countForFraction, isFraction, type Pairs, type PcaGoal, totalVariance } from './spectrum.js';
 import { blockSize, iterateSubspace } from './subspace.js';
 
 /** A fraction of the variance starts with this many components, and doubles them until it is reached. */
 const FIRST_GUESS = 6;
+/** From this many multiply-adds a pass, starting in f32 saves more than the float64 pass that checks it costs. */
+const ROUGH_WORK = 2e7;
 /** The passes that an iterative solver typically makes. */
 export const TYPICAL_PASSES = 12;
 
@@ -64,7 +67,9 @@ export async function solveIteratively(
     design,
     TYPICAL_PASSES * 2 * design.width * blockSize(count, design.features),
   );
-  const operator = new CovarianceOperator(survey(design, 64), route, job, goal, block);
+  const operator = new CovarianceOperator(survey(design), route, job, goal, block);
+  operator.rough =
+    !route.onGpu && settings.solver === 'subspace' && design.data.rows * design.width * block > ROUGH_WORK;
   const solver = settings.solver === 'gradient' ? iterateGradient : iterateSubspace;
   const random = randomSource(settings.seed);
   let start: Float64Array = new Float64Array(0);
@@ -72,17 +77,23 @@ export async function solveIteratively(
 
   try {
     for (;;) {
-      const result = await solver(operator, job, { count, start, maxIterations: settings.maxIterations, random });
+      const maxIterations = Math.max(1, settings.maxIterations - (settings.solver === 'subspace' ? iterations : 0));
+      const result = await solver(operator, job, { count, start, maxIterations, random });
       iterations += result.iterations;
       start = result.pairs.vectors;
       const { columns } = operator;
       most = Math.min(most, columns.count);
-      const outOfSteps = result.iterations >= settings.maxIterations;
+      const outOfSteps = result.iterations >= maxIterations;
       const reached =
         isFraction(components) &&
         countForFraction(result.pairs.values.subarray(0, count), totalVariance(columns, scale), components);
       if (isFraction(components) && !reached && count < most && !outOfSteps) {
         count = Math.min(2 * count, most);
+        continue;
+      }
+      if (operator.rough) {
+        start = stepAhead(result.pairs, operator.size);
+        operator.leaveF32('');
         continue;
       }
       const wanted = { ...result, count: Math.min(reached || count, most) };
@@ -92,7 +103,7 @@ export async function solveIteratively(
       if (pairs.error <= tolerance || !limitedByF32) {
         return { columns, pairs, iterations, diagnostics: route.diagnostics(operator.precision, pairs.error) };
       }
-      operator.leaveGpu(shortfall('f32', pairs.error, tolerance));
+      operator.leaveF32(shortfall('f32', pairs.error, tolerance));
     }
   } finally {
     operator.dispose();

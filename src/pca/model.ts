@@ -1,7 +1,8 @@
+import type { Diagnostics } from '../backend/diagnostics.js';
 import { type ApplyOptions, applyMap, type LinearMap } from '../backend/linear-map.js';
-import type { Diagnostics } from '../backend/route.js';
 import type { Basis } from '../basis/basis.js';
 import { identity } from '../basis/identity.js';
+import { detached } from '../floats.js';
 import type { Matrix, MatrixInput } from '../input/matrix.js';
 import { dot, largestMagnitude, rowOf, scaleInPlace } from '../linalg/dense.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
@@ -48,7 +49,7 @@ export class PcaModel {
   declare readonly diagnostics: PcaDiagnostics;
 
   constructor(fields: Omit<PcaModel, 'transform' | 'inverseTransform'>) {
-    Object.assign(this, fields);
+    Object.assign(this, detached(fields));
   }
 
   /** The scores of each row of x. */

@@ -1,9 +1,10 @@
-import type { GramOperator, Precision, ProductPass } from '../backend/backend.js';
-import { cpuGramTimes } from '../backend/cpu/products.js';
+import type { GramOperator, ProductPass } from '../backend/backend.js';
+import { cpuGramOperator } from '../backend/cpu/products.js';
 import { checkMagnitudes, type Design } from '../backend/design.js';
+import type { Precision } from '../backend/diagnostics.js';
 import type { Route } from '../backend/route.js';
 import type { Job } from '../job/job.js';
-import { addScaled, dot, normOfProducts, rowOf } from '../linalg/dense.js';
+import { addProducts, addScaled, dot, norm, normOfProducts, rowOf } from '../linalg/dense.js';
 import { Wide } from '../wide/wide.js';
 import { type Columns, columnFactors, type PcaGoal } from './spectrum.js';
 
@@ -18,7 +19,20 @@ interface Survey {
   readonly offset: Float64Array;
   /** Each scaled column's root mean square about the shift. */
   readonly sizes: Float64Array;
+  /** The same of its errors. */
+  readonly valueErrors: Float64Array;
   readonly weight: number;
+}
+
+/** Mean products about the shift exceed those about the means by offset·offsetᵀ. */
+function removeOffset(
+  image: Float64Array,
+  sums: Float64Array,
+  perWeight: number,
+  offset: Float64Array,
+  along: number,
+): void {
+  for (let j = 0; j < image.length; j++) image[j] = sums[j] * perWeight - offset[j] * along;
 }
 
 /** The covariance C of the scaled columns as a map v ↦ Xᵀ(Xv)/n. C itself is never formed. */
@@ -28,7 +42,10 @@ export class CovarianceOperator {
   precision: Precision = 'f64';
   /** Whether any product since this was last cleared was in f32. */
   usedF32 = false;
+  /** Whether the CPU works in f32 for now, to find starting vectors for float64. */
+  rough = false;
   private survey?: Survey;
+  private onCpu?: GramOperator;
   private pass?: ProductPass;
   private resident?: GramOperator;
   private recenterings = 0;
@@ -60,7 +77,8 @@ export class CovarianceOperator {
     // The first pass also multiplies by the column of ones, which gives the means.
     const padded = new Float64Array((count + (known ? 0 : 1)) * width);
     for (let k = 0; k < count; k++) {
-      for (let j = 0; j < size; j++) padded[k * width + j] = vectors[k * size + j] * (known ? known.factors[j] : 1);
+      if (known && goal.scale) addProducts(rowOf(padded, k, width), rowOf(vectors, k, size), known.factors);
+      else padded.set(rowOf(vectors, k, size), k * width);
     }
     if (!known) padded[padded.length - 1] = 1;
     const products = await this.gramTimes(padded);
@@ -71,8 +89,7 @@ export class CovarianceOperator {
     const images = new Float64Array(vectors.length);
     for (let k = 0; k < count; k++) {
       const [vector, image] = [rowOf(padded, k, width), rowOf(images, k, size)];
-      const along = dot(offset, vector);
-      for (let j = 0; j < size; j++) image[j] = products[k * width + j] / weight - offset[j] * along;
+      removeOffset(image, rowOf(products, k, width), 1 / weight, offset, dot(offset, vector));
       if (mean) addScaled(image, mean, dot(mean, vector));
       for (let j = 0; goal.scale && j < size; j++) image[j] *= factors[j];
     }
@@ -81,13 +98,9 @@ export class CovarianceOperator {
 
   /** The error that the last pass's rounding may have left in `value`, its vᵀCv. */
   roundingOf(vector: Float64Array, value: number): number {
-    const { rounding, valueError } = this.pass as ProductPass;
-    const { sizes, factors, weight } = this.survey as Survey;
-    const inherited =
-      normOfProducts(
-        vector,
-        factors.map((factor, j) => factor * valueError[j]),
-      ) / Math.sqrt(weight);
+    const { rounding } = this.pass as ProductPass;
+    const { sizes, valueErrors } = this.survey as Survey;
+    const inherited = normOfProducts(vector, valueErrors);
     const score = rounding * normOfProducts(vector, sizes) + 4 * inherited;
     return (rounding * value + score * (Math.sqrt(value) + score)) / 2;
   }
@@ -97,22 +110,22 @@ export class CovarianceOperator {
     return this.pass?.rounding ?? 0;
   }
 
-  /** Forgets the means too, where they came from the GPU. */
-  leaveGpu(reason: string): void {
+  /** Goes on in float64 on the CPU, and forgets the means that f32 gave. */
+  leaveF32(reason: string): void {
     this.route.leaveGpu(reason);
     this.dispose();
     this.survey = undefined;
-    this.usedF32 = false;
+    this.usedF32 = this.rough = false;
   }
 
   dispose(): void {
     this.resident?.dispose();
-    this.resident = undefined;
+    this.resident = this.onCpu = undefined;
   }
 
   private async gramTimes(vectors: Float64Array): Promise<Float64Array> {
     const { design, route, job, gpuVectors } = this;
-    let products = await route.tryGpu(async (gpu) => {
+    let products: Float64Array | undefined = await route.tryGpu(async (gpu) => {
       this.resident ??= gpu.gramOperator(design, gpuVectors, true);
       const all = new Float64Array(vectors.length);
       for (let at = 0; at < vectors.length; at += gpuVectors * design.width) {
@@ -122,14 +135,21 @@ export class CovarianceOperator {
       }
       return all;
     });
-    this.precision = products ? 'f32' : 'f64';
-    this.usedF32 ||= !!products;
     if (!products) {
-      this.dispose();
-      const pass = await cpuGramTimes(design, vectors, job);
+      if (this.resident) this.dispose();
+      this.onCpu ??= cpuGramOperator(design, this.rough ? 'f32' : 'f64');
+      const pass = await this.onCpu.times(vectors, job);
       this.pass = pass;
       products = pass.products;
+      // Data whose range is past f32 goes to float64 at once.
+      if (this.rough && !Number.isFinite(norm(products))) {
+        this.rough = false;
+        this.dispose();
+        return this.gramTimes(vectors);
+      }
     }
+    this.precision = route.onGpu || this.rough ? 'f32' : 'f64';
+    this.usedF32 ||= this.precision === 'f32';
     route.passes++;
     if (job.due) await job.pause();
     return products;
@@ -138,14 +158,15 @@ export class CovarianceOperator {
   /** Returns false, having moved the shift, if the means lie so far from it that centring would cancel digits. */
   private takeSurvey(sums: Float64Array): boolean {
     const { design, size, goal } = this;
-    const { count, energy, peak } = this.pass as ProductPass;
+    const { count, energy, peak, valueError } = this.pass as ProductPass;
     checkMagnitudes(design, peak);
     const weight = energy[size];
     const offset = sums.subarray(0, size).map((sum) => sum / weight);
     const spread = offset.map((distance, j) => Math.max(energy[j] / weight - distance ** 2, 0));
     const [mean, meanLo] = [new Float64Array(size), new Float64Array(size)];
     const value = new Wide();
-    for (let j = 0; j < size; j++) value.set(design.shift[j]).add(offset[j]).store({ hi: mean, lo: meanLo }, j);
+    const wideMean = { hi: mean, lo: meanLo };
+    for (let j = 0; j < size; j++) value.set(design.shift[j]).add(offset[j]).store(wideMean, j);
     if (this.recenterings < 3 && offset.some((distance, j) => distance ** 2 > 16 * spread[j])) {
       this.recenterings++;
       design.shift.set(mean);
@@ -158,7 +179,8 @@ export class CovarianceOperator {
       : { count, mean: mean.fill(0), meanLo: meanLo.fill(0), variance };
     const factors = columnFactors(columns, goal.scale);
     const sizes = factors.map((factor, j) => factor * Math.sqrt(Math.max(energy[j] / weight, variance[j])));
-    this.survey = { columns, factors, offset, sizes, weight };
+    const valueErrors = factors.map((factor, j) => (factor * valueError[j]) / Math.sqrt(weight));
+    this.survey = { columns, factors, offset, sizes, valueErrors, weight };
     return true;
   }
 }

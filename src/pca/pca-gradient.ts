@@ -1,4 +1,5 @@
-import { chooseRoute, type Diagnostics, shortfall } from '../backend/route.js';
+import type { Diagnostics } from '../backend/diagnostics.js';
+import { chooseRoute, shortfall } from '../backend/route.js';
 import { designOf, survey } from '../backend/survey.js';
 import { identity } from '../basis/identity.js';
 import { GramianError } from '../errors.js';
@@ -43,7 +44,7 @@ export async function pcaGradient(
   }
   const route = await chooseRoute(options, design, 2 * design.width);
   const operator = new CovarianceOperator(
-    survey(design, 64),
+    survey(design),
     route,
     job,
     { center: options.center ?? true, scale: false },
@@ -65,6 +66,6 @@ export async function pcaGradient(
         `${message} Raise the tolerance, or rescale w.`,
       );
     }
-    operator.leaveGpu(shortfall('f32', error, job.tolerance));
+    operator.leaveF32(shortfall('f32', error, job.tolerance));
   }
 }

@@ -62,3 +62,11 @@ export function judgeRitz(
   const error = errors.reduce((worst, value) => Math.max(worst, value), 0);
   return { values: values.slice(0, count), vectors: vectors.slice(0, count * size), valueErrors, errors, error };
 }
+
+/** Cv/λ for each pair, which is one more step of power iteration, for free. Overwrites the vectors. */
+export function stepAhead({ values, vectors, residuals, residualNorms }: RitzPairs, size: number): Float64Array {
+  values.forEach((value, k) => {
+    if (residualNorms[k] < value / 2) addScaled(rowOf(vectors, k, size), rowOf(residuals, k, size), 1 / value);
+  });
+  return vectors;
+}

@@ -21,6 +21,10 @@ export function blockSize(count: number, size: number): number {
   return Math.min(size, roundUp(count + 2, 4));
 }
 
+function fillFrom(values: Float64Array, source: () => number): void {
+  for (let i = 0; i < values.length; i++) values[i] = source();
+}
+
 /** An orthonormal basis, its images under C, and their dot products. */
 class SearchSpace {
   dimension = 0;
@@ -81,11 +85,14 @@ export async function iterateSubspace(operator: CovarianceOperator, job: Job, pl
     size,
     Math.min(size, clamp(Math.floor(2 ** 21 / size), 3 * block, Math.max(6 * block, 64))),
   );
-  let next: Float64Array = new Float64Array(block * size);
-  for (let i = 0; i < next.length; i++) next[i] = i < start.length ? start[i] : random();
+  // The first pass gives one of its columns to the means.
+  let next: Float64Array = new Float64Array(Math.min(size, Math.max(block - 1, count + 1)) * size);
+  next.set(start.subarray(0, next.length));
+  fillFrom(next.subarray(start.length), random);
   next = orthonormalize(next, space.basis, size);
 
   let best = { residual: Number.POSITIVE_INFINITY, iteration: 0 };
+  let previous = 0;
   for (let iteration = 1; ; iteration++) {
     space.extend(next, await operator.times(next));
     const pairs = ritzPairs(space.basis, space.images, space.projected, size, Math.min(block, space.dimension));
@@ -96,9 +103,12 @@ export async function iterateSubspace(operator: CovarianceOperator, job: Job, pl
     if (residual < best.residual / 2) best = { residual, iteration };
     const atNoise =
       residual < operator.rounding / 8 || (residual < 30 * operator.rounding && iteration > best.iteration + 4);
-    // A check in f32 adds noise of its own, so that precision aims lower.
-    const met =
-      judgeRitz(operator, pairs, count).error <= job.tolerance && (!operator.usedF32 || residual < job.tolerance / 3);
+    // A check in f32 adds noise of its own, so that precision aims lower. Rough work can stop a step early, because
+    // its successor starts from the images, which are one step further on.
+    const met = operator.rough
+      ? residual * Math.min(1, (2 * residual) / previous) <= job.tolerance
+      : judgeRitz(operator, pairs, count).error <= job.tolerance && (!operator.usedF32 || residual < job.tolerance / 3);
+    previous = residual;
     const result = { pairs, count, iterations: iteration };
     if (met || atNoise || iteration >= maxIterations || space.dimension === size) return result;
 

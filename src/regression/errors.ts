@@ -1,6 +1,8 @@
 // The errors of a least-squares solution, in the measures of the accuracy contract.
+
 import type { Noise } from '../backend/backend.js';
 import { F64_DOT_ERROR } from '../backend/rounding.js';
+import { floats } from '../floats.js';
 import { largestMagnitude } from '../linalg/dense.js';
 import type { Factor } from '../linalg/triangle.js';
 import { EPSILON_64, relative } from '../numbers.js';
@@ -54,10 +56,10 @@ export interface Solved {
 }
 
 /** The noise of the normal equations: that of the Moments, and what solving them adds. */
-function systemNoise({ system, factor }: Solved, momentsNoise: Noise): Noise {
+function systemNoise({ system, factor }: Solved, momentsNoise: Noise, solving: number): Noise {
   const { products, values } = system.second.noiseFrom(momentsNoise);
-  const root = Math.sqrt(factor.rounding);
-  const total = new Float64Array(system.second.size);
+  const root = Math.sqrt(solving);
+  const total = floats(system.second.size);
   for (let j = 0; j < total.length; j++) {
     total[j] = Math.sqrt(products[j] ** 2 + (root * (factor.triangle.deviation[j] ?? system.deviation[j])) ** 2);
   }
@@ -73,11 +75,18 @@ function scaledCoefficients({ system, dependence, shortened }: Solved, change: F
 }
 
 /** Sizes of the residual's terms [w, −1] against a bound for each column, in units of y's deviation. */
-function termSizes(fit: TargetFit, bounds: Float64Array, unit: number): { norm: number; sum: number } {
+function termSizes(
+  fit: TargetFit,
+  bounds: Float64Array,
+  unit: number,
+  anchor?: Float64Array,
+): { norm: number; sum: number } {
+  const features = fit.weights.hi.length;
   let sum = bounds[fit.column] / unit;
   let squares = sum * sum;
-  for (let j = 0; j < fit.weights.hi.length; j++) {
-    const weight = Math.max(Math.abs(fit.weights.hi[j]), Math.abs(fit.basic.hi[j]));
+  for (let j = 0; j < features; j++) {
+    const base = anchor ? anchor[(fit.column - features) * features + j] : 0;
+    const weight = Math.max(Math.abs(fit.weights.hi[j] - base), Math.abs(fit.basic.hi[j] - base));
     const term = weight && (weight * bounds[j]) / unit;
     sum += term;
     squares += term * term;
@@ -126,10 +135,18 @@ function measure(
   return { fit: Math.max(fitted + fit.drift / unit, residualError), coefficients: worst / largest, eachCoefficient };
 }
 
-/** With `refined`, the errors after one float64 pass has measured the residuals and corrected the solution. */
-export function errorsOf(solved: Solved, momentsNoise: Noise, refined = false): Errors {
+export interface Circumstances {
+  /** Whether one float64 pass has measured the residuals and corrected the solution. */
+  readonly refined?: boolean;
+  /** Whether the noise is that of some other rung, which brings its own solver. */
+  readonly forecast?: boolean;
+}
+
+export function errorsOf(solved: Solved, momentsNoise: Noise, { refined, forecast }: Circumstances = {}): Errors {
   const { system, factor, dependence, fits } = solved;
-  const { products, values } = systemNoise(solved, momentsNoise);
+  const { anchor } = momentsNoise;
+  const solving = forecast ? 0 : factor.rounding;
+  const { products, values } = systemNoise(solved, momentsNoise, solving);
   const sensitivity = sensitivityOf(factor.triangle, products, (change) => scaledCoefficients(solved, change));
   const valueFactor = coverFactor(solved, values, products);
   const inverse = sensitivity.inverse + 2 * valueFactor * Math.sqrt(sensitivity.inverse);
@@ -139,10 +156,12 @@ export function errorsOf(solved: Solved, momentsNoise: Noise, refined = false): 
     const unit = system.deviation[fit.column];
     if (unit === 0) continue;
     const residual = Math.sqrt(fit.residualSquare) / unit;
-    const terms = termSizes(fit, products, unit).norm;
+    // An anchor spares the sums, but not the solver.
+    const unanchored = anchor ? Math.sqrt(solving) * termSizes(fit, system.deviation, unit).norm : 0;
+    const terms = termSizes(fit, products, unit, anchor).norm + unanchored;
     let perturbation: Perturbation = {
       rightSide: terms + valueFactor * (residual + terms),
-      targets: termSizes(fit, values, unit).sum,
+      targets: termSizes(fit, values, unit, anchor).sum,
       square: terms * terms,
     };
     if (refined) {
@@ -152,7 +171,7 @@ export function errorsOf(solved: Solved, momentsNoise: Noise, refined = false): 
         rightSide:
           left * perturbation.rightSide + F64_DOT_ERROR * coverFactor(solved, system.deviation, products) * residual,
         targets: left * perturbation.targets + F64_DOT_ERROR * termSizes(fit, system.deviation, unit).norm,
-        square: (F64_DOT_ERROR + 2 * (products[fit.column] / unit) ** 2) * residual ** 2,
+        square: (F64_DOT_ERROR + momentsNoise.products[system.second.size] ** 2) * residual ** 2,
       };
     }
     const errors = measure(solved, fit, sensitivity, perturbation);

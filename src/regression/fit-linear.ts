@@ -7,8 +7,9 @@ import type { MatrixInput, RowsInput, VectorInput } from '../input/matrix.js';
 import { aBoolean, aNumber, checkOptions, type Rules } from '../input/options.js';
 import { toTable } from '../input/table.js';
 import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../job/options.js';
-import { climb, type Problem, requireAccuracy } from '../moments/ladder.js';
+import { climb } from '../moments/ladder.js';
 import { checkMoments, type Moments } from '../moments/moments.js';
+import { type Problem, requireAccuracy } from '../moments/problem.js';
 import { type LinearModel, type MultiLinearModel, toModel } from './model.js';
 import { type Solution, solveLeastSquares } from './solution.js';
 
@@ -62,7 +63,7 @@ export async function fitLinear(x: MatrixInput, y: MatrixInput, options: FitLine
 export function solveLinear<Model extends LinearModel | MultiLinearModel = LinearModel>(
   moments: Moments,
   options: SolveLinearOptions = {},
-): Model {
+): NoInfer<Model> {
   checkMoments('moments', moments);
   checkOptions('solveLinear', options, solveRules);
   if (moments.targets === 0) throw new GramianError('SHAPE', 'These Moments have no target. Pass y to accumulate().');

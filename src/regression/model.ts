@@ -1,6 +1,7 @@
+import type { Diagnostics } from '../backend/diagnostics.js';
 import { type ApplyOptions, applyMap, type LinearMap } from '../backend/linear-map.js';
-import type { Diagnostics } from '../backend/route.js';
 import type { Basis } from '../basis/basis.js';
+import { detached, floats } from '../floats.js';
 import type { Matrix, MatrixInput } from '../input/matrix.js';
 import type { Triangle } from '../linalg/triangle.js';
 import { addScaledWide, Wide, wideArray } from '../wide/wide.js';
@@ -52,7 +53,7 @@ export class FittedLinear<PerTarget, Values> {
   declare readonly inference: Inference;
 
   constructor(fields: Omit<FittedLinear<PerTarget, Values>, 'predict'>) {
-    Object.assign(this, fields);
+    Object.assign(this, detached(fields));
   }
 
   /** The model's value at each row of x. With several targets, one row of values a row of x. */
@@ -72,7 +73,7 @@ function predictorAndIntercepts({ system, fits }: Solved): { predictor: LinearMa
   const { moments, fromOrigin, deviation } = system;
   const { basis, inputs, features, targets, mean } = moments;
   const vectors = wideArray(targets * (features + 1));
-  const [offset, intercepts] = [new Float64Array(targets), new Float64Array(targets)];
+  const [offset, intercepts] = [floats(targets), floats(targets)];
   const [rise, level] = [new Wide(), new Wide()];
   fits.forEach(({ weights, column, meanCorrection }, target) => {
     rise.set(0).addDot(fromOrigin, 0, weights, 0, features);
@@ -86,7 +87,7 @@ function predictorAndIntercepts({ system, fits }: Solved): { predictor: LinearMa
     for (let j = 0; j < features; j++) level.addProduct(-mean.lo[j], 0, weights.hi[j], weights.lo[j]);
     level.store(vectors, start + features);
   });
-  const spread = new Float64Array(features);
+  const spread = floats(features);
   for (let j = 0; j < features; j++) spread[j] = 2 * Math.sqrt(moments.covariance.hi[j * (features + targets + 1)]);
   const shift = mean.hi.slice(0, features);
   return {
@@ -97,7 +98,7 @@ function predictorAndIntercepts({ system, fits }: Solved): { predictor: LinearMa
 
 function coefficientsOf({ system, fits }: Solved): Float64Array {
   const { powers, moments, reportedDeviation, deviation } = system;
-  const coefficients = new Float64Array(fits.length * moments.features);
+  const coefficients = floats(fits.length * moments.features);
   fits.forEach(({ weights, column }, target) => {
     const values = callerCoefficients(system, weights).hi;
     const matters = (scaled: number, j: number) => Math.abs(scaled) * reportedDeviation[j] > 1e-14 * deviation[column];
@@ -109,6 +110,11 @@ function coefficientsOf({ system, fits }: Solved): Float64Array {
   return coefficients;
 }
 
+function missingFrom(indices: readonly number[], count: number): number[] {
+  const present = new Set(indices);
+  return Array.from({ length: count }, (_, j) => j).filter((j) => !present.has(j));
+}
+
 export function toModel(solution: Solution): LinearModel | MultiLinearModel {
   const solved = solution.solved as Solved;
   const { system, factor, fits, dependence } = solved;
@@ -116,9 +122,8 @@ export function toModel(solution: Solution): LinearModel | MultiLinearModel {
   const { features, targets, flatTarget } = moments;
   const { triangle } = factor;
   const weightSum = moments.weight.hi[0];
-  const kept = new Set(triangle.kept);
-  const dependentColumns =
-    kept.size < features ? Array.from(triangle.deviation.keys()).filter((j) => !kept.has(j)) : [];
+  const rank = triangle.kept.length;
+  const dependentColumns = rank < features ? missingFrom(triangle.kept, features) : [];
   const { predictor, intercepts } = predictorAndIntercepts(solved);
   if (!intercepts.every(Number.isFinite)) throw outOfRange();
   const coefficients = coefficientsOf(solved);
@@ -137,20 +142,19 @@ export function toModel(solution: Solution): LinearModel | MultiLinearModel {
     basis: moments.basis,
     alpha: system.alpha,
     hasIntercept: system.intercept,
-    diagnostics: {
-      ...moments.diagnostics,
+    diagnostics: Object.assign({}, moments.diagnostics, {
       errorEstimate: solution.error,
-      rank: kept.size,
+      rank,
       condition: solution.condition,
       dependentColumns,
       covers: solution.coversCoefficients ? 'coefficients' : 'fitted values',
       droppedRows: moments.droppedRows,
-    },
+    } as const),
     predictor,
     inference: {
       triangle,
       fromOrigin: system.fromOrigin.hi.slice(0, features),
-      unidentified: [...new Set([...dependentColumns, ...(dependence?.involved ?? [])])],
+      unidentified: dependence ? [...new Set([...dependentColumns, ...dependence.involved])] : dependentColumns.slice(),
       weightSum,
     },
   }) as LinearModel | MultiLinearModel;

@@ -1,5 +1,5 @@
 // One step of iterative refinement: the residuals and their gradient in float64, solved with the factor at hand.
-import { cpuGramTimes } from '../backend/cpu/products.js';
+import { cpuGramOperator } from '../backend/cpu/products.js';
 import type { Design } from '../backend/design.js';
 import type { Job } from '../job/job.js';
 import { dot, rowOf } from '../linalg/dense.js';
@@ -23,7 +23,7 @@ export async function refineFits({ system, factor, fits }: Solved, design: Desig
     vector[fit.column] = 1;
     vector[last] = -dot(center, vector);
   });
-  const { products, energy } = await cpuGramTimes(design, vectors, job);
+  const { products, energy } = await cpuGramOperator(design).times(vectors, job);
 
   return fits.map((fit, index) => {
     const means = rowOf(products, index, width).map((sum) => sum / energy[last]);

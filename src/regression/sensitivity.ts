@@ -1,5 +1,6 @@
 // How far errors in the normal equations move their solution, found by solving for a few random errors.
 // That costs O(M²), and unlike a bound from the condition number it follows each coefficient to the caller's basis.
+import { floats } from '../floats.js';
 import { dot } from '../linalg/dense.js';
 import { fromScaled, solveTransposed, solveUpper, type Triangle, toScaled } from '../linalg/triangle.js';
 import { randomSource } from '../numbers.js';
@@ -28,11 +29,14 @@ export function sensitivityOf(
   const rank = triangle.kept.length;
   const features = triangle.deviation.length;
   const size = toScaled(triangle, products);
-  const [toProducts, toTargets, change] = [0, 0, 0].map(() => new Float64Array(features));
-  const [probe, response] = [new Float64Array(rank), new Float64Array(rank)];
+  const toProducts = floats(features);
+  const toTargets = floats(features);
+  const change = floats(features);
+  const [probe, response] = [floats(rank), floats(rank)];
   const addSquares = (sums: Float64Array, scaled: Float64Array) => {
-    const coefficients = report(fromScaled(triangle, scaled, change.fill(0)));
-    for (let j = 0; j < features; j++) sums[j] += coefficients[j] ** 2;
+    for (let j = 0; j < features; j++) change[j] = 0;
+    const coefficients = report(fromScaled(triangle, scaled, change));
+    for (let j = 0; j < features; j++) sums[j] += coefficients[j] * coefficients[j];
   };
 
   const random = randomSource(rank);

@@ -1,13 +1,12 @@
 // Least squares from Moments: factor the normal equations, solve for each target, and estimate the error.
 import type { Noise } from '../backend/backend.js';
-import type { Design } from '../backend/design.js';
-import type { Job } from '../job/job.js';
+import type { Precision } from '../backend/diagnostics.js';
 import { cholesky } from '../linalg/cholesky.js';
 import { normOfProducts, sumOfProducts } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
 import { wideCholesky } from '../linalg/wide-cholesky.js';
-import type { Attempt } from '../moments/ladder.js';
 import type { Moments } from '../moments/moments.js';
+import type { Attempt, Guess } from '../moments/problem.js';
 import { addScaledWide, copyWide, Wide } from '../wide/wide.js';
 import { type Dependence, dependenceOf } from './dependence.js';
 import { type Errors, errorsOf, type Solved, type TargetFit } from './errors.js';
@@ -16,8 +15,12 @@ import { type Objective, penalizedMatrix, penaltyOf, quadraticForm, type System,
 
 /** Above this condition number the accuracy contract covers fitted values only. */
 const COEFFICIENT_CONDITION = 1e9;
-/** What a small job aims at in each coefficient. */
+/** What a small job aims at in each coefficient. Its residual sum of squares may have three digits fewer. */
 const SMALL_JOB_ERROR = 1e-13;
+
+const BEYOND_FLOAT64: Precision[] = ['i8', 'i64', 'extended'];
+/** Past this many columns a wide solve is slow enough to try a float64 one first. */
+const WIDE_SOLVE_COLUMNS = 64;
 
 export interface Goal extends Objective {
   readonly tolerance: number;
@@ -62,12 +65,11 @@ function shortenFit({ second, moments }: System, dependence: Dependence, fit: Ta
   return { ...fit, weights, drift: measured + normOfProducts(move.hi, products) + sumOfProducts(move.hi, values) };
 }
 
-function solveSystem(system: System, tolerance: number): Solved | undefined {
+function solveSystem(system: System, tolerance: number, wide: boolean): Solved | undefined {
   const { moments, second, alpha, intercept } = system;
-  const { features, targets, count, precision } = moments;
+  const { features, targets, count } = moments;
   const matrix = penalizedMatrix(system);
   const maxRank = alpha > 0 ? features : count - Number(intercept);
-  const wide = precision === 'extended' || precision === 'i8';
   const factor = wide
     ? wideCholesky(matrix, second.size, features, maxRank)
     : cholesky(matrix.hi, second.size, features);
@@ -75,45 +77,61 @@ function solveSystem(system: System, tolerance: number): Solved | undefined {
   // A penalty on powers can swamp the data by more than wide numbers resolve. Dropping a column would be wrong.
   if (system.powers && alpha > 0 && factor.dependent.length > 0) return undefined;
 
-  const fits = Array.from({ length: targets }, (_, target) => fitTarget(system, factor, features + target));
+  const fits: TargetFit[] = [];
+  for (let column = features; column < features + targets; column++) fits.push(fitTarget(system, factor, column));
   const dependence = dependenceOf(system, matrix, factor);
   const shortest = dependence && fits.map((fit) => shortenFit(system, dependence, fit));
   const shortened = shortest?.every((fit) => fit.drift <= (tolerance / 2) * system.deviation[fit.column]) ?? false;
   return { system, factor, dependence, shortened, fits: shortened ? (shortest as TargetFit[]) : fits };
 }
 
+function guessOf({ system, fits }: Solved): Guess {
+  const { features } = system.moments;
+  const anchor = new Float64Array(fits.length * features);
+  for (const [target, fit] of fits.entries()) anchor.set(fit.weights.hi, target * features);
+  return { anchor, residuals: fits.map((fit) => Math.sqrt(fit.residualSquare)) };
+}
+
 function judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): Solution {
   const { system, factor, dependence, shortened } = solved;
   const { moments } = system;
   const condition = conditionOf(factor.triangle);
-  const own = errorsOf(solved, moments.noise, refined);
+  const own = errorsOf(solved, moments.noise, { refined });
   // Powers of x can be far worse conditioned than the Chebyshev polynomials that were fitted.
   const hopelessPowers = own.magnification > COEFFICIENT_CONDITION && own.coefficients > goal.tolerance;
   const coversCoefficients = condition <= COEFFICIENT_CONDITION && !hopelessPowers && (shortened || !dependence);
   const total = (errors: Errors) =>
     own.resolved ? Math.max(errors.fit, coversCoefficients ? errors.coefficients : 0) : Number.POSITIVE_INFINITY;
 
+  // The bound for float64 allows for sums of equal terms. An aim, unlike a promise, can go by the usual case.
+  const caution = moments.precision === 'f64' ? 12 : 1;
   const solution: Solution = {
     moments,
     solved,
     condition,
     coversCoefficients,
     error: total(own),
-    wantsMore: small && own.eachCoefficient > SMALL_JOB_ERROR,
-    errorUnder: (noise: Noise) => total(errorsOf(solved, noise)),
+    wantsMore: small && Math.max(own.eachCoefficient, own.fit / 1e3) / caution > SMALL_JOB_ERROR,
+    errorUnder: (noise: Noise) => total(errorsOf(solved, noise, { forecast: true })),
+    guess: () => guessOf(solved),
   };
-  if (refined || dependence || moments.basis.kind !== 'identity' || moments.precision === 'extended') return solution;
-  return {
-    ...solution,
-    refinedErrorUnder: (noise: Noise) => total(errorsOf(solved, noise, true)),
-    refine: async (design: Design, job: Job) =>
-      judge({ ...solved, fits: await refineFits(solved, design, job) }, goal, false, true),
-  };
+  if (refined || dependence || moments.basis.kind !== 'identity' || BEYOND_FLOAT64.includes(moments.precision))
+    return solution;
+  solution.refinedErrorUnder = (noise) => total(errorsOf(solved, noise, { refined: true }));
+  solution.refine = async (design, job) =>
+    judge({ ...solved, fits: await refineFits(solved, design, job) }, goal, false, true);
+  return solution;
 }
 
 export function solveLeastSquares(moments: Moments, goal: Goal, small = false): Solution {
-  const solved = solveSystem(systemOf(moments, goal), goal.tolerance);
-  if (solved) return judge(solved, goal, small, false);
-  const error = Number.POSITIVE_INFINITY;
-  return { moments, condition: error, coversCoefficients: false, error, errorUnder: () => error };
+  const system = systemOf(moments, goal);
+  const attempt = (wide: boolean): Solution => {
+    const solved = solveSystem(system, goal.tolerance, wide);
+    if (solved) return judge(solved, goal, small, false);
+    const error = Number.POSITIVE_INFINITY;
+    return { moments, condition: error, coversCoefficients: false, error, errorUnder: () => error };
+  };
+  if (!BEYOND_FLOAT64.includes(moments.precision)) return attempt(false);
+  const plain = moments.features > WIDE_SOLVE_COLUMNS && !small ? attempt(false) : undefined;
+  return plain && plain.error <= goal.tolerance ? plain : attempt(true);
 }

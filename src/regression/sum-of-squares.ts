@@ -1,8 +1,9 @@
 // E(w) = ½ Σ sᵢ(yᵢ − φᵢ·w)² and its gradient Φᵀ S (Φw − y), from one pass of Zᵀ(Zv).
-import type { Backend, Precision } from '../backend/backend.js';
+import type { Backend } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import { checkMagnitudes, type Design } from '../backend/design.js';
-import { chooseRoute, type Diagnostics, shortfall } from '../backend/route.js';
+import type { Diagnostics, Precision } from '../backend/diagnostics.js';
+import { chooseRoute, shortfall } from '../backend/route.js';
 import { designOf, survey } from '../backend/survey.js';
 import { type Basis, basisRule } from '../basis/basis.js';
 import { identity } from '../basis/identity.js';
@@ -132,7 +133,7 @@ export async function sumOfSquares(
   }
   const route = await chooseRoute(options, design, 2 * design.width);
   const powers = powersOf(design.basis);
-  const v = residualVector(survey(design, 64), powers, widen(given.subarray(lead)), lead && given[0]);
+  const v = residualVector(survey(design), powers, widen(given.subarray(lead)), lead && given[0]);
 
   let precision: Precision = 'f32';
   let result = await route.tryGpu((gpu) => byProducts(gpu, design, v, job));

@@ -1,5 +1,7 @@
 // The normal equations of  Σ sᵢ(yᵢ − φᵢw − b)² + α‖w‖²,  divided through by Σ sᵢ.
+
 import { GramianError } from '../errors.js';
+import { tabulate } from '../floats.js';
 import { deviationsOf } from '../linalg/cholesky.js';
 import type { Moments } from '../moments/moments.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
@@ -44,7 +46,7 @@ export function quadraticForm(matrix: WideArray, stride: number, v: WideArray): 
 }
 
 function powerDeviations({ degree, inChebyshev }: Powers, moments: Moments, centered: boolean): Float64Array {
-  return new Float64Array(degree).map((_, j) => {
+  return tabulate(degree, (j) => {
     const series = copyWide(inChebyshev.linear, j * degree, degree);
     const variance = quadraticForm(moments.covariance, degree + moments.targets, series).hi;
     const mean = centered ? 0 : new Wide().load(inChebyshev.constants, j).addDot(series, 0, moments.mean, 0, degree).hi;

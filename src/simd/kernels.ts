@@ -8,16 +8,17 @@ export type BasisKernel = 'chebyshev' | 'gaussians' | 'sigmoids';
 type KernelName =
   | BasisKernel
   | `${BasisKernel}Wide`
-  | `pack${'F32' | 'F64' | 'Fixed' | 'Fixed48' | 'Wide'}`
-  | `cross${'F32' | 'F64'}`
+  | `pack${'F32' | 'F64' | 'Fixed' | 'Fixed48' | 'Fixed64' | 'Wide'}`
+  | `${'cross' | 'multiplyAdd'}${'F32' | 'F64'}`
   | `${'fold' | 'multiply' | 'slice'}Wide`
   | `apply${'Reflectors' | 'Rotations'}`
   | 'allFinite'
+  | 'chebyshevSums'
   | 'cholesky'
   | 'copyColumns'
-  | 'multiplyAdd'
   | 'seedDither'
   | 'squareRoots'
+  | 'subtractProducts'
   | 'tridiagonalize'
   | 'widenRange';
 
@@ -38,5 +39,8 @@ export function instantiateKernels(): Kernels {
 }
 
 function decode(text: string): Uint8Array<ArrayBuffer> {
-  return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  const characters = atob(text);
+  const bytes = new Uint8Array(characters.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
+  return bytes;
 }

@@ -1,4 +1,5 @@
 import { GramianError } from '../errors.js';
+import { floats } from '../floats.js';
 import { roundUp } from '../numbers.js';
 import { instantiateKernels } from './kernels.js';
 
@@ -62,10 +63,11 @@ export class Workspace {
 
   /** Copies rows of `stride` values out to a dense matrix. */
   readRows(address: number, stride: number, rows: number, cols: number): Float64Array {
-    const values = new Float64Array(rows * cols);
+    const values = floats(rows * cols);
     const memory = this.f64;
     for (let row = 0, from = address / 8; row < rows; row++, from += stride) {
-      for (let col = 0; col < cols; col++) values[row * cols + col] = memory[from + col];
+      if (cols > 64) values.set(memory.subarray(from, from + cols), row * cols);
+      else for (let col = 0; col < cols; col++) values[row * cols + col] = memory[from + col];
     }
     return values;
   }

@@ -1,3 +1,5 @@
+import { copyOf, floats } from '../floats.js';
+
 /** Numbers of about 32 digits: entry i is the unevaluated sum hi[i] + lo[i]. */
 export interface WideArray {
   readonly hi: Float64Array;
@@ -5,15 +7,15 @@ export interface WideArray {
 }
 
 export function wideArray(length: number): WideArray {
-  return { hi: new Float64Array(length), lo: new Float64Array(length) };
+  return { hi: floats(length), lo: floats(length) };
 }
 
 export function widen(values: Float64Array): WideArray {
-  return { hi: values, lo: new Float64Array(values.length) };
+  return { hi: values, lo: floats(values.length) };
 }
 
 export function copyWide(values: WideArray, start = 0, length = values.hi.length - start): WideArray {
-  return { hi: values.hi.slice(start, start + length), lo: values.lo.slice(start, start + length) };
+  return { hi: copyOf(values.hi, start, length), lo: copyOf(values.lo, start, length) };
 }
 
 /** a·b − product exactly, where product is the rounded a·b. */

@@ -1,10 +1,10 @@
 import type { Backend } from '../backend.js';
 import { cpuGram } from './gram.js';
-import { cpuGramTimes, cpuMultiply } from './products.js';
+import { cpuGramOperator, cpuMultiply } from './products.js';
 
 /** WebAssembly SIMD on the calling thread. It has the rungs 'f32', 'f64' and 'extended'. */
 export const cpu: Backend = {
   gram: cpuGram,
-  gramOperator: (design) => ({ times: (vectors, job) => cpuGramTimes(design, vectors, job), dispose() {} }),
+  gramOperator: (design) => cpuGramOperator(design),
   multiply: cpuMultiply,
 };

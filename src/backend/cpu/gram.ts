@@ -1,13 +1,16 @@
 // ZᵀZ on the CPU. Blocks of RUN_ROWS rows are packed into panels, multiplied tile by tile, and summed ever wider.
+import { floats } from '../../floats.js';
 import type { Job } from '../../job/job.js';
-import { powerOfTwoBelow, randomSource, roundUp } from '../../numbers.js';
+import { randomSource } from '../../numbers.js';
 import { paddedStride, type Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
+import type { WideArray } from '../../wide/wide.js';
 import type { GramSums, Rung } from '../backend.js';
-import { type Design, evaluationError } from '../design.js';
+import { type Design, evaluationError, unitScale } from '../design.js';
 import { RunEnergies } from '../frames.js';
 import { type Block, Packer } from '../packer.js';
 import { f32ProductNoise, RUN_ROWS, typicalRounding } from '../rounding.js';
 import { eachBlock } from './blocks.js';
+import { polynomialGram, suitsPolynomialGram } from './polynomial-gram.js';
 
 /** Blocks added up in float64 before their sum moves to the wide total. */
 const BLOCKS_PER_FOLD = 32;
@@ -16,28 +19,45 @@ const PANEL_BYTES = RUN_ROWS * 32 + 64;
 
 /** A float64 matrix that tiles are added to, and the wide total that it is folded into. */
 class Totals {
-  readonly cols: number;
-  readonly stride: number;
-  readonly hi: number;
-  readonly lo: number;
-  private readonly recent: number;
+  readonly quads: number;
   private readonly space: Workspace;
+  private readonly width: number;
+  private readonly stride: number;
+  private readonly recent: number;
+  private readonly hi: number;
+  private readonly lo: number;
 
   constructor(space: Workspace, width: number) {
     this.space = space;
-    this.cols = roundUp(width, 4);
-    this.stride = paddedStride(this.cols);
-    this.recent = space.zeros(this.cols * this.stride);
-    this.hi = space.zeros(this.cols * this.stride);
-    this.lo = space.zeros(this.cols * this.stride);
+    this.width = width;
+    this.quads = Math.ceil(width / 4);
+    this.stride = paddedStride(this.quads * 4);
+    this.recent = space.zeros(this.quads * 4 * this.stride);
+    this.hi = space.zeros(width * this.stride);
+    this.lo = space.zeros(width * this.stride);
   }
 
   addCross(kernel: 'crossF32' | 'crossF64', a: number, b: number, rows: number, gain = 1): void {
-    this.space.kernels[kernel](a, b, PANEL_BYTES, rows, this.cols, this.recent, this.stride * 8, gain);
+    this.space.kernels[kernel](a, b, PANEL_BYTES, rows, this.width, this.recent, this.stride * 8, gain);
   }
 
   fold(): void {
-    this.space.kernels.foldWide(this.recent, this.hi, this.lo, this.stride * 8, this.cols);
+    this.space.kernels.foldWide(this.recent, this.hi, this.lo, this.stride * 8, this.width);
+  }
+
+  /** Each column's sum of squares so far. */
+  diagonal(into: Float64Array): Float64Array {
+    const { space, stride, recent, hi } = this;
+    for (let j = 0, at = 0; j < into.length; j++, at += stride + 1) {
+      into[j] = space.f64[recent / 8 + at] + space.f64[hi / 8 + at];
+    }
+    return into;
+  }
+
+  read(): WideArray {
+    const { space, stride, width } = this;
+    this.fold();
+    return { hi: space.readRows(this.hi, stride, width, width), lo: space.readRows(this.lo, stride, width, width) };
   }
 }
 
@@ -53,11 +73,11 @@ interface Summer {
   /** Adds the next block to the totals, and returns its rows. */
   step(): number;
   /** Undoes any scaling of the sums, and returns `Noise.products`, where the rung measures it. */
-  finish?(sums: GramSums['sums'], peak: Float64Array): Float64Array;
+  finish?(sums: WideArray, peak: Float64Array): Float64Array;
 }
 
 function allocatePanels({ space, totals }: Pass, colsPerPanel = 4): Block {
-  const address = space.zeros((Math.ceil(totals.cols / colsPerPanel) * PANEL_BYTES) / 8);
+  const address = space.allocate((Math.ceil((totals.quads * 4) / colsPerPanel) * PANEL_BYTES) / 8);
   return { address, rowBytes: 32, panelBytes: PANEL_BYTES };
 }
 
@@ -77,16 +97,19 @@ function float32Summer(pass: Pass): Summer {
   const { width } = design;
   const block = allocatePanels(pass, 8);
   const energies = new RunEnergies(width);
+  const run = floats(width);
   const random = randomSource(1);
   const randomGain = () => 1.5 + 0.28 * random();
-  const scale = design.spread.map((spread) => randomGain() / powerOfTwoBelow(spread > 1e-140 ? spread : 1));
+  const scale = design.spread.map((spread) => randomGain() * unitScale(spread));
   packer.frames.write('scale', scale);
   return {
     step() {
       const gain = randomGain();
       const rows = packer.pack('packF32', RUN_ROWS, block, gain);
-      if (rows) totals.addCross('crossF32', block.address, block.address, rows, gain ** -2);
-      energies.collect(packer.frames, gain ** -2);
+      if (rows) totals.addCross('crossF32', block.address, block.address, rows, 1 / (gain * gain));
+      totals.diagonal(run);
+      for (let j = 0; j < width; j++) run[j] -= energies.total[j];
+      energies.add(run);
       return rows;
     },
     finish({ hi, lo }, peak) {
@@ -95,7 +118,7 @@ function float32Summer(pass: Pass): Summer {
       }
       lo.fill(0);
       return scale.map((factor, j) => {
-        const inRange = peak[j] === 0 || Math.abs(Math.log2(peak[j] * factor)) < 40;
+        const inRange = peak[j] === 0 || Math.abs(Math.log2(energies.total[j])) < 80;
         return inRange ? f32ProductNoise(energies.squares[j]) / factor : Number.POSITIVE_INFINITY;
       });
     },
@@ -131,7 +154,7 @@ function slicedSummer(pass: Pass, slices: number): Summer {
           rests[k + 1],
           PANEL_BYTES,
           rows,
-          totals.cols / 4,
+          totals.quads,
           frames.address,
           unit,
         );
@@ -147,34 +170,39 @@ function slicedSummer(pass: Pass, slices: number): Summer {
 }
 
 export function cpuGram(design: Design, rung: Rung, job: Job): Promise<GramSums> {
+  if (rung.precision === 'f64' && suitsPolynomialGram(design)) return polynomialGram(design, job);
   return withWorkspaceAsync(async (space) => {
     const { width } = design;
     const wide = rung.precision === 'extended';
-    const packer = new Packer(space, design, wide);
+    const packer = new Packer(space, design, { wide, deferChecks: true });
     const totals = new Totals(space, width);
     const pass = { space, design, packer, totals };
     const plainSummer = rung.precision === 'f32' ? float32Summer : float64Summer;
     const summer = wide ? slicedSummer(pass, rung.slices ?? 1) : plainSummer(pass);
+    const energy = floats(width);
 
     const count = await eachBlock(job, packer.stager, { total: design.data.rows, width }, (done) => {
-      if (done % (BLOCKS_PER_FOLD * RUN_ROWS) === 0) totals.fold();
+      if (done > 0 && done % (BLOCKS_PER_FOLD * RUN_ROWS) === 0) {
+        totals.fold();
+        packer.stager.confirm(totals.diagonal(energy));
+      }
       return summer.step();
     });
-    totals.fold();
+    packer.stager.confirm(totals.diagonal(energy));
 
-    const read = (address: number) => space.readRows(address, totals.stride, width, width);
-    const sums = { hi: read(totals.hi), lo: read(totals.lo) };
+    const sums = totals.read();
     const peak = packer.frames.read('peak');
     const measured = summer.finish?.(sums, peak);
-    const energy = peak.map((_, j) => sums.hi[j * width + j]);
-    const rounding = typicalRounding(rung, count);
-    const products = measured ?? energy.map((squares) => Math.sqrt(rounding) * Math.sqrt(squares));
-    return {
-      count,
-      shift: design.shift,
-      sums,
-      peak,
-      noise: { products, values: evaluationError(design, energy, wide) },
-    };
+    const products = measured ?? floats(width);
+    const rootRounding = Math.sqrt(typicalRounding(rung, count));
+    for (let j = 0; j < width; j++) {
+      energy[j] = sums.hi[j * width + j];
+      if (!measured) products[j] = rootRounding * Math.sqrt(energy[j]);
+      // Overflow in f32 says nothing of the data's own range.
+      if (measured?.[j] === Number.POSITIVE_INFINITY) peak[j] = 1;
+      else if (peak[j] > 0) peak[j] = Math.max(peak[j], Math.sqrt(energy[j]));
+    }
+    const noise = { products, values: evaluationError(design, energy, wide) };
+    return { count, shift: design.shift, sums, peak, noise };
   });
 }

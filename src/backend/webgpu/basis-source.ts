@@ -1,12 +1,14 @@
 import { EXP_TABLE_STEPS, expTable } from '../../basis/exp-table.js';
 import type { BasisProgram, FixedPointProgram } from '../../basis/program.js';
 import { Stager } from '../../input/stager.js';
+import { largestMagnitude } from '../../linalg/dense.js';
 import type { Workspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
 import { RUN_ROWS } from '../rounding.js';
 import { type GpuSession, GpuUnsuitable, linearGroups } from './session.js';
 import type { Kernel } from './shader.js';
 import {
+  type BlockShape,
   type BlockSource,
   CHUNK_BYTES,
   SAMPLE_HEADROOM,
@@ -22,6 +24,13 @@ const FIXED48_UNIT = 2 ** -48;
 /** The bytes uploaded for each row. */
 export function recordBytes(design: Design): number {
   return (design.data.x.cols + design.targets + 2) * 8;
+}
+
+/** The design with each basis function shifted to the middle of its range, which leaves the most bits for it. */
+export function centeredOnRange(design: Design): Design {
+  if (!design.program) return design;
+  const { span } = design.program.fixedPoint();
+  return { ...design, shift: design.shift.slice().fill(1 - span / 2, 0, design.features) };
 }
 
 function toFixed48(values: number[]): BigInt64Array {
@@ -40,6 +49,7 @@ export class BasisSource implements BlockSource {
   private readonly stager: Stager;
   private readonly peak: Float64Array;
   private readonly blockRows: number;
+  private readonly words: number;
   private readonly chunkRows: number;
   private readonly chunk: number;
   private readonly roots: number;
@@ -51,7 +61,7 @@ export class BasisSource implements BlockSource {
     session: GpuSession,
     space: Workspace,
     design: Design & { program: BasisProgram },
-    blockRows: number,
+    { blockRows, words }: BlockShape,
     kernel: Kernel,
   ) {
     const { features, width, shift, data } = design;
@@ -61,7 +71,8 @@ export class BasisSource implements BlockSource {
     this.kernel = kernel;
     this.blockRows = blockRows;
     this.program = design.program.fixedPoint();
-    this.stride = Math.ceil(width / 4);
+    this.stride = Math.ceil((width * words) / 4);
+    this.words = words;
     this.chunkRows = Math.min(Math.ceil(CHUNK_BYTES / recordBytes(design)), blockRows);
     this.chunk = space.allocate((this.chunkRows * recordBytes(design)) / 8);
     this.one = space.copyIn(Float64Array.of(1));
@@ -75,8 +86,9 @@ export class BasisSource implements BlockSource {
     if (reach < 0) throw new GpuUnsuitable("the basis's centers lie too many widths apart for fixed point");
     this.peak = design.spread.map((_, j) => (j < features ? span / 2 + Math.abs(shift[j] - (1 - span / 2)) : 0));
     this.peak[width - 1] = 1;
+    const featureScale = scaleFor(largestMagnitude(this.peak.subarray(0, features)));
     this.scale = design.spread.map((spread, j) => {
-      if (j < features) return UNIT_SCALE / span;
+      if (j < features) return featureScale;
       return j < width - 1 ? scaleFor(spread * SAMPLE_HEADROOM) : UNIT_SCALE;
     });
 
@@ -107,9 +119,9 @@ export class BasisSource implements BlockSource {
     }
     if (rows === 0) return 0;
     const { features, width, data } = this.design;
-    const { stride } = this;
-    const featureDrop = 18 + Math.log2(this.program.span);
-    const parameters = { rows, stride, inputs: data.x.cols, features, width, seed: this.count, featureDrop };
+    const { stride, words } = this;
+    const featureDrop = Math.round(-Math.log2(this.scale[0] * FIXED48_UNIT));
+    const parameters = { rows, stride, words, inputs: data.x.cols, features, width, seed: this.count, featureDrop };
     this.session.dispatch(this.kernel, linearGroups(rows * stride), parameters, { ...this.storage, z: block });
     this.count += rows;
     return rows;

@@ -28,10 +28,10 @@ export class GpuContext {
   loss?: GramianError;
   private readonly kernels = new Map<string, Promise<Kernel>>();
 
-  constructor(device: GPUDevice, info: GPUAdapterInfo | undefined = device.adapterInfo) {
+  constructor(device: GPUDevice, info: GPUAdapterInfo | undefined = device.adapterInfo, software = isSoftware(info)) {
     this.device = device;
     this.adapter = (info && adapterName(info)) || 'unknown';
-    this.software = isSoftware(info);
+    this.software = software;
     this.buffers = new BufferPool(device);
     device.lost.then(({ message, reason }) => {
       const advice = "Call again to use a new device, or pass { backend: 'cpu' }.";
@@ -46,12 +46,12 @@ export class GpuContext {
   }
 
   /** Compiles a shader once for each set of override constants. Callers share a compile that is in flight. */
-  kernel(shader: Shader, constants: Record<string, number> = {}): Promise<Kernel> {
-    const key = shader.name + JSON.stringify(constants);
+  kernel(shader: Shader, constants: Record<string, number> = {}, entryPoint = 'main'): Promise<Kernel> {
+    const key = shader.name + entryPoint + JSON.stringify(constants);
     let kernel = this.kernels.get(key);
     if (!kernel) {
       const module = this.device.createShaderModule({ label: shader.name, code: withMissingBuiltins(shader.code) });
-      const compute = { module, entryPoint: 'main', constants };
+      const compute = { module, entryPoint, constants };
       kernel = this.device
         .createComputePipelineAsync({ label: key, layout: 'auto', compute })
         .then((pipeline) => ({ shader, pipeline }));

@@ -2,10 +2,11 @@ import { clamp, roundUp } from '../../numbers.js';
 import type { Workspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
 import { RunEnergies } from '../frames.js';
-import { Packer, rowMajor } from '../packer.js';
+import { type Block, Packer, rowMajor } from '../packer.js';
 import { RUN_ROWS } from '../rounding.js';
 import type { GpuSession } from './session.js';
 import {
+  type BlockShape,
   type BlockSource,
   CHUNK_BYTES,
   SAMPLE_HEADROOM,
@@ -14,7 +15,7 @@ import {
   widenedScales,
 } from './source.js';
 
-/** A design with no basis, which the host shifts, weights and rounds to 32-bit fixed point. */
+/** A design with no basis, which the host shifts, weights and rounds to fixed point. */
 export class FixedSource implements BlockSource {
   readonly stride: number;
   scale: Float64Array;
@@ -25,14 +26,23 @@ export class FixedSource implements BlockSource {
   private readonly blockRows: number;
   private readonly chunkRows: number;
   private readonly chunk: number;
+  private readonly run: Float64Array;
+  /** For 64-bit values: a run of rows before it is rounded, and the distance to its low parts. */
+  private readonly wide?: { block: Block; lo: number };
 
-  constructor(session: GpuSession, space: Workspace, design: Design, blockRows: number) {
+  constructor(session: GpuSession, space: Workspace, design: Design, { blockRows, words }: BlockShape) {
     this.session = session;
     this.space = space;
     this.blockRows = blockRows;
-    this.stride = Math.ceil(design.width / 4);
-    this.packer = new Packer(space, design);
+    this.stride = Math.ceil((design.width * words) / 4);
+    this.packer = new Packer(space, design, { wide: words === 2 });
     this.energies = new RunEnergies(design.width);
+    this.run = new Float64Array(design.width);
+    if (words === 2) {
+      const cols = roundUp(design.width, 4);
+      const block = rowMajor(space.allocate(RUN_ROWS * cols), cols * 8);
+      this.wide = { block, lo: space.allocate(RUN_ROWS * cols) - block.address };
+    }
     this.chunkRows = clamp(roundUp(CHUNK_BYTES / (this.stride * 16), RUN_ROWS), 1, blockRows);
     this.chunk = space.allocate(this.chunkRows * this.stride * 2);
     this.scale = design.spread.map((spread, j) => scaleFor(j < design.width - 1 ? spread * SAMPLE_HEADROOM : 1));
@@ -83,10 +93,22 @@ export class FixedSource implements BlockSource {
     const rowBytes = this.stride * 16;
     let done = 0;
     for (let rows = 1; rows > 0 && done < wanted; done += rows) {
-      const run = rowMajor(this.chunk + done * rowBytes, rowBytes);
-      rows = this.packer.pack('packFixed', Math.min(RUN_ROWS, wanted - done), run);
-      this.energies.collect(this.packer.frames);
+      rows = this.packRun(Math.min(RUN_ROWS, wanted - done), rowMajor(this.chunk + done * rowBytes, rowBytes));
     }
     return done;
+  }
+
+  private packRun(wanted: number, to: Block): number {
+    const { packer, wide, run, scale } = this;
+    const rows = wide ? packer.packWide(wanted, wide.block, wide.lo) : packer.pack('packFixed', wanted, to);
+    packer.frames.read('energy', run);
+    packer.frames.clearEnergy();
+    if (wide) {
+      const { address, rowBytes } = wide.block;
+      this.space.kernels.packFixed64(address, wide.lo, rowBytes, rows, this.stride, packer.frames.address, to.address);
+      for (let j = 0; j < run.length; j++) run[j] = run[j] * scale[j] * scale[j];
+    }
+    this.energies.add(run);
+    return rows;
   }
 }

@@ -4,20 +4,20 @@ import gramF32 from '../../../shaders/gram-f32.wgsl';
 import type { Job } from '../../job/job.js';
 import { clamp, roundUp } from '../../numbers.js';
 import type { Workspace } from '../../simd/workspace.js';
-import { type WideArray, wideArray } from '../../wide/wide.js';
-import type { GramSums, Noise, Precision } from '../backend.js';
+import { Wide, type WideArray, wideArray } from '../../wide/wide.js';
+import type { GramSums, Noise } from '../backend.js';
 import type { Design } from '../design.js';
-import { f32ProductNoise, QUANTUM, RUN_ROWS, SAFETY } from '../rounding.js';
+import type { Precision } from '../diagnostics.js';
+import { F32_DROPPED_BITS, f32ProductNoise, LOW_WORD_BITS, RUN_ROWS, SAFETY, valueStep } from '../rounding.js';
+import { centeredOnRange } from './basis-source.js';
 import { ByteSource, bytesOf } from './byte-source.js';
 import { type GramTiling, gramGroups, gramTiling, runLength, totalIndex } from './gram-plan.js';
 import { maxBlockRows, openSource } from './open-source.js';
-import type { GpuSession } from './session.js';
-import { type BlockSource, blockBytes, type DeviceBlock, submissionWork, uploadBlocks } from './source.js';
+import { type GpuSession, linearGroups } from './session.js';
+import { type BlockSource, blockBytes, type DeviceBlock, submissionWork, uploadBlocks, type Words } from './source.js';
 import { GpuTotals } from './totals.js';
 
 const PARTIAL_BYTES = 64 << 20;
-/** The low bits that the f32 kernel rounds away. */
-const F32_DROPPED_BITS = 7;
 const SIGNED_DIGITS = 0x80808080;
 
 /** Everything that differs between the precisions. */
@@ -28,6 +28,7 @@ interface GramPass {
   readonly tiling: GramTiling;
   /** Entries along a thread's tile. */
   readonly edge: number;
+  readonly words: Words;
   readonly totals: GpuTotals;
   record(block: DeviceBlock, done: number): void;
 }
@@ -51,14 +52,18 @@ async function floatPass(session: GpuSession, space: Workspace, design: Design):
   const shortest = blockRows / 32 <= maxRuns ? 32 : RUN_ROWS;
   const runRows = runLength(tiling, blockRows, [shortest, RUN_ROWS], wantedGroups(session));
   const partials = session.buffer((blockRows / runRows) * totals.entries * 4);
-  const [kernel, reducer] = await Promise.all([session.kernel(gramF32, { SIDE: side }), GpuTotals.reducer(session)]);
-  const source = await openSource(session, space, design, blockRows);
+  const { software } = session.context;
+  const compiling = software ? session.kernel(gramF32, {}, 'unstaged') : session.kernel(gramF32, { SIDE: side });
+  const [kernel, reducer] = await Promise.all([compiling, GpuTotals.reducer(session)]);
+  const source = await openSource(session, space, design, { blockRows, words: 1 });
   const record = ({ buffer, rows }: DeviceBlock, seed: number) => {
     const parameters = { rows, stride: source.stride, octets, tiles, runRows, seed };
-    session.dispatch(kernel, gramGroups(tiling, rows, runRows), parameters, { z: buffer, partials });
-    totals.addPartials(reducer, partials, Math.ceil(rows / runRows), 2 * F32_DROPPED_BITS);
+    const runs = Math.ceil(rows / runRows);
+    const groups = software ? linearGroups(runs * tiles) : gramGroups(tiling, rows, runRows);
+    session.dispatch(kernel, groups, parameters, { z: buffer, partials });
+    totals.addPartials(reducer, partials, runs, 2 * F32_DROPPED_BITS);
   };
-  return { source, shift: design.shift, blockRows, tiling, edge: 8, totals, record };
+  return { source, shift: design.shift, blockRows, tiling, edge: 8, words: 1, totals, record };
 }
 
 async function exactPass(
@@ -68,19 +73,21 @@ async function exactPass(
   precision: Precision,
 ): Promise<GramPass> {
   const bytes = precision === 'i8' ? bytesOf(design) : undefined;
+  // The two words of a 64-bit value go through the kernel as neighbouring 32-bit columns.
+  const words = precision === 'i64' ? 2 : 1;
   const valueBytes = bytes ? 1 : 4;
-  const tiling = gramTiling(design.width * valueBytes);
+  const tiling = gramTiling(design.width * valueBytes * words);
   const { octets, tiles, side } = tiling;
   const edge = 8 / valueBytes;
   const totals = new GpuTotals(session, tiles * edge * edge);
   const rowWork = tiles * 16;
   const byteRows = Math.min(blockBytes(session) / roundUp(design.width, 16), submissionWork(session) / rowWork);
-  const blockRows = wholeRuns(bytes ? byteRows : maxBlockRows(session, design, rowWork), design);
+  const blockRows = wholeRuns(bytes ? byteRows : maxBlockRows(session, design, rowWork, words), design);
   // Each run ends in atomic additions, of which single bytes need 16 times as many.
   const runRows = runLength(tiling, blockRows, [bytes ? 512 : 64, 4096], wantedGroups(session));
   const byteSource = bytes && new ByteSource(session, design, bytes, blockRows);
   const kernel = await session.kernel(gramExact, { SIDE: side });
-  const source = byteSource ?? (await openSource(session, space, design, blockRows));
+  const source = byteSource ?? (await openSource(session, space, design, { blockRows, words }));
   const digits = byteSource ? { bias: 0, flip: byteSource.flip } : { bias: SIGNED_DIGITS, flip: SIGNED_DIGITS };
   const fixed = { stride: source.stride, octets, tiles, runRows, entries: totals.entries, valueBytes, ...digits };
   const record = ({ buffer, rows }: DeviceBlock) =>
@@ -90,35 +97,47 @@ async function exactPass(
       { ...fixed, rows },
       { z: buffer, totals: totals.buffer },
     );
-  return { source, shift: byteSource?.shift ?? design.shift, blockRows, tiling, edge, totals, record };
+  return { source, shift: byteSource?.shift ?? design.shift, blockRows, tiling, edge, words, totals, record };
 }
 
-function collect({ totals, tiling, edge }: GramPass, scale: Float64Array, sums: WideArray): Promise<void> {
+/** Adds the GPU's totals, unscaled, to the sums. */
+function collect({ totals, tiling, edge, words }: GramPass, scale: Float64Array, sums: WideArray): Promise<void> {
   const width = scale.length;
+  const sum = new Wide();
+  const wordUnits = [1, 2 ** -LOW_WORD_BITS, 2 ** (-2 * LOW_WORD_BITS)];
   return totals.read((total) => {
     for (let i = 0; i < width; i++) {
       for (let j = 0, at = i * width; j <= i; j++, at++) {
-        const sum = total(totalIndex(tiling, edge, i, j));
-        const unit = 1 / (scale[i] * scale[j]);
-        sum
-          .set(sum.hi * unit, sum.lo * unit)
-          .add(sums.hi[at], sums.lo[at])
-          .store(sums, at);
+        sum.load(sums, at);
+        for (let part = 0; part < words * words; part++) {
+          const { hi, lo } = total(totalIndex(tiling, edge, i * words + (part >> 1), j * words + (part & 1)));
+          const unit = wordUnits[(part >> 1) + (part & 1)] / (scale[i] * scale[j]);
+          sum.add(hi * unit, lo * unit);
+        }
+        sum.store(sums, at);
       }
     }
   });
 }
 
-function noiseOf(source: BlockSource, precision: Precision, count: number): Noise & { peak: Float64Array } {
+function noiseOf(
+  source: BlockSource,
+  design: Design,
+  precision: Precision,
+  count: number,
+): Noise & { peak: Float64Array } {
   const { peak, energy, squaredEnergies, evaluationError } = source.statistics();
-  const step = precision === 'i8' ? 0 : QUANTUM * 2 ** (precision === 'f32' ? F32_DROPPED_BITS : 0);
+  // A column of zeros is not rounded, and without weights nor is the column of ones.
+  const isExact = (j: number) => peak[j] === 0 || (j === design.width - 1 && !design.data.weights);
   const products = source.scale.map((scale, j) => {
     // Random rounding adds its own variance to the diagonal.
-    const rounding = peak[j] && step * Math.sqrt(count);
+    const rounding = isExact(j) ? 0 : valueStep(precision) * Math.sqrt(count);
     const summing = precision === 'f32' ? f32ProductNoise(squaredEnergies[j]) : 1e-15 * Math.sqrt(energy[j]);
     return (rounding + summing) / scale;
   });
-  const values = source.scale.map((scale, j) => peak[j] && (SAFETY * step) / scale + evaluationError[j]);
+  const values = source.scale.map((scale, j) =>
+    isExact(j) ? 0 : (SAFETY * valueStep(precision)) / scale + evaluationError[j],
+  );
   return { products, values, peak };
 }
 
@@ -129,9 +148,10 @@ export async function gpuGram(
   precision: Precision,
   job: Job,
 ): Promise<GramSums> {
+  const centered = centeredOnRange(design);
   const pass = await (precision === 'f32'
-    ? floatPass(session, space, design)
-    : exactPass(session, space, design, precision));
+    ? floatPass(session, space, centered)
+    : exactPass(session, space, centered, precision));
   const { source, blockRows } = pass;
   const sums = wideArray(design.width ** 2);
   let scale = source.scale;
@@ -146,6 +166,6 @@ export async function gpuGram(
     count += block.rows;
   }
   await collect(pass, scale, sums);
-  const { peak, ...noise } = noiseOf(source, precision, count);
+  const { peak, ...noise } = noiseOf(source, design, precision, count);
   return { count, shift: pass.shift, sums, peak, noise };
 }

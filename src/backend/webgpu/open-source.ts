@@ -4,29 +4,29 @@ import type { Design } from '../design.js';
 import { BasisSource, recordBytes } from './basis-source.js';
 import { FixedSource } from './fixed-source.js';
 import type { GpuSession } from './session.js';
-import { type BlockSource, blockBytes, submissionWork } from './source.js';
+import { type BlockShape, type BlockSource, blockBytes, submissionWork, type Words } from './source.js';
 
 /** The integer instructions in one basis function's value, and in each further input of it. */
 const BASIS_WORK = 400;
 const INPUT_WORK = 60;
 
-/** The most rows in a block of 32-bit values, where the kernels do `rowWork` multiply-adds on each. */
-export function maxBlockRows(session: GpuSession, design: Design, rowWork: number): number {
+/** The most rows in a block, where the kernels do `rowWork` multiply-adds on each. */
+export function maxBlockRows(session: GpuSession, design: Design, rowWork: number, words: Words = 1): number {
   const { program, width, features, data } = design;
-  const rowBytes = Math.max(Math.ceil(width / 4) * 16, program ? recordBytes(design) : 0);
+  const rowBytes = Math.max(Math.ceil((width * words) / 4) * 16, program ? recordBytes(design) : 0);
   const work = rowWork + (program ? features * (BASIS_WORK + INPUT_WORK * data.x.cols) : 0);
   return Math.floor(Math.min(blockBytes(session) / rowBytes, submissionWork(session) / work));
 }
 
-/** The source of a design's blocks in 32-bit fixed point. */
+/** The source of a design's blocks in fixed point. */
 export async function openSource(
   session: GpuSession,
   space: Workspace,
   design: Design,
-  blockRows: number,
+  shape: BlockShape,
 ): Promise<BlockSource> {
   const { program } = design;
-  if (!program) return new FixedSource(session, space, design, blockRows);
+  if (!program) return new FixedSource(session, space, design, shape);
   const kernel = await session.kernel(basis, { [program.kernel]: 1 });
-  return new BasisSource(session, space, { ...design, program }, blockRows, kernel);
+  return new BasisSource(session, space, { ...design, program }, shape, kernel);
 }

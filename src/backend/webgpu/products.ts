@@ -168,7 +168,7 @@ export class GpuProducts {
       return this.resident.pass;
     }
     const { session, space, design, blockRows, keep } = this;
-    const source = await openSource(session, space, design, blockRows);
+    const source = await openSource(session, space, design, { blockRows, words: 1 });
     const blocks: DeviceBlock[] = [];
     let count = 0;
     for await (const block of uploadBlocks(session, source, job, { blockRows, totalRows: design.data.rows, keep })) {

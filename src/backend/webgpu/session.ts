@@ -56,8 +56,8 @@ export class GpuSession {
     }
   }
 
-  async kernel(shader: Shader, constants?: Record<string, number>): Promise<Kernel> {
-    const compiling = this.scoped(() => this.context.kernel(shader, constants));
+  async kernel(shader: Shader, constants?: Record<string, number>, entryPoint?: string): Promise<Kernel> {
+    const compiling = this.scoped(() => this.context.kernel(shader, constants, entryPoint));
     await this.watch(compiling.then(() => null));
     await this.check();
     return compiling;

@@ -12,6 +12,14 @@ export const LARGEST_FIXED = 0x7f7f7f00;
 export const SAMPLE_HEADROOM = 3;
 const OVERFLOW_HEADROOM = 1.5;
 
+/** 32-bit words in a value. The second, if any, holds what the first leaves, times 2³⁰. */
+export type Words = 1 | 2;
+
+export interface BlockShape {
+  readonly blockRows: number;
+  readonly words: Words;
+}
+
 export function scaleFor(peak: number): number {
   return powerOfTwoBelow(LARGEST_FIXED / Math.min(Math.max(peak, 1e-140), 1e140));
 }

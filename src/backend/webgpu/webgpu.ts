@@ -31,7 +31,7 @@ async function using<T>(resources: Resources, work: (resources: Resources) => Pr
   }
 }
 
-/** The WGSL kernels on one device. It has the rungs 'f32', 'i32', and 'i8' for designs that `bytesOf` accepts. */
+/** The WGSL kernels on one device. It has the rungs 'f32', 'i32', 'i64', and 'i8' for designs that `bytesOf` accepts. */
 export function webgpuBackend(context: GpuContext): Backend {
   return {
     gram: (design, { precision }, job) =>

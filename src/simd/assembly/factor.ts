@@ -1,6 +1,6 @@
 // Factorisations of symmetric row-major float64 matrices, which use the upper triangle only.
 // Rows are padded with zeros to a multiple of 4 past the size, so loops may run a pair too far.
-import { multiplyAdd } from './matmul';
+import { multiplyAddF64 } from './matmul';
 import { laneSum } from './wide';
 
 @inline
@@ -40,7 +40,7 @@ export function cholesky(a: usize, rowBytes: usize, size: i32): bool {
     }
     for (let i = end; i < size; i += 4) {
       const panel = a + <usize>start * rowBytes + <usize>i * 8;
-      multiplyAdd(panel, 8, rowBytes, panel, rowBytes, a + <usize>i * diagonal, rowBytes, 4, size - i, PANEL, -1);
+      multiplyAddF64(panel, 8, rowBytes, panel, rowBytes, a + <usize>i * diagonal, rowBytes, 4, size - i, PANEL, -1);
     }
   }
   return true;

@@ -9,49 +9,74 @@ function addTo(sums: usize, values: v128, gain: v128): void {
 }
 
 @inline
-function flushRow<T>(sums: usize, left: v128, right: v128, gain: v128): void {
+function flush<T>(sums: usize, values: v128, gain: v128): void {
   if (sizeof<T>() === 8) {
-    addTo(sums, left, gain);
-    addTo(sums + 16, right, gain);
+    addTo(sums, values, gain);
   } else {
-    addTo(sums, f64x2.promote_low_f32x4(left), gain);
-    addTo(sums + 16, f64x2.promote_low_f32x4(i64x2.shuffle(left, left, 1, 1)), gain);
-    addTo(sums + 32, f64x2.promote_low_f32x4(right), gain);
-    addTo(sums + 48, f64x2.promote_low_f32x4(i64x2.shuffle(right, right, 1, 1)), gain);
+    addTo(sums, f64x2.promote_low_f32x4(values), gain);
+    addTo(sums + 16, f64x2.promote_low_f32x4(i64x2.shuffle(values, values, 1, 1)), gain);
   }
 }
 
-/** c[i][j] += gain · Σₖ a[i·aRow + k·aStep] · b[k·bStep + j], summed in T and added to float64. */
 @inline
-function tile<T>(
+function addProduct<T>(sum: v128, a: v128, b: v128): v128 {
+  return v128.add<T>(sum, v128.mul<T>(a, b));
+}
+
+/** `tall` and `broad` are constants, which choose between 4 and 2 rows and between 2 vectors and 1. */
+@inline
+function shapedTile<T>(
   a: usize, aRow: usize, aStep: usize, b: usize, bStep: usize, depth: i32, c: usize, cRow: usize, gain: f64,
+  tall: bool, broad: bool,
 ): void {
   let left0 = i64x2.splat(0), left1 = left0, left2 = left0, left3 = left0;
   let right0 = left0, right1 = left0, right2 = left0, right3 = left0;
   const end = b + <usize>depth * bStep;
   do {
-    const left = v128.load(b);
-    const right = v128.load(b, 16);
-    let factor = v128.load_splat<T>(a);
-    left0 = v128.add<T>(left0, v128.mul<T>(factor, left));
-    right0 = v128.add<T>(right0, v128.mul<T>(factor, right));
-    factor = v128.load_splat<T>(a + aRow);
-    left1 = v128.add<T>(left1, v128.mul<T>(factor, left));
-    right1 = v128.add<T>(right1, v128.mul<T>(factor, right));
-    factor = v128.load_splat<T>(a + 2 * aRow);
-    left2 = v128.add<T>(left2, v128.mul<T>(factor, left));
-    right2 = v128.add<T>(right2, v128.mul<T>(factor, right));
-    factor = v128.load_splat<T>(a + 3 * aRow);
-    left3 = v128.add<T>(left3, v128.mul<T>(factor, left));
-    right3 = v128.add<T>(right3, v128.mul<T>(factor, right));
+    const left = v128.load(b), right = broad ? v128.load(b, 16) : left;
+    const a0 = v128.load_splat<T>(a), a1 = v128.load_splat<T>(a + aRow);
+    left0 = addProduct<T>(left0, a0, left);
+    left1 = addProduct<T>(left1, a1, left);
+    if (broad) {
+      right0 = addProduct<T>(right0, a0, right);
+      right1 = addProduct<T>(right1, a1, right);
+    }
+    if (tall) {
+      const a2 = v128.load_splat<T>(a + 2 * aRow), a3 = v128.load_splat<T>(a + 3 * aRow);
+      left2 = addProduct<T>(left2, a2, left);
+      left3 = addProduct<T>(left3, a3, left);
+      if (broad) {
+        right2 = addProduct<T>(right2, a2, right);
+        right3 = addProduct<T>(right3, a3, right);
+      }
+    }
     a += aStep;
     b += bStep;
   } while (b !== end);
-  const gains = f64x2.splat(gain);
-  flushRow<T>(c, left0, right0, gains);
-  flushRow<T>(c + cRow, left1, right1, gains);
-  flushRow<T>(c + 2 * cRow, left2, right2, gains);
-  flushRow<T>(c + 3 * cRow, left3, right3, gains);
+  const gains = f64x2.splat(gain), second = c + 128 / sizeof<T>();
+  flush<T>(c, left0, gains);
+  flush<T>(c + cRow, left1, gains);
+  if (broad) flush<T>(second, right0, gains);
+  if (broad) flush<T>(second + cRow, right1, gains);
+  if (!tall) return;
+  flush<T>(c + 2 * cRow, left2, gains);
+  flush<T>(c + 3 * cRow, left3, gains);
+  if (broad) flush<T>(second + 2 * cRow, right2, gains);
+  if (broad) flush<T>(second + 3 * cRow, right3, gains);
+}
+
+/**
+ * c[i][j] += gain · Σₖ a[i·aRow + k·aStep] · b[k·bStep + j], summed in T and added to float64.
+ * Where few `rows` or `cols` are left, half a tile does.
+ */
+@inline
+function tile<T>(
+  a: usize, aRow: usize, aStep: usize, b: usize, bStep: usize, depth: i32, c: usize, cRow: usize, gain: f64,
+  rows: i32, cols: i32,
+): void {
+  if (cols <= <i32>(16 / sizeof<T>())) shapedTile<T>(a, aRow, aStep, b, bStep, depth, c, cRow, gain, true, false);
+  else if (rows <= 2) shapedTile<T>(a, aRow, aStep, b, bStep, depth, c, cRow, gain, false, true);
+  else shapedTile<T>(a, aRow, aStep, b, bStep, depth, c, cRow, gain, true, true);
 }
 
 /** Adds the tiles of gain·AᵀB that touch the lower triangle. A and B are stored as panels of PANEL_ROW bytes a row. */
@@ -60,8 +85,8 @@ function cross<T>(a: usize, b: usize, panel: usize, rows: i32, cols: i32, c: usi
   for (let i = 0; i < cols; i += 4) {
     const strip = a + <usize>(i / width) * panel + <usize>(i % width) * sizeof<T>();
     for (let j = 0; j <= i; j += width) {
-      const sums = c + <usize>i * cRow + <usize>j * 8;
-      tile<T>(strip, sizeof<T>(), PANEL_ROW, b + <usize>(j / width) * panel, PANEL_ROW, rows, sums, cRow, gain);
+      const sums = c + <usize>i * cRow + <usize>j * 8, other = b + <usize>(j / width) * panel;
+      tile<T>(strip, sizeof<T>(), PANEL_ROW, other, PANEL_ROW, rows, sums, cRow, gain, cols - i, min(i + 4, cols) - j);
     }
   }
 }
@@ -77,8 +102,8 @@ export function crossF64(a: usize, b: usize, panel: usize, rows: i32, cols: i32,
 /** Terms summed before a flush. It keeps operands in cache and rounding errors small. */
 const DEPTH = 128;
 
-/** C += gain·AB in float64, where A has any strides. Rows and columns are rounded up to multiples of 4. */
-export function multiplyAdd(
+/** C += gain·AB, where A has any strides and C is float64. It may touch rows and columns up to a multiple of 4. */
+function multiplyAdd<T>(
   a: usize, aRow: usize, aStep: usize, b: usize, bRow: usize, c: usize, cRow: usize,
   rows: i32, cols: i32, depth: i32, gain: f64,
 ): void {
@@ -86,10 +111,24 @@ export function multiplyAdd(
     const terms = min(DEPTH, depth - k);
     for (let i = 0; i < rows; i += 4) {
       const strip = a + <usize>i * aRow + <usize>k * aStep;
-      for (let j = 0; j < cols; j += 4) {
-        const offset = <usize>j * 8;
-        tile<f64>(strip, aRow, aStep, b + <usize>k * bRow + offset, bRow, terms, c + <usize>i * cRow + offset, cRow, gain);
+      for (let j = 0; j < cols; j += <i32>(PANEL_ROW / sizeof<T>())) {
+        const other = b + <usize>k * bRow + <usize>j * sizeof<T>(), sums = c + <usize>i * cRow + <usize>j * 8;
+        tile<T>(strip, aRow, aStep, other, bRow, terms, sums, cRow, gain, rows - i, cols - j);
       }
     }
   }
+}
+
+export function multiplyAddF32(
+  a: usize, aRow: usize, aStep: usize, b: usize, bRow: usize, c: usize, cRow: usize,
+  rows: i32, cols: i32, depth: i32, gain: f64,
+): void {
+  multiplyAdd<f32>(a, aRow, aStep, b, bRow, c, cRow, rows, cols, depth, gain);
+}
+
+export function multiplyAddF64(
+  a: usize, aRow: usize, aStep: usize, b: usize, bRow: usize, c: usize, cRow: usize,
+  rows: i32, cols: i32, depth: i32, gain: f64,
+): void {
+  multiplyAdd<f64>(a, aRow, aStep, b, bRow, c, cRow, rows, cols, depth, gain);
 }

@@ -1,5 +1,5 @@
 // Checks and rearrangements of staged float64 rows.
-import { productError } from './wide';
+import { laneSum, productError } from './wide';
 
 export function allFinite(values: usize, count: i32): bool {
   // x − x is +0 for a finite x and NaN otherwise.
@@ -15,14 +15,43 @@ export function allFinite(values: usize, count: i32): bool {
 
 /** Widens the pair (least, greatest) at `range` to cover the values. */
 export function widenRange(values: usize, count: i32, range: usize): void {
-  let least = load<f64>(range), greatest = load<f64>(range, 8);
-  for (const end = values + <usize>count * 8; values < end; values += 8) {
-    const value = load<f64>(values);
-    if (value < least) least = value;
-    if (value > greatest) greatest = value;
+  let least = v128.load64_splat(range), greatest = v128.load64_splat(range, 8);
+  const end = values + <usize>count * 8;
+  for (; values + 32 <= end; values += 32) {
+    const first = v128.load(values), second = v128.load(values, 16);
+    least = f64x2.pmin(least, f64x2.pmin(first, second));
+    greatest = f64x2.pmax(greatest, f64x2.pmax(first, second));
   }
-  store<f64>(range, least);
-  store<f64>(range, greatest, 8);
+  for (; values < end; values += 8) {
+    least = f64x2.pmin(least, v128.load64_splat(values));
+    greatest = f64x2.pmax(greatest, v128.load64_splat(values));
+  }
+  store<f64>(range, min(f64x2.extract_lane(least, 0), f64x2.extract_lane(least, 1)));
+  store<f64>(range, max(f64x2.extract_lane(greatest, 0), f64x2.extract_lane(greatest, 1)), 8);
+}
+
+@inline
+function subtractFrom(at: usize, sums: v128, last: usize, lastWeight: f64): void {
+  store<f64>(at, load<f64>(at) - (laneSum(sums) + load<f64>(last) * lastWeight));
+}
+
+/** Takes x·w from a column, for each row of x. Rows are handled in fours, so up to three more may be touched. */
+export function subtractProducts(x: usize, cols: i32, w: usize, column: usize, columnRow: usize, rows: i32): void {
+  const xRow = <usize>cols * 8, paired = xRow & ~15, last = xRow - 8, lastWeight = cols & 1 ? load<f64>(w + last) : 0;
+  for (let row = 0; row < rows; row += 4, x += 4 * xRow, column += 4 * columnRow) {
+    let sum0 = f64x2.splat(0), sum1 = sum0, sum2 = sum0, sum3 = sum0;
+    for (let at = x, weight = w; at < x + paired; at += 16, weight += 16) {
+      const weights = v128.load(weight);
+      sum0 = f64x2.add(sum0, f64x2.mul(weights, v128.load(at)));
+      sum1 = f64x2.add(sum1, f64x2.mul(weights, v128.load(at + xRow)));
+      sum2 = f64x2.add(sum2, f64x2.mul(weights, v128.load(at + 2 * xRow)));
+      sum3 = f64x2.add(sum3, f64x2.mul(weights, v128.load(at + 3 * xRow)));
+    }
+    subtractFrom(column, sum0, x + last, lastWeight);
+    subtractFrom(column + columnRow, sum1, x + xRow + last, lastWeight);
+    subtractFrom(column + 2 * columnRow, sum2, x + 2 * xRow + last, lastWeight);
+    subtractFrom(column + 3 * columnRow, sum3, x + 3 * xRow + last, lastWeight);
+  }
 }
 
 export function copyColumns(from: usize, fromRow: usize, to: usize, toRow: usize, rows: i32, cols: i32): void {

@@ -1,0 +1,64 @@
+// Guesses, before a pass, whether a rung will be enough. A wrong guess costs time, never accuracy.
+import type { Noise, Rung } from '../backend/backend.js';
+import { cpu } from '../backend/cpu/cpu.js';
+import type { Design } from '../backend/design.js';
+import { typicalRounding, typicalValueError } from '../backend/rounding.js';
+import { sampleOf } from '../input/dataset.js';
+import type { Job } from '../job/job.js';
+import { dot, rowOf } from '../linalg/dense.js';
+import { type Moments, toMoments } from './moments.js';
+import type { Attempt, Guess, Problem } from './problem.js';
+
+/** Each target's anchor costs a dot product a row. */
+const MOST_ANCHORED_TARGETS = 4;
+
+export function pilotRows({ width }: Design): number {
+  return Math.max(256, 3 * width);
+}
+
+/** The problem, solved on a sample of the rows. */
+export async function solvePilot(design: Design, problem: Problem<Attempt>, job: Job): Promise<Attempt | undefined> {
+  const sample = { ...design, data: sampleOf(design.data, pilotRows(design)) };
+  const gram = await cpu.gram(sample, { precision: 'f64' }, job.quiet());
+  if (gram.count < Math.max(2, sample.data.rows / 2)) return undefined;
+  const diagnostics = { backend: 'cpu', precision: 'f64', passes: 0, errorEstimate: 0 } as const;
+  return problem.solve(toMoments(sample, gram, diagnostics), false);
+}
+
+/** The noise that a rung would leave in Moments like these, if it made them from the design's rows. */
+export function forecastNoise(moments: Moments, design: Design, rung: Rung, onGpu: boolean, guess?: Guess): Noise {
+  const { features, width, program, data } = design;
+  const root = Math.sqrt(1.2 * typicalRounding(rung, data.rows));
+  const step = onGpu ? typicalValueError(rung, data.rows) : 0;
+  const gpuBasis = onGpu ? program?.fixedPoint() : undefined;
+  const [products, values] = [new Float64Array(width), new Float64Array(width)];
+  for (let j = 0; j < width - 1; j++) {
+    let deviation = Math.sqrt(moments.covariance.hi[j * width]);
+    // The sample's own fit is better than the guess will be on all the rows.
+    if (guess && j >= features) deviation = 1.6 * guess.residuals[j - features];
+    // The GPU scales a basis function by its range, and other columns by about eight deviations.
+    const bounded = gpuBasis && j < features;
+    products[j] = root * (bounded ? gpuBasis.span / 2 : deviation);
+    values[j] = bounded ? step * gpuBasis.span + gpuBasis.error(j) : step * 12 * deviation;
+  }
+  products[width - 1] = root;
+  return { products, values, anchor: guess?.anchor };
+}
+
+/** The pilot's coefficients, if the design can subtract them from its targets. */
+export function usableGuess(pilot: Attempt, { program, features, targets, spread }: Design): Guess | undefined {
+  const inRange = spread.subarray(features, features + targets).every((size) => size > 1e-100);
+  return !program && targets <= MOST_ANCHORED_TARGETS && inRange ? pilot.guess?.() : undefined;
+}
+
+/** The design whose targets are the guess's residuals. `mean` is that of the sample behind the guess. */
+export function anchoredDesign(design: Design, { anchor, residuals }: Guess, mean: Float64Array): Design {
+  const { features } = design;
+  const [shift, spread] = [design.shift.slice(), design.spread.slice()];
+  residuals.forEach((residual, target) => {
+    const column = features + target;
+    shift[column] = mean[column] - dot(rowOf(anchor, target, features), mean);
+    spread[column] = Math.max(3 * residual, 1e-9 * spread[column]);
+  });
+  return { ...design, shift, spread, anchor };
+}
