@@ -9,7 +9,7 @@ import { Job } from '../job/job.js';
 import { type JobOptions, jobRules } from '../job/options.js';
 import { normOfProducts, rowOf } from '../linalg/dense.js';
 import { relative } from '../numbers.js';
-import type { WideArray } from '../wide/wide.js';
+import { copyWide, Wide, type WideArray } from '../wide/wide.js';
 import type { ProductPass } from './backend.js';
 import { cpuMultiply } from './cpu/products.js';
 import { plainDesign } from './design.js';
@@ -26,7 +26,7 @@ export interface LinearMap {
   readonly offset: Float64Array;
   /** The typical size of each column, less its shift. */
   readonly spread: Float64Array;
-  /** What each output's error is measured against, unless the outputs themselves are larger. */
+  /** What each output's error is measured against. */
   readonly yardstick: Float64Array;
 }
 
@@ -47,18 +47,29 @@ function rmsOfColumns(values: Float64Array, yardstick: Float64Array): Float64Arr
   });
 }
 
-function errorOf(map: LinearMap, pass: ProductPass, output: Float64Array, fixedPoint: boolean): number {
+/** The error against the map's yardstick, and against the outputs where those are larger. */
+function errorsOf(map: LinearMap, pass: ProductPass, output: Float64Array): { strict: number; lenient: number } {
   const width = map.shift.length + 1;
   const rootCount = Math.sqrt(pass.count);
   const sizes = pass.energy.map((squares, j) => Math.min(Math.sqrt(squares) / rootCount, pass.peak[j]));
-  return rmsOfColumns(output, map.yardstick).reduce((worst, size, k) => {
+  let [strict, lenient] = [0, 0];
+  rmsOfColumns(output, map.yardstick).forEach((size, k) => {
     const vector = rowOf(map.vectors.hi, k, width);
     const rounding = pass.rounding * Math.max(normOfProducts(vector, sizes), size);
-    const inherited = 2 * normOfProducts(vector, pass.valueError);
-    // Floating point keeps each row's error in proportion to that row, but in fixed point large rows harm small ones.
-    const scale = Math.max(map.yardstick[k], fixedPoint ? 0 : size);
-    return Math.max(worst, relative(rounding + inherited / rootCount, scale));
-  }, 0);
+    const error = rounding + (2 * normOfProducts(vector, pass.valueError)) / rootCount;
+    strict = Math.max(strict, relative(error, map.yardstick[k]));
+    lenient = Math.max(lenient, relative(error, Math.max(map.yardstick[k], size)));
+  });
+  return { strict, lenient };
+}
+
+/** Wide sums take the offsets in, so that the output is rounded only once. */
+function withOffsets({ vectors, offset, shift }: LinearMap): WideArray {
+  const all = copyWide(vectors);
+  const value = new Wide();
+  for (let k = 0, at = shift.length; k < offset.length; k++, at += shift.length + 1)
+    value.load(all, at).add(offset[k]).store(all, at);
+  return all;
 }
 
 export async function applyMap(
@@ -82,24 +93,25 @@ export async function applyMap(
   design.spread.set(map.spread);
   const route = await chooseRoute(options, design, design.width * cols, cols);
 
-  let precision: Precision = 'f32';
-  let error = Number.POSITIVE_INFINITY;
-  const judge = (pass: ProductPass) => {
+  const attempt = async (precision: Precision, multiplying: Promise<ProductPass>) => {
+    const { strict, lenient } = errorsOf(map, await multiplying, data);
     route.passes++;
-    error = errorOf(map, pass, data, precision === 'f32');
-    return error <= job.tolerance;
+    // Far from the fitted data the outputs dwarf the yardstick, and in the end they are the fair measure.
+    return { precision, error: precision === 'extended' && strict > job.tolerance ? lenient : strict };
   };
-  if (!(await route.tryGpu(async (gpu) => judge(await gpu.multiply(design, map.vectors.hi, data, job))))) {
-    route.leaveGpu(shortfall(precision, error, job.tolerance));
-    for (precision of ['f64', 'extended'] as const) {
-      if (judge(await cpuMultiply(design, precision === 'f64' ? map.vectors.hi : map.vectors, data, job))) break;
-    }
+  let result = await route.tryGpu((gpu) => attempt('f32', gpu.multiply(design, map.vectors.hi, data, job)));
+  if (!result || result.error > job.tolerance) {
+    if (result) route.leaveGpu(shortfall('f32', result.error, job.tolerance));
+    result = await attempt('f64', cpuMultiply(design, map.vectors.hi, data, job));
   }
-  if (!(error <= job.tolerance)) {
+  if (result.error > job.tolerance)
+    result = await attempt('extended', cpuMultiply(design, withOffsets(map), data, job));
+  const { precision, error } = result;
+  if (error > job.tolerance) {
     const message = `${caller} cannot meet the tolerance: ${x.name} lies too far from the data that the model was fitted on.`;
     throw new GramianError(Number.isFinite(error) ? 'ACCURACY' : 'OUT_OF_RANGE', message);
   }
-  for (let k = 0; k < cols; k++) {
+  for (let k = 0; precision !== 'extended' && k < cols; k++) {
     for (let at = k; at < data.length; at += cols) data[at] += map.offset[k];
   }
   options.onDiagnostics?.(route.diagnostics(precision, error));

@@ -1,15 +1,18 @@
 // The shortest w with Bw = g, where B has full row rank and its columns may differ in size by any factor.
 import { addScaledWide, dotRowsWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
-import { RANK_THRESHOLD, wideCholesky } from './wide-cholesky.js';
+import { wideCholesky } from './wide-cholesky.js';
 
 /**
  * Gauss–Jordan elimination, in place, with each row's largest entry as its pivot. What is left beside the pivots is
- * then of modest size, whatever the columns' units. Returns each row's pivot column.
+ * then of modest size, whatever the columns' units. Returns each row's pivot column, and the most that a
+ * pivot shrank on the way.
  */
-function eliminate(b: WideArray, rows: number, cols: number, preferred: readonly number[]): number[] {
+function eliminate(b: WideArray, rows: number, cols: number, preferred: readonly number[], noise: number) {
+  const original = b.hi.slice();
+  let cancellation = 1;
   const value = new Wide();
   const before = new Float64Array(cols);
-  return Array.from({ length: rows }, (_, row) => {
+  const pivots = Array.from({ length: rows }, (_, row) => {
     const start = row * cols;
     let pivot = preferred[row];
     let largest = 4 * Math.abs(b.hi[start + pivot]);
@@ -17,6 +20,7 @@ function eliminate(b: WideArray, rows: number, cols: number, preferred: readonly
       if (Math.abs(b.hi[start + j]) > largest) [pivot, largest] = [j, Math.abs(b.hi[start + j])];
     }
     const { hi, lo } = value.load(b, start + pivot);
+    cancellation = Math.max(cancellation, Math.abs(original[start + pivot] / hi));
     for (let j = start; j < start + cols; j++) value.load(b, j).divide(hi, lo).store(b, j);
     for (let other = 0; other < rows * cols; other += cols) {
       if (other === start || b.hi[other + pivot] === 0) continue;
@@ -24,11 +28,12 @@ function eliminate(b: WideArray, rows: number, cols: number, preferred: readonly
       addScaledWide(b, other, b, start, cols, -b.hi[other + pivot], -b.lo[other + pivot]);
       // What cancels is noise, and in a column of large units it could pass for the next pivot.
       for (let j = 0; j < cols; j++) {
-        if (Math.abs(b.hi[other + j]) < RANK_THRESHOLD * Math.abs(before[j])) value.set(0).store(b, other + j);
+        if (Math.abs(b.hi[other + j]) < noise * Math.abs(before[j])) value.set(0).store(b, other + j);
       }
     }
     return pivot;
   });
+  return { pivots, cancellation };
 }
 
 function gather(length: number, from: WideArray, indexOf: (index: number) => number): WideArray {
@@ -51,14 +56,21 @@ function identityPlusGram(a: WideArray, rows: number): (v: WideArray) => WideArr
   return (v) => factor.solve(v, 0);
 }
 
+export interface Shortener {
+  /** The shortest w′ with Bw′ = Bw. */
+  shorten(w: WideArray): WideArray;
+  /** The factor by which that magnifies errors in B. */
+  readonly cancellation: number;
+}
+
 /**
- * Returns a function from any w to the shortest w′ with Bw′ = Bw. B, which is overwritten, has fewer rows than
- * columns, and `preferred` names a likely pivot for each row.
+ * B, which is overwritten, has fewer rows than columns, and `preferred` names a likely pivot for each row.
+ * `noise` is the relative size under which what is left of an entry counts as 0.
  */
-export function shortener(b: WideArray, cols: number, preferred: readonly number[]): (w: WideArray) => WideArray {
+export function shortener(b: WideArray, cols: number, preferred: readonly number[], noise: number): Shortener {
   const rows = preferred.length;
-  if (rows === 0) return () => wideArray(cols);
-  const basic = eliminate(b, rows, cols, preferred);
+  if (rows === 0) return { shorten: () => wideArray(cols), cancellation: 1 };
+  const { pivots: basic, cancellation } = eliminate(b, rows, cols, preferred, noise);
   const isBasic = new Set(basic);
   const free = Array.from({ length: cols }, (_, j) => j).filter((j) => !isBasic.has(j));
   const nullity = free.length;
@@ -67,7 +79,7 @@ export function shortener(b: WideArray, cols: number, preferred: readonly number
   const kTransposed = gather(rows * nullity, k, (i) => (i % rows) * nullity + Math.floor(i / rows));
   const solve = nullity <= rows ? identityPlusGram(kTransposed, nullity) : identityPlusGram(k, rows);
 
-  return (w) => {
+  const shorten = (w: WideArray) => {
     const g = dotRowsWide(w, b, cols);
     const spread =
       nullity <= rows ? solve(dotRowsWide(g, kTransposed, rows)) : dotRowsWide(solve(g), kTransposed, rows);
@@ -81,4 +93,5 @@ export function shortener(b: WideArray, cols: number, preferred: readonly number
         .store(result, basic[i]);
     return result;
   };
+  return { shorten, cancellation };
 }

@@ -99,7 +99,7 @@ async function byCovariance(
     magnification: fewComponents ? 2.5 : 100,
   });
   checkShape('fitPca', goal, solution.moments.count, design.features);
-  return covarianceModel(solution, goal, 'Raise the tolerance, or pass { scale: true }.', spent);
+  return covarianceModel(solution, goal, 'Raise the tolerance, or ask for fewer components.', spent);
 }
 
 async function byIteration(

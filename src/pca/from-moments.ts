@@ -103,8 +103,9 @@ function resolveSmallValues(
     leaked += error * (error / values[first - 1]);
     const solving = eigenRounding(size) * Math.abs(inner.values[0]);
     for (let i = first; i < count; i++) {
-      const gaps = [values[first - 1] - values[i], count < size ? values[i] - values[count] : Number.POSITIVE_INFINITY];
-      errors[i] = Math.min(error, solving + leaked + shiftByResidual(error, Math.min(...gaps)));
+      const fromAbove = shiftByResidual(error, values[first - 1] - values[i]);
+      const fromBelow = count < size ? shiftByResidual(errors[0], values[i] - values[count]) : 0;
+      errors[i] = Math.min(error, solving + leaked + fromAbove + fromBelow);
     }
     level = first;
   }
@@ -173,9 +174,11 @@ export function solveCovariance(moments: Moments, goal: PcaGoal): CovarianceSolu
     );
     // Values too small for the eigensolver to tell apart are resolved together.
     const error = eigenRounding(size) * values[0];
-    const last = values[Math.min(wanted, size) - 1];
-    if (!(error > (tolerance / 4) * last && last + error > floor * values[0])) return Math.min(wanted, size);
-    return Math.max(Math.min(wanted, size), values.filter((value) => value > last / 2 - 2 * error).length);
+    const least = values.subarray(0, wanted).findLast((value) => value + error > floor * values[0]) ?? 0;
+    const last = Math.max(least, floor * values[0]);
+    if (!(error > (tolerance / 4) * last)) return Math.min(wanted, size);
+    const needsAll = (error / last) ** 2 > tolerance / 16;
+    return needsAll ? size : Math.max(Math.min(wanted, size), values.filter((value) => value > last / 2).length);
   });
   const solving = resolveSmallValues(covariance, found, floor, tolerance);
   const judge = (noise: Noise) => judgePairs(covariance, found, solving, Math.min(wanted, size), noise, scale);

@@ -12,6 +12,8 @@ export interface Dependence {
   readonly involved: ReadonlySet<number>;
   /** Whether Moments with this noise on their products can tell the dependences from mere closeness. */
   isResolvedBy(products: Float64Array): boolean;
+  /** The factor by which `shorten` magnifies errors in the dependences. */
+  readonly cancellation: number;
   /** The solution with the same fitted values whose coefficients are shortest in the caller's units. */
   shorten(weights: WideArray): WideArray;
 }
@@ -29,11 +31,13 @@ export function dependenceOf(system: System, matrix: WideArray, factor: Factor):
   const involved = new Set(powers ? deviation.keys() : factor.dependent);
   const value = new Wide();
   for (const [row, column] of kept.entries()) b.hi[row * features + column] = 1;
+  // Columns of data depend on each other only up to their rounding, but polynomials of one x do so exactly.
+  const noise = powers ? 0 : RANK_THRESHOLD;
   const nullVectors = factor.dependent.map((j) => {
     const combination = factor.solve(matrix, j * second.size);
     for (const [row, column] of kept.entries()) {
       // Left in, such noise would let the shortest solution lean on an unrelated column of very different units.
-      if (Math.abs(combination.hi[column]) * deviation[column] < RANK_THRESHOLD * deviation[j]) continue;
+      if (Math.abs(combination.hi[column]) * deviation[column] < noise * deviation[j]) continue;
       value.load(combination, column).store(b, row * features + j);
       involved.add(column);
     }
@@ -41,10 +45,11 @@ export function dependenceOf(system: System, matrix: WideArray, factor: Factor):
     return combination.hi.map((entry) => entry / deviation[j]);
   });
   if (powers) b = scaleByUnits(powers, dotRowsWide(b, powers.inChebyshev.linear, features), 1);
-  const shortest = shortener(b, features, kept);
+  const { shorten: shortest, cancellation } = shortener(b, features, kept, noise);
 
   return {
     involved,
+    cancellation,
     isResolvedBy: (products) => nullVectors.every((v) => normOfProducts(v, products) <= RANK_THRESHOLD),
     shorten(weights) {
       const w = shortest(callerCoefficients(system, weights));

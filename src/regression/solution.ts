@@ -98,8 +98,11 @@ function judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): So
   const condition = conditionOf(factor.triangle);
   const own = errorsOf(solved, moments.noise, { refined });
   // Powers of x can be far worse conditioned than the Chebyshev polynomials that were fitted.
-  const hopelessPowers = own.magnification > COEFFICIENT_CONDITION && own.coefficients > goal.tolerance;
-  const coversCoefficients = condition <= COEFFICIENT_CONDITION && !hopelessPowers && (shortened || !dependence);
+  const magnification = Math.max(own.magnification, shortened && dependence ? dependence.cancellation : 0);
+  const hopelessPowers = !!system.powers && magnification > COEFFICIENT_CONDITION && own.coefficients > goal.tolerance;
+  // With a penalty, a column is dropped only where that penalty is too weak to register.
+  const determined = !dependence || (shortened && system.alpha === 0);
+  const coversCoefficients = condition <= COEFFICIENT_CONDITION && !hopelessPowers && determined;
   const total = (errors: Errors) =>
     own.resolved ? Math.max(errors.fit, coversCoefficients ? errors.coefficients : 0) : Number.POSITIVE_INFINITY;
 
