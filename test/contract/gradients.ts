@@ -8,13 +8,13 @@ import { curveProblem, evenGaussians, randomProblem, randomWeights, separatedRow
 import { Random } from '../support/random.ts';
 import type { Case, Context } from './case.ts';
 
-async function checkedSumOfSquares({ options }: Context, problem: LinearProblem, w: number[]) {
+async function checkedSumOfSquares({ options }: Context, problem: LinearProblem, w: number[], tolerance = 1e-6) {
   const { x, y, basis, ...settings } = problem;
-  const found = await sumOfSquares(x, y, w, { ...options, ...settings, basis: toBasis(basis) });
+  const found = await sumOfSquares(x, y, w, { ...options, ...settings, basis: toBasis(basis), tolerance });
   const exact = exactSumOfSquares(problem, w);
-  expectWithin(found.error, exact.error, 1e-6 * exact.errorScale, 'error');
+  expectWithin(found.error, exact.error, tolerance * exact.errorScale, 'error');
   const inScale = (gradient: ArrayLike<number>) => Array.from(gradient, (value, j) => value / exact.gradientScale[j]);
-  expectWithin(inScale(found.gradient), inScale(exact.gradient), 1e-6, 'gradient');
+  expectWithin(inScale(found.gradient), inScale(exact.gradient), tolerance, 'gradient');
   return found;
 }
 
@@ -31,7 +31,9 @@ export const gradientCases: Case[] = [
     name: `sumOfSquares gives the error and gradient of ${label}`,
     async run(context) {
       const [w] = new Random(size).normalRows(1, size);
-      expectNoFallback(context, (await checkedSumOfSquares(context, problem(), w)).diagnostics);
+      await checkedSumOfSquares(context, problem(), w);
+      // The shader multiplies in f32, so a sixth digit may take the CPU's help.
+      expectNoFallback(context, (await checkedSumOfSquares(context, problem(), w, 1e-5)).diagnostics);
     },
   })),
   {

@@ -8,6 +8,7 @@ import { kernelCases } from './kernels.ts';
 import { largeInputCases } from './large-inputs.ts';
 import { lifecycleCases } from './lifecycle.ts';
 import { momentsCases } from './moments.ts';
+import { ownershipCases } from './ownership.ts';
 import { pcaCases } from './pca.ts';
 import { precisionCases } from './precision.ts';
 import { rankCases } from './rank.ts';
@@ -29,5 +30,6 @@ export const contractCases: Case[] = [
   ...topic('gradients', gradientCases),
   ...topic('errors', errorCases),
   ...topic('lifecycle', lifecycleCases),
+  ...topic('ownership', ownershipCases),
   ...topic('large inputs', largeInputCases),
 ];

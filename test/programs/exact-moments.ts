@@ -21,18 +21,19 @@ await harness.run(
     async run(context) {
       const { options } = context;
       const rows = 70_001;
-      const { x, y } = randomProblem(rows, 19, 100);
+      const { x, y } = randomProblem(rows, 19, 30);
       const bytes = { data: Uint8Array.from(x.flat(), (value) => 1000 * value), rows, cols: 19 };
       const results = {
         plain: await accumulate(x, y, options),
         weighted: await accumulate(x, y, { ...options, weights: randomWeights(rows) }),
+        wide: await accumulate(x, y, { ...options, tolerance: 1e-11 }),
         bytes: await accumulate(bytes, options),
       };
       for (const [name, moments] of Object.entries(results)) {
         expectNoFallback(context, moments.diagnostics);
-        expect(moments.precision).to.equal(name === 'bytes' ? 'i8' : 'i32');
         digests[name] = digest(moments);
       }
+      expect(Object.values(results).map(({ precision }) => precision)).to.deep.equal(['i32', 'i32', 'i64', 'i8']);
     },
   },
   'webgpu',

@@ -30,6 +30,12 @@ export const commonFields = {
   scale: fc.constantFrom<number>(0, 0, 3, 20, 90),
 };
 
+/** The CPU takes f32 only from about 15 columns, and WebGPU at any width. */
+export const longShape = {
+  rows: fc.integer({ min: 16_000, max: 30_000 }),
+  cols: fc.constantFrom<number>(2, 5, 15, 16, 17, 19),
+};
+
 export type Drawn<T> = T extends fc.Arbitrary<infer Value> ? Value : never;
 
 type Common = { [Field in keyof typeof commonFields]: Drawn<(typeof commonFields)[Field]> };

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { type Case, topic } from '../contract/case.ts';
 import { expectContract } from '../support/contract.ts';
+import hardDraws from './hard-draws.json';
 import { columnFits, curveFits, looseFits, wideFits } from './linear.ts';
 import { loosePcaFits, pcaFits } from './pca.ts';
 import { type Family, trial } from './trial.ts';
@@ -30,4 +31,13 @@ function propertyCase(family: Family): Case {
   };
 }
 
-export const propertyCases: Case[] = topic('properties', families.map(propertyCase));
+/** Draws of a kind too rare for the quick suite to meet by chance. Long sweeps find them. */
+function hardDrawCases(family: Family): Case[] {
+  const byFamily: Record<string, Record<string, { tolerance: number }>> = hardDraws;
+  return Object.entries(byFamily[family.name] ?? {}).map(([label, draw]) => ({
+    name: `${family.name} meet the contract with ${label}`,
+    run: async (context) => expectContract((await family.measure(draw, context)).measurements, draw.tolerance),
+  }));
+}
+
+export const propertyCases = topic('properties', [...families.map(propertyCase), ...families.flatMap(hardDrawCases)]);

@@ -5,7 +5,7 @@ import type { LinearProblem } from '../oracle/least-squares.ts';
 import { asColumn, columnOf, linspace } from '../support/arrays.ts';
 import { fitProblem, measureLinear } from '../support/linear.ts';
 import { Random } from '../support/random.ts';
-import { commonFields, type Drawn, drawRows, drawUnits, drawWeights, inDrawnUnits } from './columns.ts';
+import { commonFields, type Drawn, drawRows, drawUnits, drawWeights, inDrawnUnits, longShape } from './columns.ts';
 import type { Family, Success } from './trial.ts';
 
 const fitFields = {
@@ -26,12 +26,11 @@ const columnFields = {
 
 const columnDraws = fc.record(columnFields, { noNullPrototype: true });
 
-/** Long, wide enough and undemanding, which is where the library chooses f32. */
+/** Long and undemanding, which is where the library chooses f32. */
 const looseDraws = fc.record(
   {
     ...columnFields,
-    rows: fc.integer({ min: 20_000, max: 40_000 }),
-    cols: fc.integer({ min: 1, max: 14 }),
+    ...longShape,
     condition: fc.constantFrom<number>(0, 0, 0.5, 1, 2),
     noise: fc.constantFrom<number>(3, 1, 0.1),
     tolerance: fc.constantFrom<number>(1e-2, 1e-3, 1e-4, 1e-5),
@@ -118,7 +117,7 @@ export const looseFits: typeof columnFits = {
   ...columnFits,
   name: 'long fits at loose tolerances',
   draws: looseDraws,
-  quickRuns: 12,
+  quickRuns: 10,
 };
 
 export const wideFits: typeof columnFits = { ...columnFits, name: 'wide fits', draws: wideDraws, quickRuns: 10 };

@@ -3,7 +3,7 @@ import { fitPca } from 'gramian';
 import { exactPca } from '../oracle/pca.ts';
 import { measurePca, SOLVERS } from '../support/pca.ts';
 import { Random } from '../support/random.ts';
-import { commonFields, type Drawn, drawRows, drawWeights, inDrawnUnits } from './columns.ts';
+import { commonFields, type Drawn, drawRows, drawWeights, inDrawnUnits, longShape } from './columns.ts';
 import type { Family } from './trial.ts';
 
 const fields = {
@@ -47,8 +47,7 @@ export const loosePcaFits: typeof pcaFits = {
   draws: fc.record(
     {
       ...fields,
-      rows: fc.integer({ min: 20_000, max: 40_000 }),
-      cols: fc.integer({ min: 2, max: 14 }),
+      ...longShape,
       condition: fc.constantFrom<number>(0, 1, 2),
       solver: fc.constantFrom('auto', 'covariance', 'subspace'),
       tolerance: fc.constantFrom<number>(1e-2, 1e-3, 1e-4, 1e-5),
