@@ -66,7 +66,7 @@ const results: Record<string, (options: Context['options']) => Promise<object>> 
     const { x, y } = randomProblem(30_011, 15, 1, 2);
     const coarse = await accumulate(x, y, { ...options, tolerance: 1e-2 });
     const hopeless = () => solveLinear(coarse, { tolerance: 1e-14 });
-    const unfinished = () => fitPca(separatedRows(20, 3), { ...options, solver: 'gradient', maxIterations: 1 });
+    const unfinished = () => fitPca(x, { ...options, solver: 'gradient', components: 1, maxIterations: 1 });
     return [await expectError(hopeless, 'ACCURACY'), await expectError(unfinished, 'NOT_CONVERGED')];
   },
 };
