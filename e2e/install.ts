@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { test as base } from '@playwright/test';
 
@@ -9,6 +10,13 @@ export const checkout = fileURLToPath(new URL('..', import.meta.url));
 
 function npm(cwd: string, ...args: string[]): void {
   execFileSync('npm', [...args, '--prefer-offline', '--no-audit', '--no-fund'], { cwd, stdio: 'pipe' });
+}
+
+/** Node looks for packages in every folder above the app, where they would stand in for missing dependencies. */
+function requireIsolation(folder: string): void {
+  const above = createRequire(join(folder, 'node.js')).resolve.paths('gramian') ?? [];
+  const stray = above.find((path) => basename(path) === 'node_modules' && existsSync(path));
+  if (stray) throw new Error(`The test app would see the packages in ${stray}. Set TMPDIR to another folder.`);
 }
 
 /** Each returns what a user would give to `npm install`. */
@@ -32,6 +40,7 @@ export const test = base.extend<object, InstallOptions & { app: string }>({
     async ({ source }, use) => {
       const folder = mkdtempSync(join(tmpdir(), 'gramian-app-'));
       try {
+        requireIsolation(folder);
         cpSync(join(checkout, 'e2e/app'), folder, { recursive: true });
         writeFileSync(join(folder, 'package.json'), JSON.stringify({ private: true, type: 'module' }));
         npm(folder, 'install', sources[source](folder));
