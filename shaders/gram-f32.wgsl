@@ -1,6 +1,6 @@
 // Partial sums of ZᵀZ in f32, one set for each run of rows.
 // In:  z, row-major 32-bit fixed point, `stride` quads a row.
-// Out: partials[run][16 quads of a tile][tile], in units of 2¹⁴, for reduce.wgsl to add up.
+// Out: partials[run][16 quads of a tile][tile], for reduce.wgsl to add up.
 //
 // Repeated values make rounding errors pile up. A random gain for each run and column, taken out again at the end,
 // makes the errors independent, so that they average out on any data.
@@ -32,13 +32,15 @@ fn begin(run: u32, firstQuads: vec2u, lane: u32) {
   rightGains = gains(run, firstQuads.y + lane % DEPTH);
 }
 
+// From 0 to 127. It uses no shifts, which software adapters do one lane at a time.
 fn ditherOf(row: u32) -> i32 {
-  return i32(hash(parameters.seed + row) >> 25u);
+  let key = (parameters.seed + row) * 0x9e3779b1u;
+  return i32(f32(bitcast<i32>(key ^ (key * key * 0x21f0aaadu))) * 0x1p-25f + 64.0);
 }
 
 // Rounding to 24 bits at random is unbiased, and leaves a number that f32 holds exactly.
 fn load(index: u32, dither: i32) -> vec4f {
-  return vec4f((z[index] + dither) >> vec4u(7u));
+  return vec4f((z[index] + dither) & vec4i(-128));
 }
 
 fn stage(side: u32, firstQuad: u32, firstRow: u32, lane: u32, slice: u32) {

@@ -1,8 +1,7 @@
 import { basename, dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'vite';
-import { assemblyScriptPlugin } from '../../scripts/assemblyscript-plugin.ts';
-import { wgslPlugin } from '../../scripts/wgsl-plugin.ts';
+import { sourceConfig } from '../../scripts/bundle.ts';
 
 const fromBench = (path: string) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
@@ -10,10 +9,9 @@ const fromBench = (path: string) => fileURLToPath(new URL(`../${path}`, import.m
 export async function bundle(entry: string, target: 'node' | 'browser', output: string): Promise<void> {
   const input = fromBench(entry);
   await build({
+    ...sourceConfig(),
     configFile: false,
     logLevel: 'error',
-    plugins: [wgslPlugin(), assemblyScriptPlugin()],
-    resolve: { alias: { gramian: fromBench('../src/index.ts') } },
     ssr: { noExternal: true },
     build: {
       ssr: target === 'node',

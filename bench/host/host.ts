@@ -15,11 +15,25 @@ export interface Platform {
 /** Short calls are repeated for this long, to rise above the clock's resolution. */
 const SAMPLE_MS = 30;
 
+/** A call of under a millisecond runs thousands of times before the engine has compiled all of it. */
+const WARM_UP_MS = 1000;
+
+/** The mean time of a call, over at least `ms`. */
+async function repeat(call: Call, ms: number): Promise<number> {
+  const start = performance.now();
+  for (let calls = 1; ; calls++) {
+    await call();
+    const elapsed = performance.now() - start;
+    if (elapsed >= ms) return elapsed / calls;
+  }
+}
+
 /** What runs inside the process or page that holds one contender. */
 export function createHost({ read, gpu }: Platform) {
   let contender: Contender;
   let call: Call;
   let firstAnswer: Answer;
+  let warm = false;
 
   return {
     async load(name: ContenderName, settings: Settings, problem: PackedProblem) {
@@ -38,12 +52,11 @@ export function createHost({ read, gpu }: Platform) {
     /** Asked for separately, so that the memory it takes to send is not counted against the call. */
     firstAnswer: async () => firstAnswer,
     async sample() {
-      const start = performance.now();
-      for (let calls = 1; ; calls++) {
-        await call();
-        const elapsed = performance.now() - start;
-        if (elapsed >= SAMPLE_MS) return elapsed / calls;
-      }
+      const ms = await repeat(call, SAMPLE_MS);
+      if (warm || ms >= 1) return ms;
+      warm = true;
+      await repeat(call, WARM_UP_MS);
+      return repeat(call, SAMPLE_MS);
     },
     adapter: async () => describeAdapter(await gpu()),
     ceilings: async () => measureCeilings(await gpu()),

@@ -44,7 +44,7 @@ export function typicalRounding({ precision, slices = 1 }: Rung, rows: number): 
 }
 
 /** The bits that the GPU's f32 kernel rounds away from a 32-bit value, and that the second word of a 64-bit one adds. */
-export const F32_DROPPED_BITS = 7;
+const F32_DROPPED_BITS = 7;
 export const LOW_WORD_BITS = 30;
 
 /** The standard deviation of a GPU kernel's rounding of its values, in units of a 32-bit value. */

@@ -44,7 +44,7 @@ export class Stager {
     this.checks = !deferChecks || mayDropRows(data);
     this.space = space;
     this.data = data;
-    const rows = clamp(Math.floor(SLAB_VALUES / Math.max(widestRow, data.x.cols)), 4, 1024);
+    const rows = clamp(Math.floor(SLAB_VALUES / Math.max(widestRow, data.x.cols)), 8, 1024);
     this.capacity = Math.min(2 ** Math.round(Math.log2(rows)), data.rows);
     this.x = this.stage(data.x);
     this.y = this.stage(data.y);

@@ -1,6 +1,7 @@
 // ZᵀZ on the CPU. Blocks of RUN_ROWS rows are packed into panels, multiplied tile by tile, and summed ever wider.
 import { floats } from '../../floats.js';
 import type { Job } from '../../job/job.js';
+import { addScaled } from '../../linalg/dense.js';
 import { randomSource } from '../../numbers.js';
 import { paddedStride, type Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
 import type { WideArray } from '../../wide/wide.js';
@@ -47,10 +48,9 @@ class Totals {
 
   /** Each column's sum of squares so far. */
   diagonal(into: Float64Array): Float64Array {
-    const { space, stride, recent, hi } = this;
-    for (let j = 0, at = 0; j < into.length; j++, at += stride + 1) {
-      into[j] = space.f64[recent / 8 + at] + space.f64[hi / 8 + at];
-    }
+    const memory = this.space.f64;
+    const [recent, hi, step] = [this.recent >>> 3, this.hi >>> 3, (this.stride + 1) | 0];
+    for (let j = 0; j < into.length; j++) into[j] = memory[recent + j * step] + memory[hi + j * step];
     return into;
   }
 
@@ -107,9 +107,7 @@ function float32Summer(pass: Pass): Summer {
       const gain = randomGain();
       const rows = packer.pack('packF32', RUN_ROWS, block, gain);
       if (rows) totals.addCross('crossF32', block.address, block.address, rows, 1 / (gain * gain));
-      totals.diagonal(run);
-      for (let j = 0; j < width; j++) run[j] -= energies.total[j];
-      energies.add(run);
+      energies.add(addScaled(totals.diagonal(run), energies.total, -1));
       return rows;
     },
     finish({ hi, lo }, peak) {

@@ -8,7 +8,7 @@ import { Wide, type WideArray, wideArray } from '../../wide/wide.js';
 import type { GramSums, Noise } from '../backend.js';
 import type { Design } from '../design.js';
 import type { Precision } from '../diagnostics.js';
-import { F32_DROPPED_BITS, f32ProductNoise, LOW_WORD_BITS, RUN_ROWS, SAFETY, valueStep } from '../rounding.js';
+import { f32ProductNoise, LOW_WORD_BITS, RUN_ROWS, SAFETY, valueStep } from '../rounding.js';
 import { centeredOnRange } from './basis-source.js';
 import { ByteSource, bytesOf } from './byte-source.js';
 import { type GramTiling, gramGroups, gramTiling, runLength, totalIndex } from './gram-plan.js';
@@ -61,7 +61,7 @@ async function floatPass(session: GpuSession, space: Workspace, design: Design):
     const runs = Math.ceil(rows / runRows);
     const groups = software ? linearGroups(runs * tiles) : gramGroups(tiling, rows, runRows);
     session.dispatch(kernel, groups, parameters, { z: buffer, partials });
-    totals.addPartials(reducer, partials, runs, 2 * F32_DROPPED_BITS);
+    totals.addPartials(reducer, partials, runs);
   };
   return { source, shift: design.shift, blockRows, tiling, edge: 8, words: 1, totals, record };
 }

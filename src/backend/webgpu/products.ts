@@ -122,7 +122,7 @@ export class GpuProducts {
         const groups = productGroups(stride * 4, quads, block.rows);
         const storage = { z: block.buffer, b: buffers.scores, partials: buffers.partials };
         session.dispatch(transposed, groups, { rows: block.rows, stride, bStride: quads }, storage);
-        totals.addPartials(reducer, buffers.partials, groups[2], 0);
+        totals.addPartials(reducer, buffers.partials, groups[2]);
         session.submit();
       });
     });

@@ -22,11 +22,11 @@ export class GpuTotals {
     return session.kernel(reduce);
   }
 
-  /** Adds 2^bits times each of `splits` sets of f32 partial sums. */
-  addPartials(reducer: Kernel, partials: GPUBuffer, splits: number, bits: number): void {
+  /** Adds `splits` sets of f32 partial sums. */
+  addPartials(reducer: Kernel, partials: GPUBuffer, splits: number): void {
     const { entries, buffer } = this;
     const groups = linearGroups(entries, Math.ceil(splits / SPLITS_PER_THREAD));
-    this.session.dispatch(reducer, groups, { entries, splits, bits }, { partials, totals: buffer });
+    this.session.dispatch(reducer, groups, { entries, splits }, { partials, totals: buffer });
   }
 
   /** Reads the totals, which a wide number holds exactly. */

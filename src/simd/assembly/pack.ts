@@ -57,8 +57,7 @@ function packQuad<T>(
       first = f64x2.mul(first, scale0);
       second = f64x2.mul(second, scale1);
       if (isFloat<T>()) {
-        v128.store64_lane(to, f32x4.demote_f64x2_zero(first), 0);
-        v128.store64_lane(to, f32x4.demote_f64x2_zero(second), 0, 8);
+        v128.store(to, i64x2.shuffle(f32x4.demote_f64x2_zero(first), f32x4.demote_f64x2_zero(second), 0, 2));
       } else {
         random = nextRandom(random);
         const low = roundRandomly(first, i64x2.shr_u(random, 48));
