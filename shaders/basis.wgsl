@@ -92,7 +92,8 @@ fn entry(row: u32, column: u32) -> vec2u {
     value = records[record + parameters.inputs + column - parameters.features];
   }
   let root = records[record + parameters.inputs + others];
-  if (any(root != ONE)) { value = multiplySigned(value, root); }
+  // A product rounds up, and a constant column must stay exactly 0.
+  if (any(root != ONE) && any(value != Fixed())) { value = multiplySigned(value, root); }
   // Rounding at random is unbiased even when the same x comes again and again.
   if (parameters.words == 1u) { value = add(value, Fixed(hash(hash(parameters.seed + row) + column) >> (32u - drop), 0u)); }
   return vec2u((value.x >> drop) | (value.y << (32u - drop)), (value.x << (32u - drop)) >> 2u);

@@ -50,8 +50,11 @@ export function checkMagnitudes(design: Design, peak: Float64Array): void {
   for (let j = design.program ? design.features : 0; j < design.width - 1; j++) {
     if (peak[j] === 0 || (peak[j] >= LEAST_MAGNITUDE && peak[j] <= GREATEST_MAGNITUDE)) continue;
     const [table, column] = j < design.features ? ['x', j] : ['y', j - design.features];
-    const message = `Column ${column} of ${table} varies by ${peak[j] < 1 ? 'too little' : 'too much'} to square in float64.`;
-    throw new GramianError('OUT_OF_RANGE', `${message} Rescale it to between 1e-130 and 1e130.`, { column });
+    const cause = `${design.data.weights ? ', times the roots of the weights,' : ''} varies by too ${peak[j] < 1 ? 'little' : 'much'}`;
+    const remedy = `Rescale it to between 1e-130 and 1e130${design.data.weights ? ', or set negligible weights to 0' : ''}.`;
+    throw new GramianError('OUT_OF_RANGE', `Column ${column} of ${table}${cause} to square in float64. ${remedy}`, {
+      column,
+    });
   }
 }
 

@@ -32,58 +32,63 @@ export function designOf(data: Dataset, basis: Basis): Design {
   return plainDesign(data, needsRange ? { ...basis, range: rangeOf(data) } : basis);
 }
 
-/** Each column of [φ(x) | y] over a few rows. Sums are of distances from the first row, and so 0 for a constant. */
+/** Each column of [φ(x) | y] over a few rows. The mean is a running one, and so exact for a constant. */
 class ColumnSummary {
   rows = 0;
-  readonly first: Float64Array;
+  readonly mean: Float64Array;
   readonly least: Float64Array;
   readonly greatest: Float64Array;
-  readonly sum: Float64Array;
 
   constructor(design: Design, limit: number) {
     const { features, targets } = design;
-    [this.first, this.least, this.greatest, this.sum] = [0, 0, 0, 0].map(() => floats(features + targets));
+    [this.mean, this.least, this.greatest] = [0, 0, 0].map(() => floats(features + targets));
     withWorkspace((space) => {
       const { stager, features: featuresAt } = new Packer(space, design);
+      let total = 0;
       stager.read(limit, (first, count) => {
         for (let row = first; row < first + count; row++, this.rows++) {
-          this.add(space.f64, featuresAt / 8 + row * features, 0, features);
-          this.add(space.f64, stager.y / 8 + row * targets, features, targets);
+          const weight = stager.weights ? space.f64[stager.weights / 8 + row] : 1;
+          total += weight;
+          this.add(space.f64, featuresAt / 8 + row * features, 0, features, weight / total);
+          this.add(space.f64, stager.y / 8 + row * targets, features, targets, weight / total);
         }
       });
     });
   }
 
-  private add(memory: Float64Array, from: number, firstColumn: number, cols: number): void {
-    const { first, least, greatest, sum, rows } = this;
+  private add(memory: Float64Array, from: number, firstColumn: number, cols: number, share: number): void {
+    const { mean, least, greatest, rows } = this;
     for (let j = firstColumn; j < firstColumn + cols; j++) {
       const value = memory[from + j - firstColumn];
-      if (rows === 0) first[j] = least[j] = greatest[j] = value;
+      if (rows === 0) least[j] = greatest[j] = value;
       least[j] = Math.min(least[j], value);
       greatest[j] = Math.max(greatest[j], value);
-      sum[j] += value - first[j];
+      mean[j] += (value - mean[j]) * share;
     }
+  }
+
+  /** A round number near the mean, so that integers stay exact in fixed point. One outlier cannot drag it. */
+  roundMean(j: number): number {
+    const { rows, mean, least, greatest } = this;
+    const trimmed = rows > 4 ? mean[j] + (mean[j] - least[j] + (mean[j] - greatest[j])) / (rows - 2) : mean[j];
+    const grid = powerOfTwoBelow(greatest[j] - least[j]) / 256;
+    return grid > 0 ? Math.round(trimmed / grid) * grid : mean[j];
   }
 }
 
-/**
- * Sets the design's shift and spread from a sample. The shift of a constant column is that constant, and that of
- * any other is a round number, so that integers stay exact in fixed point.
- */
-export function survey(design: Design): Design {
+/** Sets the design's shift and spread from a sample. The shift of a constant column is that constant. */
+export function survey(design: Design, onGpu: boolean): Design {
   const { data, width, shift, spread } = design;
-  const sampleRows = clamp(Math.ceil(data.rows / 100), 8, 64);
+  // The GPU's arithmetic has few digits to spare for a poor shift.
+  const sampleRows = onGpu ? 64 : clamp(Math.ceil(data.rows / 100), 8, 64);
   let summary = new ColumnSummary({ ...design, data: sampleOf(data, sampleRows) }, sampleRows);
   if (summary.rows === 0) summary = new ColumnSummary(design, sampleRows);
-  const { rows, first, least, greatest, sum } = summary;
+  const { rows, mean, least, greatest } = summary;
   if (rows === 0) throw noRowsError(data);
   for (let j = 0; j < width - 1; j++) {
-    // Without its extremes, one outlier cannot drag the mean.
-    const trim = rows > 4 ? 1 : 0;
-    const mean = first[j] + (sum[j] - trim * (least[j] - first[j] + (greatest[j] - first[j]))) / (rows - 2 * trim);
-    const grid = powerOfTwoBelow(greatest[j] - least[j]) / 256;
-    const rounded = grid > 0 ? Math.round(mean / grid) * grid : least[j];
-    shift[j] = Number.isFinite(rounded) ? rounded : 0;
+    // Under weights a column's deviation can be far smaller than its range.
+    const center = data.weights ? mean[j] : summary.roundMean(j);
+    shift[j] = Number.isFinite(center) ? center : 0;
     spread[j] = Math.max(greatest[j] - shift[j], shift[j] - least[j]);
   }
   spread[width - 1] = 1;

@@ -1,6 +1,7 @@
 // Small dense operations on row-major float64 arrays. A set of vectors lies end to end, as the rows of a matrix.
 import { roundUp } from '../numbers.js';
 import { paddedStride, withWorkspace } from '../simd/workspace.js';
+import type { WideArray } from '../wide/wide.js';
 
 /** Over the length of a. Two sums halve the wait for each addition. */
 export function dot(a: Float64Array, b: Float64Array): number {
@@ -105,4 +106,28 @@ export function combineRows(a: Float64Array, b: Float64Array, depth: number): Fl
 /** ABᵀ, where both have `depth` columns: the dot product of each row of A with each row of B. */
 export function dotRows(a: Float64Array, b: Float64Array, depth: number): Float64Array {
   return product(a, b, depth, true);
+}
+
+/** AB for a square, wide B, summed in wide arithmetic and then rounded. */
+export function combineWideRows(a: Float64Array, b: WideArray, size: number): Float64Array {
+  return withWorkspace((space) => {
+    const [rows, stride] = [a.length / size, paddedStride(size)];
+    const [left, leftLo] = [space.copyIn(a), space.zeros(a.length)];
+    const [right, rightLo, result] = [size, size, rows].map((count) => space.zeros(count * stride));
+    space.writeRows(b.hi, size, right, stride);
+    space.writeRows(b.lo, size, rightLo, stride);
+    space.kernels.multiplyWide(
+      left,
+      leftLo - left,
+      size * 8,
+      right,
+      rightLo - right,
+      stride * 8,
+      result,
+      rows,
+      size,
+      size,
+    );
+    return space.readRows(result, stride, rows, size);
+  });
 }

@@ -21,8 +21,9 @@ function scaledNorm(matrix: Float64Array, stride: number, deviation: Float64Arra
 /**
  * Factors the leading `size` columns in double-double, with pivoting, which reveals their rank.
  * Of columns that serve about equally well the earliest is kept, so that it is the later copy that gets named.
+ * With `inOrder` there is no pivoting, and the first dependent column ends the factorisation.
  */
-export function wideCholesky(matrix: WideArray, stride: number, size: number, maxRank = size): Factor {
+export function wideCholesky(matrix: WideArray, stride: number, size: number, maxRank = size, inOrder = false): Factor {
   const deviation = deviationsOf(matrix.hi, stride, size);
   const waiting = nonZeroIndices(deviation);
   const depth = Math.min(maxRank, waiting.length);
@@ -37,7 +38,7 @@ export function wideCholesky(matrix: WideArray, stride: number, size: number, ma
   let largest: number | undefined;
   for (let k = 0; k < depth; k++) {
     let best = 0;
-    for (const j of waiting) best = Math.max(best, share(j));
+    for (const j of inOrder ? [waiting[0]] : waiting) best = Math.max(best, share(j));
     // The scaled norm is at most the size, so it is needed only near the threshold.
     if (best < size * RANK_THRESHOLD ** 2) {
       largest ??= scaledNorm(matrix.hi, stride, deviation);

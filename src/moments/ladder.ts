@@ -18,7 +18,7 @@ const F32_WIDTH = 16;
 const REFINE_WIDTH = 96;
 /** Up to this width a pilot takes a millisecond or two, which any job on a GPU can spare. */
 const CHEAP_PILOT_WIDTH = 128;
-/** Up to this many rows times columns squared, the extended rungs cost less than a failed try in float64. */
+/** Up to this many rows times columns squared, a high rung costs less than finding out whether a low one would do. */
 const TINY_WORK = 3e4;
 
 const F32: Rung = { precision: 'f32' };
@@ -38,6 +38,7 @@ function recenter({ shift, width }: Design, { mean, covariance, noise }: Moments
 class Ladder<Solution extends Attempt> {
   private last?: Solution;
   private readonly small: boolean;
+  private readonly tiny: boolean;
 
   constructor(
     private readonly design: Design,
@@ -46,6 +47,7 @@ class Ladder<Solution extends Attempt> {
     private readonly route: Route,
   ) {
     this.small = isSmall(design);
+    this.tiny = design.data.rows * design.width ** 2 <= TINY_WORK;
   }
 
   async climb(): Promise<Solution> {
@@ -63,6 +65,7 @@ class Ladder<Solution extends Attempt> {
   private async climbGpu(gpu: Backend): Promise<boolean> {
     const { design } = this;
     if (bytesOf(design)) return this.attempt(gpu, { precision: 'i8' });
+    if (this.tiny) return this.attempt(gpu, I64);
     const pilot = await this.pilot(design.width <= CHEAP_PILOT_WIDTH ? 0 : 100);
     if (await this.tryF32(gpu, pilot)) return true;
     // A sample that is singular may be so by chance, so only a finite forecast can rule a rung out.
@@ -95,8 +98,7 @@ class Ladder<Solution extends Attempt> {
   }
 
   private async climbSmall(): Promise<void> {
-    const { data, width } = this.design;
-    const rungs = [F64, EXTENDED[0], EXTENDED[2]].slice(this.last || data.rows * width * width <= TINY_WORK ? 1 : 0);
+    const rungs = [F64, EXTENDED[0], EXTENDED[2]].slice(this.last || this.tiny ? 1 : 0);
     for (const rung of rungs) if (await this.attempt(cpu, rung)) return;
   }
 
@@ -160,7 +162,7 @@ export async function climb<Solution extends Attempt>(
   checkWidth(width - 1);
   const job = new Job(options);
   const route = await chooseRoute(options, design, (width * width) / 2);
-  const solution = await new Ladder(survey(design), problem, job, route).climb();
+  const solution = await new Ladder(survey(design, route.onGpu), problem, job, route).climb();
   Object.assign(solution.moments.diagnostics, route.diagnostics(solution.moments.precision, solution.error));
   return solution;
 }

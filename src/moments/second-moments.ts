@@ -1,4 +1,6 @@
 import type { Noise } from '../backend/backend.js';
+import { LEAST_MAGNITUDE } from '../backend/design.js';
+import { GramianError } from '../errors.js';
 import { floats } from '../floats.js';
 import { addScaledWide, copyWide, type WideArray } from '../wide/wide.js';
 import { type Moments, movedNoise } from './moments.js';
@@ -26,5 +28,11 @@ export function secondMoments(moments: Moments, distance?: WideArray): SecondMom
   if (!distance) return { matrix: moments.covariance, size, noiseFrom: (noise) => noise };
   const matrix = copyWide(moments.covariance);
   addOuterProduct(matrix, distance, { hi: 1, lo: 0 });
+  const column = distance.hi.findIndex((from, j) => from !== 0 && matrix.hi[j * size + j] < LEAST_MAGNITUDE ** 2);
+  if (column >= 0 && moments.basis.kind === 'identity') {
+    throw new GramianError('OUT_OF_RANGE', `Column ${column} is too small to square in float64. Rescale it.`, {
+      column,
+    });
+  }
   return { matrix, size, noiseFrom: (noise) => movedNoise(noise, distance.hi) };
 }

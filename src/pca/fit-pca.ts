@@ -107,8 +107,13 @@ async function byIteration(
   goal: PcaGoal,
   settings: IterativeSettings,
   options: FitPcaOptions,
-): Promise<PcaModel> {
-  const { columns, pairs, iterations, diagnostics } = await solveIteratively(design, goal, settings, options);
+): Promise<{ model: PcaModel; outOfSteps: boolean }> {
+  const { columns, pairs, iterations, outOfSteps, diagnostics } = await solveIteratively(
+    design,
+    goal,
+    settings,
+    options,
+  );
   const { data, basis, features } = design;
   checkShape('fitPca', goal, columns.count, features);
   const droppedRows = data.rows - data.zeroWeights - columns.count;
@@ -117,7 +122,7 @@ async function byIteration(
     inputs: features,
     diagnostics: { ...diagnostics, solver: settings.solver, iterations, droppedRows },
   };
-  return toPcaModel(columns, pairs, goal, source);
+  return { model: toPcaModel(columns, pairs, goal, source), outOfSteps };
 }
 
 /** How many passes of the subspace solver cost as much as the covariance solver, in multiply-adds. */
@@ -145,12 +150,16 @@ export async function fitPca(x: MatrixInput, options: FitPcaOptions = {}): Promi
     seed,
     maxIterations: Math.min(maxIterations, Math.ceil(budget)),
   } as const;
-  const model = await byIteration(design, goal, settings, options);
-  const { errorEstimate, iterations } = model.diagnostics;
-  if (errorEstimate <= goal.tolerance) return model;
-  if (Number.isFinite(budget)) return byCovariance(design, goal, options, model.diagnostics);
-  const state = `After ${iterations} iterations its error is up to ${errorEstimate.toExponential(0)}`;
-  const advice = `Raise maxIterations or the tolerance${design.features > MAX_COLUMNS ? '' : ", or pass { solver: 'covariance' }"}.`;
+  const { model, outOfSteps } = await byIteration(design, goal, settings, options);
+  const { errorEstimate, iterations, rank, condition } = model.diagnostics;
+  // Only the covariance solver can tell a tiny variance from none, which whitening must know. Centring takes one away.
+  const expectedRank = Math.min(model.components.rows, model.count - Number(goal.center));
+  const doubtful = goal.whiten && (rank < expectedRank || condition > 1e6);
+  const met = errorEstimate <= goal.tolerance;
+  if (Number.isFinite(budget) && (doubtful || !met)) return byCovariance(design, goal, options, model.diagnostics);
+  if (met) return model;
+  const state = `After ${iterations} iterations its error is up to ${errorEstimate.toExponential(1)}`;
+  const advice = `Raise ${outOfSteps ? 'maxIterations or ' : ''}the tolerance${design.features > MAX_COLUMNS ? '' : ", or pass { solver: 'covariance' }"}.`;
   throw new GramianError('NOT_CONVERGED', `The ${settings.solver} solver did not converge. ${state}. ${advice}`, {
     partial: model,
   });

@@ -1,14 +1,13 @@
 // PCA as the eigenproblem of a covariance matrix.
 import type { Noise } from '../backend/backend.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
-import { combineRows, norm, normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
+import { combineRows, combineWideRows, dotRows, norm, normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
 import type { Attempt } from '../moments/problem.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
 import { EPSILON_64, relative } from '../numbers.js';
-import { dotRowsWide, widen } from '../wide/wide.js';
 import {
   type Columns,
   columnFactors,
@@ -21,6 +20,8 @@ import {
   totalVariance,
   VARIANCE_FLOOR,
 } from './spectrum.js';
+
+const CHEAP_RESOLVING = 128;
 
 export interface CovarianceSolution extends Attempt {
   readonly columns: Columns;
@@ -71,11 +72,11 @@ class Covariance {
     return full;
   }
 
-  /** VCVᵀ, summed in wide arithmetic. */
+  /** VCVᵀ. Only the first product cancels, so only it needs wide arithmetic. */
   project(vectors: Float64Array): Float64Array {
     const { size, matrix } = this.second;
-    const full = widen(this.spread(vectors, size, this.factors));
-    return dotRowsWide(dotRowsWide(full, matrix, size), full, size).hi;
+    const full = this.spread(vectors, size, this.factors);
+    return dotRows(combineWideRows(full, matrix, size), full, size);
   }
 }
 
@@ -86,6 +87,7 @@ class Covariance {
 function resolveSmallValues(
   covariance: Covariance,
   { values, vectors }: Eigenpairs,
+  possible: number,
   floor: number,
   tolerance: number,
 ): Float64Array {
@@ -95,7 +97,7 @@ function resolveSmallValues(
   for (let level = 0, leaked = 0; ; ) {
     const error = errors[level];
     const first = errors.findIndex((_, i) => i > level && error > (tolerance / 4) * values[i]);
-    if (first < 0 || values[first] + error <= floor * values[0]) return errors;
+    if (first < 0 || first >= possible || values[first] + error <= floor * values[0]) return errors;
     const tail = vectors.subarray(first * size);
     const inner = eigen(covariance.project(tail), count - first, (all) => all.length);
     tail.set(combineRows(inner.vectors, tail, count - first));
@@ -163,7 +165,10 @@ export function solveCovariance(moments: Moments, goal: PcaGoal): CovarianceSolu
   const size = covariance.varying.length;
   const most = Math.min(moments.count, features);
   // Whitening divides by every variance that it keeps, so it needs them all, down to the rank threshold.
-  const floor = whiten ? RANK_THRESHOLD ** 2 : VARIANCE_FLOOR;
+  // With few columns they cost little, and are found anyway.
+  const floor = whiten || size <= CHEAP_RESOLVING ? RANK_THRESHOLD ** 2 : VARIANCE_FLOOR;
+  // Centred rows span one direction fewer than their count.
+  const possible = moments.count - Number(center);
 
   let wanted = 0;
   const found = eigen(covariance.matrix(), size, (values) => {
@@ -174,17 +179,18 @@ export function solveCovariance(moments: Moments, goal: PcaGoal): CovarianceSolu
     );
     // Values too small for the eigensolver to tell apart are resolved together.
     const error = eigenRounding(size) * values[0];
-    const least = values.subarray(0, wanted).findLast((value) => value + error > floor * values[0]) ?? 0;
+    const least =
+      values.subarray(0, Math.min(wanted, possible)).findLast((value) => value + error > floor * values[0]) ?? 0;
     const last = Math.max(least, floor * values[0]);
     if (!(error > (tolerance / 4) * last)) return Math.min(wanted, size);
     const needsAll = (error / last) ** 2 > tolerance / 16;
     return needsAll ? size : Math.max(Math.min(wanted, size), values.filter((value) => value > last / 2).length);
   });
-  const solving = resolveSmallValues(covariance, found, floor, tolerance);
+  const solving = resolveSmallValues(covariance, found, possible, floor, tolerance);
   const judge = (noise: Noise) => judgePairs(covariance, found, solving, Math.min(wanted, size), noise, scale);
   const judged = judge(moments.noise);
   const unresolved = (bound: number, k: number) =>
-    bound > tolerance * found.values[k] && found.values[k] + bound > floor * found.values[0];
+    k < possible && bound > tolerance * found.values[k] && found.values[k] + bound > floor * found.values[0];
 
   // Constant columns are components of their own, with no variance.
   const [values, valueErrors, vectors] = [wanted, wanted, wanted * features].map((length) => new Float64Array(length));

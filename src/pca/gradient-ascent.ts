@@ -5,7 +5,6 @@ import { orthonormalize, projectOut } from '../linalg/orthonormalize.js';
 import { relative } from '../numbers.js';
 import type { CovarianceOperator } from './operator.js';
 import { type Iterated, ritzPairs } from './ritz.js';
-import { VARIANCE_FLOOR } from './spectrum.js';
 import type { IterationPlan } from './subspace.js';
 
 /** The relative residual at which the component after the wanted ones has shown the gap. */
@@ -87,10 +86,12 @@ export async function iterateGradient(operator: CovarianceOperator, job: Job, pl
           residual: relative(slope, largest),
           vector: w.slice(),
         });
-      const aim = wanted ? job.tolerance / (4 * Math.sqrt(count)) : GUARD_RESIDUAL;
-      const negligible = objective + slope * size < (VARIANCE_FLOOR * largest) / 4 && slope <= aim * largest;
+      const aim = wanted ? job.tolerance / (8 * Math.sqrt(count)) : GUARD_RESIDUAL;
+      const negligible = objective + slope * size < (operator.floor * largest) / 4 && slope <= aim * largest;
       const atNoise = slope <= (operator.rounding / 64) * Math.sqrt(Math.abs(objective)) * Math.sqrt(largest);
-      return slope <= aim * objective || negligible || atNoise || iteration >= maxIterations;
+      // A random vector can look converged because it barely overlaps the component. One step would find that.
+      const met = slope <= aim * objective && (iteration > 1 || guess !== undefined);
+      return met || negligible || atNoise || iteration >= maxIterations;
     });
     if (wanted) iterations += steps;
     found = joined(found, w);

@@ -5,18 +5,21 @@ import { chooseRoute, shortfall } from '../backend/route.js';
 import { survey } from '../backend/survey.js';
 import { Job } from '../job/job.js';
 import type { JobOptions } from '../job/options.js';
-import { dotRows } from '../linalg/dense.js';
-import { randomSource } from '../numbers.js';
+import { dotRows, largestMagnitude } from '../linalg/dense.js';
+import { randomSource, relative } from '../numbers.js';
 import { iterateGradient } from './gradient-ascent.js';
 import { CovarianceOperator } from './operator.js';
-import { type Iterated, judgeRitz, ritzPairs, stepAhead } from './ritz.js';
-import { type Columns, countForFraction, isFraction, type Pairs, type PcaGoal, totalVariance } from './spectrum.js';
+import { type Iterated, judgeRitz, rayleighPairs, ritzPairs, stepAhead } from './ritz.js';
+import { type Columns, countForFraction, isFraction, type Pairs, type PcaGoal } from './spectrum.js';
 import { blockSize, iterateSubspace } from './subspace.js';
 
-/** A fraction of the variance starts with this many components, and doubles them until it is reached. */
+/** The search for a fraction of the variance starts with this many components, and gives each guess this many passes. */
 const FIRST_GUESS = 6;
+const SCOUTING_PASSES = 4;
 /** From this many multiply-adds a pass, starting in f32 saves more than the float64 pass that checks it costs. */
 const ROUGH_WORK = 2e7;
+/** A residual says little of a spectrum until it is this small, so the solvers go that far whatever the tolerance. */
+const LOOSEST_AIM = 1e-4;
 /** The passes that an iterative solver typically makes. */
 export const TYPICAL_PASSES = 12;
 
@@ -30,6 +33,8 @@ export interface IterativeSolution {
   readonly columns: Columns;
   readonly pairs: Pairs;
   readonly iterations: number;
+  /** Whether more iterations might have helped. */
+  readonly outOfSteps: boolean;
   readonly diagnostics: Diagnostics;
 }
 
@@ -47,8 +52,38 @@ async function recheck(operator: CovarianceOperator, { pairs, count }: Iterated)
   const images = await operator.times(vectors);
   const fresh = ritzPairs(vectors, images, dotRows(vectors, images, size), size, values.length);
   const moved = values.map((value, k) => 2 * Math.abs(value - fresh.values[k]));
-  const judged = judgeRitz(operator, fresh, count, moved);
-  return { ...judged, error: judged.error + operator.rounding / 4 };
+  return judgeRitz(operator, fresh, count, { extra: moved });
+}
+
+/** The solver's pairs, judged. */
+async function settle(operator: CovarianceOperator, result: Iterated, tolerance: number): Promise<Pairs> {
+  if (operator.usedF32) return recheck(operator, result);
+  const { pairs, count } = result;
+  const judged = judgeRitz(operator, pairs, count);
+  const converged = largestMagnitude(pairs.residualNorms.subarray(0, count)) <= tolerance * pairs.values[0];
+  if (judged.error <= tolerance || !converged) return judged;
+  // What is left may be the projected eigenproblem's rounding, which swamps small variances.
+  const fresh = rayleighPairs(pairs.vectors, await operator.times(pairs.vectors), operator.size);
+  const sharper = judgeRitz(operator, fresh, count, { separately: true });
+  return sharper.error < judged.error ? sharper : judged;
+}
+
+/** Enough components for a fraction of the variance. Ritz values fall short of the true ones, so rough ones do. */
+async function countFor(
+  fraction: number,
+  operator: CovarianceOperator,
+  most: number,
+  solve: (count: number) => Promise<Iterated>,
+): Promise<number> {
+  for (let count = Math.min(FIRST_GUESS, most); ; ) {
+    const { values } = (await solve(count)).pairs;
+    const [found, total] = [values.subarray(0, count), operator.totalVariance];
+    const limit = Math.min(most, operator.columns.count);
+    const reached = countForFraction(found, total, fraction);
+    if (reached || count >= limit) return Math.min(reached ?? count, limit);
+    const missing = fraction * total - found.reduce((sum, value) => sum + value, 0);
+    count = Math.min(Math.max(2 * count, count + Math.ceil(relative(missing, Math.max(found[count - 1], 0)))), limit);
+  }
 }
 
 export async function solveIteratively(
@@ -57,53 +92,54 @@ export async function solveIteratively(
   settings: IterativeSettings,
   options: JobOptions,
 ): Promise<IterativeSolution> {
-  const { components, scale, tolerance } = goal;
-  const job = new Job(options);
-  let most = Math.min(design.data.rows, design.features);
-  let count = firstCount(goal, most);
-  const block = blockSize(isFraction(components) ? most : count, design.features);
-  const route = await chooseRoute(
-    options,
-    design,
-    TYPICAL_PASSES * 2 * design.width * blockSize(count, design.features),
-  );
-  const operator = new CovarianceOperator(survey(design), route, job, goal, block);
-  operator.rough =
-    !route.onGpu && settings.solver === 'subspace' && design.data.rows * design.width * block > ROUGH_WORK;
-  const solver = settings.solver === 'gradient' ? iterateGradient : iterateSubspace;
+  const { components, tolerance } = goal;
+  const { data, features, width } = design;
+  const job = new Job({ ...options, tolerance: Math.min(tolerance, LOOSEST_AIM) });
+  const most = Math.min(data.rows, features);
+  const block = blockSize(firstCount(goal, most), features);
+  const route = await chooseRoute(options, design, TYPICAL_PASSES * 2 * width * block);
+  const maxVectors = isFraction(components) ? features : block;
+  const operator = new CovarianceOperator(survey(design, route.onGpu), route, job, goal, maxVectors);
+  const byBlocks = settings.solver === 'subspace';
+  operator.rough = !route.onGpu && byBlocks && data.rows * width * block > ROUGH_WORK;
   const random = randomSource(settings.seed);
   let start: Float64Array = new Float64Array(0);
   let iterations = 0;
+  const solve = async (solver: typeof iterateSubspace, on: Job, count: number, maxIterations: number) => {
+    const result = await solver(operator, on, { count, start, maxIterations, random });
+    start = result.pairs.vectors;
+    return result;
+  };
 
   try {
+    const scout = (guess: number) => solve(iterateSubspace, job.quiet(), guess, SCOUTING_PASSES);
+    const count = isFraction(components) ? await countFor(components, operator, most, scout) : firstCount(goal, most);
+    // The gradient solver is there to be watched, so it does not start from the answer.
+    if (!byBlocks) start = new Float64Array(0);
     for (;;) {
-      const maxIterations = Math.max(1, settings.maxIterations - (settings.solver === 'subspace' ? iterations : 0));
-      const result = await solver(operator, job, { count, start, maxIterations, random });
+      const allowed = Math.max(1, settings.maxIterations - (byBlocks ? iterations : 0));
+      const result = await solve(byBlocks ? iterateSubspace : iterateGradient, job, count, allowed);
       iterations += result.iterations;
-      start = result.pairs.vectors;
-      const { columns } = operator;
-      most = Math.min(most, columns.count);
-      const outOfSteps = result.iterations >= maxIterations;
-      const reached =
-        isFraction(components) &&
-        countForFraction(result.pairs.values.subarray(0, count), totalVariance(columns, scale), components);
-      if (isFraction(components) && !reached && count < most && !outOfSteps) {
-        count = Math.min(2 * count, most);
-        continue;
-      }
       if (operator.rough) {
-        start = stepAhead(result.pairs, operator.size);
-        operator.leaveF32('');
+        start = stepAhead(result.pairs, features);
+        operator.leaveF32();
         continue;
       }
-      const wanted = { ...result, count: Math.min(reached || count, most) };
-      let pairs = operator.usedF32 ? await recheck(operator, wanted) : judgeRitz(operator, wanted.pairs, wanted.count);
-      if (isFraction(components) && !reached && count < most) pairs = { ...pairs, error: Number.POSITIVE_INFINITY };
+      const found = result.pairs.values.subarray(0, count);
+      const reached = isFraction(components) ? countForFraction(found, operator.totalVariance, components) : undefined;
+      const pairs = await settle(
+        operator,
+        { ...result, count: Math.min(reached ?? count, operator.columns.count) },
+        tolerance,
+      );
+      const outOfSteps = result.iterations >= allowed;
       const limitedByF32 = operator.usedF32 && (!outOfSteps || pairs.error < 100 * operator.rounding);
       if (pairs.error <= tolerance || !limitedByF32) {
-        return { columns, pairs, iterations, diagnostics: route.diagnostics(operator.precision, pairs.error) };
+        const diagnostics = route.diagnostics(operator.precision, pairs.error);
+        return { columns: operator.columns, pairs, iterations, outOfSteps, diagnostics };
       }
-      operator.leaveF32(shortfall('f32', pairs.error, tolerance));
+      route.leaveGpu(shortfall('f32', pairs.error, tolerance));
+      operator.leaveF32();
     }
   } finally {
     operator.dispose();

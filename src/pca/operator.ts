@@ -1,15 +1,18 @@
 import type { GramOperator, ProductPass } from '../backend/backend.js';
 import { cpuGramOperator } from '../backend/cpu/products.js';
-import { checkMagnitudes, type Design } from '../backend/design.js';
+import { checkMagnitudes, type Design, unitScale } from '../backend/design.js';
 import type { Precision } from '../backend/diagnostics.js';
 import type { Route } from '../backend/route.js';
 import type { Job } from '../job/job.js';
 import { addProducts, addScaled, dot, norm, normOfProducts, rowOf } from '../linalg/dense.js';
 import { Wide } from '../wide/wide.js';
-import { type Columns, columnFactors, type PcaGoal } from './spectrum.js';
+import { type Columns, columnFactors, type PcaGoal, totalVariance, VARIANCE_FLOOR } from './spectrum.js';
 
 /** Vectors in one pass of the GPU, whose buffers are sized for it. */
 const GPU_VECTORS = 64;
+
+/** Products in float64 cannot tell a smaller share of the largest variance from none. */
+const ITERATIVE_WHITEN_FLOOR = 1e-14;
 
 /** What the first pass finds out about the columns. */
 interface Survey {
@@ -19,7 +22,9 @@ interface Survey {
   readonly offset: Float64Array;
   /** Each scaled column's root mean square about the shift. */
   readonly sizes: Float64Array;
-  /** The same of its errors. */
+  /** The offsets, scaled. */
+  readonly distances: Float64Array;
+  /** The root mean square of each scaled column's errors. */
   readonly valueErrors: Float64Array;
   readonly weight: number;
 }
@@ -55,16 +60,25 @@ export class CovarianceOperator {
     private readonly design: Design,
     private readonly route: Route,
     private readonly job: Job,
-    private readonly goal: Pick<PcaGoal, 'center' | 'scale'>,
+    private readonly goal: Pick<PcaGoal, 'center' | 'scale' | 'whiten'>,
     maxVectors: number,
   ) {
     this.size = design.features;
     this.gpuVectors = Math.min(maxVectors + 1, GPU_VECTORS);
   }
 
+  /** The share of the largest variance down to which variances must be accurate. Whitening divides by them all. */
+  get floor(): number {
+    return this.goal.whiten ? ITERATIVE_WHITEN_FLOOR : VARIANCE_FLOOR;
+  }
+
   /** Known once `times` has run. */
   get columns(): Columns {
     return (this.survey as Survey).columns;
+  }
+
+  get totalVariance(): number {
+    return totalVariance(this.columns, this.goal.scale);
   }
 
   /** C times each of the vectors, which lie end to end. */
@@ -99,10 +113,18 @@ export class CovarianceOperator {
   /** The error that the last pass's rounding may have left in `value`, its vᵀCv. */
   roundingOf(vector: Float64Array, value: number): number {
     const { rounding } = this.pass as ProductPass;
-    const { sizes, valueErrors } = this.survey as Survey;
+    const { sizes, valueErrors, distances } = this.survey as Survey;
     const inherited = normOfProducts(vector, valueErrors);
     const score = rounding * normOfProducts(vector, sizes) + 4 * inherited;
-    return (rounding * value + score * (Math.sqrt(value) + score)) / 2;
+    // Centring subtracts the square of this, and the means have errors of their own.
+    const centering = Math.abs(dot(distances, vector));
+    return (rounding * (value + centering ** 2) + score * (Math.sqrt(value) + 3 * centering + score)) / 2;
+  }
+
+  /** The error of a residual that no second product would show, because every product shares the same means. */
+  get centeringError(): number {
+    const { sizes, distances } = this.survey as Survey;
+    return (this.rounding / 4) * norm(distances) * norm(sizes);
   }
 
   /** The relative error of one dot product in the last pass. */
@@ -110,9 +132,8 @@ export class CovarianceOperator {
     return this.pass?.rounding ?? 0;
   }
 
-  /** Goes on in float64 on the CPU, and forgets the means that f32 gave. */
-  leaveF32(reason: string): void {
-    this.route.leaveGpu(reason);
+  /** Goes on in float64, and forgets the means that f32 gave. The route must have left the GPU. */
+  leaveF32(): void {
     this.dispose();
     this.survey = undefined;
     this.usedF32 = this.rough = false;
@@ -142,7 +163,9 @@ export class CovarianceOperator {
       this.pass = pass;
       products = pass.products;
       // Data whose range is past f32 goes to float64 at once.
-      if (this.rough && !Number.isFinite(norm(products))) {
+      const inRange = (peak: number, j: number) =>
+        peak === 0 || Math.abs(Math.log2(peak * unitScale(design.spread[j]))) < 40;
+      if (this.rough && !this.survey && !pass.peak.every(inRange)) {
         this.rough = false;
         this.dispose();
         return this.gramTimes(vectors);
@@ -180,7 +203,8 @@ export class CovarianceOperator {
     const factors = columnFactors(columns, goal.scale);
     const sizes = factors.map((factor, j) => factor * Math.sqrt(Math.max(energy[j] / weight, variance[j])));
     const valueErrors = factors.map((factor, j) => (factor * valueError[j]) / Math.sqrt(weight));
-    this.survey = { columns, factors, offset, sizes, valueErrors, weight };
+    const distances = factors.map((factor, j) => factor * offset[j]);
+    this.survey = { columns, factors, offset, sizes, distances, valueErrors, weight };
     return true;
   }
 }

@@ -44,10 +44,10 @@ export async function pcaGradient(
   }
   const route = await chooseRoute(options, design, 2 * design.width);
   const operator = new CovarianceOperator(
-    survey(design),
+    survey(design, route.onGpu),
     route,
     job,
-    { center: options.center ?? true, scale: false },
+    { center: options.center ?? true, scale: false, whiten: false },
     1,
   );
   for (;;) {
@@ -66,6 +66,7 @@ export async function pcaGradient(
         `${message} Raise the tolerance, or rescale w.`,
       );
     }
-    operator.leaveF32(shortfall('f32', error, job.tolerance));
+    route.leaveGpu(shortfall('f32', error, job.tolerance));
+    operator.leaveF32();
   }
 }

@@ -1,5 +1,5 @@
 // The best eigenpairs that a subspace holds, and how good they are.
-import { addScaled, combineRows, norm, rowOf } from '../linalg/dense.js';
+import { addScaled, combineRows, dot, norm, rowOf } from '../linalg/dense.js';
 import { eigen, eigenRounding } from '../linalg/eigen.js';
 import type { CovarianceOperator } from './operator.js';
 import { type Pairs, pairError, shiftByResidual } from './spectrum.js';
@@ -33,34 +33,52 @@ export function ritzPairs(
   );
   const small = eigen(symmetric, dimension, () => count);
   const values = small.values.slice(0, count);
-  const vectors = combineRows(small.vectors, basis, dimension);
-  const residuals = combineRows(small.vectors, images, dimension);
-  const residualNorms = values.map((value, k) =>
-    norm(addScaled(rowOf(residuals, k, size), rowOf(vectors, k, size), -value)),
-  );
-  return { values, vectors, residuals, residualNorms };
+  const [vectors, products] = [basis, images].map((rows) => combineRows(small.vectors, rows, dimension));
+  return withResiduals(values, vectors, products, size);
 }
 
-/** Judges the first `count` pairs. `extra` adds to the values' errors. */
+function withResiduals(values: Float64Array, vectors: Float64Array, images: Float64Array, size: number): RitzPairs {
+  const residualNorms = values.map((value, k) =>
+    norm(addScaled(rowOf(images, k, size), rowOf(vectors, k, size), -value)),
+  );
+  return { values, vectors, residuals: images, residualNorms };
+}
+
+export interface Judging {
+  /** Adds to the values' errors. */
+  readonly extra?: Float64Array;
+  /** Whether each value is its own vector's vᵀCv, and not one of a projected matrix's eigenvalues. */
+  readonly separately?: boolean;
+}
+
+/** Judges the first `count` pairs. */
 export function judgeRitz(
   operator: CovarianceOperator,
   pairs: RitzPairs,
   count: number,
-  extra?: Float64Array,
-): Pairs & { errors: Float64Array } {
+  { extra, separately }: Judging = {},
+): Pairs {
   const { size } = operator;
   const { values, vectors, residualNorms } = pairs;
   const rest = count < values.length ? values[count] + residualNorms[count] : count === size ? -values[0] : values[0];
   const solving = eigenRounding(1) * values[0];
   const valueErrors = values.slice(0, count).map((value, k) => {
     const rounding = operator.roundingOf(rowOf(vectors, k, size), Math.max(value, 0));
-    return solving + rounding + (extra?.[k] ?? 0) + shiftByResidual(residualNorms[k], (value - rest) / 4);
+    const above = k > 0 ? values[k - 1] - value : value;
+    const gap = separately ? Math.min(above, value - (k + 1 < count ? values[k + 1] : rest)) : value - rest;
+    const residual = residualNorms[k] + (separately ? solving : 0);
+    return (separately ? 0 : solving) + rounding + (extra?.[k] ?? 0) + 4 * shiftByResidual(residual, gap);
   });
+  // Residuals carry the products' rounding too.
+  const unseen =
+    eigenRounding(1) * values[0] +
+    (operator.rounding / (operator.usedF32 ? 4 : 1.5)) * values[0] +
+    operator.centeringError;
   const errors = valueErrors.map((bound, k) =>
-    pairError(values[k], bound, 1.1 * residualNorms[k] + solving, values[0]),
+    pairError(values[k], bound, 1.1 * residualNorms[k] + unseen, values[0], operator.floor),
   );
   const error = errors.reduce((worst, value) => Math.max(worst, value), 0);
-  return { values: values.slice(0, count), vectors: vectors.slice(0, count * size), valueErrors, errors, error };
+  return { values: values.slice(0, count), vectors: vectors.slice(0, count * size), valueErrors, error };
 }
 
 /** Cv/λ for each pair, which is one more step of power iteration, for free. Overwrites the vectors. */
@@ -69,4 +87,12 @@ export function stepAhead({ values, vectors, residuals, residualNorms }: RitzPai
     if (residualNorms[k] < value / 2) addScaled(rowOf(vectors, k, size), rowOf(residuals, k, size), 1 / value);
   });
   return vectors;
+}
+
+/** Each vector's own vᵀCv, whose error is in proportion to its own size and not to the largest. Overwrites `images`. */
+export function rayleighPairs(vectors: Float64Array, images: Float64Array, size: number): RitzPairs {
+  const values = new Float64Array(vectors.length / size).map((_, k) =>
+    dot(rowOf(vectors, k, size), rowOf(images, k, size)),
+  );
+  return withResiduals(values, vectors, images, size);
 }

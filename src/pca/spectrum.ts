@@ -64,7 +64,15 @@ export function shiftByResidual(residual: number, gap: number): number {
 }
 
 /** The error of one eigenpair as the accuracy contract measures it. */
-export function pairError(value: number, valueError: number, residual: number, largest: number): number {
-  const covered = !(value + valueError <= VARIANCE_FLOOR * largest);
-  return Math.max(relative(residual, largest), covered ? relative(valueError, Math.max(value, 0)) : 0);
+export function pairError(
+  value: number,
+  valueError: number,
+  residual: number,
+  largest: number,
+  floor = VARIANCE_FLOOR,
+): number {
+  const covered = !(value + valueError <= floor * largest);
+  // A value inside its own error is reported as 0, which adds it to the residual.
+  const reported = residual + (value <= valueError ? Math.abs(value) : 0);
+  return Math.max(relative(reported, largest), covered ? relative(valueError, Math.max(value, 0)) : 0);
 }

@@ -110,7 +110,9 @@ export async function iterateSubspace(operator: CovarianceOperator, job: Job, pl
       : judgeRitz(operator, pairs, count).error <= job.tolerance && (!operator.usedF32 || residual < job.tolerance / 3);
     previous = residual;
     const result = { pairs, count, iterations: iteration };
-    if (met || atNoise || iteration >= maxIterations || space.dimension === size) return result;
+    // Random vectors can look converged because they barely overlap a component. A second pass would find it.
+    const tested = iteration > 1 || start.length > 0;
+    if ((met && tested) || atNoise || iteration >= maxIterations || space.dimension === size) return result;
 
     if (space.capacity < size && space.dimension + block > space.capacity)
       space.shrink(Math.max(2 * block, space.capacity >> 1));

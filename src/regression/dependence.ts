@@ -1,11 +1,15 @@
 // What follows from columns that depend on others: which coefficients are not identified, and the shortest solution.
 import { normOfProducts } from '../linalg/dense.js';
 import { shortener } from '../linalg/shortest.js';
-import type { Factor } from '../linalg/triangle.js';
+import { conditionOf, type Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
+import { EPSILON_64 } from '../numbers.js';
 import { dotRowsWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { scaleByUnits } from './coordinates.js';
 import { callerCoefficients, type System } from './system.js';
+
+/** An entry in doubt that moves the scaled coefficients by less than this is left as it is. */
+const HARMLESS = 1e-9;
 
 export interface Dependence {
   /** Columns that take part in a dependence. */
@@ -14,6 +18,8 @@ export interface Dependence {
   isResolvedBy(products: Float64Array): boolean;
   /** The factor by which `shorten` magnifies errors in the dependences. */
   readonly cancellation: number;
+  /** The largest scaled entry of a dependence that was taken for noise. */
+  readonly neglected: number;
   /** The solution with the same fitted values whose coefficients are shortest in the caller's units. */
   shorten(weights: WideArray): WideArray;
 }
@@ -31,15 +37,24 @@ export function dependenceOf(system: System, matrix: WideArray, factor: Factor):
   const involved = new Set(powers ? deviation.keys() : factor.dependent);
   const value = new Wide();
   for (const [row, column] of kept.entries()) b.hi[row * features + column] = 1;
-  // Columns of data depend on each other only up to their rounding, but polynomials of one x do so exactly.
-  const noise = powers ? 0 : RANK_THRESHOLD;
+  const condition = conditionOf(factor.triangle);
+  let [noise, neglected] = [0, 0];
   const nullVectors = factor.dependent.map((j) => {
     const combination = factor.solve(matrix, j * second.size);
+    // A dependence that is off by some share leaves entries of about that size in doubt. Left in, they would let the
+    // shortest solution lean on an unrelated column of very different units. Polynomials of one x have no such noise.
+    const missed = value
+      .load(matrix, j * second.size + j)
+      .addDot(combination, 0, matrix, j * second.size, features, -1);
+    const share = Math.max(Math.sqrt(Math.abs(missed.hi)) / deviation[j], EPSILON_64);
+    const doubt = powers ? 0 : Math.min(4 * condition * share, RANK_THRESHOLD);
+    noise = Math.max(noise, doubt);
     for (const [row, column] of kept.entries()) {
-      // Left in, such noise would let the shortest solution lean on an unrelated column of very different units.
-      if (Math.abs(combination.hi[column]) * deviation[column] < noise * deviation[j]) continue;
-      value.load(combination, column).store(b, row * features + j);
-      involved.add(column);
+      const size = (Math.abs(combination.hi[column]) * deviation[column]) / deviation[j];
+      const leverage = size * (deviation[j] / deviation[column]) ** 2;
+      if (size <= doubt && !(leverage < HARMLESS)) neglected = Math.max(neglected, size);
+      else value.load(combination, column).store(b, row * features + j);
+      if (size > RANK_THRESHOLD) involved.add(column);
     }
     combination.hi[j] = -1;
     return combination.hi.map((entry) => entry / deviation[j]);
@@ -50,7 +65,9 @@ export function dependenceOf(system: System, matrix: WideArray, factor: Factor):
   return {
     involved,
     cancellation,
-    isResolvedBy: (products) => nullVectors.every((v) => normOfProducts(v, products) <= RANK_THRESHOLD),
+    neglected,
+    isResolvedBy: (products) =>
+      nullVectors.every((v) => normOfProducts(v, products) <= RANK_THRESHOLD * normOfProducts(v, deviation)),
     shorten(weights) {
       const w = shortest(callerCoefficients(system, weights));
       return powers ? dotRowsWide(scaleByUnits(powers, w, 1), powers.toSeries, features) : w;

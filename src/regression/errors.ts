@@ -152,7 +152,7 @@ export function errorsOf(solved: Solved, momentsNoise: Noise, { refined, forecas
   const inverse = sensitivity.inverse + 2 * valueFactor * Math.sqrt(sensitivity.inverse);
 
   let [fitError, coefficients, eachCoefficient] = [0, inverse, 0];
-  if (solved.shortened && dependence) coefficients += inverse * dependence.cancellation;
+  if (solved.shortened && dependence) coefficients += inverse * dependence.cancellation + 4 * dependence.neglected;
   for (const fit of fits) {
     const unit = system.deviation[fit.column];
     if (unit === 0) continue;

@@ -28,7 +28,7 @@ export interface FitLinearOptions extends FitOptions, SolveLinearOptions {
 }
 
 const solveRules: Rules<SolveLinearOptions> = {
-  alpha: aNumber('a number that is not negative', (value) => value >= 0),
+  alpha: aNumber('a number from 0 to 1e200', (value) => value >= 0 && value <= 1e200),
   intercept: aBoolean,
   tolerance: toleranceRule,
 };

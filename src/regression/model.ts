@@ -1,6 +1,7 @@
 import type { Diagnostics } from '../backend/diagnostics.js';
 import { type ApplyOptions, applyMap, type LinearMap } from '../backend/linear-map.js';
 import type { Basis } from '../basis/basis.js';
+import { GramianError } from '../errors.js';
 import { detached, floats } from '../floats.js';
 import type { Matrix, MatrixInput } from '../input/matrix.js';
 import type { Triangle } from '../linalg/triangle.js';
@@ -126,6 +127,9 @@ export function toModel(solution: Solution): LinearModel | MultiLinearModel {
   const dependentColumns = rank < features ? missingFrom(triangle.kept, features) : [];
   const { predictor, intercepts } = predictorAndIntercepts(solved);
   if (!intercepts.every(Number.isFinite)) throw outOfRange();
+  if (!fits.every((fit) => Number.isFinite(deviation[fit.column] ** 2 * weightSum))) {
+    throw new GramianError('OUT_OF_RANGE', 'The sum of squares overflows float64. Rescale y or the weights.');
+  }
   const coefficients = coefficientsOf(solved);
   const perTarget = (value: (residual: number, total: number) => number) => {
     const values = fits.map((fit) => value(fit.residualSquare, deviation[fit.column] ** 2));

@@ -4,10 +4,10 @@ import type { Precision } from '../backend/diagnostics.js';
 import { cholesky } from '../linalg/cholesky.js';
 import { normOfProducts, sumOfProducts } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
-import { wideCholesky } from '../linalg/wide-cholesky.js';
+import { RANK_THRESHOLD, wideCholesky } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
 import type { Attempt, Guess } from '../moments/problem.js';
-import { addScaledWide, copyWide, Wide } from '../wide/wide.js';
+import { addScaledWide, copyWide, Wide, type WideArray } from '../wide/wide.js';
 import { type Dependence, dependenceOf } from './dependence.js';
 import { type Errors, errorsOf, type Solved, type TargetFit } from './errors.js';
 import { refineFits } from './refine.js';
@@ -65,14 +65,22 @@ function shortenFit({ second, moments }: System, dependence: Dependence, fit: Ta
   return { ...fit, weights, drift: measured + normOfProducts(move.hi, products) + sumOfProducts(move.hi, values) };
 }
 
+/** A polynomial loses its highest degrees first, so that the kept Chebyshev polynomials span the kept powers. */
+function factorWide({ powers, second, moments }: System, matrix: WideArray, maxRank: number): Factor {
+  for (let rank = maxRank; ; ) {
+    const factor = wideCholesky(matrix, second.size, moments.features, rank, !!powers);
+    // Without pivoting, the pivots can hide how small the smallest direction is.
+    if (!powers || !(conditionOf(factor.triangle) > 1 / RANK_THRESHOLD)) return factor;
+    rank = factor.triangle.kept.length - 1;
+  }
+}
+
 function solveSystem(system: System, tolerance: number, wide: boolean): Solved | undefined {
   const { moments, second, alpha, intercept } = system;
   const { features, targets, count } = moments;
   const matrix = penalizedMatrix(system);
   const maxRank = alpha > 0 ? features : count - Number(intercept);
-  const factor = wide
-    ? wideCholesky(matrix, second.size, features, maxRank)
-    : cholesky(matrix.hi, second.size, features);
+  const factor = wide ? factorWide(system, matrix, maxRank) : cholesky(matrix.hi, second.size, features);
   if (!factor || factor.triangle.kept.length > maxRank) return undefined;
   // A penalty on powers can swamp the data by more than wide numbers resolve. Dropping a column would be wrong.
   if (system.powers && alpha > 0 && factor.dependent.length > 0) return undefined;

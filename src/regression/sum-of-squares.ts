@@ -133,7 +133,7 @@ export async function sumOfSquares(
   }
   const route = await chooseRoute(options, design, 2 * design.width);
   const powers = powersOf(design.basis);
-  const v = residualVector(survey(design), powers, widen(given.subarray(lead)), lead && given[0]);
+  const v = residualVector(survey(design, route.onGpu), powers, widen(given.subarray(lead)), lead && given[0]);
 
   let precision: Precision = 'f32';
   let result = await route.tryGpu((gpu) => byProducts(gpu, design, v, job));

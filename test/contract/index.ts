@@ -1,6 +1,8 @@
 import { basisCases } from './bases.ts';
+import { bufferCases } from './buffers.ts';
 import { type Case, topic } from './case.ts';
 import { errorCases } from './errors.ts';
+import { extremeCases } from './extremes.ts';
 import { gradientCases } from './gradients.ts';
 import { hardPcaCases } from './hard-pca.ts';
 import { hardRegressionCases } from './hard-regression.ts';
@@ -10,6 +12,7 @@ import { lifecycleCases } from './lifecycle.ts';
 import { momentsCases } from './moments.ts';
 import { ownershipCases } from './ownership.ts';
 import { pcaCases } from './pca.ts';
+import { pcaTrapCases } from './pca-traps.ts';
 import { precisionCases } from './precision.ts';
 import { rankCases } from './rank.ts';
 import { regressionCases } from './regression.ts';
@@ -25,11 +28,14 @@ export const contractCases: Case[] = [
   ...topic('rank', rankCases),
   ...topic('PCA', pcaCases),
   ...topic('hard PCA', hardPcaCases),
+  ...topic('PCA traps', pcaTrapCases),
+  ...topic('extremes', extremeCases),
   ...topic('transform', transformCases),
   ...topic('moments', momentsCases),
   ...topic('gradients', gradientCases),
   ...topic('errors', errorCases),
   ...topic('lifecycle', lifecycleCases),
+  ...topic('buffers', bufferCases),
   ...topic('ownership', ownershipCases),
   ...topic('large inputs', largeInputCases),
 ];

@@ -62,7 +62,7 @@ function backendOf({ device }: Context, software = false): Backend {
 
 function designFor(x: unknown, y?: unknown, weights?: number[], basis?: BasisSpec): Design {
   const data = toDataset(toTable('x', x), y ? toTable('y', y) : undefined, { weights });
-  return survey(designOf(data, toBasis(basis)));
+  return survey(designOf(data, toBasis(basis)), true);
 }
 
 /** Rows of [values − shift | 1]. */

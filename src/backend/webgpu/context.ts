@@ -34,7 +34,7 @@ export class GpuContext {
     this.software = software;
     this.buffers = new BufferPool(device);
     device.lost.then(({ message, reason }) => {
-      const advice = "Call again to use a new device, or pass { backend: 'cpu' }.";
+      const advice = "Call again with another device or with none, or pass { backend: 'cpu' }.";
       const cause = `the device was lost (${message || reason})`;
       this.loss = new GramianError('DEVICE_LOST', `WebGPU failed: ${cause}. ${advice}`, { cause });
     });

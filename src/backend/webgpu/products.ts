@@ -8,7 +8,7 @@ import type { ProductPass } from '../backend.js';
 import type { Design } from '../design.js';
 import { F32_DOT_ERROR, QUANTUM } from '../rounding.js';
 import { maxBlockRows, openSource } from './open-source.js';
-import { type GpuSession, type Groups, linearGroups } from './session.js';
+import { type GpuSession, GpuUnsuitable, type Groups, linearGroups, MAX_GROUPS } from './session.js';
 import type { Kernel } from './shader.js';
 import { type BlockSource, blockBytes, type DeviceBlock, uploadBlocks } from './source.js';
 import { GpuTotals } from './totals.js';
@@ -41,7 +41,8 @@ export class GpuProducts {
   readonly keep: boolean;
   private readonly buffers: Record<'vectors' | 'scores' | 'partials', GPUBuffer>;
   private resident?: { blocks: DeviceBlock[]; pass: ProductPass };
-  private totals?: GpuTotals;
+  /** By quads of vectors. */
+  private readonly totals: GpuTotals[] = [];
 
   constructor(session: GpuSession, space: Workspace, design: Design, maxVectors: number, resident: boolean) {
     this.session = session;
@@ -49,6 +50,8 @@ export class GpuProducts {
     this.design = design;
     this.stride = Math.ceil(design.width / 4);
     const cols = this.stride * 4;
+    if (Math.max(cols / 64, maxVectors / 16) > MAX_GROUPS)
+      throw new GpuUnsuitable('there are too many columns to dispatch');
     const scoreBytes = Math.ceil(maxVectors / 4) * 16;
     const splits = Math.ceil(cols / SPLIT_TERMS);
     const rows = Math.min(
@@ -100,8 +103,8 @@ export class GpuProducts {
       GpuTotals.reducer(session),
     ]);
     const quads = Math.ceil(vectors.length / width / 4);
-    if (this.totals?.entries !== stride * quads * 16) this.totals = new GpuTotals(session, stride * quads * 16);
-    const { totals } = this;
+    this.totals[quads] ??= new GpuTotals(session, stride * quads * 16);
+    const totals = this.totals[quads];
     const products = new Float64Array(vectors.length);
     const collect = ({ scale, norms }: DeviceVectors) =>
       totals.read((total) => {

@@ -7,7 +7,7 @@ const ERROR_FILTERS = ['validation', 'out-of-memory', 'internal'] as const;
 /** Dispatches that one submission may hold, each with a slot of parameters. */
 const SLOTS = 16;
 const SLOT_BYTES = 256;
-const MAX_GROUPS = 65535;
+export const MAX_GROUPS = 65535;
 const MAP_READ = 1;
 
 export type Groups = readonly [x: number, y: number, z: number];

@@ -1,7 +1,7 @@
 // How rows reach the GPU: as blocks of row-major integers q = z·scale, with a power of two as each column's scale.
 import type { Job } from '../../job/job.js';
 import { powerOfTwoBelow } from '../../numbers.js';
-import type { GpuSession } from './session.js';
+import { type GpuSession, GpuUnsuitable } from './session.js';
 
 /** The host packs this much at a time, so that it is still in cache when it is copied. */
 export const CHUNK_BYTES = 1 << 19;
@@ -26,7 +26,7 @@ export function scaleFor(peak: number): number {
 
 /** Scales with room for the peaks, or undefined if the given ones have it. */
 export function widenedScales(scale: Float64Array, peak: Float64Array): Float64Array | undefined {
-  if (peak.some((value) => value > 1e140)) return undefined;
+  if (peak.some((value) => value > 1e139)) throw new GpuUnsuitable('the values are too large for fixed point');
   const fits = (factor: number, j: number) => peak[j] * factor <= LARGEST_FIXED;
   if (scale.every(fits)) return undefined;
   return scale.map((factor, j) => (fits(factor, j) ? factor : scaleFor(peak[j] * OVERFLOW_HEADROOM)));

@@ -72,17 +72,17 @@ export function foldWide(sums: usize, hi: usize, lo: usize, rowBytes: usize, siz
 export function multiplyWide(
   a: usize, aLo: usize, aRow: usize, b: usize, bLo: usize, bRow: usize, c: usize, rows: i32, cols: i32, depth: i32,
 ): void {
-  for (let row = 0; row < rows; row++, a += aRow, c += bRow) {
-    for (let column: usize = 0; column < <usize>cols * 8; column += 16) {
+  for (let column: usize = 0; column < <usize>cols * 8; column += 16) {
+    for (let row = 0; row < rows; row++) {
       let hi = f64x2.splat(0), lo = hi;
-      for (let k = 0, left = a, right = b + column; k < depth; k++, left += 8, right += bRow) {
+      for (let k = 0, left = a + <usize>row * aRow, right = b + column; k < depth; k++, left += 8, right += bRow) {
         const x = v128.load64_splat(left), y = v128.load(right);
         const product = f64x2.mul(x, y), sum = f64x2.add(hi, product);
         const missed = productError(x, v128.load64_splat(left + aLo), y, v128.load(right + bLo), product);
         lo = f64x2.add(lo, f64x2.add(missed, sumError(hi, product, sum)));
         hi = sum;
       }
-      v128.store(c + column, f64x2.add(hi, lo));
+      v128.store(c + <usize>row * bRow + column, f64x2.add(hi, lo));
     }
   }
 }
