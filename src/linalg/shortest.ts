@@ -8,10 +8,10 @@ import { wideCholesky } from './wide-cholesky.js';
  * pivot shrank on the way.
  */
 function eliminate(b: WideArray, rows: number, cols: number, preferred: readonly number[], noise: number) {
-  const original = b.hi.slice();
+  // The largest that each entry has been, which its rounding errors are in proportion to.
+  const peak = b.hi.map(Math.abs);
   let cancellation = 1;
   const value = new Wide();
-  const before = new Float64Array(cols);
   const pivots = Array.from({ length: rows }, (_, row) => {
     const start = row * cols;
     let pivot = preferred[row];
@@ -20,15 +20,18 @@ function eliminate(b: WideArray, rows: number, cols: number, preferred: readonly
       if (Math.abs(b.hi[start + j]) > largest) [pivot, largest] = [j, Math.abs(b.hi[start + j])];
     }
     const { hi, lo } = value.load(b, start + pivot);
-    cancellation = Math.max(cancellation, Math.abs(original[start + pivot] / hi));
-    for (let j = start; j < start + cols; j++) value.load(b, j).divide(hi, lo).store(b, j);
+    cancellation = Math.max(cancellation, peak[start + pivot] / Math.abs(hi));
+    for (let j = start; j < start + cols; j++) {
+      value.load(b, j).divide(hi, lo).store(b, j);
+      peak[j] /= Math.abs(hi);
+    }
     for (let other = 0; other < rows * cols; other += cols) {
       if (other === start || b.hi[other + pivot] === 0) continue;
-      before.set(b.hi.subarray(other, other + cols));
       addScaledWide(b, other, b, start, cols, -b.hi[other + pivot], -b.lo[other + pivot]);
       // What cancels is noise, and in a column of large units it could pass for the next pivot.
-      for (let j = 0; j < cols; j++) {
-        if (Math.abs(b.hi[other + j]) < noise * Math.abs(before[j])) value.set(0).store(b, other + j);
+      for (let j = other; j < other + cols; j++) {
+        peak[j] = Math.max(peak[j], Math.abs(b.hi[j]));
+        if (Math.abs(b.hi[j]) < noise * peak[j]) value.set(0).store(b, j);
       }
     }
     return pivot;

@@ -105,12 +105,15 @@ function judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): So
   const { moments } = system;
   const condition = conditionOf(factor.triangle);
   const own = errorsOf(solved, moments.noise, { refined });
-  // Powers of x can be far worse conditioned than the Chebyshev polynomials that were fitted.
-  const magnification = Math.max(own.magnification, shortened && dependence ? dependence.cancellation : 0);
-  const hopelessPowers = !!system.powers && magnification > COEFFICIENT_CONDITION && own.coefficients > goal.tolerance;
+  // Powers of x, or the shortest solution, can be far worse conditioned than the columns that were fitted.
+  const magnification = Math.max(
+    system.powers ? own.magnification : 0,
+    shortened && dependence ? dependence.cancellation * condition : 0,
+  );
+  const hopeless = magnification > COEFFICIENT_CONDITION && own.coefficients > goal.tolerance;
   // With a penalty, a column is dropped only where that penalty is too weak to register.
-  const determined = !dependence || (shortened && system.alpha === 0);
-  const coversCoefficients = condition <= COEFFICIENT_CONDITION && !hopelessPowers && determined;
+  const determined = !dependence || (shortened && system.alpha === 0 && 8 * dependence.neglected <= goal.tolerance);
+  const coversCoefficients = condition <= COEFFICIENT_CONDITION && !hopeless && determined;
   const total = (errors: Errors) =>
     own.resolved ? Math.max(errors.fit, coversCoefficients ? errors.coefficients : 0) : Number.POSITIVE_INFINITY;
 

@@ -1,7 +1,7 @@
 import { type BasisSpec, exactDesign } from './design.ts';
 import { eigenvalues, solve, submatrix, times } from './linalg.ts';
 import { correlations, type ExactMoments, exactMoments } from './moments.ts';
-import { div, dot, max, mul, ONE, type Real, real, sqrt, toNumber } from './real.ts';
+import { abs, div, dot, max, mul, ONE, type Real, real, sqrt, toNumber } from './real.ts';
 
 export interface LinearProblem {
   x: number[][];
@@ -88,7 +88,9 @@ export class ExactLeastSquares {
   }
 
   private nullVector(column: number, dropped: number[]): Real[] {
-    return this.regress(column, dropped).map((w, j) => (j === column ? -ONE : w));
+    // The oracle's own rounding leaves a trace where there should be 0, which extreme units would magnify.
+    const isTrace = (w: Real, j: number) => mul(abs(w), this.deviations[j]) < this.deviations[column] >> 200n;
+    return this.regress(column, dropped).map((w, j) => (j === column ? -ONE : isTrace(w, j) ? 0n : w));
   }
 
   private complete(coefficients: Real[]): ExactSolution {
