@@ -1,4 +1,5 @@
-import { addScaled, combineRows, dot, dotRows, norm, rowOf, scaleInPlace, transpose } from './dense.js';
+import { paddedStride, withWorkspace } from '../simd/workspace.js';
+import { addScaled, combineRows, dotRows, norm, rowOf, scaleInPlace, transpose } from './dense.js';
 
 /** A vector that shrinks below this share of its length held nothing but rounding. */
 const LOST = 1e-10;
@@ -14,21 +15,26 @@ export function projectOut(vectors: Float64Array, basis: Float64Array, size: num
 
 /** Orthonormal vectors for what the given ones add to the span of the orthonormal `basis`. Overwrites its input. */
 export function orthonormalize(vectors: Float64Array, basis: Float64Array, size: number): Float64Array {
-  const lengths = Array.from({ length: vectors.length / size }, (_, i) => norm(rowOf(vectors, i, size)));
-  projectOut(vectors, basis, size);
-  let kept = 0;
-  let again = false;
-  lengths.forEach((before, index) => {
+  const count = vectors.length / size;
+  for (let index = 0; index < count; index++) {
     const vector = rowOf(vectors, index, size);
-    for (let k = 0; k < kept; k++) {
-      const earlier = rowOf(vectors, k, size);
-      addScaled(vector, earlier, -dot(earlier, vector));
+    scaleInPlace(vector, 1 / (norm(vector) || 1));
+  }
+  projectOut(vectors, basis, size);
+  let again = false;
+  const result = withWorkspace((space) => {
+    const stride = paddedStride(size);
+    const rows = space.zeros(count * stride);
+    let kept = 0;
+    for (let index = 0; index < count; index++) {
+      const next = space.f64.subarray(rows / 8 + kept * stride).subarray(0, size);
+      next.set(rowOf(vectors, index, size));
+      const length = space.kernels.orthogonalize(rows, stride * 8, kept, next.byteOffset, size);
+      if (!(length > LOST)) continue;
+      again ||= length < SAFE;
+      vectors.set(scaleInPlace(next, 1 / length), kept++ * size);
     }
-    const after = norm(vector);
-    if (!(after > LOST * before)) return;
-    again ||= after < SAFE * before;
-    vectors.set(scaleInPlace(vector, 1 / after), kept++ * size);
+    return vectors.subarray(0, kept * size);
   });
-  const result = vectors.subarray(0, kept * size);
   return again ? orthonormalize(result, basis, size) : result;
 }

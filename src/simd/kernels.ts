@@ -16,6 +16,7 @@ type KernelName =
   | 'chebyshevSums'
   | 'cholesky'
   | 'copyColumns'
+  | 'orthogonalize'
   | 'seedDither'
   | 'squareRoots'
   | 'subtractProducts'

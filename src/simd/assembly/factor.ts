@@ -1,4 +1,4 @@
-// Factorisations of symmetric row-major float64 matrices, which use the upper triangle only.
+// Factorisations of row-major float64 matrices. Those of symmetric ones use the upper triangle only.
 // Rows are padded with zeros to a multiple of 4 past the size, so loops may run a pair too far.
 import { multiplyAddF64 } from './matmul';
 import { laneSum } from './wide';
@@ -20,6 +20,12 @@ function dot(a: usize, b: usize, count: i32): f64 {
   let sum = f64x2.splat(0);
   for (const end = a + <usize>count * 8; a < end; a += 16, b += 16) sum = f64x2.add(sum, f64x2.mul(v128.load(a), v128.load(b)));
   return laneSum(sum);
+}
+
+/** Takes the first `count` rows, which are orthonormal, out of the row at `vector`. Returns its new length. */
+export function orthogonalize(rows: usize, rowBytes: usize, count: i32, vector: usize, size: i32): f64 {
+  for (let k = 0; k < count; k++, rows += rowBytes) addScaled(vector, rows, -dot(rows, vector, size), size);
+  return sqrt(dot(vector, vector, size));
 }
 
 const PANEL = 32;

@@ -1,7 +1,7 @@
 // Every `usize` is a byte address or a byte stride in the instance's memory, which the host lays out.
 export { chebyshev, chebyshevWide, gaussians, gaussiansWide, sigmoids, sigmoidsWide } from './basis';
 export { chebyshevSums } from './chebyshev-sums';
-export { applyReflectors, applyRotations, cholesky, tridiagonalize } from './factor';
+export { applyReflectors, applyRotations, cholesky, orthogonalize, tridiagonalize } from './factor';
 export { crossF32, crossF64, multiplyAddF32, multiplyAddF64 } from './matmul';
 export { packF32, packF64, packFixed, packFixed48, packFixed64, seedDither } from './pack';
 export { allFinite, copyColumns, squareRoots, subtractProducts, widenRange } from './rows';
