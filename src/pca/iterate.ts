@@ -46,18 +46,26 @@ export function firstCount({ components }: PcaGoal, most: number): number {
  * A solver can converge on its own rounding errors. A fresh product has new ones, so its residuals include the
  * noise, and its values show how far the noise moves them.
  */
-async function recheck(operator: CovarianceOperator, { pairs, count }: Iterated): Promise<Pairs> {
+async function recheck(
+  operator: CovarianceOperator,
+  { pairs, count }: Pick<Iterated, 'pairs' | 'count'>,
+  tolerance: number,
+  retries = 1,
+): Promise<Pairs> {
   const { size } = operator;
   const { vectors, values } = pairs;
   const images = await operator.times(vectors);
   const fresh = ritzPairs(vectors, images, dotRows(vectors, images, size), size, values.length);
   const moved = values.map((value, k) => 2 * Math.abs(value - fresh.values[k]));
-  return judgeRitz(operator, fresh, count, { extra: moved });
+  const judged = judgeRitz(operator, fresh, count, { extra: moved });
+  // The solver's own small values carry the noise of its large ones, which a second check leaves behind.
+  const again = retries > 0 && judged.error > tolerance && judgeRitz(operator, fresh, count).error <= tolerance;
+  return again ? recheck(operator, { pairs: fresh, count }, tolerance, retries - 1) : judged;
 }
 
 /** The solver's pairs, judged. */
 async function settle(operator: CovarianceOperator, result: Iterated, tolerance: number): Promise<Pairs> {
-  if (operator.usedF32) return recheck(operator, result);
+  if (operator.usedF32) return recheck(operator, result, tolerance);
   const { pairs, count } = result;
   const judged = judgeRitz(operator, pairs, count);
   const converged = largestMagnitude(pairs.residualNorms.subarray(0, count)) <= tolerance * pairs.values[0];

@@ -3,7 +3,7 @@ import { expect } from 'chai';
 import { fitPca } from 'gramian';
 import { exactPca } from '../oracle/pca.ts';
 import { range } from '../support/arrays.ts';
-import { expectDigits } from '../support/expect.ts';
+import { expectDigits, expectNoFallback } from '../support/expect.ts';
 import { checkedPca } from '../support/pca.ts';
 import { Random } from '../support/random.ts';
 import type { Case } from './case.ts';
@@ -11,6 +11,15 @@ import type { Case } from './case.ts';
 const ITERATIVE = ['subspace', 'gradient'] as const;
 
 export const pcaTrapCases: Case[] = [
+  {
+    name: 'a well-conditioned iterative PCA needs no fallback at the default tolerance',
+    async run(context) {
+      const x = new Random(1).rowsWithSpectrum(500, 6, [16, 8, 4, 2, 1, 0.5]);
+      for (const solver of ITERATIVE) {
+        expectNoFallback(context, (await checkedPca(context, { x }, { solver, components: 3 })).diagnostics);
+      }
+    },
+  },
   {
     name: 'heavy rows that lie away from the unweighted mean keep the contract',
     async run(context) {
