@@ -47,6 +47,12 @@ function rmsOfColumns(values: Float64Array, yardstick: Float64Array): Float64Arr
   });
 }
 
+function addToColumns(values: Float64Array, offset: Float64Array): void {
+  for (let k = 0, cols = offset.length; k < cols; k++) {
+    for (let at = k, by = offset[k]; by !== 0 && at < values.length; at += cols) values[at] += by;
+  }
+}
+
 /** The error against the map's yardstick, and against the outputs where those are larger. */
 function errorsOf(map: LinearMap, pass: ProductPass, output: Float64Array): { strict: number; lenient: number } {
   const width = map.shift.length + 1;
@@ -111,9 +117,7 @@ export async function applyMap(
     const message = `${caller} cannot meet the tolerance: ${x.name} lies too far from the data that the model was fitted on.`;
     throw new GramianError(Number.isFinite(error) ? 'ACCURACY' : 'OUT_OF_RANGE', message);
   }
-  for (let k = 0; precision !== 'extended' && k < cols; k++) {
-    for (let at = k; at < data.length; at += cols) data[at] += map.offset[k];
-  }
+  if (precision !== 'extended') addToColumns(data, map.offset);
   options.onDiagnostics?.(route.diagnostics(precision, error));
   return { data, rows, cols };
 }

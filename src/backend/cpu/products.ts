@@ -115,11 +115,10 @@ export function cpuMultiply(
     const scorer = new Scorer(space, design, wide ? 'extended' : 'f64', wide ? vectors : { hi: vectors }, true);
     const { scores, stride } = scorer;
     const count = scorer.vectorScale.length;
+    const dense = space.allocate(scorer.blockRows * count);
     return scorer.eachBlock(job, (rows, done) => {
-      const memory = space.f64;
-      for (let row = 0, from = scores / 8, to = done * count; row < rows; row++, from += stride) {
-        for (let k = 0; k < count; k++) output[to++] = memory[from + k];
-      }
+      space.kernels.copyColumns(scores, stride * 8, dense, count * 8, rows, count);
+      output.set(space.f64.subarray(dense / 8, dense / 8 + rows * count), done * count);
     });
   });
 }
