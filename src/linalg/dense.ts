@@ -82,6 +82,16 @@ export function transpose(matrix: Float64Array, cols: number): Float64Array {
   return result;
 }
 
+export function transposeWide({ hi, lo }: WideArray, cols: number): WideArray {
+  return { hi: transpose(hi, cols), lo: transpose(lo, cols) };
+}
+
+/** The indices under `count` that are not among the given ones, in order. */
+export function missingFrom(indices: readonly number[], count: number): number[] {
+  const present = new Set(indices);
+  return Array.from({ length: count }, (_, j) => j).filter((j) => !present.has(j));
+}
+
 function product(a: Float64Array, b: Float64Array, depth: number, transposed: boolean): Float64Array {
   const [rows, cols] = [a.length / depth, b.length / depth];
   return withWorkspace((space) => {

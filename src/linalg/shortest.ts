@@ -1,5 +1,6 @@
 // The shortest w with Bw = g, where B has full row rank and its columns may differ in size by any factor.
 import { addScaledWide, dotRowsWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { missingFrom, transposeWide } from './dense.js';
 import { wideCholesky } from './wide-cholesky.js';
 
 /**
@@ -74,12 +75,11 @@ export function shortener(b: WideArray, cols: number, preferred: readonly number
   const rows = preferred.length;
   if (rows === 0) return { shorten: () => wideArray(cols), cancellation: 1 };
   const { pivots: basic, cancellation } = eliminate(b, rows, cols, preferred, noise);
-  const isBasic = new Set(basic);
-  const free = Array.from({ length: cols }, (_, j) => j).filter((j) => !isBasic.has(j));
+  const free = missingFrom(basic, cols);
   const nullity = free.length;
   // Now w[basic] + K·w[free] = g, so w[free] = (I + KᵀK)⁻¹Kᵀg = Kᵀ(I + KKᵀ)⁻¹g. The smaller system is solved.
   const k = gather(rows * nullity, b, (i) => Math.floor(i / nullity) * cols + free[i % nullity]);
-  const kTransposed = gather(rows * nullity, k, (i) => (i % rows) * nullity + Math.floor(i / rows));
+  const kTransposed = transposeWide(k, nullity);
   const solve = nullity <= rows ? identityPlusGram(kTransposed, nullity) : identityPlusGram(k, rows);
 
   const shorten = (w: WideArray) => {

@@ -36,7 +36,7 @@ export function forecastNoise(moments: Moments, design: Design, rung: Rung, onGp
     let deviation = Math.sqrt(moments.covariance.hi[j * width]);
     // The sample's own fit is better than the guess will be on all the rows.
     if (guess && j >= features) deviation = 1.6 * guess.residuals[j - features];
-    // The GPU scales a basis function by its range, and other columns by about eight deviations.
+    // The GPU scales a basis function by its range, and other columns by about twelve deviations.
     const bounded = gpuBasis && j < features;
     products[j] = root * (bounded ? gpuBasis.span / 2 : deviation);
     values[j] = bounded ? step * gpuBasis.span + gpuBasis.error(j) : step * 12 * deviation;

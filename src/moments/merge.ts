@@ -18,10 +18,12 @@ function checkCompatible(parts: readonly Moments[]): void {
     'a different number of columns in x': inputs,
     'a different number of targets': targets,
   });
+  let first: unknown[] = [];
   parts.forEach((part, index) => {
     checkMoments(`Part ${index}`, part);
-    const first = Object.values(traits(parts[0]));
-    const difference = Object.entries(traits(part)).find(([, value], trait) => value !== first[trait]);
+    const own = traits(part);
+    if (index === 0) first = Object.values(own);
+    const difference = Object.entries(own).find(([, value], trait) => value !== first[trait]);
     if (difference) throw new GramianError('INCOMPATIBLE_MOMENTS', `Part ${index} has ${difference[0]} from part 0.`);
   });
 }

@@ -1,8 +1,7 @@
 import type { Noise } from '../backend/backend.js';
 import { LEAST_MAGNITUDE } from '../backend/design.js';
 import { GramianError } from '../errors.js';
-import { floats } from '../floats.js';
-import { addScaledWide, copyWide, type WideArray } from '../wide/wide.js';
+import { addScaledWide, copyWide, type WideArray, wideArray } from '../wide/wide.js';
 import { type Moments, movedNoise } from './moments.js';
 
 /** Mean products of the columns, about their means or about some other point. */
@@ -17,7 +16,7 @@ export interface SecondMoments {
 /** matrix += factor·vvᵀ. */
 export function addOuterProduct(matrix: WideArray, v: WideArray, factor: { hi: number; lo: number }): void {
   const size = v.hi.length;
-  const scaled = { hi: floats(size), lo: floats(size) };
+  const scaled = wideArray(size);
   addScaledWide(scaled, 0, v, 0, size, factor.hi, factor.lo);
   for (let i = 0; i < size; i++) addScaledWide(matrix, i * size, v, 0, size, scaled.hi[i], scaled.lo[i]);
 }

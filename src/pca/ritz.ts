@@ -70,10 +70,7 @@ export function judgeRitz(
     return (separately ? 0 : solving) + rounding + (extra?.[k] ?? 0) + 4 * shiftByResidual(residual, gap);
   });
   // Residuals carry the products' rounding too.
-  const unseen =
-    eigenRounding(1) * values[0] +
-    (operator.rounding / (operator.usedF32 ? 4 : 1.5)) * values[0] +
-    operator.centeringError;
+  const unseen = solving + (operator.rounding / (operator.usedF32 ? 4 : 1.5)) * values[0] + operator.centeringError;
   const errors = valueErrors.map((bound, k) =>
     pairError(values[k], bound, 1.1 * residualNorms[k] + unseen, values[0], operator.floor),
   );

@@ -2,7 +2,7 @@
 import type { Basis } from '../basis/basis.js';
 import { affineParts, rewrite } from '../basis/chebyshev.js';
 import { chebyshevAxis } from '../basis/polynomial.js';
-import { transpose } from '../linalg/dense.js';
+import { transposeWide } from '../linalg/dense.js';
 import { powerOfTwoBelow } from '../numbers.js';
 import { dotRowsWide, Wide, type WideArray } from '../wide/wide.js';
 
@@ -19,10 +19,6 @@ export interface Powers {
   readonly toSeries: WideArray;
   /** Row j is tʲ⁺¹ as a Chebyshev series, whose constant term is in `constants`. */
   readonly inChebyshev: { readonly linear: WideArray; readonly constants: WideArray };
-}
-
-function transposeWide({ hi, lo }: WideArray, cols: number): WideArray {
-  return { hi: transpose(hi, cols), lo: transpose(lo, cols) };
 }
 
 export function powersOf(basis: Basis): Powers | undefined {

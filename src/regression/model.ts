@@ -4,6 +4,7 @@ import type { Basis } from '../basis/basis.js';
 import { GramianError } from '../errors.js';
 import { detached, floats } from '../floats.js';
 import type { Matrix, MatrixInput } from '../input/matrix.js';
+import { missingFrom } from '../linalg/dense.js';
 import type { Triangle } from '../linalg/triangle.js';
 import { addScaledWide, Wide, wideArray } from '../wide/wide.js';
 import { reported } from './coordinates.js';
@@ -109,11 +110,6 @@ function coefficientsOf({ system, fits }: Solved): Float64Array {
     coefficients.set(values, target * moments.features);
   });
   return coefficients;
-}
-
-function missingFrom(indices: readonly number[], count: number): number[] {
-  const present = new Set(indices);
-  return Array.from({ length: count }, (_, j) => j).filter((j) => !present.has(j));
 }
 
 export function toModel(solution: Solution): LinearModel | MultiLinearModel {

@@ -62,9 +62,10 @@ function squareOf(v: WideArray, products: WideArray): number {
   return Math.max(new Wide().addDot(v, 0, products, 0, v.hi.length).hi, 0);
 }
 
-/** The least squared residual that errors are measured against. */
-function floorOf(design: Design, targetEnergy: number): number {
-  return RESIDUAL_FLOOR * (targetEnergy || design.shift[design.features] ** 2);
+/** The norm of the residual that errors are measured against, which has a floor. */
+function residualNorm(design: Design, v: WideArray, products: WideArray, targetEnergy: number): number {
+  const floor = RESIDUAL_FLOOR * (targetEnergy / 4 || design.shift[design.features] ** 2);
+  return Math.sqrt(Math.max(squareOf(v, products), floor));
 }
 
 async function byProducts(backend: Backend, design: Design, v: WideArray, job: Job): Promise<Evaluation> {
@@ -72,7 +73,7 @@ async function byProducts(backend: Backend, design: Design, v: WideArray, job: J
   const pass = await operator.times(v.hi, job).finally(operator.dispose);
   checkMagnitudes(design, pass.peak);
   const products = widen(pass.products);
-  const residual = Math.sqrt(Math.max(squareOf(v, products), floorOf(design, pass.energy[design.features] / 4)));
+  const residual = residualNorm(design, v, products, pass.energy[design.features]);
   const terms = pass.rounding * normOfProducts(v.hi, pass.energy.map(Math.sqrt));
   return { products, error: pass.rounding + relative(terms + 2 * normOfProducts(v.hi, pass.valueError), residual) };
 }
@@ -87,9 +88,7 @@ async function byWideGram(design: Design, v: WideArray, job: Job): Promise<Evalu
     for (let j = 0; j < i; j++) value.load(sums, i * width + j).store(sums, j * width + i);
   }
   const products = dotRowsWide(v, sums, width);
-  const residual = Math.sqrt(
-    Math.max(squareOf(v, products), floorOf(design, sums.hi[features * width + features] / 4)),
-  );
+  const residual = residualNorm(design, v, products, sums.hi[features * width + features]);
   const [summing, inherited] = [noise.products, noise.values].map((bounds) =>
     relative(normOfProducts(v.hi, bounds), residual),
   );

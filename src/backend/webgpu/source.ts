@@ -6,7 +6,7 @@ import { type GpuSession, GpuUnsuitable } from './session.js';
 /** The host packs this much at a time, so that it is still in cache when it is copied. */
 export const CHUNK_BYTES = 1 << 19;
 /** The largest value that four signed bytes can spell, less room for rounding. */
-export const LARGEST_FIXED = 0x7f7f7f00;
+const LARGEST_FIXED = 0x7f7f7f00;
 
 /** A sample's largest value is usually several times under the data's. */
 export const SAMPLE_HEADROOM = 3;

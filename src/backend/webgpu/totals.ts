@@ -15,7 +15,7 @@ export class GpuTotals {
     this.session = session;
     this.entries = entries;
     this.buffer = session.buffer(entries * 12);
-    session.scoped(() => session.clear(this.buffer));
+    this.reset();
   }
 
   static reducer(session: GpuSession): Promise<Kernel> {
