@@ -11,7 +11,7 @@ import { wideCholesky } from './wide-cholesky.js';
 function eliminate(b: WideArray, rows: number, cols: number, preferred: readonly number[], noise: number) {
   // The largest that each entry has been, which its rounding errors are in proportion to.
   const peak = b.hi.map(Math.abs);
-  let cancellation = 1;
+  let [cancellation, cleared] = [1, 0];
   const value = new Wide();
   const pivots = Array.from({ length: rows }, (_, row) => {
     const start = row * cols;
@@ -32,12 +32,14 @@ function eliminate(b: WideArray, rows: number, cols: number, preferred: readonly
       // What cancels is noise, and in a column of large units it could pass for the next pivot.
       for (let j = other; j < other + cols; j++) {
         peak[j] = Math.max(peak[j], Math.abs(b.hi[j]));
-        if (Math.abs(b.hi[j]) < noise * peak[j]) value.set(0).store(b, j);
+        if (!(Math.abs(b.hi[j]) < noise * peak[j])) continue;
+        cleared = Math.max(cleared, Math.abs(b.hi[j]) / peak[j]);
+        value.set(0).store(b, j);
       }
     }
     return pivot;
   });
-  return { pivots, cancellation };
+  return { pivots, cancellation, cleared };
 }
 
 function gather(length: number, from: WideArray, indexOf: (index: number) => number): WideArray {
@@ -65,6 +67,8 @@ export interface Shortener {
   shorten(w: WideArray): WideArray;
   /** The factor by which that magnifies errors in B. */
   readonly cancellation: number;
+  /** The largest share of an entry of B that was taken for noise. */
+  readonly cleared: number;
 }
 
 /**
@@ -73,8 +77,8 @@ export interface Shortener {
  */
 export function shortener(b: WideArray, cols: number, preferred: readonly number[], noise: number): Shortener {
   const rows = preferred.length;
-  if (rows === 0) return { shorten: () => wideArray(cols), cancellation: 1 };
-  const { pivots: basic, cancellation } = eliminate(b, rows, cols, preferred, noise);
+  if (rows === 0) return { shorten: () => wideArray(cols), cancellation: 1, cleared: 0 };
+  const { pivots: basic, cancellation, cleared } = eliminate(b, rows, cols, preferred, noise);
   const free = missingFrom(basic, cols);
   const nullity = free.length;
   // Now w[basic] + K·w[free] = g, so w[free] = (I + KᵀK)⁻¹Kᵀg = Kᵀ(I + KKᵀ)⁻¹g. The smaller system is solved.
@@ -96,5 +100,5 @@ export function shortener(b: WideArray, cols: number, preferred: readonly number
         .store(result, basic[i]);
     return result;
   };
-  return { shorten, cancellation };
+  return { shorten, cancellation, cleared };
 }

@@ -81,12 +81,12 @@ export function dependenceOf(system: System, matrix: WideArray, factor: Factor):
   }
   if (powers) b = scaleByUnits(powers, dotRowsWide(b, powers.inChebyshev.linear, features), 1);
   const noise = combinations.reduce((most, { doubt }) => Math.max(most, doubt), 0);
-  const { shorten, cancellation } = shortener(b, features, kept, noise);
+  const { shorten, cancellation, cleared } = shortener(b, features, kept, noise);
 
   return {
     involved,
     cancellation: Math.max(cancellation, reliance),
-    neglected,
+    neglected: Math.max(neglected, cleared * cancellation),
     isResolvedBy(products) {
       const relativeNoise = deviation.map((size, j) => size && products[j] / size);
       return combinations.every(
