@@ -1,45 +1,40 @@
-import { designOf } from './backend/survey.js';
 import { type Basis, basisRule } from './basis/basis.js';
-import { identity } from './basis/identity.js';
 import { detached } from './floats.js';
-import { toDataset } from './input/dataset.js';
-import type { MatrixInput } from './input/matrix.js';
-import { checkOptions } from './input/options.js';
-import { toTable } from './input/table.js';
+import type { FitArguments, MultiFitArguments, Signature } from './input/call.js';
+import type { Batches, MatrixInput, TableInput } from './input/matrix.js';
 import { type FitOptions, fitRules } from './job/options.js';
-import { climb } from './moments/ladder.js';
 import type { Moments } from './moments/moments.js';
+import { type OpenRows, withRows } from './moments/open.js';
 import { leastSquaresProblem } from './regression/fit-linear.js';
 
 export interface AccumulateOptions extends FitOptions {
   basis?: Basis;
 }
 
-const rules = { basis: basisRule, ...fitRules };
+const signature: Signature<AccumulateOptions> = {
+  caller: 'accumulate',
+  rules: { basis: basisRule, ...fitRules },
+  target: 'optional',
+};
 /** How much worse conditioned a later solve may be than the fit of these rows alone. */
 const MARGIN = 20;
-
-function isData(value: unknown): boolean {
-  return (
-    Array.isArray(value) ||
-    ArrayBuffer.isView(value) ||
-    (typeof value === 'object' && value !== null && 'data' in value)
-  );
-}
 
 /**
  * The Moments of [φ(x) | y], or of φ(x) alone, for `mergeMoments`, `solveLinear` and `solvePca`.
  * They are made as precise as a least-squares fit of these rows needs in order to meet the tolerance.
  */
-export function accumulate(x: MatrixInput, y: MatrixInput, options?: AccumulateOptions): Promise<Moments>;
-export function accumulate(x: MatrixInput, options?: AccumulateOptions): Promise<Moments>;
-export async function accumulate(x: MatrixInput, second?: MatrixInput | AccumulateOptions, third?: AccumulateOptions) {
-  const hasTarget = isData(second);
-  const options = (hasTarget ? third : ((second as AccumulateOptions) ?? third)) ?? {};
-  checkOptions('accumulate', options, rules);
-  const data = toDataset(toTable('x', x), hasTarget ? toTable('y', second) : undefined, options);
+export function accumulate(
+  ...args:
+    | FitArguments<AccumulateOptions>
+    | MultiFitArguments<AccumulateOptions>
+    | [x: MatrixInput | TableInput | Batches, options?: AccumulateOptions]
+): Promise<Moments> {
+  return withRows(signature, args, accumulateRows);
+}
+
+async function accumulateRows({ options, solve }: OpenRows<AccumulateOptions>): Promise<Moments> {
   const problem = leastSquaresProblem(options);
-  const { moments } = await climb(designOf(data, options.basis ?? identity()), options, {
+  const { moments } = await solve({
     ...problem,
     // The Moments outlive this solve: they need a margin, and all that a small job can afford. Refining does nothing for them.
     solve(candidate, small) {

@@ -1,21 +1,30 @@
 export { type AccumulateOptions, accumulate } from './accumulate.js';
 export type { Diagnostics, Precision } from './backend/diagnostics.js';
 export type { ApplyOptions } from './backend/linear-map.js';
-export type { Basis } from './basis/basis.js';
-export type { CenteredOptions } from './basis/centered.js';
-export { type GaussianBasis, gaussian } from './basis/gaussian.js';
-export { type IdentityBasis, identity } from './basis/identity.js';
-export { type PolynomialBasis, polynomial } from './basis/polynomial.js';
-export { type SigmoidBasis, sigmoid } from './basis/sigmoid.js';
 export { type ErrorCode, GramianError } from './errors.js';
-export type { Cell, Matrix, MatrixInput, NumericArray, RowsInput, VectorInput } from './input/matrix.js';
+export * from './exports/bases.js';
+export * from './exports/groups.js';
+export * from './exports/inference.js';
+export * from './exports/regularisation.js';
+export * from './exports/saving.js';
+export type {
+  ArrowTable,
+  Batch,
+  Batches,
+  BatchStream,
+  Cell,
+  Matrix,
+  MatrixInput,
+  NumericArray,
+  RowsInput,
+  TableInput,
+  VectorInput,
+} from './input/matrix.js';
+export type { Schema, SchemaColumn } from './input/schema.js';
+export type { ColumnOptions, Level, TargetOptions } from './input/selection.js';
 export type { Device, FitOptions, IterationProgress, JobOptions, Progress, RowsProgress } from './job/options.js';
 export { mergeMoments } from './moments/merge.js';
 export type { Moments } from './moments/moments.js';
-export { type FitPcaOptions, fitPca, type SolvePcaOptions, solvePca } from './pca/fit-pca.js';
-export type { PcaDiagnostics, PcaModel, PcaSolver } from './pca/model.js';
-export { type PcaGradient, type PcaGradientOptions, pcaGradient } from './pca/pca-gradient.js';
 export { type FitLinearOptions, fitLinear, type SolveLinearOptions, solveLinear } from './regression/fit-linear.js';
 export type { LinearDiagnostics, LinearModel, MultiLinearModel } from './regression/model.js';
 export { type SumOfSquares, type SumOfSquaresOptions, sumOfSquares } from './regression/sum-of-squares.js';
-export { type Summary, summarize, type Term } from './regression/summarize.js';

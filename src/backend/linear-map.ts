@@ -1,10 +1,11 @@
 // Applies a fitted affine map to new rows, in the cheapest arithmetic that meets the tolerance.
 import type { Basis } from '../basis/basis.js';
 import { GramianError } from '../errors.js';
+import { readInputs } from '../input/call.js';
 import { toDataset } from '../input/dataset.js';
 import type { Matrix } from '../input/matrix.js';
 import { aFunction, checkOptions } from '../input/options.js';
-import { toTable } from '../input/table.js';
+import type { Schema } from '../input/schema.js';
 import { Job } from '../job/job.js';
 import { type JobOptions, jobRules } from '../job/options.js';
 import { normOfProducts, rowOf } from '../linalg/dense.js';
@@ -20,6 +21,7 @@ import { chooseRoute, shortfall } from './route.js';
 export interface LinearMap {
   readonly basis: Basis;
   readonly inputs: number;
+  readonly schema?: Schema;
   readonly shift: Float64Array;
   /** End to end, each one longer than `shift`. */
   readonly vectors: WideArray;
@@ -86,7 +88,7 @@ export async function applyMap(
 ): Promise<Matrix<Float64Array>> {
   checkOptions(caller, options, applyRules);
   const job = new Job(options);
-  const x = toTable(caller === 'inverseTransform' ? 'scores' : 'x', input);
+  const x = readInputs(caller === 'inverseTransform' ? 'scores' : 'x', input, map.schema);
   const [rows, cols] = [x.rows, map.offset.length];
   const data = new Float64Array(rows * cols);
   if (rows === 0) return { data, rows, cols };
@@ -94,7 +96,7 @@ export async function applyMap(
     const hint = x.flat ? ' A flat array is one column: pass a single row as [row].' : '';
     throw new GramianError('SHAPE', `${caller} needs ${map.inputs} columns, but ${x.name} has ${x.cols}.${hint}`);
   }
-  const design = plainDesign(toDataset(x, undefined, { missing: 'refuse' }), map.basis);
+  const design = plainDesign(toDataset({ x }, 'refuse'), map.basis);
   design.shift.set(map.shift);
   design.spread.set(map.spread);
   const route = await chooseRoute(options, design, design.width * cols, cols);

@@ -1,4 +1,4 @@
-import { expTable } from '../basis/exp-table.js';
+import { bindProgram } from '../basis/bind.js';
 import { Stager } from '../input/stager.js';
 import type { Workspace } from '../simd/workspace.js';
 import type { Design } from './design.js';
@@ -78,13 +78,11 @@ export class Packer {
       { address: tail.address, lo: tail.lo, rowBytes: tailRow, firstQuad: bodyQuads, quads: tailQuads },
     ];
 
-    const evaluate = program && kernels[wide ? (`${program.kernel}Wide` as const) : program.kernel];
-    const parameters = program ? space.copyIn(program.parameters) : 0;
-    const table = program ? space.copyIn(expTable()) : 0;
+    const evaluate = program && bindProgram(program, space, data.x.cols, capacity, wide);
     const anchor = design.anchor ? space.copyIn(design.anchor) : 0;
     const leftover = body.address + bodyQuads * 32;
     this.stager.onSlab = (rows) => {
-      evaluate?.(x, rows, data.x.cols, features, parameters, table, body.address, body.lo);
+      evaluate?.(x, rows, body.address, body.lo);
       if (weights)
         kernels.squareRoots(weights, rows, data.weightScale, roots.address, roots.lo && roots.address + roots.lo);
       kernels.copyColumns(leftover, bodyRow, tail.address, tailRow, rows, spare);

@@ -1,4 +1,5 @@
 import type { Rule } from '../input/options.js';
+import { inputNames, type Schema } from '../input/schema.js';
 import { type GaussianBasis, gaussianProgram } from './gaussian.js';
 import type { IdentityBasis } from './identity.js';
 import { type PolynomialBasis, polynomialProgram } from './polynomial.js';
@@ -32,7 +33,13 @@ export function basisProgram(basis: Basis, inputs: number): BasisProgram | undef
   }
 }
 
-export function featureName(basis: Basis, index: number): string {
-  if (basis.kind === 'polynomial') return index === 0 ? 'x' : `x^${index + 1}`;
-  return basis.kind === 'identity' ? `x${index}` : `${basis.kind}${index}`;
+/** A name for each of the `count` basis functions. */
+export function featureNames(basis: Basis, count: number, inputs: number, schema?: Schema): string[] {
+  const names = inputNames(schema, inputs);
+  if (basis.kind === 'identity') return names;
+  const input = schema ? names[0] : 'x';
+  return Array.from({ length: count }, (_, index) => {
+    if (basis.kind === 'polynomial') return index === 0 ? input : `${input}^${index + 1}`;
+    return `${basis.kind}${index}`;
+  });
 }

@@ -1,6 +1,6 @@
 import { GramianError } from '../errors.js';
 import { powerOfTwoBelow } from '../numbers.js';
-import { type Table, toTable } from './table.js';
+import { cellError, type Table } from './table.js';
 
 /** The rows of one job. */
 export interface Dataset {
@@ -34,10 +34,7 @@ function surveyWeights(weights: Table): Pick<Dataset, 'weightScale' | 'zeroWeigh
       if (weight === 0) zeroWeights++;
       else if (weight > largest && weight < Number.POSITIVE_INFINITY) largest = weight;
       else if (weight < 0) {
-        const row = start + i;
-        throw new GramianError('NEGATIVE_WEIGHT', `weights[${row}] is ${weight}. Weights must not be negative.`, {
-          row,
-        });
+        throw cellError('NEGATIVE_WEIGHT', weights, start + i, 0, `is ${weight}. Weights must not be negative.`);
       }
     }
   }
@@ -49,15 +46,12 @@ function surveyWeights(weights: Table): Pick<Dataset, 'weightScale' | 'zeroWeigh
 }
 
 export function toDataset(
-  x: Table,
-  y: Table | undefined,
-  options: { weights?: unknown; missing?: Dataset['missing'] },
+  { x, y, weights }: Pick<Dataset, 'x' | 'y' | 'weights'>,
+  missing: Dataset['missing'] = 'error',
 ): Dataset {
   if (y) checkLength(y, x);
-  const missing = options.missing ?? 'error';
-  if (options.weights === undefined) return { rows: x.rows, x, y, weightScale: 1, zeroWeights: 0, missing };
-  const weights = checkLength(toTable('weights', options.weights), x);
-  return { rows: x.rows, x, y, weights, missing, ...surveyWeights(weights) };
+  if (!weights) return { rows: x.rows, x, y, weightScale: 1, zeroWeights: 0, missing };
+  return { rows: x.rows, x, y, weights, missing, ...surveyWeights(checkLength(weights, x)) };
 }
 
 export function mayDropRows({ missing, zeroWeights }: Dataset): boolean {
@@ -69,33 +63,4 @@ export function noRowsError(data: Dataset): GramianError {
   if (data.rows === 0) return new GramianError('NO_ROWS', `${data.x.name} has no rows.`);
   if (data.zeroWeights === data.rows) return new GramianError('NO_ROWS', 'All weights are zero, so no rows are left.');
   return new GramianError('NO_ROWS', 'No rows are left: each has a missing value or a zero weight.');
-}
-
-/** About `count` rows, one from each equal stretch of the data, so that neither sorting nor periods bias them. */
-export function sampleOf(data: Dataset, count: number): Dataset {
-  const rows = Math.min(count, data.rows);
-  const stretch = data.rows / rows;
-  const sample = (table: Table): Table => ({
-    name: table.name,
-    rows,
-    cols: table.cols,
-    flat: table.flat,
-    copyRows(start, length, into, at) {
-      for (let i = start; i < start + length; i++, at += table.cols) {
-        const jitter = (i * i * 0.6180339887) % 1;
-        table.copyRows(Math.floor(i * stretch) + Math.floor(jitter * Math.floor(stretch)), 1, into, at);
-      }
-    },
-  });
-  const { x, y, weights, weightScale, zeroWeights } = data;
-  // Bad values are left for the full pass, which names the first of them.
-  return {
-    rows,
-    x: sample(x),
-    y: y && sample(y),
-    weights: weights && sample(weights),
-    weightScale,
-    zeroWeights,
-    missing: 'ignore',
-  };
 }

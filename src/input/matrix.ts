@@ -29,3 +29,22 @@ export type VectorInput = NumericArray | readonly Cell[];
 export type RowsInput = Matrix | readonly VectorInput[];
 
 export type MatrixInput = RowsInput | VectorInput;
+
+/** An Arrow table or record batch, from apache-arrow, flechette or DuckDB-Wasm. */
+export interface ArrowTable {
+  readonly numRows: number;
+  readonly schema: { readonly fields: readonly { readonly name: string }[] };
+  getChild(name: never): unknown;
+}
+
+/** Named columns: an array of objects, a record of columns, or an Arrow table. */
+export type TableInput = readonly object[] | Readonly<Record<string, { readonly length: number }>> | ArrowTable;
+
+/** Some rows of a stream. */
+export type Batch = { x: MatrixInput | TableInput; y?: MatrixInput; weights?: VectorInput } | MatrixInput | TableInput;
+
+/** Batches that can be read once. */
+export type BatchStream = AsyncIterable<Batch> | Generator<Batch> | ReadableStream<Batch>;
+
+/** A stream of batches, or a function that opens the same stream anew, which lets a hard fit read it twice. */
+export type Batches = BatchStream | (() => BatchStream | Iterable<Batch> | Promise<BatchStream | Iterable<Batch>>);

@@ -1,8 +1,7 @@
-import { GramianError } from '../errors.js';
 import { clamp } from '../numbers.js';
 import type { Workspace } from '../simd/workspace.js';
 import { type Dataset, mayDropRows } from './dataset.js';
-import { cellName, type Table } from './table.js';
+import { cellError, type Table } from './table.js';
 
 /** A slab of this many values is still in cache when the kernels read it. */
 const SLAB_VALUES = 8192;
@@ -146,11 +145,10 @@ export class Stager {
         if (Number.isFinite(value)) continue;
         const absent = Number.isNaN(value);
         if (missing === 'ignore' || (absent && missing === 'drop')) return false;
-        const row = this.slabStart + rowInSlab;
         const advice =
           absent && missing === 'error' ? "Remove that row or pass { missing: 'drop' }" : 'Remove that row';
-        const message = `${cellName(table, row, column)} is ${absent ? 'NaN or missing' : value}. ${advice}.`;
-        throw new GramianError('NON_FINITE', message, { row, column });
+        const fault = `is ${absent ? 'NaN or missing' : value}. ${advice}.`;
+        throw cellError('NON_FINITE', table, this.slabStart + rowInSlab, column, fault);
       }
     }
     return true;

@@ -1,5 +1,6 @@
-import { GramianError, showValue } from '../errors.js';
+import { type ErrorCode, GramianError, showValue } from '../errors.js';
 import type { NumericArray } from './matrix.js';
+import { type Schema, sourceColumns } from './schema.js';
 
 /** Any accepted input, read as rows of float64. Missing values read as NaN. */
 export interface Table {
@@ -10,26 +11,44 @@ export interface Table {
   readonly flat: boolean;
   /** The caller's own row-major array, where there is one. */
   readonly data?: NumericArray;
+  /** Present if the columns have names. */
+  readonly schema?: Schema;
+  /** A row's number as the caller counts, if this is a part of what they gave. */
+  rowNumber?(row: number): number;
   copyRows(start: number, count: number, into: Float64Array, at: number): void;
 }
 
-export function cellName(table: Pick<Table, 'name' | 'flat'>, row: number, column: number): string {
-  return table.flat ? `${table.name}[${row}]` : `${table.name}[${row}][${column}]`;
+export function namedCell(name: string, row: number): string {
+  return `Row ${row} of column ${showValue(name)}`;
 }
 
-function isTyped(value: unknown): value is NumericArray {
+/** The error for one cell. `fault` continues a sentence that starts with its place. */
+export function cellError(code: ErrorCode, table: Table, index: number, column: number, fault: string): GramianError {
+  const { name, flat, schema } = table;
+  const row = table.rowNumber?.(index) ?? index;
+  const unnamed = flat ? `${name}[${row}]` : `${name}[${row}][${column}]`;
+  const place = schema ? namedCell(sourceColumns(schema)[column].name, row) : unnamed;
+  return new GramianError(code, `${place} ${fault}`, { row, column });
+}
+
+export function isTyped(value: unknown): value is NumericArray {
   return ArrayBuffer.isView(value) && 'length' in value;
 }
 
-function isList(value: unknown): value is ArrayLike<unknown> {
+export function isList(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || isTyped(value);
 }
 
-function toNumber(cell: unknown, table: Table, row: number, column: number): number {
+export function toNumber(cell: unknown, table: Table, row: number, column: number): number {
   if (cell === null || cell === undefined) return Number.NaN;
   if (typeof cell === 'bigint' || typeof cell === 'boolean' || cell instanceof Date) return Number(cell);
-  const message = `${cellName(table, row, column)} is ${showValue(cell)}, not a number. Convert it before the call.`;
-  throw new GramianError('NOT_NUMERIC', message, { row, column });
+  throw cellError(
+    'NOT_NUMERIC',
+    table,
+    row,
+    column,
+    `is ${showValue(cell)}, not a number. Convert it before the call.`,
+  );
 }
 
 function denseTable(name: string, data: ArrayLike<unknown>, rows: number, cols: number, flat: boolean): Table {
@@ -88,7 +107,7 @@ function anyTable(name: string, input: unknown): Table {
   }
   const { data, rows, cols } = (input ?? {}) as { data?: unknown; rows: number; cols: number };
   if (!isList(data)) {
-    const accepted = 'a Matrix { data, rows, cols }, an array of rows, or a flat array';
+    const accepted = `a Matrix { data, rows, cols }, an array of rows, or a flat array${name === 'x' ? '; or a table whose columns are all arrays' : ''}`;
     throw new GramianError('SHAPE', `${name} is ${showValue(input)}. Pass ${accepted}.`);
   }
   if (!Number.isInteger(rows) || !Number.isInteger(cols) || rows < 0 || cols < 0 || rows * cols !== data.length) {
@@ -111,6 +130,5 @@ export function readFinite(table: Table): Float64Array {
   table.copyRows(0, table.rows, values, 0);
   const index = values.findIndex((value) => !Number.isFinite(value));
   if (index < 0) return values;
-  const [row, column] = [Math.floor(index / table.cols), index % table.cols];
-  throw new GramianError('NON_FINITE', `${cellName(table, row, column)} is ${values[index]}.`, { row, column });
+  throw cellError('NON_FINITE', table, Math.floor(index / table.cols), index % table.cols, `is ${values[index]}.`);
 }

@@ -19,7 +19,7 @@ function nextTask(): Promise<void> {
 export class Job {
   readonly tolerance: number;
   private readonly options: JobOptions;
-  private sliceEnd = performance.now() + SLICE_MS;
+  private slice = { end: performance.now() + SLICE_MS };
 
   constructor(options: JobOptions) {
     options.signal?.throwIfAborted();
@@ -29,13 +29,24 @@ export class Job {
 
   /** Whether the job should `pause` now. */
   get due(): boolean {
-    return performance.now() > this.sliceEnd;
+    return performance.now() > this.slice.end;
   }
 
   /** The same job, for passes whose progress would only confuse. */
   quiet(): Job {
-    const job = new Job({ signal: this.options.signal, tolerance: this.tolerance });
-    job.sliceEnd = this.sliceEnd;
+    return this.reportingTo(undefined);
+  }
+
+  /** The same job, for a pass over rows that come after `done` others. */
+  within(done: number, total: number | undefined): Job {
+    return this.reportingTo((progress) => {
+      if (progress.phase === 'rows') this.reportRows(done + progress.rows, total);
+    });
+  }
+
+  private reportingTo(onProgress: JobOptions['onProgress']): Job {
+    const job = new Job({ ...this.options, onProgress });
+    job.slice = this.slice;
     return job;
   }
 
@@ -44,13 +55,13 @@ export class Job {
     this.options.signal?.throwIfAborted();
   }
 
-  reportRows(rows: number, total: number): void {
+  reportRows(rows: number, total: number | undefined): void {
     this.report({ phase: 'rows', rows, total });
   }
 
   async pause(): Promise<void> {
     await nextTask();
-    this.sliceEnd = performance.now() + SLICE_MS;
+    this.slice.end = performance.now() + SLICE_MS;
     this.options.signal?.throwIfAborted();
   }
 }

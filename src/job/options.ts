@@ -1,5 +1,6 @@
 import type { VectorInput } from '../input/matrix.js';
 import { aFunction, aNumber, anObject, oneOf, type Rule, type Rules } from '../input/options.js';
+import { type ColumnOptions, columnRules } from '../input/selection.js';
 
 export const DEFAULT_TOLERANCE = 1e-6;
 
@@ -13,7 +14,8 @@ export interface Device {
 export interface RowsProgress {
   phase: 'rows';
   rows: number;
-  total: number;
+  /** Absent on the first pass over a stream. */
+  total?: number;
 }
 
 /** One step of an iterative PCA solver. */
@@ -45,11 +47,11 @@ export interface JobOptions {
 }
 
 /** Options of every fit. */
-export interface FitOptions extends JobOptions {
+export interface FitOptions extends JobOptions, ColumnOptions {
   /** Whether a NaN, null or undefined is an error, the default, or drops its row. */
   missing?: 'error' | 'drop';
-  /** One weight a row, none negative. A zero weight equals a removed row. */
-  weights?: VectorInput;
+  /** One weight a row, or the name of their column. None may be negative, and a zero equals a removed row. */
+  weights?: VectorInput | string;
 }
 
 export const toleranceRule: Rule = aNumber('a number from 1e-14 to 0.1', (value) => value >= 1e-14 && value <= 0.1);
@@ -65,5 +67,9 @@ export const jobRules: Rules<JobOptions> = {
 export const fitRules: Rules<FitOptions> = {
   ...jobRules,
   missing: oneOf('error', 'drop'),
-  weights: anObject('an array with one weight a row'),
+  weights: [
+    'an array with one weight a row, or a column name',
+    (value) => typeof value === 'string' || Object(value) === value,
+  ],
+  ...columnRules,
 };

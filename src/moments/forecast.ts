@@ -3,7 +3,7 @@ import type { Noise, Rung } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import type { Design } from '../backend/design.js';
 import { typicalRounding, typicalValueError } from '../backend/rounding.js';
-import { sampleOf } from '../input/dataset.js';
+import { sampleOf } from '../input/subset.js';
 import type { Job } from '../job/job.js';
 import { dot, rowOf } from '../linalg/dense.js';
 import { type Moments, toMoments } from './moments.js';

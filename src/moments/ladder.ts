@@ -10,7 +10,8 @@ import { bytesOf } from '../backend/webgpu/byte-source.js';
 import { Job } from '../job/job.js';
 import type { JobOptions } from '../job/options.js';
 import { anchoredDesign, forecastNoise, pilotRows, solvePilot, usableGuess } from './forecast.js';
-import { checkWidth, type Moments, toMoments } from './moments.js';
+import { gather } from './gather.js';
+import { checkWidth, type Moments } from './moments.js';
 import type { Attempt, Problem } from './problem.js';
 
 /** Under these widths, reading the rows costs more than f32 saves, and a refining pass more than a new Gram. */
@@ -64,7 +65,7 @@ class Ladder<Solution extends Attempt> {
 
   private async climbGpu(gpu: Backend): Promise<boolean> {
     const { design } = this;
-    if (bytesOf(design)) return this.attempt(gpu, { precision: 'i8' });
+    if (bytesOf(design) && !this.problem.split) return this.attempt(gpu, { precision: 'i8' });
     if (this.tiny) return this.attempt(gpu, I64);
     const pilot = await this.pilot(design.width <= CHEAP_PILOT_WIDTH ? 0 : 100);
     if (await this.tryF32(gpu, pilot)) return true;
@@ -104,11 +105,11 @@ class Ladder<Solution extends Attempt> {
 
   /** Returns whether the rung was enough. */
   private async attempt(backend: Backend, rung: Rung, design = this.design): Promise<boolean> {
-    const { route, job } = this;
-    const gram = await backend.gram(design, rung, job);
+    const { route, job, problem } = this;
+    const diagnostics = route.diagnostics(rung.precision, 0);
+    const { moments, parts } = await gather(backend, rung, design, job, diagnostics, problem.split?.(design.data));
     route.passes++;
-    const moments = toMoments(design, gram, route.diagnostics(rung.precision, 0));
-    this.last = this.problem.solve(moments, this.small && !route.onGpu);
+    this.last = problem.solve(moments, this.small && !route.onGpu, parts);
     if (this.last.error <= job.tolerance && !this.last.wantsMore) return true;
     recenter(this.design, moments);
     return false;

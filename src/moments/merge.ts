@@ -13,8 +13,9 @@ function checkCompatible(parts: readonly Moments[]): void {
   if (!Array.isArray(parts) || parts.length === 0) {
     throw new GramianError('SHAPE', `mergeMoments takes a list of one or more Moments, not ${showValue(parts)}.`);
   }
-  const traits = ({ basis, inputs, targets }: Moments) => ({
+  const traits = ({ basis, inputs, targets, schema, targetNames }: Moments) => ({
     'a different basis': JSON.stringify({ ...basis, range: undefined }),
+    'different columns': JSON.stringify([schema, targetNames]),
     'a different number of columns in x': inputs,
     'a different number of targets': targets,
   });
@@ -82,6 +83,7 @@ export function mergeMoments(parts: readonly Moments[]): Moments {
     count,
     droppedRows,
     weight,
+    logWeight: aligned.reduce((sum, part) => sum + part.logWeight, 0),
     mean,
     covariance,
     precision,

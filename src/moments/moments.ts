@@ -4,8 +4,10 @@ import type { Diagnostics, Precision } from '../backend/diagnostics.js';
 import type { Basis } from '../basis/basis.js';
 import { GramianError, showValue } from '../errors.js';
 import { floats } from '../floats.js';
+import type { Schema } from '../input/schema.js';
 import { EPSILON_64 } from '../numbers.js';
 import { addScaledWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
+import { logWeightOf } from './log-weight.js';
 
 /** The most columns that Moments may have. At this width their covariance takes a gigabyte. */
 export const MAX_COLUMNS = 8192;
@@ -15,6 +17,9 @@ export interface Moments {
   readonly basis: Basis;
   /** Columns of x. */
   readonly inputs: number;
+  /** The table's columns behind those of x, if they had names. */
+  readonly schema?: Schema;
+  readonly targetNames?: readonly string[];
   /** Basis functions. */
   readonly features: number;
   /** Columns of y. */
@@ -26,6 +31,8 @@ export interface Moments {
   readonly droppedRows: number;
   /** The sum of the weights, as one wide number. */
   readonly weight: WideArray;
+  /** The sum of their logarithms. */
+  readonly logWeight: number;
   readonly mean: WideArray;
   /** The weighted mean of centred products, square and row-major. A zero on its diagonal marks a constant column. */
   readonly covariance: WideArray;
@@ -127,12 +134,15 @@ export function toMoments(design: Design, gram: GramSums, diagnostics: Diagnosti
   const moments: Moments = {
     basis,
     inputs: data.x.cols,
+    ...(data.x.schema && { schema: data.x.schema }),
+    ...(data.y?.schema && { targetNames: data.y.schema.map(({ name }) => name) }),
     features,
     targets,
     flatTarget: data.y?.flat ?? false,
     count,
     droppedRows: data.rows - data.zeroWeights - count,
     weight,
+    logWeight: logWeightOf(data, count),
     mean,
     covariance,
     precision: diagnostics.precision,

@@ -4,7 +4,9 @@ import type { Noise } from '../backend/backend.js';
 import type { Design } from '../backend/design.js';
 import { GramianError } from '../errors.js';
 import { detached } from '../floats.js';
+import type { Dataset } from '../input/dataset.js';
 import type { Job } from '../job/job.js';
+import type { Gathered } from './gather.js';
 import type { Moments } from './moments.js';
 
 /** Rough coefficients, one row a target, and the root mean square of the residuals that they leave. */
@@ -29,7 +31,12 @@ export interface Attempt {
 
 export interface Problem<Solution extends Attempt> {
   /** `small` jobs are cheap enough to aim well beyond the tolerance. */
-  solve(moments: Moments, small: boolean): Solution;
+  solve(moments: Moments, small: boolean, parts?: Gathered['parts']): Solution;
+  /**
+   * Divides rows among a fixed number of parts, whose Moments `solve` then receives, except for a sample. `firstRow`
+   * is given for a piece of a stream. The solutions of such a problem must offer neither `guess` nor `refine`.
+   */
+  split?(data: Dataset, firstRow?: number): Dataset[];
   /** The rows a column from which it pays to solve a sample first. */
   readonly rowsToRepayPilot: number;
   /** With no sample, the factor by which the solve is presumed to magnify the Moments' rounding. */

@@ -1,14 +1,10 @@
 import type { Design } from '../backend/design.js';
-import { designOf } from '../backend/survey.js';
-import { identity } from '../basis/identity.js';
 import { GramianError } from '../errors.js';
-import { toDataset } from '../input/dataset.js';
-import type { MatrixInput } from '../input/matrix.js';
+import type { Batches, MatrixInput, TableInput } from '../input/matrix.js';
 import { aBoolean, aNumber, checkOptions, invalidOption, oneOf, type Rules } from '../input/options.js';
-import { toTable } from '../input/table.js';
 import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../job/options.js';
-import { climb } from '../moments/ladder.js';
 import { checkMoments, MAX_COLUMNS, type Moments } from '../moments/moments.js';
+import { type OpenRows, withRows } from '../moments/open.js';
 import { requireAccuracy } from '../moments/problem.js';
 import { type CovarianceSolution, solveCovariance } from './from-moments.js';
 import { firstCount, type IterativeSettings, solveIteratively, TYPICAL_PASSES } from './iterate.js';
@@ -75,24 +71,24 @@ function covarianceModel(
   spent = { passes: 0, iterations: 0 },
 ): PcaModel {
   requireAccuracy(solution, goal.tolerance, remedy);
-  const { basis, inputs, diagnostics, droppedRows } = solution.moments;
+  const { basis, inputs, schema, diagnostics, droppedRows } = solution.moments;
   const [passes, { iterations }] = [diagnostics.passes + spent.passes, spent];
   const source = {
     basis,
     inputs,
+    schema,
     diagnostics: { ...diagnostics, passes, solver: 'covariance' as const, iterations, droppedRows },
   };
   return toPcaModel(solution.columns, solution.pairs, goal, source);
 }
 
 async function byCovariance(
-  design: Design,
+  { design, solve }: OpenRows<FitPcaOptions>,
   goal: PcaGoal,
-  options: FitPcaOptions,
   spent?: { passes: number; iterations: number },
 ) {
   const fewComponents = (goal.components ?? design.features) <= design.features / 4;
-  const solution = await climb(design, options, {
+  const solution = await solve({
     solve: (moments) => solveCovariance(moments, goal),
     rowsToRepayPilot: 200,
     // Leading variances are seldom far under the columns' own.
@@ -120,6 +116,7 @@ async function byIteration(
   const source = {
     basis,
     inputs: features,
+    schema: data.x.schema,
     diagnostics: { ...diagnostics, solver: settings.solver, iterations, droppedRows },
   };
   return { model: toPcaModel(columns, pairs, goal, source), outOfSteps };
@@ -136,14 +133,21 @@ function covarianceInPasses({ data, features }: Design, goal: PcaGoal): number {
 }
 
 /** Principal components of the rows of x. */
-export async function fitPca(x: MatrixInput, options: FitPcaOptions = {}): Promise<PcaModel> {
-  checkOptions('fitPca', options, rules);
+export function fitPca(x: MatrixInput | TableInput | Batches, options?: FitPcaOptions): Promise<PcaModel> {
+  return withRows<FitPcaOptions, PcaModel>({ caller: 'fitPca', rules, target: 'none' }, [x, options], fitRows);
+}
+
+async function fitRows(rows: OpenRows<FitPcaOptions>): Promise<PcaModel> {
+  const { options, design } = rows;
   const { solver = 'auto', seed = 0, maxIterations = 1000 } = options;
   const goal = goalOf(options);
-  const design = designOf(toDataset(toTable('x', x), undefined, options), identity());
+  if (rows.streamed) {
+    if (solver === 'auto' || solver === 'covariance') return byCovariance(rows, goal);
+    throw invalidOption('fitPca', 'solver', "'auto' or 'covariance' for a stream", solver);
+  }
   checkShape('fitPca', goal, design.data.rows - design.data.zeroWeights, design.features);
   const budget = solver === 'auto' ? covarianceInPasses(design, goal) : Number.POSITIVE_INFINITY;
-  if (solver === 'covariance' || budget < TYPICAL_PASSES) return byCovariance(design, goal, options);
+  if (solver === 'covariance' || budget < TYPICAL_PASSES) return byCovariance(rows, goal);
 
   const settings = {
     solver: solver === 'auto' ? 'subspace' : solver,
@@ -156,7 +160,7 @@ export async function fitPca(x: MatrixInput, options: FitPcaOptions = {}): Promi
   const expectedRank = Math.min(model.components.rows, model.count - Number(goal.center));
   const doubtful = goal.whiten && (rank < expectedRank || condition > 1e6);
   const met = errorEstimate <= goal.tolerance;
-  if (Number.isFinite(budget) && (doubtful || !met)) return byCovariance(design, goal, options, model.diagnostics);
+  if (Number.isFinite(budget) && (doubtful || !met)) return byCovariance(rows, goal, model.diagnostics);
   if (met) return model;
   const state = `After ${iterations} iterations its error is up to ${errorEstimate.toExponential(1)}`;
   const advice = `Raise ${outOfSteps ? 'maxIterations or ' : ''}the tolerance${design.features > MAX_COLUMNS ? '' : ", or pass { solver: 'covariance' }"}.`;

@@ -1,9 +1,10 @@
 import type { Diagnostics } from '../backend/diagnostics.js';
 import { type ApplyOptions, applyMap, type LinearMap } from '../backend/linear-map.js';
-import type { Basis } from '../basis/basis.js';
+import { type Basis, featureNames } from '../basis/basis.js';
 import { identity } from '../basis/identity.js';
 import { detached } from '../floats.js';
-import type { Matrix, MatrixInput } from '../input/matrix.js';
+import type { Matrix, MatrixInput, TableInput } from '../input/matrix.js';
+import type { Schema } from '../input/schema.js';
 import { dot, largestMagnitude, rowOf, scaleInPlace } from '../linalg/dense.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import { widen } from '../wide/wide.js';
@@ -46,6 +47,10 @@ export class PcaModel {
   /** The identity, unless the model was solved from Moments with another basis. */
   declare readonly basis: Basis;
   declare readonly inputs: number;
+  /** The table's columns, if they had names. */
+  declare readonly schema?: Schema;
+  /** One for each entry of a component. */
+  declare readonly featureNames: readonly string[];
   declare readonly diagnostics: PcaDiagnostics;
 
   constructor(fields: Omit<PcaModel, 'transform' | 'inverseTransform'>) {
@@ -53,7 +58,7 @@ export class PcaModel {
   }
 
   /** The scores of each row of x. */
-  transform(x: MatrixInput, options: ApplyOptions = {}): Promise<Matrix<Float64Array>> {
+  transform(x: MatrixInput | TableInput, options: ApplyOptions = {}): Promise<Matrix<Float64Array>> {
     return applyMap('transform', forwardMap(this), x, options);
   }
 
@@ -64,7 +69,7 @@ export class PcaModel {
 }
 
 function forwardMap(model: PcaModel): LinearMap {
-  const { components, explainedVariance, scale, whiten, basis, inputs } = model;
+  const { components, explainedVariance, scale, whiten, basis, inputs, schema } = model;
   const { rows, cols, data } = components;
   const vectors = new Float64Array(rows * (cols + 1));
   explainedVariance.forEach((variance, k) => {
@@ -78,6 +83,7 @@ function forwardMap(model: PcaModel): LinearMap {
   return {
     basis,
     inputs,
+    schema,
     shift: model.mean,
     vectors: widen(vectors),
     offset: new Float64Array(rows),
@@ -115,6 +121,7 @@ function fixSign(component: Float64Array, tolerance: number): void {
 export interface PcaSource {
   readonly basis: Basis;
   readonly inputs: number;
+  readonly schema?: Schema;
   readonly diagnostics: Omit<PcaDiagnostics, 'rank' | 'condition' | 'constantColumns'>;
 }
 
@@ -122,7 +129,7 @@ export function toPcaModel(
   columns: Columns,
   pairs: Pairs,
   goal: PcaGoal,
-  { basis, inputs, diagnostics }: PcaSource,
+  { basis, inputs, schema, diagnostics }: PcaSource,
 ): PcaModel {
   const { count, variance } = columns;
   const cols = variance.length;
@@ -151,6 +158,8 @@ export function toPcaModel(
     count,
     basis,
     inputs,
+    ...(schema && { schema }),
+    featureNames: featureNames(basis, cols, inputs, schema),
     diagnostics: {
       ...diagnostics,
       errorEstimate: pairs.error,

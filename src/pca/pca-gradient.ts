@@ -1,11 +1,11 @@
+import { designOf } from '../backend/design-of.js';
 import type { Diagnostics } from '../backend/diagnostics.js';
 import { chooseRoute, shortfall } from '../backend/route.js';
-import { designOf, survey } from '../backend/survey.js';
-import { identity } from '../basis/identity.js';
+import { survey } from '../backend/survey.js';
 import { GramianError } from '../errors.js';
-import { toDataset } from '../input/dataset.js';
-import type { MatrixInput, VectorInput } from '../input/matrix.js';
-import { aBoolean, checkOptions } from '../input/options.js';
+import { readCall } from '../input/call.js';
+import type { MatrixInput, TableInput, VectorInput } from '../input/matrix.js';
+import { aBoolean } from '../input/options.js';
 import { readFinite, toTable } from '../input/table.js';
 import { Job } from '../job/job.js';
 import { type FitOptions, fitRules } from '../job/options.js';
@@ -31,13 +31,13 @@ const rules = { center: aBoolean, ...fitRules };
 
 /** The variance of x along w, and its gradient in w. The vector is used as given, whatever its length. */
 export async function pcaGradient(
-  x: MatrixInput,
+  x: MatrixInput | TableInput,
   w: VectorInput,
   options: PcaGradientOptions = {},
 ): Promise<PcaGradient> {
-  checkOptions('pcaGradient', options, rules);
+  const { data } = readCall<PcaGradientOptions>({ caller: 'pcaGradient', rules, target: 'none' }, [x, options]);
   const job = new Job(options);
-  const design = designOf(toDataset(toTable('x', x), undefined, options), identity());
+  const design = designOf(data);
   const vector = readFinite(toTable('w', w));
   if (vector.length !== design.features) {
     throw new GramianError('SHAPE', `w has ${vector.length} values, but x has ${design.features} columns.`);

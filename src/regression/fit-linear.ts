@@ -1,14 +1,10 @@
-import { designOf } from '../backend/survey.js';
 import { type Basis, basisRule } from '../basis/basis.js';
-import { identity } from '../basis/identity.js';
 import { GramianError } from '../errors.js';
-import { toDataset } from '../input/dataset.js';
-import type { MatrixInput, RowsInput, VectorInput } from '../input/matrix.js';
+import type { FitArguments, MultiFitArguments, Signature } from '../input/call.js';
 import { aBoolean, aNumber, checkOptions, type Rules } from '../input/options.js';
-import { toTable } from '../input/table.js';
 import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../job/options.js';
-import { climb } from '../moments/ladder.js';
 import { checkMoments, type Moments } from '../moments/moments.js';
+import { type OpenRows, withRows } from '../moments/open.js';
 import { type Problem, requireAccuracy } from '../moments/problem.js';
 import { type LinearModel, type MultiLinearModel, toModel } from './model.js';
 import { type Solution, solveLeastSquares } from './solution.js';
@@ -32,7 +28,8 @@ const solveRules: Rules<SolveLinearOptions> = {
   intercept: aBoolean,
   tolerance: toleranceRule,
 };
-const rules: Rules<FitLinearOptions> = { basis: basisRule, ...solveRules, ...fitRules };
+export const linearRules: Rules<FitLinearOptions> = { basis: basisRule, ...solveRules, ...fitRules };
+const signature: Signature<FitLinearOptions> = { caller: 'fitLinear', rules: linearRules, target: 'required' };
 
 export function leastSquaresProblem(options: SolveLinearOptions): Problem<Solution> {
   const { alpha = 0, intercept = true, tolerance = DEFAULT_TOLERANCE } = options;
@@ -45,12 +42,14 @@ export function leastSquaresProblem(options: SolveLinearOptions): Problem<Soluti
 }
 
 /** Minimises Σ sᵢ(yᵢ − φ(xᵢ)·w − b)² + α‖w‖². A y with columns fits every column in one pass. */
-export function fitLinear(x: MatrixInput, y: VectorInput, options?: FitLinearOptions): Promise<LinearModel>;
-export function fitLinear(x: MatrixInput, y: RowsInput, options?: FitLinearOptions): Promise<MultiLinearModel>;
-export async function fitLinear(x: MatrixInput, y: MatrixInput, options: FitLinearOptions = {}) {
-  checkOptions('fitLinear', options, rules);
-  const design = designOf(toDataset(toTable('x', x), toTable('y', y), options), options.basis ?? identity());
-  const solution = await climb(design, options, leastSquaresProblem(options));
+export function fitLinear(...args: FitArguments<FitLinearOptions>): Promise<LinearModel>;
+export function fitLinear(...args: MultiFitArguments<FitLinearOptions>): Promise<MultiLinearModel>;
+export function fitLinear(...args: unknown[]) {
+  return withRows(signature, args, fitRows);
+}
+
+async function fitRows({ options, design, solve }: OpenRows<FitLinearOptions>) {
+  const solution = await solve(leastSquaresProblem(options));
   const remedy =
     options.alpha && design.basis.kind === 'polynomial'
       ? 'A penalty on powers of an x so far from 0 is too ill-conditioned: centre x, or lower the degree.'

@@ -1,9 +1,9 @@
 import type { Diagnostics } from '../backend/diagnostics.js';
 import { type ApplyOptions, applyMap, type LinearMap } from '../backend/linear-map.js';
-import type { Basis } from '../basis/basis.js';
+import { type Basis, featureNames } from '../basis/basis.js';
 import { GramianError } from '../errors.js';
 import { detached, floats } from '../floats.js';
-import type { Matrix, MatrixInput } from '../input/matrix.js';
+import type { Matrix, MatrixInput, TableInput } from '../input/matrix.js';
 import { missingFrom } from '../linalg/dense.js';
 import type { Triangle } from '../linalg/triangle.js';
 import { addScaledWide, Wide, wideArray } from '../wide/wide.js';
@@ -40,6 +40,10 @@ export class FittedLinear<PerTarget, Values> {
   declare readonly intercept: PerTarget;
   /** One a basis function. With several targets, one row of them a target. */
   declare readonly coefficients: Values;
+  /** One a basis function. */
+  declare readonly featureNames: readonly string[];
+  /** Present if the targets were named. */
+  declare readonly targetNames?: readonly string[];
   /** Uncentred if the model has no intercept. */
   declare readonly r2: PerTarget;
   declare readonly residualSumOfSquares: PerTarget;
@@ -59,7 +63,7 @@ export class FittedLinear<PerTarget, Values> {
   }
 
   /** The model's value at each row of x. With several targets, one row of values a row of x. */
-  async predict(x: MatrixInput, options: ApplyOptions = {}): Promise<Values> {
+  async predict(x: MatrixInput | TableInput, options: ApplyOptions = {}): Promise<Values> {
     const values = await applyMap('predict', this.predictor, x, options);
     return (typeof this.intercept === 'number' ? values.data : values) as Values;
   }
@@ -73,7 +77,7 @@ export type MultiLinearModel = FittedLinear<Float64Array, Matrix<Float64Array>>;
 /** Centring at the means keeps predictions accurate where the intercept would cancel. */
 function predictorAndIntercepts({ system, fits }: Solved): { predictor: LinearMap; intercepts: Float64Array } {
   const { moments, fromOrigin, deviation } = system;
-  const { basis, inputs, features, targets, mean } = moments;
+  const { basis, inputs, schema, features, targets, mean } = moments;
   const vectors = wideArray(targets * (features + 1));
   const [offset, intercepts] = [floats(targets), floats(targets)];
   const [rise, level] = [new Wide(), new Wide()];
@@ -93,7 +97,16 @@ function predictorAndIntercepts({ system, fits }: Solved): { predictor: LinearMa
   for (let j = 0; j < features; j++) spread[j] = 2 * Math.sqrt(moments.covariance.hi[j * (features + targets + 1)]);
   const shift = mean.hi.slice(0, features);
   return {
-    predictor: { basis, inputs, shift, vectors, offset, spread, yardstick: deviation.slice(features) },
+    predictor: {
+      basis,
+      inputs,
+      ...(schema && { schema }),
+      shift,
+      vectors,
+      offset,
+      spread,
+      yardstick: deviation.slice(features),
+    },
     intercepts,
   };
 }
@@ -135,6 +148,8 @@ export function toModel(solution: Solution): LinearModel | MultiLinearModel {
   return new FittedLinear({
     intercept: flatTarget ? intercepts[0] : intercepts,
     coefficients: flatTarget ? coefficients : { data: coefficients, rows: targets, cols: features },
+    featureNames: featureNames(moments.basis, features, moments.inputs, moments.schema),
+    ...(moments.targetNames && { targetNames: moments.targetNames }),
     r2: perTarget((residual, total) => (total === 0 ? 1 : 1 - residual / total)),
     residualSumOfSquares: perTarget((residual) => residual * weightSum),
     totalSumOfSquares: perTarget((_, total) => total * weightSum),

@@ -2,15 +2,15 @@
 import type { Backend } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import { checkMagnitudes, type Design } from '../backend/design.js';
+import { designOf } from '../backend/design-of.js';
 import type { Diagnostics, Precision } from '../backend/diagnostics.js';
 import { chooseRoute, shortfall } from '../backend/route.js';
-import { designOf, survey } from '../backend/survey.js';
+import { survey } from '../backend/survey.js';
 import { type Basis, basisRule } from '../basis/basis.js';
-import { identity } from '../basis/identity.js';
 import { GramianError } from '../errors.js';
-import { toDataset } from '../input/dataset.js';
-import type { MatrixInput, VectorInput } from '../input/matrix.js';
-import { aBoolean, checkOptions } from '../input/options.js';
+import { readCall } from '../input/call.js';
+import type { MatrixInput, TableInput, VectorInput } from '../input/matrix.js';
+import { aBoolean } from '../input/options.js';
 import { readFinite, toTable } from '../input/table.js';
 import { Job } from '../job/job.js';
 import { type FitOptions, fitRules } from '../job/options.js';
@@ -114,14 +114,14 @@ function gradientOf(
 
 /** The sum-of-squares error ½ Σ sᵢ(yᵢ − φ(xᵢ)·w)² and its gradient in w. The intercept, if any, is w[0]. */
 export async function sumOfSquares(
-  x: MatrixInput,
+  x: MatrixInput | TableInput,
   y: VectorInput,
   w: VectorInput,
   options: SumOfSquaresOptions = {},
 ): Promise<SumOfSquares> {
-  checkOptions('sumOfSquares', options, rules);
+  const { data } = readCall({ caller: 'sumOfSquares', rules, target: 'required' }, [x, y, options]);
   const job = new Job(options);
-  const design = designOf(toDataset(toTable('x', x), toTable('y', y), options), options.basis ?? identity());
+  const design = designOf(data, options.basis);
   const given = readFinite(toTable('w', w));
   const lead = options.intercept === false ? 0 : 1;
   if (design.targets !== 1)

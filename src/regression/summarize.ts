@@ -1,5 +1,4 @@
 import betainc from '@stdlib/math-base-special-betainc';
-import { featureName } from '../basis/basis.js';
 import { GramianError, showValue } from '../errors.js';
 import { norm, rowOf } from '../linalg/dense.js';
 import { solveTransposed, toScaled } from '../linalg/triangle.js';
@@ -92,7 +91,7 @@ export function summarize(model: LinearModel): Summary {
     const estimate = index === 0 ? model.intercept : model.coefficients[index - 1];
     const standardError = residualSd === null || unitError === null ? null : residualSd * unitError;
     const t = ratio(estimate, standardError);
-    const name = index === 0 ? 'intercept' : featureName(model.basis, index - 1);
+    const name = index === 0 ? 'intercept' : model.featureNames[index - 1];
     return { name, estimate, standardError, t, p: t === null ? null : upperTail(t * t, 1, df) };
   });
   const f = rank > 0 ? ratio(Math.max(totalSumOfSquares - residualSumOfSquares, 0) / rank, variance) : null;

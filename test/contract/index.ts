@@ -1,3 +1,9 @@
+import { basesContract } from '../bases/index.ts';
+import { groupsContract } from '../groups/index.ts';
+import { inferenceContract } from '../inference/index.ts';
+import { inputsContract } from '../inputs/index.ts';
+import { regularisationContract } from '../regularisation/index.ts';
+import { savingContract } from '../saving/index.ts';
 import { basisCases } from './bases.ts';
 import { bufferCases } from './buffers.ts';
 import { type Case, topic } from './case.ts';
@@ -38,4 +44,10 @@ export const contractCases: Case[] = [
   ...topic('buffers', bufferCases),
   ...topic('ownership', ownershipCases),
   ...topic('large inputs', largeInputCases),
+  ...basesContract,
+  ...inferenceContract,
+  ...regularisationContract,
+  ...groupsContract,
+  ...savingContract,
+  ...inputsContract,
 ];

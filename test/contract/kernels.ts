@@ -5,7 +5,8 @@ import type { Backend, Rung } from '../../src/backend/backend.ts';
 import { cpu } from '../../src/backend/cpu/cpu.ts';
 import { cpuGramOperator } from '../../src/backend/cpu/products.ts';
 import type { Design } from '../../src/backend/design.ts';
-import { designOf, survey } from '../../src/backend/survey.ts';
+import { designOf } from '../../src/backend/design-of.ts';
+import { survey } from '../../src/backend/survey.ts';
 import { GpuContext } from '../../src/backend/webgpu/context.ts';
 import { webgpuBackend } from '../../src/backend/webgpu/webgpu.ts';
 import { toDataset } from '../../src/input/dataset.ts';
@@ -61,7 +62,11 @@ function backendOf({ device }: Context, software = false): Backend {
 }
 
 function designFor(x: unknown, y?: unknown, weights?: number[], basis?: BasisSpec): Design {
-  const data = toDataset(toTable('x', x), y ? toTable('y', y) : undefined, { weights });
+  const data = toDataset({
+    x: toTable('x', x),
+    y: y ? toTable('y', y) : undefined,
+    weights: weights && toTable('weights', weights),
+  });
   return survey(designOf(data, toBasis(basis)), true);
 }
 

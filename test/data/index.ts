@@ -1,4 +1,10 @@
+import { basesOnData } from '../bases/on-data.ts';
 import { type Case, topic } from '../contract/case.ts';
+import { groupsOnData } from '../groups/on-data.ts';
+import { inferenceOnData } from '../inference/on-data.ts';
+import { inputsOnData } from '../inputs/on-data.ts';
+import { regularisationOnData } from '../regularisation/on-data.ts';
+import { savingOnData } from '../saving/on-data.ts';
 import { bishopCases } from './bishop.ts';
 import { fashionMnistCases } from './fashion-mnist.ts';
 import { flightCases } from './flights.ts';
@@ -13,6 +19,12 @@ export function dataCases(): Case[] {
       ...topic('NIST', nistCases()),
       ...topic('Bishop', bishopCases()),
       ...topic('tables', tableCases),
+      ...basesOnData(),
+      ...inferenceOnData(),
+      ...regularisationOnData(),
+      ...groupsOnData(),
+      ...savingOnData(),
+      ...inputsOnData(),
     ]),
     ...topic('flights', flightCases),
     ...topic('Fashion-MNIST', fashionMnistCases()),

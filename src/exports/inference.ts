@@ -1,0 +1,1 @@
+export { type Summary, summarize, type Term } from '../regression/summarize.js';

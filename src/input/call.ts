@@ -1,0 +1,103 @@
+// The arguments of a fit, which may be (x, y, options), (table, options) or (batches, options).
+import { GramianError, showValue } from '../errors.js';
+import { toColumns } from './columns.js';
+import { type Dataset, toDataset } from './dataset.js';
+import type { Batches, MatrixInput, RowsInput, TableInput, VectorInput } from './matrix.js';
+import { oneHot } from './one-hot.js';
+import { checkOptions, type Rules } from './options.js';
+import type { Schema } from './schema.js';
+import { type Selected, Selection, targetRule } from './selection.js';
+import { isList, type Table, toTable } from './table.js';
+
+/** The arguments of a fit with one target. */
+export type FitArguments<Options> =
+  | [x: MatrixInput | TableInput, y: VectorInput, options?: Options]
+  | [table: TableInput, options: Options & { target: string }]
+  | [batches: Batches, options?: Options & { target?: string }];
+
+/** The arguments of a fit with several targets. */
+export type MultiFitArguments<Options> =
+  | [x: MatrixInput | TableInput, y: RowsInput, options?: Options]
+  | [table: TableInput | Batches, options: Options & { target: readonly string[] }];
+
+export interface Signature<Options> {
+  readonly caller: string;
+  readonly rules: Rules<Options>;
+  readonly required?: readonly (keyof Options & string)[];
+  readonly target: 'required' | 'optional' | 'none';
+}
+
+export interface Call<Options> {
+  readonly data: Dataset;
+  readonly options: Options;
+}
+
+type DataOptions = Selected & { missing?: Dataset['missing'] };
+
+function isData(value: unknown): boolean {
+  return isList(value) || typeof value !== 'object' || value === null || 'data' in value || 'length' in value;
+}
+
+export function splitArguments<Options extends object>(
+  { caller, rules, required, target }: Signature<Options>,
+  [first, second, third]: readonly unknown[],
+): { first: unknown; y: unknown; options: Options & DataOptions } {
+  const hasY = target !== 'none' && second !== undefined && isData(second);
+  const options = ((hasY ? third : (second ?? third)) ?? {}) as Options & DataOptions;
+  const withTarget = target !== 'none' && typeof options === 'object' && 'target' in options;
+  checkOptions<Options>(caller, options, withTarget ? { ...rules, target: targetRule } : rules, required);
+  return { first, y: hasY ? second : undefined, options };
+}
+
+/** The tables of one batch, or of all the data. x holds a code for each category. */
+export function readTables(
+  given: { x: unknown; y?: unknown; weights?: unknown },
+  options: DataOptions,
+  selection: Selection,
+  firstRow = 0,
+): { x: Table; y?: Table; weights?: Table } {
+  const columns = toColumns(given.x);
+  const byName = (['target', 'features', 'categories', 'weights'] as const).find((option) =>
+    option === 'weights' ? typeof options.weights === 'string' : options[option] !== undefined,
+  );
+  if (byName && !columns) {
+    if (isList(given.x) && given.x.length === 0) throw new GramianError('NO_ROWS', 'x has no rows.');
+    const message = `${byName} names columns, but x is ${showValue(given.x)} with no column names.`;
+    throw new GramianError('COLUMN', message, { option: byName });
+  }
+  if (given.y !== undefined && options.target !== undefined) {
+    throw new GramianError('INVALID_OPTION', 'Pass y or target, but not both.', { option: 'target' });
+  }
+  const { x, y, weights } = columns ? selection.read(columns, firstRow) : { x: toTable('x', given.x) };
+  return {
+    x,
+    y: given.y === undefined ? y : toTable('y', given.y),
+    weights: weights ?? (given.weights === undefined ? undefined : toTable('weights', given.weights)),
+  };
+}
+
+export function checkTarget({ caller, target }: Pick<Signature<object>, 'caller' | 'target'>, y?: Table): void {
+  if (y || target !== 'required') return;
+  throw new GramianError('SHAPE', `${caller} needs y, or for a table the name of its target.`, { option: 'target' });
+}
+
+/** The rows of a call, which must be in memory, and its checked options. */
+export function readCall<Options extends object>(
+  signature: Signature<Options>,
+  args: readonly unknown[],
+): Call<Options> {
+  const { first, y, options } = splitArguments(signature, args);
+  const selection = new Selection(options);
+  const tables = readTables({ x: first, y, weights: options.weights }, options, selection);
+  checkTarget(signature, tables.y);
+  return { data: oneHot(toDataset(tables, options.missing), selection.coders), options };
+}
+
+/** New rows for a model, whose columns are found by name if both have names. */
+export function readInputs(name: string, input: unknown, schema?: Schema): Table {
+  const columns = toColumns(input);
+  if (!columns) return toTable(name, input);
+  if (!schema) throw new GramianError('COLUMN', `The model's columns have no names. Pass ${name} as a matrix.`);
+  const selection = Selection.of(schema);
+  return oneHot(toDataset(selection.read(columns)), selection.coders).x;
+}

@@ -1,0 +1,101 @@
+// Arrays of objects, records of columns and Arrow tables, behind one way to read a column by its name.
+import { GramianError, showValue } from '../errors.js';
+import { arrowColumn, isArrowTable, isArrowVector } from './arrow.js';
+import { isList, isTyped } from './table.js';
+
+export interface Column {
+  at(row: number): unknown;
+  /** Writes numbers `step` apart, faster than `at` can. Returns false if these rows are not all plain numbers. */
+  copyNumbers?(start: number, count: number, into: Float64Array, at: number, step: number): boolean;
+}
+
+export interface Columns {
+  readonly rows: number;
+  names(): string[];
+  get(name: string): Column | undefined;
+}
+
+type Fields = Record<string, unknown>;
+
+function isRecord(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !isList(value) && !(value instanceof Date);
+}
+
+export function listColumn(values: ArrayLike<unknown>): Column {
+  const at = (row: number) => values[row];
+  if (!isTyped(values) || typeof values[0] === 'bigint') return { at };
+  const numbers = values as Float64Array;
+  return {
+    at,
+    copyNumbers(start, count, into, to, step) {
+      if (step === 1 && count > 32) into.set(numbers.subarray(start, start + count), to);
+      else for (let row = start, end = start + count; row < end; row++, to += step) into[to] = numbers[row];
+      return true;
+    },
+  };
+}
+
+function objectColumns(objects: readonly Fields[]): Columns {
+  const checked = (row: number) => {
+    const object = objects[row];
+    if (typeof object === 'object' && object !== null) return object;
+    throw new GramianError('SHAPE', `Row ${row} is ${showValue(object)}, but row 0 is an object.`, { row });
+  };
+  return {
+    rows: objects.length,
+    names() {
+      // JSON often leaves out a field that is missing, so the first row need not show them all.
+      const names = new Set<string>();
+      let previous: string[] = [];
+      for (let row = 0; row < objects.length; row++) {
+        let index = 0;
+        for (const name in checked(row)) {
+          if (name !== previous[index++] && !names.has(name)) previous = [...names.add(name)];
+        }
+      }
+      return [...names];
+    },
+    get: (name) => (objects.some((_, row) => name in checked(row)) ? { at: (row) => checked(row)[name] } : undefined),
+  };
+}
+
+function recordColumns(record: Fields): Columns | undefined {
+  const names = Object.keys(record);
+  const isColumn = (name: string) => isList(record[name]) || isArrowVector(record[name]);
+  if (names.length === 0 || !names.every(isColumn)) return undefined;
+  const lengthOf = (name: string) => (record[name] as ArrayLike<unknown>).length;
+  const rows = lengthOf(names[0]);
+  const odd = names.find((name) => lengthOf(name) !== rows);
+  if (odd !== undefined) {
+    const lengths = `${showValue(names[0])} has ${rows} rows but ${showValue(odd)} has ${lengthOf(odd)}`;
+    throw new GramianError('SHAPE', `Column ${lengths}.`);
+  }
+  return {
+    rows,
+    names: () => names,
+    get(name) {
+      const values = Object.hasOwn(record, name) ? record[name] : undefined;
+      if (isList(values)) return listColumn(values);
+      return isArrowVector(values) ? arrowColumn(values) : undefined;
+    },
+  };
+}
+
+/** Undefined if the input is not a table with named columns. */
+export function toColumns(input: unknown): Columns | undefined {
+  if (Array.isArray(input)) return isRecord(input[0]) ? objectColumns(input) : undefined;
+  if (!isRecord(input)) return undefined;
+  if (!isArrowTable(input)) return recordColumns(input);
+  const names = input.schema.fields.map(({ name }) => name);
+  return {
+    rows: input.numRows,
+    names: () => names,
+    get(name) {
+      if (names.indexOf(name) !== names.lastIndexOf(name)) {
+        throw new GramianError('COLUMN', `The table has two columns named ${showValue(name)}. Rename one.`);
+      }
+      const vector = names.includes(name) ? input.getChild(name as never) : undefined;
+      return isArrowVector(vector) ? arrowColumn(vector) : undefined;
+    },
+  };
+}

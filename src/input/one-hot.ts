@@ -1,0 +1,85 @@
+// Turns a table that holds a code for each category into one with a column of 0 and 1 for each level but the first.
+import { type Categories, sortedLevels } from './categories.js';
+import { type Dataset, mayDropRows } from './dataset.js';
+import { type SchemaColumn, widthOf } from './schema.js';
+import type { Table } from './table.js';
+
+/** Rows are expanded this many at a time, so that their codes stay in cache. */
+const BLOCK_ROWS = 256;
+
+type Coders = readonly (Categories | undefined)[];
+
+/** Which codes each column has in rows that count. A level seen only in other rows is as good as never seen. */
+function codesInUse(data: Dataset, coders: Coders): Set<number>[] {
+  const used = coders.map(() => new Set<number>());
+  const tables = [data.x, data.y, data.weights];
+  const [x, y, weights] = tables.map((table) => new Float64Array(BLOCK_ROWS * (table?.cols ?? 0)));
+  const complete = (values: Float64Array, row: number, cols = 0) => {
+    for (let at = row * cols; at < (row + 1) * cols; at++) if (Number.isNaN(values[at])) return false;
+    return true;
+  };
+  for (let start = 0; start < data.rows; start += BLOCK_ROWS) {
+    const count = Math.min(BLOCK_ROWS, data.rows - start);
+    for (const [index, values] of [x, y, weights].entries()) tables[index]?.copyRows(start, count, values, 0);
+    for (let row = 0; row < count; row++) {
+      if (data.weights && !(weights[row] > 0) && (weights[row] === 0 || data.missing === 'drop')) continue;
+      if (data.missing === 'drop' && !(complete(x, row, coders.length) && complete(y, row, data.y?.cols))) continue;
+      for (let j = 0; j < coders.length; j++) if (coders[j]) used[j].add(x[row * coders.length + j]);
+    }
+  }
+  return used;
+}
+
+function expanded(coded: Table, schema: readonly SchemaColumn[], coders: Coders): Table {
+  const widths = schema.map(widthOf);
+  const cols = widths.reduce((sum, width) => sum + width, 0);
+  const positions = coders.map((coder, j) => {
+    const positionOf = new Map(schema[j].levels?.map((level, position) => [level, position]));
+    return coder && Int32Array.from(coder.levels, (level) => positionOf.get(level) ?? 0);
+  });
+  const codes = new Float64Array(BLOCK_ROWS * coded.cols);
+  return {
+    ...coded,
+    cols,
+    schema,
+    data: undefined,
+    copyRows(start, count, into, at) {
+      into.fill(0, at, at + count * cols);
+      for (let done = 0; done < count; done += BLOCK_ROWS) {
+        const rows = Math.min(BLOCK_ROWS, count - done);
+        coded.copyRows(start + done, rows, codes, 0);
+        for (let j = 0, first = 0; j < widths.length; first += widths[j++]) {
+          const position = positions[j];
+          for (let row = 0, to = at + done * cols + first; row < rows; row++, to += cols) {
+            const value = codes[row * widths.length + j];
+            if (!position || Number.isNaN(value)) into[to] = value;
+            else if (position[value] > 0) into[to + position[value] - 1] = 1;
+          }
+        }
+      }
+    },
+  };
+}
+
+/** A lone level has no column, so nothing would show that one of its values is missing. It keeps a column of zeros. */
+function withColumn(levels: readonly string[]): readonly string[] {
+  return levels.length < 2 ? [levels[0] ?? '', ''] : levels;
+}
+
+/** The dataset with its categories expanded. `coders` has an entry for each column of x. */
+export function oneHot(data: Dataset, coders: Coders): Dataset {
+  if (!coders.some(Boolean)) return data;
+  for (const coder of coders) coder?.check();
+  const fromData = coders.some((coder) => typeof coder?.given === 'string');
+  const used = fromData && mayDropRows(data) ? codesInUse(data, coders) : undefined;
+  const schema = (data.x.schema ?? []).map((column, j) => {
+    const coder = coders[j];
+    if (!coder) return column;
+    const seen = coder.levels.filter((_, code) => used?.[j].has(code) ?? true);
+    return {
+      name: column.name,
+      levels: withColumn(typeof coder.given === 'string' ? sortedLevels(seen) : coder.given),
+    };
+  });
+  return { ...data, x: expanded(data.x, schema, coders) };
+}

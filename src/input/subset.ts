@@ -1,0 +1,53 @@
+import { type Dataset, toDataset } from './dataset.js';
+import type { Table } from './table.js';
+
+function tableOfRows(table: Table, rows: number, rowAt: (index: number) => number, contiguous = false): Table {
+  return {
+    name: table.name,
+    rows,
+    cols: table.cols,
+    flat: table.flat,
+    schema: table.schema,
+    rowNumber: (index) => table.rowNumber?.(rowAt(index)) ?? rowAt(index),
+    copyRows(start, count, into, at) {
+      if (contiguous) return table.copyRows(rowAt(start), count, into, at);
+      // Neighbouring rows are copied together.
+      for (let index = start, run = 1; index < start + count; index += run, at += run * table.cols) {
+        const first = rowAt(index);
+        for (run = 1; index + run < start + count && rowAt(index + run) === first + run; ) run++;
+        table.copyRows(first, run, into, at);
+      }
+    },
+  };
+}
+
+function tablesOfRows({ x, y, weights }: Dataset, rows: number, rowAt: (index: number) => number, contiguous = false) {
+  const pick = (table: Table) => tableOfRows(table, rows, rowAt, contiguous);
+  return { x: pick(x), y: y && pick(y), weights: weights && pick(weights) };
+}
+
+/** The given rows, in that order. Errors still name rows of the whole. */
+export function subsetOf(data: Dataset, rows: ArrayLike<number>): Dataset {
+  return toDataset(
+    tablesOfRows(data, rows.length, (index) => rows[index]),
+    data.missing,
+  );
+}
+
+/** Rows `start` up to `end`. */
+export function sliceOf(data: Dataset, start: number, end: number): Dataset {
+  return toDataset(
+    tablesOfRows(data, end - start, (index) => start + index, true),
+    data.missing,
+  );
+}
+
+/** About `count` rows, one from each equal stretch of the data, so that neither sorting nor periods bias them. */
+export function sampleOf(data: Dataset, count: number): Dataset {
+  const rows = Math.min(count, data.rows);
+  const stretch = data.rows / rows;
+  const rowAt = (i: number) => Math.floor(i * stretch) + Math.floor(((i * i * 0.6180339887) % 1) * Math.floor(stretch));
+  const { weightScale, zeroWeights } = data;
+  // Bad values are left for the full pass, which names the first of them.
+  return { rows, ...tablesOfRows(data, rows, rowAt), weightScale, zeroWeights, missing: 'ignore' };
+}

@@ -1,0 +1,28 @@
+import type { Design } from '../backend/design.js';
+import { designOf } from '../backend/design-of.js';
+import type { Basis } from '../basis/basis.js';
+import { readCall, type Signature } from '../input/call.js';
+import type { FitOptions } from '../job/options.js';
+import { climb } from './ladder.js';
+import type { Attempt, Problem } from './problem.js';
+
+/** The rows of a call, ready to be read. */
+export interface OpenRows<Options> {
+  readonly options: Options;
+  /** With a stream, this has only its first rows. */
+  readonly design: Design;
+  readonly streamed: boolean;
+  /** The best solution within reach, which may still miss the tolerance. */
+  solve<Solution extends Attempt>(problem: Problem<Solution>): Promise<Solution>;
+}
+
+/** Checks a call's arguments, in any of their forms, and hands its rows to `use`. */
+export async function withRows<Options extends FitOptions & { basis?: Basis }, Result>(
+  signature: Signature<Options>,
+  args: readonly unknown[],
+  use: (rows: OpenRows<Options>) => Promise<Result>,
+): Promise<Result> {
+  const { data, options } = readCall(signature, args);
+  const design = designOf(data, options.basis);
+  return use({ options, design, streamed: false, solve: (problem) => climb(design, options, problem) });
+}

@@ -1,0 +1,5 @@
+import type { Case } from '../contract/case.ts';
+
+export function basesOnData(): Case[] {
+  return [];
+}

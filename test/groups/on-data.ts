@@ -1,0 +1,5 @@
+import type { Case } from '../contract/case.ts';
+
+export function groupsOnData(): Case[] {
+  return [];
+}

@@ -1,0 +1,3 @@
+import type { Case } from '../contract/case.ts';
+
+export const inputsContract: Case[] = [];
