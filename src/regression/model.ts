@@ -33,6 +33,8 @@ export interface Inference {
   /** Basis functions whose coefficients the data do not determine. */
   readonly unidentified: readonly number[];
   readonly weightSum: number;
+  /** The sum of the weights' logarithms. */
+  readonly logWeight: number;
 }
 
 /** A fitted linear model. It is plain data and holds no GPU resource. */
@@ -51,7 +53,10 @@ export class FittedLinear<PerTarget, Values> {
   /** Rows with a positive weight. */
   declare readonly count: number;
   declare readonly basis: Basis;
+  /** The strength of the penalty. Above 0 the model is penalised, whatever its `l1Ratio`. */
   declare readonly alpha: number;
+  /** Present for an elastic net: the share of its penalty that is on ‖w‖₁. */
+  declare readonly l1Ratio?: number;
   declare readonly hasIntercept: boolean;
   declare readonly diagnostics: LinearDiagnostics;
   /** The form that `predict` evaluates, which keeps more digits than the coefficients can. */
@@ -68,6 +73,9 @@ export class FittedLinear<PerTarget, Values> {
     return (typeof this.intercept === 'number' ? values.data : values) as Values;
   }
 }
+
+/** A model's data, with one target or several. */
+export type LinearFields = Omit<FittedLinear<number | Float64Array, Float64Array | Matrix<Float64Array>>, 'predict'>;
 
 /** The model of a flat y. */
 export type LinearModel = FittedLinear<number, Float64Array>;
@@ -125,7 +133,8 @@ function coefficientsOf({ system, fits }: Solved): Float64Array {
   return coefficients;
 }
 
-export function toModel(solution: Solution): LinearModel | MultiLinearModel {
+/** `extra` adds fields to the model, or replaces those that the solution gives. */
+export function toModel(solution: Solution, extra?: Partial<LinearFields>): LinearModel | MultiLinearModel {
   const solved = solution.solved as Solved;
   const { system, factor, fits, dependence } = solved;
   const { moments, deviation } = system;
@@ -171,6 +180,8 @@ export function toModel(solution: Solution): LinearModel | MultiLinearModel {
       fromOrigin: system.fromOrigin.hi.slice(0, features),
       unidentified: dependence ? [...new Set([...dependentColumns, ...dependence.involved])] : dependentColumns.slice(),
       weightSum,
+      logWeight: moments.logWeight,
     },
+    ...extra,
   }) as LinearModel | MultiLinearModel;
 }
