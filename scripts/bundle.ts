@@ -11,7 +11,7 @@ export function sourceConfig(): UserConfig {
   return {
     root,
     plugins: [wgslPlugin(), assemblyScriptPlugin()],
-    resolve: { alias: { gramian: join(root, 'src/index.ts') } },
+    resolve: { alias: { 'gramian/io': join(root, 'src/io/index.ts'), gramian: join(root, 'src/index.ts') } },
   };
 }
 
