@@ -9,6 +9,10 @@ export interface Rung {
   readonly precision: Precision;
   /** For `'extended'`: 1, 2 or 3 exact slices a value, which give about 22, 29 and 31 digits. */
   readonly slices?: number;
+  /** For `'preconditioned'`: a multiple of a guess at ZᵀZ, square and row-major. */
+  readonly rough?: Float64Array;
+  /** For `'i8'` on the CPU: x is bytes divided by this. */
+  readonly divisor?: number;
 }
 
 /**

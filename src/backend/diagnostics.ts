@@ -1,8 +1,8 @@
 /**
- * The arithmetic that a result came from. `'i8'`, `'i32'` and `'i64'` are the GPU's exact sums of products of
- * integers of that many bits, and `'extended'` is the CPU's sums beyond float64.
+ * The arithmetic that a result came from. `'i8'`, `'i32'` and `'i64'` are exact sums of products of integers of that
+ * many bits. `'preconditioned'` and `'extended'` are the CPU's two ways beyond plain float64 sums.
  */
-export type Precision = 'f32' | 'i8' | 'i32' | 'i64' | 'f64' | 'extended';
+export type Precision = 'f32' | 'i8' | 'i32' | 'i64' | 'f64' | 'preconditioned' | 'extended';
 
 /** How a result was computed. */
 export interface Diagnostics {

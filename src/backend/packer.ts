@@ -1,18 +1,14 @@
 import { bindProgram } from '../basis/bind.js';
-import { Stager } from '../input/stager.js';
+import { SPARE_ROWS, Stager } from '../input/stager.js';
 import type { Workspace } from '../simd/workspace.js';
 import type { Design } from './design.js';
 import { Frames } from './frames.js';
+import { BLOCK_STEPS, PANEL_BYTES, type Panels, STEP_BYTES } from './panels.js';
 
-/** Where packed rows go. Columns come in panels of 32 bytes; all three numbers are in bytes. */
+/** Where row-major rows go. */
 export interface Block {
   readonly address: number;
   readonly rowBytes: number;
-  readonly panelBytes: number;
-}
-
-export function rowMajor(address: number, rowBytes: number): Block {
-  return { address, rowBytes, panelBytes: 32 };
 }
 
 /** Staged columns that can be read in whole quads, with their low parts `lo` bytes on, or none. */
@@ -68,8 +64,8 @@ export class Packer {
     const bodyQuads = features >> 2;
     const spare = features & 3;
     const tailQuads = Math.ceil(width / 4) - bodyQuads;
-    const body = program ? allocate((capacity + 1) * features, wide, 'allocate') : { address: x, lo: 0 };
-    const tail = allocate((capacity + 3) * tailQuads * 4, body.lo > 0, 'zeros');
+    const body = program ? allocate((capacity + SPARE_ROWS) * features, wide, 'allocate') : { address: x, lo: 0 };
+    const tail = allocate((capacity + SPARE_ROWS) * tailQuads * 4, body.lo > 0, 'zeros');
     const [bodyRow, tailRow] = [features * 8, tailQuads * 32];
     kernels.copyColumns(roots.address, 0, tail.address + (spare + targets) * 8, tailRow, capacity, 1);
     this.features = body.address;
@@ -96,9 +92,9 @@ export class Packer {
   }
 
   /** Packs up to `rows` further rows, and returns how many there were. */
-  pack(format: 'packF64' | 'packF32' | 'packFixed', rows: number, block: Block, gain = 1): number {
+  pack(format: 'packF64' | 'packF32' | 'packFixed', rows: number, block: Block): number {
     const kernel = this.space.kernels[format];
-    const { rowBytes: toRow, panelBytes: panel } = block;
+    const { rowBytes: toRow } = block;
     const { measure } = this;
     const frames = this.frames.address;
     return this.stager.read(rows, (first, count, done) => {
@@ -106,15 +102,34 @@ export class Packer {
       const roots = this.roots && this.roots + first * 8;
       for (const { address, rowBytes, firstQuad, quads } of this.sources) {
         const from = address + first * rowBytes;
-        kernel(from, rowBytes, roots, count, firstQuad, quads, frames, gain, measure, to, toRow, panel);
+        kernel(from, rowBytes, roots, count, firstQuad, quads, frames, measure, to, toRow);
       }
     });
+  }
+
+  /** Fills a block of panels with further rows times `gain`, and returns how many there were. It never measures. */
+  packPanels(block: Panels, gain = 1): number {
+    const { stager } = this;
+    const frames = this.frames.address;
+    let rows = 0;
+    for (block.steps = 0; block.steps < BLOCK_STEPS; ) {
+      const count = stager.take((BLOCK_STEPS - block.steps) * block.lanes);
+      if (count === 0) break;
+      const first = stager.taken - count;
+      const to = block.address + block.steps * STEP_BYTES;
+      const roots = this.roots && this.roots + first * 8;
+      for (const { address, rowBytes, firstQuad, quads } of this.sources)
+        block.pack(address + first * rowBytes, rowBytes, roots, count, firstQuad, quads, frames, gain, to, PANEL_BYTES);
+      block.steps += Math.ceil(count / block.lanes);
+      rows += count;
+    }
+    return rows;
   }
 
   /** Like `pack`, with each value's low part written `lo` bytes after it. It always measures. */
   packWide(rows: number, block: Block, lo: number): number {
     const kernel = this.space.kernels.packWide;
-    const { rowBytes: toRow, panelBytes: panel } = block;
+    const { rowBytes: toRow } = block;
     const { rootLo } = this;
     const frames = this.frames.address;
     return this.stager.read(rows, (first, count, done) => {
@@ -122,7 +137,7 @@ export class Packer {
       const roots = this.roots + first * 8;
       for (const { address, lo: fromLo, rowBytes, firstQuad, quads } of this.sources) {
         const from = address + first * rowBytes;
-        kernel(from, fromLo, rowBytes, roots, rootLo, count, firstQuad, quads, frames, to, lo, toRow, panel);
+        kernel(from, fromLo, rowBytes, roots, rootLo, count, firstQuad, quads, frames, to, lo, toRow);
       }
     });
   }

@@ -1,6 +1,7 @@
 // The error model of the kernels. docs/accuracy.md derives it, and the property tests hold it to the truth.
 import { EPSILON_32, EPSILON_64 } from '../numbers.js';
 import type { Rung } from './backend.js';
+import type { Design } from './design.js';
 import type { Precision } from './diagnostics.js';
 
 /** Rows summed in a kernel's own type before the sum moves to something wider. */
@@ -14,6 +15,12 @@ export const SAFETY = 5;
  * column has a random gain of its own, so these errors are independent whatever the data, and they average out.
  */
 const F32_RUN_ERROR = 0.15 * RUN_ROWS * EPSILON_32;
+
+/**
+ * The same for one block on the CPU, in roundings. A lane sums half a run's terms, and the rest is for the sums of
+ * lanes and of blocks. An f32 block has two runs' rows, so both backends come to the same bound.
+ */
+const BLOCK_ERROR = (0.15 * RUN_ROWS) / Math.SQRT2;
 
 /** Equal terms make float64 errors add up too, and nothing randomises those. */
 const F64_ERROR = 96 * EPSILON_64;
@@ -33,13 +40,49 @@ export function f32ProductNoise(squaredEnergies: number): number {
   return Math.sqrt(SAFETY * F32_RUN_ERROR * Math.sqrt(squaredEnergies));
 }
 
+/** `Noise.products` of a column whose blocks had random gains on the CPU, from its `RandomRuns.sizes`. */
+export function blockProductNoise(size: number, epsilon: number): number {
+  return Math.sqrt(SAFETY * BLOCK_ERROR * epsilon) * size;
+}
+
+/** The share by which a Gram matrix's diagonal is raised, so that its float64 Cholesky factor exists. */
+export function diagonalShift(width: number): number {
+  return 128 * width * EPSILON_64;
+}
+
+/** The relative error of a value from which forward substitution has taken `terms` terms. */
+export function substitutionError(terms: number): number {
+  return SAFETY * 0.4 * EPSILON_64 * Math.sqrt(terms + 2);
+}
+
+/** The relative error of shifting and weighting a value, which no gain makes random. */
+export function packingError({ data }: Design): number {
+  return (data.weights ? 3 : 1) * EPSILON_64;
+}
+
+/**
+ * `Noise.products` of a preconditioned column. The raised diagonal leaves the shortest directions unimproved, and
+ * the bound on the values is included because ranks are judged by this one alone.
+ */
+export function preconditionedProducts(values: number, norm: number, width: number): number {
+  return values + Math.sqrt(values * diagonalShift(width)) * Math.sqrt(norm);
+}
+
+/** The preconditioned rung's `Noise.values` on evenly sized data, as a share of a column's deviation. */
+export function typicalPreconditionedError(design: Design): number {
+  const runs = Math.max(1, design.data.rows / RUN_ROWS);
+  // A sample's factor leaves Z′ a little short of orthogonal.
+  const summing = (3 * SAFETY * BLOCK_ERROR * EPSILON_64) / Math.sqrt(runs);
+  return 1.2 * (summing + substitutionError(design.width) / runs ** 0.25 + packingError(design));
+}
+
 /** The relative error of Gram entries that a rung gives on `rows` rows of evenly sized data. */
 export function typicalRounding({ precision, slices = 1 }: Rung, rows: number): number {
   const runs = Math.max(1, rows / RUN_ROWS);
   if (precision === 'f32') return (SAFETY * F32_RUN_ERROR) / Math.sqrt(runs);
   if (precision === 'extended') return Math.max(EXTENDED_ERRORS[slices - 1], 4e-32 * Math.sqrt(runs));
   // The exact kernels add nothing, which leaves the solver's own rounding.
-  if (precision === 'i64') return 1e-30;
+  if (precision === 'i64' || precision === 'i8') return 1e-30;
   return precision === 'i32' ? 20 * EPSILON_64 : F64_ERROR;
 }
 

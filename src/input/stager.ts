@@ -6,6 +6,9 @@ import { cellError, type Table } from './table.js';
 /** A slab of this many values is still in cache when the kernels read it. */
 const SLAB_VALUES = 8192;
 
+/** Kernels take up to eight rows at a time, and so may read this many past the last. */
+export const SPARE_ROWS = 7;
+
 interface Staged {
   readonly table: Table;
   readonly address: number;
@@ -25,6 +28,8 @@ export class Stager {
   readonly weights: number;
   /** Input rows read so far. */
   position = 0;
+  /** Rows of the slab that have been handed over. */
+  taken = 0;
   /** Called with the row count of each new slab. */
   onSlab?: (rows: number) => void;
   private readonly space: Workspace;
@@ -33,7 +38,6 @@ export class Stager {
   private checks: boolean;
   private slabStart = 0;
   private slabRows = 0;
-  private taken = 0;
 
   /**
    * `widestRow` is the most values a row comes to in any later stage. A caller whose sums would show a NaN may
@@ -54,27 +58,30 @@ export class Stager {
   read(rows: number, use: (firstInSlab: number, count: number, done: number) => void): number {
     let done = 0;
     while (done < rows) {
-      if (this.taken === this.slabRows) {
-        if (this.position === this.data.rows) break;
-        this.loadSlab();
-        continue;
-      }
-      const count = Math.min(rows - done, this.slabRows - this.taken);
-      use(this.taken, count, done);
-      this.taken += count;
+      const count = this.take(rows - done);
+      if (count === 0) break;
+      use(this.taken - count, count, done);
       done += count;
     }
     return done;
   }
 
-  /** Hands over the next slab whole. Returns its rows, or 0 at the end. */
-  readSlab(use: (rows: number) => void): number {
-    do {
+  /** Takes up to `rows` further rows of one slab, which end at `taken`. Returns how many, or 0 at the end. */
+  take(rows: number): number {
+    while (this.taken === this.slabRows) {
       if (this.position === this.data.rows) return 0;
       this.loadSlab();
-    } while (this.slabRows === 0);
-    use(this.slabRows);
-    return this.slabRows;
+    }
+    const count = Math.min(rows, this.slabRows - this.taken);
+    this.taken += count;
+    return count;
+  }
+
+  /** Hands over the next slab whole. Returns its rows, or 0 at the end. */
+  readSlab(use: (rows: number) => void): number {
+    const rows = this.take(this.capacity);
+    if (rows) use(rows);
+    return rows;
   }
 
   /** If a sum is not finite, looks through the rows read so far for the value to blame. */
@@ -98,8 +105,7 @@ export class Stager {
 
   private stage(table: Table | undefined): number {
     if (!table) return 0;
-    // Kernels that take rows in fours may read past the last.
-    const address = this.space.allocate((this.capacity + 3) * table.cols);
+    const address = this.space.allocate((this.capacity + SPARE_ROWS) * table.cols);
     this.staged.push({ table, address });
     return address;
   }

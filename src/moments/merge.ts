@@ -7,7 +7,7 @@ import { changeRange } from './change-range.js';
 import { checkMoments, type Moments, movedNoise } from './moments.js';
 import { addOuterProduct } from './second-moments.js';
 
-const COARSEST_FIRST: Precision[] = ['f32', 'i32', 'f64', 'i64', 'extended', 'i8'];
+const COARSEST_FIRST: Precision[] = ['f32', 'i32', 'f64', 'preconditioned', 'i64', 'extended', 'i8'];
 
 function checkCompatible(parts: readonly Moments[]): void {
   if (!Array.isArray(parts) || parts.length === 0) {

@@ -18,7 +18,7 @@ const COEFFICIENT_CONDITION = 1e9;
 /** What a small job aims at in each coefficient. Its residual sum of squares may have three digits fewer. */
 const SMALL_JOB_ERROR = 1e-13;
 
-const BEYOND_FLOAT64: Precision[] = ['i8', 'i64', 'extended'];
+const BEYOND_FLOAT64: Precision[] = ['i8', 'i64', 'preconditioned', 'extended'];
 /** Past this many columns a wide solve is slow enough to try a float64 one first. */
 const WIDE_SOLVE_COLUMNS = 64;
 

@@ -9,7 +9,8 @@ type KernelName =
   | BasisKernel
   | `${BasisKernel}Wide`
   | `pack${'F32' | 'F64' | 'Fixed' | 'Fixed48' | 'Fixed64' | 'Wide'}`
-  | `${'cross' | 'multiplyAdd'}${'F32' | 'F64'}`
+  | `${'cross' | 'panels'}${'F32' | 'F64' | 'I16'}`
+  | `multiplyAdd${'F32' | 'F64'}`
   | `${'fold' | 'multiply' | 'slice'}Wide`
   | `apply${'Reflectors' | 'Rotations'}`
   | 'allFinite'
@@ -19,7 +20,9 @@ type KernelName =
   | 'orthogonalize'
   | 'seedDither'
   | 'squareRoots'
+  | 'substitute'
   | 'subtractProducts'
+  | 'toBytes'
   | 'tridiagonalize'
   | 'widenRange';
 

@@ -4,7 +4,7 @@ import type { Case, Context } from '../contract/case.ts';
 import { expectContract, ROUNDING } from '../support/contract.ts';
 import { type Family, type Success, trial } from './trial.ts';
 
-const PRECISIONS_BY_COST = ['i8', 'f32', 'i32', 'i64', 'f64', 'extended'];
+const PRECISIONS_BY_COST = ['i8', 'f32', 'i32', 'i64', 'f64', 'preconditioned', 'extended'];
 
 const rank = ({ diagnostics }: Success) => PRECISIONS_BY_COST.indexOf(diagnostics.precision);
 

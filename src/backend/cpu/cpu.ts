@@ -2,7 +2,7 @@ import type { Backend } from '../backend.js';
 import { cpuGram } from './gram.js';
 import { cpuGramOperator, cpuMultiply } from './products.js';
 
-/** WebAssembly SIMD on the calling thread. It has the rungs 'f32', 'f64' and 'extended'. */
+/** WebAssembly SIMD on the calling thread. It has every rung but 'i32' and 'i64'. */
 export const cpu: Backend = {
   gram: cpuGram,
   gramOperator: (design) => cpuGramOperator(design),

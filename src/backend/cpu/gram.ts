@@ -1,124 +1,43 @@
-// ZᵀZ on the CPU. Blocks of RUN_ROWS rows are packed into panels, multiplied tile by tile, and summed ever wider.
+// ZᵀZ on the CPU. Blocks of rows are packed into panels, multiplied tile by tile, and summed ever wider.
 import { floats } from '../../floats.js';
 import type { Job } from '../../job/job.js';
 import { addScaled } from '../../linalg/dense.js';
-import { randomSource } from '../../numbers.js';
-import { paddedStride, type Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
-import type { WideArray } from '../../wide/wide.js';
+import { EPSILON_32 } from '../../numbers.js';
+import { withWorkspaceAsync } from '../../simd/workspace.js';
 import type { GramSums, Rung } from '../backend.js';
 import { type Design, evaluationError, unitScale } from '../design.js';
-import { RunEnergies } from '../frames.js';
-import { type Block, Packer } from '../packer.js';
-import { f32ProductNoise, RUN_ROWS, typicalRounding } from '../rounding.js';
+import { Frames } from '../frames.js';
+import { Packer } from '../packer.js';
+import { BLOCK_STEPS, PANEL_BYTES, Panels } from '../panels.js';
+import { blockProductNoise, typicalRounding } from '../rounding.js';
 import { eachBlock } from './blocks.js';
+import { byteShift, byteSummer } from './bytes.js';
 import { polynomialGram, suitsPolynomialGram } from './polynomial-gram.js';
+import { preconditionedSummer } from './preconditioned.js';
+import { type Pass, plainSummer, RandomRuns, type Summer } from './summer.js';
+import { Totals } from './totals.js';
 
 /** Blocks added up in float64 before their sum moves to the wide total. */
 const BLOCKS_PER_FOLD = 32;
-/** The extra cache line keeps neighbouring panels out of each other's cache sets. */
-const PANEL_BYTES = RUN_ROWS * 32 + 64;
-
-/** A float64 matrix that tiles are added to, and the wide total that it is folded into. */
-class Totals {
-  readonly quads: number;
-  private readonly space: Workspace;
-  private readonly width: number;
-  private readonly stride: number;
-  private readonly recent: number;
-  private readonly hi: number;
-  private readonly lo: number;
-
-  constructor(space: Workspace, width: number) {
-    this.space = space;
-    this.width = width;
-    this.quads = Math.ceil(width / 4);
-    this.stride = paddedStride(this.quads * 4);
-    this.recent = space.zeros(this.quads * 4 * this.stride);
-    this.hi = space.zeros(width * this.stride);
-    this.lo = space.zeros(width * this.stride);
-  }
-
-  addCross(kernel: 'crossF32' | 'crossF64', a: number, b: number, rows: number, gain = 1): void {
-    this.space.kernels[kernel](a, b, PANEL_BYTES, rows, this.width, this.recent, this.stride * 8, gain);
-  }
-
-  fold(): void {
-    this.space.kernels.foldWide(this.recent, this.hi, this.lo, this.stride * 8, this.width);
-  }
-
-  /** Each column's sum of squares so far. */
-  diagonal(into: Float64Array): Float64Array {
-    const memory = this.space.f64;
-    const [recent, hi, step] = [this.recent >>> 3, this.hi >>> 3, (this.stride + 1) | 0];
-    for (let j = 0; j < into.length; j++) into[j] = memory[recent + j * step] + memory[hi + j * step];
-    return into;
-  }
-
-  read(): WideArray {
-    const { space, stride, width } = this;
-    this.fold();
-    return { hi: space.readRows(this.hi, stride, width, width), lo: space.readRows(this.lo, stride, width, width) };
-  }
-}
-
-interface Pass {
-  readonly space: Workspace;
-  readonly design: Design;
-  readonly packer: Packer;
-  readonly totals: Totals;
-}
-
-/** One rung's arithmetic. */
-interface Summer {
-  /** Adds the next block to the totals, and returns its rows. */
-  step(): number;
-  /** Undoes any scaling of the sums, and returns `Noise.products`, where the rung measures it. */
-  finish?(sums: WideArray, peak: Float64Array): Float64Array;
-}
-
-function allocatePanels({ space, totals }: Pass, colsPerPanel = 4): Block {
-  const address = space.allocate((Math.ceil((totals.quads * 4) / colsPerPanel) * PANEL_BYTES) / 8);
-  return { address, rowBytes: 32, panelBytes: PANEL_BYTES };
-}
-
-function float64Summer(pass: Pass): Summer {
-  const block = allocatePanels(pass);
-  return {
-    step() {
-      const rows = pass.packer.pack('packF64', RUN_ROWS, block);
-      if (rows) pass.totals.addCross('crossF64', block.address, block.address, rows);
-      return rows;
-    },
-  };
-}
 
 function float32Summer(pass: Pass): Summer {
-  const { design, packer, totals } = pass;
+  const { space, design, packer } = pass;
   const { width } = design;
-  const block = allocatePanels(pass, 8);
-  const energies = new RunEnergies(width);
-  const run = floats(width);
-  const random = randomSource(1);
-  const randomGain = () => 1.5 + 0.28 * random();
-  const scale = design.spread.map((spread) => randomGain() * unitScale(spread));
+  const runs = new RandomRuns(pass, new Panels(space, width, 'F32'));
+  const scale = design.spread.map((spread) => runs.nextGain() * unitScale(spread));
   packer.frames.write('scale', scale);
   return {
-    step() {
-      const gain = randomGain();
-      const rows = packer.pack('packF32', RUN_ROWS, block, gain);
-      if (rows) totals.addCross('crossF32', block.address, block.address, rows, 1 / (gain * gain));
-      energies.add(addScaled(totals.diagonal(run), energies.total, -1));
-      return rows;
-    },
+    step: () => runs.step(),
     finish({ hi, lo }, peak) {
+      const products = runs.sizes().map((size, j) => {
+        const inRange = peak[j] === 0 || Math.abs(Math.log2(hi[j * width + j])) < 80;
+        return inRange ? blockProductNoise(size, EPSILON_32) / scale[j] : Number.POSITIVE_INFINITY;
+      });
       for (let i = 0; i < width; i++) {
         for (let j = 0; j <= i; j++) hi[i * width + j] /= scale[i] * scale[j];
       }
       lo.fill(0);
-      return scale.map((factor, j) => {
-        const inRange = peak[j] === 0 || Math.abs(Math.log2(energies.total[j])) < 80;
-        return inRange ? f32ProductNoise(energies.squares[j]) / factor : Number.POSITIVE_INFINITY;
-      });
+      return { products };
     },
   };
 }
@@ -127,63 +46,64 @@ function float32Summer(pass: Pass): Summer {
  * With heads h₀ … and rₖ what is left of Z after k of them, ZᵀZ = Σ hₐᵀh_b + Σ hₐᵀr_(n−a) + rₙᵀZ over a + b < n.
  * The first sum is exact in float64, and the others are 2^(−23n) of the whole, so their rounding hardly counts.
  */
-function slicedSummer(pass: Pass, slices: number): Summer {
-  const { space, packer, totals } = pass;
-  const block = allocatePanels(pass);
-  const lo = allocatePanels(pass).address;
-  const heads: number[] = [];
-  const rests = [block.address];
-  for (let k = 0; k < slices; k++) {
-    heads.push(allocatePanels(pass).address);
-    rests.push(allocatePanels(pass).address);
-  }
+function slicedSummer({ space, design, packer, totals }: Pass, slices: number): Summer {
+  const { width } = design;
   const { frames } = packer;
+  const panels = (count: number) => Array.from({ length: count }, () => new Panels(space, width));
+  const [heads, [lo, ...rests]] = [panels(slices), panels(slices + 2)];
+  const [blockRows, quads] = [2 * BLOCK_STEPS, Math.ceil(width / 4)];
+  const [hiRows, loRows] = [0, 0].map(() => space.allocate(blockRows * quads * 4));
+  const unshifted = new Frames(space, floats(width));
+  unshifted.write('peak', floats(width).fill(1));
   return {
     step() {
       frames.clearEnergy();
-      const rows = packer.packWide(RUN_ROWS, block, lo - block.address);
+      const rows = packer.packWide(blockRows, { address: hiRows, rowBytes: quads * 32 }, loRows - hiRows);
       if (!rows) return 0;
+      const steps = Math.ceil(rows / 2);
+      lo.pack(hiRows, quads * 32, 0, rows, 0, quads, unshifted.address, 1, rests[0].address, PANEL_BYTES);
+      lo.pack(loRows, quads * 32, 0, rows, 0, quads, unshifted.address, 1, lo.address, PANEL_BYTES);
       // A head's norm is at most 2²⁶ of its units, so by Cauchy–Schwarz no partial sum passes 2⁵³.
       for (let k = 0, unit = 2 ** -26; k < slices; k++, unit *= 2 ** -23) {
-        space.kernels.sliceWide(
-          rests[k],
-          lo,
-          heads[k],
-          rests[k + 1],
-          PANEL_BYTES,
-          rows,
-          totals.quads,
-          frames.address,
-          unit,
-        );
-        for (let a = 0; a <= k; a++) totals.addCross('crossF64', heads[a], heads[k - a], rows);
+        const [from, head, rest] = [rests[k].address, heads[k].address, rests[k + 1].address];
+        space.kernels.sliceWide(from, lo.address, head, rest, PANEL_BYTES, steps, width, frames.address, unit);
+        heads[k].steps = rests[k + 1].steps = steps;
+        for (let a = 0; a <= k; a++) totals.addCross(heads[a], heads[k - a]);
         totals.fold();
       }
-      for (let a = 0; a < slices; a++) totals.addCross('crossF64', heads[a], rests[slices - a], rows);
-      totals.addCross('crossF64', rests[slices], block.address, rows);
+      for (let a = 0; a < slices; a++) totals.addCross(heads[a], rests[slices - a]);
+      totals.addCross(rests[slices], rests[0]);
       totals.fold();
       return rows;
     },
   };
 }
 
-export function cpuGram(design: Design, rung: Rung, job: Job): Promise<GramSums> {
-  if (rung.precision === 'f64' && suitsPolynomialGram(design)) return polynomialGram(design, job);
+function summerFor(pass: Pass, { precision, slices = 1, rough, divisor = 1 }: Rung): Summer {
+  if (precision === 'f32') return float32Summer(pass);
+  if (precision === 'i8') return byteSummer(pass, divisor);
+  if (precision === 'extended') return slicedSummer(pass, slices);
+  return rough ? preconditionedSummer(pass, rough) : plainSummer(pass, new Panels(pass.space, pass.design.width));
+}
+
+export function cpuGram(given: Design, rung: Rung, job: Job): Promise<GramSums> {
+  if (rung.precision === 'f64' && suitsPolynomialGram(given)) return polynomialGram(given, job);
+  const design = rung.precision === 'i8' ? { ...given, shift: byteShift(given.shift, rung.divisor ?? 1) } : given;
   return withWorkspaceAsync(async (space) => {
     const { width } = design;
     const wide = rung.precision === 'extended';
     const packer = new Packer(space, design, { wide, deferChecks: true });
     const totals = new Totals(space, width);
-    const pass = { space, design, packer, totals };
-    const plainSummer = rung.precision === 'f32' ? float32Summer : float64Summer;
-    const summer = wide ? slicedSummer(pass, rung.slices ?? 1) : plainSummer(pass);
+    const summer = summerFor({ space, design, packer, totals }, rung);
     const energy = floats(width);
 
-    const count = await eachBlock(job, packer.stager, { total: design.data.rows, width }, (done) => {
-      if (done > 0 && done % (BLOCKS_PER_FOLD * RUN_ROWS) === 0) {
+    let blocks = 0;
+    const count = await eachBlock(job, packer.stager, { total: design.data.rows, width }, () => {
+      if (blocks > 0 && blocks % BLOCKS_PER_FOLD === 0) {
         totals.fold();
         packer.stager.confirm(totals.diagonal(energy));
       }
+      blocks++;
       return summer.step();
     });
     packer.stager.confirm(totals.diagonal(energy));
@@ -191,16 +111,17 @@ export function cpuGram(design: Design, rung: Rung, job: Job): Promise<GramSums>
     const sums = totals.read();
     const peak = packer.frames.read('peak');
     const measured = summer.finish?.(sums, peak);
-    const products = measured ?? floats(width);
+    const products = measured?.products ?? floats(width);
     const rootRounding = Math.sqrt(typicalRounding(rung, count));
     for (let j = 0; j < width; j++) {
       energy[j] = sums.hi[j * width + j];
-      if (!measured) products[j] = rootRounding * Math.sqrt(energy[j]);
+      if (!measured?.products) products[j] = rootRounding * Math.sqrt(energy[j]);
       // Overflow in f32 says nothing of the data's own range.
-      if (measured?.[j] === Number.POSITIVE_INFINITY) peak[j] = 1;
+      if (rung.precision === 'f32' && products[j] === Number.POSITIVE_INFINITY) peak[j] = 1;
       else if (peak[j] > 0) peak[j] = Math.max(peak[j], Math.sqrt(energy[j]));
     }
-    const noise = { products, values: evaluationError(design, energy, wide) };
-    return { count, shift: design.shift, sums, peak, noise };
+    const values = evaluationError(design, energy, wide);
+    if (measured?.values) addScaled(values, measured.values, 1);
+    return { count, shift: design.shift, sums, peak, noise: { products, values } };
   });
 }

@@ -6,7 +6,7 @@ import { paddedStride, type Workspace, withWorkspaceAsync } from '../../simd/wor
 import type { WideArray } from '../../wide/wide.js';
 import type { GramOperator, ProductPass } from '../backend.js';
 import { type Design, evaluationError, unitScale } from '../design.js';
-import { Packer, rowMajor } from '../packer.js';
+import { Packer } from '../packer.js';
 import { F32_DOT_ERROR, F64_DOT_ERROR, RUN_ROWS, WIDE_DOT_ERROR } from '../rounding.js';
 import { eachBlock } from './blocks.js';
 
@@ -75,7 +75,7 @@ class Scorer {
     const { space, packer, arithmetic, z, zLo, zRow, w, wLo, scores, stride, blockRows } = this;
     const { width } = this.design;
     const { multiplyWide, multiplyAddF32, multiplyAddF64 } = space.kernels;
-    const block = rowMajor(z, zRow);
+    const block = { address: z, rowBytes: zRow };
     const count = this.vectorScale.length;
     const format = arithmetic === 'f32' ? 'packF32' : 'packF64';
     const rows = zLo ? packer.packWide(blockRows, block, zLo) : packer.pack(format, blockRows, block);

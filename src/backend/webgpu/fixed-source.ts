@@ -2,7 +2,7 @@ import { clamp, roundUp } from '../../numbers.js';
 import type { Workspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
 import { RunEnergies } from '../frames.js';
-import { type Block, Packer, rowMajor } from '../packer.js';
+import { type Block, Packer } from '../packer.js';
 import { RUN_ROWS } from '../rounding.js';
 import type { GpuSession } from './session.js';
 import {
@@ -40,7 +40,7 @@ export class FixedSource implements BlockSource {
     this.run = new Float64Array(design.width);
     if (words === 2) {
       const cols = roundUp(design.width, 4);
-      const block = rowMajor(space.allocate(RUN_ROWS * cols), cols * 8);
+      const block = { address: space.allocate(RUN_ROWS * cols), rowBytes: cols * 8 };
       this.wide = { block, lo: space.allocate(RUN_ROWS * cols) - block.address };
     }
     this.chunkRows = clamp(roundUp(CHUNK_BYTES / (this.stride * 16), RUN_ROWS), 1, blockRows);
@@ -93,7 +93,7 @@ export class FixedSource implements BlockSource {
     const rowBytes = this.stride * 16;
     let done = 0;
     for (let rows = 1; rows > 0 && done < wanted; done += rows) {
-      rows = this.packRun(Math.min(RUN_ROWS, wanted - done), rowMajor(this.chunk + done * rowBytes, rowBytes));
+      rows = this.packRun(Math.min(RUN_ROWS, wanted - done), { address: this.chunk + done * rowBytes, rowBytes });
     }
     return done;
   }

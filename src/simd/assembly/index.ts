@@ -1,8 +1,10 @@
 // Every `usize` is a byte address or a byte stride in the instance's memory, which the host lays out.
 export { chebyshev, chebyshevWide, gaussians, gaussiansWide, sigmoids, sigmoidsWide } from './basis';
 export { chebyshevSums } from './chebyshev-sums';
+export { crossF32, crossF64, crossI16 } from './cross';
 export { applyReflectors, applyRotations, cholesky, orthogonalize, tridiagonalize } from './factor';
-export { crossF32, crossF64, multiplyAddF32, multiplyAddF64 } from './matmul';
+export { multiplyAddF32, multiplyAddF64 } from './matmul';
 export { packF32, packF64, packFixed, packFixed48, packFixed64, seedDither } from './pack';
-export { allFinite, copyColumns, squareRoots, subtractProducts, widenRange } from './rows';
+export { panelsF32, panelsF64, panelsI16, substitute } from './panels';
+export { allFinite, copyColumns, squareRoots, subtractProducts, toBytes, widenRange } from './rows';
 export { foldWide, multiplyWide, packWide, sliceWide } from './slices';

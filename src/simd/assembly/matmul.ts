@@ -1,10 +1,10 @@
-// Matrix products, all from one register tile of 4 rows by 2 vectors (8 f32 or 4 f64 columns).
+// Products of row-major matrices, from one register tile of 4 rows by 2 vectors (8 f32 or 4 f64 columns).
 
-/** Bytes in one row of a panel: two vectors. */
-const PANEL_ROW: usize = 32;
+/** Bytes in one row of a tile: two vectors. */
+const TILE_ROW: usize = 32;
 
 @inline
-function addTo(sums: usize, values: v128, gain: v128): void {
+export function addTo(sums: usize, values: v128, gain: v128): void {
   v128.store(sums, f64x2.add(v128.load(sums), f64x2.mul(values, gain)));
 }
 
@@ -79,26 +79,6 @@ function tile<T>(
   else shapedTile<T>(a, aRow, aStep, b, bStep, depth, c, cRow, gain, true, true);
 }
 
-/** Adds the tiles of gain·AᵀB that touch the lower triangle. A and B are stored as panels of PANEL_ROW bytes a row. */
-function cross<T>(a: usize, b: usize, panel: usize, rows: i32, cols: i32, c: usize, cRow: usize, gain: f64): void {
-  const width = <i32>(PANEL_ROW / sizeof<T>());
-  for (let i = 0; i < cols; i += 4) {
-    const strip = a + <usize>(i / width) * panel + <usize>(i % width) * sizeof<T>();
-    for (let j = 0; j <= i; j += width) {
-      const sums = c + <usize>i * cRow + <usize>j * 8, other = b + <usize>(j / width) * panel;
-      tile<T>(strip, sizeof<T>(), PANEL_ROW, other, PANEL_ROW, rows, sums, cRow, gain, cols - i, min(i + 4, cols) - j);
-    }
-  }
-}
-
-export function crossF32(a: usize, b: usize, panel: usize, rows: i32, cols: i32, c: usize, cRow: usize, gain: f64): void {
-  cross<f32>(a, b, panel, rows, cols, c, cRow, gain);
-}
-
-export function crossF64(a: usize, b: usize, panel: usize, rows: i32, cols: i32, c: usize, cRow: usize, gain: f64): void {
-  cross<f64>(a, b, panel, rows, cols, c, cRow, gain);
-}
-
 /** Terms summed before a flush. It keeps operands in cache and rounding errors small. */
 const DEPTH = 128;
 
@@ -111,7 +91,7 @@ function multiplyAdd<T>(
     const terms = min(DEPTH, depth - k);
     for (let i = 0; i < rows; i += 4) {
       const strip = a + <usize>i * aRow + <usize>k * aStep;
-      for (let j = 0; j < cols; j += <i32>(PANEL_ROW / sizeof<T>())) {
+      for (let j = 0; j < cols; j += <i32>(TILE_ROW / sizeof<T>())) {
         const other = b + <usize>k * bRow + <usize>j * sizeof<T>(), sums = c + <usize>i * cRow + <usize>j * 8;
         tile<T>(strip, aRow, aStep, other, bRow, terms, sums, cRow, gain, rows - i, cols - j);
       }

@@ -1,4 +1,4 @@
-// Turns staged float64 rows into a kernel's operands: root weight × (value − shift) × scale, four columns at a time.
+// Turns staged float64 rows into row-major operands: root weight × (value − shift) × scale, four columns at a time.
 
 /** One record of four float64 vectors, `Frames` on the host, describes each quad of columns. */
 export const FRAME_BYTES: usize = 128;
@@ -29,12 +29,11 @@ function roundRandomly(values: v128, random16: v128): v128 {
 /** With `measured`, also raises each column's peak |unscaled value| and adds to its sum of scaled squares. */
 @inline
 function packQuad<T>(
-  from: usize, fromRow: usize, roots: usize, rows: i32, frame: usize, gain: f64, to: usize, toRow: usize,
+  from: usize, fromRow: usize, roots: usize, rows: i32, frame: usize, to: usize, toRow: usize,
   weighted: bool, measured: bool,
 ): void {
   const shift0 = v128.load(frame, SHIFT), shift1 = v128.load(frame, SHIFT + 16);
-  const scale0 = f64x2.mul(v128.load(frame, SCALE), f64x2.splat(gain));
-  const scale1 = f64x2.mul(v128.load(frame, SCALE + 16), f64x2.splat(gain));
+  const scale0 = v128.load(frame, SCALE), scale1 = v128.load(frame, SCALE + 16);
   let peak0 = v128.load(frame, PEAK), peak1 = v128.load(frame, PEAK + 16);
   let energy0 = f64x2.splat(0), energy1 = energy0, random = dither;
   const end = to + <usize>rows * toRow;
@@ -83,39 +82,39 @@ function packQuad<T>(
 /** Without `measure`, a quad is measured only while one of its peaks is 0, to find out whether it stays so. */
 function pack<T>(
   from: usize, fromRow: usize, roots: usize, rows: i32, firstQuad: i32, quads: i32,
-  frames: usize, gain: f64, measure: bool, to: usize, toRow: usize, panel: usize,
+  frames: usize, measure: bool, to: usize, toRow: usize,
 ): void {
   for (let quad = firstQuad; quad < firstQuad + quads; quad++, from += 32) {
     const frame = frames + <usize>quad * FRAME_BYTES;
-    const target = to + (sizeof<T>() === 8 ? <usize>quad * panel : <usize>(quad >> 1) * panel + <usize>(quad & 1) * 16);
+    const target = to + <usize>quad * 4 * sizeof<T>();
     const varies = i64x2.all_true(v128.load(frame, PEAK)) && i64x2.all_true(v128.load(frame, PEAK + 16));
-    if (roots) packQuad<T>(from, fromRow, roots, rows, frame, gain, target, toRow, true, true);
-    else if (!isFloat<T>() || measure || !varies) packQuad<T>(from, fromRow, 0, rows, frame, gain, target, toRow, false, true);
-    else packQuad<T>(from, fromRow, 0, rows, frame, gain, target, toRow, false, false);
+    if (roots) packQuad<T>(from, fromRow, roots, rows, frame, target, toRow, true, true);
+    else if (!isFloat<T>() || measure || !varies) packQuad<T>(from, fromRow, 0, rows, frame, target, toRow, false, true);
+    else packQuad<T>(from, fromRow, 0, rows, frame, target, toRow, false, false);
   }
 }
 
-/** Float64 has range to spare, so this form applies neither scale nor gain. */
+/** Float64 has range to spare, so this form applies no scale. */
 export function packF64(
   from: usize, fromRow: usize, roots: usize, rows: i32, firstQuad: i32, quads: i32,
-  frames: usize, gain: f64, measure: bool, to: usize, toRow: usize, panel: usize,
+  frames: usize, measure: bool, to: usize, toRow: usize,
 ): void {
-  pack<f64>(from, fromRow, roots, rows, firstQuad, quads, frames, gain, measure, to, toRow, panel);
+  pack<f64>(from, fromRow, roots, rows, firstQuad, quads, frames, measure, to, toRow);
 }
 
 export function packF32(
   from: usize, fromRow: usize, roots: usize, rows: i32, firstQuad: i32, quads: i32,
-  frames: usize, gain: f64, measure: bool, to: usize, toRow: usize, panel: usize,
+  frames: usize, measure: bool, to: usize, toRow: usize,
 ): void {
-  pack<f32>(from, fromRow, roots, rows, firstQuad, quads, frames, gain, measure, to, toRow, panel);
+  pack<f32>(from, fromRow, roots, rows, firstQuad, quads, frames, measure, to, toRow);
 }
 
 /** Values that overflow 32 bits come out wrong; the caller sees that from the peaks. */
 export function packFixed(
   from: usize, fromRow: usize, roots: usize, rows: i32, firstQuad: i32, quads: i32,
-  frames: usize, gain: f64, measure: bool, to: usize, toRow: usize, panel: usize,
+  frames: usize, measure: bool, to: usize, toRow: usize,
 ): void {
-  pack<i32>(from, fromRow, roots, rows, firstQuad, quads, frames, gain, measure, to, toRow, panel);
+  pack<i32>(from, fromRow, roots, rows, firstQuad, quads, frames, measure, to, toRow);
 }
 
 /**

@@ -74,3 +74,17 @@ export function squareRoots(weights: usize, count: i32, scale: f64, hi: usize, l
     v128.store(lo + offset, v128.and(f64x2.div(missed, f64x2.add(root, root)), f64x2.gt(root, zero)));
   }
 }
+
+/** Replaces each value by the byte, signed or not, whose quotient by `divisor` it is. Returns false if one has none. */
+export function toBytes(values: usize, count: i32, divisor: f64): bool {
+  const divisors = f64x2.splat(divisor), rounder = f64x2.splat(6755399441055744);
+  let exact = i64x2.splat(-1);
+  if (count & 1) store<f64>(values + <usize>count * 8, 0);
+  for (const end = values + <usize>count * 8; values < end; values += 16) {
+    const value = v128.load(values), whole = f64x2.sub(f64x2.add(f64x2.mul(value, divisors), rounder), rounder);
+    const byte = f64x2.pmin(f64x2.pmax(whole, f64x2.splat(-128)), f64x2.splat(255));
+    exact = v128.and(exact, f64x2.eq(f64x2.div(byte, divisors), value));
+    v128.store(values, byte);
+  }
+  return i64x2.all_true(exact);
+}

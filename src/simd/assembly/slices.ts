@@ -1,17 +1,18 @@
 // Operands for sums beyond float64. Columns are cut into slices so short that float64 multiplies and adds them exactly.
 import { ENERGY, FRAME_BYTES, PEAK, SHIFT } from './pack';
+import { columnAt, STEP_BYTES } from './panels';
 import { productError, storeWide, sumError } from './wide';
 
 /** `pack` without rounding. Low parts lie `fromLo`, `rootLo` and `toLo` bytes on; a distance of 0 means none. */
 export function packWide(
   from: usize, fromLo: usize, fromRow: usize, roots: usize, rootLo: usize, rows: i32, firstQuad: i32, quads: i32,
-  frames: usize, to: usize, toLo: usize, toRow: usize, panel: usize,
+  frames: usize, to: usize, toLo: usize, toRow: usize,
 ): void {
   for (let pair = 2 * firstQuad; pair < 2 * (firstQuad + quads); pair++, from += 16) {
     const frame = frames + <usize>(pair >> 1) * FRAME_BYTES + <usize>(pair & 1) * 16;
     const offset = f64x2.neg(v128.load(frame, SHIFT));
     let peak = v128.load(frame, PEAK), energy = v128.load(frame, ENERGY);
-    let source = from, target = to + <usize>(pair >> 1) * panel + <usize>(pair & 1) * 16;
+    let source = from, target = to + <usize>pair * 16;
     for (let at = roots, end = roots + <usize>rows * 8; at < end; at += 8, source += fromRow, target += toRow) {
       const value = v128.load(source);
       let hi = f64x2.add(value, offset);
@@ -37,18 +38,17 @@ export function packWide(
 }
 
 /**
- * Cuts hi + lo into a head, rounded to a multiple of `unit` times the power of two above its column's norm,
+ * Cuts panels of hi + lo into a head, rounded to a multiple of `unit` times the power of two above its column's norm,
  * and a remainder, which goes to `rest` with its low part back in `lo`.
  */
 export function sliceWide(
-  hi: usize, lo: usize, head: usize, rest: usize, panel: usize, rows: i32, quads: i32, frames: usize, unit: f64,
+  hi: usize, lo: usize, head: usize, rest: usize, panel: usize, steps: i32, cols: i32, frames: usize, unit: f64,
 ): void {
-  for (let pair = 0; pair < 2 * quads; pair++) {
-    const half = <usize>(pair & 1) * 16;
-    const norm = f64x2.sqrt(v128.load(frames + <usize>(pair >> 1) * FRAME_BYTES + half, ENERGY));
+  for (let j = 0; j < cols; j++) {
+    const norm = f64x2.sqrt(v128.load64_splat(frames + <usize>(j >> 2) * FRAME_BYTES + <usize>(j & 3) * 8, ENERGY));
     // 1.5·2⁵² units: adding and subtracting that rounds to a whole number of them.
     const rounder = f64x2.mul(v128.and(norm, i64x2.splat(0x7ff0000000000000)), f64x2.splat(unit * 13510798882111488));
-    for (let at = <usize>(pair >> 1) * panel + half, end = at + <usize>rows * 32; at < end; at += 32) {
+    for (let at = columnAt(0, panel, j), end = at + <usize>steps * STEP_BYTES; at < end; at += STEP_BYTES) {
       const value = v128.load(hi + at);
       const rounded = f64x2.sub(f64x2.add(value, rounder), rounder);
       v128.store(head + at, rounded);

@@ -1,0 +1,69 @@
+// Exact sums for x that holds bytes, or bytes divided by 255, whatever type it comes in.
+import { Stager } from '../../input/stager.js';
+import { sampleOf } from '../../input/subset.js';
+import { clamp, EPSILON_64 } from '../../numbers.js';
+import { withWorkspace } from '../../simd/workspace.js';
+import { Wide } from '../../wide/wide.js';
+import type { Design } from '../design.js';
+import { Panels } from '../panels.js';
+import { type Pass, plainSummer, type Summer } from './summer.js';
+
+const DIVISORS = [1, 255];
+const SAMPLE_ROWS = 64;
+
+/** Ends a pass that has met a value that the sample did not foresee. */
+export class NotBytes extends Error {}
+
+/** What x seems to be bytes divided by, going by a sample. */
+export function byteDivisor({ data, program, width }: Design): number | undefined {
+  if (program || data.y || data.weights) return undefined;
+  return DIVISORS.find((divisor) =>
+    withWorkspace((space) => {
+      const stager = new Stager(space, sampleOf(data, SAMPLE_ROWS), width);
+      let exact = 1;
+      const check = (rows: number) => {
+        exact = space.kernels.toBytes(stager.x, rows * data.x.cols, divisor);
+      };
+      while (exact && stager.readSlab(check));
+      return exact;
+    }),
+  );
+}
+
+/** The nearest shift that is a byte over the divisor. A constant column's is one already. */
+export function byteShift(shift: Float64Array, divisor: number): Float64Array {
+  return shift.map((by) => clamp(Math.round(by * divisor), -128, 255) / divisor);
+}
+
+/** The design's shift must come from `byteShift`. */
+export function byteSummer(pass: Pass, divisor: number): Summer {
+  const { space, design, packer } = pass;
+  const { width, features, shift } = design;
+  const { stager } = packer;
+  const gather = stager.onSlab;
+  stager.onSlab = (rows) => {
+    if (!space.kernels.toBytes(stager.x, rows * features, divisor)) throw new NotBytes();
+    gather?.(rows);
+  };
+  packer.frames.write(
+    'shift',
+    shift.map((by) => Math.round(by * divisor)),
+  );
+  return {
+    ...plainSummer(pass, new Panels(space, width, 'I16')),
+    finish(sums, peak) {
+      const value = new Wide();
+      const unit = (j: number) => (j < features ? divisor : 1);
+      for (let i = 0; i < width && divisor > 1; i++) {
+        for (let j = 0; j <= i; j++)
+          value
+            .load(sums, i * width + j)
+            .divide(unit(i) * unit(j))
+            .store(sums, i * width + j);
+      }
+      // x and its shift are the quotients, rounded, and those are at most 1.
+      const rounding = divisor > 1 ? 2 * EPSILON_64 * Math.sqrt(sums.hi[width * width - 1]) : 0;
+      return { values: peak.map((size, j) => (size && j < features ? rounding : 0)) };
+    },
+  };
+}

@@ -1,0 +1,154 @@
+// Turns staged float64 rows into panels for `cross`: root weight × (value − shift) × gain, transposed.
+// A panel holds four columns as a sequence of steps. A step is one vector of rows for each of them.
+import { FRAME_BYTES, PEAK, SCALE, SHIFT } from './pack';
+
+export const STEP_BYTES: usize = 64;
+
+/** One row of two columns. 16-bit values come as integers in the low words of the significands. */
+@inline
+function convert<T>(from: usize, root: usize, shift: v128, scale: v128, weighted: bool): v128 {
+  let values = f64x2.sub(v128.load(from), shift);
+  if (sizeof<T>() === 2) return f64x2.add(values, f64x2.splat(6755399441055744));
+  if (weighted) values = f64x2.mul(values, v128.load64_splat(root));
+  values = f64x2.mul(values, scale);
+  return sizeof<T>() === 4 ? f32x4.demote_f64x2_zero(values) : values;
+}
+
+/** Two rows: the first column's in the low half of the result, and the second's in the high half. */
+@inline
+function twoRows<T>(from: usize, fromRow: usize, roots: usize, shift: v128, scale: v128, weighted: bool): v128 {
+  const upper = convert<T>(from, roots, shift, scale, weighted);
+  const lower = convert<T>(from + fromRow, roots + 8, shift, scale, weighted);
+  return sizeof<T>() === 4 ? i32x4.shuffle(upper, lower, 0, 4, 1, 5) : v128.or(v128.and(upper, i64x2.splat(0xffffffff)), i64x2.shl(lower, 32));
+}
+
+/** Half a step's rows, with the columns in the same halves. */
+@inline
+function halfStep<T>(from: usize, fromRow: usize, roots: usize, shift: v128, scale: v128, weighted: bool): v128 {
+  if (sizeof<T>() === 8) return convert<T>(from, roots, shift, scale, weighted);
+  const upper = twoRows<T>(from, fromRow, roots, shift, scale, weighted);
+  if (sizeof<T>() === 4) return upper;
+  const lower = twoRows<T>(from + 2 * fromRow, fromRow, roots, shift, scale, weighted);
+  return i32x4.shuffle(i16x8.narrow_i32x4_s(upper, lower), upper, 0, 2, 1, 3);
+}
+
+@inline
+function packPair<T>(
+  from: usize, fromRow: usize, roots: usize, steps: i32, frame: usize, gain: f64, to: usize, weighted: bool,
+): void {
+  const shift = v128.load(frame, SHIFT), half = <usize>(8 / sizeof<T>());
+  const scale = sizeof<T>() === 4 ? f64x2.mul(v128.load(frame, SCALE), f64x2.splat(gain)) : f64x2.splat(gain);
+  const end = to + <usize>steps * STEP_BYTES;
+  do {
+    const upper = halfStep<T>(from, fromRow, roots, shift, scale, weighted);
+    const lower = halfStep<T>(from + half * fromRow, fromRow, roots + half * 8, shift, scale, weighted);
+    v128.store(to, i64x2.shuffle(upper, lower, 0, 2));
+    v128.store(to, i64x2.shuffle(upper, lower, 1, 3), 16);
+    from += 2 * half * fromRow;
+    roots += half * 16;
+    to += STEP_BYTES;
+  } while (to !== end);
+}
+
+function raisePeaks(from: usize, fromRow: usize, roots: usize, rows: i32, frame: usize): void {
+  let peak = v128.load(frame, PEAK);
+  for (let row = 0; row < rows; row++, from += fromRow) {
+    const root = f64x2.splat(roots ? load<f64>(roots + <usize>row * 8) : 1);
+    peak = f64x2.pmax(peak, f64x2.abs(f64x2.mul(f64x2.sub(v128.load(from), v128.load(frame, SHIFT)), root)));
+  }
+  v128.store(frame, peak, PEAK);
+}
+
+/**
+ * Reads rows up to a whole step, and writes zeros for those past `rows`.
+ * Columns are measured only while a peak is 0, to find out whether it stays so.
+ */
+function packPanels<T>(
+  from: usize, fromRow: usize, roots: usize, rows: i32, firstQuad: i32, quads: i32,
+  frames: usize, gain: f64, to: usize, panel: usize,
+): void {
+  const lanes = <i32>(16 / sizeof<T>()), steps = (rows + lanes - 1) / lanes;
+  const lastBytes = i8x16.splat(<i8>((rows - (steps - 1) * lanes) * <i32>sizeof<T>()));
+  const kept = i8x16.lt_s(i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), lastBytes);
+  for (let pair = 2 * firstQuad; pair < 2 * (firstQuad + quads); pair++, from += 16) {
+    const frame = frames + <usize>(pair >> 1) * FRAME_BYTES + <usize>(pair & 1) * 16;
+    const target = columnAt(to, panel, 2 * pair);
+    if (!i64x2.all_true(v128.load(frame, PEAK))) raisePeaks(from, fromRow, roots, rows, frame);
+    if (sizeof<T>() > 2 && roots) packPair<T>(from, fromRow, roots, steps, frame, gain, target, true);
+    else packPair<T>(from, fromRow, 0, steps, frame, gain, target, false);
+    if (rows === steps * lanes) continue;
+    const last = target + <usize>(steps - 1) * STEP_BYTES;
+    v128.store(last, v128.and(v128.load(last), kept));
+    v128.store(last, v128.and(v128.load(last, 16), kept), 16);
+  }
+}
+
+export function panelsF64(
+  from: usize, fromRow: usize, roots: usize, rows: i32, firstQuad: i32, quads: i32,
+  frames: usize, gain: f64, to: usize, panel: usize,
+): void {
+  packPanels<f64>(from, fromRow, roots, rows, firstQuad, quads, frames, gain, to, panel);
+}
+
+/** This form also applies each column's scale. */
+export function panelsF32(
+  from: usize, fromRow: usize, roots: usize, rows: i32, firstQuad: i32, quads: i32,
+  frames: usize, gain: f64, to: usize, panel: usize,
+): void {
+  packPanels<f32>(from, fromRow, roots, rows, firstQuad, quads, frames, gain, to, panel);
+}
+
+/** For small integers, with neither weights nor gain. */
+export function panelsI16(
+  from: usize, fromRow: usize, roots: usize, rows: i32, firstQuad: i32, quads: i32,
+  frames: usize, gain: f64, to: usize, panel: usize,
+): void {
+  packPanels<i16>(from, fromRow, roots, rows, firstQuad, quads, frames, gain, to, panel);
+}
+
+@inline
+export function columnAt(panels: usize, panel: usize, column: i32): usize {
+  return panels + <usize>(column >> 2) * panel + <usize>(column & 3) * 16;
+}
+
+@inline
+function lessProduct(from: v128, a: v128, b: v128): v128 {
+  return f64x2.sub(from, f64x2.mul(a, b));
+}
+
+/**
+ * Overwrites float64 panels of Z with the Z′ for which Z′Lᵀ = Z, where L is row-major and lower triangular with a
+ * unit diagonal. It takes columns in twos and steps in fours.
+ */
+export function substitute(panels: usize, panel: usize, steps: i32, cols: i32, lower: usize, lowerRow: usize): void {
+  for (; steps > 0; steps -= 4, panels += 4 * STEP_BYTES) {
+    for (let j = 0, row = lower; j < cols; j += 2, row += 2 * lowerRow) {
+      const at = columnAt(panels, panel, j);
+      let left0 = v128.load(at), left1 = v128.load(at, 64), left2 = v128.load(at, 128), left3 = v128.load(at, 192);
+      let right0 = v128.load(at, 16), right1 = v128.load(at, 80), right2 = v128.load(at, 144), right3 = v128.load(at, 208);
+      for (let k = 0; k < j; k++) {
+        const known = columnAt(panels, panel, k), entry = row + <usize>k * 8;
+        const z0 = v128.load(known), z1 = v128.load(known, 64), z2 = v128.load(known, 128), z3 = v128.load(known, 192);
+        const first = v128.load64_splat(entry);
+        left0 = lessProduct(left0, z0, first);
+        left1 = lessProduct(left1, z1, first);
+        left2 = lessProduct(left2, z2, first);
+        left3 = lessProduct(left3, z3, first);
+        const second = v128.load64_splat(entry + lowerRow);
+        right0 = lessProduct(right0, z0, second);
+        right1 = lessProduct(right1, z1, second);
+        right2 = lessProduct(right2, z2, second);
+        right3 = lessProduct(right3, z3, second);
+      }
+      const between = v128.load64_splat(row + lowerRow + <usize>j * 8);
+      v128.store(at, left0);
+      v128.store(at, left1, 64);
+      v128.store(at, left2, 128);
+      v128.store(at, left3, 192);
+      v128.store(at, lessProduct(right0, left0, between), 16);
+      v128.store(at, lessProduct(right1, left1, between), 80);
+      v128.store(at, lessProduct(right2, left2, between), 144);
+      v128.store(at, lessProduct(right3, left3, between), 208);
+    }
+  }
+}
