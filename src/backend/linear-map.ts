@@ -6,6 +6,7 @@ import { toDataset } from '../input/dataset.js';
 import type { Matrix } from '../input/matrix.js';
 import { aFunction, checkOptions } from '../input/options.js';
 import type { Schema } from '../input/schema.js';
+import type { Table } from '../input/table.js';
 import { Job } from '../job/job.js';
 import { type JobOptions, jobRules } from '../job/options.js';
 import { normOfProducts, rowOf } from '../linalg/dense.js';
@@ -13,9 +14,9 @@ import { relative } from '../numbers.js';
 import { copyWide, Wide, type WideArray } from '../wide/wide.js';
 import type { ProductPass } from './backend.js';
 import { cpuMultiply } from './cpu/products.js';
-import { plainDesign } from './design.js';
+import { type Design, plainDesign } from './design.js';
 import type { Diagnostics, Precision } from './diagnostics.js';
-import { chooseRoute, shortfall } from './route.js';
+import { chooseRoute, type Route, shortfall } from './route.js';
 
 /** Output k is offset[k] + [φ(x) − shift, 1]·(vector k). Plain data. */
 export interface LinearMap {
@@ -37,7 +38,7 @@ export interface ApplyOptions extends JobOptions {
   onDiagnostics?: (diagnostics: Diagnostics) => void;
 }
 
-const applyRules = { ...jobRules, onDiagnostics: aFunction };
+export const applyRules = { ...jobRules, onDiagnostics: aFunction };
 
 function rmsOfColumns(values: Float64Array, yardstick: Float64Array): Float64Array {
   const cols = yardstick.length;
@@ -80,27 +81,25 @@ function withOffsets({ vectors, offset, shift }: LinearMap): WideArray {
   return all;
 }
 
-export async function applyMap(
+/** The rows to apply a map to, which must have its columns. */
+export function readMapInputs(caller: string, map: LinearMap, input: unknown): Table {
+  const x = readInputs(caller === 'inverseTransform' ? 'scores' : 'x', input, map.schema);
+  if (x.rows === 0 || x.cols === map.inputs) return x;
+  const hint = x.flat ? ' A flat array is one column: pass a single row as [row].' : '';
+  throw new GramianError('SHAPE', `${caller} needs ${map.inputs} columns, but ${x.name} has ${x.cols}.${hint}`);
+}
+
+/** Writes the map of a design's rows to `data`. The design must keep all its rows, and takes the map's shift. */
+export async function evaluateMap(
   caller: string,
   map: LinearMap,
-  input: unknown,
-  options: ApplyOptions,
-): Promise<Matrix<Float64Array>> {
-  checkOptions(caller, options, applyRules);
-  const job = new Job(options);
-  const x = readInputs(caller === 'inverseTransform' ? 'scores' : 'x', input, map.schema);
-  const [rows, cols] = [x.rows, map.offset.length];
-  const data = new Float64Array(rows * cols);
-  if (rows === 0) return { data, rows, cols };
-  if (x.cols !== map.inputs) {
-    const hint = x.flat ? ' A flat array is one column: pass a single row as [row].' : '';
-    throw new GramianError('SHAPE', `${caller} needs ${map.inputs} columns, but ${x.name} has ${x.cols}.${hint}`);
-  }
-  const design = plainDesign(toDataset({ x }, 'refuse'), map.basis);
+  design: Design,
+  route: Route,
+  job: Job,
+  data: Float64Array,
+): Promise<{ precision: Precision; error: number }> {
   design.shift.set(map.shift);
   design.spread.set(map.spread);
-  const route = await chooseRoute(options, design, design.width * cols, cols);
-
   const attempt = async (precision: Precision, multiplying: Promise<ProductPass>) => {
     const { strict, lenient } = errorsOf(map, await multiplying, data);
     route.passes++;
@@ -116,10 +115,28 @@ export async function applyMap(
     result = await attempt('extended', cpuMultiply(design, withOffsets(map), data, job));
   const { precision, error } = result;
   if (error > job.tolerance) {
-    const message = `${caller} cannot meet the tolerance: ${x.name} lies too far from the data that the model was fitted on.`;
+    const message = `${caller} cannot meet the tolerance: ${design.data.x.name} lies too far from the data that the model was fitted on.`;
     throw new GramianError(Number.isFinite(error) ? 'ACCURACY' : 'OUT_OF_RANGE', message);
   }
   if (precision !== 'extended') addToColumns(data, map.offset);
+  return result;
+}
+
+export async function applyMap(
+  caller: string,
+  map: LinearMap,
+  input: unknown,
+  options: ApplyOptions,
+): Promise<Matrix<Float64Array>> {
+  checkOptions(caller, options, applyRules);
+  const job = new Job(options);
+  const x = readMapInputs(caller, map, input);
+  const [rows, cols] = [x.rows, map.offset.length];
+  const data = new Float64Array(rows * cols);
+  if (rows === 0) return { data, rows, cols };
+  const design = plainDesign(toDataset({ x }, 'refuse'), map.basis);
+  const route = await chooseRoute(options, design, design.width * cols, cols);
+  const { precision, error } = await evaluateMap(caller, map, design, route, job, data);
   options.onDiagnostics?.(route.diagnostics(precision, error));
   return { data, rows, cols };
 }
