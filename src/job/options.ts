@@ -42,6 +42,8 @@ export interface JobOptions {
   device?: Device;
   /** The largest relative error that the result may have, from 1e-14 to 0.1. The default is 1e-6. */
   tolerance?: number;
+  /** The most threads that the CPU backend may use, the calling one included. The default is one a core. */
+  threads?: number;
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
 }
@@ -60,6 +62,7 @@ export const jobRules: Rules<JobOptions> = {
   backend: oneOf('auto', 'webgpu', 'cpu'),
   device: anObject('a GPUDevice', 'createComputePipeline'),
   tolerance: toleranceRule,
+  threads: aNumber('an integer from 1 to 256', (value) => Number.isInteger(value) && value >= 1 && value <= 256),
   signal: anObject('an AbortSignal', 'aborted'),
   onProgress: aFunction,
 };
