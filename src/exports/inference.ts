@@ -1,1 +1,2 @@
-export { type Summary, summarize, type Term } from '../regression/summarize.js';
+export type { RobustErrors, Summary, Term } from '../regression/inference/summary.js';
+export { type SummaryOptions, summarize } from '../regression/summarize.js';

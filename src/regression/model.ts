@@ -6,11 +6,11 @@ import { detached, floats } from '../floats.js';
 import type { Matrix, MatrixInput, TableInput } from '../input/matrix.js';
 import { missingFrom } from '../linalg/dense.js';
 import type { Triangle } from '../linalg/triangle.js';
-import { addScaledWide, Wide, wideArray } from '../wide/wide.js';
-import { reported } from './coordinates.js';
-import type { Solved } from './errors.js';
+import { addScaledWide, copyWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
+import { reported, scaleByUnits } from './coordinates.js';
+import { errorsOf, type Solved } from './errors.js';
 import type { Solution } from './solution.js';
-import { callerCoefficients, outOfRange } from './system.js';
+import { callerCoefficients, outOfRange, penalizedMatrix } from './system.js';
 
 export interface LinearDiagnostics extends Diagnostics {
   /** Independent basis functions, not counting the intercept. */
@@ -25,17 +25,45 @@ export interface LinearDiagnostics extends Diagnostics {
   droppedRows: number;
 }
 
-/** What `summarize` needs beyond the model's results. */
+/** What standard errors, leverage and intervals need beyond the model's results. */
 export interface Inference {
+  /** The factor of the fitted columns' mean products, with any ridge added. */
   readonly triangle: Triangle;
+  /** That matrix's row for each kept column, where the triangle has too few digits or leaves out a dependence. */
+  readonly keptRows?: WideArray;
+  /** The relative error of that matrix's inverse. */
+  readonly inverseError: number;
   /** The mean of each fitted column, less its value where the caller's basis functions are 0. */
-  readonly fromOrigin: Float64Array;
+  readonly fromOrigin: WideArray;
+  /** What rounding those means to the predictor's shift left out. */
+  readonly meanLow: Float64Array;
+  /** The deviation of each of the caller's basis functions, or with no intercept its root mean square. */
+  readonly deviation: Float64Array;
   /** Basis functions whose coefficients the data do not determine. */
   readonly unidentified: readonly number[];
   readonly weightSum: number;
   /** The sum of the weights' logarithms. */
   readonly logWeight: number;
 }
+
+/** What a Bayesian fit knows beyond the posterior mean, which is the model's coefficients. */
+export interface Posterior {
+  /** Of the coefficients. */
+  readonly covariance: Matrix<Float64Array>;
+  /** One over the noise's variance: scikit-learn's `alpha_`, and Bishop's β. */
+  readonly noisePrecision: number;
+  /** One over the prior variance of each coefficient: scikit-learn's `lambda_`, and Bishop's α. */
+  readonly priorPrecision: number;
+  /** γ, the number of coefficients that the data determine better than the prior does. */
+  readonly effectiveParameters: number;
+  /** The logarithm of the marginal likelihood. */
+  readonly logEvidence: number;
+  /** The log evidence plus the hyperpriors' terms, which the two precisions maximise. */
+  readonly score: number;
+}
+
+/** Past this condition number, a float64 triangle leaves standard errors fewer than ten digits. */
+export const TRIANGLE_CONDITION = 1e6;
 
 /** A fitted linear model. It is plain data and holds no GPU resource. */
 export class FittedLinear<PerTarget, Values> {
@@ -62,6 +90,8 @@ export class FittedLinear<PerTarget, Values> {
   /** The form that `predict` evaluates, which keeps more digits than the coefficients can. */
   declare readonly predictor: LinearMap;
   declare readonly inference: Inference;
+  /** Present for a Bayesian fit. */
+  declare readonly posterior?: Posterior;
 
   constructor(fields: Omit<FittedLinear<PerTarget, Values>, 'predict'>) {
     Object.assign(this, detached(fields));
@@ -77,6 +107,8 @@ export class FittedLinear<PerTarget, Values> {
 /** A model's data, with one target or several. */
 export type LinearFields = Omit<FittedLinear<number | Float64Array, Float64Array | Matrix<Float64Array>>, 'predict'>;
 
+/** A model with one target or several. */
+export type AnyLinearModel = LinearModel | MultiLinearModel;
 /** The model of a flat y. */
 export type LinearModel = FittedLinear<number, Float64Array>;
 /** The model of a y with columns. */
@@ -133,10 +165,40 @@ function coefficientsOf({ system, fits }: Solved): Float64Array {
   return coefficients;
 }
 
+function keptRowsOf({ system, factor }: Solved): WideArray {
+  const { features } = system.moments;
+  const { kept } = factor.triangle;
+  const [matrix, rows] = [penalizedMatrix(system), wideArray(kept.length * features)];
+  for (const [i, j] of kept.entries()) addScaledWide(rows, i * features, matrix, j * system.second.size, features, 1);
+  return rows;
+}
+
+function inferenceOf(solution: Solution, dependentColumns: number[]): Inference {
+  const solved = solution.solved as Solved;
+  const { system, factor, dependence } = solved;
+  const { features, mean, weight, logWeight, noise } = system.moments;
+  const deviation = system.reportedDeviation.slice(0, features);
+  const needsRows = solution.condition > TRIANGLE_CONDITION || factor.dependent.length > 0;
+  return {
+    triangle: factor.triangle,
+    ...(needsRows && { keptRows: keptRowsOf(solved) }),
+    // The coefficients' error includes that of the inverse, and with no fits it is nothing else.
+    inverseError: solution.coversCoefficients
+      ? solution.error
+      : errorsOf({ system, factor, shortened: false, fits: [] }, noise).coefficients,
+    fromOrigin: copyWide(system.fromOrigin, 0, features),
+    meanLow: mean.lo.slice(0, features),
+    deviation: system.powers ? scaleByUnits(system.powers, widen(deviation), 1).hi : deviation,
+    unidentified: [...new Set([...dependentColumns, ...(dependence?.involved ?? [])])],
+    weightSum: weight.hi[0],
+    logWeight,
+  };
+}
+
 /** `extra` adds fields to the model, or replaces those that the solution gives. */
 export function toModel(solution: Solution, extra?: Partial<LinearFields>): LinearModel | MultiLinearModel {
   const solved = solution.solved as Solved;
-  const { system, factor, fits, dependence } = solved;
+  const { system, factor, fits } = solved;
   const { moments, deviation } = system;
   const { features, targets, flatTarget } = moments;
   const { triangle } = factor;
@@ -159,7 +221,7 @@ export function toModel(solution: Solution, extra?: Partial<LinearFields>): Line
     coefficients: flatTarget ? coefficients : { data: coefficients, rows: targets, cols: features },
     featureNames: featureNames(moments.basis, features, moments.inputs, moments.schema),
     ...(moments.targetNames && { targetNames: moments.targetNames }),
-    r2: perTarget((residual, total) => (total === 0 ? 1 : 1 - residual / total)),
+    r2: perTarget((residual, total) => (total === 0 ? 1 : Math.max(1 - residual / total, 0))),
     residualSumOfSquares: perTarget((residual) => residual * weightSum),
     totalSumOfSquares: perTarget((_, total) => total * weightSum),
     count: moments.count,
@@ -175,13 +237,7 @@ export function toModel(solution: Solution, extra?: Partial<LinearFields>): Line
       droppedRows: moments.droppedRows,
     } as const),
     predictor,
-    inference: {
-      triangle,
-      fromOrigin: system.fromOrigin.hi.slice(0, features),
-      unidentified: dependence ? [...new Set([...dependentColumns, ...dependence.involved])] : dependentColumns.slice(),
-      weightSum,
-      logWeight: moments.logWeight,
-    },
+    inference: inferenceOf(solution, dependentColumns),
     ...extra,
   }) as LinearModel | MultiLinearModel;
 }

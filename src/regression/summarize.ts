@@ -1,108 +1,146 @@
-import betainc from '@stdlib/math-base-special-betainc';
-import { GramianError, showValue } from '../errors.js';
-import { norm, rowOf } from '../linalg/dense.js';
-import { solveTransposed, toScaled } from '../linalg/triangle.js';
-import { widen } from '../wide/wide.js';
-import { powersOf, scaleByUnits } from './coordinates.js';
+import { checkOptions } from '../input/options.js';
+import { norm } from '../linalg/dense.js';
+import { dotRowsWide, type WideArray } from '../wide/wide.js';
 import { RESIDUAL_FLOOR } from './errors.js';
-import type { LinearModel } from './model.js';
+import { Constraints } from './inference/constraints.js';
+import { criticalValue, DEFAULT_LEVEL, levelRule, upperTail } from './inference/distributions.js';
+import { type RobustErrors, Summary, type Term } from './inference/summary.js';
+import { checkModel, degreesOfFreedom, isPenalized, type TargetView, targetsOf } from './inference/targets.js';
+import { loadingsOf, whiteningOf } from './inference/whitening.js';
+import type { AnyLinearModel, LinearModel, MultiLinearModel } from './model.js';
 
-/** One coefficient. Its statistics are null where they do not exist, and the summary's notes say why. */
-export interface Term {
-  name: string;
-  estimate: number;
-  standardError: number | null;
-  t: number | null;
-  /** Two-sided. */
-  p: number | null;
+export interface SummaryOptions {
+  /** The coverage of the confidence intervals. The default is 0.95. */
+  level?: number;
 }
 
-export interface Summary {
-  /** The intercept first, if there is one. */
-  terms: Term[];
-  /** Residual degrees of freedom. */
-  df: number;
-  residualSd: number | null;
-  r2: number;
-  adjustedR2: number | null;
-  /** The F statistic of all basis functions together, and its p-value. */
-  f: number | null;
-  fP: number | null;
-  notes: string[];
+/** One target's uncertainty, by some estimator. */
+export interface Uncertainty {
+  readonly errors: 'classical' | RobustErrors;
+  /** The standard error of the estimate that has these loadings. */
+  standardError(loadings: Float64Array): number | null;
+  readonly f: number | null;
+  readonly notes: string[];
 }
 
-/** P(F > f), from the incomplete beta function, which keeps its digits far into the tail where 1 − cdf has none. */
-function upperTail(f: number, numerator: number, denominator: number): number {
-  const spread = denominator + numerator * f;
-  if (f < 1) return betainc((numerator * f) / spread, numerator / 2, denominator / 2, true, true);
-  return betainc(denominator / spread, denominator / 2, numerator / 2);
+/** Each term's loadings, with the intercept first, or null where the data do not determine it. */
+export function determinedLoadings(model: AnyLinearModel, whitening: WideArray): (Float64Array | null)[] {
+  const { fromOrigin, unidentified } = model.inference;
+  const { rows, originLength } = loadingsOf(model, whitening);
+  const constraints = new Constraints(model, whitening);
+  const atOrigin = dotRowsWide(fromOrigin, constraints.vectors, fromOrigin.hi.length).hi;
+  const undetermined = new Set(constraints.holdAt(atOrigin, 0, originLength) ? unidentified : [-1, ...unidentified]);
+  return rows.map((row, index) => (undetermined.has(index - 1) ? null : row));
 }
 
-/** Each term's standard error for residuals of unit deviation, with the intercept first. */
-function unitErrors({ inference, basis, coefficients }: LinearModel): (number | null)[] {
-  const { triangle, fromOrigin, unidentified, weightSum } = inference;
-  const features = coefficients.length;
-  const powers = powersOf(basis);
-  const length = (combination: Float64Array) => norm(solveTransposed(triangle, toScaled(triangle, combination)));
-  let lengths: Float64Array = coefficients.map((_, j) =>
-    length(powers ? rowOf(powers.fromSeries.hi, j, features) : coefficients.map((_, i) => Number(i === j))),
-  );
-  if (powers) lengths = scaleByUnits(powers, widen(lengths), -1).hi;
-  const rootWeight = Math.sqrt(weightSum);
-  const interceptIdentified = unidentified.every((j) => fromOrigin[j] === 0 && !powers);
-  return [
-    interceptIdentified ? Math.hypot(1, length(fromOrigin)) / rootWeight : null,
-    ...Array.from(lengths, (value, j) => (unidentified.includes(j) ? null : value / rootWeight)),
-  ];
+/** Whether the residuals can estimate the noise. */
+export function hasClassicalErrors(model: AnyLinearModel): boolean {
+  return !isPenalized(model) && degreesOfFreedom(model) > 0;
 }
 
-function notesOn(model: LinearModel, df: number): string[] {
-  const { alpha, inference, diagnostics, residualSumOfSquares, totalSumOfSquares } = model;
+export function ratio(top: number, bottom: number | null): number | null {
+  return bottom === null || (top === 0 && bottom === 0) ? null : top / bottom;
+}
+
+function notesOn(model: AnyLinearModel, { residualSumOfSquares, totalSumOfSquares }: TargetView): string[] {
+  const { inference, diagnostics } = model;
+  const classical = hasClassicalErrors(model);
   const notes: [boolean, string][] = [
-    [alpha > 0, 'Classical standard errors and tests do not apply to a penalised fit.'],
-    [df <= 0, 'No degrees of freedom are left to estimate the noise.'],
-    [inference.unidentified.length > 0, 'Columns that are constant or depend on each other have no standard errors.'],
+    [isPenalized(model), 'Classical standard errors and tests do not apply to a penalised fit.'],
+    [!isPenalized(model) && !classical, 'No degrees of freedom are left to estimate the noise.'],
+    [
+      classical && inference.unidentified.length > 0,
+      'Columns that are constant or depend on each other have no standard errors.',
+    ],
     [
       diagnostics.covers !== 'coefficients',
       'The design is so ill-conditioned that only its fitted values are assured.',
     ],
     [
-      df > 0 && residualSumOfSquares <= RESIDUAL_FLOOR * diagnostics.errorEstimate * totalSumOfSquares * 1e3,
+      classical && residualSumOfSquares <= RESIDUAL_FLOOR * diagnostics.errorEstimate * totalSumOfSquares * 1e3,
       'The fit is too nearly perfect to resolve its residuals, so its standard errors and tests are unreliable.',
     ],
   ];
   return notes.filter(([applies]) => applies).map(([, note]) => note);
 }
 
-/** Standard errors and tests of a least-squares model with one target. */
-export function summarize(model: LinearModel): Summary {
-  if (typeof model?.intercept !== 'number' || !model.inference) {
-    throw new GramianError('SHAPE', `summarize takes the model of a single, flat y, not ${showValue(model)}.`);
-  }
-  const { r2, count, hasIntercept, residualSumOfSquares, totalSumOfSquares } = model;
-  const { rank } = model.diagnostics;
-  const df = count - rank - Number(hasIntercept);
-  const variance = model.alpha === 0 && df > 0 ? residualSumOfSquares / df : null;
-  const residualSd = variance === null ? null : Math.sqrt(variance);
-  const ratio = (top: number, bottom: number | null) =>
-    bottom === null || (top === 0 && bottom === 0) ? null : top / bottom;
+function likelihoodOf(model: AnyLinearModel, { residualSumOfSquares }: TargetView) {
+  if (!hasClassicalErrors(model) || residualSumOfSquares === 0) return { logLikelihood: null, aic: null, bic: null };
+  const { count, inference } = model;
+  const parameters = count - degreesOfFreedom(model);
+  const deviance = count * (Math.log((2 * Math.PI * residualSumOfSquares) / count) + 1) - inference.logWeight;
+  return { logLikelihood: -deviance / 2, aic: deviance + 2 * parameters, bic: deviance + Math.log(count) * parameters };
+}
 
-  const terms = unitErrors(model).map((unitError, index): Term => {
-    const estimate = index === 0 ? model.intercept : model.coefficients[index - 1];
-    const standardError = residualSd === null || unitError === null ? null : residualSd * unitError;
-    const t = ratio(estimate, standardError);
-    const name = index === 0 ? 'intercept' : model.featureNames[index - 1];
-    return { name, estimate, standardError, t, p: t === null ? null : upperTail(t * t, 1, df) };
-  });
-  const f = rank > 0 ? ratio(Math.max(totalSumOfSquares - residualSumOfSquares, 0) / rank, variance) : null;
+function classicalUncertainty(model: AnyLinearModel, target: TargetView): Uncertainty {
+  const { residualSumOfSquares, totalSumOfSquares } = target;
+  const { rank } = model.diagnostics;
+  const variance = hasClassicalErrors(model) ? residualSumOfSquares / degreesOfFreedom(model) : null;
   return {
-    terms: hasIntercept ? terms : terms.slice(1),
-    df,
-    residualSd,
-    r2,
-    adjustedR2: variance === null ? null : 1 - ((1 - r2) * (count - Number(hasIntercept))) / df,
-    f,
-    fP: f === null ? null : upperTail(f, rank, df),
-    notes: notesOn(model, df),
+    errors: 'classical',
+    standardError: (loadings) =>
+      variance === null ? null : Math.sqrt(variance / model.inference.weightSum) * norm(loadings),
+    f: rank > 0 ? ratio(Math.max(totalSumOfSquares - residualSumOfSquares, 0) / rank, variance) : null,
+    notes: [],
   };
+}
+
+/** A summary for each target, or just the one for a flat y. `loadings` is empty if there are no standard errors. */
+export function summariesOf(
+  model: AnyLinearModel,
+  loadings: (Float64Array | null)[],
+  level: number,
+  uncertaintyOf: (target: TargetView, index: number) => Uncertainty,
+): Summary | Summary[] {
+  const { count, hasIntercept, featureNames, inference } = model;
+  const { rank } = model.diagnostics;
+  const df = degreesOfFreedom(model);
+  const classical = hasClassicalErrors(model);
+  const critical = classical ? criticalValue(level, df) : 0;
+
+  const summaries = targetsOf(model).map((target, index) => {
+    const { errors, standardError: errorOf, f, notes } = uncertaintyOf(target, index);
+    const terms = [target.intercept, ...target.coefficients].map((estimate, j): Term => {
+      const standardError = loadings[j] ? errorOf(loadings[j]) : null;
+      const t = ratio(estimate, standardError);
+      return {
+        name: j === 0 ? 'intercept' : featureNames[j - 1],
+        estimate,
+        standardError,
+        t,
+        p: t === null ? null : upperTail(t * t, 1, df),
+        lower: standardError === null ? null : estimate - critical * standardError,
+        upper: standardError === null ? null : estimate + critical * standardError,
+        vif: j > 0 && loadings[j] ? (norm(loadings[j]) * inference.deviation[j - 1]) ** 2 : null,
+      };
+    });
+    return new Summary({
+      ...(target.name !== undefined && { target: target.name }),
+      terms: hasIntercept ? terms : terms.slice(1),
+      errors,
+      level,
+      count,
+      rank,
+      df,
+      residualSd: classical ? Math.sqrt(target.residualSumOfSquares / df) : null,
+      r2: target.r2,
+      adjustedR2: classical ? 1 - ((1 - target.r2) * (count - Number(hasIntercept))) / df : null,
+      f,
+      fP: f === null ? null : upperTail(f, rank, df),
+      ...likelihoodOf(model, target),
+      notes: [...notesOn(model, target), ...notes],
+    });
+  });
+  return typeof model.intercept === 'number' ? summaries[0] : summaries;
+}
+
+/** Standard errors, tests and measures of fit. A model with several targets gives a summary for each. */
+export function summarize(model: LinearModel, options?: SummaryOptions): Summary;
+export function summarize(model: MultiLinearModel, options?: SummaryOptions): Summary[];
+export function summarize(model: AnyLinearModel, options?: SummaryOptions): Summary | Summary[];
+export function summarize(model: AnyLinearModel, options: SummaryOptions = {}): Summary | Summary[] {
+  checkModel('summarize', model);
+  checkOptions('summarize', options, { level: levelRule });
+  const loadings = hasClassicalErrors(model) ? determinedLoadings(model, whiteningOf(model)) : [];
+  return summariesOf(model, loadings, options.level ?? DEFAULT_LEVEL, (target) => classicalUncertainty(model, target));
 }

@@ -1,0 +1,50 @@
+// One view of a model with a flat y and of one with several targets.
+import { GramianError, showValue } from '../../errors.js';
+import type { Matrix } from '../../input/matrix.js';
+import { rowOf } from '../../linalg/dense.js';
+import type { AnyLinearModel } from '../model.js';
+
+export interface TargetView {
+  readonly name?: string;
+  readonly intercept: number;
+  readonly coefficients: Float64Array;
+  readonly r2: number;
+  readonly residualSumOfSquares: number;
+  readonly totalSumOfSquares: number;
+}
+
+export function checkModel(caller: string, model: AnyLinearModel): void {
+  if (model?.inference?.triangle && model.predictor) return;
+  const hint = model instanceof Promise ? ' Await the fit first.' : '';
+  throw new GramianError('SHAPE', `${caller} takes a fitted linear model, not ${showValue(model)}.${hint}`);
+}
+
+export function isPenalized(model: AnyLinearModel): boolean {
+  return model.alpha > 0;
+}
+
+/** Residual degrees of freedom. */
+export function degreesOfFreedom({ count, diagnostics, hasIntercept }: AnyLinearModel): number {
+  return count - diagnostics.rank - Number(hasIntercept);
+}
+
+export function targetsOf(model: AnyLinearModel): TargetView[] {
+  const { coefficients, featureNames, targetNames, predictor } = model;
+  return Array.from(predictor.offset, (_, target) => {
+    const at = (values: number | Float64Array) => (typeof values === 'number' ? values : values[target]);
+    return {
+      name: targetNames?.[target],
+      intercept: at(model.intercept),
+      coefficients: 'data' in coefficients ? rowOf(coefficients.data, target, featureNames.length) : coefficients,
+      r2: at(model.r2),
+      residualSumOfSquares: at(model.residualSumOfSquares),
+      totalSumOfSquares: at(model.totalSumOfSquares),
+    };
+  });
+}
+
+/** Row-major values with a column a target, in the form that `predict` gives. */
+export function shapedLike(model: AnyLinearModel, data: Float64Array): Float64Array | Matrix<Float64Array> {
+  const cols = model.predictor.offset.length;
+  return typeof model.intercept === 'number' ? data : { data, rows: data.length / cols, cols };
+}

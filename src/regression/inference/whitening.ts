@@ -1,0 +1,103 @@
+// Coordinates q = T(φ − centre) in which the fitted columns have no correlation and unit size. Every variance of a
+// linear model is a squared length there, which cannot cancel as φᵀA⁻¹φ does.
+import { cholesky } from '../../linalg/cholesky.js';
+import { dot, norm, rowOf, transpose, transposeWide } from '../../linalg/dense.js';
+import type { Triangle } from '../../linalg/triangle.js';
+import { addScaledWide, copyWide, dotRowsWide, type WideArray, wideArray, widen } from '../../wide/wide.js';
+import { type Powers, powersOf } from '../coordinates.js';
+import { type AnyLinearModel, TRIANGLE_CONDITION } from '../model.js';
+import { callerCoefficients, type System } from '../system.js';
+
+/** T = R⁻ᵀD⁻¹, which is lower triangular. Its columns are the kept ones, in the order of R. */
+export function invertTriangle({ kept, deviation, upper }: Triangle): Float64Array {
+  const rank = kept.length;
+  const inverse = new Float64Array(rank * rank);
+  for (let k = 0; k < rank; k++) {
+    const row = rowOf(inverse, k, rank);
+    for (let i = k; i >= 0; i--) {
+      const known = dot(row.subarray(i + 1, k + 1), upper.subarray(i * rank + i + 1));
+      row[i] = (Number(i === k) - known) / upper[i * rank + i];
+    }
+    for (let i = 0; i <= k; i++) row[i] /= deviation[kept[i]];
+  }
+  return inverse;
+}
+
+/** Row j holds the mean products of `columns[j]` with the kept columns. */
+export function productsWithKept(keptRows: WideArray, features: number, columns: readonly number[]): WideArray {
+  const rank = keptRows.hi.length / features;
+  const pick = (part: Float64Array) => {
+    const picked = new Float64Array(columns.length * rank);
+    for (const [j, column] of columns.entries()) {
+      for (let i = 0; i < rank; i++) picked[j * rank + i] = part[i * features + column];
+    }
+    return picked;
+  };
+  return { hi: pick(keptRows.hi), lo: pick(keptRows.lo) };
+}
+
+/** T on the kept columns. An ill-conditioned one is corrected by the factor of TATᵀ, which is nearly the identity. */
+export function whiteningOf({ inference, diagnostics }: Pick<AnyLinearModel, 'inference' | 'diagnostics'>): WideArray {
+  const { triangle, keptRows } = inference;
+  const { kept, deviation } = triangle;
+  const rank = kept.length;
+  const rough = widen(invertTriangle(triangle));
+  if (!keptRows || diagnostics.condition <= TRIANGLE_CONDITION) return rough;
+  const matrix = productsWithKept(keptRows, deviation.length, kept);
+  const factor = cholesky(dotRowsWide(dotRowsWide(rough, matrix, rank), rough, rank).hi, rank, rank);
+  return factor ? dotRowsWide(widen(invertTriangle(factor.triangle)), transposeWide(rough, rank), rank) : rough;
+}
+
+/** Rows over the kept columns as rows over all of them. */
+export function overAllColumns({ kept, deviation }: Triangle, rows: Float64Array): Float64Array {
+  const [rank, features] = [kept.length, deviation.length];
+  const count = rank && rows.length / rank;
+  const all = new Float64Array(count * features);
+  for (let k = 0; k < count; k++) for (let i = 0; i < rank; i++) all[k * features + kept[i]] = rows[k * rank + i];
+  return all;
+}
+
+export function wideOverAllColumns(triangle: Triangle, { hi, lo }: WideArray): WideArray {
+  return { hi: overAllColumns(triangle, hi), lo: overAllColumns(triangle, lo) };
+}
+
+/** Row j holds how far the caller's coefficient j moves with each coordinate of q. */
+export function toCallerRows(triangle: Triangle, whitening: WideArray, powers: Powers | undefined): Float64Array {
+  const features = triangle.deviation.length;
+  if (!powers) return transpose(overAllColumns(triangle, whitening.hi), features);
+  const directions = wideOverAllColumns(triangle, whitening);
+  for (let start = 0; start < directions.hi.length; start += features) {
+    directions.hi.set(callerCoefficients({ powers } as System, copyWide(directions, start, features)).hi, start);
+  }
+  return transpose(directions.hi, features);
+}
+
+/** What to add to φ less the predictor's shift to get φ − centre. The centre is the mean, or with no intercept 0. */
+export function shiftToCenter({ inference, hasIntercept }: AnyLinearModel): WideArray {
+  const { fromOrigin, meanLow } = inference;
+  const move = hasIntercept ? wideArray(meanLow.length) : copyWide(fromOrigin);
+  addScaledWide(move, 0, widen(meanLow), 0, meanLow.length, -1);
+  return move;
+}
+
+/** How the estimates follow from the coordinates [q, 1]. */
+export interface Loadings {
+  /** The intercept's, and then each coefficient's. The last entry is 0 in a model with no intercept. */
+  readonly rows: Float64Array[];
+  /** ‖q‖ where the caller's basis functions are all 0. */
+  readonly originLength: number;
+}
+
+export function loadingsOf(model: AnyLinearModel, whitening: WideArray): Loadings {
+  const { triangle, fromOrigin } = model.inference;
+  const [rank, features] = [triangle.kept.length, triangle.deviation.length];
+  const coefficients = toCallerRows(triangle, whitening, powersOf(model.basis));
+  const origin = dotRowsWide(fromOrigin, wideOverAllColumns(triangle, whitening), features).hi;
+  const rows = Array.from({ length: features + 1 }, (_, j) => {
+    const row = new Float64Array(rank + 1);
+    row.set(j === 0 ? origin.map((value) => -value) : rowOf(coefficients, j - 1, rank));
+    return row;
+  });
+  rows[0][rank] = Number(model.hasIntercept);
+  return { rows, originLength: norm(origin) };
+}
