@@ -1,4 +1,5 @@
 export { type AccumulateOptions, accumulate } from './accumulate.js';
+export { predictBatches, transformBatches } from './apply-batches.js';
 export type { Diagnostics, Precision } from './backend/diagnostics.js';
 export type { ApplyOptions } from './backend/linear-map.js';
 export { type ErrorCode, GramianError } from './errors.js';

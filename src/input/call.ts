@@ -32,7 +32,9 @@ export interface Call<Options> {
   readonly options: Options;
 }
 
-type DataOptions = Selected & { missing?: Dataset['missing'] };
+export type Tables = Pick<Dataset, 'x' | 'y' | 'weights'>;
+
+export type DataOptions = Selected & { missing?: Dataset['missing'] };
 
 function isData(value: unknown): boolean {
   return isList(value) || typeof value !== 'object' || value === null || 'data' in value || 'length' in value;
@@ -49,17 +51,23 @@ export function splitArguments<Options extends object>(
   return { first, y: hasY ? second : undefined, options };
 }
 
+/** An option that picks columns by name, if any is set. */
+export function namingOption({ target, features, categories, weights }: Selected): string | undefined {
+  if (target !== undefined) return 'target';
+  if (features) return 'features';
+  if (categories) return 'categories';
+  return typeof weights === 'string' ? 'weights' : undefined;
+}
+
 /** The tables of one batch, or of all the data. x holds a code for each category. */
 export function readTables(
   given: { x: unknown; y?: unknown; weights?: unknown },
   options: DataOptions,
   selection: Selection,
   firstRow = 0,
-): { x: Table; y?: Table; weights?: Table } {
+): Tables {
   const columns = toColumns(given.x);
-  const byName = (['target', 'features', 'categories', 'weights'] as const).find((option) =>
-    option === 'weights' ? typeof options.weights === 'string' : options[option] !== undefined,
-  );
+  const byName = namingOption(options);
   if (byName && !columns) {
     if (isList(given.x) && given.x.length === 0) throw new GramianError('NO_ROWS', 'x has no rows.');
     const message = `${byName} names columns, but x is ${showValue(given.x)} with no column names.`;
@@ -68,11 +76,12 @@ export function readTables(
   if (given.y !== undefined && options.target !== undefined) {
     throw new GramianError('INVALID_OPTION', 'Pass y or target, but not both.', { option: 'target' });
   }
-  const { x, y, weights } = columns ? selection.read(columns, firstRow) : { x: toTable('x', given.x) };
+  const plain = (name: keyof Tables) => toTable(name, given[name], firstRow);
+  const { x, y, weights } = columns ? selection.read(columns, firstRow) : { x: plain('x') };
   return {
     x,
-    y: given.y === undefined ? y : toTable('y', given.y),
-    weights: weights ?? (given.weights === undefined ? undefined : toTable('weights', given.weights)),
+    y: given.y === undefined ? y : plain('y'),
+    weights: weights ?? (given.weights === undefined ? undefined : plain('weights')),
   };
 }
 

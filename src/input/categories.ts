@@ -16,12 +16,6 @@ export function isMissing(cell: unknown): boolean {
   return cell === null || cell === undefined || cell === '' || Number.isNaN(cell);
 }
 
-/** Numbers sort by value, and text by code unit, which is the same in every locale. */
-export function sortedLevels(levels: Iterable<string>): string[] {
-  const all = [...levels].sort();
-  return all.every((level) => String(Number(level)) === level) ? all.sort((a, b) => Number(a) - Number(b)) : all;
-}
-
 /** Gives each level of one column a code, in the order of first sight, over any number of batches. */
 export class Categories {
   /** By code. */

@@ -1,7 +1,7 @@
 // Arrays of objects, records of columns and Arrow tables, behind one way to read a column by its name.
 import { GramianError, showValue } from '../errors.js';
 import { arrowColumn, isArrowTable, isArrowVector } from './arrow.js';
-import { isList, isTyped } from './table.js';
+import { isList, isStream, isTyped } from './table.js';
 
 export interface Column {
   at(row: number): unknown;
@@ -18,7 +18,7 @@ export interface Columns {
 type Fields = Record<string, unknown>;
 
 function isRecord(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !isList(value) && !(value instanceof Date);
+  return typeof value === 'object' && value !== null && !isList(value) && !(value instanceof Date) && !isStream(value);
 }
 
 export function listColumn(values: ArrayLike<unknown>): Column {

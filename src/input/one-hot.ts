@@ -1,7 +1,7 @@
 // Turns a table that holds a code for each category into one with a column of 0 and 1 for each level but the first.
-import { type Categories, sortedLevels } from './categories.js';
+import type { Categories } from './categories.js';
 import { type Dataset, mayDropRows } from './dataset.js';
-import { type SchemaColumn, widthOf } from './schema.js';
+import { padded, type Schema, sortedLevels, widthOf } from './schema.js';
 import type { Table } from './table.js';
 
 /** Rows are expanded this many at a time, so that their codes stay in cache. */
@@ -30,7 +30,7 @@ function codesInUse(data: Dataset, coders: Coders): Set<number>[] {
   return used;
 }
 
-function expanded(coded: Table, schema: readonly SchemaColumn[], coders: Coders): Table {
+function expanded(coded: Table, schema: Schema, coders: Coders): Table {
   const widths = schema.map(widthOf);
   const cols = widths.reduce((sum, width) => sum + width, 0);
   const positions = coders.map((coder, j) => {
@@ -61,25 +61,21 @@ function expanded(coded: Table, schema: readonly SchemaColumn[], coders: Coders)
   };
 }
 
-/** A lone level has no column, so nothing would show that one of its values is missing. It keeps a column of zeros. */
-function withColumn(levels: readonly string[]): readonly string[] {
-  return levels.length < 2 ? [levels[0] ?? '', ''] : levels;
-}
-
-/** The dataset with its categories expanded. `coders` has an entry for each column of x. */
-export function oneHot(data: Dataset, coders: Coders): Dataset {
-  if (!coders.some(Boolean)) return data;
+/** The columns of x with the levels of its categories. `coders` has an entry for each column. */
+export function schemaOf(data: Dataset, coders: Coders): Schema | undefined {
+  if (!coders.some(Boolean)) return data.x.schema;
   for (const coder of coders) coder?.check();
   const fromData = coders.some((coder) => typeof coder?.given === 'string');
   const used = fromData && mayDropRows(data) ? codesInUse(data, coders) : undefined;
-  const schema = (data.x.schema ?? []).map((column, j) => {
+  return data.x.schema?.map((column, j) => {
     const coder = coders[j];
     if (!coder) return column;
     const seen = coder.levels.filter((_, code) => used?.[j].has(code) ?? true);
-    return {
-      name: column.name,
-      levels: withColumn(typeof coder.given === 'string' ? sortedLevels(seen) : coder.given),
-    };
+    return { name: column.name, levels: padded(typeof coder.given === 'string' ? sortedLevels(seen) : coder.given) };
   });
-  return { ...data, x: expanded(data.x, schema, coders) };
+}
+
+/** The dataset with its categories expanded. A given schema must have all their levels. */
+export function oneHot(data: Dataset, coders: Coders, schema = schemaOf(data, coders)): Dataset {
+  return schema && coders.some(Boolean) ? { ...data, x: expanded(data.x, schema, coders) } : data;
 }

@@ -1,5 +1,6 @@
 // Which of a table's columns are x, y and the weights. The first table that it reads settles the choice.
 import { GramianError, showValue } from '../errors.js';
+import type { WantedColumns } from './batches.js';
 import { Categories, isMissing } from './categories.js';
 import { type Column, type Columns, listColumn } from './columns.js';
 import type { Rule, Rules } from './options.js';
@@ -100,6 +101,15 @@ export class Selection {
     selection.features = schema.map(({ name }) => name);
     selection.coders.push(...schema.map(({ name, levels }) => levels && new Categories(name, levels)));
     return selection;
+  }
+
+  wanted(): WantedColumns {
+    const { target = [], weights, groupBy, categories = [], features = this.features } = this.options;
+    const others = [target, weights, groupBy].filter((name) => typeof name === 'string' || name === target).flat();
+    return {
+      columns: features && [...new Set([...features, ...(others as string[])])],
+      categories: Array.isArray(categories) ? categories : Object.keys(categories),
+    };
   }
 
   /** x holds a code for each category. `firstRow` is the table's place in a stream. */

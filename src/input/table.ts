@@ -39,6 +39,12 @@ export function isList(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || isTyped(value);
 }
 
+export function isStream(value: unknown): boolean {
+  if (typeof value === 'function') return true;
+  if (typeof value !== 'object' || value === null) return false;
+  return Symbol.asyncIterator in value || 'getReader' in value || ('next' in value && Symbol.iterator in value);
+}
+
 export function toNumber(cell: unknown, table: Table, row: number, column: number): number {
   if (cell === null || cell === undefined) return Number.NaN;
   if (typeof cell === 'bigint' || typeof cell === 'boolean' || cell instanceof Date) return Number(cell);
@@ -88,7 +94,9 @@ function nestedTable(name: string, rows: ArrayLike<unknown>, cols: number): Tabl
         if (!isList(cells) || cells.length !== cols) {
           const found = isList(cells) ? `has ${cells.length} values` : `is ${showValue(cells)}`;
           const column = isList(cells) ? Math.min(cells.length, cols) : 0;
-          throw new GramianError('SHAPE', `${name}[${row}] ${found}, but ${name}[0] has ${cols}.`, { row, column });
+          const [at, first] = [row, 0].map((index) => table.rowNumber?.(index) ?? index);
+          const message = `${name}[${at}] ${found}, but ${name}[${first}] has ${cols}.`;
+          throw new GramianError('SHAPE', message, { row: at, column });
         }
         for (let column = 0; column < cols; column++) {
           const cell = cells[column];
@@ -105,6 +113,10 @@ function anyTable(name: string, input: unknown): Table {
     const first = input[0];
     return isList(first) ? nestedTable(name, input, first.length) : denseTable(name, input, input.length, 1, true);
   }
+  if (isStream(input)) {
+    const remedy = 'A fit takes batches that hold their own y; predictBatches and transformBatches take them too';
+    throw new GramianError('STREAM', `${name} is a stream, where rows in memory are needed. ${remedy}.`);
+  }
   const { data, rows, cols } = (input ?? {}) as { data?: unknown; rows: number; cols: number };
   if (!isList(data)) {
     const accepted = `a Matrix { data, rows, cols }, an array of rows, or a flat array${name === 'x' ? '; or a table whose columns are all arrays' : ''}`;
@@ -117,9 +129,10 @@ function anyTable(name: string, input: unknown): Table {
   return denseTable(name, data, rows, cols, false);
 }
 
-/** Checks the shape now; cells are checked as they are read. */
-export function toTable(name: string, input: unknown): Table {
+/** Checks the shape now; cells are checked as they are read. `firstRow` is the table's place in a stream. */
+export function toTable(name: string, input: unknown, firstRow = 0): Table {
   const table = anyTable(name, input);
+  if (firstRow > 0) table.rowNumber = (row) => firstRow + row;
   if (table.cols === 0) throw new GramianError('SHAPE', `${name} has no columns.`);
   return table;
 }

@@ -2,9 +2,11 @@ import type { Design } from '../backend/design.js';
 import { designOf } from '../backend/design-of.js';
 import type { Basis } from '../basis/basis.js';
 import { readCall, type Signature } from '../input/call.js';
+import { isStream } from '../input/table.js';
 import type { FitOptions } from '../job/options.js';
 import { climb } from './ladder.js';
 import type { Attempt, Problem } from './problem.js';
+import { withStream } from './stream/open-stream.js';
 
 /** The rows of a call, ready to be read. */
 export interface OpenRows<Options> {
@@ -22,6 +24,7 @@ export async function withRows<Options extends FitOptions & { basis?: Basis }, R
   args: readonly unknown[],
   use: (rows: OpenRows<Options>) => Promise<Result>,
 ): Promise<Result> {
+  if (isStream(args[0])) return withStream(signature, args, use);
   const { data, options } = readCall(signature, args);
   const design = designOf(data, options.basis);
   return use({ options, design, streamed: false, solve: (problem) => climb(design, options, problem) });

@@ -21,6 +21,8 @@ export interface Attempt {
   readonly error: number;
   /** The error that it would have if its Moments had this noise. Infinite if it cannot tell. */
   errorUnder(noise: Noise): number;
+  /** What would help, where that lies in how the rows were given. */
+  readonly advice?: string;
   /** Set if it meets the tolerance but would still gain from a higher rung. */
   readonly wantsMore?: boolean;
   /** The error that one float64 pass over the rows would leave, given this noise. */
@@ -44,9 +46,9 @@ export interface Problem<Solution extends Attempt> {
 }
 
 /** Throws unless a solution meets the tolerance. `remedy` says what would help. */
-export function requireAccuracy({ error, moments }: Attempt, tolerance: number, remedy: string): void {
+export function requireAccuracy({ error, moments, advice }: Attempt, tolerance: number, remedy: string): void {
   if (error <= tolerance) return;
   const found = error < 1 ? `an error of up to ${error.toExponential(1)}` : 'no correct digit';
   const message = `In ${moments.precision} precision the result has ${found}, and the tolerance is ${tolerance.toExponential()}.`;
-  throw new GramianError('ACCURACY', `${message} ${remedy}`, { moments: detached(moments) });
+  throw new GramianError('ACCURACY', `${message} ${advice ?? remedy}`, { moments: detached(moments) });
 }

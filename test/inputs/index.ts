@@ -1,3 +1,4 @@
-import type { Case } from '../contract/case.ts';
+import { type Case, topic } from '../contract/case.ts';
+import { streamCases } from './streams.ts';
 
-export const inputsContract: Case[] = [];
+export const inputsContract: Case[] = [...topic('streams', streamCases)];

@@ -1,0 +1,66 @@
+// Parts of one table need not hold the same levels of a category. Indicator columns convert to any larger set.
+import { type Schema, unionOfLevels, widthOf } from '../input/schema.js';
+import { addScaledWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import type { Moments } from './moments.js';
+
+/** A column as `constant` + `sign`·(the sum of the old columns `terms`). */
+interface Recipe {
+  readonly constant: number;
+  readonly sign: number;
+  readonly terms: readonly number[];
+}
+
+function recipesFor(from: Schema, to: Schema, targets: number): Recipe[] {
+  const recipes: Recipe[] = [];
+  const copy = (...terms: number[]) => recipes.push({ constant: 0, sign: 1, terms });
+  let first = 0;
+  from.forEach((column, j) => {
+    const old = Array.from({ length: widthOf(column) }, (_, index) => first + index);
+    first += old.length;
+    if (!column.levels) copy(...old);
+    for (const level of to[j].levels?.slice(1) ?? []) {
+      const position = column.levels?.indexOf(level) ?? -1;
+      if (position === 0) recipes.push({ constant: 1, sign: -1, terms: old });
+      else copy(...(position > 0 ? [old[position - 1]] : []));
+    }
+  });
+  for (let target = 0; target < targets; target++) copy(first + target);
+  return recipes;
+}
+
+/** Combines the rows of a matrix with `cols` columns, and transposes the result. */
+function combineRows(matrix: WideArray, cols: number, recipes: Recipe[]): WideArray {
+  const result = wideArray(cols * recipes.length);
+  const value = new Wide();
+  recipes.forEach(({ sign, terms }, i) => {
+    const row = wideArray(cols);
+    for (const term of terms) addScaledWide(row, 0, matrix, term * cols, cols, sign);
+    for (let j = 0; j < cols; j++) value.load(row, j).store(result, j * recipes.length + i);
+  });
+  return result;
+}
+
+function changeLevels(moments: Moments, from: Schema, schema: Schema): Moments {
+  const recipes = recipesFor(from, schema, moments.targets);
+  const [oldSize, size] = [moments.features + moments.targets, recipes.length];
+  const mean = combineRows(moments.mean, 1, recipes);
+  for (const [j, { constant }] of recipes.entries()) new Wide().load(mean, j).add(constant).store(mean, j);
+  const covariance = combineRows(combineRows(moments.covariance, oldSize, recipes), size, recipes);
+  const combine = (bounds: Float64Array) =>
+    Float64Array.from([...recipes, { terms: [oldSize] }], ({ terms }) => terms.reduce((sum, j) => sum + bounds[j], 0));
+  const { products, values } = moments.noise;
+  const features = size - moments.targets;
+  const noise = { products: combine(products), values: combine(values) };
+  return { ...moments, schema, inputs: features, features, mean, covariance, noise };
+}
+
+/** The parts with the union of their levels, or as they are if they differ in more than that. */
+export function onCommonLevels(parts: readonly Moments[]): readonly Moments[] {
+  if (!parts.every((part) => part?.basis?.kind === 'identity' && part.schema?.some(({ levels }) => levels)))
+    return parts;
+  const schemas = parts.map(({ schema }) => schema as Schema);
+  const union = unionOfLevels(schemas);
+  if (!union) return parts;
+  const text = JSON.stringify(union);
+  return parts.map((part, i) => (JSON.stringify(schemas[i]) === text ? part : changeLevels(part, schemas[i], union)));
+}

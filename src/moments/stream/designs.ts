@@ -1,0 +1,69 @@
+import type { Design } from '../../backend/design.js';
+import { designOf } from '../../backend/design-of.js';
+import { survey } from '../../backend/survey.js';
+import type { Basis } from '../../basis/basis.js';
+import { GramianError, showValue } from '../../errors.js';
+import { checkTarget, type DataOptions, type Signature } from '../../input/call.js';
+import { ChunkReader } from '../../input/chunks.js';
+import { oneHot, schemaOf } from '../../input/one-hot.js';
+import { type Schema, unionOfLevels } from '../../input/schema.js';
+import { Selection } from '../../input/selection.js';
+import type { Job } from '../../job/job.js';
+
+export interface StreamCall {
+  readonly signature: Pick<Signature<object>, 'caller' | 'target'>;
+  readonly source: unknown;
+  readonly options: DataOptions & { basis?: Basis; signal?: AbortSignal };
+  readonly job: Job;
+}
+
+export interface StreamedDesign {
+  readonly design: Design;
+  readonly firstRow: number;
+}
+
+function lateLevel(before: Schema, now: Schema): GramianError {
+  const column = now.findIndex(({ levels }, j) => levels?.some((level) => !before[j].levels?.includes(level)));
+  const level = now[column].levels?.find((each) => !before[column].levels?.includes(each));
+  const found = `Column ${showValue(now[column].name)} first has the level ${showValue(level)} late in the stream`;
+  const remedy = 'List its levels in categories, or pass a function that reopens the stream';
+  return new GramianError('UNSEEN_LEVEL', `${found}, after the basis was fixed. ${remedy}.`, { option: 'categories' });
+}
+
+/** One reading of a stream, as a design for each chunk in which some row counts. */
+export class StreamDesigns {
+  readonly reader: ChunkReader;
+  /** Rows of the other chunks that `missing: 'drop'` left out. */
+  droppedRows = 0;
+  private readonly selection: Selection;
+  private schema?: Schema;
+  private fixed = false;
+
+  constructor(private readonly call: StreamCall) {
+    this.selection = new Selection(call.options);
+    this.reader = new ChunkReader(call.source, call.options, this.selection, call.job);
+  }
+
+  async next(): Promise<StreamedDesign | undefined> {
+    const { signature, options } = this.call;
+    const { coders } = this.selection;
+    for (let chunk = await this.reader.next(); chunk; chunk = await this.reader.next()) {
+      const { data, firstRow } = chunk;
+      checkTarget(signature, data.y);
+      const own = schemaOf(data, coders);
+      const schema = own && this.schema ? unionOfLevels([this.schema, own]) : own;
+      if (this.fixed && JSON.stringify(schema) !== JSON.stringify(this.schema))
+        throw lateLevel(this.schema as Schema, schema as Schema);
+      try {
+        const design = survey(designOf(oneHot(data, coders, schema), options.basis), true);
+        // Only Moments of the columns themselves can take in a new level.
+        [this.schema, this.fixed] = [schema, design.basis.kind !== 'identity'];
+        return { design, firstRow };
+      } catch (error) {
+        if (!(error instanceof GramianError && error.code === 'NO_ROWS')) throw error;
+        this.droppedRows += data.rows - data.zeroWeights;
+      }
+    }
+    return undefined;
+  }
+}

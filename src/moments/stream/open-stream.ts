@@ -1,0 +1,54 @@
+import { chooseRoute } from '../../backend/route.js';
+import type { Basis } from '../../basis/basis.js';
+import { GramianError } from '../../errors.js';
+import { type Signature, splitArguments } from '../../input/call.js';
+import { Job } from '../../job/job.js';
+import type { FitOptions } from '../../job/options.js';
+import { climb } from '../ladder.js';
+import { checkWidth } from '../moments.js';
+import type { OpenRows } from '../open.js';
+import type { Attempt, Problem } from '../problem.js';
+import { type StreamCall, StreamDesigns } from './designs.js';
+import { StreamLadder } from './stream-ladder.js';
+
+/** A stream that outlasts its first chunk is taken to have this many, when a backend is chosen. */
+const PRESUMED_CHUNKS = 32;
+
+function emptyStream({ reader, droppedRows }: StreamDesigns): GramianError {
+  if (reader.rows === 0) return new GramianError('NO_ROWS', 'The stream has no rows. Has it been read already?');
+  const cause = droppedRows > 0 ? 'each has a missing value or a zero weight' : 'all weights are zero';
+  return new GramianError('NO_ROWS', `No rows are left: ${cause}.`);
+}
+
+/** `withRows` for a call whose first argument is a stream. */
+export async function withStream<Options extends FitOptions & { basis?: Basis }, Result>(
+  signature: Signature<Options>,
+  args: readonly unknown[],
+  use: (rows: OpenRows<Options>) => Promise<Result>,
+): Promise<Result> {
+  const { first: source, y, options } = splitArguments(signature, args);
+  if (y !== undefined) {
+    throw new GramianError('STREAM', `${signature.caller} takes no y beside a stream. Yield batches of { x, y }.`);
+  }
+  const call: StreamCall = { signature, source, options, job: new Job(options) };
+  const designs = new StreamDesigns(call);
+  try {
+    const first = await designs.next();
+    if (!first) throw emptyStream(designs);
+    const { design } = first;
+    const { width, data } = design;
+    checkWidth(width - 1);
+
+    const solve = async <Solution extends Attempt>(problem: Problem<Solution>) => {
+      const { split } = problem;
+      if (designs.reader.ended && first.firstRow === 0)
+        return climb(design, options, split ? { ...problem, split: (rows) => split(rows, 0) } : problem);
+      const presumed = { ...design, data: { ...data, rows: data.rows * PRESUMED_CHUNKS } };
+      const route = await chooseRoute(options, presumed, (width * width) / 2);
+      return new StreamLadder(call, problem, route).climb(designs, first);
+    };
+    return await use({ options, design, streamed: true, solve });
+  } finally {
+    designs.reader.close();
+  }
+}
