@@ -85,6 +85,8 @@ export class FittedLinear<PerTarget, Values> {
   declare readonly alpha: number;
   /** Present for an elastic net: the share of its penalty that is on ‖w‖₁. */
   declare readonly l1Ratio?: number;
+  /** Present for principal-component regression: how many components it used. */
+  declare readonly components?: number;
   declare readonly hasIntercept: boolean;
   declare readonly diagnostics: LinearDiagnostics;
   /** The form that `predict` evaluates, which keeps more digits than the coefficients can. */

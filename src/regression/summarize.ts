@@ -5,7 +5,7 @@ import { RESIDUAL_FLOOR } from './errors.js';
 import { Constraints } from './inference/constraints.js';
 import { criticalValue, DEFAULT_LEVEL, levelRule, upperTail } from './inference/distributions.js';
 import { type RobustErrors, Summary, type Term } from './inference/summary.js';
-import { checkModel, degreesOfFreedom, isPenalized, type TargetView, targetsOf } from './inference/targets.js';
+import { checkModel, degreesOfFreedom, restrictionOf, type TargetView, targetsOf } from './inference/targets.js';
 import { loadingsOf, whiteningOf } from './inference/whitening.js';
 import type { AnyLinearModel, LinearModel, MultiLinearModel } from './model.js';
 
@@ -35,7 +35,7 @@ export function determinedLoadings(model: AnyLinearModel, whitening: WideArray):
 
 /** Whether the residuals can estimate the noise. */
 export function hasClassicalErrors(model: AnyLinearModel): boolean {
-  return !isPenalized(model) && degreesOfFreedom(model) > 0;
+  return !restrictionOf(model) && degreesOfFreedom(model) > 0;
 }
 
 export function ratio(top: number, bottom: number | null): number | null {
@@ -45,9 +45,10 @@ export function ratio(top: number, bottom: number | null): number | null {
 function notesOn(model: AnyLinearModel, { residualSumOfSquares, totalSumOfSquares }: TargetView): string[] {
   const { inference, diagnostics } = model;
   const classical = hasClassicalErrors(model);
+  const restriction = restrictionOf(model);
   const notes: [boolean, string][] = [
-    [isPenalized(model), 'Classical standard errors and tests do not apply to a penalised fit.'],
-    [!isPenalized(model) && !classical, 'No degrees of freedom are left to estimate the noise.'],
+    [!!restriction, `Classical standard errors and tests do not apply to ${restriction}.`],
+    [!restriction && !classical, 'No degrees of freedom are left to estimate the noise.'],
     [
       classical && inference.unidentified.length > 0,
       'Columns that are constant or depend on each other have no standard errors.',

@@ -19,8 +19,10 @@ export function checkModel(caller: string, model: AnyLinearModel): void {
   throw new GramianError('SHAPE', `${caller} takes a fitted linear model, not ${showValue(model)}.${hint}`);
 }
 
-export function isPenalized(model: AnyLinearModel): boolean {
-  return model.alpha > 0;
+/** What a model is, in words, if it is not a plain least-squares fit. */
+export function restrictionOf({ alpha, components }: AnyLinearModel): string | undefined {
+  if (components !== undefined) return 'a regression on principal components';
+  return alpha > 0 ? 'a penalised fit' : undefined;
 }
 
 /** Residual degrees of freedom. */
