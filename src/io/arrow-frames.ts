@@ -1,0 +1,109 @@
+// flechette decodes whole buffers. These cut Arrow IPC into buffers that each hold one record batch and all it needs.
+import { type ByteQueue, concatBytes } from './byte-queue.js';
+import type { RandomAccess } from './bytes.js';
+
+const [SCHEMA, DICTIONARY] = [1, 2];
+/** A footer's entry for a message: its offset (8 bytes), its header's length (4, and 4 of padding), its body's (8). */
+const BLOCK_BYTES = 24;
+const FILE_MAGIC = new TextEncoder().encode('ARROW1\0\0');
+
+/** A table of a FlatBuffer, whose fields go by their order in Arrow's Message.fbs and File.fbs. */
+class FlatTable {
+  private readonly view: DataView;
+  readonly start: number;
+
+  constructor(
+    private readonly bytes: Uint8Array,
+    pointer = 0,
+  ) {
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.start = pointer + this.view.getUint32(pointer, true);
+  }
+
+  private position(field: number): number {
+    const vtable = this.start - this.view.getInt32(this.start, true);
+    const offset =
+      4 + 2 * field < this.view.getUint16(vtable, true) && this.view.getUint16(vtable + 4 + 2 * field, true);
+    return offset ? this.start + offset : 0;
+  }
+
+  byte(field: number): number {
+    return this.position(field) && this.view.getUint8(this.position(field));
+  }
+
+  long(field: number): number {
+    return this.position(field) && Number(this.view.getBigInt64(this.position(field), true));
+  }
+
+  child(field: number): FlatTable | undefined {
+    return this.position(field) ? new FlatTable(this.bytes, this.position(field)) : undefined;
+  }
+}
+
+async function exactly(queue: ByteQueue, count: number): Promise<Uint8Array<ArrayBuffer>> {
+  const bytes = await queue.take(count);
+  if (bytes.length !== count) throw new Error('it ends in the middle of a message');
+  return bytes;
+}
+
+/** The stream format. The first frame has no rows. */
+export async function* streamFrames(queue: ByteQueue): AsyncGenerator<Uint8Array[]> {
+  let schema: Uint8Array | undefined;
+  const dictionaries = new Map<number, Uint8Array[]>();
+  while ((await queue.peek(1)).length > 0) {
+    const prefix = new Int32Array((await exactly(queue, 8)).buffer);
+    if (prefix[0] !== -1) throw new Error('a message does not start where it should');
+    // Streams that are joined end to end each start with their schema.
+    if (prefix[1] === 0) continue;
+    const head = await exactly(queue, prefix[1]);
+    const message = new FlatTable(head);
+    const bytes = concatBytes([new Uint8Array(prefix.buffer), head, await exactly(queue, message.long(3))]);
+    if (message.byte(1) === SCHEMA) {
+      schema = bytes;
+      dictionaries.clear();
+      yield [schema];
+    } else if (!schema) {
+      throw new Error('it does not start with a schema');
+    } else if (message.byte(1) === DICTIONARY) {
+      const [id, isDelta] = [message.child(2)?.long(0) ?? 0, message.child(2)?.byte(2)];
+      dictionaries.set(id, [...((isDelta && dictionaries.get(id)) || []), bytes]);
+    } else {
+      yield [schema, ...[...dictionaries.values()].flat(), bytes];
+    }
+  }
+}
+
+/** The file format. Each frame is a file of its own, whose footer lists the dictionaries and one batch, or at first none. */
+export async function* fileFrames(file: RandomAccess): AsyncGenerator<Uint8Array> {
+  const read = async (start: number, length: number) => new Uint8Array(await file.slice(start, start + length));
+  const tail = await read(Math.max(file.byteLength - 10, 0), 10);
+  if (String.fromCharCode(...tail.subarray(4)) !== 'ARROW1') throw new Error('its end is missing');
+  const footerLength = new DataView(tail.buffer).getInt32(0, true);
+  const footer = await read(file.byteLength - 10 - footerLength, footerLength);
+  const view = new DataView(footer.buffer);
+  const [dictionaryList, batchList] = [2, 3].map((field) => new FlatTable(footer).child(field)?.start ?? 0);
+  const blocksOf = (list: number) =>
+    Array.from({ length: list && view.getUint32(list, true) }, (_, index) => list + 4 + index * BLOCK_BYTES);
+  const messageAt = (block: number) => {
+    const length = view.getInt32(block + 8, true) + Number(view.getBigInt64(block + 16, true));
+    return read(Number(view.getBigInt64(block, true)), length);
+  };
+
+  const parts = [FILE_MAGIC];
+  let offset = FILE_MAGIC.length;
+  for (const block of blocksOf(dictionaryList)) {
+    const message = await messageAt(block);
+    view.setBigInt64(block, BigInt(offset), true);
+    parts.push(message);
+    offset += message.length;
+  }
+  const batches = blocksOf(batchList);
+  if (batchList) view.setUint32(batchList, 0, true);
+  yield concatBytes([...parts, footer, tail]);
+  for (const block of batches) {
+    const message = await messageAt(block);
+    view.setUint32(batchList, 1, true);
+    view.setBigInt64(batches[0], BigInt(offset), true);
+    yield concatBytes([...parts, message, footer, tail]);
+  }
+}

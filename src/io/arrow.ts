@@ -1,0 +1,71 @@
+// Arrow IPC, as a stream or a file (Feather 2), decoded by flechette a record batch at a time.
+import {
+  type Column,
+  CompressionType,
+  type DataType,
+  getCompressionCodec,
+  setCompressionCodec,
+  Type,
+  tableFromIPC,
+} from '@uwdata/flechette';
+import { decompressZstd } from 'hyparquet-compressors';
+import lz4 from 'lz4js';
+import { fileFrames, streamFrames } from './arrow-frames.js';
+import type { OpenFile } from './bytes.js';
+import type { TableOptions } from './options.js';
+import { type ColumnValues, chooseColumns, notNumbers, type Piece, toFloats, toTexts } from './piece.js';
+
+const TEXTS: number[] = [Type.Utf8, Type.LargeUtf8, Type.Utf8View];
+const DATES: number[] = [Type.Date, Type.Timestamp];
+const NUMBERS: number[] = [
+  ...DATES,
+  Type.Int,
+  Type.Float,
+  Type.Decimal,
+  Type.Bool,
+  Type.Time,
+  Type.Duration,
+  Type.Null,
+];
+
+/** flechette keeps one codec for the whole program, so the program's own is left in place. */
+function registerCodecs(): void {
+  const decoders = [
+    [CompressionType.LZ4_FRAME, (bytes: Uint8Array, size: number) => lz4.decompress(bytes, size)],
+    [CompressionType.ZSTD, (bytes: Uint8Array, size: number) => decompressZstd(bytes, new Uint8Array(size))],
+  ] as const;
+  // Arrow lets a writer store any buffer as it is, which flechette does when encoding gains nothing.
+  for (const [type, decode] of decoders) {
+    if (!getCompressionCodec(type)) setCompressionCodec(type, { decode, encode: (bytes) => bytes });
+  }
+}
+
+function valueType(type: DataType): number {
+  if (type.typeId === Type.Dictionary) return valueType(type.dictionary);
+  return type.typeId === Type.RunEndEncoded ? valueType(type.children[1].type) : type.typeId;
+}
+
+function valuesOf(file: string, name: string, column: Column<unknown>, asText: boolean): ColumnValues {
+  const type = valueType(column.type);
+  if (!TEXTS.includes(type) && !NUMBERS.includes(type)) {
+    throw notNumbers(file, name, `values of type ${Object.entries(Type).find(([, id]) => id === type)?.[0]}`);
+  }
+  const cells = column.toArray();
+  if (!asText && !TEXTS.includes(type)) return cells instanceof Float64Array ? cells : toFloats(cells);
+  return toTexts(
+    DATES.includes(type) ? Array.from(cells, (ms) => (ms === null ? null : new Date(ms as number))) : cells,
+  );
+}
+
+export async function* readArrow(file: OpenFile, options: TableOptions): AsyncGenerator<Piece> {
+  registerCodecs();
+  const frames = (await file.queue.startsWith('ARROW1')) ? fileFrames(await file.seekable()) : streamFrames(file.queue);
+  for await (const frame of frames) {
+    const table = tableFromIPC(frame, { useBigInt: true });
+    const chosen = chooseColumns(file.name, table.names as string[], options);
+    const names = chosen.map((column) => table.names[column] as string);
+    const asText = new Set(options.categories);
+    const columns = names.map((name, j) => valuesOf(file.name, name, table.getChildAt(chosen[j]), asText.has(name)));
+    yield { names, columns };
+  }
+}

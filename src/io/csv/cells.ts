@@ -1,0 +1,155 @@
+// What a column of text holds, judged from its first cells, and how each cell then becomes a value.
+import { type ErrorCode, showValue } from '../../errors.js';
+import type { TableOptions } from '../options.js';
+import { looksLikeDate, orderOf, timeOf } from './dates.js';
+import { commonMark, type Mark, markOf, plainNumber, type Spelling, spellingOf } from './numbers.js';
+
+const MISSING_TEXT = new Set(['', 'NA', 'N/A', 'n/a', '#N/A', '<NA>', 'NaN', 'nan', 'null', 'NULL', '\\N']);
+/** These could be levels of a category, but among numbers they can only stand for none. */
+const MISSING_NUMBER = /^(#?n\/?a|n\.a\.|-?nan|nat|null|none|nil|\?|\.+|[-–—]+|\*+)$/i;
+const BOOLEAN = /^(?:(true)|false)$/i;
+
+/** A cell that cannot be read. `fault` continues a sentence that has given its place and its text. */
+export class CellFault {
+  constructor(
+    readonly code: ErrorCode,
+    readonly fault: string,
+    readonly option: string,
+  ) {}
+}
+
+/** A cell without its padding, nor the quotes that padding or Excel's ="…" hid from the parser. */
+export function bare(cell: string): string {
+  const text = cell.trim();
+  return text.endsWith('"') ? text.replace(/^=?"([^"]*)"$/, '$1') : text;
+}
+
+export function isValue(cell: string): boolean {
+  return !Number.isNaN(plainNumber(cell, 46)) || BOOLEAN.test(cell) || looksLikeDate(cell) || !!spellingOf(cell);
+}
+
+export function isMissingNumber(cell: string, na?: readonly string[]): boolean {
+  return na ? cell === '' || na.includes(cell) : MISSING_TEXT.has(cell) || MISSING_NUMBER.test(cell);
+}
+
+/** Whether bare cells are values with at most some strays. Placeholders can outnumber values, but are few in kind. */
+export function holdsValues(cells: readonly string[], na?: readonly string[]): boolean {
+  const present = cells.filter((cell) => !isMissingNumber(cell, na));
+  const values = present.filter(isValue);
+  const kinds = new Set(values).size;
+  return 2 * values.length >= present.length || kinds > new Set(present).size - kinds;
+}
+
+export function textReader({ na }: TableOptions): (cell: string) => string | null {
+  const missing = na ? new Set(['', ...na]) : MISSING_TEXT;
+  return (cell) => {
+    const text = bare(cell);
+    return missing.has(text) ? null : text;
+  };
+}
+
+/** Reads one column's cells as numbers. */
+export class ValueReader {
+  /** The character code of the decimal mark for `plainNumber`, 0 if it is not known yet, or -1 if no cell is plain. */
+  plainMark = 0;
+  private mark?: Mark;
+  private kind?: 'number' | 'date';
+  private unit?: string;
+  private order: TableOptions['dates'];
+  /** Whether a lone separator before three digits may be taken for thousands. */
+  private readonly groups: boolean;
+  private readonly numericNa: number[];
+
+  /** `cells` are the column's first, bare. `fileMark` is what the other columns or the delimiter suggest. */
+  constructor(
+    private readonly name: string,
+    cells: readonly string[],
+    fileMark: () => Mark | undefined,
+    private readonly options: TableOptions,
+  ) {
+    const present = cells.filter((cell) => !isMissingNumber(cell, options.na));
+    const dates = present.filter(looksLikeDate);
+    const spellings = spellingsOf(present);
+    if (dates.length > spellings.length) this.kind = 'date';
+    else if (spellings.length > 0) this.kind = 'number';
+    this.order = options.dates ?? orderOf(dates);
+    this.unit = spellings[0]?.unit;
+    this.mark = options.decimal ?? commonMark(spellings) ?? fileMark();
+    // Among 2.875 and 3.44, 2,620 is more likely a slip than thousands.
+    const other = this.mark === '.' ? ',' : '.';
+    const [grouped, fractions] = [other, this.mark ?? ''].map((mark) => present.filter((cell) => cell.includes(mark)));
+    this.groups = !!options.decimal || fractions.length === 0 || grouped.some((cell) => fractions.includes(cell));
+    this.numericNa = (options.na ?? [])
+      .map(Number)
+      .filter((value, i) => !Number.isNaN(value) && options.na?.[i].trim());
+    this.choosePath();
+  }
+
+  /** Any cell's value. Throws a CellFault. */
+  read(raw: string): number {
+    const cell = bare(raw);
+    if (isMissingNumber(cell, this.options.na)) return Number.NaN;
+    const plain = this.plainMark < 0 ? Number.NaN : plainNumber(cell, this.plainMark);
+    if (!Number.isNaN(plain)) return plain;
+    if (this.kind === 'date' || (!this.kind && looksLikeDate(cell))) return this.date(cell);
+    const spelling = spellingOf(cell);
+    if (spelling) {
+      const value = this.number(spelling);
+      return this.numericNa.includes(value) ? Number.NaN : value;
+    }
+    const truth = BOOLEAN.exec(cell);
+    if (truth && !this.kind) return truth[1] ? 1 : 0;
+    throw this.stray(cell, 'number');
+  }
+
+  private choosePath(): void {
+    const plain = this.kind === 'number' && !this.unit && this.numericNa.length === 0;
+    this.plainMark = plain ? (this.mark?.charCodeAt(0) ?? 0) : -1;
+  }
+
+  private stray(cell: string, kind: string): CellFault {
+    const remedies = [
+      `pass { na: [${showValue(cell)}] } if it means missing`,
+      '{ skip } with the number of a line that is no row',
+      `or { categories: [${showValue(this.name)}] } if the column is text`,
+    ];
+    return new CellFault('NOT_NUMERIC', `which is not a ${kind}. Correct it, or ${remedies.join(', ')}.`, 'na');
+  }
+
+  private number(spelling: Spelling): number {
+    this.kind = 'number';
+    this.unit ??= spelling.unit;
+    this.mark ??= markOf(spelling);
+    this.choosePath();
+    if (spelling.unit !== this.unit) {
+      const others = this.unit ? `are in ${this.unit}` : 'have no unit';
+      throw new CellFault('AMBIGUOUS', `but the numbers above it ${others}. Write them alike.`, 'na');
+    }
+    const [dot, comma] = [spelling['.'], spelling[',']];
+    if (dot === comma) return dot;
+    const value = this.mark ? spelling[this.mark] : Number.NaN;
+    const readsTwoWays = !markOf(spelling);
+    const asThousands = readsTwoWays && Math.abs(value) > Math.min(Math.abs(dot), Math.abs(comma));
+    if (!Number.isNaN(value) && (this.groups || !asThousands)) return value;
+    const fault = readsTwoWays
+      ? `which may be ${dot} or ${comma}. Pass { decimal: '.' } for the first, or { decimal: ',' } for the second.`
+      : `but the column's decimal mark is "${this.mark}". Correct it, or pass { decimal: '${markOf(spelling)}' }.`;
+    throw new CellFault('AMBIGUOUS', fault, 'decimal');
+  }
+
+  private date(cell: string): number {
+    this.kind = 'date';
+    const time = timeOf(cell, this.order);
+    if (!Number.isNaN(time)) return time;
+    if (!looksLikeDate(cell)) throw this.stray(cell, 'date');
+    if (this.order || Number.isNaN(timeOf(cell, 'dmy') || timeOf(cell, 'mdy'))) {
+      throw new CellFault('NOT_NUMERIC', 'which cannot be read as a date. Write it as 2024-01-31.', 'dates');
+    }
+    const choices = "{ dates: 'dmy' } if the day comes first, or { dates: 'mdy' } if the month does";
+    throw new CellFault('AMBIGUOUS', `a date whose order is unknown. Pass ${choices}.`, 'dates');
+  }
+}
+
+export function spellingsOf(cells: readonly string[]): Spelling[] {
+  return cells.map(spellingOf).filter((spelling) => spelling !== undefined);
+}

@@ -1,0 +1,160 @@
+// Delimited text. The first rows settle the layout and what each column holds; every later cell must agree.
+import { GramianError, showValue } from '../../errors.js';
+import type { OpenFile } from '../bytes.js';
+import type { TableOptions } from '../options.js';
+import { type ColumnValues, chooseColumns, type Piece } from '../piece.js';
+import { bare, CellFault, holdsValues, spellingsOf, textReader, ValueReader } from './cells.js';
+import { findLayout, isComment, type Layout } from './layout.js';
+import { commonMark, type Mark, plainNumber } from './numbers.js';
+import { lineError, type Records, Splitter, textOf } from './records.js';
+
+/** The sample is a fixed amount of text, so that a file reads the same however its bytes arrive. */
+const SAMPLE_CHARACTERS = 1 << 18;
+const LEAST_SAMPLE_LINES = 20;
+const MOST_SAMPLE_CHARACTERS = 1 << 25;
+/** Cells of a column that it is judged by. */
+const JUDGED_CELLS = 256;
+const TOTAL = /^((grand |sub)?totals?|sum|average|mean):?$/i;
+
+const isBlank = (cells: readonly string[], from = 0) => cells.every((cell, j) => j < from || cell.trim() === '');
+
+/** The first text of a file, and what was read beyond it. */
+async function sampleOf(chunks: AsyncGenerator<string>, { header }: TableOptions) {
+  const leastLines = LEAST_SAMPLE_LINES + (typeof header === 'number' ? header : 0);
+  let text = '';
+  for (let size = SAMPLE_CHARACTERS; ; size *= 2) {
+    while (text.length <= size) {
+      const { done, value } = await chunks.next();
+      if (done) return { sample: text, beyond: undefined };
+      text += value;
+    }
+    const sample = text.slice(0, size);
+    const enough = size >= MOST_SAMPLE_CHARACTERS || sample.split('\n', leastLines + 1).length > leastLines;
+    if (enough) return { sample, beyond: text.slice(size) };
+  }
+}
+
+/** Leaves out blank lines, comments and skipped lines, and refuses any other that is not a whole row. */
+function keepRows(file: string, { rows, lines }: Records, { names, firstLine }: Layout, skip: ReadonlySet<number>) {
+  const [width, least] = [names.length, names.findLastIndex(Boolean) + 1 || names.length];
+  let kept = 0;
+  for (let row = 0; row < rows.length; row++) {
+    const [cells, line] = [rows[row], lines[row]];
+    if (line < firstLine || (skip.size > 0 && skip.has(line))) continue;
+    if (cells.length !== width || !(cells[0].charCodeAt(0) > 32)) {
+      if (isBlank(cells) || (isComment(cells) && cells.length !== width)) continue;
+      if (cells.length < least || !isBlank(cells, width)) {
+        const found = `has ${cells.length} ${cells.length === 1 ? 'cell' : 'cells'}, but the table has ${width} columns`;
+        const remedy = `Correct it, or pass { skip: [${line}] } if it is no row, or { delimiter } if that is wrong`;
+        throw lineError('BAD_FILE', file, line, `${found}. ${remedy}.`, 'skip');
+      }
+      while (cells.length < width) cells.push('');
+    }
+    rows[kept] = cells;
+    lines[kept++] = line;
+  }
+  rows.length = lines.length = kept;
+}
+
+/** A last row of totals has numbers in every column, so nothing else would stop it. */
+function refuseTotals(file: string, { rows, lines }: Records): void {
+  const column = rows.at(-1)?.findIndex((cell) => cell.trim() !== '') ?? -1;
+  const isTotal = (cells: string[]) => TOTAL.test(cells[column].trim());
+  if (column < 0 || rows.findIndex(isTotal) !== rows.length - 1) return;
+  const line = lines[rows.length - 1];
+  const remedy = `Pass { skip: [${line}] } to leave it out, or label it otherwise to keep it`;
+  throw lineError('AMBIGUOUS', file, line, `looks like a summary of the rows above it. ${remedy}.`, 'skip');
+}
+
+function readValues(file: string, name: string, { rows, lines }: Records, column: number, reader: ValueReader) {
+  const values = new Float64Array(rows.length);
+  let row = 0;
+  try {
+    for (; row < rows.length; row++) {
+      const cell = rows[row][column];
+      const plain = reader.plainMark < 0 ? Number.NaN : plainNumber(cell, reader.plainMark);
+      values[row] = Number.isNaN(plain) ? reader.read(cell) : plain;
+    }
+  } catch (error) {
+    if (!(error instanceof CellFault)) throw error;
+    const place = `Line ${lines[row]} of ${file}, column ${showValue(name)}, is ${showValue(rows[row][column])}`;
+    throw new GramianError(error.code, `${place}, ${error.fault}`, { option: error.option, column });
+  }
+  return values;
+}
+
+/** The chosen columns' names, and a function for each that reads it. */
+function planColumns(file: string, layout: Layout, { rows }: Records, options: TableOptions) {
+  const judged = (column: number) => {
+    const cells = rows.map((cells) => cells[column]).filter((cell) => cell !== '');
+    const stride = Math.ceil(cells.length / JUDGED_CELLS);
+    return cells.filter((_, row) => row % stride === 0).map(bare);
+  };
+  const allNames = layout.names.map((name, column) => name || `x${column}`);
+  const headed = layout.names.some(Boolean);
+  // Under a header, a first column with no name is a saved row index. An empty one comes from a trailing delimiter.
+  const holdsData = (j: number) => layout.names[j] !== '' || (!(headed && j === 0) && judged(j).some(Boolean));
+  const chosen = chooseColumns(file, allNames, options, holdsData);
+
+  let shown: [Mark | undefined] | undefined;
+  function fileMark() {
+    shown ??= [commonMark(allNames.flatMap((_, column) => spellingsOf(judged(column))))];
+    // Semicolons are what spreadsheets write where the comma is taken.
+    return shown[0] ?? (layout.delimiter === ';' ? undefined : '.');
+  }
+  const [asText, text] = [new Set(options.categories), textReader(options)];
+  const readers = chosen.map((column): ((records: Records) => ColumnValues) => {
+    const [name, cells] = [allNames[column], judged(column)];
+    if (asText.has(name) || !holdsValues(cells, options.na)) return ({ rows }) => rows.map((row) => text(row[column]));
+    const reader = new ValueReader(name, cells, fileMark, options);
+    return (records) => readValues(file, name, records, column, reader);
+  });
+  return { names: chosen.map((column) => allNames[column]), readers };
+}
+
+/** Keeps the list of lines only if they have gaps. */
+function lineFinder(lines: readonly number[]): (row: number) => number {
+  const first = lines[0];
+  const gaps = lines.at(-1) === first + lines.length - 1 ? undefined : Uint32Array.from(lines, (line) => line - first);
+  return (row) => first + (gaps?.[row] ?? row);
+}
+
+export async function* readCsv(file: OpenFile, options: TableOptions): AsyncGenerator<Piece> {
+  const { name } = file;
+  const chunks = textOf(file, options.encoding);
+  const { sample, beyond } = await sampleOf(chunks, options);
+  const layout = findLayout(name, sample, beyond === undefined, options);
+  const skip = new Set(options.skip);
+  // Notes above the header need not be CSV, so the parser starts after them.
+  const start = sample.split('\n', layout.headerLine - 1).reduce((length, line) => length + line.length + 1, 0);
+  const splitter = new Splitter(layout.delimiter, layout.headerLine);
+  function rowsOf(text: string, last: boolean): Records {
+    const records = splitter.split(text, last);
+    if (splitter.badQuote) throw lineError('BAD_FILE', name, splitter.badQuote, 'has a quote that is not closed.');
+    keepRows(name, records, layout, skip);
+    return records;
+  }
+
+  let latest = rowsOf(sample.slice(start), beyond === undefined);
+  const { names, readers } = planColumns(name, layout, latest, options);
+  const pieceOf = (records: Records): Piece => {
+    // A few last rows are too few to tell a total from a level of that name.
+    latest = records.rows.length >= JUDGED_CELLS || records === latest ? records : joinRecords(latest, records);
+    return { names, columns: readers.map((read) => read(records)), lineOf: lineFinder(records.lines) };
+  };
+  if (beyond === undefined) refuseTotals(name, latest);
+  yield pieceOf(latest);
+  if (beyond === undefined) return;
+  yield pieceOf(rowsOf(beyond, false));
+  for await (const text of chunks) yield pieceOf(rowsOf(text, false));
+  const last = pieceOf(rowsOf('', true));
+  refuseTotals(name, latest);
+  yield last;
+}
+
+function joinRecords(earlier: Records, later: Records): Records {
+  return {
+    rows: [...earlier.rows.slice(-JUDGED_CELLS), ...later.rows],
+    lines: [...earlier.lines.slice(-JUDGED_CELLS), ...later.lines],
+  };
+}

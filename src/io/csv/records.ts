@@ -1,0 +1,87 @@
+// Text into records of cells, by Papa Parse, with the line that each starts on.
+import Papa from 'papaparse';
+import { GramianError } from '../../errors.js';
+import type { OpenFile } from '../bytes.js';
+import { badFile } from '../piece.js';
+
+export interface Records {
+  readonly rows: string[][];
+  /** One for each row. */
+  readonly lines: number[];
+}
+
+const CHUNK_BYTES = 1 << 16;
+/** A longer record is taken for a quote that never closes, before it swallows the file. */
+const LONGEST_RECORD = 1 << 25;
+
+export function lineError(code: 'BAD_FILE' | 'AMBIGUOUS', file: string, line: number, fault: string, option?: string) {
+  return new GramianError(code, `Line ${line} of ${file} ${fault}`, { option });
+}
+
+/** The file's text in chunks, with every line break as \n. */
+export async function* textOf({ name, queue }: OpenFile, encoding = 'utf-8'): AsyncGenerator<string> {
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  const notText = () => {
+    const choices = "{ encoding: 'windows-1252' } for Excel's CSV, or { encoding: 'utf-16le' } for its Unicode text";
+    return badFile(name, `is not ${encoding} text. Pass its encoding: ${choices}.`, 'encoding');
+  };
+  for (let [afterReturn, done] = [false, false]; !done; ) {
+    const bytes = await queue.some(CHUNK_BYTES);
+    done = bytes.length === 0;
+    let text: string;
+    try {
+      text = decoder.decode(bytes, { stream: !done });
+    } catch {
+      throw notText();
+    }
+    if (text === '') continue;
+    if (text.includes('\0')) throw notText();
+    const fresh = afterReturn && text[0] === '\n' ? text.slice(1) : text;
+    afterReturn = text.endsWith('\r');
+    yield fresh.includes('\r') ? fresh.replace(/\r\n?/g, '\n') : fresh;
+  }
+}
+
+function breaksIn(text: string, end = text.length): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at >= 0 && at < end; at = text.indexOf('\n', at + 1)) count++;
+  return count;
+}
+
+/** Splits text that arrives in any chunks. */
+export class Splitter {
+  private readonly parser: Papa.Parser;
+  private rest = '';
+  /** An unfinished record is parsed again only when it has doubled, so that a long one takes linear time. */
+  private awaited = 0;
+  /** The first line that Papa Parse found a misplaced quote in. */
+  badQuote?: number;
+
+  constructor(
+    private readonly delimiter: string,
+    private line = 1,
+  ) {
+    // Its "fast mode" is the slower of the two in V8.
+    this.parser = new Papa.Parser({ delimiter, newline: '\n', fastMode: false });
+  }
+
+  /** The records that are complete so far. */
+  split(chunk: string, last: boolean): Records {
+    // Joined, the text is flat. With +, every slice of it would go through a rope.
+    const text = this.rest === '' ? chunk : [this.rest, chunk].join('');
+    this.rest = text;
+    if (!last && text.length < this.awaited) return { rows: [], lines: [] };
+    const { data: rows, errors, meta }: Papa.ParseResult<string[]> = this.parser.parse(text, 0, !last);
+    this.rest = text.slice(meta.cursor);
+    this.awaited = 2 * this.rest.length;
+
+    const spansLines = text.includes('"') && breaksIn(text, meta.cursor) !== (last ? rows.length - 1 : rows.length);
+    const lines = new Array<number>(rows.length);
+    for (let row = 0; row < rows.length; row++) {
+      lines[row] = this.line++;
+      if (spansLines) for (const cell of rows[row]) this.line += breaksIn(cell);
+    }
+    this.badQuote ??= lines[errors[0]?.row ?? -1] ?? (this.rest.length > LONGEST_RECORD ? this.line : undefined);
+    return { rows: this.delimiter === ' ' ? rows.map((row) => row.filter((cell) => cell !== '')) : rows, lines };
+  }
+}

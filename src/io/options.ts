@@ -1,0 +1,65 @@
+import { aBoolean, oneOf, type Rule, type Rules } from '../input/options.js';
+
+export const FORMATS = ['csv', 'parquet', 'arrow', 'npy'] as const;
+export type Format = (typeof FORMATS)[number];
+
+export interface ColumnChoice {
+  /** The columns to read. The default is all of them, except a saved row index. */
+  columns?: readonly string[];
+  /** Columns to read as text, whatever they hold. */
+  categories?: readonly string[];
+}
+
+/** Options from `delimiter` on apply to CSV only. Those without a stated default are found from the first rows. */
+export interface TableOptions extends ColumnChoice {
+  /** The default is the format that the first bytes show. `'csv'` is any delimited text. */
+  format?: Format;
+  /** Stops reading. */
+  signal?: AbortSignal;
+  /** One character. A space stands for any run of spaces. */
+  delimiter?: string;
+  /** The decimal mark. The other of the two may then group thousands. */
+  decimal?: '.' | ',';
+  /** The order of dates such as 01/02/2024. */
+  dates?: 'dmy' | 'mdy';
+  /** The header's line, counted from 1, or false if there is none: the columns are then x0, x1, … */
+  header?: number | boolean;
+  /** Lines below the header that are not rows, such as units or totals, counted from 1. */
+  skip?: readonly number[];
+  /** The cells that stand for a missing value, in place of the usual ones. An empty cell always does. */
+  na?: readonly string[];
+  /** A label that `TextDecoder` knows. The default is UTF-8. */
+  encoding?: string;
+}
+
+const isLine = (value: unknown) => Number.isInteger(value) && (value as number) >= 1;
+const isText = (value: unknown) => typeof value === 'string';
+const listOf = (expected: string, accepts: (item: unknown) => boolean, least = 0): Rule => [
+  expected,
+  (value) => Array.isArray(value) && value.length >= least && value.every(accepts),
+];
+
+function isEncoding(label: unknown): boolean {
+  try {
+    return isText(label) && Boolean(new TextDecoder(label));
+  } catch {
+    return false;
+  }
+}
+
+export const tableRules: Rules<TableOptions> = {
+  columns: listOf('a list of column names', isText, 1),
+  categories: listOf('a list of column names', isText),
+  format: oneOf(...FORMATS),
+  signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
+  delimiter: [
+    'one character, other than a quote or a line break',
+    (value) => isText(value) && /^[^"\r\n]$/.test(value),
+  ],
+  decimal: oneOf('.', ','),
+  dates: oneOf('dmy', 'mdy'),
+  header: ['a line number from 1, or true or false', (value) => isLine(value) || aBoolean[1](value)],
+  skip: listOf('a list of line numbers from 1', isLine),
+  na: listOf('a list of strings', isText),
+  encoding: ["an encoding, such as 'windows-1252' or 'utf-16le'", isEncoding],
+};

@@ -1,0 +1,89 @@
+// What every format's reader takes and gives.
+import { GramianError, showValue } from '../errors.js';
+import { isTyped } from '../input/table.js';
+import type { OpenFile } from './bytes.js';
+import type { TableOptions } from './options.js';
+
+/** Numbers, with NaN where missing, or text, with null. A time is its milliseconds since 1970. */
+export type ColumnValues = Float64Array | (string | null)[];
+export type TableColumns = Record<string, ColumnValues>;
+
+/** Some rows of one file. */
+export interface Piece {
+  readonly names: readonly string[];
+  readonly columns: readonly ColumnValues[];
+  /** In text, a row's line. */
+  readonly lineOf?: (row: number) => number;
+}
+
+/** Yields at least one piece, so that a table with no rows still has its columns. */
+export type Reader = (file: OpenFile, options: TableOptions) => AsyncGenerator<Piece>;
+
+/** Small enough that a batch is collected young, and large enough to hide the cost of handing it over. */
+export function rowsPerPiece(columns: number): number {
+  return Math.max(256, Math.floor(32_768 / columns));
+}
+
+export function badFile(file: string, fault: string, option?: string): GramianError {
+  return new GramianError('BAD_FILE', `${file} ${fault}`, { option });
+}
+
+export function notNumbers(file: string, column: string, holds: string): GramianError {
+  const message = `Column ${showValue(column)} of ${file} holds ${holds}, not numbers or text. Leave it out.`;
+  return new GramianError('NOT_NUMERIC', message);
+}
+
+/** What pandas calls a row index that has no name. */
+const PANDAS_INDEX = /^__index_level_\d+__$/;
+
+/** The positions of the columns to read. By default these are all that hold data. */
+export function chooseColumns(
+  file: string,
+  names: readonly string[],
+  { columns, categories = [] }: TableOptions,
+  holdsData = (column: number) => !PANDAS_INDEX.test(names[column]),
+): number[] {
+  const [positions, repeated] = [new Map<string, number>(), new Set<string>()];
+  for (const [column, name] of names.entries()) {
+    // Systems differ in whether an accent is a character of its own.
+    if (positions.has(name.normalize())) repeated.add(name.normalize());
+    else positions.set(name.normalize(), column);
+  }
+  const find = (name: string) => {
+    const column = positions.get(name.normalize());
+    if (column === undefined) {
+      const known = `${names.slice(0, 20).map(showValue).join(', ')}${names.length > 20 ? ', …' : ''}`;
+      throw new GramianError('COLUMN', `${file} has no column ${showValue(name)}. It has ${known}.`);
+    }
+    if (!repeated.has(name.normalize())) return column;
+    throw new GramianError('COLUMN', `${file} has two columns named ${showValue(name)}. Rename one.`);
+  };
+  const chosen = (columns ?? names.filter((_, column) => holdsData(column))).map(find);
+  categories.forEach(find);
+  if (chosen.length === 0) throw badFile(file, 'has no columns.');
+  return chosen;
+}
+
+/** Fills `into` with the cells from `start` on. */
+export function toFloats(cells: ArrayLike<unknown>, start = 0, into = new Float64Array(cells.length)): Float64Array {
+  if (isTyped(cells) && typeof cells[0] === 'number') {
+    into.set((cells as Float64Array).subarray(start, start + into.length));
+    return into;
+  }
+  for (let row = 0; row < into.length; row++) {
+    const cell = cells[start + row];
+    into[row] = typeof cell === 'number' ? cell : Number(cell ?? Number.NaN);
+  }
+  return into;
+}
+
+export function toTexts(cells: ArrayLike<unknown>): (string | null)[] {
+  const texts = new Array<string | null>(cells.length);
+  for (let row = 0; row < cells.length; row++) {
+    const cell = cells[row];
+    if (typeof cell === 'string') texts[row] = cell;
+    else if (cell === null || cell === undefined || Number.isNaN(cell)) texts[row] = null;
+    else texts[row] = cell instanceof Date ? cell.toISOString() : String(cell);
+  }
+  return texts;
+}

@@ -1,0 +1,134 @@
+import { GramianError, showValue } from '../errors.js';
+import { checkOptions } from '../input/options.js';
+import { checkSource, isStream, nameOf, type Source, type StoredSource, type StreamSource } from './bytes.js';
+import { type ColumnChoice, type TableOptions, tableRules } from './options.js';
+import type { ColumnValues, TableColumns } from './piece.js';
+import { piecesOf } from './pieces.js';
+
+interface TableMethods<Table> {
+  /** The same table with other columns. A fit calls this, so that only its columns are decoded. */
+  select(choice: ColumnChoice): Table;
+  /** Where a recently read row came from, such as `line 7 of a.csv`. It takes the `row` of an error. */
+  locate(row: number): string | undefined;
+}
+
+/** Files that are read anew, a batch at a time, on each call. */
+export interface FileTable extends TableMethods<FileTable> {
+  (): AsyncGenerator<TableColumns>;
+}
+
+/** The batches of a stream, which can be read once. */
+export interface OneShotTable extends TableMethods<OneShotTable>, AsyncIterable<TableColumns> {}
+
+/** A fit holds back far fewer batches than this, so the row at fault is among them. */
+const REMEMBERED_BATCHES = 1024;
+
+interface Origin {
+  readonly firstRow: number;
+  readonly rows: number;
+  place(row: number): string;
+}
+
+function checkSameColumns(file: string, names: readonly string[], first: readonly string[]): void {
+  const [these, those] = [new Set(names), new Set(first)];
+  const odd = names.find((name) => !those.has(name)) ?? first.find((name) => !these.has(name));
+  if (odd === undefined) return;
+  const found = `${these.has(odd) ? 'has a' : 'has no'} column ${showValue(odd)}, unlike the file before it`;
+  throw new GramianError('COLUMN', `${file} ${found}. Name the columns to use.`);
+}
+
+/** Apart from the reader, so that it keeps no batch alive. */
+function originOf(file: string, firstRow: number, rows: number, inFile: number, lineOf?: (row: number) => number) {
+  const place = (row: number) => `${lineOf ? `line ${lineOf(row)}` : `row ${inFile + row + 1}`} of ${file}`;
+  return { firstRow, rows, place };
+}
+
+async function* batchesOf(sources: readonly Source[], given: TableOptions, origins: Origin[]) {
+  let [options, firstRow] = [given, 0];
+  let first: readonly string[] | undefined;
+  let empty: TableColumns | undefined;
+  origins.length = 0;
+  for (const source of sources) {
+    let inFile = 0;
+    for await (const { names, columns, lineOf } of piecesOf(source, options)) {
+      first ??= names;
+      if (inFile === 0 && !given.columns) checkSameColumns(nameOf(source), names, first);
+      const batch: TableColumns = Object.fromEntries((given.columns ?? names).map((name, j) => [name, columns[j]]));
+      const rows = columns[0].length;
+      if (rows === 0) {
+        empty = batch;
+        continue;
+      }
+      // A category stays one in a file where it happens to hold only digits.
+      if (firstRow === 0) options = { ...given, categories: names.filter((_, j) => Array.isArray(columns[j])) };
+      if (origins.push(originOf(nameOf(source), firstRow, rows, inFile, lineOf)) > REMEMBERED_BATCHES) origins.shift();
+      yield batch;
+      firstRow += rows;
+      inFile += rows;
+    }
+  }
+  if (firstRow === 0 && empty) yield empty;
+}
+
+function toTable(sources: readonly Source[], options: TableOptions, shared: { origins: Origin[]; spent: boolean }) {
+  const methods: TableMethods<FileTable | OneShotTable> = {
+    select({ columns, categories = [] }) {
+      const texts = [...(options.categories ?? []), ...categories];
+      return toTable(sources, { ...options, columns: columns ?? options.columns, categories: texts }, shared);
+    },
+    locate(row) {
+      const origin = shared.origins.find(({ firstRow, rows }) => row >= firstRow && row < firstRow + rows);
+      return origin?.place(row - origin.firstRow);
+    },
+  };
+  const open = () => batchesOf(sources, options, shared.origins);
+  if (!sources.some(isStream)) return Object.assign(open, methods) as FileTable;
+  function openOnce() {
+    if (shared.spent) throw new GramianError('STREAM', 'This table comes from a stream, which has been read already.');
+    shared.spent = true;
+    return open();
+  }
+  return { ...methods, [Symbol.asyncIterator]: openOnce } as OneShotTable;
+}
+
+function checked(caller: string, source: Source | readonly Source[], options: TableOptions): readonly Source[] {
+  const sources = Array.isArray(source) ? [...source] : [source];
+  if (sources.length === 0) throw new GramianError('NO_ROWS', `${caller} was given no files.`);
+  sources.forEach(checkSource);
+  checkOptions(caller, options, tableRules);
+  return sources;
+}
+
+/**
+ * A CSV, TSV, Parquet, Arrow IPC or .npy file as batches of named columns, which every fit accepts.
+ * Several files are read one after another. Nothing is read until a batch is asked for.
+ */
+export function openTable(source: StoredSource | readonly StoredSource[], options?: TableOptions): FileTable;
+export function openTable(source: StreamSource, options?: TableOptions): OneShotTable;
+export function openTable(source: Source | readonly Source[], options?: TableOptions): FileTable | OneShotTable;
+export function openTable(source: Source | readonly Source[], options: TableOptions = {}) {
+  return toTable(checked('openTable', source, options), options, { origins: [], spent: false });
+}
+
+function joined(name: string, parts: readonly ColumnValues[]): ColumnValues {
+  if (parts.every((part) => Array.isArray(part))) return parts.flat();
+  const whole = new Float64Array(parts.reduce((rows, part) => rows + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    if (Array.isArray(part)) {
+      const message = `Column ${showValue(name)} holds numbers in one file and text in another.`;
+      throw new GramianError('NOT_NUMERIC', `${message} Pass { categories: [${showValue(name)}] } if it is text.`);
+    }
+    whole.set(part, at);
+    at += part.length;
+  }
+  return whole;
+}
+
+/** All of the rows that `openTable` would give, in memory, as one record of columns. */
+export async function readTable(source: Source | readonly Source[], options: TableOptions = {}): Promise<TableColumns> {
+  const batches: TableColumns[] = [];
+  for await (const batch of batchesOf(checked('readTable', source, options), options, [])) batches.push(batch);
+  const column = (name: string) => batches.map((batch) => batch[name]);
+  return Object.fromEntries(Object.keys(batches[0]).map((name) => [name, joined(name, column(name))]));
+}
