@@ -8,7 +8,12 @@ const HALF_PRECISION = 0;
 
 interface ArrowVector {
   readonly length: number;
-  readonly type: { readonly typeId: number; readonly precision?: number; readonly scale?: number };
+  readonly type: {
+    readonly typeId: number;
+    readonly precision?: number;
+    readonly scale?: number;
+    readonly bitWidth?: number;
+  };
   readonly data: readonly { readonly length: number; readonly nullCount: number; readonly values: Float64Array }[];
   get(row: number): unknown;
 }
@@ -23,32 +28,46 @@ export function isArrowVector(value: unknown): value is ArrowVector {
   return typeof vector?.get === 'function' && typeof vector.type?.typeId === 'number' && Array.isArray(vector.data);
 }
 
+/** Finds the chunk that holds a row, and its first row. Rows near the last one are found at once. */
+function chunkFinder({ data }: ArrowVector): (row: number) => [ArrowVector['data'][number], number] {
+  let [index, first] = [0, 0];
+  return (row) => {
+    while (row < first) first -= data[--index].length;
+    while (row >= first + data[index].length) first += data[index++].length;
+    return [data[index], first];
+  };
+}
+
 /** A decimal is an integer and a scale. flechette applies the scale unless told not to, and apache-arrow never does. */
 function decimalColumn(vector: ArrowVector): Column {
-  const numbersAreScaled = vector.data.every((chunk) => chunk.constructor.name !== 'DirectBatch');
+  const { scale = 0, bitWidth } = vector.type;
+  const find = chunkFinder(vector);
   return {
     at(row) {
-      const cell = vector.get(row);
-      if (cell === null || cell === undefined || (typeof cell === 'number' && numbersAreScaled)) return cell;
-      return Number(`${cell}e${-(vector.type.scale ?? 0)}`);
+      let cell = vector.get(row);
+      if (cell === null || cell === undefined) return cell;
+      if (bitWidth === 32) {
+        // At this width a cell is a number whether or not it is scaled, so only the buffer can tell.
+        const [{ values }, first] = find(row);
+        cell = values[row - first] | 0;
+      } else if (typeof cell === 'number') return cell;
+      return Number(`${cell}e${-scale}`);
     },
   };
 }
 
 export function arrowColumn(vector: ArrowVector): Column {
-  const { type, data } = vector;
+  const { type } = vector;
   if (type.typeId === DECIMAL) return decimalColumn(vector);
   const at = (row: number) => vector.get(row);
   // Only these types' buffers hold their values as they stand. Timestamps, for one, have a unit.
   if (type.typeId !== INT && !(type.typeId === FLOAT && type.precision !== HALF_PRECISION)) return { at };
-  let [index, first] = [0, 0];
+  const find = chunkFinder(vector);
   return {
     at,
     copyNumbers(start, count, into, to, step) {
       for (let row = start; row < start + count; ) {
-        while (row < first) first -= data[--index].length;
-        while (row >= first + data[index].length) first += data[index++].length;
-        const { values, length, nullCount } = data[index];
+        const [{ values, length, nullCount }, first] = find(row);
         if (nullCount > 0) return false;
         const end = Math.min(start + count, first + length);
         for (let from = row - first; row < end; row++, to += step) into[to] = Number(values[from++]);

@@ -24,8 +24,8 @@ export function dataCases(): Case[] {
       ...regularisationOnData(),
       ...groupsOnData(),
       ...savingOnData(),
-      ...inputsOnData(),
     ]),
+    ...inputsOnData(),
     ...topic('flights', flightCases),
     ...topic('Fashion-MNIST', fashionMnistCases()),
   ];

@@ -1,4 +1,5 @@
 import { type Case, topic } from '../contract/case.ts';
 import { streamCases } from './streams.ts';
+import { tableInputCases } from './tables.ts';
 
-export const inputsContract: Case[] = [...topic('streams', streamCases)];
+export const inputsContract: Case[] = [...topic('named tables', tableInputCases), ...topic('streams', streamCases)];

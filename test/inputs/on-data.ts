@@ -1,5 +1,6 @@
-import type { Case } from '../contract/case.ts';
+import { type Case, topic } from '../contract/case.ts';
+import { arrowCases } from './arrow.ts';
 
 export function inputsOnData(): Case[] {
-  return [];
+  return topic('Arrow', arrowCases);
 }
