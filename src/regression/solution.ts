@@ -100,6 +100,12 @@ function guessOf({ system, fits }: Solved): Guess {
   return { anchor, residuals: fits.map((fit) => Math.sqrt(fit.residualSquare)) };
 }
 
+/** A basis function that only float64 makes flat could stand in for others, and for the intercept, with no penalty. */
+function hidesVariation({ moments, powers, intercept, alpha, deviation }: System): boolean {
+  if (moments.basis.kind === 'identity' || powers || !intercept || alpha > 0) return false;
+  return deviation.some((size, j) => j < moments.features && size === 0 && moments.noise.values[j] > 0);
+}
+
 function judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): Solution {
   const { system, factor, dependence, shortened } = solved;
   const { moments } = system;
@@ -113,7 +119,7 @@ function judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): So
   const hopeless = magnification > COEFFICIENT_CONDITION && own.coefficients > goal.tolerance;
   // With a penalty, a column is dropped only where that penalty is too weak to register.
   const determined = !dependence || (shortened && system.alpha === 0 && 8 * dependence.neglected <= goal.tolerance);
-  const coversCoefficients = condition <= COEFFICIENT_CONDITION && !hopeless && determined;
+  const coversCoefficients = condition <= COEFFICIENT_CONDITION && !hopeless && determined && !hidesVariation(system);
   const total = (errors: Errors) =>
     own.resolved ? Math.max(errors.fit, coversCoefficients ? errors.coefficients : 0) : Number.POSITIVE_INFINITY;
 
