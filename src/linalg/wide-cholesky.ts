@@ -6,6 +6,12 @@ import { type Factor, largestEigenvalue } from './triangle.js';
 /** Directions of a scaled design that are shorter than this, next to its longest, count as dependent. */
 export const RANK_THRESHOLD = 1e-12;
 
+/**
+ * In place of pivoting, 'skip' takes columns in order, past those that nearly depend on earlier ones, and 'stop' takes
+ * them in order up to the first dependent one.
+ */
+export type Order = 'pivot' | 'skip' | 'stop';
+
 /** The largest eigenvalue of the matrix scaled to a unit diagonal. */
 function scaledNorm(matrix: Float64Array, stride: number, deviation: Float64Array): number {
   return largestEigenvalue(deviation.length, (v) => {
@@ -21,9 +27,14 @@ function scaledNorm(matrix: Float64Array, stride: number, deviation: Float64Arra
 /**
  * Factors the leading `size` columns in double-double, with pivoting, which reveals their rank.
  * Of columns that serve about equally well the earliest is kept, so that it is the later copy that gets named.
- * With `inOrder` there is no pivoting, and the first dependent column ends the factorisation.
  */
-export function wideCholesky(matrix: WideArray, stride: number, size: number, maxRank = size, inOrder = false): Factor {
+export function wideCholesky(
+  matrix: WideArray,
+  stride: number,
+  size: number,
+  maxRank = size,
+  order: Order = 'pivot',
+): Factor {
   const deviation = deviationsOf(matrix.hi, stride, size);
   const waiting = nonZeroIndices(deviation);
   const depth = Math.min(maxRank, waiting.length);
@@ -38,13 +49,14 @@ export function wideCholesky(matrix: WideArray, stride: number, size: number, ma
   let largest: number | undefined;
   for (let k = 0; k < depth; k++) {
     let best = 0;
-    for (const j of inOrder ? [waiting[0]] : waiting) best = Math.max(best, share(j));
+    for (const j of order === 'stop' ? [waiting[0]] : waiting) best = Math.max(best, share(j));
     // The scaled norm is at most the size, so it is needed only near the threshold.
     if (best < size * RANK_THRESHOLD ** 2) {
       largest ??= scaledNorm(matrix.hi, stride, deviation);
       if (best < largest * RANK_THRESHOLD ** 2) break;
     }
-    const place = waiting.findIndex((j) => share(j) >= best / 4);
+    const enough = order === 'skip' ? Math.min(best / 4, 1e-18) : best / 4;
+    const place = waiting.findIndex((j) => share(j) >= enough);
     if (place < 0) break;
     const [pivot] = waiting.splice(place, 1);
     kept.push(pivot);

@@ -2,7 +2,12 @@
 import type { Noise, Rung } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import type { Design } from '../backend/design.js';
-import { typicalRounding, typicalValueError } from '../backend/rounding.js';
+import {
+  preconditionedProducts,
+  typicalPreconditionedError,
+  typicalRounding,
+  typicalValueError,
+} from '../backend/rounding.js';
 import { sampleOf } from '../input/subset.js';
 import type { Job } from '../job/job.js';
 import { dot, rowOf } from '../linalg/dense.js';
@@ -40,8 +45,12 @@ export function forecastNoise(moments: Moments, design: Design, rung: Rung, onGp
     const bounded = gpuBasis && j < features;
     products[j] = root * (bounded ? gpuBasis.span / 2 : deviation);
     values[j] = bounded ? step * gpuBasis.span + gpuBasis.error(j) : step * 12 * deviation;
+    if (rung.precision !== 'preconditioned') continue;
+    values[j] = typicalPreconditionedError(design) * deviation;
+    products[j] = preconditionedProducts(values[j], deviation, width);
+    if (program && j < features) values[j] += program.error(j, Math.hypot(deviation, moments.mean.hi[j]), false);
   }
-  products[width - 1] = root;
+  products[width - 1] = rung.precision === 'preconditioned' ? 0 : root;
   return { products, values, anchor: guess?.anchor };
 }
 
@@ -61,4 +70,16 @@ export function anchoredDesign(design: Design, { anchor, residuals }: Guess, mea
     spread[column] = Math.max(3 * residual, 1e-9 * spread[column]);
   });
   return { ...design, shift, spread, anchor };
+}
+
+/** The lower triangle of a multiple of the design's ZᵀZ, as these Moments have it. */
+export function roughGram({ mean, covariance }: Moments, { width, shift }: Design): Float64Array {
+  const size = width - 1;
+  const offset = shift.map((by, j) => (j < size ? mean.hi[j] - by + mean.lo[j] : 1));
+  const gram = new Float64Array(width * width);
+  for (let i = 0; i < width; i++) {
+    for (let j = 0; j <= i; j++)
+      gram[i * width + j] = offset[i] * offset[j] + (i < size ? covariance.hi[i * size + j] : 0);
+  }
+  return gram;
 }

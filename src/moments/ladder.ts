@@ -1,6 +1,7 @@
 // Automatic precision: form the Moments on the cheapest rung that promises to be enough, solve, and check the
 // solution's error estimate. If it falls short, that solution forecasts which rung to try next.
 import type { Backend, Rung } from '../backend/backend.js';
+import { byteDivisor, NotBytes } from '../backend/cpu/bytes.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import type { Design } from '../backend/design.js';
 import { typicalRounding } from '../backend/rounding.js';
@@ -9,7 +10,7 @@ import { survey } from '../backend/survey.js';
 import { bytesOf } from '../backend/webgpu/byte-source.js';
 import { Job } from '../job/job.js';
 import type { JobOptions } from '../job/options.js';
-import { anchoredDesign, forecastNoise, pilotRows, solvePilot, usableGuess } from './forecast.js';
+import { anchoredDesign, forecastNoise, pilotRows, roughGram, solvePilot, usableGuess } from './forecast.js';
 import { gather } from './gather.js';
 import { checkWidth, type Moments } from './moments.js';
 import type { Attempt, Problem } from './problem.js';
@@ -22,8 +23,14 @@ const CHEAP_PILOT_WIDTH = 128;
 /** Up to this many rows times columns squared, a high rung costs less than finding out whether a low one would do. */
 const TINY_WORK = 3e4;
 
+/** With fewer rows a column, restoring a preconditioned Gram costs more than it saves over the extended rungs. */
+const PRECONDITIONED_ROWS = 64;
+/** Where nothing forecasts its error, a preconditioned pass seldom meets a smaller tolerance. */
+const PRECONDITIONED_TOLERANCE = 1e-9;
+
 const F32: Rung = { precision: 'f32' };
 const F64: Rung = { precision: 'f64' };
+const PRECONDITIONED: Rung = { precision: 'preconditioned' };
 const I32: Rung = { precision: 'i32' };
 const I64: Rung = { precision: 'i64' };
 const EXTENDED = [1, 2, 3].map((slices): Rung => ({ precision: 'extended', slices }));
@@ -81,21 +88,42 @@ class Ladder<Solution extends Attempt> {
   }
 
   private async climbCpu(): Promise<void> {
-    const { design, job } = this;
+    const { design } = this;
+    if (!this.last && (await this.tryBytes())) return;
     const mayUseF32 = !this.last && design.width >= F32_WIDTH && this.f32InReach();
     if (mayUseF32 && (await this.tryF32(cpu, await this.pilot(8)))) return;
     if (await this.tryRefining()) return;
-    for (const rung of [F64, ...EXTENDED]) {
-      const { last } = this;
-      // f32 Moments are too coarse to rule anything out, and the top rungs are all that is left.
-      const judged = last && last.moments.precision !== 'f32' && (rung.slices ?? 0) < 2;
-      if (
-        judged &&
-        (last.wantsMore || !(last.errorUnder(forecastNoise(last.moments, design, rung, false)) <= job.tolerance))
-      )
-        continue;
-      if ((await this.attempt(cpu, rung)) || (await this.tryRefining())) return;
+    if (this.mayDo(F64) && ((await this.attempt(cpu, F64)) || (await this.tryRefining()))) return;
+    if (await this.tryPreconditioned()) return;
+    // The top rungs are all that is left, whatever the forecast.
+    for (const rung of EXTENDED)
+      if ((rung !== EXTENDED[0] || this.mayDo(rung)) && (await this.attempt(cpu, rung))) return;
+  }
+
+  /** Whether the last attempt leaves hope for a rung of the CPU. f32 Moments are too coarse to rule any out. */
+  private mayDo(rung: Rung): boolean {
+    const { last, design, job } = this;
+    if (!last || last.moments.precision === 'f32') return true;
+    return !last.wantsMore && last.errorUnder(forecastNoise(last.moments, design, rung, false)) <= job.tolerance;
+  }
+
+  private async tryBytes(): Promise<boolean> {
+    const divisor = this.design.width >= F32_WIDTH && byteDivisor(this.design);
+    try {
+      return !!divisor && (await this.attempt(cpu, { precision: 'i8', divisor }));
+    } catch (error) {
+      if (error instanceof NotBytes) return false;
+      throw error;
     }
+  }
+
+  /** One preconditioner does not suit all the parts of a split problem. */
+  private async tryPreconditioned(): Promise<boolean> {
+    const { last, design, job, problem } = this;
+    if (!last || problem.split || design.data.rows < PRECONDITIONED_ROWS * design.width) return false;
+    const blind = !Number.isFinite(last.error);
+    if (!(blind ? job.tolerance >= PRECONDITIONED_TOLERANCE : this.mayDo(PRECONDITIONED))) return false;
+    return this.attempt(cpu, { ...PRECONDITIONED, rough: roughGram(last.moments, design) });
   }
 
   private async climbSmall(): Promise<void> {

@@ -4,7 +4,7 @@ import type { Precision } from '../backend/diagnostics.js';
 import { cholesky } from '../linalg/cholesky.js';
 import { normOfProducts, sumOfProducts } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
-import { RANK_THRESHOLD, wideCholesky } from '../linalg/wide-cholesky.js';
+import { type Order, RANK_THRESHOLD, wideCholesky } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
 import type { Attempt, Guess } from '../moments/problem.js';
 import { addScaledWide, copyWide, Wide, type WideArray } from '../wide/wide.js';
@@ -65,14 +65,16 @@ function shortenFit({ second, moments }: System, dependence: Dependence, fit: Ta
   return { ...fit, weights, drift: measured + normOfProducts(move.hi, products) + sumOfProducts(move.hi, values) };
 }
 
-/** A polynomial loses its highest degrees first, so that the kept Chebyshev polynomials span the kept powers. */
+/** Taken in order, the kept Chebyshev polynomials span the kept powers. One polynomial loses its highest degrees first. */
 function factorWide({ powers, second, moments }: System, matrix: WideArray, maxRank: number): Factor {
-  for (let rank = maxRank; ; ) {
-    const factor = wideCholesky(matrix, second.size, moments.features, rank, !!powers);
-    // Without pivoting, the pivots can hide how small the smallest direction is.
-    if (!powers || !(conditionOf(factor.triangle) > 1 / RANK_THRESHOLD)) return factor;
-    rank = factor.triangle.kept.length - 1;
-  }
+  const factorIn = (order: Order, rank = maxRank) => wideCholesky(matrix, second.size, moments.features, rank, order);
+  if (!powers) return factorIn('pivot');
+  const single = moments.basis.kind === 'polynomial' && moments.inputs === 1;
+  let factor = factorIn(single ? 'stop' : 'skip');
+  // Without pivoting, the pivots can hide how small the smallest direction is.
+  if (!single) return conditionOf(factor.triangle) > COEFFICIENT_CONDITION ? factorIn('pivot') : factor;
+  while (conditionOf(factor.triangle) > 1 / RANK_THRESHOLD) factor = factorIn('stop', factor.triangle.kept.length - 1);
+  return factor;
 }
 
 function solveSystem(system: System, tolerance: number, wide: boolean): Solved | undefined {

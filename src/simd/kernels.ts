@@ -3,7 +3,7 @@ import { GramianError } from '../errors.js';
 
 type Kernel = (...addressesAndSizes: number[]) => number;
 
-export type BasisKernel = 'chebyshev' | 'gaussians' | 'sigmoids';
+export type BasisKernel = 'chebyshev' | 'gaussians' | 'sigmoids' | 'products' | 'waves';
 
 type KernelName =
   | BasisKernel
@@ -14,6 +14,7 @@ type KernelName =
   | `${'fold' | 'multiply' | 'slice'}Wide`
   | `apply${'Reflectors' | 'Rotations'}`
   | 'allFinite'
+  | 'binSums'
   | 'chebyshevSums'
   | 'cholesky'
   | 'copyColumns'

@@ -226,13 +226,32 @@ export const kernelCases: Case[] = [
   })),
   {
     name: 'the i8 Gram equals BigInt sums on signed and unsigned bytes',
-    backends: ['webgpu'],
     async run(context) {
       for (const [index, [rows, cols]] of [...FLOAT_SHAPES.slice(0, -1), [9001, 16]].entries()) {
         const random = new Random(rows);
         const data = new (index % 2 ? Int8Array : Uint8Array)(range(rows * cols, () => random.integer(256)));
         const x = range(rows, (k) => Array.from(data.subarray(k * cols, (k + 1) * cols)));
         await checkExactGram(backendOf(context), designFor({ data, rows, cols }), { precision: 'i8' }, x);
+      }
+    },
+  },
+  {
+    name: 'the preconditioned Gram matches plain sums on odd shapes, however poor its preconditioner',
+    backends: ['cpu'],
+    async run() {
+      for (const [index, [rows, cols]] of FLOAT_SHAPES.slice(0, -1).entries()) {
+        const x = new Random(rows).normalRows(rows, cols);
+        const weights = index % 2 ? randomWeights(rows) : undefined;
+        const width = cols + 1;
+        const rough = Float64Array.from(range(width * width, (at) => (at % (width + 1) ? 0.5 : 1)));
+        await checkGram(
+          cpu,
+          designFor(x, undefined, weights),
+          { precision: 'preconditioned', rough },
+          2e-14,
+          x,
+          weights,
+        );
       }
     },
   },

@@ -6,7 +6,7 @@ import { range } from '../support/arrays.ts';
 import { expectDigits, expectNoFallback } from '../support/expect.ts';
 import { checkedFit, fitProblem, termsOf } from '../support/linear.ts';
 import { checkedPca } from '../support/pca.ts';
-import { curveProblem, evenGaussians, randomProblem, separatedRows } from '../support/problems.ts';
+import { curveProblem, evenGaussians, randomProblem, randomWeights, separatedRows } from '../support/problems.ts';
 import { Random } from '../support/random.ts';
 import type { Case } from './case.ts';
 
@@ -115,6 +115,31 @@ export const precisionCases: Case[] = [
       const { diagnostics } = await checkedFit(context, randomProblem(30_011, 15, 1, 2), 1e-3);
       expectNoFallback(context, diagnostics);
       expect(diagnostics).to.include({ precision: 'f32', passes: 1 });
+    },
+  },
+  {
+    name: 'a tall fit that float64 cannot resolve takes one preconditioned pass',
+    backends: ['cpu'],
+    async run(context) {
+      const trap = fromRows((k, noise) => [...range(10, noise), ...range(3, (level) => Number(k % 3 === level))]);
+      for (const [problem, rank] of [
+        [{ ...randomProblem(ROWS, 13, 1e6), weights: randomWeights(ROWS) }, 13],
+        [trap, 12],
+      ] as const) {
+        const { diagnostics } = await checkedFit(context, problem);
+        expect(diagnostics).to.include({ precision: 'preconditioned', passes: 2, rank, covers: 'coefficients' });
+      }
+    },
+  },
+  {
+    name: 'pixels are summed exactly as bytes, unless a late value is not one',
+    backends: ['cpu'],
+    async run(context) {
+      const random = new Random(1);
+      const x = range(3001, () => range(40, (j) => (j ? random.integer(6 * j) : 77) / 255));
+      expect((await checkedPca(context, { x }, { tolerance: 1e-12 })).diagnostics.precision).to.equal('i8');
+      x[2999][5] = 0.123;
+      expect((await checkedPca(context, { x })).diagnostics.precision).not.to.equal('i8');
     },
   },
   {

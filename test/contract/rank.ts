@@ -2,8 +2,8 @@ import { expect } from 'chai';
 import type { LinearProblem } from '../oracle/least-squares.ts';
 import { asColumn, range } from '../support/arrays.ts';
 import { expectClose } from '../support/expect.ts';
-import { checkedFit } from '../support/linear.ts';
-import { randomWeights } from '../support/problems.ts';
+import { checkedFit, fitProblem } from '../support/linear.ts';
+import { curveProblem, randomWeights } from '../support/problems.ts';
 import { Random } from '../support/random.ts';
 import type { Case } from './case.ts';
 
@@ -88,6 +88,18 @@ export const rankCases: Case[] = [
         expect(model.diagnostics.rank).to.equal(3);
         expectClose(await model.predict(x, context.options), expected);
       }
+    },
+  },
+  {
+    name: 'a basis function that only float64 makes flat is dropped, and the coefficients are not vouched for',
+    async run(context) {
+      const sigmoids = (...centers: number[]) => curveProblem(101, { kind: 'sigmoid', centers, width: 0.1 });
+      const rest = await checkedFit(context, sigmoids(0.3, 0.7));
+      const problem = sigmoids(-5, 0.3, 0.7);
+      const model = await fitProblem(problem, context.options);
+      expect(model.diagnostics).to.deep.include({ covers: 'fitted values', dependentColumns: [0] });
+      expectClose(await model.predict(problem.x), await rest.predict(problem.x));
+      expect((await checkedFit(context, { ...problem, alpha: 1e-3 })).diagnostics.covers).to.equal('coefficients');
     },
   },
   {

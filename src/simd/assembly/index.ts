@@ -1,5 +1,5 @@
 // Every `usize` is a byte address or a byte stride in the instance's memory, which the host lays out.
-export { chebyshev, chebyshevWide, gaussians, gaussiansWide, sigmoids, sigmoidsWide } from './basis';
+export * from './basis';
 export { chebyshevSums } from './chebyshev-sums';
 export { crossF32, crossF64, crossI16 } from './cross';
 export { applyReflectors, applyRotations, cholesky, orthogonalize, tridiagonalize } from './factor';
