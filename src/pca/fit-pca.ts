@@ -1,4 +1,5 @@
 import type { Design } from '../backend/design.js';
+import type { Basis } from '../basis/basis.js';
 import { GramianError } from '../errors.js';
 import type { Batches, MatrixInput, TableInput } from '../input/matrix.js';
 import { aBoolean, aNumber, checkOptions, invalidOption, oneOf, type Rules } from '../input/options.js';
@@ -9,6 +10,7 @@ import { requireAccuracy } from '../moments/problem.js';
 import { type CovarianceSolution, solveCovariance } from './from-moments.js';
 import { firstCount, type IterativeSettings, solveIteratively, TYPICAL_PASSES } from './iterate.js';
 import { type PcaModel, type PcaSolver, toPcaModel } from './model.js';
+import { restAfter } from './rest.js';
 import { isFraction, type PcaGoal } from './spectrum.js';
 import { blockSize } from './subspace.js';
 
@@ -34,7 +36,7 @@ export interface FitPcaOptions extends FitOptions, SolvePcaOptions {
   maxIterations?: number;
 }
 
-const solveRules: Rules<SolvePcaOptions> = {
+export const solvePcaRules: Rules<SolvePcaOptions> = {
   components: aNumber(
     'a positive integer or a fraction under 1',
     (value) => value > 0 && (value < 1 || Number.isInteger(value)),
@@ -45,7 +47,7 @@ const solveRules: Rules<SolvePcaOptions> = {
   tolerance: toleranceRule,
 };
 const rules: Rules<FitPcaOptions> = {
-  ...solveRules,
+  ...solvePcaRules,
   solver: oneOf('auto', 'covariance', 'subspace', 'gradient'),
   seed: aNumber('an integer', Number.isInteger),
   maxIterations: aNumber('a positive integer', (value) => Number.isInteger(value) && value > 0),
@@ -57,7 +59,7 @@ function goalOf(options: SolvePcaOptions): PcaGoal {
   return { components, center, scale, whiten, tolerance };
 }
 
-function checkShape(caller: string, { components = 0 }: PcaGoal, rows: number, cols: number): void {
+export function checkShape(caller: string, { components = 0 }: SolvePcaOptions, rows: number, cols: number): void {
   if (rows < 2) throw new GramianError('NO_ROWS', `A PCA needs at least 2 rows, but there is only ${rows}.`);
   const most = Math.min(rows, cols);
   if (components > most)
@@ -70,7 +72,8 @@ function covarianceModel(
   remedy: string,
   spent = { passes: 0, iterations: 0 },
 ): PcaModel {
-  requireAccuracy(solution, goal.tolerance, remedy);
+  // Components that meet the tolerance are worth having even where the noise variance does not.
+  requireAccuracy({ ...solution, error: solution.pairs.error }, goal.tolerance, remedy);
   const { basis, inputs, schema, diagnostics, droppedRows } = solution.moments;
   const [passes, { iterations }] = [diagnostics.passes + spent.passes, spent];
   const source = {
@@ -79,7 +82,7 @@ function covarianceModel(
     schema,
     diagnostics: { ...diagnostics, passes, solver: 'covariance' as const, iterations, droppedRows },
   };
-  return toPcaModel(solution.columns, solution.pairs, goal, source);
+  return toPcaModel(solution, goal, source);
 }
 
 async function byCovariance(
@@ -104,14 +107,11 @@ async function byIteration(
   settings: IterativeSettings,
   options: FitPcaOptions,
 ): Promise<{ model: PcaModel; outOfSteps: boolean }> {
-  const { columns, pairs, iterations, outOfSteps, diagnostics } = await solveIteratively(
-    design,
-    goal,
-    settings,
-    options,
-  );
+  const solution = await solveIteratively(design, goal, settings, options);
+  const { columns, pairs, iterations, outOfSteps, diagnostics } = solution;
   const { data, basis, features } = design;
   checkShape('fitPca', goal, columns.count, features);
+  const rest = await restAfter(design, solution, goal, options);
   const droppedRows = data.rows - data.zeroWeights - columns.count;
   const source = {
     basis,
@@ -119,7 +119,7 @@ async function byIteration(
     schema: data.x.schema,
     diagnostics: { ...diagnostics, solver: settings.solver, iterations, droppedRows },
   };
-  return { model: toPcaModel(columns, pairs, goal, source), outOfSteps };
+  return { model: toPcaModel({ columns, pairs, rest }, goal, source), outOfSteps };
 }
 
 /** How many passes of the subspace solver cost as much as the covariance solver, in multiply-adds. */
@@ -160,7 +160,8 @@ async function fitRows(rows: OpenRows<FitPcaOptions>): Promise<PcaModel> {
   const expectedRank = Math.min(model.components.rows, model.count - Number(goal.center));
   const doubtful = goal.whiten && (rank < expectedRank || condition > 1e6);
   const met = errorEstimate <= goal.tolerance;
-  if (Number.isFinite(budget) && (doubtful || !met)) return byCovariance(rows, goal, model.diagnostics);
+  if (Number.isFinite(budget) && (doubtful || !met || model.noiseVariance === null))
+    return byCovariance(rows, goal, model.diagnostics);
   if (met) return model;
   const state = `After ${iterations} iterations its error is up to ${errorEstimate.toExponential(1)}`;
   const advice = `Raise ${outOfSteps ? 'maxIterations or ' : ''}the tolerance${design.features > MAX_COLUMNS ? '' : ", or pass { solver: 'covariance' }"}.`;
@@ -169,16 +170,23 @@ async function fitRows(rows: OpenRows<FitPcaOptions>): Promise<PcaModel> {
   });
 }
 
+function hasPolynomial(part: unknown): boolean {
+  if (typeof part !== 'object' || part === null || ArrayBuffer.isView(part)) return false;
+  return ('kind' in part && part.kind === 'polynomial') || Object.values(part).some(hasPolynomial);
+}
+
+/** Moments hold a polynomial in Chebyshev form, whose components are not those of its powers. */
+export function refusePolynomial(caller: string, basis: Basis): void {
+  if (!hasPolynomial(basis)) return;
+  const message = `${caller} cannot use a polynomial basis, alone or joined to others. Pass the powers as columns.`;
+  throw new GramianError('INCOMPATIBLE_MOMENTS', message);
+}
+
 /** The principal components of the basis functions behind these Moments. Their targets are ignored. */
 export function solvePca(moments: Moments, options: SolvePcaOptions = {}): PcaModel {
   checkMoments('moments', moments);
-  checkOptions('solvePca', options, solveRules);
-  if (moments.basis.kind === 'polynomial') {
-    throw new GramianError(
-      'INCOMPATIBLE_MOMENTS',
-      'solvePca cannot use polynomial Moments. Accumulate the powers as columns.',
-    );
-  }
+  checkOptions('solvePca', options, solvePcaRules);
+  refusePolynomial('solvePca', moments.basis);
   const goal = goalOf(options);
   checkShape('solvePca', goal, moments.count, moments.features);
   return covarianceModel(

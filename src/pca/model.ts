@@ -8,7 +8,8 @@ import type { Schema } from '../input/schema.js';
 import { dot, largestMagnitude, rowOf, scaleInPlace } from '../linalg/dense.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import { widen } from '../wide/wide.js';
-import { type Columns, type Pairs, type PcaGoal, totalVariance } from './spectrum.js';
+import { squaredDistances } from './reconstruction.js';
+import { type Columns, type Pairs, type PcaGoal, type Rest, totalVariance } from './spectrum.js';
 
 export type PcaSolver = 'covariance' | 'subspace' | 'gradient';
 
@@ -22,6 +23,8 @@ export interface PcaDiagnostics extends Diagnostics {
   condition: number;
   /** Columns with no variance, which `scale` leaves as they are. */
   constantColumns: number[];
+  /** The names of those columns. */
+  constantNames: string[];
   /** Rows that `missing: 'drop'` left out. */
   droppedRows: number;
 }
@@ -33,6 +36,15 @@ export class PcaModel {
   /** With the divisor n − 1. */
   declare readonly explainedVariance: Float64Array;
   declare readonly explainedVarianceRatio: Float64Array;
+  /** Of the centred, scaled data: √((n − 1)·variance). */
+  declare readonly singularValues: Float64Array;
+  /** Each component times its standard deviation. With `scale`, the correlations of the columns with its scores. */
+  declare readonly loadings: Matrix<Float64Array>;
+  /**
+   * The mean variance of the min(n, d) − k directions left out, as in probabilistic PCA, or 0 if there are none.
+   * It is null, never rough, where the solver's arithmetic cannot give it within the tolerance.
+   */
+  declare readonly noiseVariance: number | null;
   /** Zeros with `center: false`. */
   declare readonly mean: Float64Array;
   /** What rounding to float64 took from the mean. */
@@ -53,7 +65,7 @@ export class PcaModel {
   declare readonly featureNames: readonly string[];
   declare readonly diagnostics: PcaDiagnostics;
 
-  constructor(fields: Omit<PcaModel, 'transform' | 'inverseTransform'>) {
+  constructor(fields: Omit<PcaModel, 'transform' | 'inverseTransform' | 'reconstructionError'>) {
     Object.assign(this, detached(fields));
   }
 
@@ -66,10 +78,15 @@ export class PcaModel {
   inverseTransform(scores: MatrixInput, options: ApplyOptions = {}): Promise<Matrix<Float64Array>> {
     return applyMap('inverseTransform', inverseMap(this), scores, options);
   }
+
+  /** Each row's squared distance from the components' span, after centring and scaling. */
+  reconstructionError(x: MatrixInput | TableInput, options: ApplyOptions = {}): Promise<Float64Array> {
+    return squaredDistances(this, forwardMap(this, false), x, options);
+  }
 }
 
-function forwardMap(model: PcaModel): LinearMap {
-  const { components, explainedVariance, scale, whiten, basis, inputs, schema } = model;
+function forwardMap(model: PcaModel, whiten = model.whiten): LinearMap {
+  const { components, explainedVariance, scale, basis, inputs, schema } = model;
   const { rows, cols, data } = components;
   const vectors = new Float64Array(rows * (cols + 1));
   explainedVariance.forEach((variance, k) => {
@@ -122,12 +139,11 @@ export interface PcaSource {
   readonly basis: Basis;
   readonly inputs: number;
   readonly schema?: Schema;
-  readonly diagnostics: Omit<PcaDiagnostics, 'rank' | 'condition' | 'constantColumns'>;
+  readonly diagnostics: Omit<PcaDiagnostics, 'rank' | 'condition' | 'constantColumns' | 'constantNames'>;
 }
 
 export function toPcaModel(
-  columns: Columns,
-  pairs: Pairs,
+  { columns, pairs, rest }: { columns: Columns; pairs: Pairs; rest: Rest },
   goal: PcaGoal,
   { basis, inputs, schema, diagnostics }: PcaSource,
 ): PcaModel {
@@ -144,12 +160,22 @@ export function toPcaModel(
   const positive = values.filter((value) => value > 0);
   for (let k = 0; k < values.length; k++) fixSign(rowOf(pairs.vectors, k, cols), goal.tolerance);
   const deviation = variance.map((value) => Math.sqrt(value * correction));
+  // Scaling divides by deviations that hold the correction already.
+  const unbiased = goal.scale ? 1 : correction;
+  const explainedVariance = values.map((value) => value * unbiased);
+  const loadings = pairs.vectors.slice();
+  for (const [k, value] of explainedVariance.entries()) scaleInPlace(rowOf(loadings, k, cols), Math.sqrt(value));
+  const leftOut = Math.max(Math.min(count, cols) - values.length, 1);
+  const names = featureNames(basis, cols, inputs, schema);
+  const constantColumns = Array.from(variance.keys()).filter((j) => variance[j] === 0);
 
   return new PcaModel({
     components: { data: pairs.vectors, rows: values.length, cols },
-    // Scaling divides by deviations that hold the correction already.
-    explainedVariance: values.map((value) => (goal.scale ? value : value * correction)),
+    explainedVariance,
     explainedVarianceRatio: values.map((value) => value && value / total),
+    singularValues: explainedVariance.map((value) => Math.sqrt(value) * Math.sqrt(count - 1)),
+    loadings: { data: loadings, rows: values.length, cols },
+    noiseVariance: rest.error <= goal.tolerance ? (rest.variance * unbiased) / leftOut : null,
     mean: columns.mean,
     meanRemainder: columns.meanLo,
     deviation,
@@ -159,13 +185,14 @@ export function toPcaModel(
     basis,
     inputs,
     ...(schema && { schema }),
-    featureNames: featureNames(basis, cols, inputs, schema),
+    featureNames: names,
     diagnostics: {
       ...diagnostics,
       errorEstimate: pairs.error,
       rank: positive.length,
       condition: positive.length ? Math.sqrt(positive[0] / positive[positive.length - 1]) : 1,
-      constantColumns: Array.from(variance.keys()).filter((j) => variance[j] === 0),
+      constantColumns,
+      constantNames: constantColumns.map((j) => names[j]),
     },
   });
 }

@@ -4,6 +4,9 @@ import { relative } from '../numbers.js';
 /** Variances under this share of the largest need only a small residual. */
 export const VARIANCE_FLOOR = 1e-9;
 
+/** The variance that the components leave is judged against at least this share of the total, as a fit's residual is. */
+const REST_FLOOR = 1e-6;
+
 export interface PcaGoal {
   /** A count, or a fraction of the variance. */
   readonly components?: number;
@@ -33,6 +36,17 @@ export interface Pairs {
   readonly valueErrors: Float64Array;
   /** The error that the tolerance bounds. */
   readonly error: number;
+}
+
+/** The variance outside the components' span. */
+export interface Rest {
+  readonly variance: number;
+  /** The error that the tolerance bounds. */
+  readonly error: number;
+}
+
+export function restShare(error: number, rest: number, total: number): number {
+  return relative(error, Math.max(rest, REST_FLOOR * total));
 }
 
 /** What each column is multiplied by. A constant column is left as it is. */

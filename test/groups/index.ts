@@ -1,3 +1,4 @@
-import type { Case } from '../contract/case.ts';
+import { type Case, topic } from '../contract/case.ts';
+import { pcaCases, pcrCases } from './pca.ts';
 
-export const groupsContract: Case[] = [];
+export const groupsContract: Case[] = [...topic('PCA results', pcaCases), ...topic('PCR', pcrCases)];

@@ -1,5 +1,7 @@
-import type { Case } from '../contract/case.ts';
+import { type Case, topic } from '../contract/case.ts';
+import { needingReferenceData } from '../data/sources.ts';
+import { pcaOnData } from './pca-on-data.ts';
 
 export function groupsOnData(): Case[] {
-  return [];
+  return needingReferenceData(() => topic('PCA results', pcaOnData));
 }

@@ -1,0 +1,156 @@
+import { expect } from 'chai';
+import { accumulate, fitLinear, fitPca, fitPcr, gaussian, polynomial, solvePca, solvePcr, summarize } from 'gramian';
+import { Matrix, SingularValueDecomposition } from 'ml-matrix';
+import type { Case } from '../contract/case.ts';
+import { range, toRows } from '../support/arrays.ts';
+import { expectClose, expectDigits, expectError, expectWithin } from '../support/expect.ts';
+import { termsOf } from '../support/linear.ts';
+import { Random } from '../support/random.ts';
+
+/** The coefficients of a regression on the first components, by ml-matrix's SVD of the centred rows. */
+function svdCoefficients(x: number[][], y: number[], components: number): number[] {
+  const svd = new SingularValueDecomposition(new Matrix(x).center('column'), { autoTranspose: true });
+  const along = svd.leftSingularVectors.transpose().mmul(Matrix.columnVector(y).center('column')).to1DArray();
+  const a = along.map((value, k) => (k < components ? value / svd.diagonal[k] : 0));
+  return svd.rightSingularVectors.mmul(Matrix.columnVector(a)).to1DArray();
+}
+
+export const pcaCases: Case[] = [
+  {
+    name: 'a noise variance far under the components keeps its digits',
+    async run({ options }) {
+      const x = new Random(1).rowsWithSpectrum(1500, 20, [9, 4, ...range(18, () => 1e-5)]);
+      const pca = await fitPca(x, { ...options, components: 2 });
+      expectDigits(pca.noiseVariance, 1e-5, 6);
+      const errors = await pca.reconstructionError(x, options);
+      expectDigits(errors.reduce((sum, error) => sum + error) / 1499, 18e-5, 6);
+    },
+  },
+  {
+    name: 'an iterative solver gives the noise variance even where f32 would cancel it, and null where nothing can',
+    async run({ options }) {
+      const withNoise = (noise: number, tolerance?: number) => {
+        const x = new Random(2).rowsWithSpectrum(60, 42, [9, 4, ...range(40, () => noise)]);
+        return fitPca(x, { ...options, components: 2, solver: 'subspace', tolerance });
+      };
+      expectDigits((await withNoise(1)).noiseVariance, 1, 6);
+      expectDigits((await withNoise(1e-4)).noiseVariance, 1e-4, 6);
+      expect((await withNoise(1e-8, 1e-10)).noiseVariance).to.equal(null);
+    },
+  },
+  {
+    name: 'with fewer rows than columns the noise is shared among the rows, and with every component it is 0',
+    backends: ['cpu'],
+    async run({ options }) {
+      const x = new Random(3).rowsWithSpectrum(6, 30, [9, 4, 2, 1, 1]);
+      expectDigits((await fitPca(x, { ...options, components: 2 })).noiseVariance, 4 / 4, 9);
+      expect((await fitPca(x, options)).noiseVariance).to.equal(0);
+    },
+  },
+  {
+    name: 'reconstruction errors survive an offset of 1e9, and name a missing value',
+    async run({ options }) {
+      const x = [-2, -1, 0, 1, 2].map((t) => [1e9 + 3 * t, 1e9 + 4 * t]);
+      const pca = await fitPca(x, { ...options, components: 1, whiten: true });
+      const fresh = [x[0], [1e9 + 4, 1e9 - 3], [1e9 + 3 - 8, 1e9 + 4 + 6]];
+      expectWithin(await pca.reconstructionError(fresh, options), [0, 25, 100], 1e-9);
+      expect(await pca.reconstructionError([], options)).to.have.lengthOf(0);
+      await expectError(() => pca.reconstructionError([[1, null]], options), 'NON_FINITE', 'x[0][1]');
+    },
+  },
+  {
+    name: 'constant columns are named',
+    backends: ['cpu'],
+    async run({ options }) {
+      const pca = await fitPca({ a: [1, 2, 4], flat: [7, 7, 7], b: [3, 1, 1] }, { ...options, scale: true });
+      expect(pca.diagnostics).to.deep.include({ constantColumns: [1], constantNames: ['flat'] });
+    },
+  },
+  {
+    name: 'polynomial Moments are refused',
+    backends: ['cpu'],
+    async run() {
+      const [x, y, basis] = [[1, 2, 3, 5], [1, 0, 1, 3], polynomial({ degree: 2 })];
+      const moments = await accumulate(x, y, { basis });
+      await expectError(() => solvePca(moments), 'INCOMPATIBLE_MOMENTS', 'polynomial');
+      await expectError(() => solvePcr(moments, { components: 1 }), 'INCOMPATIBLE_MOMENTS', 'polynomial');
+      await expectError(() => fitPcr(x, y, { basis, components: 1 }), 'INCOMPATIBLE_MOMENTS', 'polynomial');
+    },
+  },
+];
+
+export const pcrCases: Case[] = [
+  {
+    name: 'coefficients match an SVD, for tall, ill-conditioned and wide data',
+    async run({ options }) {
+      const random = new Random(4);
+      for (const [rows, cols, condition, components] of [
+        [700, 8, 3, 3],
+        [200, 8, 1e7, 7],
+        [12, 20, 10, 5],
+      ]) {
+        const x = random.mix(random.normalRows(rows, cols), condition);
+        const y = random.linearTarget(x);
+        const model = await fitPcr(x, y, { ...options, components });
+        expectClose(model.coefficients, svdCoefficients(x, y, components), 1e-6);
+        const residuals = (await model.predict(x)).map((value, row) => (value - y[row]) ** 2);
+        expectDigits(
+          model.residualSumOfSquares,
+          residuals.reduce((sum, square) => sum + square),
+          6,
+        );
+      }
+    },
+  },
+  {
+    name: 'weights equal repeated rows, and several targets equal separate fits',
+    async run({ options }) {
+      const random = new Random(5);
+      const x = random.mix(random.normalRows(30, 4), 5);
+      const [y, weights] = [random.normalRows(30, 2), range(30, (row) => row % 3)];
+      const model = await fitPcr(x, y, { ...options, weights, components: 2 });
+      const repeated = (rows: number[][]) => rows.flatMap((row, index) => range(weights[index], () => row));
+      for (const [target, coefficients] of toRows(model.coefficients).entries()) {
+        const column = repeated(y).map((row) => row[target]);
+        expectClose(coefficients, svdCoefficients(repeated(x), column, 2));
+      }
+    },
+  },
+  {
+    name: 'components with no variance are left out',
+    async run({ options }) {
+      const x = range(9, (i) => [i, 2 * i, 5]);
+      const y = range(9, (i) => 1 + 5 * i);
+      const model = await fitPcr(x, y, { ...options, components: 3 });
+      expect(model.components).to.equal(1);
+      expectClose(termsOf(model), [1, 1, 2, 0]);
+      const constant = await fitPcr([3, 3, 3], [1, 2, 6], { ...options, components: 1 });
+      expectClose(termsOf(constant), [3, 0]);
+    },
+  },
+  {
+    name: 'every component of a basis gives least squares, with no classical tests',
+    backends: ['cpu'],
+    async run({ options }) {
+      const x = range(40, (i) => i / 10);
+      const [y, basis] = [x.map(Math.sin), gaussian({ centers: [0, 1, 3], width: 1 })];
+      const model = await fitPcr(x, y, { ...options, basis, components: 3 });
+      expectClose(termsOf(model), termsOf(await fitLinear(x, y, { basis })), 1e-9);
+      const { terms, fP, notes } = summarize(model);
+      expect([fP, ...terms.map(({ p }) => p)]).to.deep.equal([null, null, null, null, null]);
+      expect(notes.join()).to.include('principal components');
+    },
+  },
+  {
+    name: 'a cut between tied components, and bad options, are refused',
+    backends: ['cpu'],
+    async run({ options }) {
+      const [x, y] = [range(4, (i) => [i & 1, i >> 1]), [1, 2, 3, 5]];
+      await expectError(() => fitPcr(x, y, { ...options, components: 1 }), 'ACCURACY', 'ties');
+      await expectError(() => fitPcr(x, y, { ...options, components: 3 }), 'INVALID_OPTION', 'at most 2');
+      await expectError(() => fitPcr(x, y), 'INVALID_OPTION', 'components');
+      const moments = await accumulate(x);
+      await expectError(() => solvePcr(moments, { components: 1 }), 'SHAPE', 'no target');
+    },
+  },
+];
