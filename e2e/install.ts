@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
@@ -10,6 +10,17 @@ export const checkout = fileURLToPath(new URL('..', import.meta.url));
 
 function npm(cwd: string, ...args: string[]): void {
   execFileSync('npm', [...args, '--prefer-offline', '--no-audit', '--no-fund'], { cwd, stdio: 'pipe' });
+}
+
+/** The JSON that a program prints when run in the app's folder. */
+export function printedBy(app: string, command: string, args: string[], env = {}) {
+  const options = { cwd: app, env: { ...process.env, ...env }, encoding: 'utf8', timeout: 60_000 } as const;
+  return JSON.parse(execFileSync(command, args, options));
+}
+
+/** Runs one of the checkout's development tools in the app's folder. */
+export function runTool(app: string, tool: string, ...args: string[]) {
+  return spawnSync(join(checkout, 'node_modules/.bin', tool), args, { cwd: app, encoding: 'utf8' });
 }
 
 /** Node looks for packages in every folder above the app, where they would stand in for missing dependencies. */

@@ -1,14 +1,12 @@
-import { execFileSync, spawnSync } from 'node:child_process';
 import { symlinkSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { anyAdapterEnv } from '../scripts/vulkan.ts';
 import { expectedReport } from './expected.ts';
-import { checkout, test } from './install.ts';
+import { checkout, printedBy, runTool, test } from './install.ts';
 
 function runInNode(app: string, backend: string, env = {}) {
-  const options = { cwd: app, env: { ...process.env, ...env }, encoding: 'utf8', timeout: 60_000 } as const;
-  return JSON.parse(execFileSync(process.execPath, ['node.js', backend], options));
+  return printedBy(app, process.execPath, ['node.js', backend], env);
 }
 
 test('Node fits on the CPU with nothing else installed', ({ app }) => {
@@ -35,10 +33,8 @@ for (const [module, resolution] of [
   ['nodenext', 'nodenext'],
   ['esnext', 'bundler'],
 ]) {
-  test(`a user's TypeScript compiles under ${resolution} resolution`, ({ app }) => {
-    const compiler = join(checkout, 'node_modules/typescript/bin/tsc');
+  test(`a user's TypeScript compiles under ${resolution} resolution, without @webgpu/types`, ({ app }) => {
     const flags = `--strict --noEmit --target es2022 --module ${module} --moduleResolution ${resolution}`.split(' ');
-    const result = spawnSync(process.execPath, [compiler, ...flags, 'types.ts'], { cwd: app, encoding: 'utf8' });
-    expect(result).toMatchObject({ stdout: '', status: 0 });
+    expect(runTool(app, 'tsc', ...flags, 'types.ts')).toMatchObject({ stdout: '', status: 0 });
   });
 }

@@ -4,6 +4,7 @@ import type { InstallOptions } from './install.ts';
 
 export default defineConfig<object, InstallOptions>({
   testDir: '.',
+  testIgnore: 'ecosystem/*',
   reporter: 'list',
   forbidOnly: true,
   timeout: 120_000,

@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { delimiter, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { chromium } from 'playwright';
 import { aptInstall, canUseApt } from './apt.ts';
+import { findBrowser } from './browsers.ts';
 
 const COMMANDS = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
 const FLAGS = [
@@ -15,14 +16,7 @@ const FLAGS = [
 ];
 
 function findChromium(): string | undefined {
-  const chosen = process.env.CHROMIUM_PATH;
-  if (chosen) {
-    if (!existsSync(chosen)) throw new Error(`CHROMIUM_PATH is ${chosen}, which does not exist.`);
-    return chosen;
-  }
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  const onPath = COMMANDS.flatMap((command) => folders.map((folder) => join(folder, command)));
-  return [...onPath, chromium.executablePath()].find((path) => existsSync(path));
+  return findBrowser('CHROMIUM_PATH', COMMANDS) ?? [chromium.executablePath()].find(existsSync);
 }
 
 function installChromium(): void {

@@ -2,25 +2,13 @@
 // Metal does), and checks that the exact kernel gives the same bits on two drivers. Needs Linux and micromamba.
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
-import { join, resolve } from 'node:path';
 import { bundle } from './bundle.ts';
-import { softwareAdapterEnv, vulkanDriverEnv } from './vulkan.ts';
+import { condaTools } from './conda-tools.ts';
+import { softwareAdapterEnv } from './vulkan.ts';
 
-const tools = resolve(process.env.PORTABILITY_TOOLS ?? '.cache/portability');
-const deno = join(tools, 'bin/deno');
-const manifests = join(tools, 'share/vulkan/icd.d');
-
-if (!existsSync(deno) || !existsSync(manifests)) {
-  // Debian 12's lavapipe is too old for Dawn.
-  const packages = ['mesa-lavapipe>=26', 'deno>=2.8'];
-  execFileSync('micromamba', ['create', '-yq', '-p', tools, '--override-channels', '-c', 'conda-forge', ...packages], {
-    stdio: 'inherit',
-  });
-}
-
+const { deno, lavapipeEnv } = condaTools();
 const swiftShader = { ...process.env, ...softwareAdapterEnv() };
-const lavapipe = { ...swiftShader, ...vulkanDriverEnv(join(manifests, readdirSync(manifests)[0])) };
+const lavapipe = { ...swiftShader, ...lavapipeEnv };
 
 /** A failure fails the script, but only at its end, so that one run shows every fault. */
 function check(title: string, command: string, args: string[]): void {

@@ -1,7 +1,7 @@
-import { fitLinear, fitPca, gaussian, summarize } from 'gramian';
+import { fitLinear, fitPca, gaussian, load, save, summarize } from 'gramian';
 
 /** Small jobs with known answers, which between them load the WebAssembly, the shaders and each dependency. */
-async function fitAll(backend) {
+export async function fitAll(backend) {
   const line = await fitLinear([1, 2, 3, 4, 5], [1, 3, 2, 5, 4], { backend });
 
   const x = Array.from({ length: 101 }, (_, k) => k / 100);
@@ -10,19 +10,21 @@ async function fitAll(backend) {
 
   const rows = [-2, -1, 0, 1, 2].map((t) => [3 * t, -4 * t]);
   const pca = await fitPca(rows, { backend, components: 1 });
-
-  return {
-    backend: line.diagnostics.backend,
-    fallback: line.diagnostics.fallback ?? null,
-    line: [line.intercept, ...line.coefficients, summarize(line).terms[1].p],
-    bump: [...(await bump.predict([0.5], { backend }))],
-    pca: [...pca.explainedVariance, ...pca.components.data],
-  };
+  return { line, bump, pca };
 }
 
-/** The results as JSON, or the error that stopped them. */
-export function report(backend) {
-  return fitAll(backend)
-    .catch(({ code, message }) => ({ code, message }))
-    .then(JSON.stringify);
+/** Fits with `fitAll`, or in whatever way `fitModels` does. Gives the results as JSON, or the error that stopped them. */
+export async function report(backend, fitModels = fitAll) {
+  try {
+    const { line, bump, pca } = await fitModels(backend);
+    return JSON.stringify({
+      backend: line.diagnostics.backend,
+      fallback: line.diagnostics.fallback ?? null,
+      line: [line.intercept, ...line.coefficients, summarize(line).terms[1].p],
+      bump: [...(await load(save(bump)).predict([0.5], { backend }))],
+      pca: [...pca.explainedVariance, ...pca.components.data],
+    });
+  } catch ({ code, message }) {
+    return JSON.stringify({ code, message });
+  }
 }

@@ -1,16 +1,20 @@
+import { load } from 'gramian';
 import { report } from './fit.js';
 
-function reportFromWorker(backend) {
+/** The models cross back as structured clones. */
+async function fitInWorker(backend) {
   const worker = new Worker(new URL('./worker.js', import.meta.url), { type: 'module' });
   worker.postMessage(backend);
-  return new Promise((resolve, reject) => {
+  const { models, error } = await new Promise((resolve, reject) => {
     worker.onmessage = ({ data }) => resolve(data);
     worker.onerror = reject;
   });
+  if (error) throw error;
+  return Object.fromEntries(Object.entries(models).map(([name, clone]) => [name, load(clone)]));
 }
 
 const query = new URLSearchParams(location.search);
-const run = query.get('thread') === 'worker' ? reportFromWorker : report;
-run(query.get('backend')).then((text) => {
+report(query.get('backend'), query.get('thread') === 'worker' ? fitInWorker : undefined).then((text) => {
   document.querySelector('output').textContent = text;
+  console.log(`${location.search} gave ${text}`);
 });

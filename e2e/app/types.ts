@@ -4,9 +4,11 @@ import {
   fitLinear,
   fitPca,
   GramianError,
+  load,
   type Matrix,
   mergeMoments,
   polynomial,
+  save,
   solveLinear,
   summarize,
 } from 'gramian';
@@ -27,6 +29,9 @@ const pca = await fitPca([x, x], { components: 0.95, solver: 'subspace' });
 (await pca.transform([x])).data[0] satisfies number;
 
 solveLinear(mergeMoments([await accumulate(x, x, { basis })]), { alpha: 1 }).r2 satisfies number;
+
+load(save(model), { kind: 'linear' }).intercept satisfies number | Float64Array;
+load(structuredClone(pca), { kind: 'pca' }).components satisfies Matrix;
 
 export const isBadCell = (error: unknown) => error instanceof GramianError && error.code === 'NON_FINITE';
 

@@ -1,3 +1,7 @@
-import { report } from './fit.js';
+import { fitAll } from './fit.js';
 
-self.onmessage = async ({ data: backend }) => self.postMessage(await report(backend));
+self.onmessage = ({ data: backend }) =>
+  fitAll(backend).then(
+    (models) => self.postMessage({ models }),
+    ({ code, message }) => self.postMessage({ error: { code, message } }),
+  );

@@ -1,0 +1,45 @@
+// Playwright drives only its own build of Firefox, so this one opens the pages itself and prints their consoles.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from '@playwright/test';
+import { findBrowser } from '../../scripts/browsers.ts';
+import { condaTools } from '../../scripts/conda-tools.ts';
+import { expectedReport } from '../expected.ts';
+import { test } from '../install.ts';
+import { RUNS, serving } from '../page.ts';
+import { withoutBundler } from './sites.ts';
+
+const PREFERENCES = ['dom.webgpu.enabled', 'gfx.webgpu.ignore-blocklist', 'devtools.console.stdout.content'];
+
+test('Firefox fits on both backends, in the page and in a worker', async ({ app }) => {
+  const executable = findBrowser('FIREFOX_PATH', ['firefox-esr', 'firefox']);
+  if (!executable) throw new Error('Firefox was not found. Install it, or set FIREFOX_PATH.');
+  const profile = mkdtempSync(join(app, 'profile-'));
+  writeFileSync(join(profile, 'user.js'), PREFERENCES.map((name) => `user_pref("${name}", true);\n`).join(''));
+  const env = { ...process.env, ...condaTools().lavapipeEnv };
+
+  await serving(withoutBundler(app), async (url) => {
+    // The debugging port brings Firefox's settings for automation, which stop its updates and telemetry.
+    const flags = ['--headless', '--no-remote', '--profile', profile, '--remote-debugging-port', '0'];
+    const firefox = spawn(executable, [...flags, ...RUNS.map(({ query }) => url + query)], { env });
+    const exited = once(firefox, 'close');
+    let printed = '';
+    for (const stream of [firefox.stdout, firefox.stderr])
+      stream.on('data', (text) => {
+        printed += text;
+      });
+    try {
+      for (const { query, backend } of RUNS) {
+        const start = `console.log: "${query} gave `;
+        await expect.poll(() => printed.slice(0, printed.lastIndexOf('\n'))).toContain(start);
+        const [quoted] = printed.split(start)[1].split('\n');
+        expect(JSON.parse(JSON.parse(`"${quoted}`)), query).toEqual(expectedReport(backend));
+      }
+    } finally {
+      firefox.kill();
+      await exited;
+    }
+  });
+});
