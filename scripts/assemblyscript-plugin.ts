@@ -35,7 +35,8 @@ export function assemblyScriptPlugin(): Plugin {
       if (id !== '\0simd-kernels') return;
       const files = readdirSync(sources).map((name) => join(sources, name));
       for (const file of files) this.addWatchFile(file);
-      return `export default "${compile(files).toString('base64')}";`;
+      const binary = compile(files);
+      return `export default "${binary.toString('base64')}"; export const hex = "${binary.toString('hex')}";`;
     },
   };
 }

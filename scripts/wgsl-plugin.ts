@@ -24,7 +24,8 @@ function minify(code: string): string {
   return code
     .replace(/\/\/.*/g, '')
     .replace(/\s+/g, ' ')
-    .replace(/ ?([{}()[\],;:]) ?/g, '$1');
+    .replace(/ ?([{}()[\],;:]) ?/g, '$1')
+    .replace(/(?<=[\w)\]]) ([-+*/%&|^=!]{1,2}) (?=[\w(])/g, '$1');
 }
 
 /** Imports a .wgsl file as a `Shader`: its code, with the layouts that reflection finds in it. */

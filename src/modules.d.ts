@@ -6,6 +6,7 @@ declare module '*.wgsl' {
 declare module 'virtual:simd-kernels' {
   const base64: string;
   export default base64;
+  export const hex: string;
 }
 
 declare module '*.wgsl?raw' {

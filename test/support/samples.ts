@@ -1,0 +1,76 @@
+// Type-checks and runs the manual's code samples: all of them in one compilation, one bundle and one process.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import ts from 'typescript';
+import { bundle } from '../../scripts/bundle.ts';
+
+const folder = resolve('.cache/samples');
+
+export interface Sample {
+  /** The page, and the line of the opening fence. */
+  place: string;
+  code: string;
+}
+
+export interface Outcome {
+  typeErrors: string[];
+  failure: string | null;
+}
+
+export function samplesIn(page: string, text: string): Sample[] {
+  return Array.from(text.matchAll(/^ *```(?:ts|js|typescript|javascript)\b.*\n([\s\S]*?)^ *```/gm), (match) => ({
+    place: `${page}:${text.slice(0, match.index).split('\n').length}`,
+    code: match[1],
+  }));
+}
+
+export function readSamples(): Sample[] {
+  const pages = readdirSync('docs').filter((name) => name.endsWith('.md'));
+  return ['README.md', ...pages.map((name) => `docs/${name}`)].flatMap((page) =>
+    samplesIn(page, readFileSync(page, 'utf8')),
+  );
+}
+
+function typeErrorsOf(files: string[]): string[][] {
+  const { config } = ts.readConfigFile('tsconfig.json', ts.sys.readFile);
+  const { options } = ts.parseJsonConfigFileContent(config, ts.sys, resolve('.'));
+  const program = ts.createProgram([...files, 'src/modules.d.ts'], { ...options, noEmit: true, noUnusedLocals: false });
+  return files.map((name) => {
+    const file = program.getSourceFile(name);
+    const found = [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)];
+    return found.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, '\n'));
+  });
+}
+
+/** They run in the scratch folder, so a sample may write files. */
+async function failuresOf(files: string[]): Promise<(string | null)[]> {
+  const entry = join(folder, 'samples.js');
+  writeFileSync(
+    entry,
+    `import { writeFileSync } from 'node:fs';
+    const failures = [];
+    for (const run of [${files.map((file) => `() => import(${JSON.stringify(file)})`)}]) {
+      failures.push(await run().then(() => null, String));
+    }
+    writeFileSync('failures.json', JSON.stringify(failures));`,
+  );
+  execFileSync(process.execPath, [await bundle(entry)], {
+    cwd: folder,
+    stdio: ['ignore', 'ignore', 'pipe'],
+    timeout: 120_000,
+  });
+  return JSON.parse(readFileSync(join(folder, 'failures.json'), 'utf8'));
+}
+
+export async function trySamples(samples: Sample[]): Promise<Map<string, Outcome>> {
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+  const files = samples.map(({ place, code }) => {
+    const file = join(folder, `${place.replace(/\W/g, '-')}.ts`);
+    writeFileSync(file, `${code}\nexport {};\n`);
+    return file;
+  });
+  const [typeErrors, failures] = [typeErrorsOf(files), await failuresOf(files)];
+  return new Map(samples.map(({ place }, i) => [place, { typeErrors: typeErrors[i], failure: failures[i] }]));
+}
