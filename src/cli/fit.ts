@@ -1,0 +1,125 @@
+// `gramian fit`, `pca`, `accumulate` and `merge`.
+import { accumulate } from '../accumulate.js';
+import type { TableOptions } from '../io/options.js';
+import { type FileTable, type OneShotTable, openTable, readTable } from '../io/table.js';
+import type { FitOptions } from '../job/options.js';
+import { type FitPcaOptions, fitPca, solvePca } from '../pca/fit-pca.js';
+import { fitLinear, type SolveLinearOptions, solveLinear } from '../regression/fit-linear.js';
+import type { AnyLinearModel } from '../regression/model.js';
+import type { Saved } from '../saving/kinds.js';
+import { save } from '../saving/save.js';
+import { type BasisFlags, basisOf } from './basis.js';
+import { locating, usageError } from './failure.js';
+import { areMoments, mergeFiles, sourcesOf, tableOptionsOf } from './inputs.js';
+import { refuseOverwriting, writeOutput, writerTo } from './output.js';
+import { linearReport, pcaReport } from './reports.js';
+import { counted, note, type Terminal, withProgress } from './terminal.js';
+
+export interface RowFlags
+  extends TableOptions,
+    BasisFlags,
+    Pick<FitOptions, 'missing' | 'backend' | 'threads' | 'tolerance'> {
+  target?: string[];
+  weights?: string;
+  out?: string;
+  json?: boolean;
+}
+
+type PcaFlags = RowFlags & Pick<FitPcaOptions, 'components' | 'center' | 'scale' | 'whiten' | 'solver'>;
+
+/** Flags that were settled when the Moments were accumulated. */
+const SETTLED = ['target', 'features', 'weights', 'categories', 'levels', 'basis', 'missing'] as const;
+
+function rowOptions({ features, weights, categories, levels, missing, backend, threads, tolerance }: RowFlags) {
+  return { features, weights, categories: levels ?? categories, missing, backend, threads, tolerance };
+}
+
+/** One target gives a model with a single intercept. */
+function targetOf({ target }: RowFlags) {
+  return target && { target: (target.length === 1 ? target[0] : target) as string };
+}
+
+function onRows<Result>(
+  files: readonly string[],
+  flags: RowFlags,
+  terminal: Terminal,
+  solve: (table: FileTable | OneShotTable, options: FitOptions) => Promise<Result>,
+): Promise<Result> {
+  const table = openTable(sourcesOf(files, terminal), tableOptionsOf(flags));
+  return withProgress(terminal, (onProgress) =>
+    locating(table, () => solve(table, { ...rowOptions(flags), onProgress })),
+  );
+}
+
+/** The Moments in these files, or undefined if they are tables. */
+async function momentsIn(files: readonly string[], flags: RowFlags, terminal: Terminal) {
+  if (!(await areMoments(files))) return undefined;
+  const moments = await mergeFiles(files, terminal);
+  const settled = SETTLED.find((flag) => flags[flag] !== undefined);
+  if (settled) throw usageError(`${files[0]} holds Moments, so --${settled} belongs to gramian accumulate.`);
+  return moments;
+}
+
+function noteDropped(terminal: Terminal, rows: number): void {
+  if (rows > 0) note(terminal, `left out ${counted(rows, 'row')} with a missing value.`);
+}
+
+/** Fits a model, saves it if asked, and prints its report. */
+async function deliver<Model extends Saved & { diagnostics: { droppedRows: number } }>(
+  files: readonly string[],
+  { out, json }: RowFlags,
+  terminal: Terminal,
+  report: (model: Model, json?: boolean) => string,
+  solve: () => Promise<Model>,
+): Promise<void> {
+  await refuseOverwriting(files, out);
+  const model = await writeOutput(out, terminal.stdout, async (write) => {
+    const fitted = await solve();
+    if (out !== undefined) await write(save(fitted));
+    return fitted;
+  });
+  noteDropped(terminal, model.diagnostics.droppedRows);
+  if (out !== '-') await writerTo(terminal.stdout)(report(model, json));
+}
+
+export function fitFiles(files: readonly string[], flags: RowFlags & SolveLinearOptions, terminal: Terminal) {
+  const { alpha, intercept, tolerance } = flags;
+  return deliver<AnyLinearModel>(files, flags, terminal, linearReport, async () => {
+    const moments = await momentsIn(files, flags, terminal);
+    if (moments) return solveLinear(moments, { alpha, intercept, tolerance });
+    if (!flags.target) throw usageError('Name the column to fit with --target.');
+    const extra = { ...targetOf(flags), basis: basisOf(flags), alpha, intercept };
+    return onRows(files, flags, terminal, (table, options) => fitLinear(table, { ...options, ...extra }));
+  });
+}
+
+export function pcaOfFiles(files: readonly string[], flags: PcaFlags, terminal: Terminal) {
+  const { components, center, scale, whiten, tolerance, solver } = flags;
+  const goal = { components, center, scale, whiten, tolerance };
+  return deliver(files, flags, terminal, pcaReport, async () => {
+    const moments = await momentsIn(files, flags, terminal);
+    if (moments) return solvePca(moments, goal);
+    if (solver !== 'subspace')
+      return onRows(files, flags, terminal, (table, options) => fitPca(table, { ...options, ...goal }));
+    const { features, weights, categories = Object.keys(flags.levels ?? {}) } = flags;
+    const columns = features && [...new Set([...features, weights ?? []].flat())];
+    const rows = await readTable(sourcesOf(files, terminal), { ...tableOptionsOf(flags), columns, categories });
+    return withProgress(terminal, (onProgress) => fitPca(rows, { ...rowOptions(flags), ...goal, solver, onProgress }));
+  });
+}
+
+export async function accumulateFiles(files: readonly string[], flags: RowFlags, terminal: Terminal) {
+  const extra = { ...targetOf(flags), basis: basisOf(flags, { placed: true }) };
+  await refuseOverwriting(files, flags.out);
+  await writeOutput(flags.out, terminal.stdout, async (write) => {
+    const moments = await onRows(files, flags, terminal, (table, options) =>
+      accumulate(table, { ...options, ...extra }),
+    );
+    noteDropped(terminal, moments.droppedRows);
+    await write(save(moments));
+  });
+}
+
+export function merge(files: readonly string[], { out }: { out?: string }, terminal: Terminal) {
+  return writeOutput(out, terminal.stdout, async (write) => write(save(await mergeFiles(files, terminal))));
+}

@@ -1,0 +1,14 @@
+#!/usr/bin/env node
+import { run } from './program.js';
+
+// `gramian predict … | head` has all that it wants once the pipe closes.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') console.error(`gramian: standard output cannot be written: ${error.message}`);
+  process.exit(error.code === 'EPIPE' ? 0 : 1);
+});
+// Exiting, unlike dying of the signal, lets a half-written output be removed.
+process.on('SIGHUP', () => process.exit(129));
+process.on('SIGINT', () => process.exit(130));
+process.on('SIGTERM', () => process.exit(143));
+
+process.exitCode = await run(process.argv.slice(2), process);

@@ -1,0 +1,67 @@
+// Results go to standard output, or to a file that appears whole or not at all.
+import { randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { open, realpath, rename, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Writable } from 'node:stream';
+import { usageError } from './failure.js';
+
+export type Write = (text: string) => Promise<void>;
+
+export const isStandardOutput = (path?: string): path is undefined | '-' => path === undefined || path === '-';
+
+export function writerTo(stream: Writable): Write {
+  return (text) => new Promise((resolve, reject) => stream.write(text, (error) => (error ? reject(error) : resolve())));
+}
+
+const statOrNothing = (path: string) => stat(path, { bigint: true }).catch(() => undefined);
+
+export async function refuseOverwriting(inputs: readonly string[], out?: string): Promise<void> {
+  const target = isStandardOutput(out) ? undefined : await statOrNothing(out);
+  if (!target?.isFile()) return;
+  for (const input of inputs) {
+    const source = await statOrNothing(input);
+    if (source?.ino === target.ino && source.dev === target.dev)
+      throw usageError(`--out would replace the input ${input}.`);
+  }
+}
+
+/** The file is opened before `produce` starts, so that a long job does not end on a folder that cannot be written. */
+export async function writeFileWhole<Result>(
+  path: string,
+  produce: (write: Write) => Promise<Result>,
+): Promise<Result> {
+  const existing = await statOrNothing(path);
+  // Renaming would replace a pipe or a device, and not write to it.
+  const direct = existing && !existing.isFile();
+  const target = existing && !direct ? await realpath(path) : path;
+  const draft = direct ? path : join(dirname(target), `.gramian-${randomUUID()}.tmp`);
+  const failure = (cause: NodeJS.ErrnoException): never => {
+    throw new Error(`${path} cannot be written: ${cause.message.replace(/^\w+: |, \w+( '.*)?$/gs, '')}.`, { cause });
+  };
+  const discard = () => direct || rmSync(draft, { force: true });
+  const mode = existing && Number(existing.mode) & 0o777;
+  const file = await open(draft, direct ? 'w' : 'wx', mode).catch(failure);
+  process.once('exit', discard);
+  try {
+    const result = await produce((text) => file.writeFile(text).catch(failure));
+    if (direct) return result;
+    if (mode !== undefined) await file.chmod(mode).catch(failure);
+    await file.sync().catch(failure);
+    await file.close().catch(failure);
+    await rename(draft, target).catch(failure);
+    return result;
+  } finally {
+    await file.close();
+    discard();
+    process.off('exit', discard);
+  }
+}
+
+export function writeOutput<Result>(
+  out: string | undefined,
+  stdout: Writable,
+  produce: (write: Write) => Promise<Result>,
+) {
+  return isStandardOutput(out) ? produce(writerTo(stdout)) : writeFileWhole(out, produce);
+}

@@ -1,0 +1,70 @@
+// What `fit` and `pca` print.
+import type { Matrix } from '../input/matrix.js';
+import type { PcaModel } from '../pca/model.js';
+import { printable } from '../regression/inference/format.js';
+import type { AnyLinearModel } from '../regression/model.js';
+import { summarize } from '../regression/summarize.js';
+
+/** More than this would not fit a screen. `--json` has them all. */
+const [SHOWN_COMPONENTS, SHOWN_COLUMNS] = [8, 50];
+
+const isMatrix = (value: unknown): value is Matrix<Float64Array> => Object(value).data instanceof Float64Array;
+
+function jsonText(value: object): string {
+  const plain = (_: string, field: unknown) => {
+    if (field instanceof Float64Array) return [...field];
+    if (!isMatrix(field)) return field;
+    return Array.from({ length: field.rows }, (_, row) =>
+      field.data.subarray(row * field.cols, (row + 1) * field.cols),
+    );
+  };
+  // JSON leaves some control characters as they are. Escaped, they mean the same.
+  return `${JSON.stringify(value, plain, 2).replace(/[^\n]+/g, printable)}\n`;
+}
+
+export function linearReport(model: AnyLinearModel, json?: boolean): string {
+  const summary = summarize(model);
+  if (!json) return `${[summary].flat().join('\n\n')}\n`;
+  const { intercept, coefficients, featureNames, targetNames, r2, count, diagnostics } = model;
+  return jsonText({ intercept, coefficients, featureNames, targetNames, r2, count, summary, diagnostics });
+}
+
+export function pcaReport(model: PcaModel, json?: boolean): string {
+  const { components, explainedVariance, explainedVarianceRatio, featureNames, mean, scale, count, diagnostics } =
+    model;
+  if (json) {
+    return jsonText({
+      components,
+      explainedVariance,
+      explainedVarianceRatio,
+      featureNames,
+      mean,
+      scale,
+      count,
+      diagnostics,
+    });
+  }
+  const shown = [...explainedVariance.subarray(0, SHOWN_COMPONENTS).keys()];
+  const upTo = (k: number) => explainedVarianceRatio.subarray(0, k + 1).reduce((sum, share) => sum + share, 0);
+  const line = (label: string, cell: (k: number) => string) => [label, ...shown.map(cell)];
+  const rows = [
+    line('', (k) => `PC${k + 1}`),
+    line('Standard deviation', (k) => Math.sqrt(explainedVariance[k]).toPrecision(5)),
+    line('Share of variance', (k) => explainedVarianceRatio[k].toFixed(4)),
+    line('Cumulative share', (k) => upTo(k).toFixed(4)),
+    line('', () => ''),
+    ...featureNames
+      .slice(0, SHOWN_COLUMNS)
+      .map((name, j) => line(printable(name), (k) => components.data[k * components.cols + j].toFixed(4))),
+  ];
+  const widths = rows[0].map((_, j) => Math.max(...rows.map((cells) => cells[j].length)));
+  const pad = (cell: string, j: number) => (j === 0 ? cell.padEnd(widths[j]) : cell.padStart(widths[j]));
+  const lines = [...rows.map((cells) => cells.map(pad).join('  ').trimEnd()), '', `Rows: ${count}`];
+  if (components.rows > SHOWN_COMPONENTS || components.cols > SHOWN_COLUMNS) {
+    const kept = `${components.rows} components of ${components.cols} columns`;
+    lines.push(
+      `The model has ${kept}, with ${upTo(components.rows).toFixed(4)} of the variance. --json prints them all.`,
+    );
+  }
+  return `${lines.join('\n')}\n`;
+}
