@@ -8,6 +8,7 @@ export type ErrorCode =
   | 'IDENTIFIER'
   | 'UNSEEN_LEVEL'
   | 'STREAM'
+  | 'DISPOSED'
   | 'BAD_FILE'
   | 'AMBIGUOUS'
   | 'BASIS_FUNCTION'

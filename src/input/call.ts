@@ -2,7 +2,8 @@
 import { GramianError, showValue } from '../errors.js';
 import { toColumns } from './columns.js';
 import { type Dataset, toDataset } from './dataset.js';
-import type { Batches, MatrixInput, RowsInput, TableInput, VectorInput } from './matrix.js';
+import type { Batches, MatrixInput, Resident, RowsInput, TableInput, VectorInput } from './matrix.js';
+import { residentAccess } from './on-device.js';
 import { oneHot } from './one-hot.js';
 import { checkOptions, type Rules } from './options.js';
 import type { Schema } from './schema.js';
@@ -11,13 +12,13 @@ import { isList, type Table, toTable } from './table.js';
 
 /** The arguments of a fit with one target. */
 export type FitArguments<Options> =
-  | [x: MatrixInput | TableInput, y: VectorInput, options?: Options]
+  | [x: MatrixInput | TableInput, y: VectorInput | Resident<'vector'>, options?: Options]
   | [table: TableInput, options: Options & { target: string }]
   | [batches: Batches, options?: Options & { target?: string }];
 
 /** The arguments of a fit with several targets. */
 export type MultiFitArguments<Options> =
-  | [x: MatrixInput | TableInput, y: RowsInput, options?: Options]
+  | [x: MatrixInput | TableInput, y: RowsInput | Resident<'matrix'>, options?: Options]
   | [table: TableInput | Batches, options: Options & { target: readonly string[] }];
 
 export interface Signature<Options> {
@@ -37,7 +38,14 @@ export type Tables = Pick<Dataset, 'x' | 'y' | 'weights'>;
 export type DataOptions = Selected & { missing?: Dataset['missing'] };
 
 function isData(value: unknown): boolean {
-  return isList(value) || typeof value !== 'object' || value === null || 'data' in value || 'length' in value;
+  return (
+    isList(value) ||
+    !!residentAccess(value) ||
+    typeof value !== 'object' ||
+    value === null ||
+    'data' in value ||
+    'length' in value
+  );
 }
 
 export function splitArguments<Options extends object>(

@@ -1,9 +1,11 @@
 // Arrays of objects, records of columns and Arrow tables, behind one way to read a column by its name.
 import { GramianError, showValue } from '../errors.js';
 import { arrowColumn, isArrowTable, isArrowVector } from './arrow.js';
+import { type DeviceColumn, residentAccess } from './on-device.js';
 import { isList, isStream, isTyped } from './table.js';
 
 export interface Column {
+  readonly onDevice?: DeviceColumn;
   at(row: number): unknown;
   /** Writes numbers `step` apart, faster than `at` can. Returns false if these rows are not all plain numbers. */
   copyNumbers?(start: number, count: number, into: Float64Array, at: number, step: number): boolean;
@@ -85,6 +87,8 @@ function recordColumns(record: Fields): Columns | undefined {
 export function toColumns(input: unknown): Columns | undefined {
   if (Array.isArray(input)) return isRecord(input[0]) ? objectColumns(input) : undefined;
   if (!isRecord(input)) return undefined;
+  const resident = residentAccess(input);
+  if (resident) return resident.columns;
   if (!isArrowTable(input)) return recordColumns(input);
   const names = input.schema.fields.map(({ name }) => name);
   return {

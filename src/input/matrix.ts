@@ -37,8 +37,22 @@ export interface ArrowTable {
   getChild(name: never): unknown;
 }
 
-/** Named columns: an array of objects, a record of columns, or an Arrow table. */
-export type TableInput = readonly object[] | Readonly<Record<string, { readonly length: number }>> | ArrowTable;
+/** Rows that `upload` has made ready for many calls. It stands wherever what it was made from can. */
+export interface Resident<Form extends 'vector' | 'matrix' | 'table' = 'vector' | 'matrix' | 'table'> {
+  readonly form: Form;
+  readonly rows: number;
+  readonly cols: number;
+  /** `'host'` if there is no GPU to use, if the rows do not fit on it, or if it was lost. Calls then stream them. */
+  readonly location: 'gpu' | 'host';
+  /** Brings rows that came from a GPUBuffer to the CPU, which fits and predictions do by themselves if they must. */
+  download(): Promise<void>;
+  /** Frees the rows. `using` calls it too. */
+  dispose(): void;
+}
+
+/** Named columns: an array of objects, a record of columns, or an Arrow table. Or any resident rows. */
+export type TableInput =
+  readonly object[] | Readonly<Record<string, { readonly length: number }>> | ArrowTable | Resident;
 
 /** Some rows of a stream. */
 export type Batch = { x: MatrixInput | TableInput; y?: MatrixInput; weights?: VectorInput } | MatrixInput | TableInput;

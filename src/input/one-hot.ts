@@ -43,6 +43,9 @@ function expanded(coded: Table, schema: Schema, coders: Coders): Table {
     cols,
     schema,
     data: undefined,
+    onDevice: coded.onDevice?.flatMap(
+      (column, j) => schema[j].levels?.slice(1).map((level) => ({ ...column, level })) ?? column,
+    ),
     copyRows(start, count, into, at) {
       into.fill(0, at, at + count * cols);
       for (let done = 0; done < count; done += BLOCK_ROWS) {

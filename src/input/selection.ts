@@ -3,6 +3,7 @@ import { GramianError, showValue } from '../errors.js';
 import type { WantedColumns } from './batches.js';
 import { Categories, isMissing } from './categories.js';
 import { type Column, type Columns, listColumn } from './columns.js';
+import type { DeviceColumn } from './on-device.js';
 import type { Rule, Rules } from './options.js';
 import type { Schema } from './schema.js';
 import { type Table, toNumber } from './table.js';
@@ -66,6 +67,9 @@ function namedTable(name: string, names: readonly string[], columns: Column[], r
     cols,
     flat: false,
     schema: names.map((each) => ({ name: each })),
+    onDevice: columns.every(({ onDevice }) => onDevice)
+      ? columns.map(({ onDevice }) => onDevice as DeviceColumn)
+      : undefined,
     rowNumber: (row) => firstRow + row,
     copyRows(start, count, into, at) {
       for (let j = 0; j < cols; j++) {
@@ -85,6 +89,8 @@ export interface Selected extends ColumnOptions, TargetOptions {
   weights?: unknown;
   /** A column that is no feature, though the fit does not read it. */
   groupBy?: unknown;
+  /** A join by names lists the columns that it reads. */
+  basis?: { kind: string; features?: readonly string[] };
 }
 
 export class Selection {
@@ -104,7 +110,8 @@ export class Selection {
   }
 
   wanted(): WantedColumns {
-    const { target = [], weights, groupBy, categories = [], features = this.features } = this.options;
+    const { target = [], weights, groupBy, categories = [], basis } = this.options;
+    const features = this.options.features ?? basis?.features ?? this.features;
     const others = [target, weights, groupBy].filter((name) => typeof name === 'string' || name === target).flat();
     return {
       columns: features && [...new Set([...features, ...(others as string[])])],
@@ -128,7 +135,7 @@ export class Selection {
     const inputs = features.map((name, j) => {
       const column = columnOf(columns, name, 'features');
       const coder = this.coders[j];
-      return coder ? listColumn(coder.encode(column, rows, firstRow)) : column;
+      return coder ? { ...listColumn(coder.encode(column, rows, firstRow)), onDevice: column.onDevice } : column;
     });
     return {
       x: namedTable('x', features, inputs, rows, firstRow),
@@ -142,7 +149,8 @@ export class Selection {
     const targets = [target].flat();
     const others: unknown[] = [...targets, weights, ...(typeof groupBy === 'string' ? [groupBy] : [])];
     for (const name of targets) columnOf(columns, name, 'target');
-    const features = this.options.features ?? columns.names().filter((name) => !others.includes(name));
+    const features =
+      this.options.features ?? this.options.basis?.features ?? columns.names().filter((name) => !others.includes(name));
     const refuse = (option: string, message: string) => new GramianError('COLUMN', message, { option });
     if (features.length === 0) throw refuse('features', 'The table has no columns left for x.');
     const twice = targets.find((name) => features.includes(name));

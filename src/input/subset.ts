@@ -1,4 +1,5 @@
 import { type Dataset, toDataset } from './dataset.js';
+import { KNOWN_ROWS } from './on-device.js';
 import type { Table } from './table.js';
 
 function tableOfRows(table: Table, rows: number, rowAt: (index: number) => number, contiguous = false): Table {
@@ -8,6 +9,9 @@ function tableOfRows(table: Table, rows: number, rowAt: (index: number) => numbe
     cols: table.cols,
     flat: table.flat,
     schema: table.schema,
+    onDevice: contiguous
+      ? table.onDevice?.map((column) => ({ ...column, firstRow: column.firstRow + rowAt(0) }))
+      : undefined,
     rowNumber: (index) => table.rowNumber?.(rowAt(index)) ?? rowAt(index),
     copyRows(start, count, into, at) {
       if (contiguous) return table.copyRows(rowAt(start), count, into, at);
@@ -42,11 +46,18 @@ export function sliceOf(data: Dataset, start: number, end: number): Dataset {
   );
 }
 
-/** About `count` rows, one from each equal stretch of the data, so that neither sorting nor periods bias them. */
+/** Row `i` of a sample takes one from each equal stretch of the data, so that neither sorting nor periods bias it. */
+export function sampleRow(i: number, count: number, rows: number): number {
+  const stretch = rows / count;
+  return Math.floor(i * stretch) + Math.floor(((i * i * 0.6180339887) % 1) * Math.floor(stretch));
+}
+
+/** About `count` rows. */
 export function sampleOf(data: Dataset, count: number): Dataset {
-  const rows = Math.min(count, data.rows);
-  const stretch = data.rows / rows;
-  const rowAt = (i: number) => Math.floor(i * stretch) + Math.floor(((i * i * 0.6180339887) % 1) * Math.floor(stretch));
+  const sampled = data.x.onDevice?.[0].store.sampled || data.y?.onDevice?.[0].store.sampled;
+  const known = sampled ? Math.min(KNOWN_ROWS, data.rows) : data.rows;
+  const rows = Math.min(count, known);
+  const rowAt = (i: number) => sampleRow(sampleRow(i, rows, known), known, data.rows);
   const { weightScale, zeroWeights } = data;
   // Bad values are left for the full pass, which names the first of them.
   return { rows, ...tablesOfRows(data, rows, rowAt), weightScale, zeroWeights, missing: 'ignore' };

@@ -1,5 +1,6 @@
 import { type ErrorCode, GramianError, showValue } from '../errors.js';
 import type { NumericArray } from './matrix.js';
+import { type DeviceColumn, residentAccess } from './on-device.js';
 import { type Schema, sourceColumns } from './schema.js';
 
 /** Any accepted input, read as rows of float64. Missing values read as NaN. */
@@ -13,6 +14,8 @@ export interface Table {
   readonly data?: NumericArray;
   /** Present if the columns have names. */
   readonly schema?: Schema;
+  /** Present if every column is on a GPU too. */
+  readonly onDevice?: readonly DeviceColumn[];
   /** A row's number as the caller counts, if this is a part of what they gave. */
   rowNumber?(row: number): number;
   copyRows(start: number, count: number, into: Float64Array, at: number): void;
@@ -113,6 +116,8 @@ function anyTable(name: string, input: unknown): Table {
     const first = input[0];
     return isList(first) ? nestedTable(name, input, first.length) : denseTable(name, input, input.length, 1, true);
   }
+  const resident = residentAccess(input)?.table;
+  if (resident) return resident(name);
   if (isStream(input)) {
     const remedy = 'A fit takes batches that hold their own y; predictBatches and transformBatches take them too';
     throw new GramianError('STREAM', `${name} is a stream, where rows in memory are needed. ${remedy}.`);

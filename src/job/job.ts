@@ -18,12 +18,14 @@ function nextTask(): Promise<void> {
 /** One call's link to its caller: tolerance, progress and cancellation. */
 export class Job {
   readonly tolerance: number;
+  readonly threads: number | undefined;
   private readonly options: JobOptions;
   private slice = { end: performance.now() + SLICE_MS };
 
   constructor(options: JobOptions) {
     options.signal?.throwIfAborted();
     this.options = options;
+    this.threads = options.threads;
     this.tolerance = options.tolerance ?? DEFAULT_TOLERANCE;
   }
 

@@ -2,6 +2,7 @@ import type { Design } from '../backend/design.js';
 import { designOf } from '../backend/design-of.js';
 import type { Basis } from '../basis/basis.js';
 import { readCall, type Signature } from '../input/call.js';
+import { downloadingIfNeeded } from '../input/on-device.js';
 import { isStream } from '../input/table.js';
 import type { FitOptions } from '../job/options.js';
 import { climb } from './ladder.js';
@@ -25,7 +26,9 @@ export async function withRows<Options extends FitOptions & { basis?: Basis }, R
   use: (rows: OpenRows<Options>) => Promise<Result>,
 ): Promise<Result> {
   if (isStream(args[0])) return withStream(signature, args, use);
-  const { data, options } = readCall(signature, args);
-  const design = designOf(data, options.basis);
-  return use({ options, design, streamed: false, solve: (problem) => climb(design, options, problem) });
+  return downloadingIfNeeded(async () => {
+    const { data, options } = readCall(signature, args);
+    const design = designOf(data, options.basis);
+    return use({ options, design, streamed: false, solve: (problem) => climb(design, options, problem) });
+  });
 }
