@@ -1,4 +1,10 @@
 import { type Case, topic } from '../contract/case.ts';
+import { groupCases, streamedGroupCases } from './fits.ts';
 import { pcaCases, pcrCases } from './pca.ts';
 
-export const groupsContract: Case[] = [...topic('PCA results', pcaCases), ...topic('PCR', pcrCases)];
+export const groupsContract: Case[] = [
+  ...topic('PCA results', pcaCases),
+  ...topic('PCR', pcrCases),
+  ...topic('groups', groupCases),
+  ...topic('groups on a stream', streamedGroupCases),
+];

@@ -1,0 +1,120 @@
+// What the fits of one call share: its route, its progress, and each group's outcome.
+import type { Design } from '../backend/design.js';
+import { designOf } from '../backend/design-of.js';
+import { chooseRoute, Route } from '../backend/route.js';
+import { survey } from '../backend/survey.js';
+import { gpuContext } from '../backend/webgpu/device.js';
+import { SegmentedGram } from '../backend/webgpu/segments.js';
+import { type ErrorCode, GramianError } from '../errors.js';
+import type { Dataset } from '../input/dataset.js';
+import { subsetOf } from '../input/subset.js';
+import type { Job } from '../job/job.js';
+import { checkWidth, type Moments, toMoments } from '../moments/moments.js';
+import { type Problem, requireAccuracy } from '../moments/problem.js';
+import { leastSquaresProblem } from '../regression/fit-linear.js';
+import { type LinearModel, toModel } from '../regression/model.js';
+import type { Solution } from '../regression/solution.js';
+import { rowsByGroup } from './keys.js';
+import type { FitGroupsOptions } from './options.js';
+
+/** Faults in one group's values. Any other is a fault of the call, which would fail every group. */
+const GROUP_FAULTS: ErrorCode[] = ['NON_FINITE', 'NO_ROWS', 'OUT_OF_RANGE', 'ACCURACY'];
+
+/** Some rows in memory, and the group of each. */
+export interface GroupedRows {
+  readonly data: Dataset;
+  readonly codes: Int32Array;
+  readonly groups: number;
+}
+
+export interface Group {
+  readonly code: number;
+  readonly design: Design;
+}
+
+export class Batch {
+  /** By code. */
+  readonly outcomes: (LinearModel | GramianError | undefined)[] = [];
+  readonly problem: Problem<Solution>;
+  /** For work within a group. */
+  readonly quiet: Job;
+  route = new Route();
+  private chosen = false;
+
+  constructor(
+    readonly options: FitGroupsOptions,
+    readonly job: Job,
+  ) {
+    this.problem = leastSquaresProblem(options);
+    this.quiet = job.quiet();
+  }
+
+  /** Records a fault of one group, and throws any other. */
+  fail(code: number, error: unknown): void {
+    if (!(error instanceof GramianError && GROUP_FAULTS.includes(error.code))) throw error;
+    this.outcomes[code] = error;
+  }
+
+  finish(code: number, solution: Solution, remedy: string): void {
+    requireAccuracy(solution, this.job.tolerance, remedy);
+    this.outcomes[code] = toModel(solution) as LinearModel;
+  }
+
+  /**
+   * Returns a function that makes each group's design, or undefined for a group that is settled or has no rows.
+   * `onEmpty` takes over the failure of a group in which no row counts.
+   */
+  designer({ data, codes, groups }: GroupedRows, onEmpty?: (code: number, rows: Dataset) => void) {
+    const rowsOf = rowsByGroup(codes, groups);
+    return (code: number): Design | undefined => {
+      const rows = rowsOf(code);
+      if (this.outcomes[code] || rows.length === 0) return undefined;
+      let own: Dataset | undefined;
+      try {
+        own = subsetOf(data, rows);
+        const design = designOf(own, this.options.basis);
+        checkWidth(design.width - 1);
+        return survey(design, false);
+      } catch (error) {
+        if (own && onEmpty && error instanceof GramianError && error.code === 'NO_ROWS') onEmpty(code, own);
+        else this.fail(code, error);
+        return undefined;
+      }
+    };
+  }
+
+  /** Picks the backend once, for `rows` rows like the design's. */
+  async choose(design: Design, rows: number): Promise<void> {
+    if (this.chosen) return;
+    this.chosen = true;
+    // The host evaluates the basis, so the GPU saves only the products.
+    const whole = { ...design, program: undefined, data: { ...design.data, rows } };
+    this.route = await chooseRoute(this.options, whole, design.width ** 2 / 2);
+  }
+
+  /** Hands `use` the Moments of as many of the groups as the GPU gets through. */
+  async onGpu(
+    groups: Iterable<Group>,
+    shape: { width: number; rows: number; groups: number },
+    use: (group: Group, moments: Moments) => void,
+  ): Promise<void> {
+    const { route, job } = this;
+    await route.tryGpu(async () =>
+      SegmentedGram.run(await gpuContext(this.options.device as GPUDevice | undefined), shape, async (segmented) => {
+        for (const group of groups) {
+          const { code, design } = group;
+          if (design.width !== shape.width) continue;
+          const adding = segmented.add(design, (gram) => {
+            try {
+              use(group, toMoments(design, gram, { ...route.diagnostics('i64', 0), passes: 1 }));
+            } catch (error) {
+              this.fail(code, error);
+            }
+          });
+          await adding.catch((error) => this.fail(code, error));
+          if (job.due) await job.pause();
+        }
+      }),
+    );
+  }
+}

@@ -1,0 +1,67 @@
+import type { Precision } from '../backend/diagnostics.js';
+import { GramianError } from '../errors.js';
+import { type FitArguments, type MultiFitArguments, readCall, splitArguments } from '../input/call.js';
+import { toColumns } from '../input/columns.js';
+import { invalidOption } from '../input/options.js';
+import { isStream } from '../input/table.js';
+import { Job } from '../job/job.js';
+import type { LinearModel, MultiLinearModel } from '../regression/model.js';
+import { Batch } from './batch.js';
+import { fitInMemory } from './in-memory.js';
+import type { Keys } from './keys.js';
+import { GroupedFits, type GroupFailure, type GroupFit } from './model.js';
+import { type FitGroupsOptions, keysFor, signature } from './options.js';
+import { fitStream } from './streamed.js';
+
+/**
+ * Fits the rows of each key as `fitLinear` would, with the same columns and options for all.
+ * A group that cannot be fitted is listed in `failures`, and does not stop the others.
+ */
+export function fitGroups(...args: FitArguments<FitGroupsOptions>): Promise<GroupedFits<LinearModel>>;
+export function fitGroups(...args: MultiFitArguments<FitGroupsOptions>): Promise<GroupedFits<MultiLinearModel>>;
+export async function fitGroups(...args: unknown[]): Promise<GroupedFits<LinearModel | MultiLinearModel>> {
+  const { first, y, options } = splitArguments(signature, args);
+  const { groupBy, target, features } = options;
+  if (typeof groupBy === 'string' && [target].flat().includes(groupBy))
+    throw invalidOption('fitGroups', 'groupBy', 'a column other than the target', groupBy);
+  if (typeof groupBy === 'string' && features?.includes(groupBy))
+    throw invalidOption('fitGroups', 'groupBy', 'a column that is no feature', groupBy);
+  const [batch, keys] = [new Batch(options, new Job(options)), keysFor(options)];
+  if (isStream(first)) {
+    if (y !== undefined) throw new GramianError('STREAM', 'fitGroups takes no y beside a stream. Name a target.');
+    if (typeof groupBy !== 'string') throw invalidOption('fitGroups', 'groupBy', 'a column name for a stream', groupBy);
+    await fitStream(batch, first, keys);
+  } else {
+    const { data } = readCall(signature, args);
+    const codes = keys.encode(toColumns(first), data.rows);
+    await fitInMemory(batch, { data, codes, groups: keys.list.length });
+  }
+  if (keys.list.length === 0) throw new GramianError('NO_ROWS', 'There are no rows with a key.');
+  return resultOf(batch, keys);
+}
+
+function resultOf({ outcomes, route, options }: Batch, keys: Keys): GroupedFits<LinearModel> {
+  const groups: GroupFit<LinearModel>[] = [];
+  const failures: GroupFailure[] = [];
+  for (const [index, key] of keys.list.entries()) {
+    const outcome = outcomes[index] as LinearModel | GramianError;
+    if (outcome instanceof GramianError) {
+      const { code, message, row, column } = outcome;
+      failures.push({ key, code, message, ...(row !== undefined && { row }), ...(column !== undefined && { column }) });
+    } else groups.push({ key, model: outcome });
+  }
+
+  let [precision, errorEstimate, passes, droppedRows] = ['f64' as Precision, 0, 0, keys.keyless];
+  const fallbacks: string[] = [];
+  for (const { model } of groups) {
+    const own = model.diagnostics;
+    if (own.errorEstimate >= errorEstimate) ({ precision, errorEstimate } = own);
+    passes = Math.max(passes, own.passes);
+    droppedRows += own.droppedRows;
+    if (own.fallback) fallbacks.push(own.fallback);
+  }
+  const diagnostics = { ...route.diagnostics(precision, errorEstimate), passes, droppedRows };
+  if (fallbacks.length > 0) diagnostics.fallback = `${fallbacks.length} of ${groups.length} groups. ${fallbacks[0]}`;
+  const { groupBy } = options;
+  return new GroupedFits({ groups, failures, ...(typeof groupBy === 'string' && { groupBy }), diagnostics });
+}

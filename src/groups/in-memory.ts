@@ -1,0 +1,99 @@
+// Groups whose rows can be read again. Small ones take the shortest way, and any that it fails climb the ladder.
+import type { Rung } from '../backend/backend.js';
+import { cpu } from '../backend/cpu/cpu.js';
+import type { Design } from '../backend/design.js';
+import { isSmall, shortfall } from '../backend/route.js';
+import { climb } from '../moments/ladder.js';
+import { toMoments } from '../moments/moments.js';
+import type { Solution } from '../regression/solution.js';
+import type { Batch, Group, GroupedRows } from './batch.js';
+
+/** From this many rows times columns squared, a group repays a fit of its own, with a pilot and its own dispatches. */
+const LARGE_WORK = 2 ** 24;
+/** The second is fine enough to decide a rank, which is what small groups most often need. */
+const QUICK_RUNGS: Rung[] = [{ precision: 'f64' }, { precision: 'extended', slices: 2 }];
+/** Rows between reports of progress. */
+const REPORT_ROWS = 2 ** 15;
+
+const REMEDY = 'The group is too ill-conditioned: raise the tolerance, use fewer columns, or add a ridge with alpha.';
+
+const isLarge = ({ data, width }: Design) => data.rows * width * width >= LARGE_WORK;
+
+/** `small` is whether the whole call is small enough to aim beyond the tolerance. */
+async function solveOnCpu(batch: Batch, design: Design, small: boolean): Promise<Solution> {
+  const { options, problem, quiet } = batch;
+  let passes = 0;
+  const tooFewRows = design.data.rows <= design.features && !options.alpha;
+  for (const rung of isLarge(design) ? [] : QUICK_RUNGS.slice(tooFewRows ? 1 : 0)) {
+    const diagnostics = { backend: 'cpu', precision: rung.precision, passes: ++passes, errorEstimate: 0 } as const;
+    const solution = problem.solve(toMoments(design, await cpu.gram(design, rung, quiet), diagnostics), small);
+    const enough = !solution.wantsMore || rung.precision === 'extended';
+    if (solution.error <= quiet.tolerance && enough) return solution;
+  }
+  const solution = await climb(design, { ...options, backend: 'cpu', onProgress: undefined }, problem);
+  solution.moments.diagnostics.passes += passes;
+  return solution;
+}
+
+/** Gives every group of the batch its outcome. */
+export async function fitInMemory(batch: Batch, rows: GroupedRows): Promise<void> {
+  const { options, problem, job } = batch;
+  const total = rows.data.rows;
+  const designOf = batch.designer(rows);
+  function* unsettled(): Generator<Group> {
+    for (let code = 0; code < rows.groups; code++) {
+      const design = designOf(code);
+      if (design) yield { code, design };
+    }
+  }
+  let [done, reported] = [0, 0];
+  const finish = ({ code, design }: Group, solution: Solution) => {
+    batch.finish(code, solution, REMEDY);
+    done += design.data.rows;
+    if (done - reported < REPORT_ROWS) return;
+    reported = done;
+    job.reportRows(done, total);
+  };
+
+  const [first] = unsettled();
+  if (!first) return;
+  await batch.choose(first.design, total);
+  const { route } = batch;
+  const beganOnGpu = route.onGpu;
+  const shortfalls = new Map<number, string>();
+  function* smallGroups() {
+    for (const group of unsettled()) if (!isLarge(group.design)) yield group;
+  }
+  await batch.onGpu(
+    smallGroups(),
+    { width: first.design.width, rows: total, groups: rows.groups },
+    (group, moments) => {
+      const solution = problem.solve(moments, false);
+      if (solution.error <= job.tolerance) finish(group, solution);
+      else shortfalls.set(group.code, shortfall('i64', solution.error, job.tolerance));
+    },
+  );
+
+  const small = isSmall({ ...first.design, data: rows.data });
+  for (const group of unsettled()) {
+    const { code, design } = group;
+    try {
+      const reason = shortfalls.get(code);
+      if (route.onGpu && !reason) finish(group, await climb(design, { ...options, onProgress: undefined }, problem));
+      else {
+        const solution = await solveOnCpu(batch, design, small);
+        const { diagnostics } = solution.moments;
+        if (beganOnGpu) {
+          const passes = diagnostics.passes + (reason ? 1 : 0);
+          Object.assign(diagnostics, route.diagnostics(diagnostics.precision, 0), { passes });
+          if (reason) diagnostics.fallback = `Finished on the CPU: ${reason}.`;
+        }
+        finish(group, solution);
+      }
+    } catch (error) {
+      batch.fail(code, error);
+    }
+    if (job.due) await job.pause();
+  }
+  job.reportRows(total, total);
+}

@@ -1,0 +1,95 @@
+// The keys that name groups, and the rows that each has.
+import { GramianError, showValue } from '../errors.js';
+import { isArrowVector } from '../input/arrow.js';
+import { isMissing } from '../input/categories.js';
+import { type Columns, toColumns } from '../input/columns.js';
+import type { Rule } from '../input/options.js';
+import { columnOf } from '../input/selection.js';
+import { isList, namedCell } from '../input/table.js';
+
+/** A group's name. A Date becomes its milliseconds, and a bigint a number, or its digits if no number holds it. */
+export type GroupKey = string | number | boolean;
+/** What may stand for a key. */
+export type KeyInput = GroupKey | bigint | Date;
+/** The name of a table's column of keys, or one key a row. */
+export type GroupBy = string | ArrayLike<KeyInput | null | undefined>;
+
+export const groupByRule: Rule = [
+  'a column name, or an array with one key a row',
+  (value) => typeof value === 'string' || isList(value) || isArrowVector(value),
+];
+
+/** The code of a row with no key. */
+const NO_GROUP = -1;
+
+export function toKey(cell: unknown): unknown {
+  if (typeof cell === 'bigint') return Number.isSafeInteger(Number(cell)) ? Number(cell) : String(cell);
+  return cell instanceof Date ? cell.getTime() : cell;
+}
+
+function keyColumn(groupBy: GroupBy, columns: Columns | undefined, rows: number) {
+  const fail = (code: 'COLUMN' | 'SHAPE', message: string) => new GramianError(code, message, { option: 'groupBy' });
+  if (typeof groupBy === 'string') {
+    if (!columns) throw fail('COLUMN', 'groupBy names a column, but x has no column names. Pass one key a row.');
+    return columnOf(columns, groupBy, 'groupBy');
+  }
+  if (groupBy.length !== rows) throw fail('SHAPE', `x has ${rows} rows but groupBy has ${groupBy.length} keys.`);
+  return columnOf(toColumns({ groupBy }) as Columns, 'groupBy');
+}
+
+/** Gives each key a code, in the order of first sight, over any number of batches. */
+export class Keys {
+  /** By code. */
+  readonly list: GroupKey[] = [];
+  /** Rows that had no key. */
+  keyless = 0;
+  private readonly codes = new Map<unknown, number>();
+
+  /** `advice` is for a row with no key. Without any, such rows are left out. */
+  constructor(
+    private readonly groupBy: GroupBy,
+    private readonly advice?: string,
+  ) {}
+
+  /** Each row's code. `firstRow` is the table's place in a stream. */
+  encode(columns: Columns | undefined, rows: number, firstRow = 0): Int32Array {
+    const column = keyColumn(this.groupBy, columns, rows);
+    const encoded = new Int32Array(rows);
+    let previous: unknown = Number.NaN;
+    for (let row = 0, code = NO_GROUP; row < rows; row++) {
+      const cell = column.at(row);
+      if (cell !== previous) {
+        const key = toKey(cell);
+        code = this.codes.get(key) ?? this.add(key, firstRow + row);
+      }
+      if (code === NO_GROUP) this.keyless++;
+      encoded[row] = code;
+      previous = cell;
+    }
+    return encoded;
+  }
+
+  private add(key: unknown, row: number): number {
+    const { groupBy, advice } = this;
+    if (isMissing(key) && !advice) return NO_GROUP;
+    if (!isMissing(key) && ['string', 'number', 'boolean'].includes(typeof key)) {
+      this.codes.set(key, this.list.length);
+      return this.list.push(key as GroupKey) - 1;
+    }
+    const place = typeof groupBy === 'string' ? namedCell(groupBy, row) : `groupBy[${row}]`;
+    const details = { row, option: 'groupBy' };
+    if (isMissing(key)) throw new GramianError('NON_FINITE', `${place} is missing. ${advice}.`, details);
+    const expected = 'a key is text, a number, a boolean or a Date';
+    throw new GramianError('INVALID_OPTION', `${place} is ${showValue(key)}, but ${expected}.`, details);
+  }
+}
+
+/** The rows of each group, in their own order, by a counting sort. */
+export function rowsByGroup(codes: Int32Array, groups: number): (code: number) => Uint32Array {
+  const starts = new Uint32Array(groups + 1);
+  for (let row = 0; row < codes.length; row++) if (codes[row] !== NO_GROUP) starts[codes[row] + 1]++;
+  for (let code = 0; code < groups; code++) starts[code + 1] += starts[code];
+  const [order, next] = [new Uint32Array(starts[groups]), starts.slice()];
+  for (let row = 0; row < codes.length; row++) if (codes[row] !== NO_GROUP) order[next[codes[row]]++] = row;
+  return (code) => order.subarray(starts[code], starts[code + 1]);
+}

@@ -1,0 +1,67 @@
+import type { Diagnostics } from '../backend/diagnostics.js';
+import { type ErrorCode, GramianError, showValue } from '../errors.js';
+import type { MatrixInput, TableInput } from '../input/matrix.js';
+import type { LinearModel, MultiLinearModel } from '../regression/model.js';
+import { type GroupKey, type KeyInput, toKey } from './keys.js';
+import { type PredictGroupsOptions, predictByKey } from './predict.js';
+
+export interface GroupFit<Model> {
+  readonly key: GroupKey;
+  readonly model: Model;
+}
+
+/** The error that a fit of this group alone would have thrown, as plain data. Rows count over the whole input. */
+export interface GroupFailure {
+  readonly key: GroupKey;
+  readonly code: ErrorCode;
+  readonly message: string;
+  readonly row?: number;
+  readonly column?: number;
+}
+
+/** `errorEstimate` and `passes` are the largest of any group, and `precision` goes with that estimate. */
+export interface GroupsDiagnostics extends Diagnostics {
+  /** Rows that `missing: 'drop'` left out of the fitted groups, and rows with no key. */
+  droppedRows: number;
+}
+
+/** One model for each key. It is plain data and holds no GPU resource. */
+export class GroupedFits<Model extends LinearModel | MultiLinearModel = LinearModel> {
+  /** In the order in which their keys first appeared. */
+  declare readonly groups: readonly GroupFit<Model>[];
+  declare readonly failures: readonly GroupFailure[];
+  /** The column that held the keys, if they came from one. */
+  declare readonly groupBy?: string;
+  declare readonly diagnostics: GroupsDiagnostics;
+  #models?: Map<unknown, Model>;
+
+  constructor(fields: Pick<GroupedFits<Model>, 'groups' | 'failures' | 'groupBy' | 'diagnostics'>) {
+    Object.assign(this, fields);
+  }
+
+  /** Whether this key has a model. */
+  has(key: KeyInput): boolean {
+    return this.#find(key) !== undefined;
+  }
+
+  /** The key's model. Throws its group's error if that failed, and `UNSEEN_LEVEL` if there was no such group. */
+  get(key: KeyInput): Model {
+    const model = this.#find(key);
+    if (model) return model;
+    const failure = this.failures.find((each) => each.key === toKey(key));
+    const group = `Group ${showValue(toKey(key))}`;
+    if (!failure) throw new GramianError('UNSEEN_LEVEL', `${group} was not in the data.`);
+    const { code, message, row, column } = failure;
+    throw new GramianError(code, `${group} could not be fitted. ${message}`, { row, column });
+  }
+
+  /** Each row's value under the model of its own key. */
+  predict(x: MatrixInput | TableInput, options: PredictGroupsOptions = {}): Promise<Model['coefficients']> {
+    return predictByKey(this, x, options);
+  }
+
+  #find(key: KeyInput): Model | undefined {
+    this.#models ??= new Map(this.groups.map((group) => [group.key, group.model]));
+    return this.#models.get(toKey(key));
+  }
+}

@@ -1,0 +1,19 @@
+import type { Signature } from '../input/call.js';
+import { type FitLinearOptions, linearRules } from '../regression/fit-linear.js';
+import { type GroupBy, groupByRule, Keys } from './keys.js';
+
+export interface FitGroupsOptions extends FitLinearOptions {
+  /** The name of the column that holds each row's key, or an array with one key a row. */
+  groupBy: GroupBy;
+}
+
+export const signature: Signature<FitGroupsOptions> = {
+  caller: 'fitGroups',
+  rules: { groupBy: groupByRule, ...linearRules },
+  required: ['groupBy'],
+  target: 'required',
+};
+
+export function keysFor({ groupBy, missing }: FitGroupsOptions): Keys {
+  return new Keys(groupBy, missing === 'drop' ? undefined : "Remove that row or pass { missing: 'drop' }");
+}

@@ -1,0 +1,80 @@
+import type { Diagnostics } from '../backend/diagnostics.js';
+import type { ApplyOptions } from '../backend/linear-map.js';
+import { Route } from '../backend/route.js';
+import { gpuContext } from '../backend/webgpu/device.js';
+import { GramianError, showValue } from '../errors.js';
+import { readInputs } from '../input/call.js';
+import { toColumns } from '../input/columns.js';
+import { toDataset } from '../input/dataset.js';
+import type { Matrix } from '../input/matrix.js';
+import { aFunction, checkOptions, oneOf } from '../input/options.js';
+import { subsetOf } from '../input/subset.js';
+import { readFinite } from '../input/table.js';
+import { Job } from '../job/job.js';
+import { jobRules } from '../job/options.js';
+import type { LinearModel, MultiLinearModel } from '../regression/model.js';
+import { type GroupBy, groupByRule, Keys, rowsByGroup } from './keys.js';
+import type { GroupedFits } from './model.js';
+
+export interface PredictGroupsOptions extends ApplyOptions {
+  /** The column of keys, or one key a row. The default is the column that the fit had. */
+  groupBy?: GroupBy;
+  /** Whether a row whose key has no model is an error, the default, or gets NaN. */
+  unknown?: 'error' | 'nan';
+}
+
+const rules = { groupBy: groupByRule, unknown: oneOf('error', 'nan'), ...jobRules, onDiagnostics: aFunction };
+const ADVICE = "Remove that row or pass { unknown: 'nan' }";
+
+export async function predictByKey(
+  fits: GroupedFits<LinearModel | MultiLinearModel>,
+  input: unknown,
+  given: PredictGroupsOptions,
+): Promise<Float64Array | Matrix<Float64Array>> {
+  checkOptions('predict', given, rules, fits.groupBy === undefined ? ['groupBy'] : []);
+  const { groupBy = fits.groupBy as string, unknown = 'error', onDiagnostics, ...options } = given;
+  const job = new Job(options);
+  const any = fits.groups[0]?.model ?? fits.get(fits.failures[0].key);
+  const x = readInputs('x', input, any.predictor.schema);
+  const [data, targets] = [toDataset({ x }), any.predictor.offset.length];
+  const keys = new Keys(groupBy, unknown === 'error' ? ADVICE : undefined);
+  const codes = x.rows > 0 ? keys.encode(toColumns(input), x.rows) : new Int32Array(0);
+  const rowsOf = rowsByGroup(codes, keys.list.length);
+  const stranger = unknown === 'error' ? keys.list.findIndex((key) => !fits.has(key)) : -1;
+  if (stranger >= 0) {
+    const [key, [row]] = [keys.list[stranger], rowsOf(stranger)];
+    const cause = fits.failures.some((each) => each.key === key) ? 'could not be fitted' : 'was not in the fitted data';
+    throw new GramianError('UNSEEN_LEVEL', `Row ${row} is of group ${showValue(key)}, which ${cause}. ${ADVICE}.`, {
+      row,
+    });
+  }
+
+  const values = new Float64Array(x.rows * targets).fill(Number.NaN);
+  let worst: Pick<Diagnostics, 'precision' | 'errorEstimate'> = { precision: 'f64', errorEstimate: 0 };
+  const note = (own: Diagnostics) => {
+    if (own.errorEstimate > worst.errorEstimate) worst = own;
+  };
+  const each: ApplyOptions = { ...options, backend: 'cpu', onProgress: undefined, onDiagnostics: note };
+  let done = 0;
+  for (const [code, key] of keys.list.entries()) {
+    const rows = rowsOf(code);
+    done += rows.length;
+    if (!fits.has(key)) continue;
+    const own = { data: readFinite(subsetOf(data, rows).x), rows: rows.length, cols: x.cols };
+    const predicted = await fits.get(key).predict(own, each);
+    const found = predicted instanceof Float64Array ? predicted : predicted.data;
+    for (let i = 0; i < rows.length; i++) {
+      for (let t = 0; t < targets; t++) values[rows[i] * targets + t] = found[i * targets + t];
+    }
+    if (!job.due) continue;
+    job.reportRows(done, x.rows);
+    await job.pause();
+  }
+  job.reportRows(x.rows, x.rows);
+
+  const route = new Route(options.backend === 'webgpu' ? await gpuContext(options.device as GPUDevice) : undefined);
+  route.leaveGpu('one product a row costs less than uploading the row');
+  route.passes++;
+  onDiagnostics?.(route.diagnostics(worst.precision, worst.errorEstimate));
+  return typeof any.intercept === 'number' ? values : { data: values, rows: x.rows, cols: targets };
+}
