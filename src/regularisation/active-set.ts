@@ -1,0 +1,95 @@
+// Once the signs of its coefficients are known, an elastic net is a linear system. So Newton steps finish what
+// coordinate descent began: solve on the active columns, drop those that reach 0, admit those that gain, and repeat.
+import { nonZeroIndices } from '../linalg/cholesky.js';
+import { sumOfProducts } from '../linalg/dense.js';
+import type { Factor } from '../linalg/triangle.js';
+import type { System } from '../regression/system.js';
+import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import type { Penalty } from './descent.js';
+import { sumRounding, timesSparse } from './point.js';
+import type { SubsetFactors } from './subset-factors.js';
+
+/** Columns admitted in one round. With more columns than rows, admitting all would only make the system singular. */
+const MOST_ADMITTED = 16;
+
+/** The whole objective's gradient on the columns that have a sign, from that of the squares. */
+export function activeGradient(gradient: WideArray, terms: WideArray, signs: Float64Array, penalty: Penalty): WideArray {
+  const total = wideArray(signs.length);
+  const value = new Wide();
+  for (let j = 0; j < signs.length; j++) {
+    if (signs[j] === 0) continue;
+    value.load(gradient, j).addProduct(penalty.l2, 0, terms.hi[j], terms.lo[j]);
+    value.add(penalty.l1 * signs[j]).store(total, j);
+  }
+  return total;
+}
+
+/** The column that first reaches 0 as the step is taken away, and the share of the step that gets it there. */
+function firstCrossing(terms: Float64Array, signs: Float64Array, step: Float64Array): [column: number, share: number] {
+  let [column, share] = [-1, 1];
+  for (let j = 0; j < signs.length; j++) {
+    if (!(signs[j] * step[j] > 0)) continue;
+    const reach = Math.max(terms[j] / step[j], 0);
+    if (reach <= share) [column, share] = [j, reach];
+  }
+  return [column, share];
+}
+
+/** Takes away the step, holding at 0 each column that gets there. Returns whether any did. */
+function takeStep(factor: Factor, terms: WideArray, signs: Float64Array, step: WideArray): boolean {
+  const features = signs.length;
+  const held: { column: number; response: WideArray }[] = [];
+  const ratio = new Wide();
+  // Holding a column is one elimination, which spares a new factorisation.
+  const eliminate = (vector: WideArray, { column, response }: (typeof held)[number]) => {
+    ratio.load(vector, column).divide(response.hi[column], response.lo[column]);
+    addScaledWide(vector, 0, response, 0, features, -ratio.hi, -ratio.lo);
+    vector.hi[column] = vector.lo[column] = 0;
+  };
+  for (;;) {
+    const [column, share] = firstCrossing(terms.hi, signs, step.hi);
+    addScaledWide(terms, 0, step, 0, features, -share);
+    if (column < 0) return held.length > 0;
+    terms.hi[column] = terms.lo[column] = signs[column] = 0;
+    const unit = wideArray(features);
+    unit.hi[column] = 1;
+    const response = factor.solve(unit, 0);
+    for (const earlier of held) eliminate(response, earlier);
+    if (!(response.hi[column] > 0)) return true;
+    held.push({ column, response });
+    addScaledWide(step, 0, copyWide(step), 0, features, -share);
+    eliminate(step, held[held.length - 1]);
+  }
+}
+
+/** Gives a sign to the columns that would lower the objective fastest. Returns whether there were any. */
+function admit({ deviation }: System, gradient: Float64Array, signs: Float64Array, l1: number, slack: number): boolean {
+  const gain = (j: number) => (Math.abs(gradient[j]) - l1) / deviation[j];
+  const wanting: number[] = [];
+  for (let j = 0; j < signs.length; j++) if (signs[j] === 0 && deviation[j] > 0 && gain(j) > slack) wanting.push(j);
+  for (const j of wanting.sort((a, b) => gain(b) - gain(a)).slice(0, MOST_ADMITTED)) signs[j] = -Math.sign(gradient[j]);
+  return wanting.length > 0;
+}
+
+/** Moves `terms` to the minimum, or as near as the arithmetic allows, and returns the squares' gradient there. */
+export function polish(system: System, factors: SubsetFactors, terms: WideArray, penalty: Penalty): WideArray {
+  const { matrix, size } = system.second;
+  const { wide } = factors;
+  const signs = terms.hi.slice(0, size - 1).map(Math.sign);
+  let gradient = timesSparse(matrix, terms, wide);
+  let lastMinimum: Float64Array | undefined;
+  // Each round lowers the objective, so only rounding could make them cycle.
+  for (let round = 0; round < 50 + 2 * size; round++) {
+    const factor = factors.damped(nonZeroIndices(signs), penalty.l2);
+    if (!factor) break;
+    const dropped = takeStep(factor, terms, signs, factor.solve(activeGradient(gradient, terms, signs, penalty), 0));
+    if (!wide) terms.lo.fill(0);
+    gradient = timesSparse(matrix, terms, wide);
+    if (dropped) continue;
+    if (lastMinimum?.every((sign, j) => sign === signs[j])) break;
+    lastMinimum = signs.slice();
+    const slack = sumRounding(size, wide) * sumOfProducts(terms.hi, system.deviation);
+    if (!admit(system, gradient.hi, signs, penalty.l1, slack)) break;
+  }
+  return gradient;
+}

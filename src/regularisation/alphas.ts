@@ -1,0 +1,63 @@
+// The values of α along a path, largest first.
+import { GramianError } from '../errors.js';
+import { tabulate } from '../floats.js';
+import type { Rule } from '../input/options.js';
+import { isList } from '../input/table.js';
+import { largestMagnitude } from '../linalg/dense.js';
+import type { Moments } from '../moments/moments.js';
+import { systemOf } from '../regression/system.js';
+
+const MOST_ALPHAS = 10_000;
+
+/** Values of α in any order, or how many to place from the data. */
+export type Alphas = number | ArrayLike<number>;
+
+/** Whether a value is a list of one or more numbers that all pass the test. */
+export function isListOf(value: unknown, accepts: (entry: number) => boolean): boolean {
+  const entries = isList(value) && value.length <= MOST_ALPHAS ? Array.from(value) : [];
+  return entries.length > 0 && entries.every((entry) => typeof entry === 'number' && accepts(entry));
+}
+
+export const alphasRule: Rule = [
+  `a count from 2 to ${MOST_ALPHAS}, or a list of up to that many numbers above 0 and up to 1e200`,
+  (value) =>
+    typeof value === 'number'
+      ? Number.isInteger(value) && value >= 2 && value <= MOST_ALPHAS
+      : isListOf(value, (alpha) => alpha > 0 && alpha <= 1e200),
+];
+
+function gridOf(alphas: Alphas, ends: () => [greatest: number, least: number]): Float64Array {
+  if (typeof alphas !== 'number') return Float64Array.from(alphas).sort().reverse();
+  const [greatest, least] = ends();
+  if (!(greatest < 1e300 && least > 1e-300)) {
+    throw new GramianError('OUT_OF_RANGE', 'The alphas that these data call for do not fit in float64. Rescale them.');
+  }
+  const step = (Math.log(least) - Math.log(greatest)) / (alphas - 1);
+  return tabulate(alphas, (index) => (index === 0 ? greatest : Math.exp(Math.log(greatest) + index * step)));
+}
+
+/** From an α that flattens every coefficient to one that is a thousandth of one row, rounded out to powers of ten. */
+export function ridgeAlphas(moments: Moments, intercept: boolean, alphas: Alphas = 50): Float64Array {
+  return gridOf(alphas, () => {
+    const { deviation } = systemOf(moments, { alpha: 0, intercept });
+    const varying = Array.from(deviation.subarray(0, moments.features)).filter((size) => size > 0);
+    // No more columns than rows can matter, and those of the largest units are the least penalised.
+    const sizes = varying.sort((a, b) => b - a).slice(0, moments.count - Number(intercept));
+    const [widest, narrowest] = [sizes[0] ?? 1, sizes[sizes.length - 1] ?? 1];
+    const weight = moments.weight.hi[0];
+    // Standardised columns land exactly on a power of ten, where rounding would decide. The offset avoids that.
+    const powerAbove = (value: number) => 10 ** Math.ceil(Math.log10(value) - 0.13);
+    return [powerAbove(100 * weight * widest ** 2), powerAbove((1e-3 * weight * narrowest ** 2) / moments.count) / 10];
+  });
+}
+
+/** As scikit-learn's: from the least α at which every coefficient is 0, down to a thousandth of that. */
+export function elasticNetAlphas(moments: Moments, intercept: boolean, l1Ratio: number, alphas: Alphas = 100): Float64Array {
+  return gridOf(alphas, () => {
+    const { matrix, size } = systemOf(moments, { alpha: 0, intercept }).second;
+    const steepest = largestMagnitude(matrix.hi.subarray(size * (size - 1), size * size - 1));
+    // Raised past its own rounding, so that the first fit is exactly 0.
+    const greatest = (steepest / l1Ratio) * (1 + 1e-15) || 1;
+    return [greatest, greatest / 1000];
+  });
+}

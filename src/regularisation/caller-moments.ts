@@ -1,0 +1,56 @@
+// A polynomial's Moments are those of Chebyshev polynomials, but the penalty is on the coefficients of its powers.
+import type { Noise } from '../backend/backend.js';
+import { identity } from '../basis/identity.js';
+import { rowOf, sumOfProducts } from '../linalg/dense.js';
+import type { Moments } from '../moments/moments.js';
+import { type Powers, powersOf, scaleByUnits } from '../regression/coordinates.js';
+import { outOfRange, systemOf } from '../regression/system.js';
+import { addScaledWide, dotRowsWide, type WideArray, wideArray } from '../wide/wide.js';
+import type { Accuracy } from './point.js';
+
+/** Past these deviations, products of powers or their low words leave float64's range. */
+const LEAST_DEVIATION = 1e-130;
+const GREATEST_DEVIATION = 1e130;
+
+export interface CallerMoments {
+  /** Of the basis functions whose coefficients the caller sees, as if they were plain columns. */
+  readonly moments: Moments;
+  /** Restates an accuracy on these Moments as one on the original. */
+  original(accuracy: Accuracy): Accuracy;
+}
+
+/** Each row of the caller's coefficients, as coefficients of the fitted columns. */
+export function fittedWeights(powers: Powers | undefined, coefficients: WideArray, features: number): WideArray {
+  return powers ? dotRowsWide(scaleByUnits(powers, coefficients, 1), powers.toSeries, features) : coefficients;
+}
+
+export function callerMoments(moments: Moments): CallerMoments {
+  if (!powersOf(moments.basis)) return { moments, original: ({ error, errorUnder }) => ({ error, errorUnder }) };
+  const { powers, fromOrigin, deviation } = systemOf(moments, { alpha: 0, intercept: true });
+  const { features } = moments;
+  const size = features + 1;
+  const units = wideArray(features * features);
+  for (let j = 0; j < features; j++) units.hi[j * features + j] = 1;
+  const series = fittedWeights(powers, units, features);
+  const map = wideArray(size * size);
+  for (let j = 0; j < features; j++) addScaledWide(map, j * size, series, j * features, features, 1);
+  map.hi[size * size - 1] = 1;
+
+  const mapped = (bounds: Float64Array, j: number) => sumOfProducts(rowOf(map.hi, j, size), bounds);
+  const noiseFrom = ({ products, values }: Noise): Noise => ({
+    products: products.map((bound, j) => (j < features ? mapped(products, j) + 5e-16 * mapped(deviation, j) : bound)),
+    values: values.map((bound, j) => (j < features ? mapped(values, j) + 1e-31 * mapped(fromOrigin.hi, j) : bound)),
+  });
+  const noise = noiseFrom(moments.noise);
+  const covariance = dotRowsWide(dotRowsWide(map, moments.covariance, size), map, size);
+  for (let j = 0, at = 0; j < features; j++, at += size + 1) {
+    const reach = mapped(deviation, j);
+    if (!(reach < GREATEST_DEVIATION) || (reach > 0 && reach < LEAST_DEVIATION)) throw outOfRange();
+    if (!(covariance.hi[at] > 0)) [covariance.hi[at], covariance.lo[at]] = [reach && noise.products[j] ** 2, 0];
+  }
+  const mean = dotRowsWide(fromOrigin, map, size);
+  return {
+    moments: { ...moments, basis: identity(), mean, covariance, noise },
+    original: ({ error, errorUnder }) => ({ error, errorUnder: (bounds) => errorUnder(noiseFrom(bounds)) }),
+  };
+}

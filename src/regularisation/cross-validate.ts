@@ -1,0 +1,93 @@
+// k-fold cross-validation with no second pass: a fold's model comes from the other folds' Moments merged, and its
+// mean squared error is a quadratic form in the fold's own.
+import type { Noise } from '../backend/backend.js';
+import { deviationsOf } from '../linalg/cholesky.js';
+import { normOfProducts, sumOfProducts } from '../linalg/dense.js';
+import { mergeMoments } from '../moments/merge.js';
+import type { Moments } from '../moments/moments.js';
+import { secondMoments } from '../moments/second-moments.js';
+import { relative } from '../numbers.js';
+import { RESIDUAL_FLOOR } from '../regression/errors.js';
+import { systemOf } from '../regression/system.js';
+import { addScaledWide, copyWide, Wide } from '../wide/wide.js';
+import { type Accuracy, accuracyOf, boundsOf, outrunsFloat64, type Point, residualNoise, sumRounding, timesSparse } from './point.js';
+import { callerMoments } from './caller-moments.js';
+import type { Inputs } from './task.js';
+import { type PathSolver, walk } from './walk.js';
+
+/** For each part in turn, all the others merged. Halving takes k·log k merges, and holds few at a time. */
+function* withoutEach(parts: readonly Moments[], outside: readonly Moments[] = []): Generator<Moments> {
+  if (parts.length === 1) return yield outside[0];
+  const halves = [parts.slice(0, parts.length >> 1), parts.slice(parts.length >> 1)];
+  for (const side of [0, 1]) yield* withoutEach(halves[side], [mergeMoments([...outside, ...halves[1 - side]])]);
+}
+
+/** Scores models of the training rows on the test rows. An error under `floor` is judged against that. */
+function scorer(test: Moments, training: Moments, intercept: boolean, floor: number) {
+  const distance = copyWide(test.mean);
+  if (intercept) addScaledWide(distance, 0, training.mean, 0, distance.hi.length, -1);
+  const second = secondMoments(test, distance);
+  const { matrix, size } = second;
+  const deviation = deviationsOf(matrix.hi, size, size);
+  const wide = outrunsFloat64(test);
+  return (point: Point) => {
+    const { terms } = point;
+    const gradient = timesSparse(matrix, terms, wide);
+    const value = Math.max(new Wide().addDot(terms, 0, gradient, 0, size).hi, 0);
+    // A unit move of the model changes the test error by twice `slope`, plus at most the square of `reach`.
+    const slope = point.gradientNorm(gradient.hi);
+    const reach = sumOfProducts(point.leeway, deviation);
+    const rounding = sumRounding(size, wide) * normOfProducts(terms.hi, deviation) ** 2;
+    const errorUnder = (other?: Noise) => {
+      const { move, mean } = boundsOf(point, other);
+      const noise = residualNoise(terms, second.noiseFrom(other ?? test.noise));
+      const shift = noise.values + mean;
+      const ofScoring = noise.sums ** 2 + (other ? 0 : rounding) + 2 * Math.sqrt(value) * shift;
+      return relative(ofScoring + 2 * move * slope + (move * reach + shift) ** 2, Math.max(value, floor));
+    };
+    return { value, accuracy: { error: errorUnder(), errorUnder } };
+  };
+}
+
+/** One sequence of α, and how to solve along it. */
+export interface Candidate {
+  readonly alphas: Float64Array;
+  solverFor(training: Moments): PathSolver<Point>;
+}
+
+export interface Scores {
+  /** By candidate, then fold, then α. Absent for a sample, and if the accuracy misses the tolerance. */
+  readonly errors?: number[][][];
+  readonly accuracy: Accuracy;
+}
+
+/** With no folds to hold out, the errors of the fits themselves stand in for those of their scores. */
+function forecast(inputs: Inputs, whole: Moments, { alphas, solverFor }: Candidate): Accuracy {
+  // It must reach the hardest α, whatever this rung makes of the others.
+  const lenient = { ...inputs, tolerance: Number.MAX_VALUE, enough: 1 };
+  return walk(solverFor(whole), alphas, lenient, (point) => ({
+    value: undefined,
+    accuracy: accuracyOf({ ...point, coversCoefficients: false, accuracy: undefined }),
+  })).accuracy;
+}
+
+/** `whole` is the `callerMoments` of all the rows. */
+export function crossValidate(inputs: Inputs, whole: Moments, candidates: readonly Candidate[]): Scores {
+  if (!inputs.parts) return { accuracy: forecast(inputs, whole, candidates[0]) };
+  const { intercept } = inputs;
+  const parts = inputs.parts.map((part) => callerMoments(part).moments);
+  const floor = RESIDUAL_FLOOR * systemOf(whole, { alpha: 0, intercept }).deviation[whole.features] ** 2;
+  const errors = candidates.map((): number[][] => []);
+  let worst: Accuracy | undefined;
+  let fold = 0;
+  for (const training of withoutEach(parts)) {
+    const score = scorer(parts[fold++], training, intercept, floor);
+    for (const [index, { alphas, solverFor }] of candidates.entries()) {
+      const { values, accuracy } = walk(solverFor(training), alphas, inputs, score);
+      if (accuracy.error > inputs.tolerance) return { accuracy };
+      if (!worst || accuracy.error > worst.error) worst = accuracy;
+      errors[index].push(values);
+    }
+  }
+  return { errors, accuracy: worst as Accuracy };
+}

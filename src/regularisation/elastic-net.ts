@@ -1,0 +1,97 @@
+// Minimises  ½·(mean squared residual) + λ₁‖w‖₁ + ½λ₂‖w‖²  from Moments, and proves how near the result is.
+import { tabulate } from '../floats.js';
+import { nonZeroIndices } from '../linalg/cholesky.js';
+import { largestMagnitude } from '../linalg/dense.js';
+import type { Factor } from '../linalg/triangle.js';
+import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
+import type { Moments } from '../moments/moments.js';
+import { type System, systemOf } from '../regression/system.js';
+import { copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { activeGradient, polish } from './active-set.js';
+import { descend, type Penalty } from './descent.js';
+import { boundsOf, outrunsFloat64, type Point, sumRounding } from './point.js';
+import { SubsetFactors } from './subset-factors.js';
+import type { PathSolver } from './walk.js';
+
+/** Above this condition number the accuracy contract covers fitted values only. */
+const COEFFICIENT_CONDITION = 1e9;
+
+export interface ElasticNetPoint extends Point {
+  /** Of A, on the columns that are active or within error of it. */
+  readonly factor: Factor;
+}
+
+/** Whether the Moments can tell columns that depend on each other from columns that are only close. */
+function resolvesDependence({ second, moments, deviation }: System, columns: readonly number[]): boolean {
+  const { products, values } = second.noiseFrom(moments.noise);
+  return columns.every((j) => products[j] + values[j] <= RANK_THRESHOLD * deviation[j]);
+}
+
+/** The point with its errors' measures, which must allow for each idle column that those errors could make active. */
+function certify(
+  system: System,
+  factors: SubsetFactors,
+  terms: WideArray,
+  gradient: WideArray,
+  penalty: Penalty,
+): ElasticNetPoint | undefined {
+  const { deviation } = system;
+  const { size } = system.second;
+  const excess = (j: number) => Math.abs(gradient.hi[j]) - penalty.l1;
+  const signs = tabulate(size - 1, (j) => Math.sign(terms.hi[j] || (excess(j) > 0 ? -gradient.hi[j] : 0)));
+  const left = activeGradient(gradient, terms, signs, penalty).hi;
+  const residualSquare = Math.max(new Wide().addDot(terms, 0, gradient, 0, size).hi, 0);
+  for (const inPlay = signs.slice(); ; ) {
+    const columns = nonZeroIndices(inPlay);
+    const factor = factors.withInverse(columns, penalty.l2);
+    const tied = factor?.dependent.length !== 0;
+    if (!factor || (tied && !resolvesDependence(system, columns))) return undefined;
+    const { leeway, gradientNorm, triangle } = factor;
+    const root = Math.sqrt(factor.rounding + sumRounding(columns.length, factors.wide));
+    const loosest = largestMagnitude(tabulate(size - 1, (j) => leeway[j] * triangle.deviation[j]));
+    const point: ElasticNetPoint = {
+      system,
+      terms,
+      residualSquare,
+      factor,
+      leeway,
+      gradientNorm,
+      rounding: tabulate(size, (j) => root * (triangle.deviation[j] || deviation[j])),
+      leftover: gradientNorm(left),
+      pull: gradientNorm(gradient.hi),
+      coversCoefficients: !tied && loosest <= COEFFICIENT_CONDITION,
+    };
+    // With a constant y, every coefficient is 0 whatever the errors.
+    if (deviation[size - 1] === 0) return point;
+    const bounds = boundsOf(point);
+    if (!Number.isFinite(bounds.move)) return undefined;
+    let grew = false;
+    for (let j = 0; j < size - 1; j++) {
+      if (inPlay[j] === 0 && deviation[j] > 0 && excess(j) + bounds.gradient(j) >= 0) [inPlay[j], grew] = [1, true];
+    }
+    if (!grew) return point;
+  }
+}
+
+/** Each solve starts from the one before. The Moments must be those of `callerMoments`. */
+export function elasticNetSolver(moments: Moments, intercept: boolean, l1Ratio: number): PathSolver<ElasticNetPoint> {
+  const system = systemOf(moments, { alpha: 0, intercept });
+  const { second } = system;
+  const terms = wideArray(second.size);
+  terms.hi[second.size - 1] = -1;
+  const plain = new SubsetFactors(second, false);
+  let wide: SubsetFactors | undefined;
+  const finish = (factors: SubsetFactors, penalty: Penalty) => {
+    const gradient = polish(system, factors, terms, penalty);
+    return certify(system, factors, copyWide(terms), gradient, penalty);
+  };
+  return function* (alpha) {
+    const penalty = { l1: alpha * l1Ratio, l2: alpha * (1 - l1Ratio) };
+    terms.lo.fill(0);
+    descend(second, terms.hi, penalty);
+    yield finish(plain, penalty);
+    if (!outrunsFloat64(moments)) return;
+    wide ??= new SubsetFactors(second, true);
+    yield finish(wide, penalty);
+  };
+}

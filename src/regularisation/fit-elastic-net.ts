@@ -1,0 +1,87 @@
+import type { FitArguments } from '../input/call.js';
+import type { Rule, Rules } from '../input/options.js';
+import type { Moments } from '../moments/moments.js';
+import { withRows } from '../moments/open.js';
+import { linearRules } from '../regression/fit-linear.js';
+import type { LinearModel } from '../regression/model.js';
+import { type Alphas, alphasRule, isListOf } from './alphas.js';
+import { type ChoiceOptions, choiceRules } from './choice.js';
+import {
+  type ElasticNetChoice,
+  type ElasticNetPath,
+  elasticNetChoiceTask,
+  elasticNetPathTask,
+  elasticNetTask,
+} from './elastic-net-tasks.js';
+import { type FoldOptions, foldRules, foldsOf } from './folds.js';
+import { type PenalisedOptions, penalisedRules, type RowOptions, runOnMoments, runOnRows, signatureOf } from './task.js';
+
+export interface SolveElasticNetOptions extends PenalisedOptions {
+  /** The strength of the penalty. The default is 1. */
+  alpha?: number;
+  /** The penalty's share on ‖w‖₁, from 0 for a ridge to 1 for the lasso. The default is 0.5. */
+  l1Ratio?: number;
+}
+export interface FitElasticNetOptions extends SolveElasticNetOptions, RowOptions {}
+
+export interface SolveElasticNetPathOptions extends Omit<SolveElasticNetOptions, 'alpha'> {
+  /** Values of α in any order, or how many to place from the data. The default is 100. */
+  alphas?: Alphas;
+}
+export interface ElasticNetPathOptions extends SolveElasticNetPathOptions, RowOptions {}
+
+export interface SolveElasticNetCVOptions extends Omit<SolveElasticNetPathOptions, 'l1Ratio'>, ChoiceOptions {
+  /** The penalty's share on ‖w‖₁, or a list of shares to choose among. The default is 0.5. */
+  l1Ratio?: number | ArrayLike<number>;
+}
+export interface FitElasticNetCVOptions extends SolveElasticNetCVOptions, FoldOptions, RowOptions {}
+
+const isShare = (value: unknown) => typeof value === 'number' && value >= 0 && value <= 1;
+const l1Ratio: Rule = ['a number from 0 to 1', isShare];
+const fitRules = (): Rules<SolveElasticNetOptions> => ({ alpha: linearRules.alpha, l1Ratio, ...penalisedRules });
+const pathRules = (): Rules<SolveElasticNetPathOptions> => ({ alphas: alphasRule, l1Ratio, ...penalisedRules });
+const cvRules = (): Rules<SolveElasticNetCVOptions> => ({
+  ...pathRules(),
+  l1Ratio: ['a number from 0 to 1, or a list of them', (value) => isShare(value) || isListOf(value, isShare)],
+  ...choiceRules,
+});
+
+/**
+ * Minimises Σ sᵢ(yᵢ − φ(xᵢ)·w − b)² / (2Σ sᵢ) + αρ‖w‖₁ + ½α(1 − ρ)‖w‖², where ρ is `l1Ratio` and s holds the weights.
+ * With `l1Ratio: 1` this is the lasso.
+ */
+export function fitElasticNet(...args: FitArguments<FitElasticNetOptions>): Promise<LinearModel> {
+  return withRows(signatureOf<FitElasticNetOptions>('fitElasticNet', fitRules()), args, (rows) =>
+    runOnRows('fitElasticNet', rows, elasticNetTask(rows.options)),
+  );
+}
+
+/** The fit that `fitElasticNet` would give for the rows behind these Moments. */
+export function solveElasticNet(moments: Moments, options: SolveElasticNetOptions = {}): LinearModel {
+  return runOnMoments({ caller: 'solveElasticNet', rules: fitRules(), takes: 'whole' }, moments, options, elasticNetTask);
+}
+
+/** The fit of `fitElasticNet` at each of many α, from one pass. */
+export function elasticNetPath(...args: FitArguments<ElasticNetPathOptions>): Promise<ElasticNetPath> {
+  return withRows(signatureOf<ElasticNetPathOptions>('elasticNetPath', pathRules()), args, (rows) =>
+    runOnRows('elasticNetPath', rows, elasticNetPathTask(rows.options)),
+  );
+}
+
+/** The path that `elasticNetPath` would give for the rows behind these Moments. */
+export function solveElasticNetPath(moments: Moments, options: SolveElasticNetPathOptions = {}): ElasticNetPath {
+  const call = { caller: 'solveElasticNetPath', rules: pathRules(), takes: 'whole' } as const;
+  return runOnMoments(call, moments, options, elasticNetPathTask);
+}
+
+/** Chooses α, and `l1Ratio` if given a list, by k-fold cross-validation in one pass. The default is 5 folds. */
+export function fitElasticNetCV(...args: FitArguments<FitElasticNetCVOptions>): Promise<ElasticNetChoice> {
+  return withRows(signatureOf<FitElasticNetCVOptions>('fitElasticNetCV', { ...cvRules(), ...foldRules }), args, (rows) =>
+    runOnRows('fitElasticNetCV', rows, elasticNetChoiceTask(rows.options), foldsOf(rows.options, rows.design.width - 1)),
+  );
+}
+
+/** As `fitElasticNetCV`, from the Moments of each fold. */
+export function solveElasticNetCV(folds: readonly Moments[], options: SolveElasticNetCVOptions = {}): ElasticNetChoice {
+  return runOnMoments({ caller: 'solveElasticNetCV', rules: cvRules(), takes: 'folds' }, folds, options, elasticNetChoiceTask);
+}

@@ -1,0 +1,49 @@
+import type { FitArguments } from '../input/call.js';
+import type { Rules } from '../input/options.js';
+import type { Moments } from '../moments/moments.js';
+import { withRows } from '../moments/open.js';
+import { type Alphas, alphasRule } from './alphas.js';
+import { type ChoiceOptions, choiceRules } from './choice.js';
+import { type FoldOptions, foldRules, foldsOf } from './folds.js';
+import { type RidgeChoice, type RidgePath, ridgeChoiceTask, ridgePathTask } from './ridge-tasks.js';
+import { type PenalisedOptions, penalisedRules, type RowOptions, runOnMoments, runOnRows, signatureOf } from './task.js';
+
+export interface SolveRidgePathOptions extends PenalisedOptions {
+  /** Values of `fitLinear`'s α, in any order, or how many to place from the data. The default is 50. */
+  alphas?: Alphas;
+}
+export interface RidgePathOptions extends SolveRidgePathOptions, RowOptions {}
+export interface SolveRidgeCVOptions extends SolveRidgePathOptions, ChoiceOptions {}
+export interface FitRidgeCVOptions extends SolveRidgeCVOptions, FoldOptions, RowOptions {}
+
+const pathRules = (): Rules<SolveRidgePathOptions> => ({ alphas: alphasRule, ...penalisedRules });
+
+/** The ridge fit of `fitLinear` at each of many α, with its degrees of freedom and GCV score, from one pass. */
+export function ridgePath(...args: FitArguments<RidgePathOptions>): Promise<RidgePath> {
+  return withRows(signatureOf<RidgePathOptions>('ridgePath', pathRules()), args, (rows) =>
+    runOnRows('ridgePath', rows, ridgePathTask(rows.options)),
+  );
+}
+
+/** The path that `ridgePath` would give for the rows behind these Moments. */
+export function solveRidgePath(moments: Moments, options: SolveRidgePathOptions = {}): RidgePath {
+  return runOnMoments({ caller: 'solveRidgePath', rules: pathRules(), takes: 'whole' }, moments, options, ridgePathTask);
+}
+
+/** Chooses the ridge's α by generalised cross-validation, or with `folds` or `shuffle` by k-fold, in one pass. */
+export function fitRidgeCV(...args: FitArguments<FitRidgeCVOptions>): Promise<RidgeChoice> {
+  const signature = signatureOf<FitRidgeCVOptions>('fitRidgeCV', { ...pathRules(), ...choiceRules, ...foldRules });
+  return withRows(signature, args, (rows) => {
+    const { options, design } = rows;
+    const folds = options.folds !== undefined || options.shuffle ? foldsOf(options, design.width - 1) : undefined;
+    return runOnRows('fitRidgeCV', rows, ridgeChoiceTask(options, folds !== undefined), folds);
+  });
+}
+
+/** As `fitRidgeCV`: by generalised cross-validation from the Moments of all rows, or by k-fold from each fold's. */
+export function solveRidgeCV(moments: Moments | readonly Moments[], options: SolveRidgeCVOptions = {}): RidgeChoice {
+  const rules = { ...pathRules(), ...choiceRules };
+  return runOnMoments({ caller: 'solveRidgeCV', rules, takes: 'either' }, moments, options, (checked) =>
+    ridgeChoiceTask(checked, Array.isArray(moments)),
+  );
+}

@@ -1,0 +1,127 @@
+import { GramianError } from '../errors.js';
+import type { Dataset } from '../input/dataset.js';
+import { aBoolean, aNumber, type Rules } from '../input/options.js';
+import { sliceOf, subsetOf } from '../input/subset.js';
+import { isList } from '../input/table.js';
+import { randomSource } from '../numbers.js';
+
+export const DEFAULT_FOLDS = 5;
+const MOST_FOLDS = 1000;
+/** Folds times columns squared. Their Moments then take 1.6 GB. */
+const MOST_ENTRIES = 1e8;
+
+export interface FoldOptions {
+  /**
+   * A count of folds, from 2 to 1,000, each a run of neighbouring rows; a stream's rows are dealt out in turn instead.
+   * Or a label for each row: rows with the same label are held out together.
+   */
+  folds?: number | ArrayLike<number | string>;
+  /** Deals the rows out to a count of folds at random. */
+  shuffle?: boolean;
+  /** Seeds the shuffle. The default is 0. */
+  seed?: number;
+}
+
+export const foldRules: Rules<FoldOptions> = {
+  folds: [
+    `a whole number from 2 to ${MOST_FOLDS}, or an array with one label a row`,
+    (value) => isList(value) || (Number.isInteger(value) && (value as number) >= 2 && (value as number) <= MOST_FOLDS),
+  ],
+  shuffle: aBoolean,
+  seed: aNumber('a whole number', Number.isInteger),
+};
+
+export interface Folds {
+  /** For messages. */
+  readonly labels: readonly (number | string)[];
+  split(data: Dataset, firstRow?: number): Dataset[];
+  /** Throws if a stream has ended with labels left over. */
+  checkEnd?(): void;
+}
+
+function badFolds(message: string, row?: number): GramianError {
+  return new GramianError('INVALID_OPTION', message, { option: 'folds', ...(row !== undefined && { row }) });
+}
+
+function dealOut(data: Dataset, count: number, foldOf: (row: number) => number): Dataset[] {
+  const rows = Array.from({ length: count }, (): number[] => []);
+  for (let row = 0; row < data.rows; row++) rows[foldOf(row)].push(row);
+  return rows.map((own) => subsetOf(data, own));
+}
+
+/** As scikit-learn's KFold: the first folds take the rows left over. */
+function inRuns(data: Dataset, count: number): Dataset[] {
+  const start = (fold: number) => fold * Math.floor(data.rows / count) + Math.min(fold, data.rows % count);
+  return Array.from({ length: count }, (_, fold) => sliceOf(data, start(fold), start(fold + 1)));
+}
+
+/** Each run of `count` rows is dealt in an order of its own. So folds are even, however a stream is cut. */
+function shuffledDeal(count: number, seed: number): (row: number) => number {
+  const order = new Array<number>(count);
+  const offset = Math.floor(randomSource(seed)() * 2 ** 30);
+  let dealt = -1;
+  return (row) => {
+    const round = Math.floor(row / count);
+    if (round !== dealt) {
+      const random = randomSource(offset + round);
+      for (let i = 0; i < count; i++) {
+        const other = Math.min(i, Math.floor((random() / Math.sqrt(12) + 0.5) * (i + 1)));
+        order[i] = order[other];
+        order[other] = i;
+      }
+      dealt = round;
+    }
+    return order[row % count];
+  };
+}
+
+function byLabel(given: ArrayLike<number | string>): Folds {
+  const numbers = new Map<number | string, number>();
+  const foldOf = Uint16Array.from(given, (label, row) => {
+    if (typeof label !== 'string' && !Number.isFinite(label)) {
+      throw badFolds(`folds[${row}] is ${String(label)}. A label is a finite number or text.`, row);
+    }
+    if (!numbers.has(label)) numbers.set(label, numbers.size);
+    if (numbers.size > MOST_FOLDS) throw badFolds(`folds has over ${MOST_FOLDS} different labels. Use fewer.`);
+    return numbers.get(label) as number;
+  });
+  if (numbers.size < 2) throw badFolds('folds needs at least two different labels.');
+  let end = 0;
+  let mayEndUnseen = false;
+  return {
+    labels: [...numbers.keys()],
+    checkEnd() {
+      if (end < given.length && !mayEndUnseen) throw labelCountError(given, end);
+    },
+    split(data, firstRow) {
+      end = (firstRow ?? 0) + data.rows;
+      // A stream passes over a piece in which no row counts.
+      mayEndUnseen = data.missing === 'drop' || data.weights !== undefined;
+      if (firstRow === undefined ? end !== given.length : end > given.length) throw labelCountError(given, end);
+      return dealOut(data, numbers.size, (row) => foldOf[(firstRow ?? 0) + row]);
+    },
+  };
+}
+
+function labelCountError(given: ArrayLike<unknown>, rows: number): GramianError {
+  return new GramianError('SHAPE', `folds has ${given.length} labels for ${rows} rows.`, { option: 'folds' });
+}
+
+function byCount(count: number, { shuffle, seed = 0 }: FoldOptions): Folds {
+  const deal = shuffle ? shuffledDeal(count, seed) : (row: number) => row % count;
+  return {
+    labels: Array.from({ length: count }, (_, fold) => fold),
+    split: (data, firstRow) =>
+      shuffle || firstRow !== undefined ? dealOut(data, count, (row) => deal((firstRow ?? 0) + row)) : inRuns(data, count),
+  };
+}
+
+/** `columns` counts those of each fold's Moments. */
+export function foldsOf(options: FoldOptions, columns: number): Folds {
+  const { folds = DEFAULT_FOLDS, shuffle } = options;
+  if (shuffle && typeof folds !== 'number') throw badFolds('shuffle needs a count of folds, not labels.');
+  const result = typeof folds === 'number' ? byCount(folds, options) : byLabel(folds);
+  if (result.labels.length * columns ** 2 <= MOST_ENTRIES) return result;
+  const message = `${result.labels.length} folds of ${columns} columns pass the limit of 1e8 for folds × columns². Use fewer.`;
+  throw new GramianError('TOO_WIDE', message, { option: 'folds' });
+}

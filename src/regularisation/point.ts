@@ -1,0 +1,165 @@
+// One penalised fit, and the bounds on its errors.
+// Both objectives are strongly convex in the norm of A, the penalised matrix on the columns in play. So an error δ in
+// the gradient moves the fit by at most ‖δ‖ in the norm of A⁻¹, and the diagonal of A⁻¹ turns that into every bound.
+import type { Noise } from '../backend/backend.js';
+import { floats, tabulate } from '../floats.js';
+import { dot, normOfProducts, sumOfProducts } from '../linalg/dense.js';
+import { solveTransposed, solveUpper, type Triangle, toScaled } from '../linalg/triangle.js';
+import type { Moments } from '../moments/moments.js';
+import type { Attempt } from '../moments/problem.js';
+import { EPSILON_64, randomSource, relative } from '../numbers.js';
+import { RESIDUAL_FLOOR } from '../regression/errors.js';
+import type { System } from '../regression/system.js';
+import { addScaledWide, type WideArray, wideArray } from '../wide/wide.js';
+
+/** With no more columns than this, unit vectors give the exact inverse instead. */
+const PROBES = 8;
+
+export type Accuracy = Pick<Attempt, 'error' | 'errorUnder'>;
+
+export const UNRESOLVED: Accuracy = { error: Number.POSITIVE_INFINITY, errorUnder: () => Number.POSITIVE_INFINITY };
+
+/** Its arrays run over the system's columns, and squares are weighted means. */
+export interface Point {
+  readonly system: System;
+  /** The coefficients, then −1 for y, so that a row times this is its residual. */
+  readonly terms: WideArray;
+  readonly residualSquare: number;
+  /** The root of each diagonal entry of A⁻¹, and 0 for a column that is out of play. */
+  readonly leeway: Float64Array;
+  /** The solver's own rounding, in the form of `Noise.products`. */
+  readonly rounding: Float64Array;
+  /** The norm of the gradient that the solver left. */
+  readonly leftover: number;
+  /** A bound on the norm of the penalty's gradient. */
+  readonly pull: number;
+  /** Whether the data determine the coefficients, and not only the fitted values. */
+  readonly coversCoefficients: boolean;
+  /** √(gᵀA⁻¹g), the norm meant above. */
+  gradientNorm(gradient: Float64Array): number;
+  /** A sharper account than `accuracyOf` could give, if the solver has one. */
+  readonly accuracy?: Accuracy;
+}
+
+/** Whether the Moments' sums hold digits that float64 arithmetic would lose. */
+export function outrunsFloat64({ noise, features, targets }: Moments): boolean {
+  return noise.products[features + targets] ** 2 < EPSILON_64;
+}
+
+/** The relative error of a sum of products. */
+export function sumRounding(length: number, wide: boolean): number {
+  return (wide ? 3e-32 : EPSILON_64) * (2 + Math.sqrt(length));
+}
+
+/** A symmetric matrix times a vector, at a cost in proportion to the vector's non-zero entries. */
+export function timesSparse(matrix: WideArray, vector: WideArray, wide: boolean): WideArray {
+  const size = vector.hi.length;
+  const product = wideArray(size);
+  const [sums, entries] = [product.hi, matrix.hi];
+  for (let j = 0, row = 0; j < size; j++, row += size) {
+    const factor = vector.hi[j];
+    if (factor === 0) continue;
+    if (wide) addScaledWide(product, 0, matrix, row, size, factor, vector.lo[j]);
+    else for (let i = 0; i < size; i++) sums[i] += factor * entries[row + i];
+  }
+  return product;
+}
+
+/** What a Cholesky factor of A says of A⁻¹. */
+export function inverseOf(triangle: Triangle, size: number): Pick<Point, 'leeway' | 'gradientNorm'> {
+  const { kept, deviation } = triangle;
+  const rank = kept.length;
+  const random = randomSource(rank);
+  const [squares, probe] = [floats(rank), floats(rank)];
+  for (let index = 0; index < Math.min(rank, PROBES); index++) {
+    // Twice the usual size, since a few random probes can miss half of an entry's root.
+    for (let i = 0; i < rank; i++) probe[i] = rank > PROBES ? (2 * random()) / Math.sqrt(PROBES) : Number(i === index);
+    solveUpper(triangle, probe);
+    for (let i = 0; i < rank; i++) squares[i] += probe[i] * probe[i];
+  }
+  const leeway = floats(size);
+  for (let i = 0; i < rank; i++) leeway[kept[i]] = Math.sqrt(Math.max(squares[i], 1)) / deviation[kept[i]];
+  return {
+    leeway,
+    gradientNorm(gradient) {
+      const whitened = solveTransposed(triangle, toScaled(triangle, gradient));
+      return Math.sqrt(dot(whitened, whitened));
+    },
+  };
+}
+
+/** What noise does to the residuals: the root of the error in their square's sums, and the error in their values. */
+export function residualNoise({ hi }: WideArray, { products, values, anchor }: Noise): { sums: number; values: number } {
+  const terms = anchor ? tabulate(hi.length, (j) => hi[j] - (anchor[j] ?? 0)) : hi;
+  return { sums: normOfProducts(terms, products), values: sumOfProducts(terms, values) };
+}
+
+/** Absolute errors, as root mean squares over the fitted rows. */
+export interface Bounds {
+  /** Of the solution, in the norm of A. Infinite if the noise could swamp A. */
+  readonly move: number;
+  /** Of the mean squared residual. */
+  readonly square: number;
+  /** Of the mean residual, which the intercept takes up. */
+  readonly mean: number;
+  /** The relative error of A⁻¹. */
+  readonly inverse: number;
+  /** Of one entry of the gradient, at the exact solution. */
+  gradient(column: number): number;
+}
+
+/** A `forecast` is the noise of some other rung, which brings its own solver. */
+export function boundsOf(point: Point, forecast?: Noise): Bounds {
+  const { system, terms, leeway, rounding, pull } = point;
+  const noise = system.second.noiseFrom(forecast ?? system.moments.noise);
+  const own = forecast ? 0 : 1;
+  const found = residualNoise(terms, noise);
+  const sums = found.sums + own * normOfProducts(terms.hi, rounding);
+  const bySums = normOfProducts(leeway, noise.products) + own * normOfProducts(leeway, rounding);
+  const byValues = normOfProducts(leeway, noise.values);
+  const inverse = bySums * bySums + 2 * byValues;
+  const residual = Math.sqrt(point.residualSquare);
+  const solving = own * point.leftover + 2 * EPSILON_64 * pull;
+  const pushed = bySums * sums + byValues * (residual + sums) + found.values + solving;
+  const move = inverse < 0.1 ? pushed / (1 - inverse) : Number.POSITIVE_INFINITY;
+  return {
+    move,
+    square: sums * sums + 2 * residual * found.values + move * (move + 2 * pull),
+    mean: sums * noise.products[leeway.length] + found.values,
+    inverse,
+    gradient: (j) =>
+      (noise.products[j] + rounding[j]) * sums + noise.values[j] * residual + system.deviation[j] * (found.values + move),
+  };
+}
+
+/** The errors of the accuracy contract: of the fitted values, the residual sum and, where covered, the coefficients. */
+export function accuracyOf(point: Point): Accuracy {
+  if (point.accuracy) return point.accuracy;
+  const { deviation } = point.system;
+  const target = deviation.length - 1;
+  const unit = deviation[target];
+  let [largest, loosest] = [unit, 0];
+  for (let j = 0; j < target; j++) {
+    largest = Math.max(largest, Math.abs(point.terms.hi[j]) * deviation[j]);
+    loosest = Math.max(loosest, point.leeway[j] * deviation[j]);
+  }
+  const errorUnder = (forecast?: Noise) => {
+    if (unit === 0) return 0;
+    const { move, square } = boundsOf(point, forecast);
+    const error = Math.max(
+      move / unit,
+      square / Math.max(point.residualSquare, RESIDUAL_FLOOR * unit * unit),
+      point.coversCoefficients ? (move * loosest) / largest : 0,
+    );
+    return relative(error + 4 * EPSILON_64, 1);
+  };
+  return { error: errorUnder(), errorUnder };
+}
+
+/** The accuracy of two results together. */
+export function both(a: Accuracy, b: Accuracy): Accuracy {
+  return {
+    error: Math.max(a.error, b.error),
+    errorUnder: (noise) => Math.max(a.errorUnder(noise), b.errorUnder(noise)),
+  };
+}

@@ -1,0 +1,93 @@
+import type { Noise } from '../backend/backend.js';
+import { GramianError } from '../errors.js';
+import { relative } from '../numbers.js';
+import { RESIDUAL_FLOOR } from '../regression/errors.js';
+import { type Alphas, ridgeAlphas } from './alphas.js';
+import { callerMoments } from './caller-moments.js';
+import { type Choice, type ChoiceOptions, type Curve, chosen, chosenAlpha, type FoldCurve, foldCurve } from './choice.js';
+import { crossValidate } from './cross-validate.js';
+import { type Path, stepOf, toPath } from './path.js';
+import { type Accuracy, accuracyOf, both, boundsOf } from './point.js';
+import { type RidgePoint, ridgeSolver } from './ridge.js';
+import { ridgeFit } from './single-fit.js';
+import { type Inputs, outOfReach, type Task } from './task.js';
+import { walk } from './walk.js';
+
+export interface RidgePath extends Path {
+  /** The trace of the hat matrix, in which an intercept counts 1. */
+  readonly degreesOfFreedom: Float64Array;
+  /** The generalised cross-validation score: the weighted mean squared residual over (1 − df/n)². */
+  readonly gcv: Float64Array;
+}
+
+/** `standardErrors` and `foldErrors` are present if there were folds. */
+export interface RidgeChoice extends Choice, Curve, Partial<Omit<FoldCurve, keyof Curve>> {}
+
+/** Near interpolation the score is a ratio of two small numbers, so both must have their digits. */
+function gcvOf(point: RidgePoint) {
+  const { moments, deviation, intercept } = point.system;
+  const { count, features } = moments;
+  if (intercept && count === 1) throw new GramianError('NO_ROWS', 'Generalised cross-validation needs two or more rows.');
+  const left = point.freedom();
+  const inflation = (count / left.value) ** 2;
+  const gcv = point.residualSquare * inflation;
+  const degreesOfFreedom = count - left.value;
+  const errorUnder = (forecast?: Noise) => {
+    const { square, inverse } = boundsOf(point, forecast);
+    const shrunk = Math.max(features + Number(intercept) - degreesOfFreedom, 0);
+    const ofFreedom = relative((forecast ? 0 : left.error) + inverse * shrunk, Math.max(left.value, 0));
+    return relative(square * inflation, Math.max(gcv, RESIDUAL_FLOOR * deviation[features] ** 2)) + 2 * ofFreedom;
+  };
+  return { value: { gcv, degreesOfFreedom }, accuracy: { error: errorUnder(), errorUnder } };
+}
+
+function prepare(inputs: Inputs, wanted: Alphas | undefined) {
+  const caller = callerMoments(inputs.moments);
+  const { intercept, tolerance } = inputs;
+  const alphas = ridgeAlphas(caller.moments, intercept, wanted);
+  const goal = { intercept, tolerance, keepsAll: caller.moments !== inputs.moments };
+  return { ...caller, alphas, solverFor: (training: Inputs['moments']) => ridgeSolver(training, alphas, goal) };
+}
+
+export function ridgePathTask(options: { alphas?: Alphas }): Task<RidgePath> {
+  return {
+    isPath: true,
+    run(inputs) {
+      const { moments, original, alphas, solverFor } = prepare(inputs, options.alphas);
+      const { values, accuracy } = walk(solverFor(moments), alphas, inputs, (point) => {
+        const score = gcvOf(point);
+        return { value: { ...stepOf(point), ...score.value }, accuracy: both(accuracyOf(point), score.accuracy) };
+      });
+      return {
+        ...original(accuracy),
+        result: () => ({
+          ...toPath(inputs, alphas, values, accuracy.error),
+          degreesOfFreedom: Float64Array.from(values, (step) => step.degreesOfFreedom),
+          gcv: Float64Array.from(values, (step) => step.gcv),
+        }),
+      };
+    },
+  };
+}
+
+export function ridgeChoiceTask(options: { alphas?: Alphas } & ChoiceOptions, byFolds: boolean): Task<RidgeChoice> {
+  if (!byFolds && options.choose === 'oneStandardError') {
+    throw new GramianError('INVALID_OPTION', "choose: 'oneStandardError' needs folds.", { option: 'choose' });
+  }
+  return {
+    isPath: true,
+    run(inputs) {
+      const { moments, original, ...candidate } = prepare(inputs, options.alphas);
+      const { alphas, solverFor } = candidate;
+      const finish = (curve: Curve, scores: Accuracy) =>
+        chosen(ridgeFit(inputs, chosenAlpha(curve, options)), original(scores), curve);
+      if (byFolds) {
+        const { errors, accuracy } = crossValidate(inputs, moments, [candidate]);
+        return errors ? finish(foldCurve(alphas, errors[0]), accuracy) : outOfReach(original(accuracy));
+      }
+      const { values, accuracy } = walk(solverFor(moments), alphas, inputs, gcvOf);
+      if (values.length < alphas.length) return outOfReach(original(accuracy));
+      return finish({ alphas: alphas.slice(), meanSquaredErrors: Float64Array.from(values, (step) => step.gcv) }, accuracy);
+    },
+  };
+}

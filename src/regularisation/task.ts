@@ -1,0 +1,133 @@
+// What every penalised call shares: it is a task on Moments, which come from rows or from the caller.
+import { type Basis, basisRule } from '../basis/basis.js';
+import { GramianError, showValue } from '../errors.js';
+import type { Signature } from '../input/call.js';
+import { aBoolean, checkOptions, type Rules } from '../input/options.js';
+import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../job/options.js';
+import { mergeMoments } from '../moments/merge.js';
+import { checkMoments, type Moments } from '../moments/moments.js';
+import type { OpenRows } from '../moments/open.js';
+import { type Attempt, requireAccuracy } from '../moments/problem.js';
+import type { Folds } from './folds.js';
+import type { Accuracy } from './point.js';
+import type { Aim } from './walk.js';
+
+/** Options of every penalised fit, from rows or from Moments. */
+export interface PenalisedOptions {
+  /** Whether to fit an intercept, which is never penalised. The default is true. */
+  intercept?: boolean;
+  /** The largest relative error that the result may have. The default is 1e-6. */
+  tolerance?: number;
+}
+
+/** Further options of a penalised fit that reads rows. */
+export interface RowOptions extends FitOptions {
+  /** The basis functions φ. The default is the columns of x. */
+  basis?: Basis;
+}
+
+export const penalisedRules: Rules<PenalisedOptions> = { intercept: aBoolean, tolerance: toleranceRule };
+
+export function signatureOf<Options extends RowOptions>(
+  caller: string,
+  own: Rules<Omit<Options, keyof RowOptions>>,
+): Signature<Options> {
+  return { caller, rules: { ...own, basis: basisRule, ...fitRules } as Rules<Options>, target: 'required' };
+}
+
+export interface Inputs extends Aim {
+  readonly moments: Moments;
+  /** Absent for a sample of the rows, whose result nobody asks for. */
+  readonly parts?: readonly Moments[];
+  readonly intercept: boolean;
+  readonly small: boolean;
+}
+
+export interface Outcome<Result> extends Accuracy, Pick<Attempt, 'guess'> {
+  /** Only for an outcome within the tolerance, once its Moments' diagnostics are complete. */
+  result(): Result;
+}
+
+export interface Task<Result> {
+  run(inputs: Inputs): Outcome<Result>;
+  /** Whether it solves at many α, which makes a sample dear and 13 digits out of reach. */
+  readonly isPath: boolean;
+}
+
+/** The estimates that small jobs aim at. */
+const SMALL_FIT_ERROR = 1e-12;
+const SMALL_PATH_ERROR = 1e-9;
+
+/** The outcome of a sample, or of Moments that miss the tolerance. It has no result. */
+export function outOfReach({ error, errorUnder }: Accuracy): Outcome<never> {
+  return { error, errorUnder, result: undefined as never };
+}
+
+function checkOneTarget(caller: string, targets: number): void {
+  if (targets === 1) return;
+  const remedy = targets === 0 ? 'Pass y to accumulate()' : 'Call it once for each';
+  throw new GramianError('SHAPE', `${caller} fits one target, and there are ${targets}. ${remedy}.`);
+}
+
+function attempt<Result>(
+  task: Task<Result>,
+  options: PenalisedOptions & Pick<FitOptions, 'signal'>,
+  given: Moments,
+  parts?: readonly Moments[],
+  small = false,
+): Attempt & Outcome<Result> {
+  const { intercept = true, tolerance = DEFAULT_TOLERANCE, signal } = options;
+  const enough = small ? Math.min(tolerance, task.isPath ? SMALL_PATH_ERROR : SMALL_FIT_ERROR) : tolerance;
+  const moments = { ...given, flatTarget: true };
+  const outcome = task.run({ moments, parts, intercept, tolerance, enough, signal, small });
+  return { ...outcome, moments, wantsMore: small && outcome.error > enough };
+}
+
+function withRowsInEach(parts: readonly (Moments | undefined)[], { labels }: Folds): readonly Moments[] {
+  const empty = parts.indexOf(undefined);
+  if (empty < 0) return parts as Moments[];
+  const message = `Fold ${showValue(labels[empty])} has no row that counts. Use fewer folds, or shuffle.`;
+  throw new GramianError('NO_ROWS', message, { option: 'folds' });
+}
+
+export async function runOnRows<Result>(
+  caller: string,
+  { options, design, solve }: OpenRows<PenalisedOptions & RowOptions>,
+  task: Task<Result>,
+  folds?: Folds,
+): Promise<Result> {
+  checkOneTarget(caller, design.targets);
+  const solution = await solve({
+    solve(moments, small, parts) {
+      if (parts) folds?.checkEnd?.();
+      return attempt(task, options, moments, parts && folds && withRowsInEach(parts, folds), small);
+    },
+    split: folds?.split,
+    rowsToRepayPilot: task.isPath ? Number.POSITIVE_INFINITY : 0,
+    magnification: 1000,
+  });
+  const remedy = 'The problem is too ill-conditioned: raise alpha or the tolerance, or centre and rescale x.';
+  requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
+  return solution.result();
+}
+
+/** `given` is the Moments of all the rows, or a list with those of each fold. */
+export function runOnMoments<Options extends PenalisedOptions, Result>(
+  { caller, rules, takes }: { caller: string; rules: Rules<Options>; takes: 'whole' | 'folds' | 'either' },
+  given: Moments | readonly Moments[],
+  options: Options,
+  taskOf: (options: Options) => Task<Result>,
+): Result {
+  const parts: Moments[] | undefined = takes !== 'whole' && Array.isArray(given) ? given : undefined;
+  if (parts ? parts.length < 2 : takes === 'folds') {
+    throw new GramianError('SHAPE', `${caller} takes a list with the Moments of each of two or more folds.`);
+  }
+  const whole = parts ? mergeMoments(parts) : (given as Moments);
+  checkMoments('moments', whole);
+  checkOptions(caller, options, rules);
+  checkOneTarget(caller, whole.targets);
+  const solution = attempt(taskOf(options), options, whole, parts);
+  const remedy = 'Accumulate again with a smaller tolerance, or solve with a larger alpha or tolerance.';
+  requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
+  return solution.result();
+}

@@ -1,0 +1,42 @@
+import { type Accuracy, type Point, UNRESOLVED } from './point.js';
+
+/** Offers solutions at one α, each dearer and more careful than the last. α falls from call to call. */
+export type PathSolver<Found extends Point> = (alpha: number) => Iterable<Found | undefined>;
+
+export interface Aim {
+  readonly tolerance: number;
+  /** The error at which a more careful solver is no longer tried. It is at most the tolerance. */
+  readonly enough: number;
+  readonly signal?: AbortSignal;
+}
+
+export interface Walk<Value> {
+  /** One an α, unless the walk ended at one that missed the tolerance. */
+  readonly values: Value[];
+  /** That of the worst. */
+  readonly accuracy: Accuracy;
+}
+
+/** Solves at each α and keeps what `measure` makes of it, so that no factorisation outlives its turn. */
+export function walk<Found extends Point, Value>(
+  solver: PathSolver<Found>,
+  alphas: Iterable<number>,
+  { tolerance, enough, signal }: Aim,
+  measure: (point: Found) => { value: Value; accuracy: Accuracy },
+): Walk<Value> {
+  const values: Value[] = [];
+  let worst: Accuracy | undefined;
+  for (const alpha of alphas) {
+    signal?.throwIfAborted();
+    let best: ReturnType<typeof measure> | undefined;
+    for (const point of solver(alpha)) {
+      const found = point && measure(point);
+      if (found && !(best && best.accuracy.error < found.accuracy.error)) best = found;
+      if (best && best.accuracy.error <= enough) break;
+    }
+    if (!best || best.accuracy.error > tolerance) return { values, accuracy: best?.accuracy ?? UNRESOLVED };
+    values.push(best.value);
+    if (!worst || best.accuracy.error > worst.error) worst = best.accuracy;
+  }
+  return { values, accuracy: worst ?? UNRESOLVED };
+}
