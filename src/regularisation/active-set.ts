@@ -13,7 +13,12 @@ import type { SubsetFactors } from './subset-factors.js';
 const MOST_ADMITTED = 16;
 
 /** The whole objective's gradient on the columns that have a sign, from that of the squares. */
-export function activeGradient(gradient: WideArray, terms: WideArray, signs: Float64Array, penalty: Penalty): WideArray {
+export function activeGradient(
+  gradient: WideArray,
+  terms: WideArray,
+  signs: Float64Array,
+  penalty: Penalty,
+): WideArray {
   const total = wideArray(signs.length);
   const value = new Wide();
   for (let j = 0; j < signs.length; j++) {

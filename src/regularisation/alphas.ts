@@ -52,7 +52,12 @@ export function ridgeAlphas(moments: Moments, intercept: boolean, alphas: Alphas
 }
 
 /** As scikit-learn's: from the least α at which every coefficient is 0, down to a thousandth of that. */
-export function elasticNetAlphas(moments: Moments, intercept: boolean, l1Ratio: number, alphas: Alphas = 100): Float64Array {
+export function elasticNetAlphas(
+  moments: Moments,
+  intercept: boolean,
+  l1Ratio: number,
+  alphas: Alphas = 100,
+): Float64Array {
   return gridOf(alphas, () => {
     const { matrix, size } = systemOf(moments, { alpha: 0, intercept }).second;
     const steepest = largestMagnitude(matrix.hi.subarray(size * (size - 1), size * size - 1));

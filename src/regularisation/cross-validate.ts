@@ -10,8 +10,17 @@ import { relative } from '../numbers.js';
 import { RESIDUAL_FLOOR } from '../regression/errors.js';
 import { systemOf } from '../regression/system.js';
 import { addScaledWide, copyWide, Wide } from '../wide/wide.js';
-import { type Accuracy, accuracyOf, boundsOf, outrunsFloat64, type Point, residualNoise, sumRounding, timesSparse } from './point.js';
 import { callerMoments } from './caller-moments.js';
+import {
+  type Accuracy,
+  accuracyOf,
+  boundsOf,
+  outrunsFloat64,
+  type Point,
+  residualNoise,
+  sumRounding,
+  timesSparse,
+} from './point.js';
 import type { Inputs } from './task.js';
 import { type PathSolver, walk } from './walk.js';
 

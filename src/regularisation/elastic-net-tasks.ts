@@ -3,7 +3,15 @@ import type { Moments } from '../moments/moments.js';
 import type { LinearModel } from '../regression/model.js';
 import { type Alphas, elasticNetAlphas } from './alphas.js';
 import { callerMoments } from './caller-moments.js';
-import { type Choice, type ChoiceOptions, chosen, chosenAlpha, type FoldCurve, foldCurve, leastError } from './choice.js';
+import {
+  type Choice,
+  type ChoiceOptions,
+  chosen,
+  chosenAlpha,
+  type FoldCurve,
+  foldCurve,
+  leastError,
+} from './choice.js';
 import { crossValidate } from './cross-validate.js';
 import { elasticNetSolver } from './elastic-net.js';
 import { type Path, stepOf, toPath } from './path.js';
@@ -30,7 +38,8 @@ export interface ElasticNetChoice extends Choice, ElasticNetCurve {
 
 function checkGrid(l1Ratios: readonly number[], alphas?: Alphas): void {
   if (typeof alphas === 'object' || !l1Ratios.includes(0)) return;
-  const message = 'With an l1Ratio of 0 no alpha makes every coefficient 0. List the alphas, or use ridgePath or fitRidgeCV.';
+  const message =
+    'With an l1Ratio of 0 no alpha makes every coefficient 0. List the alphas, or use ridgePath or fitRidgeCV.';
   throw new GramianError('INVALID_OPTION', message, { option: 'alphas' });
 }
 
@@ -47,10 +56,15 @@ export function elasticNetPathTask(options: { alphas?: Alphas; l1Ratio?: number 
     run(inputs) {
       const { moments, original } = callerMoments(inputs.moments);
       const alphas = elasticNetAlphas(moments, inputs.intercept, l1Ratio, options.alphas);
-      const { values, accuracy } = walk(elasticNetSolver(moments, inputs.intercept, l1Ratio), alphas, inputs, (point) => ({
-        value: stepOf(point),
-        accuracy: accuracyOf(point),
-      }));
+      const { values, accuracy } = walk(
+        elasticNetSolver(moments, inputs.intercept, l1Ratio),
+        alphas,
+        inputs,
+        (point) => ({
+          value: stepOf(point),
+          accuracy: accuracyOf(point),
+        }),
+      );
       return { ...original(accuracy), result: () => ({ ...toPath(inputs, alphas, values, accuracy.error), l1Ratio }) };
     },
   };
@@ -72,9 +86,15 @@ export function elasticNetChoiceTask(
       }));
       const { errors, accuracy } = crossValidate(inputs, moments, candidates);
       if (!errors) return outOfReach(original(accuracy));
-      const curves = l1Ratios.map((l1Ratio, index) => ({ l1Ratio, ...foldCurve(candidates[index].alphas, errors[index]) }));
+      const curves = l1Ratios.map((l1Ratio, index) => ({
+        l1Ratio,
+        ...foldCurve(candidates[index].alphas, errors[index]),
+      }));
       const best = curves.reduce((least, curve) => (leastError(curve) < leastError(least) ? curve : least));
-      return chosen(elasticNetFit(inputs, chosenAlpha(best, options), best.l1Ratio), original(accuracy), { ...best, curves });
+      return chosen(elasticNetFit(inputs, chosenAlpha(best, options), best.l1Ratio), original(accuracy), {
+        ...best,
+        curves,
+      });
     },
   };
 }

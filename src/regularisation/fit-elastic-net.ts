@@ -14,7 +14,14 @@ import {
   elasticNetTask,
 } from './elastic-net-tasks.js';
 import { type FoldOptions, foldRules, foldsOf } from './folds.js';
-import { type PenalisedOptions, penalisedRules, type RowOptions, runOnMoments, runOnRows, signatureOf } from './task.js';
+import {
+  type PenalisedOptions,
+  penalisedRules,
+  type RowOptions,
+  runOnMoments,
+  runOnRows,
+  signatureOf,
+} from './task.js';
 
 export interface SolveElasticNetOptions extends PenalisedOptions {
   /** The strength of the penalty. The default is 1. */
@@ -58,7 +65,12 @@ export function fitElasticNet(...args: FitArguments<FitElasticNetOptions>): Prom
 
 /** The fit that `fitElasticNet` would give for the rows behind these Moments. */
 export function solveElasticNet(moments: Moments, options: SolveElasticNetOptions = {}): LinearModel {
-  return runOnMoments({ caller: 'solveElasticNet', rules: fitRules(), takes: 'whole' }, moments, options, elasticNetTask);
+  return runOnMoments(
+    { caller: 'solveElasticNet', rules: fitRules(), takes: 'whole' },
+    moments,
+    options,
+    elasticNetTask,
+  );
 }
 
 /** The fit of `fitElasticNet` at each of many α, from one pass. */
@@ -76,12 +88,25 @@ export function solveElasticNetPath(moments: Moments, options: SolveElasticNetPa
 
 /** Chooses α, and `l1Ratio` if given a list, by k-fold cross-validation in one pass. The default is 5 folds. */
 export function fitElasticNetCV(...args: FitArguments<FitElasticNetCVOptions>): Promise<ElasticNetChoice> {
-  return withRows(signatureOf<FitElasticNetCVOptions>('fitElasticNetCV', { ...cvRules(), ...foldRules }), args, (rows) =>
-    runOnRows('fitElasticNetCV', rows, elasticNetChoiceTask(rows.options), foldsOf(rows.options, rows.design.width - 1)),
+  return withRows(
+    signatureOf<FitElasticNetCVOptions>('fitElasticNetCV', { ...cvRules(), ...foldRules }),
+    args,
+    (rows) =>
+      runOnRows(
+        'fitElasticNetCV',
+        rows,
+        elasticNetChoiceTask(rows.options),
+        foldsOf(rows.options, rows.design.width - 1),
+      ),
   );
 }
 
 /** As `fitElasticNetCV`, from the Moments of each fold. */
 export function solveElasticNetCV(folds: readonly Moments[], options: SolveElasticNetCVOptions = {}): ElasticNetChoice {
-  return runOnMoments({ caller: 'solveElasticNetCV', rules: cvRules(), takes: 'folds' }, folds, options, elasticNetChoiceTask);
+  return runOnMoments(
+    { caller: 'solveElasticNetCV', rules: cvRules(), takes: 'folds' },
+    folds,
+    options,
+    elasticNetChoiceTask,
+  );
 }

@@ -6,7 +6,14 @@ import { type Alphas, alphasRule } from './alphas.js';
 import { type ChoiceOptions, choiceRules } from './choice.js';
 import { type FoldOptions, foldRules, foldsOf } from './folds.js';
 import { type RidgeChoice, type RidgePath, ridgeChoiceTask, ridgePathTask } from './ridge-tasks.js';
-import { type PenalisedOptions, penalisedRules, type RowOptions, runOnMoments, runOnRows, signatureOf } from './task.js';
+import {
+  type PenalisedOptions,
+  penalisedRules,
+  type RowOptions,
+  runOnMoments,
+  runOnRows,
+  signatureOf,
+} from './task.js';
 
 export interface SolveRidgePathOptions extends PenalisedOptions {
   /** Values of `fitLinear`'s α, in any order, or how many to place from the data. The default is 50. */
@@ -27,7 +34,12 @@ export function ridgePath(...args: FitArguments<RidgePathOptions>): Promise<Ridg
 
 /** The path that `ridgePath` would give for the rows behind these Moments. */
 export function solveRidgePath(moments: Moments, options: SolveRidgePathOptions = {}): RidgePath {
-  return runOnMoments({ caller: 'solveRidgePath', rules: pathRules(), takes: 'whole' }, moments, options, ridgePathTask);
+  return runOnMoments(
+    { caller: 'solveRidgePath', rules: pathRules(), takes: 'whole' },
+    moments,
+    options,
+    ridgePathTask,
+  );
 }
 
 /** Chooses the ridge's α by generalised cross-validation, or with `folds` or `shuffle` by k-fold, in one pass. */

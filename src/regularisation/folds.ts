@@ -112,7 +112,9 @@ function byCount(count: number, { shuffle, seed = 0 }: FoldOptions): Folds {
   return {
     labels: Array.from({ length: count }, (_, fold) => fold),
     split: (data, firstRow) =>
-      shuffle || firstRow !== undefined ? dealOut(data, count, (row) => deal((firstRow ?? 0) + row)) : inRuns(data, count),
+      shuffle || firstRow !== undefined
+        ? dealOut(data, count, (row) => deal((firstRow ?? 0) + row))
+        : inRuns(data, count),
   };
 }
 

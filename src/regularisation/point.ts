@@ -89,7 +89,10 @@ export function inverseOf(triangle: Triangle, size: number): Pick<Point, 'leeway
 }
 
 /** What noise does to the residuals: the root of the error in their square's sums, and the error in their values. */
-export function residualNoise({ hi }: WideArray, { products, values, anchor }: Noise): { sums: number; values: number } {
+export function residualNoise(
+  { hi }: WideArray,
+  { products, values, anchor }: Noise,
+): { sums: number; values: number } {
   const terms = anchor ? tabulate(hi.length, (j) => hi[j] - (anchor[j] ?? 0)) : hi;
   return { sums: normOfProducts(terms, products), values: sumOfProducts(terms, values) };
 }
@@ -128,7 +131,9 @@ export function boundsOf(point: Point, forecast?: Noise): Bounds {
     mean: sums * noise.products[leeway.length] + found.values,
     inverse,
     gradient: (j) =>
-      (noise.products[j] + rounding[j]) * sums + noise.values[j] * residual + system.deviation[j] * (found.values + move),
+      (noise.products[j] + rounding[j]) * sums +
+      noise.values[j] * residual +
+      system.deviation[j] * (found.values + move),
   };
 }
 

@@ -4,7 +4,15 @@ import { relative } from '../numbers.js';
 import { RESIDUAL_FLOOR } from '../regression/errors.js';
 import { type Alphas, ridgeAlphas } from './alphas.js';
 import { callerMoments } from './caller-moments.js';
-import { type Choice, type ChoiceOptions, type Curve, chosen, chosenAlpha, type FoldCurve, foldCurve } from './choice.js';
+import {
+  type Choice,
+  type ChoiceOptions,
+  type Curve,
+  chosen,
+  chosenAlpha,
+  type FoldCurve,
+  foldCurve,
+} from './choice.js';
 import { crossValidate } from './cross-validate.js';
 import { type Path, stepOf, toPath } from './path.js';
 import { type Accuracy, accuracyOf, both, boundsOf } from './point.js';
@@ -27,7 +35,8 @@ export interface RidgeChoice extends Choice, Curve, Partial<Omit<FoldCurve, keyo
 function gcvOf(point: RidgePoint) {
   const { moments, deviation, intercept } = point.system;
   const { count, features } = moments;
-  if (intercept && count === 1) throw new GramianError('NO_ROWS', 'Generalised cross-validation needs two or more rows.');
+  if (intercept && count === 1)
+    throw new GramianError('NO_ROWS', 'Generalised cross-validation needs two or more rows.');
   const left = point.freedom();
   const inflation = (count / left.value) ** 2;
   const gcv = point.residualSquare * inflation;
@@ -87,7 +96,10 @@ export function ridgeChoiceTask(options: { alphas?: Alphas } & ChoiceOptions, by
       }
       const { values, accuracy } = walk(solverFor(moments), alphas, inputs, gcvOf);
       if (values.length < alphas.length) return outOfReach(original(accuracy));
-      return finish({ alphas: alphas.slice(), meanSquaredErrors: Float64Array.from(values, (step) => step.gcv) }, accuracy);
+      return finish(
+        { alphas: alphas.slice(), meanSquaredErrors: Float64Array.from(values, (step) => step.gcv) },
+        accuracy,
+      );
     },
   };
 }

@@ -42,10 +42,12 @@ function spectrumOf({ second, deviation }: System): Spectrum {
   const kept = nonZeroIndices(deviation.subarray(0, size - 1));
   const rank = kept.length;
   const compact = floats(rank * rank);
-  for (let i = 0; i < rank; i++) for (let j = 0; j < rank; j++) compact[i * rank + j] = matrix.hi[kept[i] * size + kept[j]];
+  for (let i = 0; i < rank; i++)
+    for (let j = 0; j < rank; j++) compact[i * rank + j] = matrix.hi[kept[i] * size + kept[j]];
   const found = eigen(compact, rank, () => rank);
   const vectors = floats(rank * size);
-  for (let k = 0; k < rank; k++) for (let j = 0; j < rank; j++) vectors[k * size + kept[j]] = found.vectors[k * rank + j];
+  for (let k = 0; k < rank; k++)
+    for (let j = 0; j < rank; j++) vectors[k * size + kept[j]] = found.vectors[k * rank + j];
   return { values: found.values, vectors, error: eigenRounding(rank) * found.values[0] };
 }
 
@@ -84,7 +86,11 @@ function spectralPoints(system: System, spectrum: Spectrum, ridges: Float64Array
     addScaled(terms, combineRows(along, vectors, rank), -1);
   }
 
-  const diagonals = combineRows(inverses, tabulate(vectors.length, (at) => vectors[at] ** 2), rank);
+  const diagonals = combineRows(
+    inverses,
+    tabulate(vectors.length, (at) => vectors[at] ** 2),
+    rank,
+  );
   const root = Math.sqrt(sumRounding(size, wide));
   const rounding = system.deviation.map((deviation) => root * deviation);
   return Array.from(ridges, (ridge, i): RidgePoint => {

@@ -1,0 +1,103 @@
+// Each call on the backend under test, held to the accuracy contract by the exact oracle.
+import { elasticNetPath, fitElasticNet, fitElasticNetCV, fitRidgeCV, type LinearModel, ridgePath } from 'gramian';
+import type { Context } from '../contract/case.ts';
+import type { ExactSolution, LinearProblem } from '../oracle/least-squares.ts';
+import { coefficientError, fittedValueError, interceptError, residualSumError } from '../oracle/linear-errors.ts';
+import { toNumber } from '../oracle/real.ts';
+import { toRows } from '../support/arrays.ts';
+import { expectContract, type Measurement } from '../support/contract.ts';
+import { toBasis } from '../support/linear.ts';
+import { ExactPenalised, heldOutError, rowsWhere } from './oracle.ts';
+
+type Options = Context['options'] & { tolerance?: number };
+type Fit = Pick<LinearModel, 'intercept' | 'residualSumOfSquares'> & { coefficients: ArrayLike<number> };
+type Claim = Pick<LinearModel['diagnostics'], 'covers' | 'errorEstimate'>;
+
+export function argumentsOf<Extra>({ x, y, basis, weights, intercept }: LinearProblem, options: Extra) {
+  return [x, y, { basis: toBasis(basis), weights, ...(intercept === false && { intercept }), ...options }] as const;
+}
+
+function measureFit(oracle: ExactPenalised, exact: ExactSolution, fit: Fit, claim: Claim): Measurement[] {
+  const estimate = claim.errorEstimate;
+  const residual = { name: 'residual sum', error: residualSumError(oracle, exact, fit.residualSumOfSquares), estimate };
+  if (claim.covers !== 'coefficients') return [residual];
+  return [
+    residual,
+    { name: 'coefficients', error: coefficientError(oracle, exact, fit.coefficients), estimate },
+    { name: 'intercept', error: interceptError(oracle, exact, fit.intercept), estimate },
+  ];
+}
+
+/** A score is judged against the larger of itself and 1e-6 of y's variance. */
+function measureScore(oracle: ExactPenalised, found: number, exact: number, estimate: number): Measurement {
+  const floor = 1e-6 * toNumber(oracle.deviations[oracle.size]) ** 2;
+  return { name: 'score', error: found === exact ? 0 : Math.abs(found - exact) / Math.max(exact, floor), estimate };
+}
+
+function exactFit(oracle: ExactPenalised, alpha: number, l1Ratio?: number): ExactSolution {
+  return l1Ratio === undefined ? oracle.ridge(alpha) : oracle.elasticNet(alpha, l1Ratio);
+}
+
+export async function expectModel(problem: LinearProblem, model: LinearModel, tolerance?: number): Promise<void> {
+  const oracle = new ExactPenalised(problem);
+  const exact = exactFit(oracle, model.alpha, model.l1Ratio);
+  let estimate = model.diagnostics.errorEstimate;
+  const fitted = await model.predict(problem.x, {
+    backend: 'cpu',
+    tolerance,
+    onDiagnostics: ({ errorEstimate }) => {
+      estimate += errorEstimate;
+    },
+  });
+  const ofFitted = { name: 'fitted values', error: fittedValueError(oracle, exact, fitted), estimate };
+  expectContract([...measureFit(oracle, exact, model, model.diagnostics), ofFitted], tolerance);
+}
+
+export async function checkedNet(problem: LinearProblem, options: Options & { alpha: number; l1Ratio: number }) {
+  const model = await fitElasticNet(...argumentsOf(problem, options));
+  await expectModel(problem, model, options.tolerance);
+  return model;
+}
+
+/** With no `l1Ratio`, a ridge's. */
+export async function checkedPath(problem: LinearProblem, options: Options & { alphas: number | number[]; l1Ratio?: number }) {
+  const path = await (options.l1Ratio === undefined ? ridgePath : elasticNetPath)(...argumentsOf(problem, options));
+  const oracle = new ExactPenalised(problem);
+  const measurements = toRows(path.coefficients).flatMap((coefficients, at) => {
+    const alpha = path.alphas[at];
+    const fit = { coefficients, intercept: path.intercepts[at], residualSumOfSquares: path.residualSumsOfSquares[at] };
+    const ofFit = measureFit(oracle, exactFit(oracle, alpha, options.l1Ratio), fit, path.diagnostics);
+    if (!('gcv' in path)) return ofFit;
+    return [...ofFit, measureScore(oracle, path.gcv[at], oracle.gcv(alpha).gcv, path.diagnostics.errorEstimate)];
+  });
+  expectContract(measurements, options.tolerance);
+  return path;
+}
+
+type Choice = Awaited<ReturnType<typeof fitRidgeCV>>;
+
+/** Refits each fold from its rows. `foldOf` has each row's fold, counted from 0. */
+export async function expectChoice(problem: LinearProblem, foldOf: number[], choice: Choice, tolerance?: number) {
+  const { model, alphas, foldErrors } = choice;
+  const whole = new ExactPenalised(problem);
+  const found = toRows(foldErrors as NonNullable<typeof foldErrors>);
+  const measurements = [...new Set(foldOf)].flatMap((fold) => {
+    const training = new ExactPenalised(rowsWhere(problem, (row) => foldOf[row] !== fold));
+    const test = rowsWhere(problem, (row) => foldOf[row] === fold);
+    return Array.from(alphas, (alpha, at) => {
+      const exact = heldOutError(test, exactFit(training, alpha, model.l1Ratio));
+      return measureScore(whole, found[at][fold], exact, model.diagnostics.errorEstimate);
+    });
+  });
+  expectContract(measurements, tolerance);
+  await expectModel(problem, model, tolerance);
+}
+
+/** With no `l1Ratio`, a ridge's. Rows take turns among three folds. */
+export async function checkedChoice(problem: LinearProblem, options: Options & { alphas: number | number[]; l1Ratio?: number }) {
+  const folds = problem.y.map((_, row) => row % 3);
+  const fit = options.l1Ratio === undefined ? fitRidgeCV : fitElasticNetCV;
+  const choice = await fit(...argumentsOf(problem, { ...options, folds }));
+  await expectChoice(problem, folds, choice, options.tolerance);
+  return choice;
+}

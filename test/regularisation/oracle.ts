@@ -1,0 +1,80 @@
+// Penalised fits and their scores in exact arithmetic, from the rows.
+import { exactDesign } from '../oracle/design.ts';
+import { ExactLeastSquares, type ExactSolution, type LinearProblem } from '../oracle/least-squares.ts';
+import { solve, submatrix, times } from '../oracle/linalg.ts';
+import { abs, div, dot, mul, ONE, type Real, real, sum, toNumber } from '../oracle/real.ts';
+
+const signOf = (value: Real) => BigInt(Number(value > 0n) - Number(value < 0n));
+
+/** Minimises ½wᵀAw − cᵀw + l1·‖w‖₁ from zero, admitting one column at a time and dropping those that reach 0. */
+function minimise(a: Real[][], c: Real[], l1: Real): Real[] {
+  let w = c.map(() => 0n);
+  const signs = c.map(() => 0n);
+  for (;;) {
+    const slopes = times(a, w).map((value, j) => c[j] - value);
+    const gains = slopes.map((slope, j) => (signs[j] ? 0n : abs(slope) - l1));
+    const best = gains.reduce((most, gain, j) => (gain > gains[most] ? j : most), 0);
+    if (gains[best] <= abs(c[best]) >> 600n) return w;
+    signs[best] = signOf(slopes[best]);
+    for (let share = 0n; share < ONE; ) {
+      const active = [...c.keys()].filter((j) => signs[j]);
+      const solved = solve(submatrix(a, active), active.map((j) => c[j] - l1 * signs[j]));
+      const target = c.map((_, j) => solved[active.indexOf(j)] ?? 0n);
+      const reach = target.map((value, j) => (value * signs[j] < 0n ? div(w[j], w[j] - value) : ONE));
+      share = reach.reduce((least, each) => (each < least ? each : least));
+      w = w.map((value, j) => value + mul(share, target[j] - value));
+      if (share < ONE) w[reach.indexOf(share)] = signs[reach.indexOf(share)] = 0n;
+    }
+  }
+}
+
+export class ExactPenalised extends ExactLeastSquares {
+  /** A vanishing ridge makes the minimum unique where columns tie. */
+  private matrix(ridge: Real): Real[][] {
+    const rows = this.moments.products.slice(0, this.size);
+    return rows.map((row, i) => row.slice(0, this.size).map((v, j) => (i === j ? v + ridge + (v >> 300n) : v)));
+  }
+
+  private get rightSide(): Real[] {
+    return this.moments.products[this.size].slice(0, this.size);
+  }
+
+  private solutionOf(coefficients: Real[]): ExactSolution {
+    const terms = [...coefficients.map((w) => -w), ONE];
+    const { mean, products } = this.moments;
+    return { coefficients, intercept: dot(terms, mean), residualSumOfSquares: dot(terms, times(products, terms)) };
+  }
+
+  elasticNet(alpha: number, l1Ratio: number): ExactSolution {
+    const strength = mul(real(alpha), this.moments.weightSum);
+    const l1 = mul(strength, real(l1Ratio));
+    return this.solutionOf(minimise(this.matrix(strength - l1), this.rightSide, l1));
+  }
+
+  ridge(alpha: number): ExactSolution {
+    return this.solutionOf(solve(this.matrix(real(alpha)), this.rightSide));
+  }
+
+  gcv(alpha: number): { gcv: number; degreesOfFreedom: number } {
+    const { products, count, weightSum } = this.moments;
+    const matrix = this.matrix(real(alpha));
+    const diagonal = matrix.map((_, j) => solve(matrix, products[j].slice(0, this.size))[j]);
+    const freedom = sum(diagonal) + (this.problem.intercept === false ? 0n : ONE);
+    const left = ONE - freedom / BigInt(count);
+    const gcv = div(div(this.ridge(alpha).residualSumOfSquares, weightSum), mul(left, left));
+    return { gcv: toNumber(gcv), degreesOfFreedom: toNumber(freedom) };
+  }
+}
+
+export function rowsWhere(problem: LinearProblem, keep: (row: number) => boolean): LinearProblem {
+  const pick = <T>(values: T[]) => values.filter((_, row) => keep(row));
+  const { x, y, weights } = problem;
+  return { ...problem, x: pick(x), y: pick(y), weights: weights && pick(weights) };
+}
+
+/** The weighted mean squared error of a solution on these rows. */
+export function heldOutError({ x, y, basis, weights }: LinearProblem, { coefficients, intercept }: ExactSolution): number {
+  const s = y.map((_, row) => real(weights?.[row] ?? 1));
+  const residuals = exactDesign(x, basis).map((row, i) => real(y[i]) - intercept - dot(row, coefficients));
+  return toNumber(div(dot(s, residuals.map((value) => mul(value, value))), sum(s)));
+}
