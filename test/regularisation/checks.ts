@@ -60,7 +60,10 @@ export async function checkedNet(problem: LinearProblem, options: Options & { al
 }
 
 /** With no `l1Ratio`, a ridge's. */
-export async function checkedPath(problem: LinearProblem, options: Options & { alphas: number | number[]; l1Ratio?: number }) {
+export async function checkedPath(
+  problem: LinearProblem,
+  options: Options & { alphas: number | number[]; l1Ratio?: number },
+) {
   const path = await (options.l1Ratio === undefined ? ridgePath : elasticNetPath)(...argumentsOf(problem, options));
   const oracle = new ExactPenalised(problem);
   const measurements = toRows(path.coefficients).flatMap((coefficients, at) => {
@@ -94,10 +97,13 @@ export async function expectChoice(problem: LinearProblem, foldOf: number[], cho
 }
 
 /** With no `l1Ratio`, a ridge's. Rows take turns among three folds. */
-export async function checkedChoice(problem: LinearProblem, options: Options & { alphas: number | number[]; l1Ratio?: number }) {
+export async function checkedChoice(
+  problem: LinearProblem,
+  options: Options & { alphas: number | number[]; l1Ratio?: number },
+) {
   const folds = problem.y.map((_, row) => row % 3);
-  const fit = options.l1Ratio === undefined ? fitRidgeCV : fitElasticNetCV;
-  const choice = await fit(...argumentsOf(problem, { ...options, folds }));
+  const choose = options.l1Ratio === undefined ? fitRidgeCV : fitElasticNetCV;
+  const choice = await choose(...argumentsOf(problem, { ...options, folds }));
   await expectChoice(problem, folds, choice, options.tolerance);
   return choice;
 }

@@ -22,7 +22,11 @@ export const choiceCases: Case[] = [
     async run(context) {
       const problem = randomProblem(23, 3);
       const choice = await fitElasticNetCV(...argumentsOf(problem, { ...context.options, alphas: 3 }));
-      await expectChoice(problem, [5, 5, 5, 4, 4].flatMap((rows, fold) => range(rows, () => fold)), choice);
+      await expectChoice(
+        problem,
+        [5, 5, 5, 4, 4].flatMap((rows, fold) => range(rows, () => fold)),
+        choice,
+      );
       expect(choice.model.diagnostics.passes).to.equal(1);
       expectNoFallback(context, choice.model.diagnostics);
     },
@@ -31,7 +35,9 @@ export const choiceCases: Case[] = [
     name: 'GCV takes the α with the least exact score, with weights and more columns than rows',
     async run({ options }) {
       const problem = { ...randomProblem(8, 10, 100, 0.3), weights: randomWeights(8) };
-      const { alpha, alphas, meanSquaredErrors, model } = await fitRidgeCV(...argumentsOf(problem, { ...options, alphas: 6 }));
+      const { alpha, alphas, meanSquaredErrors, model } = await fitRidgeCV(
+        ...argumentsOf(problem, { ...options, alphas: 6 }),
+      );
       const oracle = new ExactPenalised(problem);
       const scores = Array.from(alphas, (each) => oracle.gcv(each).gcv);
       expectClose(meanSquaredErrors, scores);
@@ -62,11 +68,14 @@ export const choiceCases: Case[] = [
     async run() {
       const x = range(200, (row) => row % 7);
       const y = range(200, (row) => Number(row >= 100));
-      const errors = async (seed: number) => (await fitRidgeCV(x, y, { alphas: [1e12], folds: 2, shuffle: true, seed })).foldErrors?.data ?? [];
+      const errors = async (seed: number) =>
+        (await fitRidgeCV(x, y, { alphas: [1e12], folds: 2, shuffle: true, seed })).foldErrors?.data ?? [];
       // Each fold has half zeros and half ones, which their mean misses by a half.
       expectClose(await errors(1), [0.25, 0.25]);
       const { x: rows, y: noisy } = randomProblem(50, 2);
-      const [first, again, other] = await Promise.all([1, 1, 2].map((seed) => fitRidgeCV(rows, noisy, { shuffle: true, seed })));
+      const [first, again, other] = await Promise.all(
+        [1, 1, 2].map((seed) => fitRidgeCV(rows, noisy, { shuffle: true, seed })),
+      );
       expect(again.foldErrors).to.deep.equal(first.foldErrors);
       expect(other.foldErrors).not.to.deep.equal(first.foldErrors);
     },
@@ -77,9 +86,14 @@ export const choiceCases: Case[] = [
     async run() {
       const problem = randomProblem(20, 2);
       async function* batches() {
-        for (const start of [0, 7, 14]) yield { x: problem.x.slice(start, start + 7), y: problem.y.slice(start, start + 7) };
+        for (const start of [0, 7, 14])
+          yield { x: problem.x.slice(start, start + 7), y: problem.y.slice(start, start + 7) };
       }
-      await expectChoice(problem, range(20, (row) => row % 3), await fitRidgeCV(batches(), { folds: 3, alphas: 3 }));
+      await expectChoice(
+        problem,
+        range(20, (row) => row % 3),
+        await fitRidgeCV(batches(), { folds: 3, alphas: 3 }),
+      );
     },
   },
   {

@@ -31,7 +31,8 @@ export const HARD_PROBLEMS: Record<string, () => LinearProblem> = {
   'more columns than rows': () => randomProblem(7, 10),
   'a timestamp beside tiny units and a constant': () =>
     withRows(randomProblem(30, 3), ([a, b, c]) => [1.7e12 + 1e9 * a, 1e-6 * b, c, 5]),
-  'a polynomial in calendar years': () => withRows(curveProblem(30, { kind: 'polynomial', degree: 6 }), ([t]) => [1900 + 100 * t]),
+  'a polynomial in calendar years': () =>
+    withRows(curveProblem(30, { kind: 'polynomial', degree: 6 }), ([t]) => [1900 + 100 * t]),
   'overlapping Gaussians': () => curveProblem(30, evenGaussians(6, 2)),
 };
 
@@ -48,7 +49,12 @@ export const fitCases: Case[] = [
   {
     name: 'on orthogonal columns the elastic net shrinks each coefficient by itself, to exactly 0',
     async run(context) {
-      const x = [[1, 1], [1, -1], [-1, 1], [-1, -1]];
+      const x = [
+        [1, 1],
+        [1, -1],
+        [-1, 1],
+        [-1, -1],
+      ];
       const y = x.map(([a, b]) => 7 + 3 * a - 0.25 * b);
       const model = await fitElasticNet(x, y, context.options);
       expectClose(termsOf(model), [7, 2.5 / 1.5, 0]);
@@ -85,7 +91,11 @@ export const fitCases: Case[] = [
     name: "a polynomial's lasso has exact zeros among its powers",
     backends: ['cpu'],
     async run({ options }) {
-      const model = await checkedNet(curveProblem(40, { kind: 'polynomial', degree: 9 }), { ...options, alpha: 1e-3, l1Ratio: 1 });
+      const model = await checkedNet(curveProblem(40, { kind: 'polynomial', degree: 9 }), {
+        ...options,
+        alpha: 1e-3,
+        l1Ratio: 1,
+      });
       expect(model.coefficients.filter((w) => w === 0)).to.have.length.within(4, 8);
     },
   },
@@ -107,9 +117,22 @@ export const fitCases: Case[] = [
     async run() {
       const { x, y } = randomProblem(8, 2);
       for (const pathOf of [ridgePath, elasticNetPath]) {
-        for (const path of [await pathOf(x, y.map(() => 4)), await pathOf(x.map(() => [1, 2]), [3, 5, 3, 5, 3, 5, 3, 5])]) {
+        for (const path of [
+          await pathOf(
+            x,
+            y.map(() => 4),
+          ),
+          await pathOf(
+            x.map(() => [1, 2]),
+            [3, 5, 3, 5, 3, 5, 3, 5],
+          ),
+        ]) {
           expect(new Set(path.coefficients.data)).to.deep.equal(new Set([0]));
-          expectClose(path.intercepts, Array.from(path.alphas, () => 4), 1e-15);
+          expectClose(
+            path.intercepts,
+            Array.from(path.alphas, () => 4),
+            1e-15,
+          );
         }
       }
     },
@@ -120,7 +143,10 @@ export const fitCases: Case[] = [
       const problem = curveProblem(40, evenGaussians(4));
       const moments = await accumulate(...argumentsOf(problem, options));
       const before = structuredClone(moments);
-      const [net, ridge] = [solveElasticNetPath(moments, { alphas: [0.001, 0.1] }), solveRidgePath(moments, { alphas: [2] })];
+      const [net, ridge] = [
+        solveElasticNetPath(moments, { alphas: [0.001, 0.1] }),
+        solveRidgePath(moments, { alphas: [2] }),
+      ];
       const model = solveElasticNet(moments, { alpha: 0.001 });
       await expectModel(problem, model);
       expect([...net.alphas]).to.deep.equal([0.1, 0.001]);

@@ -1,6 +1,6 @@
-import type { Case } from '../contract/case.ts';
+import { type Case, topic } from '../contract/case.ts';
 import { choiceCases } from './choice.ts';
 import { fitCases } from './fits.ts';
 import { refusalCases } from './refusals.ts';
 
-export const regularisationContract: Case[] = [...fitCases, ...choiceCases, ...refusalCases];
+export const regularisationContract: Case[] = topic('regularisation', [...fitCases, ...choiceCases, ...refusalCases]);

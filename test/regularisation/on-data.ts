@@ -2,7 +2,7 @@
 import { expect } from 'chai';
 import { elasticNetPath, fitElasticNet, fitElasticNetCV, fitRidgeCV, polynomial, ridgePath } from 'gramian';
 import { inferSchema, initParser } from 'udsv';
-import type { Case, Context } from '../contract/case.ts';
+import { type Case, type Context, topic } from '../contract/case.ts';
 import { readColumns, readReference } from '../data/sources.ts';
 import { toRows } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectNoFallback } from '../support/expect.ts';
@@ -25,7 +25,7 @@ export function regularisationOnData(): Case[] {
   const target = 'quality';
   const weights = wine.map((_, row) => 1 + (row % 3));
   const { ridgeAlphas: alphas } = expected;
-  return [
+  return topic('regularisation', [
     {
       name: "red wine's lasso and weighted elastic net match scikit-learn",
       async run(context) {
@@ -54,7 +54,11 @@ export function regularisationOnData(): Case[] {
         const found = await fitElasticNetCV(wine, { ...context.options, ...settings });
         const { alpha, l1Ratio, errors, terms } = expected.wineWeightedNetCV;
         expectAgreement(context, [found.alpha, found.l1Ratio], [alpha, l1Ratio]);
-        expectAgreement(context, found.curves.flatMap((curve) => [...curve.foldErrors.data]), errors.flat(2));
+        expectAgreement(
+          context,
+          found.curves.flatMap((curve) => [...curve.foldErrors.data]),
+          errors.flat(2),
+        );
         expectAgreement(context, termsOf(found.model), terms);
       },
     },
@@ -126,5 +130,5 @@ export function regularisationOnData(): Case[] {
         }
       },
     },
-  ];
+  ]);
 }

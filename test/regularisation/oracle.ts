@@ -2,7 +2,7 @@
 import { exactDesign } from '../oracle/design.ts';
 import { ExactLeastSquares, type ExactSolution, type LinearProblem } from '../oracle/least-squares.ts';
 import { solve, submatrix, times } from '../oracle/linalg.ts';
-import { abs, div, dot, mul, ONE, type Real, real, sum, toNumber } from '../oracle/real.ts';
+import { abs, div, dot, max, mul, ONE, type Real, real, sum, toNumber } from '../oracle/real.ts';
 
 const signOf = (value: Real) => BigInt(Number(value > 0n) - Number(value < 0n));
 
@@ -18,10 +18,13 @@ function minimise(a: Real[][], c: Real[], l1: Real): Real[] {
     signs[best] = signOf(slopes[best]);
     for (let share = 0n; share < ONE; ) {
       const active = [...c.keys()].filter((j) => signs[j]);
-      const solved = solve(submatrix(a, active), active.map((j) => c[j] - l1 * signs[j]));
+      const solved = solve(
+        submatrix(a, active),
+        active.map((j) => c[j] - l1 * signs[j]),
+      );
       const target = c.map((_, j) => solved[active.indexOf(j)] ?? 0n);
       const reach = target.map((value, j) => (value * signs[j] < 0n ? div(w[j], w[j] - value) : ONE));
-      share = reach.reduce((least, each) => (each < least ? each : least));
+      share = -max(...reach.map((each) => -each));
       w = w.map((value, j) => value + mul(share, target[j] - value));
       if (share < ONE) w[reach.indexOf(share)] = signs[reach.indexOf(share)] = 0n;
     }
@@ -73,8 +76,19 @@ export function rowsWhere(problem: LinearProblem, keep: (row: number) => boolean
 }
 
 /** The weighted mean squared error of a solution on these rows. */
-export function heldOutError({ x, y, basis, weights }: LinearProblem, { coefficients, intercept }: ExactSolution): number {
+export function heldOutError(
+  { x, y, basis, weights }: LinearProblem,
+  { coefficients, intercept }: ExactSolution,
+): number {
   const s = y.map((_, row) => real(weights?.[row] ?? 1));
   const residuals = exactDesign(x, basis).map((row, i) => real(y[i]) - intercept - dot(row, coefficients));
-  return toNumber(div(dot(s, residuals.map((value) => mul(value, value))), sum(s)));
+  return toNumber(
+    div(
+      dot(
+        s,
+        residuals.map((value) => mul(value, value)),
+      ),
+      sum(s),
+    ),
+  );
 }

@@ -29,7 +29,12 @@ const REFUSALS: [what: string, call: () => unknown, code: string, mention: strin
   ['a grid with no L1 part', () => elasticNetPath(x, y, { l1Ratio: 0 }), 'INVALID_OPTION', 'List the alphas'],
   ['one fold', () => fitRidgeCV(x, y, { folds: 1 }), 'INVALID_OPTION', 'folds'],
   ['more folds than rows', () => fitRidgeCV(x, y, { folds: 7 }), 'NO_ROWS', 'Fold 6'],
-  ['a fold of zero weight', () => fitRidgeCV(x, y, { folds: [...'aabbcc'], weights: [1, 1, 0, 0, 1, 1] }), 'NO_ROWS', '"b"'],
+  [
+    'a fold of zero weight',
+    () => fitRidgeCV(x, y, { folds: [...'aabbcc'], weights: [1, 1, 0, 0, 1, 1] }),
+    'NO_ROWS',
+    '"b"',
+  ],
   ['too few labels', () => fitRidgeCV(x, y, { folds: [0, 1, 0] }), 'SHAPE', '3 labels for 6 rows'],
   ['labels that outlast a stream', () => fitRidgeCV(oneBatch(), { folds: [...'abababab'] }), 'SHAPE', '8 labels for 6'],
   ['a missing label', () => fitRidgeCV(x, y, { folds: [0, 1, Number.NaN, 0, 1, 0] }), 'INVALID_OPTION', 'folds[2]'],
@@ -64,7 +69,11 @@ export const refusalCases: Case[] = [
     async run({ options }) {
       const problem = randomProblem(2000, 4, 1, 1);
       const moments = await accumulate(problem.x, problem.y, { ...options, tolerance: 0.1 });
-      await expectError(() => solveElasticNet(moments, { alpha: 0.01, tolerance: 1e-12 }), 'ACCURACY', 'Accumulate again');
+      await expectError(
+        () => solveElasticNet(moments, { alpha: 0.01, tolerance: 1e-12 }),
+        'ACCURACY',
+        'Accumulate again',
+      );
     },
   },
   {
@@ -72,8 +81,11 @@ export const refusalCases: Case[] = [
     backends: ['cpu'],
     async run() {
       const controller = new AbortController();
-      const onProgress = (progress: { phase: string; rows?: number }) => progress.rows === 6 && controller.abort('enough');
-      expect(await failureOf(() => fitElasticNetCV(x, y, { signal: controller.signal, onProgress }))).to.equal('enough');
+      const onProgress = (progress: { phase: string; rows?: number }) =>
+        progress.rows === 6 && controller.abort('enough');
+      expect(await failureOf(() => fitElasticNetCV(x, y, { signal: controller.signal, onProgress }))).to.equal(
+        'enough',
+      );
     },
   },
 ];
