@@ -7,25 +7,17 @@ import { gpuContext } from '../backend/webgpu/device.js';
 import { SegmentedGram } from '../backend/webgpu/segments.js';
 import { type ErrorCode, GramianError } from '../errors.js';
 import type { Dataset } from '../input/dataset.js';
-import { subsetOf } from '../input/subset.js';
 import type { Job } from '../job/job.js';
 import { checkWidth, type Moments, toMoments } from '../moments/moments.js';
 import { type Problem, requireAccuracy } from '../moments/problem.js';
 import { leastSquaresProblem } from '../regression/fit-linear.js';
 import { type LinearModel, toModel } from '../regression/model.js';
 import type { Solution } from '../regression/solution.js';
-import { rowsByGroup } from './keys.js';
 import type { FitGroupsOptions } from './options.js';
+import type { SortedRows } from './sorted-rows.js';
 
 /** Faults in one group's values. Any other is a fault of the call, which would fail every group. */
 const GROUP_FAULTS: ErrorCode[] = ['NON_FINITE', 'NO_ROWS', 'OUT_OF_RANGE', 'ACCURACY'];
-
-/** Some rows in memory, and the group of each. */
-export interface GroupedRows {
-  readonly data: Dataset;
-  readonly codes: Int32Array;
-  readonly groups: number;
-}
 
 export interface Group {
   readonly code: number;
@@ -60,27 +52,21 @@ export class Batch {
     this.outcomes[code] = toModel(solution) as LinearModel;
   }
 
-  /**
-   * Returns a function that makes each group's design, or undefined for a group that is settled or has no rows.
-   * `onEmpty` takes over the failure of a group in which no row counts.
-   */
-  designer({ data, codes, groups }: GroupedRows, onEmpty?: (code: number, rows: Dataset) => void) {
-    const rowsOf = rowsByGroup(codes, groups);
-    return (code: number): Design | undefined => {
-      const rows = rowsOf(code);
-      if (this.outcomes[code] || rows.length === 0) return undefined;
+  /** The groups that have rows and no outcome yet. `onEmpty` takes over the failure of one in which no row counts. */
+  *unsettled(rows: SortedRows, skip?: Set<number>, onEmpty?: (code: number, rows: Dataset) => void): Generator<Group> {
+    for (let code = 0; code < rows.groups; code++) {
+      if (this.outcomes[code] || skip?.has(code) || rows.rowsOf(code).length === 0) continue;
       let own: Dataset | undefined;
       try {
-        own = subsetOf(data, rows);
+        own = rows.dataOf(code);
         const design = designOf(own, this.options.basis);
         checkWidth(design.width - 1);
-        return survey(design, false);
+        yield { code, design: survey(design, false) };
       } catch (error) {
         if (own && onEmpty && error instanceof GramianError && error.code === 'NO_ROWS') onEmpty(code, own);
         else this.fail(code, error);
-        return undefined;
       }
-    };
+    }
   }
 
   /** Picks the backend once, for `rows` rows like the design's. */

@@ -2,6 +2,7 @@ import type { Precision } from '../backend/diagnostics.js';
 import { GramianError } from '../errors.js';
 import { type FitArguments, type MultiFitArguments, readCall, splitArguments } from '../input/call.js';
 import { toColumns } from '../input/columns.js';
+import { downloadingIfNeeded } from '../input/on-device.js';
 import { invalidOption } from '../input/options.js';
 import { isStream } from '../input/table.js';
 import { Job } from '../job/job.js';
@@ -11,6 +12,7 @@ import { fitInMemory } from './in-memory.js';
 import type { Keys } from './keys.js';
 import { GroupedFits, type GroupFailure, type GroupFit } from './model.js';
 import { type FitGroupsOptions, keysFor, signature } from './options.js';
+import { SortedRows } from './sorted-rows.js';
 import { fitStream } from './streamed.js';
 
 /**
@@ -19,7 +21,11 @@ import { fitStream } from './streamed.js';
  */
 export function fitGroups(...args: FitArguments<FitGroupsOptions>): Promise<GroupedFits<LinearModel>>;
 export function fitGroups(...args: MultiFitArguments<FitGroupsOptions>): Promise<GroupedFits<MultiLinearModel>>;
-export async function fitGroups(...args: unknown[]): Promise<GroupedFits<LinearModel | MultiLinearModel>> {
+export function fitGroups(...args: unknown[]): Promise<GroupedFits<LinearModel | MultiLinearModel>> {
+  return isStream(args[0]) ? fitCall(args) : downloadingIfNeeded(() => fitCall(args));
+}
+
+async function fitCall(args: unknown[]): Promise<GroupedFits<LinearModel>> {
   const { first, y, options } = splitArguments(signature, args);
   const { groupBy, target, features } = options;
   if (typeof groupBy === 'string' && [target].flat().includes(groupBy))
@@ -34,7 +40,7 @@ export async function fitGroups(...args: unknown[]): Promise<GroupedFits<LinearM
   } else {
     const { data } = readCall(signature, args);
     const codes = keys.encode(toColumns(first), data.rows);
-    await fitInMemory(batch, { data, codes, groups: keys.list.length });
+    await fitInMemory(batch, new SortedRows(data, codes, keys.list.length));
   }
   if (keys.list.length === 0) throw new GramianError('NO_ROWS', 'There are no rows with a key.');
   return resultOf(batch, keys);

@@ -6,7 +6,8 @@ import { isSmall, shortfall } from '../backend/route.js';
 import { climb } from '../moments/ladder.js';
 import { toMoments } from '../moments/moments.js';
 import type { Solution } from '../regression/solution.js';
-import type { Batch, Group, GroupedRows } from './batch.js';
+import type { Batch, Group } from './batch.js';
+import type { SortedRows } from './sorted-rows.js';
 
 /** From this many rows times columns squared, a group repays a fit of its own, with a pilot and its own dispatches. */
 const LARGE_WORK = 2 ** 24;
@@ -36,16 +37,10 @@ async function solveOnCpu(batch: Batch, design: Design, small: boolean): Promise
 }
 
 /** Gives every group of the batch its outcome. */
-export async function fitInMemory(batch: Batch, rows: GroupedRows): Promise<void> {
+export async function fitInMemory(batch: Batch, rows: SortedRows): Promise<void> {
   const { options, problem, job } = batch;
   const total = rows.data.rows;
-  const designOf = batch.designer(rows);
-  function* unsettled(): Generator<Group> {
-    for (let code = 0; code < rows.groups; code++) {
-      const design = designOf(code);
-      if (design) yield { code, design };
-    }
-  }
+  const unsettled = () => batch.unsettled(rows);
   let [done, reported] = [0, 0];
   const finish = ({ code, design }: Group, solution: Solution) => {
     batch.finish(code, solution, REMEDY);

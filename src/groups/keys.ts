@@ -1,4 +1,4 @@
-// The keys that name groups, and the rows that each has.
+// The keys that name groups.
 import { GramianError, showValue } from '../errors.js';
 import { isArrowVector } from '../input/arrow.js';
 import { isMissing } from '../input/categories.js';
@@ -6,6 +6,7 @@ import { type Columns, toColumns } from '../input/columns.js';
 import type { Rule } from '../input/options.js';
 import { columnOf } from '../input/selection.js';
 import { isList, namedCell } from '../input/table.js';
+import { NO_GROUP } from './sorted-rows.js';
 
 /** A group's name. A Date becomes its milliseconds, and a bigint a number, or its digits if no number holds it. */
 export type GroupKey = string | number | boolean;
@@ -18,9 +19,6 @@ export const groupByRule: Rule = [
   'a column name, or an array with one key a row',
   (value) => typeof value === 'string' || isList(value) || isArrowVector(value),
 ];
-
-/** The code of a row with no key. */
-const NO_GROUP = -1;
 
 export function toKey(cell: unknown): unknown {
   if (typeof cell === 'bigint') return Number.isSafeInteger(Number(cell)) ? Number(cell) : String(cell);
@@ -82,14 +80,4 @@ export class Keys {
     const expected = 'a key is text, a number, a boolean or a Date';
     throw new GramianError('INVALID_OPTION', `${place} is ${showValue(key)}, but ${expected}.`, details);
   }
-}
-
-/** The rows of each group, in their own order, by a counting sort. */
-export function rowsByGroup(codes: Int32Array, groups: number): (code: number) => Uint32Array {
-  const starts = new Uint32Array(groups + 1);
-  for (let row = 0; row < codes.length; row++) if (codes[row] !== NO_GROUP) starts[codes[row] + 1]++;
-  for (let code = 0; code < groups; code++) starts[code + 1] += starts[code];
-  const [order, next] = [new Uint32Array(starts[groups]), starts.slice()];
-  for (let row = 0; row < codes.length; row++) if (codes[row] !== NO_GROUP) order[next[codes[row]]++] = row;
-  return (code) => order.subarray(starts[code], starts[code + 1]);
 }

@@ -1,6 +1,7 @@
 import type { Diagnostics } from '../backend/diagnostics.js';
 import { type ErrorCode, GramianError, showValue } from '../errors.js';
 import type { MatrixInput, TableInput } from '../input/matrix.js';
+import { downloadingIfNeeded } from '../input/on-device.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
 import { type GroupKey, type KeyInput, toKey } from './keys.js';
 import { type PredictGroupsOptions, predictByKey } from './predict.js';
@@ -57,7 +58,7 @@ export class GroupedFits<Model extends LinearModel | MultiLinearModel = LinearMo
 
   /** Each row's value under the model of its own key. */
   predict(x: MatrixInput | TableInput, options: PredictGroupsOptions = {}): Promise<Model['coefficients']> {
-    return predictByKey(this, x, options);
+    return downloadingIfNeeded(() => predictByKey(this, x, options));
   }
 
   #find(key: KeyInput): Model | undefined {

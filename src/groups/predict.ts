@@ -1,20 +1,20 @@
-import type { Diagnostics } from '../backend/diagnostics.js';
-import type { ApplyOptions } from '../backend/linear-map.js';
+import { plainDesign } from '../backend/design.js';
+import type { Precision } from '../backend/diagnostics.js';
+import { type ApplyOptions, evaluateMap, readMapInputs } from '../backend/linear-map.js';
 import { Route } from '../backend/route.js';
 import { gpuContext } from '../backend/webgpu/device.js';
 import { GramianError, showValue } from '../errors.js';
-import { readInputs } from '../input/call.js';
+import { floats } from '../floats.js';
 import { toColumns } from '../input/columns.js';
 import { toDataset } from '../input/dataset.js';
 import type { Matrix } from '../input/matrix.js';
 import { aFunction, checkOptions, oneOf } from '../input/options.js';
-import { subsetOf } from '../input/subset.js';
-import { readFinite } from '../input/table.js';
 import { Job } from '../job/job.js';
 import { jobRules } from '../job/options.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
-import { type GroupBy, groupByRule, Keys, rowsByGroup } from './keys.js';
+import { type GroupBy, groupByRule, Keys } from './keys.js';
 import type { GroupedFits } from './model.js';
+import { SortedRows } from './sorted-rows.js';
 
 export interface PredictGroupsOptions extends ApplyOptions {
   /** The column of keys, or one key a row. The default is the column that the fit had. */
@@ -35,14 +35,14 @@ export async function predictByKey(
   const { groupBy = fits.groupBy as string, unknown = 'error', onDiagnostics, ...options } = given;
   const job = new Job(options);
   const any = fits.groups[0]?.model ?? fits.get(fits.failures[0].key);
-  const x = readInputs('x', input, any.predictor.schema);
-  const [data, targets] = [toDataset({ x }), any.predictor.offset.length];
+  const x = readMapInputs('predict', any.predictor, input);
+  const [data, targets] = [toDataset({ x }, 'refuse'), any.predictor.offset.length];
   const keys = new Keys(groupBy, unknown === 'error' ? ADVICE : undefined);
   const codes = x.rows > 0 ? keys.encode(toColumns(input), x.rows) : new Int32Array(0);
-  const rowsOf = rowsByGroup(codes, keys.list.length);
+  const sorted = new SortedRows(data, codes, keys.list.length);
   const stranger = unknown === 'error' ? keys.list.findIndex((key) => !fits.has(key)) : -1;
   if (stranger >= 0) {
-    const [key, [row]] = [keys.list[stranger], rowsOf(stranger)];
+    const [key, [row]] = [keys.list[stranger], sorted.rowsOf(stranger)];
     const cause = fits.failures.some((each) => each.key === key) ? 'could not be fitted' : 'was not in the fitted data';
     throw new GramianError('UNSEEN_LEVEL', `Row ${row} is of group ${showValue(key)}, which ${cause}. ${ADVICE}.`, {
       row,
@@ -50,19 +50,18 @@ export async function predictByKey(
   }
 
   const values = new Float64Array(x.rows * targets).fill(Number.NaN);
-  let worst: Pick<Diagnostics, 'precision' | 'errorEstimate'> = { precision: 'f64', errorEstimate: 0 };
-  const note = (own: Diagnostics) => {
-    if (own.errorEstimate > worst.errorEstimate) worst = own;
-  };
-  const each: ApplyOptions = { ...options, backend: 'cpu', onProgress: undefined, onDiagnostics: note };
+  let worst = { precision: 'f64' as Precision, error: 0 };
+  const [onCpu, quiet] = [new Route(), job.quiet()];
   let done = 0;
   for (const [code, key] of keys.list.entries()) {
-    const rows = rowsOf(code);
+    const rows = sorted.rowsOf(code);
     done += rows.length;
     if (!fits.has(key)) continue;
-    const own = { data: readFinite(subsetOf(data, rows).x), rows: rows.length, cols: x.cols };
-    const predicted = await fits.get(key).predict(own, each);
-    const found = predicted instanceof Float64Array ? predicted : predicted.data;
+    const map = fits.get(key).predictor;
+    const found = floats(rows.length * targets);
+    const design = plainDesign(sorted.dataOf(code), map.basis);
+    const own = await evaluateMap('predict', map, design, onCpu, quiet, found);
+    if (own.error > worst.error) worst = own;
     for (let i = 0; i < rows.length; i++) {
       for (let t = 0; t < targets; t++) values[rows[i] * targets + t] = found[i * targets + t];
     }
@@ -75,6 +74,6 @@ export async function predictByKey(
   const route = new Route(options.backend === 'webgpu' ? await gpuContext(options.device as GPUDevice) : undefined);
   route.leaveGpu('one product a row costs less than uploading the row');
   route.passes++;
-  onDiagnostics?.(route.diagnostics(worst.precision, worst.errorEstimate));
+  onDiagnostics?.(route.diagnostics(worst.precision, worst.error));
   return typeof any.intercept === 'number' ? values : { data: values, rows: x.rows, cols: targets };
 }

@@ -12,10 +12,11 @@ import { Selection } from '../input/selection.js';
 import { onCommonLevels } from '../moments/change-levels.js';
 import { mergeMoments } from '../moments/merge.js';
 import { type Moments, toMoments } from '../moments/moments.js';
-import type { Batch, Group, GroupedRows } from './batch.js';
+import type { Batch } from './batch.js';
 import { fitInMemory } from './in-memory.js';
 import type { Keys } from './keys.js';
 import { type FitGroupsOptions, signature } from './options.js';
+import { SortedRows } from './sorted-rows.js';
 
 const CPU_RUNG: Rung = { precision: 'extended', slices: 2 };
 const REMEDY = 'Fit this group from memory, or with a ridge (alpha) or a larger tolerance.';
@@ -86,25 +87,20 @@ class GroupTotals {
   }
 }
 
-async function addChunk(batch: Batch, rows: GroupedRows, totals: GroupTotals): Promise<void> {
+async function addChunk(batch: Batch, rows: SortedRows, totals: GroupTotals): Promise<void> {
   const { job, quiet } = batch;
-  const waiting = new Set(rows.codes.filter((code) => code >= 0));
-  const designOf = batch.designer(rows, (code, own) => {
-    waiting.delete(code);
-    totals.drop(code, own.rows - own.zeroWeights);
-  });
-  function* unsummed(): Generator<Group> {
-    for (const code of waiting) {
-      const design = designOf(code);
-      if (design) yield { code, design };
-    }
-  }
+  const summed = new Set<number>();
+  const unsummed = () =>
+    batch.unsettled(rows, summed, (code, own) => {
+      summed.add(code);
+      totals.drop(code, own.rows - own.zeroWeights);
+    });
   const [first] = unsummed();
   if (!first) return;
   await batch.choose(first.design, rows.data.rows);
-  const shape = { width: first.design.width, rows: rows.data.rows, groups: waiting.size };
+  const shape = { width: first.design.width, rows: rows.data.rows, groups: rows.groups };
   await batch.onGpu(unsummed(), shape, ({ code }, moments) => {
-    waiting.delete(code);
+    summed.add(code);
     totals.add(code, moments);
   });
   for (const { code, design } of unsummed()) {
@@ -136,7 +132,7 @@ export async function fitStream(batch: Batch, source: unknown, keys: Keys): Prom
         throw new GramianError('UNSEEN_LEVEL', `${message} List its levels in categories.`, { option: 'categories' });
       }
       const codes = selection.take(chunk.data.rows);
-      const rows = { data: oneHot(chunk.data, selection.coders, schema), codes, groups: keys.list.length };
+      const rows = new SortedRows(oneHot(chunk.data, selection.coders, schema), codes, keys.list.length);
       if (reader.ended && chunk.firstRow === 0) return await fitInMemory(batch, rows);
       await addChunk(batch, rows, totals);
       job.reportRows(reader.rows, undefined);

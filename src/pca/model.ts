@@ -4,6 +4,7 @@ import { type Basis, featureNames } from '../basis/basis.js';
 import { identity } from '../basis/identity.js';
 import { detached } from '../floats.js';
 import type { Matrix, MatrixInput, TableInput } from '../input/matrix.js';
+import { downloadingIfNeeded } from '../input/on-device.js';
 import type { Schema } from '../input/schema.js';
 import { dot, largestMagnitude, rowOf, scaleInPlace } from '../linalg/dense.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
@@ -81,11 +82,11 @@ export class PcaModel {
 
   /** Each row's squared distance from the components' span, after centring and scaling. */
   reconstructionError(x: MatrixInput | TableInput, options: ApplyOptions = {}): Promise<Float64Array> {
-    return squaredDistances(this, forwardMap(this, false), x, options);
+    return downloadingIfNeeded(() => squaredDistances(this, forwardMap(this, false), x, options));
   }
 }
 
-function forwardMap(model: PcaModel, whiten = model.whiten): LinearMap {
+export function forwardMap(model: PcaModel, whiten = model.whiten): LinearMap {
   const { components, explainedVariance, scale, basis, inputs, schema } = model;
   const { rows, cols, data } = components;
   const vectors = new Float64Array(rows * (cols + 1));

@@ -151,6 +151,26 @@ export const groupCases: Case[] = [
     },
   },
   {
+    name: 'shuffled rows too many to sort at once reach their own groups, and errors name them',
+    backends: ['cpu'],
+    async run({ options }) {
+      // Group 4 is too large for the buffer, group 1 all but fills it, and the others are sparse.
+      const [rows, cols] = [70_000, 128];
+      const groupBy = range(rows, (row) => (row % 50 < 2 ? 2 + (row % 50) : row % 50 < 25 ? 1 : 4));
+      const x = groupBy.map((_, row) => row % 11);
+      const y = { data: new Float64Array(rows * cols), rows, cols };
+      for (let row = 0; row < rows; row++) y.data[row * cols + cols - 1] = groupBy[row] * x[row];
+      x[69_951] = Number.NaN;
+      const fits = await fitGroups(x, y, { ...options, groupBy });
+      expectWithin(
+        [1, 2, 4].map((key) => fits.get(key).coefficients.data[cols - 1]),
+        [1, 2, 4],
+        1e-6,
+      );
+      expect(fits.failures.map(({ key, row }) => [key, row])).to.deep.equal([[3, 69_951]]);
+    },
+  },
+  {
     name: 'a group that fails is reported with its row, and sinks no other',
     async run({ options }) {
       const rows = lines([1, 2, 3, 4, 5], [0, 1, 3]).map((row) => ({ ...row, w: row.store === 's3' ? 0 : 1 }));
