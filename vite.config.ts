@@ -3,11 +3,12 @@ import { defineConfig } from 'vitest/config';
 import { assemblyScriptPlugin } from './scripts/assemblyscript-plugin.ts';
 import { LICENSE_LIST, licensesPlugin } from './scripts/licenses-plugin.ts';
 import { wgslPlugin } from './scripts/wgsl-plugin.ts';
+import { workerPlugin } from './scripts/worker-plugin.ts';
 
 const { dependencies } = JSON.parse(readFileSync(new URL('package.json', import.meta.url), 'utf8'));
 
 export default defineConfig({
-  plugins: [wgslPlugin(), assemblyScriptPlugin(), licensesPlugin()],
+  plugins: [wgslPlugin(), assemblyScriptPlugin(), workerPlugin(), licensesPlugin()],
   build: { target: 'es2022' },
   builder: {},
   environments: {

@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { build, type UserConfig } from 'vite';
 import { assemblyScriptPlugin } from './assemblyscript-plugin.ts';
 import { wgslPlugin } from './wgsl-plugin.ts';
+import { workerPlugin } from './worker-plugin.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
@@ -10,7 +11,7 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 export function sourceConfig(): UserConfig {
   return {
     root,
-    plugins: [wgslPlugin(), assemblyScriptPlugin()],
+    plugins: [wgslPlugin(), assemblyScriptPlugin(), workerPlugin()],
     resolve: { alias: { 'gramian/io': join(root, 'src/io/index.ts'), gramian: join(root, 'src/index.ts') } },
   };
 }

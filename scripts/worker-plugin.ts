@@ -27,7 +27,7 @@ export function workerPlugin(): Plugin {
             name: 'no-kernels',
             setup(bundler) {
               bundler.onResolve({ filter: /^virtual:/ }, ({ path }) => ({ path, namespace: 'absent' }));
-              bundler.onLoad({ filter: /./, namespace: 'absent' }, () => ({ contents: 'export default ""' }));
+              bundler.onLoad({ filter: /./, namespace: 'absent' }, () => ({ contents: 'export const hex = ""' }));
             },
           },
         ],

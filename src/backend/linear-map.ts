@@ -4,6 +4,7 @@ import { GramianError } from '../errors.js';
 import { readInputs } from '../input/call.js';
 import { toDataset } from '../input/dataset.js';
 import type { Matrix } from '../input/matrix.js';
+import { downloadingIfNeeded } from '../input/on-device.js';
 import { aFunction, checkOptions } from '../input/options.js';
 import type { Schema } from '../input/schema.js';
 import type { Table } from '../input/table.js';
@@ -57,12 +58,16 @@ function addToColumns(values: Float64Array, offset: Float64Array): void {
 }
 
 /** The error against the map's yardstick, and against the outputs where those are larger. */
-function errorsOf(map: LinearMap, pass: ProductPass, output: Float64Array): { strict: number; lenient: number } {
+export function mapErrors(
+  map: LinearMap,
+  pass: ProductPass,
+  outputRms: Float64Array,
+): { strict: number; lenient: number } {
   const width = map.shift.length + 1;
   const rootCount = Math.sqrt(pass.count);
   const sizes = pass.energy.map((squares, j) => Math.min(Math.sqrt(squares) / rootCount, pass.peak[j]));
   let [strict, lenient] = [0, 0];
-  rmsOfColumns(output, map.yardstick).forEach((size, k) => {
+  outputRms.forEach((size, k) => {
     const vector = rowOf(map.vectors.hi, k, width);
     const rounding = pass.rounding * Math.max(normOfProducts(vector, sizes), size);
     const error = rounding + (2 * normOfProducts(vector, pass.valueError)) / rootCount;
@@ -101,7 +106,7 @@ export async function evaluateMap(
   design.shift.set(map.shift);
   design.spread.set(map.spread);
   const attempt = async (precision: Precision, multiplying: Promise<ProductPass>) => {
-    const { strict, lenient } = errorsOf(map, await multiplying, data);
+    const { strict, lenient } = mapErrors(map, await multiplying, rmsOfColumns(data, map.yardstick));
     route.passes++;
     // Far from the fitted data the outputs dwarf the yardstick, and in the end they are the fair measure.
     return { precision, error: precision === 'extended' && strict > job.tolerance ? lenient : strict };
@@ -122,21 +127,23 @@ export async function evaluateMap(
   return result;
 }
 
-export async function applyMap(
+export function applyMap(
   caller: string,
   map: LinearMap,
   input: unknown,
   options: ApplyOptions,
 ): Promise<Matrix<Float64Array>> {
-  checkOptions(caller, options, applyRules);
-  const job = new Job(options);
-  const x = readMapInputs(caller, map, input);
-  const [rows, cols] = [x.rows, map.offset.length];
-  const data = new Float64Array(rows * cols);
-  if (rows === 0) return { data, rows, cols };
-  const design = plainDesign(toDataset({ x }, 'refuse'), map.basis);
-  const route = await chooseRoute(options, design, design.width * cols, cols);
-  const { precision, error } = await evaluateMap(caller, map, design, route, job, data);
-  options.onDiagnostics?.(route.diagnostics(precision, error));
-  return { data, rows, cols };
+  return downloadingIfNeeded(async () => {
+    checkOptions(caller, options, applyRules);
+    const job = new Job(options);
+    const x = readMapInputs(caller, map, input);
+    const [rows, cols] = [x.rows, map.offset.length];
+    const data = new Float64Array(rows * cols);
+    if (rows === 0) return { data, rows, cols };
+    const design = plainDesign(toDataset({ x }, 'refuse'), map.basis);
+    const route = await chooseRoute(options, design, design.width * cols, cols);
+    const { precision, error } = await evaluateMap(caller, map, design, route, job, data);
+    options.onDiagnostics?.(route.diagnostics(precision, error));
+    return { data, rows, cols };
+  });
 }

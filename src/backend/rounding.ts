@@ -35,12 +35,17 @@ export const F32_DOT_ERROR = 6 * EPSILON_32;
 export const F64_DOT_ERROR = F64_ERROR;
 export const WIDE_DOT_ERROR = 1e-30;
 
+/** A factor from about 1 to 2, whose low bits are all random. */
+export function randomGain(random: () => number): number {
+  return 1.5 + 0.28 * random();
+}
+
 /** `Noise.products` of an f32 column, from the sum of the squares of its runs' energies. */
 export function f32ProductNoise(squaredEnergies: number): number {
   return Math.sqrt(SAFETY * F32_RUN_ERROR * Math.sqrt(squaredEnergies));
 }
 
-/** `Noise.products` of a column whose blocks had random gains on the CPU, from its `RandomRuns.sizes`. */
+/** `Noise.products` of a column whose blocks had random gains on the CPU, from its `blockSizes`. */
 export function blockProductNoise(size: number, epsilon: number): number {
   return Math.sqrt(SAFETY * BLOCK_ERROR * epsilon) * size;
 }

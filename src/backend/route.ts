@@ -1,4 +1,5 @@
 import { GramianError } from '../errors.js';
+import { deviceOf } from '../input/on-device.js';
 import type { JobOptions } from '../job/options.js';
 import type { Backend } from './backend.js';
 import type { Design } from './design.js';
@@ -69,7 +70,7 @@ export function isSmall({ data, width }: Design): boolean {
 
 /** `rowWork` counts the kernels' multiply-adds for each row, and `outputs` the values a row that come back. */
 export async function chooseRoute(options: JobOptions, design: Design, rowWork: number, outputs = 0): Promise<Route> {
-  const device = options.device as GPUDevice | undefined;
+  const device = (options.device ?? deviceOf(design.data.x)) as GPUDevice | undefined;
   if (options.backend === 'webgpu') return new Route(await gpuContext(device), true);
   if (options.backend === 'cpu' || isSmall(design)) return new Route();
   if (device) return new Route(await gpuContext(device));

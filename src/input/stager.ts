@@ -36,17 +36,20 @@ export class Stager {
   private readonly data: Dataset;
   private readonly staged: Staged[] = [];
   private checks: boolean;
+  private start = 0;
+  private end: number;
   private slabStart = 0;
   private slabRows = 0;
 
   /**
    * `widestRow` is the most values a row comes to in any later stage. A caller whose sums would show a NaN may
-   * `deferChecks`, and must then pass those sums to `confirm`.
+   * `deferChecks`, and must `recheck` if they do.
    */
   constructor(space: Workspace, data: Dataset, widestRow: number, deferChecks = false) {
     this.checks = !deferChecks || mayDropRows(data);
     this.space = space;
     this.data = data;
+    this.end = data.rows;
     const rows = clamp(Math.floor(SLAB_VALUES / Math.max(widestRow, data.x.cols)), 8, 1024);
     this.capacity = Math.min(2 ** Math.round(Math.log2(rows)), data.rows);
     this.x = this.stage(data.x);
@@ -69,7 +72,7 @@ export class Stager {
   /** Takes up to `rows` further rows of one slab, which end at `taken`. Returns how many, or 0 at the end. */
   take(rows: number): number {
     while (this.taken === this.slabRows) {
-      if (this.position === this.data.rows) return 0;
+      if (this.position === this.end) return 0;
       this.loadSlab();
     }
     const count = Math.min(rows, this.slabRows - this.taken);
@@ -84,12 +87,19 @@ export class Stager {
     return rows;
   }
 
-  /** If a sum is not finite, looks through the rows read so far for the value to blame. */
-  confirm(sums: Float64Array): void {
-    if (this.checks || sums.every(Number.isFinite)) return;
+  /** From now on, reads only input rows `start` up to `end`. */
+  confine(start: number, end: number): void {
+    this.position = this.start = start;
+    this.end = end;
+    this.taken = this.slabRows = 0;
+  }
+
+  /** Looks through the rows read so far for a value to blame for sums that are not finite. */
+  recheck(): void {
+    if (this.checks) return;
     const place = this.bookmark();
     this.checks = true;
-    for (this.position = 0; this.position < place.slabStart; ) this.loadSlab();
+    for (this.position = this.start; this.position < place.slabStart; ) this.loadSlab();
     this.rewind(place);
   }
 
@@ -112,7 +122,7 @@ export class Stager {
 
   private loadSlab(): void {
     const { space, data } = this;
-    const count = Math.min(this.capacity, data.rows - this.position);
+    const count = Math.min(this.capacity, this.end - this.position);
     let clean = data.zeroWeights === 0;
     for (const { table, address } of this.staged) {
       table.copyRows(this.position, count, space.f64, address / 8);

@@ -55,9 +55,9 @@ export function forecastNoise(moments: Moments, design: Design, rung: Rung, onGp
 }
 
 /** The pilot's coefficients, if the design can subtract them from its targets. */
-export function usableGuess(pilot: Attempt, { program, features, targets, spread }: Design): Guess | undefined {
+export function usableGuess(pilot: Attempt, { data, program, features, targets, spread }: Design): Guess | undefined {
   const inRange = spread.subarray(features, features + targets).every((size) => size > 1e-100);
-  return !program && targets <= MOST_ANCHORED_TARGETS && inRange ? pilot.guess?.() : undefined;
+  return !program && !data.x.onDevice && targets <= MOST_ANCHORED_TARGETS && inRange ? pilot.guess?.() : undefined;
 }
 
 /** The design whose targets are the guess's residuals. `mean` is that of the sample behind the guess. */

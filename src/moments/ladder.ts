@@ -1,8 +1,9 @@
 // Automatic precision: form the Moments on the cheapest rung that promises to be enough, solve, and check the
 // solution's error estimate. If it falls short, that solution forecasts which rung to try next.
 import type { Backend, Rung } from '../backend/backend.js';
-import { byteDivisor, NotBytes } from '../backend/cpu/bytes.js';
+import { byteDivisor } from '../backend/cpu/bytes.js';
 import { cpu } from '../backend/cpu/cpu.js';
+import { NotBytes } from '../backend/cpu/summers/summer.js';
 import type { Design } from '../backend/design.js';
 import { typicalRounding } from '../backend/rounding.js';
 import { chooseRoute, isSmall, type Route, shortfall } from '../backend/route.js';

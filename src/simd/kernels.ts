@@ -1,9 +1,9 @@
-import base64 from 'virtual:simd-kernels';
+import { hex } from 'virtual:simd-kernels';
 import { GramianError } from '../errors.js';
 
 type Kernel = (...addressesAndSizes: number[]) => number;
 
-export type BasisKernel = 'chebyshev' | 'gaussians' | 'sigmoids' | 'products' | 'waves';
+export type BasisKernel = 'chebyshev' | 'gaussians' | 'sigmoids' | 'products' | 'waves' | 'splines' | 'harmonics';
 
 type KernelName =
   | BasisKernel
@@ -32,20 +32,35 @@ export type Kernels = Record<KernelName, Kernel> & { memory: WebAssembly.Memory 
 
 let compiled: WebAssembly.Module | undefined;
 
-/** The kernels with a memory of their own. */
-export function instantiateKernels(): Kernels {
+function orRefuse<Result>(make: () => Result): Result {
   try {
-    compiled ??= new WebAssembly.Module(decode(base64));
+    return make();
   } catch (cause) {
     const advice = "A Content-Security-Policy must allow 'wasm-unsafe-eval' in script-src.";
     throw new GramianError('NO_WEBASSEMBLY', `WebAssembly with SIMD is not available. ${advice}`, { cause });
   }
-  return new WebAssembly.Instance(compiled).exports as Kernels;
 }
 
+export function kernelModule(): WebAssembly.Module {
+  compiled ??= orRefuse(() => new WebAssembly.Module(decode(hex)));
+  return compiled;
+}
+
+/** For a worker, which shares the calling thread's compiled code. */
+export function adoptKernels(module: WebAssembly.Module): void {
+  compiled = module;
+}
+
+/** The kernels with a memory of their own. */
+export function instantiateKernels(): Kernels {
+  const module = kernelModule();
+  return orRefuse(() => new WebAssembly.Instance(module).exports as Kernels);
+}
+
+/** Hexadecimal gzips a quarter smaller than base64, whose digits straddle the bytes. */
 function decode(text: string): Uint8Array<ArrayBuffer> {
-  const characters = atob(text);
-  const bytes = new Uint8Array(characters.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
+  const digit = (at: number) => (text.charCodeAt(at) & 15) + 9 * (text.charCodeAt(at) >> 6);
+  const bytes = new Uint8Array(text.length / 2);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = 16 * digit(2 * i) + digit(2 * i + 1);
   return bytes;
 }

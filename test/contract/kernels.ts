@@ -18,7 +18,8 @@ import { range } from '../support/arrays.ts';
 import { toBasis } from '../support/linear.ts';
 import { evenGaussians, randomWeights } from '../support/problems.ts';
 import { Random } from '../support/random.ts';
-import type { BackendName, Case, Context } from './case.ts';
+import { type BackendName, type Case, type Context, topic } from './case.ts';
+import { threadCases } from './threads.ts';
 
 type Shape = [rows: number, cols: number];
 
@@ -346,4 +347,5 @@ export const kernelCases: Case[] = [
         await checkProducts(rough, new Random(cols).normalRows(rows, cols), count, 2e-6);
     },
   },
+  ...topic('threads', threadCases),
 ];

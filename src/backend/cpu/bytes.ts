@@ -5,14 +5,10 @@ import { clamp, EPSILON_64 } from '../../numbers.js';
 import { withWorkspace } from '../../simd/workspace.js';
 import { Wide } from '../../wide/wide.js';
 import type { Design } from '../design.js';
-import { Panels } from '../panels.js';
-import { type Pass, plainSummer, type Summer } from './summer.js';
+import type { Method } from './method.js';
 
 const DIVISORS = [1, 255];
 const SAMPLE_ROWS = 64;
-
-/** Ends a pass that has met a value that the sample did not foresee. */
-export class NotBytes extends Error {}
 
 /** What x seems to be bytes divided by, going by a sample. */
 export function byteDivisor({ data, program, width }: Design): number | undefined {
@@ -36,22 +32,10 @@ export function byteShift(shift: Float64Array, divisor: number): Float64Array {
 }
 
 /** The design's shift must come from `byteShift`. */
-export function byteSummer(pass: Pass, divisor: number): Summer {
-  const { space, design, packer } = pass;
-  const { width, features, shift } = design;
-  const { stager } = packer;
-  const gather = stager.onSlab;
-  stager.onSlab = (rows) => {
-    if (!space.kernels.toBytes(stager.x, rows * features, divisor)) throw new NotBytes();
-    gather?.(rows);
-  };
-  packer.frames.write(
-    'shift',
-    shift.map((by) => Math.round(by * divisor)),
-  );
+export function byteMethod({ width, features }: Design, divisor: number): Method {
   return {
-    ...plainSummer(pass, new Panels(space, width, 'I16')),
-    finish(sums, peak) {
+    task: { kind: 'i8', divisor },
+    finish({ sums, peak }) {
       const value = new Wide();
       const unit = (j: number) => (j < features ? divisor : 1);
       for (let i = 0; i < width && divisor > 1; i++) {

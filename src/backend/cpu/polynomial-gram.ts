@@ -1,19 +1,12 @@
 // A polynomial's Gram matrix in float64, from 2·degree + 1 sums: TᵢTⱼ = (Tᵢ₊ⱼ + Tᵢ₋ⱼ)/2.
 import { tabulate } from '../../floats.js';
-import { Stager } from '../../input/stager.js';
 import type { Job } from '../../job/job.js';
 import { EPSILON_64 } from '../../numbers.js';
-import { withWorkspaceAsync } from '../../simd/workspace.js';
-import { addScaledWide, Wide, type WideArray, wideArray, widen } from '../../wide/wide.js';
+import { Wide, type WideArray, wideArray } from '../../wide/wide.js';
 import type { GramSums } from '../backend.js';
 import type { Design } from '../design.js';
 import { typicalRounding } from '../rounding.js';
-import { eachBlock } from './blocks.js';
-
-/** Slabs added up in float64 before their sums move to the wide totals. */
-const SLABS_PER_FOLD = 8;
-/** Values of scratch space that the kernel needs. */
-const STATE_VALUES = 1024;
+import { tallyRows } from './tally.js';
 
 /** A target that may be constant needs the general kernel, which can tell. */
 export function suitsPolynomialGram({ program, features, targets, spread }: Design): boolean {
@@ -47,55 +40,19 @@ function assemble(kernelSums: WideArray, degree: number): WideArray {
   return sums;
 }
 
-export function polynomialGram(design: Design, job: Job): Promise<GramSums> {
-  return withWorkspaceAsync(async (space) => {
-    const { data, features: degree, width } = design;
-    const [center, halfWidth] = design.program?.parameters ?? [];
-    const shift = design.shift.map((by, j) => (j === degree ? by : 0));
-    const { kernels } = space;
-    const stager = new Stager(space, data, 1, true);
-    const { x, y, weights, capacity } = stager;
-    const roots = space.allocate(capacity + 1);
-    const state = space.allocate(STATE_VALUES);
-    const recent = space.zeros(3 * (degree + 3));
-    const memory = space.f64.fill(1, roots / 8, roots / 8 + capacity);
-    const kernelSums = wideArray(3 * (degree + 1));
-    const fold = () => {
-      addScaledWide(
-        kernelSums,
-        0,
-        widen(space.readRows(recent, 1, kernelSums.hi.length, 1)),
-        0,
-        kernelSums.hi.length,
-        1,
-      );
-      space.clear(recent, 3 * (degree + 3));
-    };
-
-    let slabs = 0;
-    const addSlab = (rows: number) => {
-      if (weights) kernels.squareRoots(weights, rows, data.weightScale, roots, 0);
-      // An odd row is paired with one of no weight.
-      memory[x / 8 + rows] = center;
-      memory[y / 8 + rows] = memory[roots / 8 + rows] = 0;
-      kernels.chebyshevSums(x, y, roots, rows, degree, center, 1 / halfWidth, shift[degree], state, recent);
-      memory[roots / 8 + rows] = 1;
-      if (++slabs % SLABS_PER_FOLD === 0) fold();
-    };
-    const count = await eachBlock(job, stager, { total: data.rows, width: 2 }, () => stager.readSlab(addSlab));
-    fold();
-
-    stager.confirm(kernelSums.hi);
-    const sums = assemble(kernelSums, degree);
-    const [weight, targetEnergy] = [kernelSums.hi[0], kernelSums.hi[2]];
-    // Entries share their sums, and so their errors, and those are in proportion to the weight and not to the entry.
-    const rounding = typicalRounding({ precision: 'f64' }, count);
-    const peak = shift.map((_, j) => (j === degree ? Math.max(design.spread[j], Math.sqrt(targetEnergy)) : 1));
-    const products = shift.map((_, j) => {
-      if (j >= degree) return Math.sqrt(rounding) * Math.sqrt(j === degree ? targetEnergy : weight);
-      return Math.sqrt(weight * (rounding * (2 + Math.sqrt(degree)) + 4 * EPSILON_64 * (j + 1) ** 2));
-    });
-    const values = tabulate(width, (j) => (j < degree ? 3 * EPSILON_64 * (j + 1) ** 2 * Math.sqrt(weight) : 0));
-    return { count, shift, sums, peak, noise: { products, values } };
+export async function polynomialGram(design: Design, job: Job): Promise<GramSums> {
+  const { features: degree, width } = design;
+  const shift = design.shift.map((by, j) => (j === degree ? by : 0));
+  const { count, sums: kernelSums } = await tallyRows(design, { kind: 'chebyshev' }, job);
+  const sums = assemble(kernelSums, degree);
+  const [weight, targetEnergy] = [kernelSums.hi[0], kernelSums.hi[2]];
+  // Entries share their sums, and so their errors, and those are in proportion to the weight and not to the entry.
+  const rounding = typicalRounding({ precision: 'f64' }, count);
+  const peak = shift.map((_, j) => (j === degree ? Math.max(design.spread[j], Math.sqrt(targetEnergy)) : 1));
+  const products = shift.map((_, j) => {
+    if (j >= degree) return Math.sqrt(rounding) * Math.sqrt(j === degree ? targetEnergy : weight);
+    return Math.sqrt(weight * (rounding * (2 + Math.sqrt(degree)) + 4 * EPSILON_64 * (j + 1) ** 2));
   });
+  const values = tabulate(width, (j) => (j < degree ? 3 * EPSILON_64 * (j + 1) ** 2 * Math.sqrt(weight) : 0));
+  return { count, shift, sums, peak, noise: { products, values } };
 }

@@ -7,7 +7,7 @@ import { addScaled, dot, normOfProducts, rowOf } from '../../linalg/dense.js';
 import { fromScaled, largestEigenvalue, solveTransposed, solveUpper, toScaled } from '../../linalg/triangle.js';
 import { EPSILON_64 } from '../../numbers.js';
 import { Wide, type WideArray, wideArray, widen } from '../../wide/wide.js';
-import { PANEL_BYTES, Panels } from '../panels.js';
+import { type Design, unitScale } from '../design.js';
 import {
   blockProductNoise,
   diagonalShift,
@@ -15,7 +15,7 @@ import {
   preconditionedProducts,
   substitutionError,
 } from '../rounding.js';
-import { type Pass, RandomRuns, type Summer } from './summer.js';
+import { blockSizes, type Method } from './method.js';
 
 /** The Cholesky factor of a matrix with a slightly raised diagonal. Only its lower triangle is read. */
 function shiftedFactor(gram: Float64Array, width: number) {
@@ -77,20 +77,15 @@ function relativeRounding(gram: Float64Array, lower: Float64Array, products: Flo
 }
 
 /** `rough` is any multiple of a guess at ZᵀZ. */
-export function preconditionedSummer(pass: Pass, rough: Float64Array): Summer {
-  const { space, design } = pass;
+export function preconditionedMethod(design: Design, rough: Float64Array): Method {
   const { width } = design;
   const lower = preconditioner(rough, width);
-  const lowerAt = space.zeros((width + 1) * width);
-  space.f64.set(lower, lowerAt / 8);
-  const block = new Panels(space, width);
-  const runs = new RandomRuns(pass, block, () =>
-    space.kernels.substitute(block.address, PANEL_BYTES, block.steps, width, lowerAt, width * 8),
-  );
+  const scale = design.spread.map(unitScale);
   return {
-    step: () => runs.step(),
-    finish(sums) {
-      const sizes = runs.sizes();
+    task: { kind: 'preconditioned', lower, scale },
+    finish(tally) {
+      const { sums } = tally;
+      const sizes = blockSizes(tally, scale);
       restore(sums, widen(lower), width);
       const summing = relativeRounding(
         sums.hi,

@@ -57,15 +57,21 @@ export function sliceWide(
   }
 }
 
-/** Adds the lower triangle of `sums` to the wide matrix hi + lo, and clears it. */
-export function foldWide(sums: usize, hi: usize, lo: usize, rowBytes: usize, size: i32): void {
-  for (let row = 0; row < size; row++) {
-    for (let at = <usize>row * rowBytes, end = at + <usize>(row + 1) * 8; at < end; at += 16) {
-      const total = v128.load(hi + at), term = v128.load(sums + at), sum = f64x2.add(total, term);
+/**
+ * Adds `sums` to the wide matrix whose parts lie `hi` and `lo` bytes on, and clears it. Each row has `growth` more
+ * columns than the last. Returns whether the result is finite.
+ */
+export function foldWide(sums: usize, hi: usize, lo: usize, rowBytes: usize, rows: i32, cols: i32, growth: i32): bool {
+  let faults = i64x2.splat(0);
+  for (; rows > 0; rows--, cols += growth, sums += rowBytes) {
+    for (let at = sums, end = at + <usize>cols * 8; at < end; at += 16) {
+      const total = v128.load(hi + at), term = v128.load(at), sum = f64x2.add(total, term);
       storeWide(hi + at, lo + at, sum, f64x2.add(sumError(total, term, sum), v128.load(lo + at)));
-      v128.store(sums + at, f64x2.splat(0));
+      v128.store(at, f64x2.splat(0));
+      faults = v128.or(faults, f64x2.sub(sum, sum));
     }
   }
+  return !v128.any_true(faults);
 }
 
 /** C = AB for wide row-major A and B, rounded to float64. B and C share the stride `bRow`. */

@@ -1,0 +1,21 @@
+import type { Noise } from '../backend.js';
+import type { Tally, Task } from './task.js';
+
+/** One rung's way to ZᵀZ. */
+export interface Method {
+  readonly task: Task;
+  /** Turns the tally's sums into ZᵀZ, in place, and returns the noise that the rung measured. */
+  finish?(tally: Tally): Partial<Noise>;
+}
+
+/**
+ * What each column's rounding errors go by, after `randomizedSummer`: at least the norm of its largest block, and at
+ * most its own, which serves where fourth powers have left the range of float64.
+ */
+export function blockSizes({ sizes, sums }: Tally, scale?: Float64Array): Float64Array {
+  return sizes.map((squares, j) =>
+    squares > 1e-250 && squares < 1e300
+      ? squares ** 0.25 / (scale?.[j] ?? 1)
+      : Math.sqrt(sums.hi[j * sizes.length + j]),
+  );
+}

@@ -1,0 +1,123 @@
+// The rungs of ZᵀZ. Blocks of rows are packed into panels and multiplied tile by tile.
+import { floats } from '../../../floats.js';
+import { randomSource } from '../../../numbers.js';
+import type { Workspace } from '../../../simd/workspace.js';
+import type { Design } from '../../design.js';
+import { Frames } from '../../frames.js';
+import { Packer } from '../../packer.js';
+import { BLOCK_STEPS, PANEL_BYTES, Panels } from '../../panels.js';
+import { randomGain } from '../../rounding.js';
+import { Totals } from '../totals.js';
+import { NotBytes, type Summer } from './summer.js';
+
+function openGram(space: Workspace, design: Design, wide = false) {
+  const { width } = design;
+  const packer = new Packer(space, design, { wide, deferChecks: true });
+  const totals = new Totals(space, width, width, true);
+  /** Adds gain·AᵀB. */
+  const addCross = (a: Panels, b = a, gain = 1) =>
+    a.cross(a.address, b.address, PANEL_BYTES, a.steps, width, totals.recent, totals.stride * 8, gain);
+  return { packer, stager: packer.stager, frames: packer.frames, totals, addCross };
+}
+
+export function plainSummer(space: Workspace, design: Design, format: 'F64' | 'I16' = 'F64') {
+  const { packer, stager, frames, totals, addCross } = openGram(space, design);
+  const block = new Panels(space, design.width, format);
+  const step = () => {
+    const rows = packer.packPanels(block);
+    if (rows) addCross(block);
+    return rows;
+  };
+  return { stager, frames, totals, step };
+}
+
+/** Sums x times `divisor`, which must make bytes of it and of its shift. */
+export function byteSummer(space: Workspace, design: Design, divisor: number): Summer {
+  const shift = design.shift.map((by) => Math.round(by * divisor));
+  const summer = plainSummer(space, { ...design, shift }, 'I16');
+  const { stager } = summer;
+  const gather = stager.onSlab;
+  stager.onSlab = (rows) => {
+    if (!space.kernels.toBytes(stager.x, rows * design.features, divisor)) throw new NotBytes();
+    gather?.(rows);
+  };
+  return summer;
+}
+
+/**
+ * Gives each block a random gain and takes it out after the sum, so that blocks round independently on any data.
+ * The sizes are the sums of the squares of the blocks' energies, with columns times `scale`.
+ * It sums those scaled columns in f32, or given `lower`, the columns of ZL⁻ᵀ in float64.
+ */
+export function randomizedSummer(space: Workspace, design: Design, scale: Float64Array, lower?: Float64Array): Summer {
+  const { width } = design;
+  const { packer, stager, frames, totals, addCross } = openGram(space, design);
+  const block = new Panels(space, width, lower ? 'F64' : 'F32');
+  const lowerAt = lower ? space.zeros((width + 1) * width) : 0;
+  if (lower) space.f64.set(lower, lowerAt / 8);
+  else frames.write('scale', scale);
+  const unit = scale.map((factor) => (lower ? factor * factor : 1));
+  const before = floats(width);
+  const [diagonal, next, sizes] = [totals.recent >>> 3, (totals.stride + 1) | 0, totals.recentSizes >>> 3];
+  let random = randomSource(0);
+  return {
+    stager,
+    frames,
+    totals,
+    startRun(firstRow) {
+      random = randomSource(firstRow + 2);
+      before.fill(0);
+    },
+    step() {
+      const gain = randomGain(random);
+      const rows = packer.packPanels(block, gain);
+      if (!rows) return 0;
+      if (lower) space.kernels.substitute(block.address, PANEL_BYTES, block.steps, width, lowerAt, width * 8);
+      addCross(block, block, 1 / (gain * gain));
+      const memory = space.f64;
+      for (let j = 0; j < width; j++) {
+        const after = memory[diagonal + j * next];
+        const energy = (after - before[j]) * unit[j];
+        memory[sizes + j] += energy * energy;
+        before[j] = after;
+      }
+      return rows;
+    },
+  };
+}
+
+/**
+ * With heads h₀ … and rₖ what is left of Z after k of them, ZᵀZ = Σ hₐᵀh_b + Σ hₐᵀr_(n−a) + rₙᵀZ over a + b < n.
+ * The first sum is exact in float64, and the others are 2^(−23n) of the whole, so their rounding hardly counts.
+ */
+export function slicedSummer(space: Workspace, design: Design, slices: number): Summer {
+  const { width } = design;
+  const { packer, stager, frames, totals, addCross } = openGram(space, design, true);
+  const panels = (count: number) => Array.from({ length: count }, () => new Panels(space, width));
+  const [heads, [lo, ...rests]] = [panels(slices), panels(slices + 2)];
+  const [blockRows, quads] = [2 * BLOCK_STEPS, Math.ceil(width / 4)];
+  const [hiRows, loRows] = [0, 0].map(() => space.allocate(blockRows * quads * 4));
+  const unshifted = new Frames(space, floats(width));
+  unshifted.write('peak', floats(width).fill(1));
+  const step = () => {
+    frames.clearEnergy();
+    const rows = packer.packWide(blockRows, { address: hiRows, rowBytes: quads * 32 }, loRows - hiRows);
+    if (!rows) return 0;
+    const steps = Math.ceil(rows / 2);
+    lo.pack(hiRows, quads * 32, 0, rows, 0, quads, unshifted.address, 1, rests[0].address, PANEL_BYTES);
+    lo.pack(loRows, quads * 32, 0, rows, 0, quads, unshifted.address, 1, lo.address, PANEL_BYTES);
+    // A head's norm is at most 2²⁶ of its units, so by Cauchy–Schwarz no partial sum passes 2⁵³.
+    for (let k = 0, unit = 2 ** -26; k < slices; k++, unit *= 2 ** -23) {
+      const [from, head, rest] = [rests[k].address, heads[k].address, rests[k + 1].address];
+      space.kernels.sliceWide(from, lo.address, head, rest, PANEL_BYTES, steps, width, frames.address, unit);
+      heads[k].steps = rests[k + 1].steps = steps;
+      for (let a = 0; a <= k; a++) addCross(heads[a], heads[k - a]);
+      totals.fold();
+    }
+    for (let a = 0; a < slices; a++) addCross(heads[a], rests[slices - a]);
+    addCross(rests[slices], rests[0]);
+    totals.fold();
+    return rows;
+  };
+  return { stager, frames, totals, step };
+}

@@ -1,0 +1,17 @@
+import type { Stager } from '../../../input/stager.js';
+import type { Frames } from '../../frames.js';
+import type { Totals } from '../totals.js';
+
+/** One task's arithmetic, on one thread. Rows come in runs, and the totals are folded after each. */
+export interface Summer {
+  readonly stager: Stager;
+  readonly frames?: Frames;
+  readonly totals: Totals;
+  startRun?(firstRow: number): void;
+  /** Adds the run's next block to the totals, and returns its rows. */
+  step(): number;
+  endRun?(): void;
+}
+
+/** Ends a pass over bytes that has met another value. */
+export class NotBytes extends Error {}

@@ -1,0 +1,55 @@
+// Rows and designs in the form that crosses to a worker.
+import type { Dataset } from '../../../input/dataset.js';
+import type { NumericArray } from '../../../input/matrix.js';
+import type { Table } from '../../../input/table.js';
+import { roundUp } from '../../../numbers.js';
+import type { Design } from '../../design.js';
+import { type Chunk, TABLES } from './messages.js';
+
+type ArrayType = new (buffer: ArrayBuffer, byteOffset: number, length: number) => NumericArray;
+
+function withoutFunctions<Value extends object>(value: Value): Value {
+  return Object.fromEntries(Object.entries(value).filter(([, field]) => typeof field !== 'function')) as Value;
+}
+
+/** All that a worker needs of a design, which leaves out its rows. */
+export function outlineOf(design: Design): Design {
+  const { data, program } = design;
+  const { rows, weightScale, zeroWeights, missing } = data;
+  const [x, y, weights] = TABLES.map((name) => data[name] && ({ cols: data[name].cols } as Table));
+  const shape = { rows, weightScale, zeroWeights, missing, x: x as Table, y, weights };
+  return { ...design, basis: { kind: 'identity' }, program: program && withoutFunctions(program), data: shape };
+}
+
+/** A page that is not isolated may have shared memory, but may not send it. */
+function isShared({ data }: Table): boolean {
+  return data?.buffer[Symbol.toStringTag] === 'SharedArrayBuffer' && globalThis.crossOriginIsolated !== false;
+}
+
+/** Copies rows in their own type, into `spare` if that is large enough. Rows in shared memory need no copy. */
+export function chunkOf(data: Dataset, start: number, end: number, spare?: ArrayBuffer): Chunk {
+  const rows = end - start;
+  const bytesOf = (table?: Table) =>
+    table && !isShared(table) ? roundUp(rows * table.cols * (table.data?.BYTES_PER_ELEMENT ?? 8), 8) : 0;
+  const needed = bytesOf(data.x) + bytesOf(data.y) + bytesOf(data.weights);
+  const buffer = spare && spare.byteLength >= needed ? spare : new ArrayBuffer(needed);
+  const tables: Chunk['tables'] = {};
+  let offset = 0;
+  for (const name of TABLES) {
+    const table = data[name];
+    if (!table) continue;
+    const own = table.data?.subarray(start * table.cols, end * table.cols);
+    if (isShared(table)) {
+      tables[name] = own;
+      continue;
+    }
+    // By name, since a subclass such as Node's Buffer may take other arguments.
+    const Type = (globalThis as unknown as Record<string, ArrayType>)[own?.[Symbol.toStringTag] ?? 'Float64Array'];
+    const copy = new Type(buffer, offset, rows * table.cols) as Float64Array;
+    if (own) copy.set(own as Float64Array);
+    else table.copyRows(start, rows, copy, 0);
+    tables[name] = copy;
+    offset += bytesOf(table);
+  }
+  return { start, end, tables, buffer };
+}

@@ -1,0 +1,29 @@
+// What passes between the calling thread and a worker. For each pass: one opening, chunks of rows, and a closing.
+import type { NumericArray } from '../../../input/matrix.js';
+import type { Design } from '../../design.js';
+import type { Subtotal } from '../share.js';
+import type { Task } from '../task.js';
+
+export const TABLES = ['x', 'y', 'weights'] as const;
+
+/** Rows `start` up to `end` of each table. */
+export interface Chunk {
+  readonly start: number;
+  readonly end: number;
+  readonly tables: { [Name in (typeof TABLES)[number]]?: NumericArray };
+  /** The memory behind any tables that were copied. It is moved to the worker and back. */
+  readonly buffer: ArrayBuffer;
+}
+
+export type Request =
+  | { readonly kind: 'start'; readonly kernels: WebAssembly.Module }
+  /** The design has lost its functions on the way. */
+  | { readonly kind: 'open'; readonly design: Design; readonly task: Task }
+  | { readonly kind: 'add'; readonly chunk: Chunk }
+  | { readonly kind: 'close' };
+
+export type Reply =
+  | { readonly kind: 'ready' }
+  | { readonly kind: 'added'; readonly buffer: ArrayBuffer }
+  | { readonly kind: 'closed'; readonly subtotal: Subtotal }
+  | { readonly kind: 'failed' };

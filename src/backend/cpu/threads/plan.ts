@@ -1,0 +1,56 @@
+// Whether a pass is worth sharing, and in what pieces. Times are rough ones for a desktop core: only ratios matter.
+import { roundUp } from '../../../numbers.js';
+import type { Design } from '../../design.js';
+import { runRowsOf } from '../share.js';
+import type { Task } from '../task.js';
+
+/** Nanoseconds to copy a value, to pack one, to evaluate a basis function, and for a float64 multiply-add. */
+const COPY_NS = 0.5;
+const PACK_NS = 0.4;
+const BASIS_NS = 2;
+const PRODUCT_NS = 0.075;
+/** Each rung's multiply-adds, in those of float64. */
+const GRAM_WORK = { i8: 0.25, f32: 0.5, f64: 1, preconditioned: 2, extended: 4 };
+
+/** A shorter pass gains less than its messages cost. */
+const LEAST_PASS_MS = 1.5;
+const CHUNK_MS = 0.5;
+const LEAST_CHUNKS = 4;
+const GREATEST_CHUNK_BYTES = 16 << 20;
+/** Each worker has totals of its own, and together they stay under this. */
+const TOTALS_BYTES = 1 << 30;
+
+export interface Plan {
+  /** For one thread. */
+  readonly ms: number;
+  readonly chunkRows: number;
+  /** The workers that the calling thread can copy rows for. */
+  readonly useful: number;
+}
+
+function rowNanoseconds({ width, features, program }: Design, task: Task): number {
+  if (task.kind === 'chebyshev') return 0.5 * width;
+  const reading = width * PACK_NS + (program ? features * BASIS_NS : 0);
+  if (task.kind === 'products')
+    return reading + width * roundUp(task.operand.count, 4) * PRODUCT_NS * (task.operand.arithmetic === 'f32' ? 1 : 2);
+  const work = GRAM_WORK[task.kind] * (task.kind === 'extended' ? task.slices : 1);
+  return reading + ((width * (width + 4)) / 2) * PRODUCT_NS * work;
+}
+
+/** Undefined for a pass that should stay on the calling thread. */
+export function planThreads(design: Design, task: Task, threads?: number): Plan | undefined {
+  const { data, width, targets, program } = design;
+  // A basis that binds itself is evaluated by functions, which cannot be sent.
+  if (threads === 1 || (program && 'bind' in program && program.bind)) return undefined;
+  const values = data.x.cols + targets + (data.weights ? 1 : 0);
+  const rowNs = values * COPY_NS + rowNanoseconds(design, task);
+  const ms = (data.rows * rowNs) / 1e6;
+  if (ms < LEAST_PASS_MS) return undefined;
+  const runRows = runRowsOf(design, task);
+  const chunkRows = runRows * Math.max(1, Math.round((CHUNK_MS * 1e6) / rowNs / runRows));
+  const chunks = data.rows / chunkRows;
+  if (chunks < LEAST_CHUNKS || chunkRows * values * 8 > GREATEST_CHUNK_BYTES) return undefined;
+  const totalsBytes = 40 * width * (task.kind === 'products' ? task.operand.count : width);
+  const useful = Math.floor(Math.min(rowNs / (values * COPY_NS), chunks / 2, TOTALS_BYTES / totalsBytes));
+  return { ms, chunkRows, useful };
+}

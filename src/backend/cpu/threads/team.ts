@@ -1,0 +1,166 @@
+// One pass on several threads. The calling thread deals chunks of rows to whichever workers are free, and sums chunks
+// itself in between, so a pass never waits for a worker to start and slow cores get less.
+import { GramianError } from '../../../errors.js';
+import type { Job } from '../../../job/job.js';
+import { withWorkspaceAsync } from '../../../simd/workspace.js';
+import type { Design } from '../../design.js';
+import { Share, type Subtotal } from '../share.js';
+import type { Tally, Task } from '../task.js';
+import { chunkOf, outlineOf } from './chunks.js';
+import type { Reply } from './messages.js';
+import type { Plan } from './plan.js';
+import { type Helper, pool } from './pool.js';
+
+/** Chunks that a worker may hold, so that it has the next at hand while the calling thread is busy. */
+const QUEUE = 3;
+/** How often a waiting pass looks at its signal, and a busy one reports. */
+const TICK_MS = 20;
+/** Browsers end a worker without a word, so one is given up after this silence, plus many times its work. */
+const SILENCE_MS = 2000;
+
+interface Member {
+  readonly helper: Helper;
+  queued: number;
+}
+
+class Team {
+  private readonly members = new Set<Member>();
+  private readonly subtotals: Subtotal[] = [];
+  /** Rows that have been dealt, and about how many of those are done. */
+  private dealt = 0;
+  private done = 0;
+  private failed = false;
+  private nextReport = performance.now() + TICK_MS;
+  private wake?: (heard: boolean) => void;
+
+  constructor(
+    private readonly design: Design,
+    private readonly task: Task,
+    private readonly plan: Plan,
+    private readonly job: Job,
+    private readonly wanted: number,
+  ) {}
+
+  /** Undefined if a worker failed. */
+  async run(share: Share): Promise<Tally | undefined> {
+    const { job, members, plan } = this;
+    const total = this.design.data.rows;
+    while (this.dealt < total && !this.failed) {
+      this.recruit();
+      this.deal();
+      const [start, end] = this.nextRows();
+      if (end === total) this.close();
+      share.assign(start, end);
+      while (share.step()) if (job.due) await this.pause();
+      this.done += end - start;
+      // Workers' replies arrive only between tasks.
+      await this.pause();
+    }
+    const patience = (SILENCE_MS + (100 * plan.ms * plan.chunkRows) / total) / TICK_MS;
+    // Counting ticks, not time, keeps a stall of this thread from passing for a worker's.
+    for (let ticks = 0; members.size > 0 && !this.failed; this.report()) {
+      ticks = (await this.hearOrTick()) ? 0 : ticks + 1;
+      this.failed ||= ticks > patience;
+    }
+    if (this.failed) return undefined;
+    for (const subtotal of this.subtotals) share.absorb(subtotal);
+    job.reportRows(total, total);
+    return share.tally();
+  }
+
+  /** Workers that are left hold part of a pass that nobody wants. */
+  disband(): void {
+    for (const { helper } of this.members) helper.stop();
+  }
+
+  private get chunksLeft(): number {
+    return Math.ceil((this.design.data.rows - this.dealt) / this.plan.chunkRows);
+  }
+
+  private nextRows(): [start: number, end: number] {
+    const start = this.dealt;
+    this.dealt = Math.min(start + this.plan.chunkRows, this.design.data.rows);
+    return [start, this.dealt];
+  }
+
+  private recruit(): void {
+    const { members, wanted } = this;
+    while (members.size < wanted && this.chunksLeft > members.size + 2) {
+      const helper = pool.borrow(wanted, (reply) => this.hear(member, reply));
+      if (!helper) return;
+      const member: Member = { helper, queued: 0 };
+      members.add(member);
+      helper.thread.postMessage({ kind: 'open', design: outlineOf(this.design), task: this.task });
+    }
+  }
+
+  /** Queues shorten towards the end, so that all threads finish together. The last chunk is the calling thread's. */
+  private deal(): void {
+    const { members, job } = this;
+    for (let depth = 0; depth < QUEUE; depth++) {
+      for (const member of members) {
+        if (member.queued > depth || this.chunksLeft <= 1 + depth || job.due) continue;
+        const { thread, buffers } = member.helper;
+        const chunk = chunkOf(this.design.data, ...this.nextRows(), buffers.pop());
+        thread.postMessage({ kind: 'add', chunk }, [chunk.buffer]);
+        member.queued++;
+      }
+    }
+  }
+
+  private close(): void {
+    for (const { helper } of this.members) helper.thread.postMessage({ kind: 'close' });
+  }
+
+  private hear(member: Member, reply: Reply): void {
+    if (reply.kind === 'added') {
+      member.queued--;
+      member.helper.buffers.push(reply.buffer);
+      this.done += this.plan.chunkRows;
+    } else if (reply.kind === 'closed') {
+      this.subtotals.push(reply.subtotal);
+      this.members.delete(member);
+      pool.giveBack(member.helper);
+    } else this.failed = true;
+    this.wake?.(true);
+  }
+
+  private hearOrTick(): Promise<boolean> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, TICK_MS, false);
+      this.wake = (heard) => {
+        clearTimeout(timer);
+        resolve(heard);
+      };
+    });
+  }
+
+  private pause(): Promise<void> {
+    this.report();
+    return this.job.pause();
+  }
+
+  private report(): void {
+    if (performance.now() < this.nextReport) return;
+    this.job.reportRows(this.done, this.design.data.rows);
+    this.nextReport = performance.now() + TICK_MS;
+  }
+}
+
+/**
+ * Undefined if the pass is for the calling thread alone: there are no workers, or one died, or the rows have a fault.
+ * Threads meet faults in any order, and the caller must be told of the first.
+ */
+export async function tallyInTeam(design: Design, task: Task, plan: Plan, job: Job): Promise<Tally | undefined> {
+  const wanted = await pool.allowance(plan.ms, plan.useful, job.threads);
+  if (wanted === 0) return undefined;
+  const team = new Team(design, task, plan, job, wanted);
+  try {
+    return await withWorkspaceAsync((space) => team.run(new Share(space, design, task)));
+  } catch (error) {
+    if (error instanceof GramianError) return undefined;
+    throw error;
+  } finally {
+    team.disband();
+  }
+}

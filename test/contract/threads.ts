@@ -1,0 +1,177 @@
+// Workers must never change a result. The other suites hold one thread's results to the oracle.
+import { expect } from 'chai';
+import { type FitLinearOptions, fitLinear, fitPca, gaussian, polynomial } from 'gramian';
+import { pool } from '../../src/backend/cpu/threads/pool.ts';
+import { randomSource } from '../../src/numbers.ts';
+import { linspace, range } from '../support/arrays.ts';
+import { expectClose, expectError, failureOf } from '../support/expect.ts';
+import { startWorkers, type Watch, WORKERS, withWorkers } from '../support/workers.ts';
+import type { Case } from './case.ts';
+
+const ROWS = 100_003;
+const COLS = 20;
+
+/** Each column is mixed with the first by `likeness`. */
+function table(rows = ROWS, cols = COLS, likeness = 0) {
+  const random = randomSource(rows);
+  const data = new Float64Array(rows * cols);
+  for (let at = 0; at < data.length; at++)
+    data[at] = (1 - likeness) * random() + likeness * (data[at - (at % cols)] || 1e6 * random());
+  const y = new Float64Array(rows).map((_, k) => data[k * cols] - 2 * data[k * cols + cols - 1] + random());
+  return { x: { data, rows, cols }, y };
+}
+
+type Table = ReturnType<typeof table>;
+
+function fitTable({ x, y }: Table, options: FitLinearOptions = {}) {
+  return fitLinear(x, y, { backend: 'cpu', ...options });
+}
+
+/** The call's result with workers, which must have taken part, and on one thread. */
+async function bothWays<Result>(
+  watch: Watch,
+  call: (options: { backend: 'cpu'; threads?: number }) => Promise<Result>,
+) {
+  const before = watch.chunks;
+  const alone = await call({ backend: 'cpu', threads: 1 });
+  expect(watch.chunks, 'chunks sent with threads: 1').to.equal(before);
+  await startWorkers();
+  const shared = await call({ backend: 'cpu' });
+  expect(watch.chunks, 'chunks sent').to.be.above(before);
+  return { alone, shared };
+}
+
+function withHoles({ x, y }: Table): Table {
+  return { x, y: y.map((value, k) => (k % 97 === 3 || (k > 8000 && k < 17_000) ? Number.NaN : value)) };
+}
+
+const fits: Record<string, () => [precision: string, Table, FitLinearOptions?]> = {
+  'in f32': () => ['f32', table(), { tolerance: 1e-4 }],
+  'in float64': () => ['f64', table(), { tolerance: 1e-9 }],
+  'after preconditioning': () => ['preconditioned', table(ROWS, COLS, 0.1)],
+  'in extended precision': () => ['extended', table(30_011), { tolerance: 1e-14 }],
+  'with weights and missing rows': () => [
+    'f64',
+    withHoles(table()),
+    { tolerance: 1e-9, missing: 'drop', weights: range(ROWS, (k) => k % 5) },
+  ],
+  'of a polynomial': () => ['f64', table(600_001, 1), { basis: polynomial({ degree: 5 }) }],
+  'of Gaussians': () => ['f64', table(ROWS, 1), { basis: gaussian({ centers: linspace(-2, 2, 12), width: 0.3 }) }],
+};
+
+const cases: Record<string, (watch: Watch) => Promise<void>> = {
+  async 'each rung and basis gives the fit of one thread'(watch) {
+    for (const [label, make] of Object.entries(fits)) {
+      const [precision, rows, settings] = make();
+      const { alone, shared } = await bothWays(watch, (options) => fitTable(rows, { ...settings, ...options }));
+      expect(shared.diagnostics.precision, label).to.equal(precision);
+      expect(shared.count, label).to.equal(alone.count);
+      expectClose(shared.coefficients, alone.coefficients, 1e-15, label);
+      expectClose(shared.diagnostics.errorEstimate, alone.diagnostics.errorEstimate, 1e-9, label);
+    }
+  },
+
+  async 'each type of input and PCA solver gives the components of one thread'(watch) {
+    const [rows, cols] = [20_011, 96];
+    const values = table(rows, cols).x.data.map((value, at) => 128 + Math.round((70 * value) / (1 + (at % cols))));
+    const inputs: Parameters<typeof fitPca>[0][] = [
+      ...[Uint8Array, Float32Array].map((Type) => ({ data: new Type(values), rows, cols })),
+      range(rows, (k) => Array.from(values.subarray(k * cols, (k + 1) * cols))),
+    ];
+    // Browsers have shared memory only on isolated pages.
+    if (typeof SharedArrayBuffer === 'function') {
+      const data = new Float64Array(new SharedArrayBuffer(values.byteLength + 8), 8);
+      data.set(values);
+      inputs.push({ data, rows, cols });
+    }
+    for (const x of inputs) {
+      for (const solver of ['covariance', 'subspace'] as const) {
+        const { alone, shared } = await bothWays(watch, (options) => fitPca(x, { components: 3, solver, ...options }));
+        expect(shared.components).to.deep.equal(alone.components);
+        expect(shared.explainedVarianceRatio).to.deep.equal(alone.explainedVarianceRatio);
+      }
+    }
+  },
+
+  async 'a column that varies in one row only is not taken for a constant, whichever thread has the row'(watch) {
+    const rows = table();
+    for (let k = 0; k < ROWS; k++) rows.x.data[k * COLS + 4] = k === 1 ? 1e-140 : 0;
+    await startWorkers();
+    await expectError(() => fitTable(rows, { tolerance: 1e-9 }), 'OUT_OF_RANGE', 'Column 4');
+    expect(watch.chunks).to.be.above(0);
+  },
+
+  async 'the first bad value is the one named'(watch) {
+    const rows = table();
+    for (let k = 1001; k < ROWS; k += 1000) rows.x.data[k * COLS + 7] = Number.NaN;
+    await startWorkers();
+    await expectError(() => fitTable(rows), 'NON_FINITE', 'x[1001][7]');
+    rows.x.data.fill(1, 2000 * COLS);
+    await startWorkers();
+    await expectError(() => fitTable(rows), 'NON_FINITE', 'x[1001][7]');
+    expect(watch.chunks).to.be.above(0);
+  },
+
+  async 'small jobs start none'(watch) {
+    const rows = table(5000);
+    for (let round = 0; round < 200; round++) await fitTable(rows);
+    expect(watch.started).to.equal(0);
+  },
+
+  async 'concurrent fits keep apart, and share the same few workers'(watch) {
+    const tables = range(6, (index) => table(ROWS + index));
+    const { alone, shared } = await bothWays(watch, (options) =>
+      Promise.all(tables.map((rows) => fitTable(rows, options))),
+    );
+    expect(shared.map((model) => model.coefficients)).to.deep.equal(alone.map((model) => model.coefficients));
+    expect(watch).to.include({ started: WORKERS, stopped: 0 });
+    expect([...pool.helpers].map(({ idle }) => idle)).to.deep.equal(range(WORKERS, () => true));
+  },
+
+  async 'a worker that dies in mid-pass changes nothing'(watch) {
+    const rows = table();
+    watch.onChunk = (worker) => watch.chunks === 3 && worker.terminate();
+    const { alone, shared } = await bothWays(watch, (options) => fitTable(rows, options));
+    expect(watch.stopped).to.be.above(0);
+    expect(shared.count).to.equal(ROWS);
+    expect(shared.coefficients).to.deep.equal(alone.coefficients);
+  },
+
+  async 'an abort stops the workers, and the next fit is right'(watch) {
+    const rows = table();
+    const controller = new AbortController();
+    watch.onChunk = () => controller.abort('enough');
+    await startWorkers();
+    expect(await failureOf(() => fitTable(rows, { signal: controller.signal }))).to.equal('enough');
+    expect(watch.stopped).to.equal(WORKERS);
+    const { alone, shared } = await bothWays(watch, (options) => fitTable(rows, options));
+    expect(shared.coefficients).to.deep.equal(alone.coefficients);
+  },
+};
+
+const refusals: Record<string, Parameters<typeof withWorkers>[1]> = {
+  'at once': () => () => {
+    throw new Error('Workers are forbidden.');
+  },
+  // The browser reports a Content-Security-Policy's refusal as an error event.
+  later: (real) => (hear) => {
+    setTimeout(hear, 0, { kind: 'failed' });
+    return real.spawn(() => {});
+  },
+};
+
+export const threadCases: Case[] = [
+  ...Object.entries(cases).map<Case>(([name, run]) => ({ name, backends: ['cpu'], run: () => withWorkers(run) })),
+  ...Object.entries(refusals).map<Case>(([when, refuse]) => ({
+    name: `where workers are refused ${when}, fits run on one thread and stop asking`,
+    backends: ['cpu'],
+    run: () =>
+      withWorkers(async (watch) => {
+        const rows = table();
+        const expected = await fitTable(rows, { threads: 1 });
+        for (let round = 0; round < 40; round++)
+          expect((await fitTable(rows)).coefficients).to.deep.equal(expected.coefficients);
+        expect(watch).to.include({ started: 1, chunks: 0 });
+      }, refuse),
+  })),
+];
