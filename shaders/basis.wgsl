@@ -1,6 +1,7 @@
 // One block of Z = √weight·[φ(x) − shift | y | 1] in fixed point, for the kernel that follows in the pass.
 // In:  records, one a row: the inputs' coordinates, the targets, 1, and the root weight, all as Fixed.
-//      constants: 256 powers 2^(−j/256), each function's shift, then the centres' coordinates.
+//      constants: each function's shift. Then for Gaussians and sigmoids, 256 powers 2^(−j/256) and the centres'
+//      coordinates; for waves, the sizes of 10 terms of a sine's series, and each function's frequencies and phase.
 // Out: z, row-major, `stride` quads a row. A thread writes one quad. A value is one word, or two, of which the
 //      second holds what the first leaves, times 2³⁰.
 
@@ -19,6 +20,7 @@ struct Parameters {
 override chebyshev: bool = false;
 override gaussians: bool = false;
 override sigmoids: bool = false;
+override waves: bool = false;
 
 #include "lib/hash.wgsl"
 #include "lib/fixed48.wgsl"
@@ -30,7 +32,7 @@ fn exp2Negative(t: Fixed) -> Fixed {
   series = subtract(Fixed(0x7bff058bu, 0x3d7fu), multiply(f, series));
   series = subtract(Fixed(0x17f7d1cfu, 0xb172u), multiply(f, series));
   series = subtract(ONE, multiply(f, series));
-  return shiftRight(multiply(constants[(t.y >> 8u) & 255u], series), min(t.y >> 16u, 63u));
+  return shiftRight(multiply(constants[parameters.features + ((t.y >> 8u) & 255u)], series), min(t.y >> 16u, 63u));
 }
 
 fn fromCenter(record: u32, index: u32, input: u32) -> Fixed {
@@ -52,6 +54,23 @@ fn sigmoid(record: u32, index: u32) -> Fixed {
   let t = fromCenter(record, index, 0u);
   let upper = reciprocal(add(ONE, exp2Negative(magnitude(t))));
   return select(upper, subtract(ONE, upper), isNegative(t));
+}
+
+// With t the fraction of a turn, cos 2πt = sin(πz/2) for z = 4·|t − ½| − 1.
+fn wave(record: u32, index: u32) -> Fixed {
+  let first = parameters.features + 10u + index * (parameters.inputs + 1u);
+  var turns = constants[first + parameters.inputs];
+  for (var input = 0u; input < parameters.inputs; input++) {
+    turns = add(turns, multiplySigned(records[record + input], constants[first + input]));
+  }
+  let gap = magnitude(subtract(Fixed(turns.x, turns.y & 0xffffu), Fixed(0u, 0x8000u)));
+  let z = subtract(Fixed(gap.x << 2u, (gap.y << 2u) | (gap.x >> 30u)), ONE);
+  let square = multiplySigned(z, z);
+  var series = constants[parameters.features + 9u];
+  for (var term = 9u; term > 0u; term--) {
+    series = subtract(constants[parameters.features + term - 1u], multiply(square, series));
+  }
+  return multiplySigned(z, series);
 }
 
 fn twiceProductLess(a: Fixed, b: Fixed, c: Fixed) -> Fixed {
@@ -77,6 +96,7 @@ fn feature(record: u32, index: u32) -> Fixed {
   if (chebyshev) { return chebyshevT(records[record], index + 1u); }
   if (gaussians) { return gaussian(record, index); }
   if (sigmoids) { return sigmoid(record, index); }
+  if (waves) { return wave(record, index); }
   return Fixed();
 }
 
@@ -86,7 +106,7 @@ fn entry(row: u32, column: u32) -> vec2u {
   var value: Fixed;
   var drop = 18u;
   if (column < parameters.features) {
-    value = subtract(feature(record, column), constants[256u + column]);
+    value = subtract(feature(record, column), constants[column]);
     drop = parameters.featureDrop;
   } else {
     value = records[record + parameters.inputs + column - parameters.features];

@@ -1,29 +1,61 @@
-import type { Basis } from '../basis/basis.js';
+import { type Basis, place } from '../basis/basis.js';
 import { identity } from '../basis/identity.js';
-import type { Range } from '../basis/polynomial.js';
+import type { Range } from '../basis/kind.js';
 import { GramianError } from '../errors.js';
 import { type Dataset, mayDropRows, noRowsError } from '../input/dataset.js';
+import { knownRanges } from '../input/on-device.js';
+import { inputNames, type Schema } from '../input/schema.js';
 import { Stager } from '../input/stager.js';
 import { withWorkspace } from '../simd/workspace.js';
 import { type Design, plainDesign } from './design.js';
 
-function rangeOf(data: Dataset): Range {
+/** The range of each column of x, over the rows that count. */
+export function rangesOf(data: Dataset): Range[] {
+  const known = !mayDropRows(data) && knownRanges(data.x);
+  if (known) return known;
   return withWorkspace((space) => {
+    const { cols } = data.x;
+    const { copyColumns, widenRange } = space.kernels;
     const stager = new Stager(space, mayDropRows(data) ? data : { ...data, y: undefined, weights: undefined }, 1);
-    const range = space.copyIn(Float64Array.of(Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY));
-    const rows = stager.read(data.rows, (first, count) => space.kernels.widenRange(stager.x + first * 8, count, range));
+    const ends = space.copyIn(new Float64Array(2 * cols).map((_, end) => (end % 2 ? -1 : 1) * Number.MAX_VALUE));
+    const column = cols > 1 ? space.allocate(stager.capacity) : 0;
+    const rows = stager.read(data.rows, (first, count) => {
+      for (let j = 0, from = stager.x + first * cols * 8; j < cols; j++, from += 8) {
+        if (column) copyColumns(from, cols * 8, column, 8, count, 1);
+        widenRange(column || from, count, ends + j * 16);
+      }
+    });
     if (rows === 0) throw noRowsError(data);
-    const [least, greatest] = space.readRows(range, 2, 1, 2);
-    const size = Math.max(-least, greatest);
-    if (size === 0 || (size > 1e-130 && size < 1e130)) return [least, greatest];
-    const message = `x reaches ${size.toExponential(0)}. Rescale it to between 1e-130 and 1e130.`;
-    throw new GramianError('OUT_OF_RANGE', message, { column: 0 });
+    // Adding 0 turns −0 into 0, so that the order of the rows does not show.
+    return Array.from({ length: cols }, (_, j) => [
+      space.f64[ends / 8 + 2 * j] + 0,
+      space.f64[ends / 8 + 2 * j + 1] + 0,
+    ]);
   });
+}
+
+function checkedRange(ranges: readonly Range[], column: number, schema?: Schema): Range {
+  const [least, greatest] = ranges[column];
+  const size = Math.max(-least, greatest);
+  if (size === 0 || (size > 1e-130 && size < 1e130)) return [least, greatest];
+  const name = schema || ranges.length > 1 ? inputNames(schema, ranges.length)[column] : 'x';
+  const message = `${name} reaches ${size.toExponential(0)}. Rescale it to between 1e-130 and 1e130.`;
+  throw new GramianError('OUT_OF_RANGE', message, { column });
+}
+
+/** The basis as it would be placed on rows whose columns have these ranges. */
+export function placeBasis(basis: Basis, ranges: readonly Range[], schema?: Schema): Basis {
+  return place(basis, ranges.length, (column) => checkedRange(ranges, column, schema), schema);
 }
 
 /** The design of a dataset, with whatever its basis takes from the data fixed. */
 export function designOf(data: Dataset, basis: Basis = identity()): Design {
   if (data.rows === data.zeroWeights) throw noRowsError(data);
-  const needsRange = basis.kind === 'polynomial' && data.x.cols === 1;
-  return plainDesign(data, needsRange ? { ...basis, range: rangeOf(data) } : basis);
+  const { cols, schema } = data.x;
+  let ranges: Range[] | undefined;
+  const rangeOf = (column: number) => {
+    ranges ??= rangesOf(data);
+    return checkedRange(ranges, column, schema);
+  };
+  return plainDesign(data, place(basis, cols, rangeOf, schema));
 }

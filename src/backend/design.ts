@@ -46,10 +46,12 @@ const GREATEST_MAGNITUDE = 1e135;
 
 /** Refuses columns whose squares would overflow, or underflow and pass for zero. */
 export function checkMagnitudes(design: Design, peak: Float64Array): void {
-  // Basis functions are bounded, and one that vanishes on all the data is reported as constant.
-  for (let j = design.program ? design.features : 0; j < design.width - 1; j++) {
-    if (peak[j] === 0 || (peak[j] >= LEAST_MAGNITUDE && peak[j] <= GREATEST_MAGNITUDE)) continue;
-    const [table, column] = j < design.features ? ['x', j] : ['y', j - design.features];
+  const { program, features } = design;
+  for (let j = 0; j < design.width - 1; j++) {
+    // A basis function that vanishes on all the data is reported as constant.
+    const mayVanish = program && j < features && !program.hasUnits?.(j);
+    if (peak[j] === 0 || ((mayVanish || peak[j] >= LEAST_MAGNITUDE) && peak[j] <= GREATEST_MAGNITUDE)) continue;
+    const [table, column] = j < features ? [program ? 'the basis functions' : 'x', j] : ['y', j - features];
     const cause = `${design.data.weights ? ', times the roots of the weights,' : ''} varies by too ${peak[j] < 1 ? 'little' : 'much'}`;
     const remedy = `Rescale it to between 1e-130 and 1e130${design.data.weights ? ', or set negligible weights to 0' : ''}.`;
     throw new GramianError('OUT_OF_RANGE', `Column ${column} of ${table}${cause} to square in float64. ${remedy}`, {

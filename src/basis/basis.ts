@@ -1,45 +1,66 @@
 import type { Rule } from '../input/options.js';
 import { inputNames, type Schema } from '../input/schema.js';
-import { type GaussianBasis, gaussianProgram } from './gaussian.js';
-import type { IdentityBasis } from './identity.js';
-import { type PolynomialBasis, polynomialProgram } from './polynomial.js';
+import { isJoin, type JoinBasis, placeJoin } from './join.js';
+import { joinProgram, sectionsOf } from './join-program.js';
+import type { Range } from './kind.js';
+import { isSimpleBasis, kindOf, type SimpleBasis } from './kinds.js';
 import type { BasisProgram } from './program.js';
-import { type SigmoidBasis, sigmoidProgram } from './sigmoid.js';
 
 /** A description of basis functions, as plain data. */
-export type Basis = IdentityBasis | PolynomialBasis | GaussianBasis | SigmoidBasis;
+export type Basis = SimpleBasis | JoinBasis;
 
-const hasCenters = (basis: GaussianBasis | SigmoidBasis) => Array.isArray(basis.centers?.[0]) && basis.width > 0;
-
-function isBasis(value: unknown): boolean {
-  const basis = value as Basis | null;
-  if (basis?.kind === 'polynomial') return Number.isInteger(basis.degree) && basis.degree >= 0;
-  if (basis?.kind === 'gaussian' || basis?.kind === 'sigmoid') return hasCenters(basis);
-  return basis?.kind === 'identity';
+export function isBasis(value: unknown): value is Basis {
+  return isSimpleBasis(value) || isJoin(value);
 }
 
-export const basisRule: Rule = ['the result of identity(), polynomial(), gaussian() or sigmoid()', isBasis];
+export const basisRule: Rule = ['a basis, such as the result of polynomial(), bspline() or join()', isBasis];
+
+/** The parts of a join, or else the basis alone. */
+export function partsOf(basis: Basis): SimpleBasis[] {
+  return basis.kind === 'join' ? basis.parts.map((part) => part.basis) : [basis];
+}
+
+/** The basis with each of its parts replaced. */
+export function mapParts(basis: Basis, replace: (part: SimpleBasis, index: number) => SimpleBasis): Basis {
+  if (basis.kind !== 'join') return replace(basis, 0);
+  return { ...basis, parts: basis.parts.map((part, index) => ({ ...part, basis: replace(part.basis, index) })) };
+}
+
+/** Whether some columns of its Moments are Chebyshev polynomials that stand for powers. */
+export function hasPolynomial(basis: Basis): boolean {
+  return partsOf(basis).some(({ kind }) => kind === 'polynomial');
+}
+
+/** Whether different rows would place the basis differently, so that their Moments could not merge. */
+export function needsDomain(basis: Basis): boolean {
+  return partsOf(basis).some((part) => part.kind !== 'randomFourier' && 'count' in part && part.count && !part.domain);
+}
+
+/** The basis with all that it takes from the data fixed. Only a polynomial's ranges are taken a second time. */
+export function place(basis: Basis, inputs: number, rangeOf: (input: number) => Range, schema?: Schema): Basis {
+  if (basis.kind === 'join') return placeJoin(basis, inputs, rangeOf, schema);
+  const kind = kindOf(basis);
+  if (kind.additive && inputs > 1) return placeJoin({ kind: 'join', parts: [{ basis }] }, inputs, rangeOf, schema);
+  return kind.place?.(basis, inputs, rangeOf) ?? basis;
+}
 
 export function basisProgram(basis: Basis, inputs: number): BasisProgram | undefined {
-  switch (basis.kind) {
-    case 'identity':
-      return undefined;
-    case 'polynomial':
-      return polynomialProgram(basis, inputs);
-    case 'gaussian':
-      return gaussianProgram(basis, inputs);
-    case 'sigmoid':
-      return sigmoidProgram(basis, inputs);
-  }
+  return basis.kind === 'join' ? joinProgram(basis, inputs) : kindOf(basis).program(basis, inputs);
 }
 
-/** A name for each of the `count` basis functions. */
+/** A name for each of the `count` basis functions. In a join, a name that comes again is numbered. */
 export function featureNames(basis: Basis, count: number, inputs: number, schema?: Schema): string[] {
-  const names = inputNames(schema, inputs);
-  if (basis.kind === 'identity') return names;
-  const input = schema ? names[0] : 'x';
-  return Array.from({ length: count }, (_, index) => {
-    if (basis.kind === 'polynomial') return index === 0 ? input : `${input}^${index + 1}`;
-    return `${basis.kind}${index}`;
-  });
+  const names = schema || inputs > 1 || basis.kind === 'identity' ? inputNames(schema, inputs) : ['x'];
+  if (basis.kind !== 'join') return kindOf(basis).names(basis, names, count);
+  const uses = new Map<string, number>();
+  return sectionsOf(basis)
+    .flatMap((section) => {
+      const own = section.inputs.map((input) => names[input]);
+      return kindOf(section.basis).names(section.basis, own, section.count);
+    })
+    .map((name) => {
+      const use = (uses.get(name) ?? 0) + 1;
+      uses.set(name, use);
+      return use > 1 ? `${name}#${use}` : name;
+    });
 }

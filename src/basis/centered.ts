@@ -1,65 +1,152 @@
 // What bases of the form f((x − center)/width) have in common.
 import { GramianError } from '../errors.js';
 import type { MatrixInput } from '../input/matrix.js';
-import { aNumber, anObject, checkOptions, invalidOption } from '../input/options.js';
+import { anObject, checkOptions, invalidOption, type Rule } from '../input/options.js';
 import { readFinite, toTable } from '../input/table.js';
 import { EPSILON_64 } from '../numbers.js';
 import type { BasisKernel } from '../simd/kernels.js';
 import { Wide } from '../wide/wide.js';
-import type { BasisProgram, FixedPointProgram } from './program.js';
+import { EXP_TABLE_STEPS, expTable } from './exp-table.js';
+import { aCount, aLength, checkInputs, evenlySpaced, follows, isDomain, isListOf, isRows, type Range } from './kind.js';
+import type { BasisProgram, FixedPointProgram, Pieces } from './program.js';
 
-export interface CenteredOptions {
-  /** One number a basis function for a single input, or one row of coordinates each for several. */
-  centers: MatrixInput;
-  width: number;
-}
+type Domain = Range | readonly Range[];
 
+export type CenteredOptions =
+  | {
+      /** One number a basis function for a single input, or one row of coordinates each for several. */
+      centers: MatrixInput;
+      width: number;
+    }
+  | {
+      /** This many centres are spread evenly over the domain. */
+      count: number;
+      /** The default follows from the centres' spacing. */
+      width?: number;
+      /** `[least, greatest]`, or one such pair an input. The default is the range of the data. */
+      domain?: Domain;
+    };
+
+/** A model's basis has `centers` and `width`, however it was asked for. */
 export interface Centered {
   /** One row of coordinates a basis function. */
-  readonly centers: readonly (readonly number[])[];
-  readonly width: number;
+  readonly centers?: readonly (readonly number[])[];
+  readonly width?: number;
+  readonly count?: number;
+  readonly domain?: Domain;
+}
+
+type Placed = Required<Pick<Centered, 'centers' | 'width'>>;
+
+/** What tells one such function from another. Distances are in widths. */
+export interface Profile {
+  readonly kernel: BasisKernel;
+  /** The kernels work in base 2, with rate/width as the factor on x − center. */
+  rate(): Wide;
+  /** The default width over the centres' spacing. */
+  readonly overlap: number;
+  /** Past this distance the function is constant to 1e-17. */
+  readonly reach: number;
+  /** Over this distance, interpolation of degree 9 is good to 1.5e-14. */
+  readonly piece: number;
+}
+
+const aDomain: Rule = [
+  '[least, greatest], or one such pair an input',
+  (value) => isDomain(value) || isListOf(value, isDomain),
+];
+const rules = { count: aCount, width: aLength, domain: aDomain };
+
+export function isCentered(basis: Centered): boolean {
+  const { centers, width, count } = basis;
+  return follows(basis, rules) && (centers === undefined ? !!count : isRows(centers) && !!width);
 }
 
 export function toCentered(caller: string, options: CenteredOptions): Centered {
-  const rules = {
-    centers: anObject('an array of numbers or of rows'),
-    width: aNumber('a positive number', (value) => value > 1e-200 && value < 1e200),
-  };
-  checkOptions(caller, options, rules, ['centers', 'width']);
-  const table = toTable('centers', options.centers);
+  const given = options as Omit<Centered, 'centers'> & { centers?: MatrixInput };
+  checkOptions(caller, given, { centers: anObject('an array of numbers or of rows'), ...rules });
+  const { centers, width, count, domain } = given;
+  if (!centers) {
+    if (!count) throw invalidOption(caller, 'count', `${aCount[0]}, unless centers are given`, count);
+    return { count, ...(width && { width }), ...(domain && { domain: structuredClone(domain) }) };
+  }
+  if (count || domain)
+    throw invalidOption(caller, count ? 'count' : 'domain', 'absent beside centers', count ?? domain);
+  if (!width) throw invalidOption(caller, 'width', aLength[0], width);
+  const table = toTable('centers', centers);
   if (table.rows === 0) throw invalidOption(caller, 'centers', 'a list of at least one center', 'empty');
   const values = readFinite(table);
   const row = (_: unknown, index: number) => Array.from(values.subarray(index * table.cols, (index + 1) * table.cols));
-  return { centers: Array.from({ length: table.rows }, row), width: options.width };
+  return { centers: Array.from({ length: table.rows }, row), width };
+}
+
+/**
+ * Any number of points that fill a box evenly: multiples of the powers of 1/g, modulo 1, where g^(d + 1) = g + 1.
+ * Engines differ in the last place of `**`, which rounding to f32 hides.
+ */
+function fillBox(ranges: Range[], count: number): { centers: number[][]; spacing: number } {
+  const inputs = ranges.length;
+  let g = 2;
+  for (let step = 0; step < 40; step++) g = (1 + g) ** (1 / (inputs + 1));
+  const sides = ranges.map(([least, greatest]) => greatest - least);
+  const steps = sides.map((_, input) => Math.fround(g ** -(input + 1)));
+  const centers = Array.from({ length: count }, (_, index) =>
+    sides.map((side, input) => ranges[input][0] + side * ((0.5 + index * steps[input]) % 1)),
+  );
+  const side = Math.sqrt(sides.reduce((sum, each) => sum + each * each, 0) / inputs) || 1;
+  return { centers, spacing: side / Math.fround(count ** (1 / inputs)) };
+}
+
+function fillLine([range]: Range[], count: number): ReturnType<typeof fillBox> {
+  const [first, second] = evenlySpaced(range, count > 1 ? count : 3);
+  return { centers: evenlySpaced(range, count).map((center) => [center]), spacing: second - first };
+}
+
+export function placeCentered<Basis extends Centered & { kind: string }>(
+  basis: Basis,
+  { overlap }: Profile,
+  inputs: number,
+  rangeOf: (input: number) => Range,
+): Basis {
+  const { kind, centers: given, count = 0, domain } = basis;
+  if (given) return basis;
+  const each = Array.isArray(domain?.[0]) ? (domain as Range[]) : undefined;
+  checkInputs(kind, each?.length ?? inputs, inputs);
+  const ranges = Array.from({ length: inputs }, (_, input) => each?.[input] ?? (domain as Range) ?? rangeOf(input));
+  const { centers, spacing } = (inputs === 1 ? fillLine : fillBox)(ranges, count);
+  const width = basis.width ?? overlap * spacing;
+  if (aLength[1](spacing)) return { kind, centers, width } as unknown as Basis;
+  throw new GramianError('OUT_OF_RANGE', `float64 cannot space ${count} centers over [${ranges[0]}]. Rescale x.`);
 }
 
 export function log2e(): Wide {
   return new Wide(Math.LOG2E, 2.0355273740931033e-17);
 }
 
-function inFixedPoint({ centers }: Centered, rate: number): FixedPointProgram {
+function inFixedPoint({ centers }: Placed, rate: number): FixedPointProgram {
   const origin = centers[0].map((_, input) => centers.reduce((sum, center) => sum + center[input] / centers.length, 0));
-  const coordinates = Float64Array.from(
-    centers.flat(),
-    (value, index) => (value - origin[index % origin.length]) * rate,
-  );
+  const coordinates = centers.flat().map((value, index) => (value - origin[index % origin.length]) * rate);
   const farthest = coordinates.reduce((largest, value) => Math.max(largest, Math.abs(value)), 0);
   const error = 2 ** -45 + (2 ** -47 + 4 * EPSILON_64 * farthest) * origin.length;
   // Inputs are clamped to ±2¹⁴, which changes nothing so long as every centre is far inside that.
   const reach = farthest < 2 ** 13 ? Number.POSITIVE_INFINITY : -1;
-  return { origin, rate, centers: coordinates, reach, span: 1, error: () => error };
+  const constants = new Float64Array([...expTable().subarray(0, EXP_TABLE_STEPS), ...coordinates]);
+  return { origin, rate, constants, reach, middle: 0.5, span: 1, error: () => error };
 }
 
-/** The kernels work in base 2, with `rate`/width as the factor on x − center. */
-export function centeredProgram(basis: Centered, inputs: number, kernel: BasisKernel, rate: Wide): BasisProgram {
+function piecesOf({ centers, width }: Placed, { reach, piece }: Profile): Pieces {
+  let [least, greatest] = [centers[0][0], centers[0][0]];
+  for (const [center] of centers) [least, greatest] = [Math.min(least, center), Math.max(greatest, center)];
+  const first = least - reach * width;
+  const count = Math.ceil((greatest + reach * width - first) / (piece * width));
+  return { count, edge: (index) => first + index * piece * width, degree: 9, error: 1.5e-14 };
+}
+
+export function centeredProgram(given: Centered & { kind: string }, profile: Profile, inputs: number): BasisProgram {
+  checkInputs(given.kind, given.centers?.[0].length, inputs);
+  const basis = given as Placed;
   const { centers, width } = basis;
-  if (centers[0].length !== inputs) {
-    throw new GramianError(
-      'SHAPE',
-      `x has ${inputs} columns, but each of the basis's centers has ${centers[0].length}.`,
-    );
-  }
-  rate.divide(width);
+  const rate = profile.rate().divide(width);
   const count = centers.length;
   const parameters = new Float64Array(2 + count * inputs);
   parameters.set([rate.hi, rate.lo]);
@@ -68,10 +155,12 @@ export function centeredProgram(basis: Centered, inputs: number, kernel: BasisKe
   }
   return {
     count,
-    kernel,
+    kernel: profile.kernel,
     parameters,
+    table: expTable(),
     // A small value has a large exponent, whose rounding it inherits.
     error: (_, rms, wide) => rms && rms * (wide ? 1e-24 : 3 * EPSILON_64 * (1 + Math.abs(Math.log(rms)))),
     fixedPoint: () => inFixedPoint(basis, rate.hi),
+    pieces: inputs === 1 ? piecesOf(basis, profile) : undefined,
   };
 }

@@ -31,16 +31,3 @@ export function rewrite(wanted: Family, given: Family, degree: number, slope: Wi
   }
   return rows;
 }
-
-/** Splits a change of basis into its constant terms and its square part, both without polynomial 0. */
-export function affineParts(rows: WideArray, degree: number): { constants: WideArray; linear: WideArray } {
-  const constants = wideArray(degree);
-  const linear = wideArray(degree * degree);
-  const entry = new Wide();
-  for (let k = 0; k < degree; k++) {
-    const start = (k + 1) * (degree + 1);
-    entry.load(rows, start).store(constants, k);
-    for (let j = 0; j < degree; j++) entry.load(rows, start + 1 + j).store(linear, k * degree + j);
-  }
-  return { constants, linear };
-}

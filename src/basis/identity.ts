@@ -1,3 +1,5 @@
+import type { Kind } from './kind.js';
+
 export interface IdentityBasis {
   readonly kind: 'identity';
 }
@@ -6,3 +8,9 @@ export interface IdentityBasis {
 export function identity(): IdentityBasis {
   return { kind: 'identity' };
 }
+
+export const identityKind: Kind<IdentityBasis> = {
+  isValid: () => true,
+  program: () => undefined,
+  names: (_, inputs) => [...inputs],
+};

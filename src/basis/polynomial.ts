@@ -1,25 +1,28 @@
-import { GramianError } from '../errors.js';
-import { aNumber, checkOptions } from '../input/options.js';
+import { aBoolean, checkOptions } from '../input/options.js';
 import { EPSILON_64 } from '../numbers.js';
-import type { BasisProgram } from './program.js';
+import { anInteger, checkInputs, isListOf, isRange, type Kind, type Range } from './kind.js';
+import type { BasisProgram, FixedPointProgram } from './program.js';
+import { type Term, termsOf } from './terms.js';
 
-const MAX_DEGREE = 100;
-
-/** The least and the greatest value. */
-export type Range = readonly [number, number];
-
-export interface PolynomialBasis {
-  readonly kind: 'polynomial';
-  readonly degree: number;
-  /** Set by the library from the data: it works with Chebyshev polynomials on this range, and reports powers. */
-  readonly range?: Range;
+export interface PolynomialOptions {
+  /** The highest total degree of a term. */
+  degree: number;
+  /** Keeps only products of different inputs: a, b, ab, but not a². The default is false. */
+  interactionsOnly?: boolean;
 }
 
-/** x, x², … up to the given degree, for one input. */
-export function polynomial(options: { degree: number }): PolynomialBasis {
-  const isDegree = (value: number) => Number.isInteger(value) && value >= 0 && value <= MAX_DEGREE;
-  checkOptions('polynomial', options, { degree: aNumber(`an integer from 0 to ${MAX_DEGREE}`, isDegree) }, ['degree']);
-  return { kind: 'polynomial', degree: options.degree };
+export interface PolynomialBasis extends Readonly<PolynomialOptions> {
+  readonly kind: 'polynomial';
+  /** Set by the library from the data: it works with Chebyshev polynomials on each input's range, and reports powers. */
+  readonly ranges?: readonly Range[];
+}
+
+const aDegree = /* @__PURE__ */ anInteger(0, 100);
+
+/** Every product of the inputs up to the given degree, in the order a, b, a², ab, b², … */
+export function polynomial(options: PolynomialOptions): PolynomialBasis {
+  checkOptions('polynomial', options, { degree: aDegree, interactionsOnly: aBoolean }, ['degree']);
+  return { kind: 'polynomial', degree: options.degree, ...(options.interactionsOnly && { interactionsOnly: true }) };
 }
 
 /** The map u = (x − center)/halfWidth that takes the range to [−1, 1], or a single point to 0. */
@@ -29,23 +32,52 @@ export function chebyshevAxis(range: Range = [-1, 1]): { center: number; halfWid
   return { center, halfWidth: Math.max(greatest - center, center - least) || Math.abs(center) || 1 };
 }
 
-export function polynomialProgram(basis: PolynomialBasis, inputs: number): BasisProgram {
-  if (inputs !== 1) throw new GramianError('SHAPE', `A polynomial basis takes one input, but x has ${inputs} columns.`);
-  const { center, halfWidth } = chebyshevAxis(basis.range);
+/** Each term past the inputs is gain·u·parent − (gain − 1)·grandparent, since Tₖ = 2u·Tₖ₋₁ − Tₖ₋₂. */
+function recurrences(terms: Term[]): number[] {
+  return terms.flatMap(({ input, power, parent, degree }) =>
+    degree > 1 ? [Math.min(power, 2), input + 1, parent, terms[parent].parent] : [],
+  );
+}
+
+function program(basis: PolynomialBasis, inputs: number): BasisProgram {
+  checkInputs('polynomial', basis.ranges?.length ?? inputs, inputs);
+  const terms = termsOf(basis, inputs);
+  const axes = Array.from({ length: inputs }, (_, input) => chebyshevAxis(basis.ranges?.[input]));
+  const parameters = axes.flatMap(({ center, halfWidth }) => [center, halfWidth]);
+  const count = terms.length - 1;
   // The slope of Tₖ reaches k², and so does the growth of the recurrence's rounding errors.
-  const growth = (index: number) => (index + 1) ** 2;
+  const growth = (index: number) => terms[index + 1].degree ** 2;
+  const inFixedPoint = (): FixedPointProgram => ({
+    origin: [axes[0].center],
+    rate: 1 / axes[0].halfWidth,
+    constants: new Float64Array(0),
+    reach: 1 + 1e-12,
+    middle: 0,
+    span: 2,
+    error: (index) => 2 ** -46 * growth(index),
+  });
   return {
-    count: basis.degree,
-    kernel: 'chebyshev',
-    parameters: Float64Array.of(center, halfWidth),
+    count,
+    kernel: inputs === 1 ? 'chebyshev' : 'products',
+    parameters: new Float64Array(parameters.concat(recurrences(terms))),
     error: (index, rms, wide) => (wide ? 1e-31 : 2 * EPSILON_64) * growth(index) * Math.max(1, rms),
-    fixedPoint: () => ({
-      origin: [center],
-      rate: 1 / halfWidth,
-      centers: new Float64Array(0),
-      reach: 1 + 1e-12,
-      span: 2,
-      error: (index) => 2 ** -46 * growth(index),
-    }),
+    fixedPoint: () => (inputs === 1 ? inFixedPoint() : undefined),
   };
 }
+
+export const polynomialKind: Kind<PolynomialBasis> = {
+  isValid: ({ degree, interactionsOnly = false, ranges }) =>
+    aDegree[1](degree) && aBoolean[1](interactionsOnly) && (ranges === undefined || isListOf(ranges, isRange)),
+  place(basis, inputs, rangeOf) {
+    // Refuses too many terms before any row is read.
+    termsOf(basis, inputs);
+    return { ...basis, ranges: Array.from({ length: inputs }, (_, input) => rangeOf(input)) };
+  },
+  program,
+  names(basis, inputs) {
+    const names = [''];
+    for (const { prefix, input, power } of termsOf(basis, inputs.length).slice(1))
+      names.push(`${names[prefix]}${prefix ? '*' : ''}${inputs[input]}${power > 1 ? `^${power}` : ''}`);
+    return names.slice(1);
+  },
+};

@@ -1,6 +1,11 @@
 export type { Basis } from '../basis/basis.js';
+export { type BsplineBasis, type BsplineOptions, bspline } from '../basis/bspline.js';
 export type { CenteredOptions } from '../basis/centered.js';
+export { type BasisFunction, type CustomBasis, type CustomOptions, custom } from '../basis/custom.js';
+export { type FourierBasis, type FourierOptions, fourier } from '../basis/fourier.js';
 export { type GaussianBasis, gaussian } from '../basis/gaussian.js';
 export { type IdentityBasis, identity } from '../basis/identity.js';
-export { type PolynomialBasis, polynomial } from '../basis/polynomial.js';
+export { type JoinBasis, type JoinOptions, join } from '../basis/join.js';
+export { type PolynomialBasis, type PolynomialOptions, polynomial } from '../basis/polynomial.js';
+export { type RandomFourierBasis, type RandomFourierOptions, randomFourier } from '../basis/random-fourier.js';
 export { type SigmoidBasis, sigmoid } from '../basis/sigmoid.js';

@@ -1,32 +1,58 @@
-import { affineParts, rewrite } from '../basis/chebyshev.js';
-import { chebyshevAxis, type PolynomialBasis, type Range } from '../basis/polynomial.js';
-import { rowOf, sumOfProducts } from '../linalg/dense.js';
-import { addScaledWide, dotRowsWide, Wide, wideArray } from '../wide/wide.js';
+import { mapParts, partsOf } from '../basis/basis.js';
+import { blocksOf, changeOfBasis } from '../basis/change-of-basis.js';
+import { rewrite } from '../basis/chebyshev.js';
+import type { Range } from '../basis/kind.js';
+import { chebyshevAxis } from '../basis/polynomial.js';
+import { timesRows } from '../basis/sparse-products.js';
+import { rowOf, sumOfProducts, transposeWide } from '../linalg/dense.js';
+import { addScaledWide, Wide } from '../wide/wide.js';
 import type { Moments } from './moments.js';
 
-/** The same rows' Moments, for Chebyshev polynomials on a range that contains their own. */
-export function changeRange(moments: Moments, basis: PolynomialBasis, range: Range): Moments {
-  const [least, greatest] = basis.range ?? range;
-  if (least === range[0] && greatest === range[1]) return moments;
-  const { degree } = basis;
-  const [from, to] = [chebyshevAxis(basis.range), chebyshevAxis(range)];
-  // Rows that share one x all have u = 0, and a slope would only magnify rounding.
-  const slope = new Wide(least === greatest ? 0 : from.halfWidth).divide(to.halfWidth);
-  const offset = new Wide(from.center).add(-to.center).divide(to.halfWidth);
-  const { constants, linear } = affineParts(rewrite('chebyshev', 'chebyshev', degree, slope, offset), degree);
+/** Each input's range, in each part of a basis. Only a polynomial has any. */
+type Ranges = readonly (readonly Range[])[];
 
-  const size = degree + moments.targets;
-  const map = wideArray(size * size);
-  for (let k = 0; k < degree; k++) addScaledWide(map, k * size, linear, k * degree, degree, 1);
-  for (let k = degree; k < size; k++) map.hi[k * size + k] = 1;
-  const mean = dotRowsWide(moments.mean, map, size);
-  addScaledWide(mean, 0, constants, 0, degree, 1);
-  const covariance = dotRowsWide(dotRowsWide(map, moments.covariance, size), map, size);
+function rangesIn({ basis }: Moments): Ranges {
+  return partsOf(basis).map((part) => (part.kind === 'polynomial' && part.ranges) || []);
+}
 
-  const mapBounds = (bounds: Float64Array, floor: number) =>
-    bounds.map((bound, k) =>
-      k < degree ? sumOfProducts(rowOf(map.hi, k, size), bounds) + floor * (k + 1) ** 2 : bound,
-    );
+/** The same rows' Moments, for Chebyshev polynomials on ranges that contain their own. */
+function changeRanges(moments: Moments, ranges: Ranges): Moments {
+  if (`${rangesIn(moments)}` === `${ranges}`) return moments;
+  const basis = mapParts(moments.basis, (part, index) =>
+    part.kind === 'polynomial' ? { ...part, ranges: ranges[index] } : part,
+  );
+  const size = moments.features + moments.targets;
+  const { blocks } = blocksOf(moments.basis);
+  const { constants, linear } = changeOfBasis(blocks, size, (block, input) => {
+    const [least, greatest] = block.ranges[input];
+    const [from, to] = [chebyshevAxis(block.ranges[input]), chebyshevAxis(ranges[block.part][input])];
+    // Rows that share one x all have u = 0, and a slope would only magnify rounding.
+    const slope = new Wide(least === greatest ? 0 : from.halfWidth).divide(to.halfWidth);
+    const offset = new Wide(from.center).add(-to.center).divide(to.halfWidth);
+    return rewrite('chebyshev', 'chebyshev', block.degree, slope, offset);
+  });
+  const mean = timesRows(linear, moments.mean, size);
+  addScaledWide(mean, 0, constants, 0, size, 1);
+  const covariance = timesRows(linear, transposeWide(timesRows(linear, moments.covariance, size), size), size);
+
+  const mapBounds = (bounds: Float64Array, floor: number) => {
+    const mapped = bounds.slice();
+    for (const { start, terms } of blocks) {
+      terms.slice(1).forEach(({ degree }, j) => {
+        mapped[start + j] = sumOfProducts(rowOf(linear.hi, start + j, size), bounds) + floor * degree ** 2;
+      });
+    }
+    return mapped;
+  };
   const noise = { products: mapBounds(moments.noise.products, 0), values: mapBounds(moments.noise.values, 1e-31) };
-  return { ...moments, basis: { ...basis, range }, mean, covariance, noise };
+  return { ...moments, basis, mean, covariance, noise };
+}
+
+/** Moments whose bases differ in their polynomials' ranges alone, each converted to the unions of those. */
+export function onCommonRanges(parts: readonly Moments[]): readonly Moments[] {
+  const unite = (a: Range, b: Range): Range => [Math.min(a[0], b[0]), Math.max(a[1], b[1])];
+  const unions = parts
+    .map(rangesIn)
+    .reduce((all, own) => all.map((ranges, part) => ranges.map((range, input) => unite(range, own[part][input]))));
+  return parts.map((part) => changeRanges(part, unions));
 }

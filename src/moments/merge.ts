@@ -1,45 +1,50 @@
 import type { Precision } from '../backend/diagnostics.js';
-import type { Range } from '../basis/polynomial.js';
 import { GramianError, showValue } from '../errors.js';
 import { detached } from '../floats.js';
 import { addScaledWide, copyWide, Wide, wideArray } from '../wide/wide.js';
-import { changeRange } from './change-range.js';
+import { onCommonLevels } from './change-levels.js';
+import { onCommonRanges } from './change-range.js';
 import { checkMoments, type Moments, movedNoise } from './moments.js';
 import { addOuterProduct } from './second-moments.js';
 
 const COARSEST_FIRST: Precision[] = ['f32', 'i32', 'f64', 'preconditioned', 'i64', 'extended', 'i8'];
 
-function checkCompatible(parts: readonly Moments[]): void {
-  if (!Array.isArray(parts) || parts.length === 0) {
-    throw new GramianError('SHAPE', `mergeMoments takes a list of one or more Moments, not ${showValue(parts)}.`);
-  }
-  const traits = ({ basis, inputs, targets, schema, targetNames }: Moments) => ({
-    'a different basis': JSON.stringify({ ...basis, range: undefined }),
-    'different columns': JSON.stringify([schema, targetNames]),
-    'a different number of columns in x': inputs,
-    'a different number of targets': targets,
-  });
-  let first: unknown[] = [];
-  parts.forEach((part, index) => {
-    checkMoments(`Part ${index}`, part);
-    const own = traits(part);
-    if (index === 0) first = Object.values(own);
-    const difference = Object.entries(own).find(([, value], trait) => value !== first[trait]);
-    if (difference) throw new GramianError('INCOMPATIBLE_MOMENTS', `Part ${index} has ${difference[0]} from part 0.`);
-  });
+/** Whether two pieces of plain data are equal, apart from polynomials' ranges, which merging converts. */
+function isAlike(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false;
+  if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((own, i) => isAlike(own, b[i]));
+  const keys = Object.keys({ ...a, ...b }) as (keyof object)[];
+  return keys.every((key) => key === 'ranges' || isAlike(a[key], b[key]));
 }
 
-function onCommonRange(parts: readonly Moments[]): readonly Moments[] {
-  const ranges = parts.flatMap(({ basis }) => (basis.kind === 'polynomial' && basis.range ? [basis.range] : []));
-  if (ranges.length === 0) return parts;
-  const union = ranges.reduce((all, range): Range => [Math.min(all[0], range[0]), Math.max(all[1], range[1])]);
-  return parts.map((part) => (part.basis.kind === 'polynomial' ? changeRange(part, part.basis, union) : part));
+const TRAITS: [difference: string, of: (part: Moments) => unknown][] = [
+  ['a different basis', ({ basis }) => basis],
+  ['different columns', ({ schema, targetNames }) => [schema, targetNames]],
+  ['a different number of columns in x', ({ inputs }) => inputs],
+  ['a different number of targets', ({ targets }) => targets],
+];
+
+/** The parts, converted to the same columns. */
+function align(given: readonly Moments[]): readonly Moments[] {
+  if (!Array.isArray(given) || given.length === 0) {
+    throw new GramianError('SHAPE', `mergeMoments takes a list of one or more Moments, not ${showValue(given)}.`);
+  }
+  for (const [index, part] of given.entries()) checkMoments(`Part ${index}`, part);
+  const parts = onCommonLevels(given);
+  parts.forEach((part, index) => {
+    const trait = TRAITS.find(([, of]) => !isAlike(of(part), of(parts[0])));
+    if (!trait) return;
+    const advice =
+      trait === TRAITS[0] ? ' A basis given by count needs a domain, so that each part places it alike.' : '';
+    throw new GramianError('INCOMPATIBLE_MOMENTS', `Part ${index} has ${trait[0]} from part 0.${advice}`);
+  });
+  return onCommonRanges(parts);
 }
 
 /** The Moments of all the parts' rows together. The parts must share a basis and columns, and are not changed. */
 export function mergeMoments(parts: readonly Moments[]): Moments {
-  checkCompatible(parts);
-  const aligned = onCommonRange(parts);
+  const aligned = align(parts);
   const [first] = aligned;
   const size = first.features + first.targets;
   const total = new Wide();

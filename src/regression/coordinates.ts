@@ -1,54 +1,77 @@
 // A polynomial is fitted as a Chebyshev series and reported in powers of x. Other bases are fitted as they stand.
-import type { Basis } from '../basis/basis.js';
-import { affineParts, rewrite } from '../basis/chebyshev.js';
+import { type Basis, hasPolynomial } from '../basis/basis.js';
+import { blocksOf, type Change, changeOfBasis } from '../basis/change-of-basis.js';
+import { rewrite } from '../basis/chebyshev.js';
+import type { Range } from '../basis/kind.js';
 import { chebyshevAxis } from '../basis/polynomial.js';
+import { timesRows } from '../basis/sparse-products.js';
+import { floats } from '../floats.js';
 import { transposeWide } from '../linalg/dense.js';
-import { powerOfTwoBelow } from '../numbers.js';
-import { dotRowsWide, Wide, type WideArray } from '../wide/wide.js';
+import { clamp, powerOfTwoBelow } from '../numbers.js';
+import { Wide, type WideArray } from '../wide/wide.js';
 
-/** Powers of t = x/unit, which stay within range where powers of x would not. All matrices are square. */
+/**
+ * Powers of t = x/unit, which stay within range where powers of x would not. Each input's unit is a power of two near
+ * its largest value. All matrices are square, and are the identity on a join's other functions.
+ */
 export interface Powers {
-  readonly degree: number;
-  /** A power of two near the largest |x|. */
-  readonly unit: number;
+  /** The number of basis functions. */
+  readonly size: number;
+  /** Whether the basis is one polynomial of one input. */
+  readonly single: boolean;
+  /** Each function's unit is 2 to this power. */
+  readonly exponents: Float64Array;
   /** Each Chebyshev polynomial's value at x = 0. */
   readonly origin: WideArray;
   /** Times a Chebyshev series, gives its coefficients of t, t², … */
   readonly fromSeries: WideArray;
   /** Times coefficients of t, t², …, gives their Chebyshev series less its constant. */
   readonly toSeries: WideArray;
-  /** Row j is tʲ⁺¹ as a Chebyshev series, whose constant term is in `constants`. */
-  readonly inChebyshev: { readonly linear: WideArray; readonly constants: WideArray };
+  /** Each power as a Chebyshev series. */
+  readonly inChebyshev: Change;
+}
+
+function axisOf(range: Range) {
+  const { center, halfWidth } = chebyshevAxis(range);
+  return { center, halfWidth, unit: powerOfTwoBelow(Math.abs(center) + halfWidth) };
 }
 
 export function powersOf(basis: Basis): Powers | undefined {
-  if (basis.kind !== 'polynomial' || basis.degree === 0) return undefined;
-  const { degree } = basis;
-  const { center, halfWidth } = chebyshevAxis(basis.range);
-  const unit = powerOfTwoBelow(Math.abs(center) + halfWidth);
-  const [slope, offset] = [new Wide(unit).divide(halfWidth), new Wide(-center).divide(halfWidth)];
-  const inPowers = affineParts(rewrite('chebyshev', 'power', degree, slope, offset), degree);
-  const inChebyshev = affineParts(
-    rewrite('power', 'chebyshev', degree, new Wide(halfWidth / unit), new Wide(center / unit)),
-    degree,
-  );
-  const fromSeries = transposeWide(inPowers.linear, degree);
+  if (!hasPolynomial(basis)) return undefined;
+  const { blocks, size } = blocksOf(basis);
+  if (blocks.length === 0) return undefined;
+  const inPowers = changeOfBasis(blocks, size, ({ degree, ranges }, input) => {
+    const { center, halfWidth, unit } = axisOf(ranges[input]);
+    return rewrite('chebyshev', 'power', degree, new Wide(unit).divide(halfWidth), new Wide(-center).divide(halfWidth));
+  });
+  const inChebyshev = changeOfBasis(blocks, size, ({ degree, ranges }, input) => {
+    const { center, halfWidth, unit } = axisOf(ranges[input]);
+    return rewrite('power', 'chebyshev', degree, new Wide(halfWidth / unit), new Wide(center / unit));
+  });
+  const exponents = floats(size);
+  for (const { start, terms, ranges } of blocks) {
+    const ofInput = ranges.map((range) => Math.round(Math.log2(axisOf(range).unit)));
+    terms.slice(1).forEach(({ parent, input }, j) => {
+      exponents[start + j] = (parent && exponents[start + parent - 1]) + ofInput[input];
+    });
+  }
   return {
-    degree,
-    unit,
+    size,
+    single: basis.kind === 'polynomial' && blocks[0].ranges.length === 1,
+    exponents,
     origin: inPowers.constants,
-    fromSeries,
-    toSeries: transposeWide(inChebyshev.linear, degree),
+    fromSeries: transposeWide(inPowers.linear, size),
+    toSeries: transposeWide(inChebyshev.linear, size),
     inChebyshev,
   };
 }
 
-/** Multiplies entry j of each row by unit^(sign·(j + 1)), exactly, a factor at a time so that no power overflows. */
-export function scaleByUnits({ degree, unit }: Powers, values: WideArray, sign: 1 | -1): WideArray {
-  const factor = unit ** sign;
+/** Multiplies each row's entries by their functions' units, or divides them, exactly and with no needless overflow. */
+export function scaleByUnits({ size, exponents }: Powers, values: WideArray, sign: 1 | -1): WideArray {
   const scale = (value: number, index: number) => {
     let scaled = value;
-    for (let power = 0; power <= index % degree; power++) scaled *= factor;
+    for (let left = sign * exponents[index % size]; left !== 0 && scaled !== 0; left -= clamp(left, -1000, 1000))
+      scaled *= 2 ** clamp(left, -1000, 1000);
     return scaled;
   };
   return { hi: values.hi.map(scale), lo: values.lo.map(scale) };
@@ -56,10 +79,10 @@ export function scaleByUnits({ degree, unit }: Powers, values: WideArray, sign: 
 
 /** Coefficients of the fitted columns as those that the caller sees, up to `scaleByUnits`. */
 export function reported(powers: Powers | undefined, weights: WideArray): WideArray {
-  return powers ? dotRowsWide(weights, powers.fromSeries, powers.degree) : weights;
+  return powers ? timesRows(powers.fromSeries, weights, powers.size) : weights;
 }
 
-/** Row k holds the coefficients of x, x², … in Chebyshev polynomial k + 1. */
+/** Row k holds the coefficients of the caller's functions in fitted column k. */
 export function chebyshevInCallerUnits(powers: Powers): WideArray {
-  return scaleByUnits(powers, transposeWide(powers.fromSeries, powers.degree), -1);
+  return scaleByUnits(powers, transposeWide(powers.fromSeries, powers.size), -1);
 }

@@ -1,10 +1,11 @@
 // What follows from columns that depend on others: which coefficients are not identified, and the shortest solution.
+import { timesRows } from '../basis/sparse-products.js';
 import { norm, normOfProducts } from '../linalg/dense.js';
 import { shortener } from '../linalg/shortest.js';
-import { conditionOf, type Factor } from '../linalg/triangle.js';
+import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
-import { EPSILON_64 } from '../numbers.js';
-import { dotRowsWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { dotRowsWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
+import { amongPowers, combinationsOf } from './combinations.js';
 import { scaleByUnits } from './coordinates.js';
 import { callerCoefficients, type System } from './system.js';
 
@@ -26,42 +27,25 @@ export interface Dependence {
   shorten(weights: WideArray): WideArray;
 }
 
-/** A dependent column as a combination of the kept ones. */
-interface Combination {
-  readonly column: number;
-  readonly weights: WideArray;
-  /** Each term's deviation over the column's own. */
-  readonly sizes: Float64Array;
-  /** A dependence that is off by some share leaves terms of about that size in doubt. */
-  readonly doubt: number;
-}
-
-function combinationsOf({ second, powers }: System, matrix: WideArray, factor: Factor): Combination[] {
-  const { deviation } = factor.triangle;
-  const condition = conditionOf(factor.triangle);
-  return factor.dependent.map((column) => {
-    const row = column * second.size;
-    const weights = factor.solve(matrix, row);
-    const missed = new Wide().load(matrix, row + column).addDot(weights, 0, matrix, row, deviation.length, -1);
-    const share = Math.max(Math.sqrt(Math.abs(missed.hi)) / deviation[column], EPSILON_64);
-    const sizes = weights.hi.map((weight, j) => (Math.abs(weight) * deviation[j]) / deviation[column]);
-    // Polynomials of one x depend on each other exactly.
-    return { column, weights, sizes, doubt: powers ? 0 : Math.min(4 * condition * share, RANK_THRESHOLD) };
-  });
-}
-
 /** Undefined if the solution on the kept columns is the shortest already. */
 export function dependenceOf(system: System, matrix: WideArray, factor: Factor): Dependence | undefined {
   const { powers } = system;
   const { features } = system.moments;
-  const { kept, deviation } = factor.triangle;
+  const { kept } = factor.triangle;
   // A constant column's coefficient is 0, but a constant Chebyshev polynomial leaves a choice among the powers.
   if (powers ? kept.length === features : factor.dependent.length === 0) return undefined;
 
-  const combinations = combinationsOf(system, matrix, factor);
+  const fitted = combinationsOf(system, matrix, factor);
+  const exact = powers?.single;
+  const { combinations, deviation, magnification } =
+    powers && !exact
+      ? amongPowers(powers, fitted, factor)
+      : { combinations: fitted, deviation: factor.triangle.deviation, magnification: 1 };
   const takesPart = (j: number) => combinations.some(({ sizes, doubt }) => sizes[j] > doubt);
-  const involved = new Set(powers ? deviation.keys() : [...factor.dependent, ...kept.filter(takesPart)]);
-  const widest = [...involved].reduce((most, j) => Math.max(most, deviation[j]), 0);
+  const dependent = combinations.map(({ column }) => column);
+  const involved = new Set(exact ? deviation.keys() : [...dependent, ...kept.filter(takesPart)]);
+  const inCallerUnits = powers ? scaleByUnits(powers, widen(deviation), 1).hi : deviation;
+  const widest = [...involved].reduce((most, j) => Math.max(most, inCallerUnits[j]), 0);
 
   // Solutions with the same fitted values share Bw, where B has a row for each kept column.
   let b = wideArray(kept.length * features);
@@ -71,25 +55,25 @@ export function dependenceOf(system: System, matrix: WideArray, factor: Factor):
     b.hi[row * features + j] = 1;
     for (const { column, weights, sizes, doubt } of combinations) {
       const size = sizes[j];
-      if (!powers && size < ARITHMETIC_NOISE) continue;
+      if (!exact && size < ARITHMETIC_NOISE) continue;
       // Through a term in doubt, the shortest solution could lean on an unrelated column of far smaller units.
-      const leverage = size * Math.max(1, (widest / deviation[j]) ** 2);
-      if (powers || size > doubt || leverage < HARMLESS) value.load(weights, j).store(b, row * features + column);
+      const leverage = size * Math.max(1, (widest / inCallerUnits[j]) ** 2);
+      if (exact || size > doubt || leverage < HARMLESS) value.load(weights, j).store(b, row * features + column);
       else neglected = Math.max(neglected, leverage);
-      if (!powers && size > doubt) reliance = Math.max(reliance, Math.min(1, leverage) / size);
+      if (!exact && size > doubt) reliance = Math.max(reliance, Math.min(1, leverage) / size);
     }
   }
-  if (powers) b = scaleByUnits(powers, dotRowsWide(b, powers.inChebyshev.linear, features), 1);
+  if (powers) b = scaleByUnits(powers, exact ? dotRowsWide(b, powers.inChebyshev.linear, features) : b, 1);
   const noise = combinations.reduce((most, { doubt }) => Math.max(most, doubt), 0);
   const { shorten, cancellation, cleared } = shortener(b, features, kept, noise);
 
   return {
     involved,
-    cancellation: Math.max(cancellation, reliance),
+    cancellation: magnification * Math.max(cancellation, reliance),
     neglected: Math.max(neglected, cleared * cancellation),
     isResolvedBy(products) {
-      const relativeNoise = deviation.map((size, j) => size && products[j] / size);
-      return combinations.every(
+      const relativeNoise = factor.triangle.deviation.map((size, j) => size && products[j] / size);
+      return fitted.every(
         ({ column, sizes }) =>
           Math.hypot(relativeNoise[column], normOfProducts(sizes, relativeNoise)) <=
           RANK_THRESHOLD * Math.hypot(1, norm(sizes)),
@@ -97,7 +81,7 @@ export function dependenceOf(system: System, matrix: WideArray, factor: Factor):
     },
     shorten(weights) {
       const w = shorten(callerCoefficients(system, weights));
-      return powers ? dotRowsWide(scaleByUnits(powers, w, 1), powers.toSeries, features) : w;
+      return powers ? timesRows(powers.toSeries, scaleByUnits(powers, w, 1), features) : w;
     },
   };
 }

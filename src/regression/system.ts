@@ -1,11 +1,12 @@
 // The normal equations of  Σ sᵢ(yᵢ − φᵢw − b)² + α‖w‖²,  divided through by Σ sᵢ.
 
+import { timesRows } from '../basis/sparse-products.js';
 import { GramianError } from '../errors.js';
 import { tabulate } from '../floats.js';
 import { deviationsOf } from '../linalg/cholesky.js';
 import type { Moments } from '../moments/moments.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
-import { addScaledWide, copyWide, dotRowsWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { chebyshevInCallerUnits, type Powers, powersOf, reported, scaleByUnits } from './coordinates.js';
 
 export interface Objective {
@@ -45,12 +46,19 @@ export function quadraticForm(matrix: WideArray, stride: number, v: WideArray): 
   return sum;
 }
 
-function powerDeviations({ degree, inChebyshev }: Powers, moments: Moments, centered: boolean): Float64Array {
-  return tabulate(degree, (j) => {
-    const series = copyWide(inChebyshev.linear, j * degree, degree);
-    const variance = quadraticForm(moments.covariance, degree + moments.targets, series).hi;
-    const mean = centered ? 0 : new Wide().load(inChebyshev.constants, j).addDot(series, 0, moments.mean, 0, degree).hi;
-    return Math.sqrt(Math.max(variance, 0) + mean * mean);
+function powerDeviations({ size, inChebyshev }: Powers, moments: Moments, centered: boolean): Float64Array {
+  const { linear, constants } = inChebyshev;
+  const stride = size + moments.targets;
+  const [variance, value] = [new Wide(), new Wide()];
+  return tabulate(size, (j) => {
+    variance.set(0);
+    for (let k = 0, at = j * size; k <= j; k++, at++) {
+      if (linear.hi[at] === 0) continue;
+      value.set(0).addDot(moments.covariance, k * stride, linear, j * size, j + 1);
+      variance.addProduct(value.hi, value.lo, linear.hi[at], linear.lo[at]);
+    }
+    const mean = centered ? 0 : value.load(constants, j).addDot(linear, j * size, moments.mean, 0, size).hi;
+    return Math.sqrt(Math.max(variance.hi, 0) + mean * mean);
   });
 }
 
@@ -60,7 +68,7 @@ export function systemOf(moments: Moments, { alpha, intercept }: Objective): Sys
   if (powers) {
     if (!powers.fromSeries.hi.every(Number.isFinite) || !powers.origin.hi.every(Number.isFinite)) throw outOfRange();
     fromOrigin = copyWide(fromOrigin);
-    addScaledWide(fromOrigin, 0, powers.origin, 0, powers.degree, -1);
+    addScaledWide(fromOrigin, 0, powers.origin, 0, powers.size, -1);
   }
   const second = secondMoments(moments, intercept ? undefined : fromOrigin);
   const deviation = deviationsOf(second.matrix.hi, second.size, second.size);
@@ -77,7 +85,7 @@ export function penalizedMatrix({ alpha, second, powers, moments, ridge }: Syste
   const { features } = moments;
   if (powers) {
     const polynomials = chebyshevInCallerUnits(powers);
-    const penalty = dotRowsWide(polynomials, polynomials, features);
+    const penalty = timesRows(polynomials, polynomials, features);
     for (let k = 0; k < features; k++)
       addScaledWide(matrix, k * second.size, penalty, k * features, features, ridge.hi, ridge.lo);
     if (!matrix.hi.every(Number.isFinite) && moments.precision !== 'f32') throw outOfRange();
@@ -90,7 +98,7 @@ export function penalizedMatrix({ alpha, second, powers, moments, ridge }: Syste
 }
 
 /** The coefficients that the caller sees. */
-export function callerCoefficients({ powers }: System, weights: WideArray): WideArray {
+export function callerCoefficients({ powers }: Pick<System, 'powers'>, weights: WideArray): WideArray {
   return powers ? scaleByUnits(powers, reported(powers, weights), -1) : weights;
 }
 

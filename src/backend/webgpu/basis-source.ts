@@ -1,5 +1,4 @@
-import { EXP_TABLE_STEPS, expTable } from '../../basis/exp-table.js';
-import type { BasisProgram, FixedPointProgram } from '../../basis/program.js';
+import type { FixedPointProgram } from '../../basis/program.js';
 import { Stager } from '../../input/stager.js';
 import { largestMagnitude } from '../../linalg/dense.js';
 import type { Workspace } from '../../simd/workspace.js';
@@ -28,16 +27,15 @@ export function recordBytes(design: Design): number {
 
 /** The design with each basis function shifted to the middle of its range, which leaves the most bits for it. */
 export function centeredOnRange(design: Design): Design {
-  if (!design.program) return design;
-  const { span } = design.program.fixedPoint();
-  return { ...design, shift: design.shift.slice().fill(1 - span / 2, 0, design.features) };
+  const program = design.program?.fixedPoint();
+  return program ? { ...design, shift: design.shift.slice().fill(program.middle, 0, design.features) } : design;
 }
 
 function toFixed48(values: number[]): BigInt64Array {
   return BigInt64Array.from(values, (value) => BigInt(Math.round(value / FIXED48_UNIT)));
 }
 
-/** A design with a basis. Only x, y and the weights are uploaded, and shaders/basis.wgsl writes the block. */
+/** A basis that the GPU evaluates. Only x, y and the weights are uploaded, and shaders/basis.wgsl writes the block. */
 export class BasisSource implements BlockSource {
   readonly stride: number;
   scale: Float64Array;
@@ -56,11 +54,13 @@ export class BasisSource implements BlockSource {
   private readonly one: number;
   private readonly storage: { records: GPUBuffer; constants: GPUBuffer };
   private count = 0;
+  private farthest = 0;
 
   constructor(
     session: GpuSession,
     space: Workspace,
-    design: Design & { program: BasisProgram },
+    design: Design,
+    program: FixedPointProgram,
     { blockRows, words }: BlockShape,
     kernel: Kernel,
   ) {
@@ -70,7 +70,7 @@ export class BasisSource implements BlockSource {
     this.design = design;
     this.kernel = kernel;
     this.blockRows = blockRows;
-    this.program = design.program.fixedPoint();
+    this.program = program;
     this.stride = Math.ceil((width * words) / 4);
     this.words = words;
     this.chunkRows = Math.min(Math.ceil(CHUNK_BYTES / recordBytes(design)), blockRows);
@@ -82,9 +82,9 @@ export class BasisSource implements BlockSource {
     if (weights)
       this.stager.onSlab = (rows) => space.kernels.squareRoots(weights, rows, data.weightScale, this.roots, 0);
 
-    const { span, centers, reach } = this.program;
-    if (reach < 0) throw new GpuUnsuitable("the basis's centers lie too many widths apart for fixed point");
-    this.peak = design.spread.map((_, j) => (j < features ? span / 2 + Math.abs(shift[j] - (1 - span / 2)) : 0));
+    const { span, middle, reach } = program;
+    if (reach < 0) throw new GpuUnsuitable('the basis spans too many widths for fixed point');
+    this.peak = design.spread.map((_, j) => (j < features ? span / 2 + Math.abs(shift[j] - middle) : 0));
     this.peak[width - 1] = 1;
     const featureScale = scaleFor(largestMagnitude(this.peak.subarray(0, features)));
     this.scale = design.spread.map((spread, j) => {
@@ -92,11 +92,7 @@ export class BasisSource implements BlockSource {
       return j < width - 1 ? scaleFor(spread * SAMPLE_HEADROOM) : UNIT_SCALE;
     });
 
-    const constants = toFixed48([
-      ...expTable().subarray(0, EXP_TABLE_STEPS),
-      ...shift.subarray(0, features),
-      ...centers,
-    ]);
+    const constants = toFixed48([...shift.subarray(0, features), ...program.constants]);
     this.storage = {
       records: session.buffer(blockRows * recordBytes(design)),
       constants: session.buffer(constants.byteLength),
@@ -133,7 +129,8 @@ export class BasisSource implements BlockSource {
     const energy = peak.map((value, j) => count * (value * scale[j]) ** 2);
     const squaredEnergies = energy.map((total) => total * total * Math.min(1, RUN_ROWS / count));
     const evaluationError = peak.map((value, j) => {
-      const rowError = j < design.features ? program.error(j) : (4 * FIXED48_UNIT * UNIT_SCALE) / scale[j];
+      const rowError =
+        j < design.features ? program.error(j, this.farthest) : (4 * FIXED48_UNIT * UNIT_SCALE) / scale[j];
       return value && rowError * Math.sqrt(count);
     });
     return { peak, energy, squaredEnergies, evaluationError };
@@ -163,7 +160,8 @@ export class BasisSource implements BlockSource {
     };
     program.origin.forEach((origin, input) => {
       const farthest = packColumn(stager.x, design.data.x.cols, input, origin, program.rate) * program.rate;
-      if (farthest > program.reach) throw new GpuUnsuitable('x lies outside the range that the basis was fitted on');
+      if (farthest > program.reach) throw new GpuUnsuitable('x lies outside the range where it can evaluate the basis');
+      this.farthest = Math.max(this.farthest, farthest);
     });
     for (let target = 0, j = design.features; target < design.targets; target++, j++) {
       peak[j] = Math.max(peak[j], packColumn(stager.y, design.targets, target, design.shift[j], scale[j] / UNIT_SCALE));

@@ -1,10 +1,17 @@
 import basis from '../../../shaders/basis.wgsl';
 import type { Workspace } from '../../simd/workspace.js';
-import type { Design } from '../design.js';
+import { type Design, evaluationError } from '../design.js';
 import { BasisSource, recordBytes } from './basis-source.js';
 import { FixedSource } from './fixed-source.js';
 import type { GpuSession } from './session.js';
-import { type BlockShape, type BlockSource, blockBytes, submissionWork, type Words } from './source.js';
+import {
+  type BlockShape,
+  type BlockSource,
+  blockBytes,
+  type SourceStatistics,
+  submissionWork,
+  type Words,
+} from './source.js';
 
 /** The integer instructions in one basis function's value, and in each further input of it. */
 const BASIS_WORK = 400;
@@ -12,10 +19,28 @@ const INPUT_WORK = 60;
 
 /** The most rows in a block, where the kernels do `rowWork` multiply-adds on each. */
 export function maxBlockRows(session: GpuSession, design: Design, rowWork: number, words: Words = 1): number {
-  const { program, width, features, data } = design;
+  const { width, features, data } = design;
+  const program = design.program?.fixedPoint();
   const rowBytes = Math.max(Math.ceil((width * words) / 4) * 16, program ? recordBytes(design) : 0);
   const work = rowWork + (program ? features * (BASIS_WORK + INPUT_WORK * data.x.cols) : 0);
   return Math.floor(Math.min(blockBytes(session) / rowBytes, submissionWork(session) / work));
+}
+
+/** A basis with no shader. The host evaluates it, and uploads its functions as it would any columns. */
+function hostSource(session: GpuSession, space: Workspace, design: Design, shape: BlockShape): BlockSource {
+  return new (class extends FixedSource {
+    override statistics(): SourceStatistics {
+      const statistics = super.statistics();
+      const energy = statistics.energy.map((squares, j) => squares / this.scale[j] / this.scale[j]);
+      return { ...statistics, evaluationError: evaluationError(design, energy, shape.words === 2) };
+    }
+  })(session, space, design, shape);
+}
+
+function firstRow({ x }: Design['data']): Float64Array {
+  const row = new Float64Array(x.cols);
+  x.copyRows(0, 1, row, 0);
+  return row;
 }
 
 /** The source of a design's blocks in fixed point. */
@@ -25,8 +50,10 @@ export async function openSource(
   design: Design,
   shape: BlockShape,
 ): Promise<BlockSource> {
-  const { program } = design;
+  const { program, data } = design;
   if (!program) return new FixedSource(session, space, design, shape);
-  const kernel = await session.kernel(basis, { [program.kernel]: 1 });
-  return new BasisSource(session, space, { ...design, program }, shape, kernel);
+  const fixedPoint = program.fixedPoint(firstRow(data));
+  if (!fixedPoint) return hostSource(session, space, design, shape);
+  const kernel = await session.kernel(basis, { [program.kernel as string]: 1 });
+  return new BasisSource(session, space, design, fixedPoint, shape, kernel);
 }

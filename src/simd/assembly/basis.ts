@@ -1,13 +1,13 @@
 // Basis functions of staged rows, written row-major. Each may write one value or one row past the end.
 // All take (x, rows, inputs, count, parameters, table, out, lo); the wide forms put low parts `lo` bytes after `out`.
 import { exp2Lo, exp2Negative, exp2NegativeWide } from './exp';
+import { storeTwoRows } from './products';
 import { productError, quotientError, storeWide, sumError } from './wide';
 
-@inline
-function storeTwoRows(at: usize, rowBytes: usize, values: v128): void {
-  v128.store64_lane(at, values, 0);
-  v128.store64_lane(at + rowBytes, values, 1);
-}
+export { harmonics, harmonicsWide } from './harmonics';
+export { products, productsWide } from './products';
+export { splines, splinesWide } from './splines';
+export { waves, wavesWide } from './waves';
 
 /** T₁(u) … T_count(u) for u = (x − centre)/halfWidth. Parameters: centre, halfWidth. */
 export function chebyshev(x: usize, rows: i32, _inputs: i32, count: i32, parameters: usize, _table: usize, out: usize, _lo: usize): void {

@@ -1,0 +1,120 @@
+import { GramianError } from '../errors.js';
+import { aBoolean, checkOptions, invalidOption, oneOf, type Rules } from '../input/options.js';
+import { isList } from '../input/table.js';
+import { EPSILON_64 } from '../numbers.js';
+import {
+  aCount,
+  anInteger,
+  checkCount,
+  checkInputs,
+  evenlySpaced,
+  follows,
+  isDomain,
+  isNumbers,
+  type Kind,
+  numbered,
+  type Range,
+} from './kind.js';
+import { type BasisProgram, onHost } from './program.js';
+
+interface Shape {
+  /** The default is 3. */
+  degree?: number;
+  /** How the functions go on past the outer knots. The default is `'constant'`. */
+  extrapolation?: 'constant' | 'linear' | 'continue';
+  /** The full set sums to 1, like the intercept, so its last function is left out unless this is true. */
+  complete?: boolean;
+}
+
+export type BsplineOptions = Shape &
+  (
+    | {
+        /** The number of functions. Their knots are spread evenly over the domain. */
+        count: number;
+        /** The default is the range of the data. */
+        domain?: Range;
+      }
+    | {
+        /** In increasing order, with both ends. */
+        knots: ArrayLike<number>;
+      }
+  );
+
+/** A model's basis has `knots`, however it was asked for. */
+export interface BsplineBasis extends Readonly<Shape> {
+  readonly kind: 'bspline';
+  readonly knots?: readonly number[];
+  readonly count?: number;
+  readonly domain?: Range;
+}
+
+function areKnots(value: unknown): boolean {
+  const knots = isList(value) ? (Array.from(value) as number[]) : [];
+  const follow = (knot: number, i: number) => Math.abs(knot) < 1e200 && (i === 0 || knot - knots[i - 1] > 1e-200);
+  return knots.length > 1 && isNumbers(knots) && knots.every(follow);
+}
+
+const rules: Rules<Omit<BsplineBasis, 'kind'>> = {
+  count: aCount,
+  domain: ['[least, greatest]', isDomain],
+  knots: ['two or more numbers in increasing order', areKnots],
+  degree: /* @__PURE__ */ anInteger(0, 10),
+  extrapolation: /* @__PURE__ */ oneOf('constant', 'linear', 'continue'),
+  complete: aBoolean,
+};
+
+/** The fewest functions, which are those of a single interval. */
+const leastCount = ({ degree = 3, complete }: Shape) => degree + (complete ? 1 : 0);
+
+/** B-splines of each input, which are those of scikit-learn's `SplineTransformer`. */
+export function bspline(options: BsplineOptions): BsplineBasis {
+  const given = options as Omit<BsplineBasis, 'kind'>;
+  checkOptions('bspline', given, rules);
+  const { knots, count, domain, degree = 3, extrapolation = 'constant', complete = false } = given;
+  const shape = { kind: 'bspline', degree, extrapolation, complete } as const;
+  if (knots && (count || domain))
+    throw invalidOption('bspline', count ? 'count' : 'domain', 'absent beside knots', count ?? domain);
+  if (knots) return { ...shape, knots: Array.from(knots) };
+  if (count && count >= leastCount(shape)) return { ...shape, count, ...(domain && { domain: [...domain] }) };
+  throw invalidOption('bspline', 'count', `at least ${leastCount(shape) || 1}, unless knots are given`, count);
+}
+
+/** The knots, with `degree` more beyond each end at that end's spacing. */
+function extended(knots: readonly number[], degree: number): number[] {
+  const last = knots.length - 1;
+  const before = Array.from({ length: degree }, (_, i) => knots[0] - (degree - i) * (knots[1] - knots[0]));
+  const after = before.map((_, i) => knots[last] + (i + 1) * (knots[last] - knots[last - 1]));
+  return [...before, ...knots, ...after];
+}
+
+function program(basis: BsplineBasis, inputs: number): BasisProgram {
+  checkInputs('bspline', basis.knots && 1, inputs);
+  const { knots = [], degree = 3, extrapolation = 'constant' } = basis;
+  const intervals = knots.length - 1;
+  const bounded = extrapolation === 'constant';
+  // Each step of the recurrence is linear in its point, so moving the last one `degree` times as far gives the tangent.
+  const gains = extrapolation === 'continue' ? [1, 1] : [0, bounded ? 0 : degree];
+  return {
+    count: checkCount(intervals - 1 + leastCount(basis)),
+    kernel: 'splines',
+    parameters: new Float64Array([degree, intervals, ...gains, ...extended(knots, degree)]),
+    error: (_, rms, wide) => degree * (wide ? 2e-31 : 5 * EPSILON_64) * (bounded ? rms : rms && 4 * Math.max(1, rms)),
+    fixedPoint: onHost,
+    pieces: bounded ? { count: intervals, edge: (index) => knots[index], degree, error: 0 } : undefined,
+  };
+}
+
+export const bsplineKind: Kind<BsplineBasis> = {
+  isValid: (basis) => follows(basis, rules) && (!!basis.knots || (basis.count ?? -1) >= leastCount(basis)),
+  place(basis, _inputs, rangeOf) {
+    const { count = 0, domain, ...shape } = basis;
+    if (basis.knots) return basis;
+    const range = domain ?? rangeOf(0);
+    const knots = evenlySpaced(range, count - leastCount(basis) + 2);
+    if (areKnots(knots)) return { ...shape, knots };
+    throw new GramianError('OUT_OF_RANGE', `float64 cannot space ${knots.length} knots over [${range}]. Rescale x.`);
+  },
+  program,
+  names: (_, inputs, count) => numbered('spline', inputs, count),
+  additive: true,
+};

@@ -1,0 +1,22 @@
+// Products with a change of basis, in wide arithmetic. Its zeros are skipped, which saves a power of the width.
+import { Wide, type WideArray, wideArray } from '../wide/wide.js';
+
+/** Each row of `rows` times the transpose of a square `matrix`: with one row, the matrix times a vector. */
+export function timesRows(matrix: WideArray, rows: WideArray, size: number): WideArray {
+  const result = wideArray(rows.hi.length);
+  const sum = new Wide();
+  const used = new Int32Array(size);
+  for (let i = 0, start = 0; i < size; i++, start += size) {
+    let count = 0;
+    for (let j = 0; j < size; j++) if (matrix.hi[start + j] !== 0) used[count++] = j;
+    for (let row = 0; row < rows.hi.length; row += size) {
+      sum.set(0);
+      for (let k = 0; k < count; k++) {
+        const j = used[k];
+        sum.addProduct(matrix.hi[start + j], matrix.lo[start + j], rows.hi[row + j], rows.lo[row + j]);
+      }
+      sum.store(result, row + i);
+    }
+  }
+  return result;
+}
