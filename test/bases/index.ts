@@ -1,3 +1,4 @@
-import type { Case } from '../contract/case.ts';
+import { type Case, topic } from '../contract/case.ts';
+import { accuracyCases } from './accuracy.ts';
 
-export const basesContract: Case[] = [];
+export const basesContract: Case[] = topic('bases', [...accuracyCases]);

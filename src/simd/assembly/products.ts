@@ -16,7 +16,7 @@ function loadTwoRows(at: usize, rowBytes: usize): v128 {
 
 @inline
 function term(out: usize, rowBytes: usize, number: usize, constant: f64): v128 {
-  const index = <usize>i32.trunc_sat_f64_s(load<f64>(number));
+  const index = <usize><i32>load<f64>(number);
   return index ? loadTwoRows(out + index * 8 - 8, rowBytes) : f64x2.splat(constant);
 }
 
