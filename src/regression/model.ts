@@ -10,7 +10,7 @@ import { addScaledWide, copyWide, Wide, type WideArray, wideArray, widen } from 
 import { reported, scaleByUnits } from './coordinates.js';
 import { errorsOf, type Solved } from './errors.js';
 import type { Solution } from './solution.js';
-import { callerCoefficients, outOfRange, penalizedMatrix } from './system.js';
+import { callerCoefficients, outOfRange, penalizedMatrix, type System } from './system.js';
 
 export interface LinearDiagnostics extends Diagnostics {
   /** Independent basis functions, not counting the intercept. */
@@ -167,6 +167,11 @@ function coefficientsOf({ system, fits }: Solved): Float64Array {
   return coefficients;
 }
 
+export function callerDeviations({ powers, reportedDeviation, moments }: System): Float64Array {
+  const deviation = reportedDeviation.slice(0, moments.features);
+  return powers ? scaleByUnits(powers, widen(deviation), 1).hi : deviation;
+}
+
 function keptRowsOf({ system, factor }: Solved): WideArray {
   const { features } = system.moments;
   const { kept } = factor.triangle;
@@ -175,22 +180,25 @@ function keptRowsOf({ system, factor }: Solved): WideArray {
   return rows;
 }
 
+/** The coefficients' error includes that of the inverse, and with no fits it is nothing else. */
+function inverseErrorOf({ solved, coversCoefficients, error }: Solution): number {
+  if (coversCoefficients) return error;
+  const { system, factor } = solved as Solved;
+  return errorsOf({ system, factor, shortened: false, fits: [] }, system.moments.noise).coefficients;
+}
+
 function inferenceOf(solution: Solution, dependentColumns: number[]): Inference {
   const solved = solution.solved as Solved;
   const { system, factor, dependence } = solved;
-  const { features, mean, weight, logWeight, noise } = system.moments;
-  const deviation = system.reportedDeviation.slice(0, features);
+  const { features, mean, weight, logWeight } = system.moments;
   const needsRows = solution.condition > TRIANGLE_CONDITION || factor.dependent.length > 0;
   return {
     triangle: factor.triangle,
     ...(needsRows && { keptRows: keptRowsOf(solved) }),
-    // The coefficients' error includes that of the inverse, and with no fits it is nothing else.
-    inverseError: solution.coversCoefficients
-      ? solution.error
-      : errorsOf({ system, factor, shortened: false, fits: [] }, noise).coefficients,
+    inverseError: inverseErrorOf(solution),
     fromOrigin: copyWide(system.fromOrigin, 0, features),
     meanLow: mean.lo.slice(0, features),
-    deviation: system.powers ? scaleByUnits(system.powers, widen(deviation), 1).hi : deviation,
+    deviation: callerDeviations(system),
     unidentified: [...new Set([...dependentColumns, ...(dependence?.involved ?? [])])],
     weightSum: weight.hi[0],
     logWeight,

@@ -17,8 +17,8 @@ export interface SummaryOptions {
 /** One target's uncertainty, by some estimator. */
 export interface Uncertainty {
   readonly errors: 'classical' | RobustErrors;
-  /** The standard error of the estimate that has these loadings. */
-  standardError(loadings: Float64Array): number | null;
+  /** The intercept's, and then each coefficient's. Empty if none exist. */
+  readonly standardErrors: (number | null)[];
   readonly f: number | null;
   readonly notes: string[];
 }
@@ -34,11 +34,11 @@ export function determinedLoadings(model: AnyLinearModel, whitening: WideArray):
 }
 
 /** Whether the residuals can estimate the noise. */
-export function hasClassicalErrors(model: AnyLinearModel): boolean {
+function hasClassicalErrors(model: AnyLinearModel): boolean {
   return !restrictionOf(model) && degreesOfFreedom(model) > 0;
 }
 
-export function ratio(top: number, bottom: number | null): number | null {
+function ratio(top: number, bottom: number | null): number | null {
   return bottom === null || (top === 0 && bottom === 0) ? null : top / bottom;
 }
 
@@ -73,14 +73,17 @@ function likelihoodOf(model: AnyLinearModel, { residualSumOfSquares }: TargetVie
   return { logLikelihood: -deviance / 2, aic: deviance + 2 * parameters, bic: deviance + Math.log(count) * parameters };
 }
 
-function classicalUncertainty(model: AnyLinearModel, target: TargetView): Uncertainty {
+function classicalUncertainty(
+  model: AnyLinearModel,
+  loadings: (Float64Array | null)[],
+  target: TargetView,
+): Uncertainty {
   const { residualSumOfSquares, totalSumOfSquares } = target;
   const { rank } = model.diagnostics;
   const variance = hasClassicalErrors(model) ? residualSumOfSquares / degreesOfFreedom(model) : null;
   return {
     errors: 'classical',
-    standardError: (loadings) =>
-      variance === null ? null : Math.sqrt(variance / model.inference.weightSum) * norm(loadings),
+    standardErrors: loadings.map((row) => row && Math.sqrt((variance ?? 0) / model.inference.weightSum) * norm(row)),
     f: rank > 0 ? ratio(Math.max(totalSumOfSquares - residualSumOfSquares, 0) / rank, variance) : null,
     notes: [],
   };
@@ -100,9 +103,9 @@ export function summariesOf(
   const critical = classical ? criticalValue(level, df) : 0;
 
   const summaries = targetsOf(model).map((target, index) => {
-    const { errors, standardError: errorOf, f, notes } = uncertaintyOf(target, index);
+    const { errors, standardErrors, f, notes } = uncertaintyOf(target, index);
     const terms = [target.intercept, ...target.coefficients].map((estimate, j): Term => {
-      const standardError = loadings[j] ? errorOf(loadings[j]) : null;
+      const standardError = standardErrors[j] ?? null;
       const t = ratio(estimate, standardError);
       return {
         name: j === 0 ? 'intercept' : featureNames[j - 1],
@@ -143,5 +146,7 @@ export function summarize(model: AnyLinearModel, options: SummaryOptions = {}): 
   checkModel('summarize', model);
   checkOptions('summarize', options, { level: levelRule });
   const loadings = hasClassicalErrors(model) ? determinedLoadings(model, whiteningOf(model)) : [];
-  return summariesOf(model, loadings, options.level ?? DEFAULT_LEVEL, (target) => classicalUncertainty(model, target));
+  return summariesOf(model, loadings, options.level ?? DEFAULT_LEVEL, (target) =>
+    classicalUncertainty(model, loadings, target),
+  );
 }

@@ -1,3 +1,12 @@
-import type { Case } from '../contract/case.ts';
+import { type Case, topic } from '../contract/case.ts';
+import { bayesianCases } from './bayesian.ts';
+import { intervalCases } from './intervals.ts';
+import { secondPassCases } from './second-pass.ts';
+import { summaryCases } from './summary.ts';
 
-export const inferenceContract: Case[] = [];
+export const inferenceContract: Case[] = topic('inference', [
+  ...summaryCases,
+  ...secondPassCases,
+  ...intervalCases,
+  ...bayesianCases,
+]);

@@ -50,3 +50,15 @@ export function shapedLike(model: AnyLinearModel, data: Float64Array): Float64Ar
   const cols = model.predictor.offset.length;
   return typeof model.intercept === 'number' ? data : { data, rows: data.length / cols, cols };
 }
+
+/** Throws unless the model's residuals can estimate its noise. */
+export function requireClassicalErrors(caller: string, model: AnyLinearModel): void {
+  const restriction = restrictionOf(model);
+  if (restriction) {
+    const remedy = 'Use fitLinear with no alpha, or fitBayesianLinear for predictive intervals.';
+    throw new GramianError('UNSUPPORTED', `${caller} does not apply to ${restriction}. ${remedy}`);
+  }
+  if (degreesOfFreedom(model) > 0) return;
+  const message = `${caller} needs more rows than parameters: the fit's ${model.count} leave nothing to show the noise.`;
+  throw new GramianError('UNSUPPORTED', message);
+}

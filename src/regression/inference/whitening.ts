@@ -3,7 +3,7 @@
 import { cholesky } from '../../linalg/cholesky.js';
 import { dot, norm, rowOf, transpose, transposeWide } from '../../linalg/dense.js';
 import type { Triangle } from '../../linalg/triangle.js';
-import { addScaledWide, copyWide, dotRowsWide, type WideArray, wideArray, widen } from '../../wide/wide.js';
+import { copyWide, dotRowsWide, type WideArray, widen } from '../../wide/wide.js';
 import { type Powers, powersOf } from '../coordinates.js';
 import { type AnyLinearModel, TRIANGLE_CONDITION } from '../model.js';
 import { callerCoefficients, type System } from '../system.js';
@@ -72,17 +72,9 @@ export function toCallerRows(triangle: Triangle, whitening: WideArray, powers: P
   return transpose(directions.hi, features);
 }
 
-/** What to add to φ less the predictor's shift to get φ − centre. The centre is the mean, or with no intercept 0. */
-export function shiftToCenter({ inference, hasIntercept }: AnyLinearModel): WideArray {
-  const { fromOrigin, meanLow } = inference;
-  const move = hasIntercept ? wideArray(meanLow.length) : copyWide(fromOrigin);
-  addScaledWide(move, 0, widen(meanLow), 0, meanLow.length, -1);
-  return move;
-}
-
-/** How the estimates follow from the coordinates [q, 1]. */
+/** How the estimates follow from the coordinates u, which are [1, q], or q in a model with no intercept. */
 export interface Loadings {
-  /** The intercept's, and then each coefficient's. The last entry is 0 in a model with no intercept. */
+  /** The intercept's, and then each coefficient's. */
   readonly rows: Float64Array[];
   /** ‖q‖ where the caller's basis functions are all 0. */
   readonly originLength: number;
@@ -93,11 +85,12 @@ export function loadingsOf(model: AnyLinearModel, whitening: WideArray): Loading
   const [rank, features] = [triangle.kept.length, triangle.deviation.length];
   const coefficients = toCallerRows(triangle, whitening, powersOf(model.basis));
   const origin = dotRowsWide(fromOrigin, wideOverAllColumns(triangle, whitening), features).hi;
+  const first = Number(model.hasIntercept);
   const rows = Array.from({ length: features + 1 }, (_, j) => {
-    const row = new Float64Array(rank + 1);
-    row.set(j === 0 ? origin.map((value) => -value) : rowOf(coefficients, j - 1, rank));
+    const row = new Float64Array(first + rank);
+    row.set(j === 0 ? origin.map((value) => -value) : rowOf(coefficients, j - 1, rank), first);
     return row;
   });
-  rows[0][rank] = Number(model.hasIntercept);
+  rows[0].fill(1, 0, first);
   return { rows, originLength: norm(origin) };
 }

@@ -1,0 +1,151 @@
+// Evidence maximisation (Bishop, section 3.5.2), in scikit-learn's names: α is the noise's precision and λ the prior's.
+// Its updates λ = (γ + 2λ₁)/(‖w‖² + 2λ₂) and α = (N − γ + 2α₁)/(RSS + 2α₂) depend only on the ridge r = λ/α, so their
+// fixed point is the root of one function of log r. Each step is a Cholesky solve, which unlike a shared
+// eigendecomposition keeps its digits whatever the columns' units.
+import type { Noise } from '../../backend/backend.js';
+import { dot, normOfProducts, sumOfProducts } from '../../linalg/dense.js';
+import type { Moments } from '../../moments/moments.js';
+import type { Attempt } from '../../moments/problem.js';
+import { clamp, EPSILON_64, relative } from '../../numbers.js';
+import { widen } from '../../wide/wide.js';
+import type { Solved } from '../errors.js';
+import { callerDeviations } from '../model.js';
+import { type Solution, solveLeastSquares } from '../solution.js';
+import { callerCoefficients } from '../system.js';
+import { invertTriangle, toCallerRows } from './whitening.js';
+
+const MOST_STEPS = 200;
+/** A longer stride in log r could pass two roots, unless the update itself takes it. */
+const LONGEST_STRIDE = 0.5;
+const RIDGE_RANGE = 460;
+
+/** A gamma distribution over a precision. */
+export interface Hyperprior {
+  shape: number;
+  rate: number;
+}
+
+export interface EvidenceGoal {
+  readonly intercept: boolean;
+  readonly tolerance: number;
+  readonly noisePrior: Hyperprior;
+  readonly coefficientPrior: Hyperprior;
+  /** The ridge to start from. */
+  readonly start: number;
+}
+
+/** The posterior under one ridge, and the precisions that it leads to. */
+export interface Step {
+  readonly solution: Solution;
+  readonly solved: Solved;
+  /** Times its transpose, this is (ΦᵀΦ/N + r/N)⁻¹. */
+  readonly root: Float64Array;
+  readonly coefficients: Float64Array;
+  readonly gamma: number;
+  readonly residualSum: number;
+  readonly noisePrecision: number;
+  readonly priorPrecision: number;
+  readonly logRidge: number;
+  /** How far the update moves log r. */
+  readonly move: number;
+}
+
+export interface Evidence extends Attempt {
+  /** Absent if these Moments cannot give one. */
+  readonly step?: Step;
+}
+
+function stepAt(moments: Moments, goal: EvidenceGoal, logRidge: number, small: boolean): Step | undefined {
+  const { intercept, tolerance, noisePrior, coefficientPrior } = goal;
+  const alpha = Math.exp(logRidge);
+  const solution = solveLeastSquares(moments, { alpha, intercept, tolerance }, small);
+  const { solved } = solution;
+  if (solved?.factor.triangle.kept.length !== moments.features) return undefined;
+  const { system, factor, fits } = solved;
+  const total = moments.weight.hi[0];
+  const root = toCallerRows(factor.triangle, widen(invertTriangle(factor.triangle)), system.powers);
+  const coefficients = callerCoefficients(system, fits[0].weights).hi;
+  const gamma = Math.max(moments.features - (alpha / total) * dot(root, root), 0);
+  const residualSum = fits[0].residualSquare * total;
+  const priorPrecision =
+    (gamma + 2 * coefficientPrior.shape) / (dot(coefficients, coefficients) + 2 * coefficientPrior.rate);
+  const noisePrecision = (total - gamma + 2 * noisePrior.shape) / (residualSum + 2 * noisePrior.rate);
+  // Weights that sum to less than γ leave no room for noise, and only a stronger ridge lowers γ.
+  const move = noisePrecision > 0 ? Math.log(priorPrecision) - Math.log(noisePrecision) - logRidge : 2;
+  return { solution, solved, root, coefficients, gamma, residualSum, noisePrecision, priorPrecision, logRidge, move };
+}
+
+/** The root that the plain updates would reach, by secant steps that keep to a bracket once there is one. */
+function findRoot(evaluate: (logRidge: number) => Step | undefined, start: number, accuracy: number) {
+  let [low, high] = [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
+  let [step, slope] = [evaluate(clamp(start, -RIDGE_RANGE, RIDGE_RANGE)), -1];
+  for (let count = 0; step && count < MOST_STEPS; count++) {
+    const { logRidge, move } = step;
+    if (move > 0) low = logRidge;
+    else high = logRidge;
+    const distance = slope < 0 ? Math.abs(move / slope) : Number.POSITIVE_INFINITY;
+    if (move === 0 || (count > 0 && distance <= accuracy) || high - low <= accuracy) break;
+    const stride = Math.min(distance, Math.max(Math.abs(move), LONGEST_STRIDE));
+    const bracketed = Number.isFinite(high - low);
+    let next = logRidge + Math.sign(move) * (bracketed ? stride : Math.max(stride, Math.abs(move)));
+    if (bracketed && (!(next > low && next < high) || count % 8 === 7)) next = (low + high) / 2;
+    next = clamp(next, -RIDGE_RANGE, RIDGE_RANGE);
+    if (next === logRidge) break;
+    step = evaluate(next);
+    // Over a shorter run than this, the slope would be rounding.
+    if (step && Math.abs(next - logRidge) > 100 * accuracy) slope = (step.move - move) / (next - logRidge);
+  }
+  return { step, slope };
+}
+
+/** The relative error of the two precisions, given that of the solution and the Moments' noise. */
+function precisionError(step: Step, goal: EvidenceGoal, error: number, momentsNoise: Noise): number {
+  const { solved, coefficients, gamma, residualSum } = step;
+  const { system, factor, fits } = solved;
+  const { features, weight } = system.moments;
+  const total = weight.hi[0];
+  const { products, values } = system.second.noiseFrom(momentsNoise);
+
+  // The contract's bound on the residual sum has a floor, which is too coarse for α in a nearly perfect fit.
+  const terms = Float64Array.of(...fits[0].weights.hi, 1);
+  const ofValues = sumOfProducts(terms, values);
+  const ofProducts =
+    normOfProducts(terms, products) ** 2 + factor.rounding * normOfProducts(terms, system.deviation) ** 2;
+  const ofResidual = total * (ofProducts + ofValues * (ofValues + 2 * Math.sqrt(residualSum / total)));
+
+  const deviations = callerDeviations(system);
+  const size = Math.max(system.deviation[features], ...coefficients.map((w, j) => Math.abs(w) * deviations[j]));
+  const ofSquares = 2 * error * size * coefficients.reduce((sum, w, j) => sum + (w && Math.abs(w) / deviations[j]), 0);
+  const ofGamma = error * Math.min(gamma, features - gamma) + 4 * EPSILON_64 * features;
+  return Math.max(
+    relative(ofGamma, gamma + 2 * goal.coefficientPrior.shape),
+    relative(ofGamma, total - gamma + 2 * goal.noisePrior.shape),
+    relative(ofSquares, dot(coefficients, coefficients) + 2 * goal.coefficientPrior.rate),
+    relative(ofResidual, residualSum + 2 * goal.noisePrior.rate),
+  );
+}
+
+export function maximizeEvidence(moments: Moments, goal: EvidenceGoal, small: boolean): Evidence {
+  const accuracy = Math.max(small ? 0 : goal.tolerance / 1e4, 1e-13);
+  const { step, slope } = findRoot(
+    (logRidge) => stepAt(moments, goal, logRidge, small),
+    Math.log(goal.start),
+    accuracy,
+  );
+  const failed = Number.POSITIVE_INFINITY;
+  if (!step?.solution.coversCoefficients || !(step.noisePrecision > 0)) {
+    return { moments, error: failed, errorUnder: () => failed };
+  }
+  const { solution, move } = step;
+  // Where the evidence is flat, a small error in the updates moves their fixed point far.
+  const magnification = Math.max(1, 1 / Math.abs(slope));
+  const total = (error: number, noise: Noise) =>
+    relative(Math.max(error, magnification * (precisionError(step, goal, error, noise) + Math.abs(move))), 1);
+  return {
+    moments,
+    step,
+    error: total(solution.error, moments.noise),
+    errorUnder: (noise) => total(solution.errorUnder(noise), noise),
+    wantsMore: solution.wantsMore,
+  };
+}

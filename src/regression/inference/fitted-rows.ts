@@ -1,0 +1,108 @@
+// Reads the rows that a model was fitted on, with the model's own columns and levels.
+import { type ApplyOptions, applyRules } from '../../backend/linear-map.js';
+import { GramianError } from '../../errors.js';
+import { checkTarget, type DataOptions, readTables, splitArguments } from '../../input/call.js';
+import { ChunkReader } from '../../input/chunks.js';
+import { type Dataset, toDataset } from '../../input/dataset.js';
+import type { Batches, MatrixInput, RowsInput, TableInput, VectorInput } from '../../input/matrix.js';
+import { oneHot } from '../../input/one-hot.js';
+import type { Rules } from '../../input/options.js';
+import { Selection, type TargetOptions } from '../../input/selection.js';
+import { isStream } from '../../input/table.js';
+import type { Job } from '../../job/job.js';
+import { type FitOptions, fitRules } from '../../job/options.js';
+import type { AnyLinearModel } from '../model.js';
+import { checkModel } from './targets.js';
+
+/** `weights` and `missing` must be those of the fit. The model knows its own columns and their levels. */
+export interface SecondPassOptions extends ApplyOptions, Pick<FitOptions, 'weights' | 'missing'> {}
+
+/** The data of a fit, given again. */
+export type FittedData<Options> =
+  | [x: MatrixInput | TableInput, y: VectorInput | RowsInput, options?: Options]
+  | [table: TableInput | Batches, options?: Options & TargetOptions];
+
+export const secondPassRules: Rules<SecondPassOptions> = {
+  ...applyRules,
+  weights: fitRules.weights,
+  missing: fitRules.missing,
+};
+
+export function differentData(caller: string, finding: string): GramianError {
+  const advice = 'Pass the rows, weights and missing option that it was fitted with.';
+  return new GramianError('DIFFERENT_DATA', `${caller} needs the model's own data, but ${finding}. ${advice}`);
+}
+
+export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
+  readonly options: Options;
+  private readonly x: unknown;
+  private readonly y: unknown;
+  private readonly reading: DataOptions;
+  private inMemory?: Dataset;
+  private readBefore = false;
+
+  constructor(
+    readonly caller: string,
+    readonly model: AnyLinearModel,
+    args: readonly unknown[],
+    rules: Rules<Options>,
+  ) {
+    checkModel(caller, model);
+    const { first, y, options } = splitArguments({ caller, rules, target: 'required' }, args);
+    [this.x, this.y, this.options] = [first, y, options];
+    this.reading = { ...options, target: options.target ?? (y === undefined ? model.targetNames : undefined) };
+  }
+
+  /** Hands over all the rows, in one dataset unless they come from a stream. */
+  async each(job: Job, use: (data: Dataset, total?: number) => Promise<void>): Promise<void> {
+    if (isStream(this.x) && this.y === undefined) return this.eachChunk(job, use);
+    const { x, y, reading } = this;
+    if (!this.inMemory) {
+      const selection = this.selection();
+      const tables = readTables({ x, y, weights: reading.weights }, reading, selection);
+      this.inMemory = this.expanded(toDataset(tables, reading.missing), selection);
+    }
+    return use(this.inMemory, this.inMemory.rows);
+  }
+
+  private async eachChunk(job: Job, use: (data: Dataset) => Promise<void>): Promise<void> {
+    const selection = this.selection();
+    const reader = new ChunkReader(this.x, this.reading, selection, job);
+    try {
+      for (let chunk = await reader.next(); chunk; chunk = await reader.next()) {
+        await use(this.expanded(chunk.data, selection));
+      }
+    } finally {
+      reader.close();
+    }
+    if (reader.rows === 0) {
+      const cause = this.readBefore ? 'needs to read these rows again to meet the tolerance' : 'found no rows';
+      throw new GramianError('STREAM', `${this.caller} ${cause}. Pass a function that opens the stream anew.`);
+    }
+    this.readBefore = true;
+  }
+
+  /** Levels are left open, since a row that does not count may hold one that the model lacks. */
+  private selection(): Selection {
+    const { schema } = this.model.predictor;
+    const categories = schema?.filter(({ levels }) => levels).map(({ name }) => name);
+    return new Selection({ ...this.reading, features: schema?.map(({ name }) => name), categories });
+  }
+
+  private expanded(coded: Dataset, { coders }: Selection): Dataset {
+    const { caller } = this;
+    const { schema, inputs, offset } = this.model.predictor;
+    checkTarget({ caller, target: 'required' }, coded.y);
+    if (coded.x.schema && !schema) {
+      throw new GramianError('COLUMN', "The model's columns have no names. Pass x as a matrix.");
+    }
+    const data = oneHot(coded, coders, schema);
+    for (const [name, cols, expected] of [
+      ['x', data.x.cols, inputs],
+      ['y', data.y?.cols, offset.length],
+    ]) {
+      if (cols !== expected) throw differentData(caller, `${name} has ${cols} columns where the fit had ${expected}`);
+    }
+    return data;
+  }
+}

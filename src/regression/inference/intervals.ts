@@ -1,0 +1,140 @@
+import { type ApplyOptions, applyRules, readMapInputs } from '../../backend/linear-map.js';
+import { GramianError } from '../../errors.js';
+import { readInputs } from '../../input/call.js';
+import { toDataset } from '../../input/dataset.js';
+import type { MatrixInput, TableInput, VectorInput } from '../../input/matrix.js';
+import { checkOptions, type Rules } from '../../input/options.js';
+import { readFinite, type Table, toTable } from '../../input/table.js';
+import { DEFAULT_TOLERANCE, fitRules } from '../../job/options.js';
+import type { AnyLinearModel, FittedLinear } from '../model.js';
+import { Constraints } from './constraints.js';
+import { criticalValue, DEFAULT_LEVEL, levelRule } from './distributions.js';
+import { centeredOutputs, mapOf, predictionOutputs, whitenedOutputs } from './outputs.js';
+import { Sweep, squaredLength } from './sweep.js';
+import { checkModel, degreesOfFreedom, requireClassicalErrors, shapedLike, targetsOf } from './targets.js';
+import { whiteningOf } from './whitening.js';
+
+export interface IntervalOptions extends ApplyOptions {
+  /** The intervals' coverage. The default is 0.95. */
+  level?: number;
+  /** The new rows' weights, or the name of their column. A row's noise has a variance of one over its weight. */
+  weights?: VectorInput | string;
+}
+
+/** Each field has the form that `predict` gives. */
+export interface Intervals<Values> {
+  /** The model's value. */
+  mean: Values;
+  /** The standard error of that value. It is infinite where the fitted data do not determine it. */
+  standardError: Values;
+  /** The deviation of a new observation about that value, which adds the noise. */
+  predictionSd: Values;
+  /** Where the true mean lies. */
+  confidence: { lower: Values; upper: Values };
+  /** Where a new observation lies. */
+  prediction: { lower: Values; upper: Values };
+}
+
+const CALLER = 'predictIntervals';
+const intervalRules: Rules<IntervalOptions> = { ...applyRules, level: levelRule, weights: fitRules.weights };
+
+/** Each target's noise at unit weight, and the degrees of freedom of that estimate. */
+function noiseOf(model: AnyLinearModel): { deviations: number[]; df: number } {
+  const { posterior } = model;
+  if (posterior) return { deviations: [1 / Math.sqrt(posterior.noisePrecision)], df: Number.POSITIVE_INFINITY };
+  requireClassicalErrors(CALLER, model);
+  const df = degreesOfFreedom(model);
+  return { deviations: targetsOf(model).map((target) => Math.sqrt(target.residualSumOfSquares / df)), df };
+}
+
+function weightsOf(input: unknown, x: Table, { weights }: IntervalOptions): Float64Array | undefined {
+  if (weights === undefined) return undefined;
+  const named = typeof weights === 'string';
+  if (named && !x.schema) throw new GramianError('COLUMN', 'weights names a column, but x has no column names.');
+  const table = named ? readInputs('weights', input, [{ name: weights }]) : toTable('weights', weights);
+  toDataset({ x, weights: table });
+  return readFinite(table);
+}
+
+function checkInverse({ inference, diagnostics }: AnyLinearModel, tolerance: number): void {
+  // A standard error has half the relative error of its square.
+  const error = inference.inverseError / 2;
+  if (error <= Math.max(tolerance, diagnostics.errorEstimate)) return;
+  const found = `The design is so ill-conditioned that these standard errors may be off by ${error.toExponential(1)}.`;
+  const remedy = 'Raise the tolerance here, or fit with a smaller one or with fewer basis functions.';
+  throw new GramianError('ACCURACY', `${found} ${remedy}`);
+}
+
+function around(mean: Float64Array, deviation: Float64Array, multiple: number): Float64Array {
+  const end = new Float64Array(mean.length);
+  for (let at = 0; at < end.length; at++) end[at] = mean[at] + multiple * deviation[at];
+  return end;
+}
+
+/**
+ * Predictions at new rows, with confidence and prediction intervals. A least-squares fit gives those of Student's t,
+ * and a Bayesian fit those of its posterior and its predictive distribution.
+ */
+export function predictIntervals<Values>(
+  model: FittedLinear<unknown, Values>,
+  x: MatrixInput | TableInput,
+  options?: IntervalOptions,
+): Promise<Intervals<Values>>;
+export async function predictIntervals(
+  fitted: object,
+  input: unknown,
+  options: IntervalOptions = {},
+): Promise<Intervals<unknown>> {
+  const model = fitted as AnyLinearModel;
+  checkModel(CALLER, model);
+  checkOptions(CALLER, options, intervalRules);
+  const { level = DEFAULT_LEVEL, tolerance = DEFAULT_TOLERANCE } = options;
+  const { deviations, df } = noiseOf(model);
+  checkInverse(model, tolerance);
+  const x = readMapInputs(CALLER, model.predictor, input);
+  const weights = weightsOf(input, x, options);
+
+  const whitening = whiteningOf(model);
+  const constraints = new Constraints(model, whitening);
+  const outputs = [
+    ...whitenedOutputs(model, whitening),
+    ...predictionOutputs(model),
+    ...centeredOutputs(model, constraints.vectors, (index) => constraints.slack[index] / (10 * tolerance)),
+  ];
+  const [rank, targets, cols] = [model.inference.triangle.kept.length, deviations.length, outputs.length];
+  // As in scikit-learn, a Bayesian fit takes the mean of y as known.
+  const ofIntercept = Number(model.hasIntercept && !model.posterior);
+  const { weightSum } = model.inference;
+  const [mean, standardError, predictionSd] = [0, 0, 0].map(() => new Float64Array(x.rows * targets));
+
+  const sweep = new Sweep(CALLER, mapOf(model, outputs), options);
+  if (x.rows > 0) {
+    await sweep.read(toDataset({ x }, 'refuse'), x.rows, ({ rows, values, places }) => {
+      for (let row = 0, from = 0; row < rows; row++, from += cols) {
+        const square = squaredLength(values, from, rank);
+        const determined = cols === rank + targets || constraints.holdAt(values, from + rank + targets, square ** 0.5);
+        const variance = (ofIntercept + square) / weightSum;
+        const [ofMean, ofNew] = [Math.sqrt(variance), Math.sqrt(variance + (weights ? 1 / weights[places[row]] : 1))];
+        for (let target = 0, to = places[row] * targets; target < targets; target++, to++) {
+          mean[to] = values[from + rank + target];
+          standardError[to] = determined ? deviations[target] * ofMean : Number.POSITIVE_INFINITY;
+          predictionSd[to] = determined && ofNew < Infinity ? deviations[target] * ofNew : Number.POSITIVE_INFINITY;
+        }
+      }
+    });
+    options.onDiagnostics?.(sweep.diagnostics(1, sweep.error));
+  }
+
+  const critical = criticalValue(level, df);
+  const ends = (deviation: Float64Array) => ({
+    lower: shapedLike(model, around(mean, deviation, -critical)),
+    upper: shapedLike(model, around(mean, deviation, critical)),
+  });
+  return {
+    mean: shapedLike(model, mean),
+    standardError: shapedLike(model, standardError),
+    predictionSd: shapedLike(model, predictionSd),
+    confidence: ends(standardError),
+    prediction: ends(predictionSd),
+  };
+}

@@ -1,0 +1,173 @@
+// A pass over a model's own rows, which sees each as v = [u | residuals | targets], with u its whitened coordinates.
+// The mean of vvᵀ is known beforehand, so measuring it shows both whether these are the fitted rows and how far u
+// and the residuals are off. Where that is too far, it also gives their correction, as in CholeskyQR2.
+import type { LinearMap } from '../../backend/linear-map.js';
+import { GramianError } from '../../errors.js';
+import type { Dataset } from '../../input/dataset.js';
+import { DEFAULT_TOLERANCE } from '../../job/options.js';
+import { cholesky } from '../../linalg/cholesky.js';
+import { dot, norm, transposeWide } from '../../linalg/dense.js';
+import { largestEigenvalue } from '../../linalg/triangle.js';
+import { dotRowsWide, type WideArray, widen } from '../../wide/wide.js';
+import { RESIDUAL_FLOOR } from '../errors.js';
+import { differentData, type FittedRows } from './fitted-rows.js';
+import { mapOf, ONE, residualOutputs, targetScales, whitenedOutputs } from './outputs.js';
+import { type Block, Sweep } from './sweep.js';
+import { restrictionOf, targetsOf } from './targets.js';
+import { invertTriangle } from './whitening.js';
+
+const MOST_PASSES = 3;
+/** How many times its error estimate a sum may be off before the data count as different. */
+const MARGIN = 10;
+/** What float64 outputs and their sums can resolve. */
+const RESOLUTION = 1e-13;
+
+/** The layout of a row v. */
+export interface Layout {
+  /** The length of u. */
+  readonly parameters: number;
+  readonly targets: number;
+  readonly cols: number;
+}
+
+export interface Measured {
+  /** The weighted mean of vvᵀ. */
+  readonly products: Float64Array;
+  /** The relative error of u, and of the residuals' arithmetic. */
+  readonly error: number;
+  /** For each target, the root mean square of what its residuals could still explain. */
+  readonly drift: number[];
+  /** Carries loadings on the model's own u over to this pass's. */
+  carry(loadings: Float64Array): Float64Array;
+}
+
+/** What one pass computes. */
+export interface Reader<Result> {
+  start?(data: Dataset): void;
+  add(block: Block, sweep: Sweep): void | Promise<void>;
+  finish(measured: Measured): { result: Result; error: number };
+}
+
+export interface Plan<Result> {
+  /** Without it, u holds only the constant. */
+  readonly whitening?: WideArray;
+  /** What each target's residuals are judged against. The default is its deviation. */
+  readonly yardsticks?: Float64Array;
+  reader(layout: Layout): Reader<Result>;
+}
+
+function block(products: Float64Array, cols: number, row: number, from: number, count: number): Float64Array {
+  return products.subarray(row * cols + from, row * cols + from + count);
+}
+
+/** ‖mean uuᵀ − I‖. */
+function whiteningError(products: Float64Array, { parameters, cols }: Layout): number {
+  return largestEigenvalue(parameters, (v) => v.set(v.map((value, i) => dot(v, products.subarray(i * cols)) - value)));
+}
+
+function checkSums({ caller, model }: FittedRows, products: Float64Array, layout: Layout, rounding: number): void {
+  const { parameters, targets, cols } = layout;
+  const { weightSum, inverseError } = model.inference;
+  const slack = MARGIN * (model.diagnostics.errorEstimate + rounding + RESOLUTION);
+  const whiteningSlack = slack + MARGIN * inverseError;
+  // A penalty leaves the residuals correlated with the columns, and only their means are known.
+  const known = restrictionOf(model) ? Number(model.hasIntercept) : parameters;
+  const fail = (finding: string) => {
+    throw differentData(caller, finding);
+  };
+  const means = model.hasIntercept ? norm(block(products, cols, 0, 1, parameters - 1)) : 0;
+  if (!(Math.max(means, whiteningError(products, { ...layout, parameters: known })) <= whiteningSlack)) {
+    fail('the means or covariances of x differ');
+  }
+  const scales = targetScales(model);
+  targetsOf(model).forEach(({ residualSumOfSquares, totalSumOfSquares }, target) => {
+    const [e, y] = [parameters + target, parameters + targets + target];
+    const perWeight = (sum: number) => (sum / weightSum) * scales[target] * scales[target];
+    const [residual, total] = [perWeight(residualSumOfSquares), perWeight(totalSumOfSquares)];
+    const variance = products[y * cols + y] - (model.hasIntercept ? products[y] ** 2 : 0);
+    if (!(Math.abs(variance - total) <= slack * total)) fail('the variance of y differs');
+    const room = slack * (2 * Math.sqrt(residual * total) + (RESIDUAL_FLOOR + slack) * total);
+    const agrees = Math.abs(products[e * cols + e] - residual) <= room;
+    if (!agrees || !(norm(block(products, cols, e, 0, known)) <= slack * Math.sqrt(total))) {
+      fail('its residuals on these rows differ');
+    }
+  });
+}
+
+/** The square matrix that makes u white and takes what u explains out of the residuals. */
+function correctionOf(products: Float64Array, { parameters, targets, cols }: Layout): Float64Array | undefined {
+  const factor = cholesky(products, cols, parameters);
+  if (factor?.triangle.kept.length !== parameters) return undefined;
+  const correction = new Float64Array(cols * cols);
+  const inverse = invertTriangle(factor.triangle);
+  for (let i = 0; i < cols; i++) {
+    correction[i * cols + i] = 1;
+    if (i < parameters) correction.set(block(inverse, parameters, i, 0, parameters), i * cols);
+    else if (i < parameters + targets) {
+      correction.set(
+        factor.solve(widen(products), i * cols).hi.map((value) => -value),
+        i * cols,
+      );
+    }
+  }
+  return correction;
+}
+
+async function measure<Result>(rows: FittedRows, sweep: Sweep, layout: Layout, reader: Reader<Result>) {
+  const { caller, model } = rows;
+  const { weightSum } = model.inference;
+  const products = new Float64Array(layout.cols ** 2);
+  let [count, weight] = [0, 0];
+  await rows.each(sweep.job, (data, total) => {
+    reader.start?.(data);
+    return sweep.read(data, total, async (part) => {
+      count += part.rows;
+      weight += part.weights?.reduce((sum, value) => sum + value, 0) ?? part.rows;
+      await sweep.addGram(part, part.weights, 1 / weightSum, products);
+      await reader.add(part, sweep);
+    });
+  });
+  if (count !== model.count) throw differentData(caller, `${count} rows count here and ${model.count} did in the fit`);
+  if (!(Math.abs(weight / weightSum - 1) <= MARGIN * (model.diagnostics.errorEstimate + RESOLUTION))) {
+    throw differentData(caller, `the weights sum to ${weight} here and to ${weightSum} in the fit`);
+  }
+  return products;
+}
+
+export async function secondPass<Result>(rows: FittedRows, plan: Plan<Result>): Promise<Result> {
+  const { caller, model, options } = rows;
+  const { whitening, yardsticks = model.predictor.yardstick } = plan;
+  const { tolerance = DEFAULT_TOLERANCE } = options;
+  const coordinates = [...(model.hasIntercept ? [ONE] : []), ...(whitening ? whitenedOutputs(model, whitening) : [])];
+  const [parameters, targets] = [coordinates.length, yardsticks.length];
+  const layout = { parameters, targets, cols: parameters + 2 * targets };
+  const { cols } = layout;
+  const correctable = whitening && !restrictionOf(model);
+
+  let map: LinearMap = mapOf(model, [...coordinates, ...residualOutputs(model, yardsticks)]);
+  let sweep = new Sweep(caller, map, options);
+  let carry = (loadings: Float64Array) => loadings;
+  for (let passes = 1; ; passes++) {
+    const reader = plan.reader(layout);
+    const products = await measure(rows, sweep, layout, reader);
+    if (passes === 1) checkSums(rows, products, layout, sweep.error);
+    const ofWhitening = correctable ? whiteningError(products, layout) : whitening ? model.inference.inverseError : 0;
+    const drift = Array.from(yardsticks, (_, k) => norm(block(products, cols, parameters + k, 0, parameters)));
+    const { result, error } = reader.finish({ products, error: Math.max(sweep.error, ofWhitening), drift, carry });
+    if (error <= tolerance) {
+      options.onDiagnostics?.(sweep.diagnostics(passes, error));
+      return result;
+    }
+
+    const correction = correctable && passes < MOST_PASSES && correctionOf(products, layout);
+    if (!correction) {
+      const found = `has an error of up to ${error.toExponential(1)}, and the tolerance is ${tolerance.toExponential()}`;
+      throw new GramianError('ACCURACY', `${caller} ${found}. Raise it, or fit with a smaller tolerance.`);
+    }
+    const before = carry;
+    carry = (loadings) => before(loadings).map((_, i, row) => dot(row, correction.subarray(i * cols)));
+    map = { ...map, vectors: dotRowsWide(widen(correction), transposeWide(map.vectors, map.shift.length + 1), cols) };
+    const finer = Math.max((Math.max(sweep.error, ofWhitening) * tolerance) / (MARGIN * error), RESOLUTION / MARGIN);
+    sweep = new Sweep(caller, map, { ...options, tolerance: Math.min(finer, tolerance) }, sweep.route);
+  }
+}

@@ -1,0 +1,136 @@
+// Evaluates a map a block of rows at a time, so that memory does not grow with rows times outputs.
+import { cpu } from '../../backend/cpu/cpu.js';
+import { plainDesign } from '../../backend/design.js';
+import type { Precision } from '../../backend/diagnostics.js';
+import { evaluateMap, type LinearMap } from '../../backend/linear-map.js';
+import { chooseRoute, type Route } from '../../backend/route.js';
+import { identity } from '../../basis/identity.js';
+import { type Dataset, toDataset } from '../../input/dataset.js';
+import { sliceOf, subsetOf } from '../../input/subset.js';
+import { cellError, type Table, toTable } from '../../input/table.js';
+import { Job } from '../../job/job.js';
+import type { JobOptions } from '../../job/options.js';
+
+/** Outputs in a block: few enough to stay in the CPU's cache, or enough to hide the cost of a call to the GPU. */
+const CPU_VALUES = 2 ** 16;
+const GPU_VALUES = 2 ** 22;
+/** Starting a product costs as much as some hundred rows, whatever the width. */
+const LEAST_ROWS = 2048;
+
+/** The outputs of some rows. The next block overwrites them. */
+export interface Block {
+  readonly rows: number;
+  /** Row-major. */
+  readonly values: Float64Array;
+  readonly weights?: Float64Array;
+  /** Where each row stands in the dataset. Rows that do not count are left out. */
+  readonly places: Int32Array;
+}
+
+function readRows(table: Table, start: number, count: number): Float64Array {
+  const values = new Float64Array(count * table.cols);
+  table.copyRows(start, count, values, 0);
+  return values;
+}
+
+/** Writes the rows from `start` that count, and their weights, and returns how many they are. */
+function selectRows(data: Dataset, start: number, count: number, places: Int32Array, weights?: Float64Array): number {
+  const drops = data.missing === 'drop';
+  if (weights) data.weights?.copyRows(start, count, weights, 0);
+  const absent = new Uint8Array(count);
+  for (const table of drops ? [data.x, data.y as Table] : []) {
+    const values = readRows(table, start, count);
+    for (let at = 0; at < values.length; at++) if (Number.isNaN(values[at])) absent[Math.floor(at / table.cols)] = 1;
+  }
+  let kept = 0;
+  for (let row = 0; row < count; row++) {
+    const weight = weights ? weights[row] : 1;
+    if (weight === 0 || absent[row] || (drops && Number.isNaN(weight))) continue;
+    if (!Number.isFinite(weight)) {
+      throw cellError('NON_FINITE', data.weights as Table, start + row, 0, `is ${weight}. Remove that row.`);
+    }
+    if (weights) weights[kept] = weight;
+    places[kept++] = start + row;
+  }
+  return kept;
+}
+
+/** The sum of the squares of `count` values from `start`. */
+export function squaredLength(values: Float64Array, start: number, count: number): number {
+  let sum = 0;
+  for (let at = start, end = start + count; at < end; at++) sum += values[at] * values[at];
+  return sum;
+}
+
+export class Sweep {
+  /** The largest error of an output so far, over its yardstick. */
+  error = 0;
+  readonly job: Job;
+  private precision: Precision = 'f32';
+  private rowsDone = 0;
+
+  /** A sweep that follows another takes over its `route`. */
+  constructor(
+    private readonly caller: string,
+    private readonly map: LinearMap,
+    private readonly options: JobOptions,
+    public route?: Route,
+  ) {
+    this.job = new Job(options);
+  }
+
+  /** `total` counts the rows of all the datasets, if that is known. */
+  async read(data: Dataset, total: number | undefined, use: (block: Block) => void | Promise<void>): Promise<void> {
+    const { caller, map, job } = this;
+    const cols = map.offset.length;
+    const unweighted = { ...data, weights: undefined, missing: data.missing === 'drop' ? 'refuse' : data.missing };
+    const whole = plainDesign(unweighted, map.basis);
+    this.route ??= await chooseRoute(this.options, whole, whole.width * cols, cols);
+    const { route } = this;
+    const fitting = Math.floor((route.onGpu ? GPU_VALUES : CPU_VALUES) / cols);
+    const blockRows = Math.min(Math.max(fitting, LEAST_ROWS), data.rows);
+    const [values, places] = [new Float64Array(blockRows * cols), new Int32Array(blockRows)];
+    const weights = data.weights && new Float64Array(blockRows);
+
+    for (let start = 0; start < data.rows; start += blockRows) {
+      const count = Math.min(blockRows, data.rows - start);
+      const rows = selectRows(data, start, count, places, weights);
+      if (rows > 0) {
+        const part =
+          rows < count ? subsetOf(unweighted, places.subarray(0, rows)) : sliceOf(unweighted, start, start + count);
+        const block = { rows, values: values.subarray(0, rows * cols), weights: weights?.subarray(0, rows), places };
+        const result = await evaluateMap(caller, map, { ...whole, data: part }, route, job.quiet(), block.values);
+        this.error = Math.max(this.error, result.error);
+        if (this.precision !== 'extended') this.precision = result.precision;
+        await use(block);
+      }
+      this.rowsDone += count;
+      job.reportRows(this.rowsDone, total);
+      if (job.due) await job.pause();
+    }
+  }
+
+  /** Adds Σ weight·vvᵀ over a block's rows v, times `factor`, to a square matrix. */
+  async addGram({ rows, values }: Block, weights: Float64Array | undefined, factor: number, into: Float64Array) {
+    const cols = values.length / rows;
+    const x = toTable('x', { data: values, rows, cols });
+    const data = toDataset({ x, weights: weights && toTable('weights', weights) }, 'refuse');
+    if (data.zeroWeights === rows) return;
+    const design = plainDesign(data, identity());
+    design.spread.fill(1);
+    const job = this.job.quiet();
+    const onGpu = await this.route?.tryGpu((gpu) => gpu.gram(design, { precision: 'i32' }, job));
+    const { sums } = onGpu ?? (await cpu.gram(design, { precision: 'f64' }, job));
+    const scale = factor / data.weightScale;
+    for (let i = 0; i < cols; i++) {
+      for (let j = 0; j <= i; j++) {
+        into[i * cols + j] += scale * sums.hi[i * design.width + j];
+        into[j * cols + i] = into[i * cols + j];
+      }
+    }
+  }
+
+  diagnostics(passes: number, error: number) {
+    return { ...(this.route as Route).diagnostics(this.precision, error), passes };
+  }
+}
