@@ -8,7 +8,7 @@ import {
 } from 'hyparquet';
 import { parquetHeader, readPage } from 'hyparquet/src/column.js';
 import { convert, DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
-import { compressors } from 'hyparquet-compressors';
+import { compressors, decompressZstd } from 'hyparquet-compressors';
 import type { OpenFile, RandomAccess } from './bytes.js';
 import type { TableOptions } from './options.js';
 import {
@@ -42,15 +42,42 @@ function holdsText(file: string, { element, children }: SchemaTree): boolean {
   throw notNumbers(file, element.name, logical ?? 'bytes');
 }
 
-function* pagesOf(buffer: ArrayBuffer, decoder: Decoder, text: boolean): Generator<DecodedArray, undefined> {
+/** With a dictionary, the cells are positions in it. Either way, null is a missing value. */
+interface Page {
+  readonly cells: DecodedArray;
+  readonly dictionary?: ColumnValues;
+}
+
+function* pagesOf(buffer: ArrayBuffer, decoder: Decoder, text: boolean): Generator<Page, undefined> {
   const reader = { view: new DataView(buffer), offset: 0 };
-  let dictionary: DecodedArray | undefined;
+  // With no dictionary and no type to convert to, hyparquet leaves the positions as they are.
+  const positions: Decoder = { ...decoder, element: { name: decoder.element.name, type: 'INT32' } };
+  let dictionary: ColumnValues | undefined;
   while (reader.offset < buffer.byteLength) {
     const header = parquetHeader(reader);
-    const { data = [] } = readPage(reader, header, decoder, dictionary, 0);
-    // Converted here, a BigInt is made for each distinct value and not for each row.
-    if (header.type === 'DICTIONARY_PAGE') dictionary = (text ? toTexts : toFloats)(convert(data, decoder));
-    else yield data;
+    const coded = (header.data_page_header ?? header.data_page_header_v2)?.encoding.endsWith('_DICTIONARY');
+    if (coded && !dictionary) throw new Error('a dictionary is missing');
+    const { data: cells = [] } = readPage(reader, header, coded ? positions : decoder, undefined, 0);
+    if (header.type === 'DICTIONARY_PAGE') dictionary = (text ? toTexts : toFloats)(convert(cells, decoder));
+    else if (coded) yield { cells, dictionary };
+    else yield { cells: text ? toTexts(cells) : cells };
+  }
+}
+
+function copyNumbers({ cells, dictionary }: Page, start: number, into: Float64Array): void {
+  if (!dictionary) toFloats(cells, start, into);
+  else {
+    for (let row = 0; row < into.length; row++) {
+      const position = cells[start + row];
+      into[row] = position === null ? Number.NaN : (dictionary[position] as number);
+    }
+  }
+}
+
+function copyTexts({ cells, dictionary }: Page, start: number, count: number, into: (string | null)[], at: number) {
+  for (let row = 0; row < count; row++) {
+    const cell = cells[start + row];
+    into[at + row] = dictionary && cell !== null ? dictionary[cell] : cell;
   }
 }
 
@@ -62,27 +89,30 @@ async function openChunk(file: RandomAccess, chunk: ColumnMetaData, schemaPath: 
     pathInSchema: chunk.path_in_schema,
     element: schemaPath[1].element,
     schemaPath,
-    compressors,
+    compressors: {
+      ...compressors,
+      ZSTD: (bytes: Uint8Array, size: number) => decompressZstd(bytes, new Uint8Array(size)),
+    },
     parsers: text ? DEFAULT_PARSERS : TIMES_AS_NUMBERS,
   };
   const pages = pagesOf(await file.slice(start, start + Number(chunk.total_compressed_size)), decoder, text);
-  let page: DecodedArray = [];
+  let page: Page = { cells: [] };
   let at = 0;
   return (count: number): ColumnValues => {
     const values = text ? new Array(count) : new Float64Array(count);
     for (let row = 0; row < count; ) {
-      if (at === page.length) {
+      if (at === page.cells.length) {
         const next = pages.next().value;
         if (!next) throw new Error(`column ${chunk.path_in_schema[0]} has fewer values than its row group`);
         [page, at] = [next, 0];
       }
-      const length = Math.min(count - row, page.length - at);
-      if (values instanceof Float64Array) toFloats(page, at, values.subarray(row, row + length));
-      else for (let i = 0; i < length; i++) values[row + i] = page[at + i];
+      const length = Math.min(count - row, page.cells.length - at);
+      if (values instanceof Float64Array) copyNumbers(page, at, values.subarray(row, row + length));
+      else copyTexts(page, at, length, values, row);
       row += length;
       at += length;
     }
-    return text ? toTexts(values) : values;
+    return values;
   };
 }
 
