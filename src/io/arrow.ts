@@ -8,10 +8,10 @@ import {
   Type,
   tableFromIPC,
 } from '@uwdata/flechette';
-import { decompressZstd } from 'hyparquet-compressors';
 import lz4 from 'lz4js';
 import { fileFrames, streamFrames } from './arrow-frames.js';
 import type { OpenFile } from './bytes.js';
+import { unzstd } from './codecs.js';
 import type { TableOptions } from './options.js';
 import { type ColumnValues, chooseColumns, notNumbers, type Piece, toFloats, toTexts } from './piece.js';
 
@@ -32,7 +32,7 @@ const NUMBERS: number[] = [
 function registerCodecs(): void {
   const decoders = [
     [CompressionType.LZ4_FRAME, (bytes: Uint8Array, size: number) => lz4.decompress(bytes, size)],
-    [CompressionType.ZSTD, (bytes: Uint8Array, size: number) => decompressZstd(bytes, new Uint8Array(size))],
+    [CompressionType.ZSTD, unzstd],
   ] as const;
   // Arrow lets a writer store any buffer as it is, which flechette does when encoding gains nothing.
   for (const [type, decode] of decoders) {

@@ -58,8 +58,9 @@ export function nameOf(source: Source): string {
 
 function bySlices(file: RandomAccess): Opened {
   async function* chunks() {
-    for (let start = 0; start < file.byteLength; start += 16 * CHUNK_BYTES) {
-      yield new Uint8Array(await file.slice(start, Math.min(start + 16 * CHUNK_BYTES, file.byteLength)));
+    // The first is small, since it may serve only to show the format.
+    for (let [start, size] = [0, CHUNK_BYTES]; start < file.byteLength; start += size, size = 16 * CHUNK_BYTES) {
+      yield new Uint8Array(await file.slice(start, Math.min(start + size, file.byteLength)));
     }
   }
   return { chunks: chunks(), seekable: async () => file };
