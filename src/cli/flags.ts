@@ -60,6 +60,7 @@ export function addReadingFlags(command: Command): Command {
       ...earlier,
       ...aList(text).map(aNumber),
     ])
+    .option('--all-rows', 'a full line is a row even if it starts with # or Total')
     .option('--na <cells>', 'the cells that mean missing, in place of NA and the like', aList)
     .option('--encoding <name>', 'such as windows-1252 or utf-16le (default: utf-8)')
     .optionsGroup('Computing:')

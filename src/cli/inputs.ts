@@ -27,8 +27,18 @@ export function sourcesOf(files: readonly string[], { stdin }: Terminal): Source
   return files.map((file) => (file === '-' ? stdin : isPipe(file) ? createReadStream(file) : file));
 }
 
-export function tableOptionsOf({ format, delimiter, decimal, dates, header, skip, na, encoding }: TableOptions) {
-  return { format, delimiter, decimal, dates, header, skip, na, encoding };
+export function tableOptionsOf({
+  format,
+  delimiter,
+  decimal,
+  dates,
+  header,
+  skip,
+  allRows,
+  na,
+  encoding,
+}: TableOptions) {
+  return { format, delimiter, decimal, dates, header, skip, allRows, na, encoding };
 }
 
 export async function loadFile<Kind extends SavedKind>(

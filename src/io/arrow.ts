@@ -63,9 +63,10 @@ export async function* readArrow(file: OpenFile, options: TableOptions): AsyncGe
   for await (const frame of frames) {
     const table = tableFromIPC(frame, { useBigInt: true });
     const chosen = chooseColumns(file.name, table.names as string[], options);
-    const names = chosen.map((column) => table.names[column] as string);
-    const asText = new Set(options.categories);
-    const columns = names.map((name, j) => valuesOf(file.name, name, table.getChildAt(chosen[j]), asText.has(name)));
+    const names = chosen.map(({ name }) => name);
+    const columns = chosen.map(({ position, name, asText }) =>
+      valuesOf(file.name, name, table.getChildAt(position), asText),
+    );
     yield { names, columns };
   }
 }

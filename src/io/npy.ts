@@ -4,18 +4,18 @@ import { inputNames } from '../input/schema.js';
 import { concatBytes } from './byte-queue.js';
 import type { OpenFile } from './bytes.js';
 import type { TableOptions } from './options.js';
-import { badFile, chooseColumns, type Piece, rowsPerPiece, toFloats, toTexts } from './piece.js';
+import { badFile, type ChosenColumn, chooseColumns, type Piece, rowsPerPiece, toFloats, toTexts } from './piece.js';
 
 const REAL_TYPE = /'descr'\s*:\s*'[<|](?:b(1)|[iu]([1248])|f([248]))'/;
 /** Rows that are read together from each column of a file in Fortran order. */
 const LEAST_RUN = 2048;
 
-function columnsOf(values: Float64Array, width: number, chosen: readonly number[]): Float64Array[] {
+function columnsOf(values: Float64Array, width: number, chosen: readonly ChosenColumn[]): Float64Array[] {
   const rows = values.length / width;
   // One buffer for all: a wide table would otherwise spend its time allocating.
   const all = new Float64Array(rows * chosen.length);
-  return chosen.map((column, j) => {
-    for (let row = 0, to = j * rows; row < rows; row++) all[to++] = values[row * width + column];
+  return chosen.map(({ position }, j) => {
+    for (let row = 0, to = j * rows; row < rows; row++) all[to++] = values[row * width + position];
     return all.subarray(j * rows, (j + 1) * rows);
   });
 }
@@ -34,13 +34,11 @@ export async function* readNpy(file: OpenFile, options: TableOptions): AsyncGene
   const wrongLength = () => badFile(file.name, `does not hold the ${rows} × ${width} values that its header states.`);
   if (!Number.isSafeInteger(rows * width) || width > 1 << 24) throw wrongLength();
 
-  const allNames = inputNames(undefined, width);
-  const chosen = chooseColumns(file.name, allNames, options);
-  const names = chosen.map((column) => allNames[column]);
-  const asText = new Set(options.categories);
+  const chosen = chooseColumns(file.name, inputNames(undefined, width), options);
+  const names = chosen.map(({ name }) => name);
   const piece = (columns: Float64Array[]) => ({
     names,
-    columns: columns.map((values, j) => (asText.has(names[j]) ? toTexts(values) : values)),
+    columns: columns.map((values, j) => (chosen[j].asText ? toTexts(values) : values)),
   });
   const decode = (bytes: Uint8Array, count: number) => {
     if (bytes.length !== count * size) throw wrongLength();
@@ -55,8 +53,8 @@ export async function* readNpy(file: OpenFile, options: TableOptions): AsyncGene
     const step = Math.max(rowsPerPiece(chosen.length), LEAST_RUN);
     for (let row = 0; row < rows; row += step) {
       const count = Math.min(step, rows - row);
-      const runs = chosen.map(async (column) => {
-        const from = header.length + (column * rows + row) * size;
+      const runs = chosen.map(async ({ position }) => {
+        const from = header.length + (position * rows + row) * size;
         return decode(new Uint8Array(await whole.slice(from, from + count * size)), count);
       });
       yield piece(await Promise.all(runs));

@@ -26,6 +26,8 @@ export interface TableOptions extends ColumnChoice {
   header?: number | boolean;
   /** Lines below the header that are not rows, such as units or totals, counted from 1. */
   skip?: readonly number[];
+  /** Reads a full line as a row even if it starts with #, or is the last and is labelled Total. */
+  allRows?: boolean;
   /** The cells that stand for a missing value, in place of the usual ones. An empty cell always does. */
   na?: readonly string[];
   /** A label that `TextDecoder` knows. The default is UTF-8. */
@@ -60,6 +62,7 @@ export const tableRules: Rules<TableOptions> = {
   dates: oneOf('dmy', 'mdy'),
   header: ['a line number from 1, or true or false', (value) => isLine(value) || aBoolean[1](value)],
   skip: listOf('a list of line numbers from 1', isLine),
+  allRows: aBoolean,
   na: listOf('a list of strings', isText),
   encoding: ["an encoding, such as 'windows-1252' or 'utf-16le'", isEncoding],
 };

@@ -43,9 +43,10 @@ export async function* readParquet(opened: OpenFile, options: TableOptions): Asy
   const metadata = await parquetMetadataAsync(file);
   const root = parquetSchema(metadata);
   const allNames = root.children.map(({ element }) => element.name);
-  const fields = chooseColumns(opened.name, allNames, options).map((column) => root.children[column]);
-  const names = fields.map(({ element }) => element.name);
-  const text = fields.map((field, j) => holdsText(opened.name, field) || !!options.categories?.includes(names[j]));
+  const chosen = chooseColumns(opened.name, allNames, options);
+  const fields = chosen.map(({ position }) => root.children[position]);
+  const names = chosen.map(({ name }) => name);
+  const text = fields.map((field, j) => holdsText(opened.name, field) || chosen[j].asText);
   const readers = text.map((isText) => new ColumnPages(isText));
   yield { names, columns: readers.map((reader) => reader.take(0)) };
 
@@ -56,7 +57,7 @@ export async function* readParquet(opened: OpenFile, options: TableOptions): Asy
     const chunks = new Map(group.columns.map((chunk) => [chunk.meta_data?.path_in_schema[0], chunk]));
     await Promise.all(
       fields.map(async (field, j) => {
-        const { meta_data: chunk, file_path: elsewhere } = chunks.get(names[j]) ?? {};
+        const { meta_data: chunk, file_path: elsewhere } = chunks.get(field.element.name) ?? {};
         if (!chunk || elsewhere) throw badFile(opened.name, 'is encrypted, or keeps its columns in other files.');
         readers[j].open(...(await openChunk(file, chunk, [root, field], text[j])));
       }),

@@ -36,36 +36,59 @@ export function notNumbers(file: string, column: string, holds: string): Gramian
 /** What pandas calls a row index that has no name. */
 const PANDAS_INDEX = /^__index_level_\d+__$/;
 
-/** The positions of the columns to read. By default these are all that hold data. */
+export interface ChosenColumn {
+  readonly position: number;
+  /** As the caller spells it. */
+  readonly name: string;
+  readonly asText: boolean;
+}
+
+/** Exports differ in a name's case, and in whether an accent is a character of its own. */
+export const folded = (name: string) => name.normalize().toLowerCase();
+
+/** The columns to read. By default these are all that hold data. */
 export function chooseColumns(
   file: string,
   names: readonly string[],
   { columns, categories = [] }: TableOptions,
-  holdsData = (column: number) => !PANDAS_INDEX.test(names[column]),
-): number[] {
-  const [positions, repeated] = [new Map<string, number>(), new Set<string>()];
-  for (const [column, name] of names.entries()) {
-    // Systems differ in whether an accent is a character of its own.
-    if (positions.has(name.normalize())) repeated.add(name.normalize());
-    else positions.set(name.normalize(), column);
-  }
+  holdsData = (position: number) => !PANDAS_INDEX.test(names[position]),
+): ChosenColumn[] {
+  const alike = new Map<string, number[]>();
+  for (const [position, name] of names.entries())
+    alike.set(folded(name), [...(alike.get(folded(name)) ?? []), position]);
   const find = (name: string) => {
-    const column = positions.get(name.normalize());
-    if (column === undefined) {
-      const known = `${names.slice(0, 20).map(showValue).join(', ')}${names.length > 20 ? ', …' : ''}`;
-      throw new GramianError('COLUMN', `${file} has no column ${showValue(name)}. It has ${known}.`);
-    }
-    if (!repeated.has(name.normalize())) return column;
-    throw new GramianError('COLUMN', `${file} has two columns named ${showValue(name)}. Rename one.`);
+    const close = alike.get(folded(name)) ?? [];
+    const exact = close.filter((position) => names[position] === name);
+    const found = exact.length > 0 ? exact : close;
+    if (found.length === 1) return found[0];
+    const known = `${names.slice(0, 20).map(showValue).join(', ')}${names.length > 20 ? ', …' : ''}`;
+    const fault = found.length
+      ? `two columns named ${showValue(name)}. Rename one`
+      : `no column ${showValue(name)}. It has ${known}`;
+    throw new GramianError('COLUMN', `${file} has ${fault}.`);
   };
-  const chosen = (columns ?? names.filter((_, column) => holdsData(column))).map(find);
-  categories.forEach(find);
-  if (chosen.length === 0) throw badFile(file, 'has no columns.');
-  return chosen;
+  const texts = new Set(categories.map(find));
+  const taken = new Map<number, string>();
+  for (const name of columns ?? names.filter((_, position) => holdsData(position))) {
+    const position = find(name);
+    if (taken.has(position)) {
+      throw new GramianError(
+        'COLUMN',
+        `${showValue(taken.get(position))} and ${showValue(name)} are one column of ${file}.`,
+      );
+    }
+    taken.set(position, name);
+  }
+  if (taken.size === 0) throw badFile(file, 'has no columns.');
+  return [...taken].map(([position, name]) => ({ position, name, asText: texts.has(position) }));
 }
 
 /** Fills `into` with the cells from `start` on. */
-export function toFloats(cells: ArrayLike<unknown>, start = 0, into = new Float64Array(cells.length)): Float64Array {
+export function toFloats(
+  cells: ArrayLike<unknown>,
+  start = 0,
+  into: Float64Array = new Float64Array(cells.length),
+): Float64Array {
   if (isTyped(cells) && typeof cells[0] === 'number') {
     into.set((cells as Float64Array).subarray(start, start + into.length));
     return into;

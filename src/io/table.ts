@@ -44,7 +44,7 @@ function originOf(file: string, firstRow: number, rows: number, inFile: number, 
 }
 
 async function* batchesOf(sources: readonly Source[], given: TableOptions, origins: Origin[]) {
-  let [options, firstRow] = [given, 0];
+  let [options, firstRow] = [{ ...given, columns: given.columns && [...new Set(given.columns)] }, 0];
   let first: readonly string[] | undefined;
   let empty: TableColumns | undefined;
   origins.length = 0;
@@ -53,14 +53,14 @@ async function* batchesOf(sources: readonly Source[], given: TableOptions, origi
     for await (const { names, columns, lineOf } of piecesOf(source, options)) {
       first ??= names;
       if (inFile === 0 && !given.columns) checkSameColumns(nameOf(source), names, first);
-      const batch: TableColumns = Object.fromEntries((given.columns ?? names).map((name, j) => [name, columns[j]]));
+      const batch: TableColumns = Object.fromEntries(names.map((name, j) => [name, columns[j]]));
       const rows = columns[0].length;
       if (rows === 0) {
         empty = batch;
         continue;
       }
       // A category stays one in a file where it happens to hold only digits.
-      if (firstRow === 0) options = { ...given, categories: names.filter((_, j) => Array.isArray(columns[j])) };
+      if (firstRow === 0) options = { ...options, categories: names.filter((_, j) => Array.isArray(columns[j])) };
       if (origins.push(originOf(nameOf(source), firstRow, rows, inFile, lineOf)) > REMEMBERED_BATCHES) origins.shift();
       yield batch;
       firstRow += rows;

@@ -44,7 +44,7 @@ export function textReader({ na }: TableOptions): (cell: string) => string | nul
   const missing = na ? new Set(['', ...na]) : MISSING_TEXT;
   return (cell) => {
     const text = bare(cell);
-    return missing.has(text) ? null : text;
+    return missing.has(text) ? null : text.normalize();
   };
 }
 

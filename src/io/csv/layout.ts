@@ -1,6 +1,7 @@
 // Finds the delimiter and the header in the start of a text.
 import { GramianError } from '../../errors.js';
 import type { TableOptions } from '../options.js';
+import { folded } from '../piece.js';
 import { bare, holdsValues, isMissingNumber, isValue } from './cells.js';
 import { lineError, Splitter } from './records.js';
 
@@ -12,6 +13,8 @@ export interface Layout {
   readonly headerLine: number;
   /** No row is above this line. */
   readonly firstLine: number;
+  /** Whether most rows start with #, as colours and ranks do. Otherwise one that does may have been commented out. */
+  readonly hashes: boolean;
 }
 
 interface Line {
@@ -85,6 +88,9 @@ function likeliestHeader(file: string, lines: Line[], width: number, options: Ta
   if (best) return best;
   // NumPy writes its header as a comment.
   if (remark?.cells.length === width) return remark;
+  // Its rows are then refused for their length, which is the real fault.
+  const nearest = above.at(-1);
+  if (nearest && nearest.cells.length > 1 && nearest.cells.every(isWord)) return nearest;
   const line = (firstRow ?? lines[0]).number;
   const choices = `{ header: false } if it is a row, or { header: ${line} } if it holds the names`;
   throw lineError('AMBIGUOUS', file, line, `may be a header or a row. Pass ${choices}.`, 'header');
@@ -103,19 +109,21 @@ export function findLayout(file: string, text: string, whole: boolean, options: 
   const remarkAt = above.findLastIndex((line) => line.startsWith('#'));
   const [remark] = linesOf(above[remarkAt]?.replace(/^#\s+/, '') ?? '', delimiter, true, remarkAt + 1);
 
-  const unnamed = { delimiter, names: Array<string>(width).fill(''), headerLine: top, firstLine: top };
+  const hashes = options.allRows || 2 * lines.filter(({ cells }) => isComment(cells)).length >= lines.length;
+  const unnamed = { hashes, delimiter, names: Array<string>(width).fill(''), headerLine: top, firstLine: top };
   if (header === false) return unnamed;
   const holdsNames = (line?: Line) => {
-    const cells = new Set(line?.cells.map((cell) => cell.normalize()));
-    return columns?.every((name) => cells.has(name.normalize())) && 2 * (line?.cells.length ?? 0) > width;
+    const cells = new Set(line?.cells.map(folded));
+    return columns?.every((name) => cells.has(folded(name))) && 2 * (line?.cells.length ?? 0) > width;
   };
   const { cells, number } =
     (header ? lines[0] : [...lines, remark].find(holdsNames)) ?? likeliestHeader(file, lines, width, options, remark);
 
   const rows = lines.filter((line) => line.number > number && line.cells.length === width);
   const indexed = cells.length === width - 1 && rows.length > 0 && rows.every((row) => row.cells[width - 1] !== '');
-  // Without this, a header that has lost its last name would shift them all.
-  const labels = new Set(rows.map((row) => row.cells[0]));
-  const isIndex = indexed && labels.size === rows.length && ![...labels].some((label) => /^-?\d*[.,]\d+$/.test(label));
-  return { delimiter, names: isIndex ? ['', ...cells] : cells, headerLine: number, firstLine: number + 1 };
+  // Only row numbers and labels count, or a header that has lost its last name would shift them all.
+  const labels = rows.map((row) => row.cells[0]);
+  const areNames = new Set(labels).size === labels.length && !labels.some(isValue);
+  const isIndex = indexed && (areNames || labels.every((label, row) => label === String(row + 1)));
+  return { hashes, delimiter, names: isIndex ? ['', ...cells] : cells, headerLine: number, firstLine: number + 1 };
 }

@@ -14,6 +14,7 @@ const LEAST_SAMPLE_LINES = 20;
 const MOST_SAMPLE_CHARACTERS = 1 << 25;
 /** Cells of a column that it is judged by. */
 const JUDGED_CELLS = 256;
+const HASH = 35;
 const TOTAL = /^((grand |sub)?totals?|sum|average|mean):?$/i;
 
 const isBlank = (cells: readonly string[], from = 0) => cells.every((cell, j) => j < from || cell.trim() === '');
@@ -34,8 +35,18 @@ async function sampleOf(chunks: AsyncGenerator<string>, { header }: TableOptions
   }
 }
 
+function doubtfulRow(file: string, line: number, resembles: string): GramianError {
+  const remedy = `Pass { skip: [${line}] } to leave it out, or { allRows: true } to keep it`;
+  return lineError('AMBIGUOUS', file, line, `looks like ${resembles}. ${remedy}.`, 'skip');
+}
+
 /** Leaves out blank lines, comments and skipped lines, and refuses any other that is not a whole row. */
-function keepRows(file: string, { rows, lines }: Records, { names, firstLine }: Layout, skip: ReadonlySet<number>) {
+function keepRows(
+  file: string,
+  { rows, lines }: Records,
+  { names, firstLine, hashes }: Layout,
+  skip: ReadonlySet<number>,
+) {
   const [width, least] = [names.length, names.findLastIndex(Boolean) + 1 || names.length];
   let kept = 0;
   for (let row = 0; row < rows.length; row++) {
@@ -50,6 +61,7 @@ function keepRows(file: string, { rows, lines }: Records, { names, firstLine }: 
       }
       while (cells.length < width) cells.push('');
     }
+    if (!hashes && cells[0].charCodeAt(0) === HASH) throw doubtfulRow(file, line, 'a comment');
     rows[kept] = cells;
     lines[kept++] = line;
   }
@@ -61,9 +73,7 @@ function refuseTotals(file: string, { rows, lines }: Records): void {
   const column = rows.at(-1)?.findIndex((cell) => cell.trim() !== '') ?? -1;
   const isTotal = (cells: string[]) => TOTAL.test(cells[column].trim());
   if (column < 0 || rows.findIndex(isTotal) !== rows.length - 1) return;
-  const line = lines[rows.length - 1];
-  const remedy = `Pass { skip: [${line}] } to leave it out, or label it otherwise to keep it`;
-  throw lineError('AMBIGUOUS', file, line, `looks like a summary of the rows above it. ${remedy}.`, 'skip');
+  throw doubtfulRow(file, lines[rows.length - 1], 'a summary of the rows above it');
 }
 
 function readValues(file: string, name: string, { rows, lines }: Records, column: number, reader: ValueReader) {
@@ -102,14 +112,14 @@ function planColumns(file: string, layout: Layout, { rows }: Records, options: T
     // Semicolons are what spreadsheets write where the comma is taken.
     return shown[0] ?? (layout.delimiter === ';' ? undefined : '.');
   }
-  const [asText, text] = [new Set(options.categories), textReader(options)];
-  const readers = chosen.map((column): ((records: Records) => ColumnValues) => {
-    const [name, cells] = [allNames[column], judged(column)];
-    if (asText.has(name) || !holdsValues(cells, options.na)) return ({ rows }) => rows.map((row) => text(row[column]));
+  const text = textReader(options);
+  const readers = chosen.map(({ position: column, name, asText }): ((records: Records) => ColumnValues) => {
+    const cells = judged(column);
+    if (asText || !holdsValues(cells, options.na)) return ({ rows }) => rows.map((row) => text(row[column]));
     const reader = new ValueReader(name, cells, fileMark, options);
     return (records) => readValues(file, name, records, column, reader);
   });
-  return { names: chosen.map((column) => allNames[column]), readers };
+  return { names: chosen.map(({ name }) => name), readers };
 }
 
 /** Keeps the list of lines only if they have gaps. */
@@ -142,13 +152,13 @@ export async function* readCsv(file: OpenFile, options: TableOptions): AsyncGene
     latest = records.rows.length >= JUDGED_CELLS || records === latest ? records : joinRecords(latest, records);
     return { names, columns: readers.map((read) => read(records)), lineOf: lineFinder(records.lines) };
   };
-  if (beyond === undefined) refuseTotals(name, latest);
+  if (beyond === undefined && !options.allRows) refuseTotals(name, latest);
   yield pieceOf(latest);
   if (beyond === undefined) return;
   yield pieceOf(rowsOf(beyond, false));
   for await (const text of chunks) yield pieceOf(rowsOf(text, false));
   const last = pieceOf(rowsOf('', true));
-  refuseTotals(name, latest);
+  if (!options.allRows) refuseTotals(name, latest);
   yield last;
 }
 

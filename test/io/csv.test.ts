@@ -1,0 +1,183 @@
+import fc from 'fast-check';
+import { fitLinear } from 'gramian';
+import { openTable, readTable, type TableOptions } from 'gramian/io';
+import { describe, expect, test } from 'vitest';
+import { inChunks, plain } from './support.ts';
+
+const file = (text: string | Uint8Array<ArrayBuffer>) => new File([text], 't.csv');
+const read = async (text: string, options?: TableOptions) => plain(await readTable(file(text), options));
+const column = async (cells: string[], options?: TableOptions) =>
+  (await read(`x\ty\n${cells.map((cell) => `${cell}\t1\n`).join('')}`, options)).x;
+
+describe('a table as people save it', () => {
+  const TABLE = { a: [1.5, -2, 1234.25], b: ['u', 'v w', 'u'], c: [7, Number.NaN, 9] };
+  const FORMS = {
+    clean: 'a,b,c\n1.5,u,7\n-2,v w,\n1234.25,u,9\n',
+    'a BOM, CRLF and no last line break': '\ufeffa,b,c\r\n1.5,u,7\r\n-2,v w,NA\r\n1234.25,u,9',
+    'mixed line breaks': 'a,b,c\r1.5,u,7\n-2,v w,n/a\r\n1234.25,u,9\r',
+    'semicolons and decimal commas': 'a;b;c\n1,5;u;7\n-2;v w;\n1.234,25;u;9\n',
+    'quoted decimal commas': 'a,b,c\n"1,5",u,7\n-2,v w,\n"1 234,25",u,9\n',
+    'quoted numbers': '"a","b","c"\n"1.5","u","7"\n"-2","v w",""\n"1,234.25","u","9"\n',
+    'tabs and padding': 'a \t b\tc\n 1.5\t u \t+7\n−2\tv w\t***\n1.23425E+03\t "u"\t9\n',
+    'aligned with spaces': '      a b     c\n    1.5 u     7\n     -2 "v w" NA\n1234.25 u     9\n',
+    'a title, comments and empty rows':
+      '# "Notes, "as typed\nResults; 2024\n\na,b,c\n1.5,u,7\n\n,,\n# later\n-2,v w,\n1234.25,u,9\n\n',
+    'padded notes': 'Results,,\nYear:,2024,\n,,\na,b,c\n1.5,u,7\n(2),v w,-\n1234.25,u,9\n',
+    "Excel's sep line": 'sep=|\na|b|c\n1.5|u|7\n-2|v w|#N/A\n1234.25|u|9\n',
+    'trailing delimiters': 'a,b,c,\n1.5,u,7,\n-2,v w,,\n1234.25,u,9,\n',
+    'trailing delimiters on the rows only': 'a,b,c\n1.5,u,7,\n-2,v w,,\n1234.25,u,9,\n',
+    "pandas' index": ',a,b,c\n0,1.5,u,7\n1,-2,v w,\n2,1234.25,u,9\n',
+    "R's row names": '"a" "b" "c"\n"1" 1.5 "u" 7\n"2" -2 "v w" NA\n"3" 1234.25 "u" 9\n',
+    "NumPy's header": '# a,b,c\n1.5,u,7\n-2,v w,nan\n1234.25,u,9\n',
+  };
+  test.each(Object.entries(FORMS))('%s', async (_, text) => {
+    expect(await read(text)).toEqual(TABLE);
+    expect(await read(text, { columns: ['c', 'a'] })).toEqual({ c: TABLE.c, a: TABLE.a });
+    expect(plain(await readTable(inChunks(Buffer.from(text), 1)))).toEqual(TABLE);
+  });
+});
+
+test('every number reads as JavaScript reads it', async () => {
+  const decimals = fc.tuple(fc.bigInt(-(10n ** 17n), 10n ** 17n), fc.nat(17), fc.nat(17));
+  const cells = [
+    ...fc.sample(fc.double({ noNaN: true }), { numRuns: 2000, seed: 1 }).map(String),
+    ...fc.sample(decimals, { numRuns: 4000, seed: 2 }).map(([digits, cut, at]) => {
+      const text = String(digits).slice(0, cut + 2);
+      return `${text.slice(0, at + 2)}.${text.slice(at + 2)}`;
+    }),
+  ];
+  expect(await column(cells)).toEqual(cells.map(Number));
+  expect(await column(cells.map((cell) => cell.replace('.', ',')))).toEqual(cells.map(Number));
+});
+
+test('percentages, currencies, booleans and a numeric code for missing', async () => {
+  expect(await column(['12.5%', '7 %'])).toEqual([0.125, 0.07]);
+  expect(await column(['$1,200.50', '-$3', '($4)'])).toEqual([1200.5, -3, -4]);
+  expect(await column(['TRUE', 'false', 'NA'])).toEqual([1, 0, Number.NaN]);
+  expect(await column(['1.5', '-99.990'], { na: ['-99.99'] })).toEqual([1.5, Number.NaN]);
+  expect(await column(['NA', 'EU', ''], { na: [] })).toEqual(['NA', 'EU', null]);
+});
+
+test('dates are milliseconds in UTC', async () => {
+  const cells = ['2024-02-29', '2024-02-29 13:05', '2024-02-29T13:05:01.25+02:00', '2024-03'];
+  const times = ['2024-02-29T00:00Z', '2024-02-29T13:05Z', '2024-02-29T11:05:01.250Z', '2024-03-01T00:00Z'];
+  expect(await column(cells)).toEqual(times.map(Date.parse));
+  expect(await column(['01/02/2024', '13/02/2024'])).toEqual([Date.UTC(2024, 1, 1), Date.UTC(2024, 1, 13)]);
+  expect(await column(['01/02/2024'], { dates: 'mdy' })).toEqual([Date.UTC(2024, 0, 2)]);
+});
+
+describe('what is ambiguous or wrong is refused, and the option that the message names settles it', () => {
+  const CASES: [string, RegExp, TableOptions?, unknown[]?][] = [
+    ['x;y\n1,234;1\n5;2\n', /^Line 2 of t.csv, column "x".* 1234 or 1.234.*decimal/, { decimal: ',' }, [1.234, 5]],
+    ['x;y\n5;1\n1.234;2\n', /^Line 3 .*decimal/, { decimal: ',' }, [5, 1234]],
+    ['x,y\n2.5,1\n"2,620",2\n', /^Line 3 .*decimal/, { decimal: '.' }, [2.5, 2620]],
+    ['x;y\n2.5;1\n3.5;1\n2,5;2\n', /^Line 4 .*decimal mark is "."/],
+    ['x,y\n01/02/2024,1\n', /^Line 2 .*dates: 'dmy'/, { dates: 'dmy' }, [Date.UTC(2024, 1, 1)]],
+    ['x,y\n2024-02-30,1\n', /^Line 2 .*cannot be read as a date/],
+    ['x,y\n1,1\nsoon,2\n3,3\n', /^Line 3 .*"soon".*na: \["soon"\]/, { na: ['soon'] }, [1, Number.NaN, 3]],
+    ['x,y\nsoon,1\n2,2\n3,3\n', /^Line 2 .*categories: \["x"\]/, { categories: ['x'] }, ['soon', '2', '3']],
+    ['x,y\nkg,m\n1,2\n3,4\n', /^Line 2 .*skip/, { skip: [2] }, [1, 3]],
+    ['x,y\n1,1\n0x10,2\n', /^Line 3 .*not a number/],
+    ['x,y\n5%,1\n6,2\n', /^Line 3 .*are in %/],
+    ['x,y\n1,2\n3\n4,5\n', /^Line 3 of t.csv has 1 cell.*skip: \[3\]/, { skip: [3] }, [1, 4]],
+    ['x,y\n1,2\n3,4,5\n6,7\n', /^Line 3 of t.csv has 3 cells/],
+    ['x,y,z\n1,2\n3,4\n', /^Line 2 of t.csv has 2 cells/],
+    ['x,y\n1,2,3\n4,5,6\n', /^Line [12] of t.csv/],
+    ['n,x\na,1\nb,2\nTotal,3\n', /^Line 4 .*summary/, { skip: [4] }, [1, 2]],
+    ['n,x\n"a\nb",1\n"c,2\nd,3\n', /^Line 4 .*quote/],
+    ['n,x\na,1\n#b,2\nc,3\n', /^Line 3 .*comment.*allRows/, { allRows: true }, [1, 2, 3]],
+  ];
+  test.each(CASES)('%j', async (text, message, options, values) => {
+    await expect(read(text)).rejects.toThrow(message);
+    if (options) expect((await read(text, options)).x).toEqual(values);
+  });
+
+  test('a first line of numbers', async () => {
+    await expect(read('1,2\n3,4\n')).rejects.toThrow(/^Line 1 .*header: false.*header: 1/);
+    expect(await read('1,2\n3,4\n', { header: false })).toEqual({ x0: [1, 3], x1: [2, 4] });
+    expect(await read('1,2\n3,4\n', { header: 1 })).toEqual({ 1: [3], 2: [4] });
+  });
+
+  test('another encoding', async () => {
+    for (const [encoding, label] of [
+      ['latin1', 'windows-1252'],
+      ['utf16le', 'utf-16le'],
+    ] as const) {
+      const bytes = Buffer.from('é,y\n1,2\n', encoding);
+      await expect(readTable(bytes)).rejects.toThrow(/encoding/);
+      expect(plain(await readTable(bytes, { encoding: label }))).toEqual({ é: [1], y: [2] });
+    }
+  });
+});
+
+test('a name may differ in case or accents, unless that is ambiguous', async () => {
+  expect(await read('RE\u0301GION,y\n1,2\n', { columns: ['région'] })).toEqual({ région: [1] });
+  expect(await read('x,X\n1,2\n', { columns: ['X'] })).toEqual({ X: [2] });
+  await expect(read('x,x\n1,2\n')).rejects.toThrow(/two columns named "x"/);
+  await expect(fitLinear(openTable(file('x,y\n1,2\n2,3\n3,5\n')), { target: 'y', features: ['Y'] })).rejects.toThrow(
+    /one column/,
+  );
+  expect(Object.keys(await read('__proto__,y\n1,2\n'))).toEqual(['__proto__', 'y']);
+});
+
+describe('a long file', () => {
+  const ROWS = 30_000;
+  const rows = Array.from(
+    { length: ROWS },
+    (_, row) => `${row},"é ""${row % 3}""${row % 1000 ? '' : '\r\n'}!",${2 * row + 1}`,
+  );
+  const text = `x,note,y\r\n${rows.join('\r\n')}\r\n`;
+
+  test('gives every row, however its bytes arrive', async () => {
+    for (const size of [997, 1 << 20]) {
+      const { x, note } = await readTable(inChunks(Buffer.from(text), size));
+      expect([...x].every((value, row) => value === row) && x.length).toBe(ROWS);
+      expect(note.slice(29_000, 29_002)).toEqual(['é "2"\n!', 'é "0"!']);
+    }
+  });
+
+  test('names the line of a late stray word, in a column that is used', async () => {
+    const table = openTable(file(`${text}soon,a,1\r\n`));
+    await expect(fitLinear(table, { target: 'y', features: ['x'] })).rejects.toThrow(
+      /^Line 30032 of t.csv, column "x"/,
+    );
+    expect((await readTable(file(`${text}soon,a,1\r\n`), { columns: ['y'] })).y.length).toBe(ROWS + 1);
+    await expect(readTable(file(`${text}Total,,1\r\n`), { columns: ['y'] })).rejects.toThrow(/^Line 30032 .*summary/);
+  });
+
+  test("finds the line of an error's row", async () => {
+    const table = openTable(file(`${text},a,1\r\n`));
+    const error = await fitLinear(table, { target: 'y', features: ['x'] }).catch((error) => error);
+    expect(table.locate(error.row)).toBe('line 30032 of t.csv');
+  });
+
+  test('stops at a signal, and releases its stream', async () => {
+    const [controller, state] = [new AbortController(), { closed: false }];
+    async function* endless() {
+      try {
+        for (yield Buffer.from('x,y\n'); ; ) yield Buffer.from('1,2\n'.repeat(10_000));
+      } finally {
+        state.closed = true;
+      }
+    }
+    const reading = async () => {
+      for await (const _ of openTable(endless(), { signal: controller.signal })) controller.abort(new Error('enough'));
+    };
+    await expect(reading()).rejects.toThrow('enough');
+    expect(state.closed).toBe(true);
+  });
+});
+
+test('a bad source or option is named', async () => {
+  await expect(readTable('test/io/absent.csv')).rejects.toThrow(
+    'test/io/absent.csv cannot be read: there is no such file.',
+  );
+  await expect(readTable('test/io')).rejects.toThrow(/it is a folder/);
+  await expect(readTable(file(''))).rejects.toMatchObject({ code: 'NO_ROWS' });
+  await expect(readTable(file('PK\x03\x04'))).rejects.toThrow(/zip archive/);
+  expect(() => openTable(7 as never)).toThrow(/The source is 7/);
+  expect(() => openTable('a.csv', { delimiter: ',,' })).toThrow(/delimiter must be one character/);
+  const once = openTable(inChunks(Buffer.from('x,y\n1,2\n2,3\n3,5\n'), 4));
+  await fitLinear(once, { target: 'y' });
+  await expect(fitLinear(once, { target: 'y' })).rejects.toThrow(/read already/);
+});
