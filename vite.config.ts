@@ -29,8 +29,8 @@ export default defineConfig({
       build: {
         outDir: 'dist/browser',
         license: { fileName: LICENSE_LIST },
-        lib: { entry: { gramian: 'src/index.ts' }, formats: ['es'] },
-        rolldownOptions: { output: { minify: true, comments: false } },
+        lib: { entry: { gramian: 'src/index.ts', io: 'src/io/index.ts' }, formats: ['es'] },
+        rolldownOptions: { preserveEntrySignatures: 'allow-extension', output: { minify: true, comments: false } },
       },
     },
   },

@@ -1,8 +1,10 @@
 import { fitLinear, fitPca, gaussian, load, save, summarize } from 'gramian';
+import { readTable } from 'gramian/io';
 
 /** Small jobs with known answers, which between them load the WebAssembly, the shaders and each dependency. */
 export async function fitAll(backend) {
-  const line = await fitLinear([1, 2, 3, 4, 5], [1, 3, 2, 5, 4], { backend });
+  const table = await readTable(new Blob(['x,y\n1,1\n2,3\n3,2\n4,5\n5,4\n']));
+  const line = await fitLinear(table, { target: 'y', backend });
 
   const x = Array.from({ length: 101 }, (_, k) => k / 100);
   const y = x.map((value) => 1 + 3 * Math.exp(-8 * (value - 0.5) ** 2));

@@ -11,5 +11,6 @@ for (const name of ['window', 'document', 'navigator', 'Worker', 'WebAssembly'])
 }
 const before = Reflect.ownKeys(globalThis);
 const { fitLinear } = await import('gramian');
+await import('gramian/io');
 const added = Reflect.ownKeys(globalThis).filter((name) => !before.includes(name));
 console.log(JSON.stringify({ loaded: typeof fitLinear, added, touched }));

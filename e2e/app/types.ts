@@ -12,6 +12,7 @@ import {
   solveLinear,
   summarize,
 } from 'gramian';
+import { openTable, readTable } from 'gramian/io';
 
 const x = [1, 2, 3];
 const basis = polynomial({ degree: 2 });
@@ -32,6 +33,9 @@ solveLinear(mergeMoments([await accumulate(x, x, { basis })]), { alpha: 1 }).r2 
 
 load(save(model), { kind: 'linear' }).intercept satisfies number | Float64Array;
 load(structuredClone(pca), { kind: 'pca' }).components satisfies Matrix;
+
+(await fitLinear(await readTable('flights.csv'), { target: 'delay' })).r2 satisfies number;
+(await fitLinear(await openTable('flights.parquet'), { target: 'delay' })).r2 satisfies number;
 
 export const isBadCell = (error: unknown) => error instanceof GramianError && error.code === 'NON_FINITE';
 

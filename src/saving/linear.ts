@@ -1,64 +1,90 @@
 import * as v from 'valibot';
-import { FittedLinear, type LinearModel, type MultiLinearModel } from '../regression/model.js';
+import { type AnyLinearModel, FittedLinear } from '../regression/model.js';
 import { defineKind } from './kind.js';
-import {
-  anyNumber,
-  basis,
-  count,
-  diagnosticsFields,
-  floats,
-  indices,
-  inputFields,
-  inputSizes,
-  matrix,
-  matrixSizes,
-  names,
-  type Sizes,
-  wide,
-  wideSizes,
-} from './shapes.js';
+import { anyNumber, basis, count, floats, indexSizes, indices, inputFields, inputSizes, lengthsOf, matrix, matrixSizes, modelDiagnosticsFields, names, positive, type Sizes, wide, wideSizes } from './shapes.js';
 
-const perTarget = v.union([anyNumber, floats]);
+const inference = v.looseObject({
+  triangle: v.looseObject({ kept: indices, deviation: floats, upper: floats }),
+  keptRows: v.optional(wide),
+  inverseError: anyNumber,
+  fromOrigin: wide,
+  meanLow: floats,
+  deviation: floats,
+  unidentified: indices,
+  weightSum: positive,
+  logWeight: v.number(),
+});
+
+const posterior = v.looseObject({
+  covariance: matrix,
+  noisePrecision: positive,
+  priorPrecision: positive,
+  effectiveParameters: v.number(),
+  logEvidence: v.number(),
+  score: v.number(),
+});
+
+const fields = {
+  featureNames: names,
+  targetNames: v.optional(names),
+  count,
+  basis,
+  alpha: v.pipe(v.number(), v.minValue(0)),
+  l1Ratio: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(1))),
+  components: v.optional(count),
+  hasIntercept: v.boolean(),
+  diagnostics: v.looseObject({
+    ...modelDiagnosticsFields,
+    dependentColumns: indices,
+    covers: v.picklist(['coefficients', 'fitted values']),
+  }),
+  predictor: v.looseObject({ ...inputFields, shift: floats, vectors: wide, offset: floats, spread: floats, yardstick: floats }),
+  inference,
+  posterior: v.optional(posterior),
+};
+
+const PER_TARGET = ['intercept', 'r2', 'residualSumOfSquares', 'totalSumOfSquares'] as const;
+const oneTarget = v.looseObject({ ...fields, ...v.entriesFromList(PER_TARGET, anyNumber), coefficients: floats });
+const severalTargets = v.looseObject({ ...fields, ...v.entriesFromList(PER_TARGET, floats), coefficients: matrix });
+
+type OneTarget = v.InferOutput<typeof oneTarget>;
+const hasOneTarget = (model: unknown): model is OneTarget => typeof (model as OneTarget)?.intercept === 'number';
+
+function inferenceSizes(found: v.InferOutput<typeof inference>, features: number): Sizes {
+  const { kept, deviation, upper } = found.triangle;
+  return [
+    ...indexSizes('inference.triangle.kept', kept, features),
+    ...indexSizes('inference.unidentified', found.unidentified, features),
+    ['inference.triangle.deviation', deviation.length, features],
+    ['inference.triangle.upper', upper.length, kept.length ** 2],
+    ...wideSizes('inference.keptRows', found.keptRows, kept.length * features),
+    ...wideSizes('inference.fromOrigin', found.fromOrigin, features),
+    ...lengthsOf('inference.', found, ['meanLow', 'deviation'], features),
+  ];
+}
 
 export const linearKind = defineKind({
   title: 'a linear model',
   marker: 'predictor',
-  shape: v.looseObject({
-    intercept: perTarget,
-    coefficients: v.union([floats, matrix]),
-    featureNames: names,
-    targetNames: v.optional(names),
-    r2: perTarget,
-    residualSumOfSquares: perTarget,
-    totalSumOfSquares: perTarget,
-    count,
-    basis,
-    alpha: v.number(),
-    hasIntercept: v.boolean(),
-    diagnostics: v.looseObject(diagnosticsFields),
-    predictor: v.looseObject({
-      ...inputFields,
-      shift: floats,
-      vectors: wide,
-      offset: floats,
-      spread: floats,
-      yardstick: floats,
-    }),
-    inference: v.optional(v.looseObject({ unidentified: indices })),
-  }),
-  sizes(model): Sizes {
-    const { predictor, coefficients } = model;
-    const [features, targets] = [model.featureNames.length, predictor.offset.length];
+  shape: v.lazy((model) => (hasOneTarget(model) ? oneTarget : severalTargets)),
+  sizes(model) {
+    const { predictor } = model;
+    const features = model.featureNames.length;
+    const targets = hasOneTarget(model) ? 1 : model.intercept.length;
     return [
       ...inputSizes(predictor, features),
-      ...(coefficients instanceof Float64Array
-        ? ([['coefficients', coefficients.length, features]] as Sizes)
-        : matrixSizes('coefficients', coefficients, targets, features)),
-      ['predictor.shift', predictor.shift.length, features],
-      ['predictor.spread', predictor.spread.length, features],
-      ['predictor.yardstick', predictor.yardstick.length, targets],
+      ...inputSizes({ basis: model.basis, inputs: predictor.inputs }, features),
+      ...(hasOneTarget(model)
+        ? lengthsOf('', model, ['coefficients'], features)
+        : [...matrixSizes('coefficients', model.coefficients, targets, features), ...lengthsOf('', model, [...PER_TARGET], targets)]),
+      ['targetNames', model.targetNames?.length, targets],
+      ...lengthsOf('predictor.', predictor, ['shift', 'spread'], features),
+      ...lengthsOf('predictor.', predictor, ['offset', 'yardstick'], targets),
       ...wideSizes('predictor.vectors', predictor.vectors, targets * (features + 1)),
+      ...indexSizes('diagnostics.dependentColumns', model.diagnostics.dependentColumns, features),
+      ...inferenceSizes(model.inference, features),
+      ...(model.posterior ? matrixSizes('posterior.covariance', model.posterior.covariance, features, features) : []),
     ];
   },
-  revive: (fields) => new FittedLinear(fields as never) as LinearModel | MultiLinearModel,
+  revive: (model) => new FittedLinear<unknown, unknown>(model) as AnyLinearModel,
 });

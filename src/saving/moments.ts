@@ -48,5 +48,5 @@ export const momentsKind = defineKind({
       ['noise.anchor', noise.anchor?.length, targets * features],
     ];
   },
-  revive: (moments) => moments as Moments,
+  revive: (moments): Moments => moments,
 });

@@ -7,6 +7,7 @@ import { widthOf } from '../input/schema.js';
 
 export const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 export const anyNumber = v.union([v.number(), v.nan()]);
+export const positive = v.pipe(v.number(), v.gtValue(0));
 export const floats = v.instance(Float64Array);
 export const names = v.array(v.string());
 export const indices = v.array(count);
@@ -24,6 +25,9 @@ export const diagnosticsFields = {
   fallback: v.optional(v.string()),
 };
 
+/** What the diagnostics of every model add. */
+export const modelDiagnosticsFields = { ...diagnosticsFields, rank: count, condition: anyNumber, droppedRows: count };
+
 /** What turns a row of x into basis functions. */
 export const inputFields = {
   basis,
@@ -34,11 +38,17 @@ export const inputFields = {
 /** Sizes that must agree: what is measured, the size that it has if it is present, and the size that it must have. */
 export type Sizes = [what: string, actual: number | undefined, expected: number][];
 
-export function wideSizes(what: string, { hi, lo }: v.InferOutput<typeof wide>, length: number): Sizes {
-  return [
-    [`${what}.hi`, hi.length, length],
-    [`${what}.lo`, lo.length, length],
-  ];
+export function lengthsOf<Fields>(prefix: string, fields: Fields, keys: (keyof Fields & string)[], length: number): Sizes {
+  return keys.map((key) => [prefix + key, (fields[key] as ArrayLike<unknown> | undefined)?.length, length]);
+}
+
+/** Each index is below the limit, and none is repeated. */
+export function indexSizes(what: string, list: readonly number[], limit: number): Sizes {
+  return [[what, list.length, new Set(list.filter((index) => index < limit)).size]];
+}
+
+export function wideSizes(what: string, values: v.InferOutput<typeof wide> | undefined, length: number): Sizes {
+  return values ? lengthsOf(`${what}.`, values, ['hi', 'lo'], length) : [];
 }
 
 export function matrixSizes(what: string, values: v.InferOutput<typeof matrix>, rows: number, cols: number): Sizes {
