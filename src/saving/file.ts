@@ -47,7 +47,7 @@ export function parseText(text: string): unknown {
 
 export function openEnvelope(json: unknown): { kind: unknown; data: unknown } {
   if (!isRecord(json) || json.format !== FORMAT) {
-    throw badFile(`this is not a file that save() wrote: it has no "format": "${FORMAT}".`);
+    throw badFile(`this is not a file that save() wrote: it has no "format": "${FORMAT}". JSON.stringify cannot stand in for save.`);
   }
   const { crc32: checksum, ...contents } = json;
   const { version, kind, value } = contents;

@@ -1,7 +1,25 @@
 import * as v from 'valibot';
 import { type AnyLinearModel, FittedLinear } from '../regression/model.js';
 import { defineKind } from './kind.js';
-import { anyNumber, basis, count, floats, indexSizes, indices, inputFields, inputSizes, lengthsOf, matrix, matrixSizes, modelDiagnosticsFields, names, positive, type Sizes, wide, wideSizes } from './shapes.js';
+import {
+  anyNumber,
+  basis,
+  count,
+  floats,
+  indexSizes,
+  indices,
+  inputFields,
+  inputSizes,
+  lengthsOf,
+  matrix,
+  matrixSizes,
+  modelDiagnosticsFields,
+  names,
+  positive,
+  type Sizes,
+  wide,
+  wideSizes,
+} from './shapes.js';
 
 const inference = v.looseObject({
   triangle: v.looseObject({ kept: indices, deviation: floats, upper: floats }),
@@ -38,7 +56,14 @@ const fields = {
     dependentColumns: indices,
     covers: v.picklist(['coefficients', 'fitted values']),
   }),
-  predictor: v.looseObject({ ...inputFields, shift: floats, vectors: wide, offset: floats, spread: floats, yardstick: floats }),
+  predictor: v.looseObject({
+    ...inputFields,
+    shift: floats,
+    vectors: wide,
+    offset: floats,
+    spread: floats,
+    yardstick: floats,
+  }),
   inference,
   posterior: v.optional(posterior),
 };
@@ -76,7 +101,10 @@ export const linearKind = defineKind({
       ...inputSizes({ basis: model.basis, inputs: predictor.inputs }, features),
       ...(hasOneTarget(model)
         ? lengthsOf('', model, ['coefficients'], features)
-        : [...matrixSizes('coefficients', model.coefficients, targets, features), ...lengthsOf('', model, [...PER_TARGET], targets)]),
+        : [
+            ...matrixSizes('coefficients', model.coefficients, targets, features),
+            ...lengthsOf('', model, [...PER_TARGET], targets),
+          ]),
       ['targetNames', model.targetNames?.length, targets],
       ...lengthsOf('predictor.', predictor, ['shift', 'spread'], features),
       ...lengthsOf('predictor.', predictor, ['offset', 'yardstick'], targets),
@@ -86,5 +114,5 @@ export const linearKind = defineKind({
       ...(model.posterior ? matrixSizes('posterior.covariance', model.posterior.covariance, features, features) : []),
     ];
   },
-  revive: (model) => new FittedLinear<unknown, unknown>(model) as AnyLinearModel,
+  revive: (model) => new FittedLinear<unknown, unknown>(model as never) as AnyLinearModel,
 });

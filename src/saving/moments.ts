@@ -48,5 +48,5 @@ export const momentsKind = defineKind({
       ['noise.anchor', noise.anchor?.length, targets * features],
     ];
   },
-  revive: (moments): Moments => moments,
+  revive: (moments) => moments as unknown as Moments,
 });

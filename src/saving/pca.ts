@@ -1,7 +1,19 @@
 import * as v from 'valibot';
 import { PcaModel } from '../pca/model.js';
 import { defineKind } from './kind.js';
-import { count, floats, indexSizes, indices, inputFields, inputSizes, lengthsOf, matrix, matrixSizes, modelDiagnosticsFields, names } from './shapes.js';
+import {
+  count,
+  floats,
+  indexSizes,
+  indices,
+  inputFields,
+  inputSizes,
+  lengthsOf,
+  matrix,
+  matrixSizes,
+  modelDiagnosticsFields,
+  names,
+} from './shapes.js';
 
 const PER_COMPONENT = ['explainedVariance', 'explainedVarianceRatio', 'singularValues'] as const;
 const PER_FEATURE = ['mean', 'meanRemainder', 'deviation'] as const;
@@ -38,5 +50,5 @@ export const pcaKind = defineKind({
       ...indexSizes('diagnostics.constantColumns', model.diagnostics.constantColumns, features),
     ];
   },
-  revive: (model) => new PcaModel(model),
+  revive: (model) => new PcaModel(model as never),
 });

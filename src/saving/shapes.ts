@@ -38,7 +38,12 @@ export const inputFields = {
 /** Sizes that must agree: what is measured, the size that it has if it is present, and the size that it must have. */
 export type Sizes = [what: string, actual: number | undefined, expected: number][];
 
-export function lengthsOf<Fields>(prefix: string, fields: Fields, keys: (keyof Fields & string)[], length: number): Sizes {
+export function lengthsOf<Fields>(
+  prefix: string,
+  fields: Fields,
+  keys: (keyof Fields & string)[],
+  length: number,
+): Sizes {
   return keys.map((key) => [prefix + key, (fields[key] as ArrayLike<unknown> | undefined)?.length, length]);
 }
 
