@@ -1,29 +1,28 @@
 // The envelope of a saved file: its format, version, kind and checksum.
 import crc32 from 'crc-32';
+import { canonicalJson } from '../canonical-json.js';
 import { GramianError, showValue } from '../errors.js';
 import { decode, encode, isRecord } from './encoding.js';
 
 const FORMAT = 'gramian';
 const VERSION = 1;
-/** Far deeper than any result nests, and far short of overflowing the stack. */
-const MAX_DEPTH = 100;
 
 export function badFile(problem: string, cause?: unknown): GramianError {
   return new GramianError('BAD_FILE', `load: ${problem}`, cause ? { cause } : undefined);
 }
 
-/** RFC 8785's form of the JSON, which is the same however a tool has spaced, escaped or ordered it. */
-function canonical(json: unknown, depth = 0): string {
-  if (depth > MAX_DEPTH) throw badFile(`the file is damaged: it nests over ${MAX_DEPTH} levels deep.`);
-  if (Array.isArray(json)) return `[${json.map((item) => canonical(item, depth + 1))}]`;
-  if (!isRecord(json)) return JSON.stringify(json);
-  const keys = Object.keys(json).sort();
-  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonical(json[key], depth + 1)}`)}}`;
+/** It covers the values and not their text, so an editor may indent, escape and order them as it likes. */
+function checksumOf(contents: object): string {
+  const sum = crc32.buf(new TextEncoder().encode(canonicalJson(contents)));
+  return (sum >>> 0).toString(16).padStart(8, '0');
 }
 
-function checksumOf(contents: object): string {
-  const sum = crc32.buf(new TextEncoder().encode(canonical(contents)));
-  return (sum >>> 0).toString(16).padStart(8, '0');
+function hasChecksum(contents: object, checksum: unknown): boolean {
+  try {
+    return checksum === checksumOf(contents);
+  } catch (cause) {
+    throw badFile('the file is damaged: it nests too deeply.', cause);
+  }
 }
 
 export function toText(kind: string, data: unknown): string {
@@ -47,7 +46,9 @@ export function parseText(text: string): unknown {
 
 export function openEnvelope(json: unknown): { kind: unknown; data: unknown } {
   if (!isRecord(json) || json.format !== FORMAT) {
-    throw badFile(`this is not a file that save() wrote: it has no "format": "${FORMAT}". JSON.stringify cannot stand in for save.`);
+    throw badFile(
+      `this is not a file that save() wrote: it has no "format": "${FORMAT}". JSON.stringify cannot stand in for save.`,
+    );
   }
   const { crc32: checksum, ...contents } = json;
   const { version, kind, value } = contents;
@@ -55,7 +56,7 @@ export function openEnvelope(json: unknown): { kind: unknown; data: unknown } {
     throw badFile(`the file has format version ${version}, and this gramian reads up to ${VERSION}. Update gramian.`);
   }
   if (version !== VERSION) throw badFile(`the file is damaged: its version is ${showValue(version)}.`);
-  if (checksum !== checksumOf(contents)) {
+  if (!hasChecksum(contents, checksum)) {
     throw badFile('the file was edited or damaged after it was saved: its checksum does not match. Save it again.');
   }
   return { kind, data: decode(value) };

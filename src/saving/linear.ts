@@ -75,13 +75,13 @@ const severalTargets = v.looseObject({ ...fields, ...v.entriesFromList(PER_TARGE
 type OneTarget = v.InferOutput<typeof oneTarget>;
 const hasOneTarget = (model: unknown): model is OneTarget => typeof (model as OneTarget)?.intercept === 'number';
 
-function inferenceSizes(found: v.InferOutput<typeof inference>, features: number): Sizes {
+function inferenceSizes(found: v.InferOutput<typeof inference>, features: number, factored: boolean): Sizes {
   const { kept, deviation, upper } = found.triangle;
   return [
     ...indexSizes('inference.triangle.kept', kept, features),
     ...indexSizes('inference.unidentified', found.unidentified, features),
     ['inference.triangle.deviation', deviation.length, features],
-    ['inference.triangle.upper', upper.length, kept.length ** 2],
+    ['inference.triangle.upper', upper.length, factored ? kept.length ** 2 : 0],
     ...wideSizes('inference.keptRows', found.keptRows, kept.length * features),
     ...wideSizes('inference.fromOrigin', found.fromOrigin, features),
     ...lengthsOf('inference.', found, ['meanLow', 'deviation'], features),
@@ -110,7 +110,7 @@ export const linearKind = defineKind({
       ...lengthsOf('predictor.', predictor, ['offset', 'yardstick'], targets),
       ...wideSizes('predictor.vectors', predictor.vectors, targets * (features + 1)),
       ...indexSizes('diagnostics.dependentColumns', model.diagnostics.dependentColumns, features),
-      ...inferenceSizes(model.inference, features),
+      ...inferenceSizes(model.inference, features, model.components === undefined),
       ...(model.posterior ? matrixSizes('posterior.covariance', model.posterior.covariance, features, features) : []),
     ];
   },

@@ -8,7 +8,12 @@ export const x = Array.from({ length: 24 }, (_, i) => ((i * 7) % 24) / 8);
 export const y = x.map((value, i) => 1 + value * (2 - value) + ((i * 5) % 7) / 16);
 export const weights = x.map((_, i) => 1 + (i % 3));
 export const rows = x.map((value, i) => [value, (i * i) % 11, value + (i % 4)]);
-export const table = rows.map(([size, $price], i) => ({ größe: size, $price, city: ['東京', 'Oslo', '"🌍"'][i % 3], y: y[i] }));
+export const table = rows.map(([size, $price], i) => ({
+  größe: size,
+  $price,
+  city: ['東京', 'Oslo', '"🌍"'][i % 3],
+  y: y[i],
+}));
 const dependent = rows.map(([a, b]) => [a, b, a + b, 5]);
 
 export interface Example {
@@ -17,7 +22,10 @@ export interface Example {
   input: unknown;
 }
 
-const curve = (basis: () => object): Example => ({ input: x, make: (options) => fitLinear(x, y, { ...options, basis: basis() as never }) });
+const curve = (basis: () => object): Example => ({
+  input: x,
+  make: (options) => fitLinear(x, y, { ...options, basis: basis() as never }),
+});
 
 export const EXAMPLES: Record<string, Example> = {
   linear: { input: rows, make: (options) => fitLinear(rows, y, { ...options, weights }) },

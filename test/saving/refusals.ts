@@ -6,7 +6,8 @@ import { EXAMPLES, x, y } from './examples.ts';
 
 type Fields = Record<string, unknown>;
 
-const refuses = (source: unknown, ...mentions: string[]) => expectError(() => load(source as string), 'BAD_FILE', ...mentions);
+const refuses = (source: unknown, ...mentions: string[]) =>
+  expectError(() => load(source as string), 'BAD_FILE', ...mentions);
 
 /** Every field of every object within a value, with the object that holds it. */
 function* fieldsOf(holder: Fields, path = ''): Generator<[path: string, holder: Fields, key: string]> {
@@ -58,7 +59,10 @@ const cases: Case[] = [
           const value = holder[key];
           const faults: unknown[] = [typeof value === 'boolean' ? 'yes' : true];
           if (value instanceof Float64Array) faults.push(Float64Array.of(...value, 1), Array.from(value));
-          for (holder[key] of faults) expect(() => load(clone), `${name}: ${path}`).to.throw().with.property('code', 'BAD_FILE');
+          for (holder[key] of faults)
+            expect(() => load(clone), `${name}: ${path}`)
+              .to.throw()
+              .with.property('code', 'BAD_FILE');
           holder[key] = value;
         }
       }

@@ -1,5 +1,16 @@
 import { expect } from 'chai';
-import { accumulate, fitLinear, gaussian, load, mergeMoments, polynomial, type Saved, save, solveLinear, summarize } from 'gramian';
+import {
+  accumulate,
+  fitLinear,
+  gaussian,
+  load,
+  mergeMoments,
+  polynomial,
+  type Saved,
+  save,
+  solveLinear,
+  summarize,
+} from 'gramian';
 import { type Case, topic } from '../contract/case.ts';
 import { expectDigits, expectError } from '../support/expect.ts';
 import { EXAMPLES, rows, table, x, y } from './examples.ts';
@@ -65,9 +76,13 @@ export const roundTrips: Case[] = topic('saving', [
     name: 'loaded Moments merge with fresh ones, whatever the order of their keys',
     backends: ['cpu'],
     async run() {
-      const through = (moments: Saved) => load(JSON.stringify(JSON.parse(save(moments)), reversingKeys), { kind: 'moments' });
+      const through = (moments: Saved) =>
+        load(JSON.stringify(JSON.parse(save(moments)), reversingKeys), { kind: 'moments' });
       const basis = polynomial({ degree: 2 });
-      const parts = [through(await accumulate([0, 1], [1, 6], { basis })), await accumulate([2, 3], [17, 34], { basis })];
+      const parts = [
+        through(await accumulate([0, 1], [1, 6], { basis })),
+        await accumulate([2, 3], [17, 34], { basis }),
+      ];
       const model = solveLinear(mergeMoments(parts));
       expectDigits([model.intercept, ...model.coefficients], [1, 2, 3], 10);
 
