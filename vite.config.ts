@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
 import { assemblyScriptPlugin } from './scripts/assemblyscript-plugin.ts';
 import { LICENSE_LIST, licensesPlugin } from './scripts/licenses-plugin.ts';
@@ -16,7 +16,7 @@ export default defineConfig({
     client: {
       build: {
         minify: false,
-        lib: { entry: ['src/index.ts', 'src/io/index.ts', 'src/cli/main.ts'].filter(existsSync), formats: ['es'] },
+        lib: { entry: ['src/index.ts', 'src/io/index.ts'], formats: ['es'] },
         rolldownOptions: {
           external: [/^node:/, ...Object.keys(dependencies).map((name) => new RegExp(`^${name}(/|$)`))],
           output: { preserveModules: true, preserveModulesRoot: 'src', entryFileNames: '[name].js' },
@@ -31,6 +31,16 @@ export default defineConfig({
         license: { fileName: LICENSE_LIST },
         lib: { entry: { gramian: 'src/index.ts', io: 'src/io/index.ts' }, formats: ['es'] },
         rolldownOptions: { preserveEntrySignatures: 'allow-extension', output: { minify: true, comments: false } },
+      },
+    },
+    // As one file, the command line starts three times as fast.
+    cli: {
+      consumer: 'server',
+      resolve: { noExternal: true },
+      build: {
+        outDir: 'dist/cli',
+        license: { fileName: LICENSE_LIST },
+        rolldownOptions: { input: 'src/cli/main.ts', output: { minify: true, comments: false } },
       },
     },
   },

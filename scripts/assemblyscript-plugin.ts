@@ -26,7 +26,7 @@ function compile(files: string[]): Buffer {
   return readFileSync(binary);
 }
 
-/** Serves the compiled AssemblyScript kernels as a base64 string. */
+/** Serves the compiled AssemblyScript kernels in hexadecimal. */
 export function assemblyScriptPlugin(): Plugin {
   return {
     name: 'gramian:assemblyscript',
@@ -35,8 +35,7 @@ export function assemblyScriptPlugin(): Plugin {
       if (id !== '\0simd-kernels') return;
       const files = readdirSync(sources).map((name) => join(sources, name));
       for (const file of files) this.addWatchFile(file);
-      const binary = compile(files);
-      return `export default "${binary.toString('base64')}"; export const hex = "${binary.toString('hex')}";`;
+      return `export const hex = "${compile(files).toString('hex')}";`;
     },
   };
 }

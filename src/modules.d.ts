@@ -4,8 +4,6 @@ declare module '*.wgsl' {
 }
 
 declare module 'virtual:simd-kernels' {
-  const base64: string;
-  export default base64;
   export const hex: string;
 }
 

@@ -1,24 +1,21 @@
 import * as v from 'valibot';
+import { withFunctions } from '../basis/restore.js';
+import { canonicalJson } from '../canonical-json.js';
 import { type AnyLinearModel, FittedLinear } from '../regression/model.js';
+import { type Faults, indexFault, inputFaults, lengthFaults, matrixFaults, sizeFault, wideFaults } from './faults.js';
 import { defineKind } from './kind.js';
 import {
   anyNumber,
   basis,
   count,
   floats,
-  indexSizes,
   indices,
   inputFields,
-  inputSizes,
-  lengthsOf,
   matrix,
-  matrixSizes,
   modelDiagnosticsFields,
   names,
   positive,
-  type Sizes,
   wide,
-  wideSizes,
 } from './shapes.js';
 
 const inference = v.looseObject({
@@ -75,16 +72,16 @@ const severalTargets = v.looseObject({ ...fields, ...v.entriesFromList(PER_TARGE
 type OneTarget = v.InferOutput<typeof oneTarget>;
 const hasOneTarget = (model: unknown): model is OneTarget => typeof (model as OneTarget)?.intercept === 'number';
 
-function inferenceSizes(found: v.InferOutput<typeof inference>, features: number, factored: boolean): Sizes {
+function inferenceFaults(found: v.InferOutput<typeof inference>, features: number, factored: boolean): Faults {
   const { kept, deviation, upper } = found.triangle;
   return [
-    ...indexSizes('inference.triangle.kept', kept, features),
-    ...indexSizes('inference.unidentified', found.unidentified, features),
-    ['inference.triangle.deviation', deviation.length, features],
-    ['inference.triangle.upper', upper.length, factored ? kept.length ** 2 : 0],
-    ...wideSizes('inference.keptRows', found.keptRows, kept.length * features),
-    ...wideSizes('inference.fromOrigin', found.fromOrigin, features),
-    ...lengthsOf('inference.', found, ['meanLow', 'deviation'], features),
+    indexFault('inference.triangle.kept', kept, features),
+    indexFault('inference.unidentified', found.unidentified, features),
+    sizeFault('inference.triangle.deviation', deviation.length, features),
+    sizeFault('inference.triangle.upper', upper.length, factored ? kept.length ** 2 : 0),
+    ...wideFaults('inference.keptRows', found.keptRows, kept.length * features),
+    ...wideFaults('inference.fromOrigin', found.fromOrigin, features),
+    ...lengthFaults('inference.', found, ['meanLow', 'deviation'], features),
   ];
 }
 
@@ -92,27 +89,36 @@ export const linearKind = defineKind({
   title: 'a linear model',
   marker: 'predictor',
   shape: v.lazy((model) => (hasOneTarget(model) ? oneTarget : severalTargets)),
-  sizes(model) {
+  faults(model) {
     const { predictor } = model;
     const features = model.featureNames.length;
     const targets = hasOneTarget(model) ? 1 : model.intercept.length;
     return [
-      ...inputSizes(predictor, features),
-      ...inputSizes({ basis: model.basis, inputs: predictor.inputs }, features),
+      ...inputFaults(predictor, features),
+      model.basis !== predictor.basis &&
+        canonicalJson(model.basis) !== canonicalJson(predictor.basis) &&
+        'basis differs from predictor.basis',
       ...(hasOneTarget(model)
-        ? lengthsOf('', model, ['coefficients'], features)
+        ? lengthFaults('', model, ['coefficients'], features)
         : [
-            ...matrixSizes('coefficients', model.coefficients, targets, features),
-            ...lengthsOf('', model, [...PER_TARGET], targets),
+            ...matrixFaults('coefficients', model.coefficients, targets, features),
+            ...lengthFaults('', model, PER_TARGET, targets),
           ]),
-      ['targetNames', model.targetNames?.length, targets],
-      ...lengthsOf('predictor.', predictor, ['shift', 'spread'], features),
-      ...lengthsOf('predictor.', predictor, ['offset', 'yardstick'], targets),
-      ...wideSizes('predictor.vectors', predictor.vectors, targets * (features + 1)),
-      ...indexSizes('diagnostics.dependentColumns', model.diagnostics.dependentColumns, features),
-      ...inferenceSizes(model.inference, features, model.components === undefined),
-      ...(model.posterior ? matrixSizes('posterior.covariance', model.posterior.covariance, features, features) : []),
+      sizeFault('targetNames', model.targetNames?.length, targets),
+      ...lengthFaults('predictor.', predictor, ['shift', 'spread'], features),
+      ...lengthFaults('predictor.', predictor, ['offset', 'yardstick'], targets),
+      ...wideFaults('predictor.vectors', predictor.vectors, targets * (features + 1)),
+      indexFault('diagnostics.dependentColumns', model.diagnostics.dependentColumns, features),
+      ...inferenceFaults(model.inference, features, model.components === undefined),
+      ...matrixFaults('posterior.covariance', model.posterior?.covariance, features, features),
     ];
   },
-  revive: (model) => new FittedLinear<unknown, unknown>(model as never) as AnyLinearModel,
+  revive(model, functions) {
+    const basis = withFunctions(model.basis, functions);
+    return new FittedLinear<unknown, unknown>({
+      ...model,
+      basis,
+      predictor: { ...model.predictor, basis },
+    }) as AnyLinearModel;
+  },
 });

@@ -1,15 +1,24 @@
 import { showValue } from '../errors.js';
-import { checkOptions, oneOf, type Rules } from '../input/options.js';
+import { aFunction, checkOptions, oneOf, type Rules } from '../input/options.js';
 import { isRecord } from './encoding.js';
 import { badFile, openEnvelope, parseText } from './file.js';
-import { faultIn, KIND_NAMES, KINDS, kindOf, type Saved, type SavedKind } from './kinds.js';
+import { type Functions, faultIn } from './kind.js';
+import { KIND_NAMES, KINDS, kindOf, type Saved, type SavedKind } from './kinds.js';
 
 export interface LoadOptions<Name extends SavedKind = SavedKind> {
   /** What the file must hold. It also narrows the type of the result. */
   kind?: Name;
+  /** The function of each `custom` basis, by its name. A file cannot hold code, and predicting needs it. */
+  functions?: Functions;
 }
 
-const rules: Rules<LoadOptions> = { kind: oneOf(...KIND_NAMES) };
+const rules: Rules<LoadOptions> = {
+  kind: oneOf(...KIND_NAMES),
+  functions: [
+    'an object of functions, by name',
+    (value) => isRecord(value) && Object.values(value).every(aFunction[1]),
+  ],
+};
 
 function contentsOf(source: unknown): { kind: unknown; data: unknown } {
   if (typeof source === 'string') return openEnvelope(parseText(source));
@@ -38,5 +47,5 @@ export function load<Name extends SavedKind = SavedKind>(
     throw badFile(`this holds ${kind.title}, not ${KINDS[options.kind].title}.`);
   const fault = faultIn(kind, data);
   if (fault) throw badFile(`this is not sound as ${kind.title}: ${fault}.`);
-  return kind.revive(data) as Saved<Name>;
+  return kind.revive(data, options.functions ?? {}) as Saved<Name>;
 }

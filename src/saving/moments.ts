@@ -1,18 +1,9 @@
 import * as v from 'valibot';
+import { withFunctions } from '../basis/restore.js';
 import type { Moments } from '../moments/moments.js';
+import { inputFaults, sizeFault, wideFaults } from './faults.js';
 import { defineKind } from './kind.js';
-import {
-  anyNumber,
-  count,
-  diagnosticsFields,
-  floats,
-  inputFields,
-  inputSizes,
-  names,
-  precision,
-  wide,
-  wideSizes,
-} from './shapes.js';
+import { anyNumber, count, diagnosticsFields, floats, inputFields, names, precision, wide } from './shapes.js';
 
 export const momentsKind = defineKind({
   title: 'Moments',
@@ -33,20 +24,20 @@ export const momentsKind = defineKind({
     noise: v.looseObject({ products: floats, values: floats, anchor: v.optional(floats) }),
     diagnostics: v.looseObject(diagnosticsFields),
   }),
-  sizes(moments) {
+  faults(moments) {
     const { features, targets, noise } = moments;
     const size = features + targets;
     return [
-      ...inputSizes(moments, features),
-      ['targetNames', moments.targetNames?.length, targets],
-      ['targets', targets, moments.flatTarget ? 1 : targets],
-      ...wideSizes('weight', moments.weight, 1),
-      ...wideSizes('mean', moments.mean, size),
-      ...wideSizes('covariance', moments.covariance, size * size),
-      ['noise.products', noise.products.length, size + 1],
-      ['noise.values', noise.values.length, size + 1],
-      ['noise.anchor', noise.anchor?.length, targets * features],
+      ...inputFaults(moments, features),
+      sizeFault('targetNames', moments.targetNames?.length, targets),
+      sizeFault('targets', targets, moments.flatTarget ? 1 : targets),
+      ...wideFaults('weight', moments.weight, 1),
+      ...wideFaults('mean', moments.mean, size),
+      ...wideFaults('covariance', moments.covariance, size * size),
+      sizeFault('noise.products', noise.products.length, size + 1),
+      sizeFault('noise.values', noise.values.length, size + 1),
+      sizeFault('noise.anchor', noise.anchor?.length, targets * features),
     ];
   },
-  revive: (moments) => moments as unknown as Moments,
+  revive: (moments, functions): Moments => ({ ...moments, basis: withFunctions(moments.basis, functions) }),
 });

@@ -1,19 +1,9 @@
 import * as v from 'valibot';
+import { withFunctions } from '../basis/restore.js';
 import { PcaModel } from '../pca/model.js';
+import { indexFault, inputFaults, lengthFaults, matrixFaults } from './faults.js';
 import { defineKind } from './kind.js';
-import {
-  count,
-  floats,
-  indexSizes,
-  indices,
-  inputFields,
-  inputSizes,
-  lengthsOf,
-  matrix,
-  matrixSizes,
-  modelDiagnosticsFields,
-  names,
-} from './shapes.js';
+import { count, floats, indices, inputFields, matrix, modelDiagnosticsFields, names } from './shapes.js';
 
 const PER_COMPONENT = ['explainedVariance', 'explainedVarianceRatio', 'singularValues'] as const;
 const PER_FEATURE = ['mean', 'meanRemainder', 'deviation'] as const;
@@ -39,16 +29,16 @@ export const pcaKind = defineKind({
       constantNames: names,
     }),
   }),
-  sizes(model) {
+  faults(model) {
     const [components, features] = [model.components.rows, model.featureNames.length];
     return [
-      ...inputSizes(model, features),
-      ...matrixSizes('components', model.components, components, features),
-      ...matrixSizes('loadings', model.loadings, components, features),
-      ...lengthsOf('', model, [...PER_COMPONENT], components),
-      ...lengthsOf('', model, [...PER_FEATURE, 'scale'], features),
-      ...indexSizes('diagnostics.constantColumns', model.diagnostics.constantColumns, features),
+      ...inputFaults(model, features),
+      ...matrixFaults('components', model.components, components, features),
+      ...matrixFaults('loadings', model.loadings, components, features),
+      ...lengthFaults('', model, PER_COMPONENT, components),
+      ...lengthFaults('', model, [...PER_FEATURE, 'scale'], features),
+      indexFault('diagnostics.constantColumns', model.diagnostics.constantColumns, features),
     ];
   },
-  revive: (model) => new PcaModel(model as never),
+  revive: (model, functions) => new PcaModel({ ...model, basis: withFunctions(model.basis, functions) }),
 });

@@ -1,9 +1,7 @@
 // The structure of the parts that several kinds of result share.
 import * as v from 'valibot';
-import type { Basis } from '../basis/basis.js';
-import { basisProgram, basisRule } from '../basis/basis.js';
-import type { Schema } from '../input/schema.js';
-import { widthOf } from '../input/schema.js';
+import type { Precision } from '../backend/diagnostics.js';
+import { type Basis, isBasis } from '../basis/basis.js';
 
 export const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 export const anyNumber = v.union([v.number(), v.nan()]);
@@ -13,8 +11,11 @@ export const names = v.array(v.string());
 export const indices = v.array(count);
 export const wide = v.looseObject({ hi: floats, lo: floats });
 export const matrix = v.looseObject({ data: floats, rows: count, cols: count });
-export const basis = v.custom<Basis>(basisRule[1], 'Expected a basis');
-export const precision = v.picklist(['f32', 'i8', 'i32', 'i64', 'f64', 'extended']);
+export const basis = v.custom<Basis>(isBasis, 'Expected a basis');
+
+/** A record, so that the compiler asks for any precision that is added. */
+const PRECISIONS: Record<Precision, 0> = { f32: 0, i8: 0, i32: 0, i64: 0, f64: 0, preconditioned: 0, extended: 0 };
+export const precision = v.picklist(Object.keys(PRECISIONS) as Precision[]);
 
 export const diagnosticsFields = {
   backend: v.picklist(['cpu', 'webgpu']),
@@ -34,40 +35,3 @@ export const inputFields = {
   inputs: count,
   schema: v.optional(v.array(v.looseObject({ name: v.string(), levels: v.optional(names) }))),
 };
-
-/** Sizes that must agree: what is measured, the size that it has if it is present, and the size that it must have. */
-export type Sizes = [what: string, actual: number | undefined, expected: number][];
-
-export function lengthsOf<Fields>(
-  prefix: string,
-  fields: Fields,
-  keys: (keyof Fields & string)[],
-  length: number,
-): Sizes {
-  return keys.map((key) => [prefix + key, (fields[key] as ArrayLike<unknown> | undefined)?.length, length]);
-}
-
-/** Each index is below the limit, and none is repeated. */
-export function indexSizes(what: string, list: readonly number[], limit: number): Sizes {
-  return [[what, list.length, new Set(list.filter((index) => index < limit)).size]];
-}
-
-export function wideSizes(what: string, values: v.InferOutput<typeof wide> | undefined, length: number): Sizes {
-  return values ? lengthsOf(`${what}.`, values, ['hi', 'lo'], length) : [];
-}
-
-export function matrixSizes(what: string, values: v.InferOutput<typeof matrix>, rows: number, cols: number): Sizes {
-  return [
-    [`${what}.rows`, values.rows, rows],
-    [`${what}.cols`, values.cols, cols],
-    [`${what}.data`, values.data.length, rows * cols],
-  ];
-}
-
-export function inputSizes(source: { basis: Basis; inputs: number; schema?: Schema }, features: number): Sizes {
-  const { basis, inputs, schema } = source;
-  return [
-    ['schema', schema?.reduce((sum, column) => sum + widthOf(column), 0), inputs],
-    ['basis', basisProgram(basis, inputs)?.count ?? inputs, features],
-  ];
-}

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { accumulate, fitLinear, load, save } from 'gramian';
+import { accumulate, fitLinear, load, polynomial, type Saved, save } from 'gramian';
 import { type Case, topic } from '../contract/case.ts';
 import { expectError } from '../support/expect.ts';
 import { EXAMPLES, x, y } from './examples.ts';
@@ -13,7 +13,8 @@ const refuses = (source: unknown, ...mentions: string[]) =>
 function* fieldsOf(holder: Fields, path = ''): Generator<[path: string, holder: Fields, key: string]> {
   for (const [key, value] of Object.entries(holder)) {
     yield [path + key, holder, key];
-    if (value?.constructor === Object) yield* fieldsOf(value as Fields, `${path}${key}.`);
+    if (typeof value === 'object' && value && !ArrayBuffer.isView(value))
+      yield* fieldsOf(value as Fields, `${path}${key}.`);
   }
 }
 
@@ -57,7 +58,7 @@ const cases: Case[] = [
         const clone = structuredClone(await make(options)) as unknown as Fields;
         for (const [path, holder, key] of fieldsOf(clone)) {
           const value = holder[key];
-          const faults: unknown[] = [typeof value === 'boolean' ? 'yes' : true];
+          const faults: unknown[] = [new Date(0)];
           if (value instanceof Float64Array) faults.push(Float64Array.of(...value, 1), Array.from(value));
           for (holder[key] of faults)
             expect(() => load(clone), `${name}: ${path}`)
@@ -74,11 +75,15 @@ const cases: Case[] = [
       const model = load(await EXAMPLES.table.make(options), { kind: 'linear' });
       const { predictor, inference } = model;
       const triangle = { ...inference.triangle, kept: [0, 1, 2, 4] };
+      const fits = (await EXAMPLES.groups.make(options)) as Saved<'groups'>;
+      const [first] = fits.groups;
+      await refuses({ ...fits, groups: [first, first] }, 'the same key');
+      await refuses({ ...fits, groups: [{ key: 7, model: { ...model, featureNames: [] } }] }, 'in group 7');
       await refuses({ ...model, r2: undefined }, 'r2 is missing');
       await refuses({ ...model, coefficients: new Float64Array(3) }, 'coefficients has size 3', '4');
       await refuses({ ...model, predictor: { ...predictor, schema: predictor.schema?.slice(1) } }, 'schema');
       await refuses({ ...model, inference: { ...inference, triangle } }, 'kept');
-      await refuses({ ...model, basis: (await EXAMPLES.polynomial.make(options)).basis }, 'basis');
+      await refuses({ ...model, basis: polynomial({ degree: 4 }) }, 'basis');
     },
   },
   {

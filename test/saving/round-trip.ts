@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import {
   accumulate,
+  custom,
   fitLinear,
   gaussian,
   load,
@@ -13,10 +14,10 @@ import {
 } from 'gramian';
 import { type Case, topic } from '../contract/case.ts';
 import { expectDigits, expectError } from '../support/expect.ts';
-import { EXAMPLES, rows, table, x, y } from './examples.ts';
+import { EXAMPLES, functions, rows, table, x, y } from './examples.ts';
 import { outputsOf } from './use.ts';
 
-const ON_BOTH_BACKENDS = ['linear', 'pca', 'table-moments'];
+const ON_BOTH_BACKENDS = ['linear', 'pca', 'groups', 'table-moments'];
 
 /** Rewrites JSON with every object's keys in reverse. */
 const reversingKeys = (_: string, value: unknown) =>
@@ -30,7 +31,7 @@ export const roundTrips: Case[] = topic('saving', [
       async run({ options }) {
         const result = await make(options);
         const outputs = await outputsOf(result, input);
-        for (const loaded of [load(save(result)), load(structuredClone(result))]) {
+        for (const loaded of [load(save(result), { functions }), load(structuredClone(result), { functions })]) {
           expect(loaded).to.deep.equal(result);
           expect(loaded.constructor).to.equal(result.constructor);
           expect(await outputsOf(loaded, input)).to.deep.equal(outputs);
@@ -38,6 +39,17 @@ export const roundTrips: Case[] = topic('saving', [
       },
     }),
   ),
+  {
+    name: 'without its function a custom basis loads, and predicting says how to supply it',
+    backends: ['cpu'],
+    async run({ options }) {
+      const model = (await EXAMPLES.join.make(options)) as Saved<'linear'>;
+      const loaded = load(save(model), { kind: 'linear' });
+      expect(loaded.coefficients).to.deep.equal(model.coefficients);
+      await expectError(() => loaded.predict(table), 'BASIS_FUNCTION', 'functions: { "ramp"');
+      await expectError(() => load(save(model), { functions: { ramp: 1 as never } }), 'INVALID_OPTION', 'functions');
+    },
+  },
   {
     name: 'numbers that JSON lacks, and keys that look like tags, keep their bits',
     backends: ['cpu'],
@@ -95,8 +107,8 @@ export const roundTrips: Case[] = topic('saving', [
     backends: ['cpu'],
     async run() {
       const bumps = (width: number) => accumulate(x, y, { basis: gaussian({ centers: [0, 1], width }) });
-      const named = (features: string[], target = 'y', rows = table) => accumulate(rows, { target, features });
-      const renamed = table.map((row) => ({ ...row, city: row.city.replace('Oslo', 'Bergen') }));
+      const named = (features: string[], target = 'y') => accumulate(table, { target, features });
+      const ramp = (name: string) => custom({ name, evaluate: functions.ramp, outputs: 2 });
       const pairs = [
         [bumps(1), bumps(1 + 2 ** -52), 'basis'],
         [bumps(1), accumulate(x, y, { basis: polynomial({ degree: 2 }) }), 'basis'],
@@ -104,7 +116,7 @@ export const roundTrips: Case[] = topic('saving', [
         [accumulate(x, y), accumulate(x, rows), 'targets'],
         [named(['größe', '$price']), named(['$price', 'größe']), 'columns'],
         [named(['größe']), named(['größe'], '$price'), 'columns'],
-        [named(['city']), named(['city'], 'y', renamed), 'columns'],
+        [accumulate(x, y, { basis: ramp('one') }), accumulate(x, y, { basis: ramp('other') }), 'basis'],
       ] as const;
       for (const [first, second, difference] of pairs) {
         const parts = [await first, load(save(await second), { kind: 'moments' })];
