@@ -46,7 +46,10 @@ function rmsOfColumns(values: Float64Array, yardstick: Float64Array): Float64Arr
   return yardstick.map((size, k) => {
     const perUnit = 1 / (size || 1);
     let squares = 0;
-    for (let at = k; at < values.length; at += cols) squares += (values[at] * perUnit) ** 2;
+    for (let at = k; at < values.length; at += cols) {
+      const scaled = values[at] * perUnit;
+      squares += scaled * scaled;
+    }
     return Math.sqrt((squares * cols) / values.length) / perUnit;
   });
 }

@@ -12,7 +12,7 @@ export interface Block {
 }
 
 /** Staged columns that can be read in whole quads, with their low parts `lo` bytes on, or none. */
-interface Source {
+export interface Source {
   readonly address: number;
   readonly lo: number;
   readonly rowBytes: number;
@@ -36,7 +36,7 @@ export class Packer {
   /** The slab's basis functions, row-major. */
   readonly features: number;
   private readonly space: Workspace;
-  private readonly sources: Source[];
+  readonly sources: Source[];
   private readonly measure: number;
   /** 0 if the rows have no weights. */
   private readonly roots: number;

@@ -3,8 +3,9 @@ import type { Workspace } from '../simd/workspace.js';
 import { type Dataset, mayDropRows } from './dataset.js';
 import { cellError, type Table } from './table.js';
 
-/** A slab of this many values is still in cache when the kernels read it. */
-const SLAB_VALUES = 8192;
+/** A slab of this many values is still in the first-level cache when the kernels read it. */
+const SLAB_VALUES = 4096;
+const LEAST_SLAB_ROWS = 8;
 
 /** Kernels take up to eight rows at a time, and so may read this many past the last. */
 export const SPARE_ROWS = 7;
@@ -50,7 +51,7 @@ export class Stager {
     this.space = space;
     this.data = data;
     this.end = data.rows;
-    const rows = clamp(Math.floor(SLAB_VALUES / Math.max(widestRow, data.x.cols)), 8, 1024);
+    const rows = clamp(Math.floor(SLAB_VALUES / Math.max(widestRow, data.x.cols)), LEAST_SLAB_ROWS, 1024);
     this.capacity = Math.min(2 ** Math.round(Math.log2(rows)), data.rows);
     this.x = this.stage(data.x);
     this.y = this.stage(data.y);

@@ -18,6 +18,7 @@ type KernelName =
   | 'chebyshevSums'
   | 'cholesky'
   | 'copyColumns'
+  | 'dotQuads'
   | 'orthogonalize'
   | 'seedDither'
   | 'squareRoots'

@@ -45,6 +45,7 @@ const EXACT_SHAPES: Shape[] = [
 ];
 const PRODUCT_SHAPES: [...Shape, vectors: number][] = [
   [1, 1, 1],
+  [1029, 30, 1],
   [67, 5, 3],
   [515, 18, 5],
   [259, 67, 17],

@@ -3,10 +3,11 @@ import { floats } from '../../floats.js';
 import type { Job } from '../../job/job.js';
 import { addProducts, rowOf, sumOfProducts } from '../../linalg/dense.js';
 import { roundUp } from '../../numbers.js';
-import { withWorkspaceAsync } from '../../simd/workspace.js';
+import { type Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
 import type { WideArray } from '../../wide/wide.js';
 import type { GramOperator, ProductPass } from '../backend.js';
 import { type Design, evaluationError, unitScale } from '../design.js';
+import { Packer } from '../packer.js';
 import { F32_DOT_ERROR, F64_DOT_ERROR, WIDE_DOT_ERROR } from '../rounding.js';
 import { eachBlock } from './blocks.js';
 import { openScorer } from './summers/products.js';
@@ -14,6 +15,9 @@ import { tallyRows } from './tally.js';
 import type { Operand } from './task.js';
 
 type Arithmetic = Operand['arithmetic'];
+
+/** Up to this width, a plain dot product sums no more terms in a row than a tile does. */
+const DOT_WIDTH = 512;
 
 const ROUNDING = { f32: F32_DOT_ERROR, f64: F64_DOT_ERROR, extended: WIDE_DOT_ERROR };
 
@@ -50,6 +54,42 @@ function passOf(
   return { count, rounding: ROUNDING[arithmetic], energy, peak, valueError };
 }
 
+/** Returns a step that writes the next rows' scores to `to`, row-major. */
+function tileSteps(space: Workspace, design: Design, operand: Operand) {
+  const { packer, blockRows, scores, stride, scoreNext } = openScorer(space, design, operand, true);
+  const to = space.allocate(blockRows * operand.count);
+  const step = () => {
+    const rows = scoreNext();
+    space.kernels.copyColumns(scores, stride * 8, to, operand.count * 8, rows, operand.count);
+    return rows;
+  };
+  return { packer, to, step };
+}
+
+/** The same for one vector, which does not repay packing. It measures no peaks. */
+function dotSteps(space: Workspace, design: Design, vector: Float64Array) {
+  const packer = new Packer(space, design, { deferChecks: true });
+  const { stager, frames, sources } = packer;
+  const [sums, to] = [space.zeros(2 * stager.capacity), space.allocate(stager.capacity)];
+  frames.write('scale', vector);
+  const addSlab = (rows: number) => {
+    for (const source of sources) {
+      const { address, rowBytes, firstQuad, quads } = source;
+      space.kernels.dotQuads(
+        address,
+        rowBytes,
+        rows,
+        firstQuad,
+        quads,
+        frames.address,
+        sums,
+        source === sources.at(-1) ? to : 0,
+      );
+    }
+  };
+  return { packer, to, step: () => stager.readSlab(addSlab) };
+}
+
 /** Vectors with low parts select wide arithmetic. */
 export function cpuMultiply(
   design: Design,
@@ -57,22 +97,24 @@ export function cpuMultiply(
   output: Float64Array,
   job: Job,
 ): Promise<ProductPass> {
-  const { operand } =
-    'hi' in vectors ? operandOf(design, 'extended', vectors.hi, vectors.lo) : operandOf(design, 'f64', vectors);
-  const { count } = operand;
+  const { data, width } = design;
+  const { hi, lo }: { hi: Float64Array; lo?: Float64Array } = 'hi' in vectors ? vectors : { hi: vectors };
+  const [arithmetic, count] = [lo ? 'extended' : 'f64', hi.length / width] as const;
+  const byDots = count === 1 && !lo && !data.weights && width <= DOT_WIDTH;
   return withWorkspaceAsync(async (space) => {
-    const { packer, blockRows, scores, stride, scoreNext } = openScorer(space, design, operand, true);
+    const { packer, to, step } = byDots
+      ? dotSteps(space, design, hi)
+      : tileSteps(space, design, operandOf(design, arithmetic, hi, lo).operand);
     const { stager, frames } = packer;
-    const dense = space.allocate(blockRows * count);
-    const counted = await eachBlock(job, stager, { total: design.data.rows, width: design.width }, (done) => {
-      const rows = scoreNext();
-      space.kernels.copyColumns(scores, stride * 8, dense, count * 8, rows, count);
-      output.set(space.f64.subarray(dense / 8, dense / 8 + rows * count), done * count);
+    const counted = await eachBlock(job, stager, { total: data.rows, width }, (done) => {
+      const rows = step();
+      output.set(space.f64.subarray(to / 8, to / 8 + rows * count), done * count);
       return rows;
     });
     const energy = frames.read('energy');
     if (!energy.every(Number.isFinite)) stager.recheck();
-    return passOf(design, operand.arithmetic, counted, energy, frames.read('peak'));
+    const peak = byDots ? energy.map(Math.sqrt) : frames.read('peak');
+    return passOf(design, arithmetic, counted, energy, peak);
   });
 }
 

@@ -35,8 +35,9 @@ function summerFor(space: Workspace, design: Design, task: Task): Summer {
 }
 
 /** Rows between folds: few enough for float64 to sum well, and enough to make a fold cheap beside them. */
-export function runRowsOf({ width }: Design, { kind }: Task): number {
-  return powerOfTwoBelow(clamp(2 ** 19 / width, kind === 'products' ? 64 : 512, 4096));
+export function runRowsOf({ data, width }: Design, { kind }: Task): number {
+  const least = kind === 'products' ? 64 : clamp(data.rows / 16, 512, 1024);
+  return powerOfTwoBelow(clamp(2 ** 19 / width, least, 4096));
 }
 
 /** The rows of a pass that fall to one thread. A run's sums are the same whichever thread makes them. */
@@ -70,7 +71,7 @@ export class Share {
         this.count += rows;
         if (rows) return rows;
         summer.endRun?.();
-        if (!summer.totals.fold()) stager.recheck();
+        if (!summer.exact && !summer.totals.fold()) stager.recheck();
       }
       const { position } = stager;
       this.inRun = position < end;
@@ -81,19 +82,26 @@ export class Share {
   }
 
   subtotal(): Subtotal {
+    this.settle();
     return { count: this.count, peak: this.peak().slice(), totals: this.summer.totals.copyOut() };
   }
 
   /** Only between assignments. */
   absorb({ count, peak, totals }: Subtotal): void {
+    this.settle();
     this.count += count;
     this.othersPeak.set(peak.map((size, j) => Math.max(size, this.othersPeak[j])));
     this.summer.totals.absorb(totals);
   }
 
   tally(): Tally {
+    this.settle();
     const { sums, sizes } = this.summer.totals.read();
     return { count: this.count, peak: this.peak(), sums, sizes };
+  }
+
+  private settle(): void {
+    if (this.summer.exact) this.summer.totals.fold();
   }
 
   private peak(): Float64Array {

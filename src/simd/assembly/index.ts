@@ -4,7 +4,7 @@ export { chebyshevSums } from './chebyshev-sums';
 export { crossF32, crossF64, crossI16 } from './cross';
 export { applyReflectors, applyRotations, cholesky, orthogonalize, tridiagonalize } from './factor';
 export { multiplyAddF32, multiplyAddF64 } from './matmul';
-export { packF32, packF64, packFixed, packFixed48, packFixed64, seedDither } from './pack';
+export { dotQuads, packF32, packF64, packFixed, packFixed48, packFixed64, seedDither } from './pack';
 export { panelsF32, panelsF64, panelsI16, substitute } from './panels';
 export { allFinite, copyColumns, squareRoots, subtractProducts, toBytes, widenRange } from './rows';
 export { foldWide, multiplyWide, packWide, sliceWide } from './slices';

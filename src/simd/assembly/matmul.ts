@@ -81,6 +81,8 @@ function tile<T>(
 
 /** Terms summed before a flush. It keeps operands in cache and rounding errors small. */
 const DEPTH = 128;
+/** Columns of B that stay in cache while all of A passes. */
+const CACHED_COLUMNS = 256;
 
 /** C += gain·AB, where A has any strides and C is float64. It may touch rows and columns up to a multiple of 4. */
 function multiplyAdd<T>(
@@ -89,11 +91,13 @@ function multiplyAdd<T>(
 ): void {
   for (let k = 0; k < depth; k += DEPTH) {
     const terms = min(DEPTH, depth - k);
-    for (let i = 0; i < rows; i += 4) {
-      const strip = a + <usize>i * aRow + <usize>k * aStep;
-      for (let j = 0; j < cols; j += <i32>(TILE_ROW / sizeof<T>())) {
-        const other = b + <usize>k * bRow + <usize>j * sizeof<T>(), sums = c + <usize>i * cRow + <usize>j * 8;
-        tile<T>(strip, aRow, aStep, other, bRow, terms, sums, cRow, gain, rows - i, cols - j);
+    for (let first = 0; first < cols; first += CACHED_COLUMNS) {
+      for (let i = 0; i < rows; i += 4) {
+        const strip = a + <usize>i * aRow + <usize>k * aStep;
+        for (let j = first; j < min(cols, first + CACHED_COLUMNS); j += <i32>(TILE_ROW / sizeof<T>())) {
+          const other = b + <usize>k * bRow + <usize>j * sizeof<T>(), sums = c + <usize>i * cRow + <usize>j * 8;
+          tile<T>(strip, aRow, aStep, other, bRow, terms, sums, cRow, gain, rows - i, cols - j);
+        }
       }
     }
   }

@@ -148,3 +148,29 @@ export function packFixed48(from: usize, fromRow: usize, rows: i32, shift: f64, 
   }
   return peak;
 }
+
+/**
+ * Adds the products of unweighted, shifted columns with their scales to a pair of sums for each row, and measures the
+ * columns' energies. If `to` is not 0, it then moves each row's total there.
+ */
+export function dotQuads(from: usize, fromRow: usize, rows: i32, firstQuad: i32, quads: i32, frames: usize, sums: usize, to: usize): void {
+  const end = sums + <usize>rows * 16;
+  for (let quad = firstQuad; quad < firstQuad + quads; quad++, from += 32) {
+    const frame = frames + <usize>quad * FRAME_BYTES;
+    const shift0 = v128.load(frame, SHIFT), shift1 = v128.load(frame, SHIFT + 16);
+    const scale0 = v128.load(frame, SCALE), scale1 = v128.load(frame, SCALE + 16);
+    let energy0 = v128.load(frame, ENERGY), energy1 = v128.load(frame, ENERGY + 16);
+    for (let at = sums, row = from; at !== end; at += 16, row += fromRow) {
+      const first = f64x2.sub(v128.load(row), shift0), second = f64x2.sub(v128.load(row, 16), shift1);
+      v128.store(at, f64x2.add(v128.load(at), f64x2.add(f64x2.mul(first, scale0), f64x2.mul(second, scale1))));
+      energy0 = f64x2.add(energy0, f64x2.mul(first, first));
+      energy1 = f64x2.add(energy1, f64x2.mul(second, second));
+    }
+    v128.store(frame, energy0, ENERGY);
+    v128.store(frame, energy1, ENERGY + 16);
+  }
+  for (; to && sums !== end; sums += 16, to += 8) {
+    store<f64>(to, load<f64>(sums) + load<f64>(sums, 8));
+    v128.store(sums, f64x2.splat(0));
+  }
+}

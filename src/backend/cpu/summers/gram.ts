@@ -41,7 +41,7 @@ export function byteSummer(space: Workspace, design: Design, divisor: number): S
     if (!space.kernels.toBytes(stager.x, rows * design.features, divisor)) throw new NotBytes();
     gather?.(rows);
   };
-  return summer;
+  return { ...summer, exact: true };
 }
 
 /**

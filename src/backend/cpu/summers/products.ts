@@ -15,7 +15,7 @@ export function openScorer(space: Workspace, design: Design, operand: Operand, m
   const narrow = operand.arithmetic === 'f32';
   const packer = new Packer(space, design, { wide: !!lowColumns, measure, deferChecks: true });
   packer.frames.write('scale', operand.scale);
-  const blockRows = Math.min(roundUp(design.data.rows, 4), powerOfTwoBelow(clamp(2 ** 15 / width, 16, RUN_ROWS)));
+  const blockRows = Math.min(roundUp(design.data.rows, 4), powerOfTwoBelow(clamp(2 ** 15 / width, 32, RUN_ROWS)));
   const stride = roundUp(count, 4);
   const zRow = paddedStride(narrow ? width / 2 : width) * 8;
   const w = space.copyIn(columns);

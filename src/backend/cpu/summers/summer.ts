@@ -7,6 +7,8 @@ export interface Summer {
   readonly stager: Stager;
   readonly frames?: Frames;
   readonly totals: Totals;
+  /** Set if float64 holds its sums exactly, so that runs need no fold. */
+  readonly exact?: boolean;
   startRun?(firstRow: number): void;
   /** Adds the run's next block to the totals, and returns its rows. */
   step(): number;

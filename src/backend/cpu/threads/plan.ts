@@ -16,6 +16,7 @@ const GRAM_WORK = { i8: 0.25, f32: 0.5, f64: 1, preconditioned: 2, extended: 4 }
 const LEAST_PASS_MS = 1.5;
 const CHUNK_MS = 0.5;
 const LEAST_CHUNKS = 4;
+/** A chunk may be larger only beside totals that are larger still. */
 const GREATEST_CHUNK_BYTES = 16 << 20;
 /** Each worker has totals of its own, and together they stay under this. */
 const TOTALS_BYTES = 1 << 30;
@@ -49,8 +50,9 @@ export function planThreads(design: Design, task: Task, threads?: number): Plan 
   const runRows = runRowsOf(design, task);
   const chunkRows = runRows * Math.max(1, Math.round((CHUNK_MS * 1e6) / rowNs / runRows));
   const chunks = data.rows / chunkRows;
-  if (chunks < LEAST_CHUNKS || chunkRows * values * 8 > GREATEST_CHUNK_BYTES) return undefined;
   const totalsBytes = 40 * width * (task.kind === 'products' ? task.operand.count : width);
+  if (chunks < LEAST_CHUNKS || chunkRows * values * 8 > Math.max(GREATEST_CHUNK_BYTES, totalsBytes / 4))
+    return undefined;
   const useful = Math.floor(Math.min(rowNs / (values * COPY_NS), chunks / 2, TOTALS_BYTES / totalsBytes));
   return { ms, chunkRows, useful };
 }
