@@ -19,6 +19,8 @@ export interface Powers {
   readonly size: number;
   /** Whether the basis is one polynomial of one input. */
   readonly single: boolean;
+  /** Whether a function is a term of a polynomial. */
+  isTerm(index: number): boolean;
   /** Each function's unit is 2 to this power. */
   readonly exponents: Float64Array;
   /** Each Chebyshev polynomial's value at x = 0. */
@@ -58,6 +60,7 @@ export function powersOf(basis: Basis): Powers | undefined {
   return {
     size,
     single: basis.kind === 'polynomial' && blocks[0].ranges.length === 1,
+    isTerm: (index) => blocks.some(({ start, terms }) => index >= start && index < start + terms.length - 1),
     exponents,
     origin: inPowers.constants,
     fromSeries: transposeWide(inPowers.linear, size),

@@ -4,6 +4,7 @@ import { exp2Lo, exp2Negative, exp2NegativeWide } from './exp';
 import { storeTwoRows } from './products';
 import { productError, quotientError, storeWide, sumError } from './wide';
 
+export { binSums } from './bin-sums';
 export { harmonics, harmonicsWide } from './harmonics';
 export { products, productsWide } from './products';
 export { splines, splinesWide } from './splines';
