@@ -21,7 +21,7 @@ export interface Dependence {
   isResolvedBy(products: Float64Array): boolean;
   /** The factor by which `shorten` magnifies errors in the dependences. */
   readonly cancellation: number;
-  /** How far the scaled coefficients would move if entries that were taken for noise were real. */
+  /** How far the scaled coefficients would move if entries in doubt were judged wrongly. */
   readonly neglected: number;
   /** The solution with the same fitted values whose coefficients are shortest in the caller's units. */
   shorten(weights: WideArray): WideArray;
@@ -59,8 +59,9 @@ export function dependenceOf(system: System, matrix: WideArray, factor: Factor):
       // Through a term in doubt, the shortest solution could lean on an unrelated column of far smaller units.
       const leverage = size * Math.max(1, (widest / inCallerUnits[j]) ** 2);
       if (exact || size > doubt || leverage < HARMLESS) value.load(weights, j).store(b, row * features + column);
+      if (exact) continue;
+      if (size > doubt) reliance = Math.max(reliance, Math.min(1, leverage) / size);
       else neglected = Math.max(neglected, leverage);
-      if (!exact && size > doubt) reliance = Math.max(reliance, Math.min(1, leverage) / size);
     }
   }
   if (powers) b = scaleByUnits(powers, exact ? dotRowsWide(b, powers.inChebyshev.linear, features) : b, 1);

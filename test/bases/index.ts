@@ -1,4 +1,12 @@
 import { type Case, topic } from '../contract/case.ts';
 import { accuracyCases } from './accuracy.ts';
+import { binnedCases } from './binned.ts';
+import { placementCases } from './placement.ts';
+import { refusalCases } from './refusals.ts';
 
-export const basesContract: Case[] = topic('bases', [...accuracyCases]);
+export const basesContract: Case[] = topic('every basis', [
+  ...accuracyCases,
+  ...binnedCases,
+  ...placementCases,
+  ...refusalCases,
+]);

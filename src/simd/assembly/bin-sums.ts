@@ -17,7 +17,7 @@ export function binSums(
   const least = v128.load64_splat(edges), greatest = v128.load64_splat(edges + <usize>bins * 8);
   const first = load<f64>(edges), density = <f64>bins / (load<f64>(edges + <usize>bins * 8) - first);
   const powerBytes = <usize>(degree + 1) * 16, targetBytes = <usize>(degree / 2 + 1) * 16;
-  const recordBytes = 48 + powerBytes + targetBytes, one = f64x2.splat(1);
+  const recordBytes = powerBytes + targetBytes + 48, one = f64x2.splat(1);
   for (let at: usize = 0; at < <usize>rows * 8; at += 8) {
     const inside = f64x2.pmin(greatest, f64x2.pmax(least, v128.load64_splat(x + at))), value = f64x2.extract_lane(inside, 0);
     // The guess is right for even bins, but for rounding.

@@ -1,0 +1,86 @@
+import { expect } from 'chai';
+import { bspline, fitLinear, gaussian, sigmoid, solveLinear } from 'gramian';
+import { binnedGram, suitsBinnedGram } from '../../src/backend/cpu/binned-gram.ts';
+import { designOf } from '../../src/backend/design-of.ts';
+import { survey } from '../../src/backend/survey.ts';
+import { toDataset } from '../../src/input/dataset.ts';
+import { toTable } from '../../src/input/table.ts';
+import { Job } from '../../src/job/job.ts';
+import { toMoments } from '../../src/moments/moments.ts';
+import type { Case } from '../contract/case.ts';
+import { range } from '../support/arrays.ts';
+import { expectError } from '../support/expect.ts';
+import { randomWeights } from '../support/problems.ts';
+import { type BasisProblem, expectBasisContract, sample, timestamp, unit } from './support.ts';
+
+const ROWS = 150;
+/** Copies of each row. They are the worst case for rounding, and the oracle can take them as weights. */
+const COPIES = 256;
+
+const repeated = (values: number[]) =>
+  new Float64Array(COPIES * values.length).map((_, i) => values[i % values.length]);
+const asWeights = (problem: BasisProblem) => ({
+  ...problem,
+  weights: range(ROWS, (row) => COPIES * (problem.weights?.[row] ?? 1)),
+});
+
+async function sumInBins({ x, y, weights, basis }: BasisProblem) {
+  const [xs, ys, ws] = [x.flat(), y, weights].map((values) => values && toTable('column', repeated(values)));
+  const design = survey(designOf(toDataset({ x: xs as NonNullable<typeof xs>, y: ys, weights: ws }), basis), false);
+  expect(suitsBinnedGram(design)).to.equal(true);
+  return { design, sums: await binnedGram(design, new Job({})) };
+}
+
+const suited: Record<string, () => BasisProblem> = {
+  'Gaussians of timestamps': () => ({ ...sample(ROWS, timestamp), basis: gaussian({ count: 13 }) }),
+  'weighted Gaussians with rows far beyond them': () => ({
+    ...sample(ROWS, (value) => (value < 0.1 ? 1e9 * (value - 0.05) : value)),
+    basis: gaussian({ count: 10, domain: [0, 1] }),
+    weights: randomWeights(ROWS),
+  }),
+  sigmoids: () => ({ ...sample(ROWS, unit), basis: sigmoid({ count: 11 }) }),
+  'quadratic splines on uneven knots, with rows beyond them and none in a gap': () => ({
+    ...sample(ROWS, (value) => (value < 0.5 ? value : value + 1)),
+    basis: bspline({ knots: [0.1, 0.15, 0.4, 0.6, 0.7, 0.8, 0.9, 1.7, 1.9], degree: 2 }),
+  }),
+  'steps with rows on their knots': () => ({
+    ...sample(ROWS, (value) => Math.round(10 * value) / 10),
+    basis: bspline({ knots: [0, 0.1, 0.3, 0.6, 0.7, 1], degree: 0 }),
+  }),
+};
+
+export const binnedCases: Case[] = [
+  ...Object.entries(suited).map<Case>(([label, make]) => ({
+    name: `sums in bins meet the contract for ${label}`,
+    backends: ['cpu'],
+    async run(context) {
+      const problem = make();
+      const { design, sums } = await sumInBins(problem);
+      if (!sums) return expect.fail('The bins were refused.');
+      const diagnostics = { backend: 'cpu', precision: 'f64', passes: 1, errorEstimate: 0 } as const;
+      const model = solveLinear(toMoments(design, sums, diagnostics), { tolerance: 1e-7 });
+      await expectBasisContract(context, asWeights(problem), model, 1e-7);
+    },
+  })),
+  {
+    name: 'a Gaussian that only its far tail reaches is left to the general kernel',
+    backends: ['cpu'],
+    async run(context) {
+      const centers = [...range(10, (i) => i / 9), 2.2];
+      const problem = { ...sample(ROWS, unit), basis: gaussian({ centers, width: 0.1 }) };
+      expect((await sumInBins(problem)).sums).to.equal(undefined);
+      const model = await fitLinear(repeated(problem.x.flat()), repeated(problem.y), { basis: problem.basis });
+      expect(model.diagnostics.dependentColumns).to.deep.equal([]);
+      await expectBasisContract(context, asWeights(problem), model);
+    },
+  },
+  {
+    name: 'sums in bins name a value that is not finite',
+    backends: ['cpu'],
+    async run() {
+      const problem = { ...sample(ROWS, unit), basis: bspline({ count: 8, domain: [0, 1] }) };
+      problem.x[77] = [Number.POSITIVE_INFINITY];
+      expect((await expectError(() => sumInBins(problem), 'NON_FINITE')).row).to.equal(77);
+    },
+  },
+];
