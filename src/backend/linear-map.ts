@@ -1,6 +1,7 @@
 // Applies a fitted affine map to new rows, in the cheapest arithmetic that meets the tolerance.
 import type { Basis } from '../basis/basis.js';
 import { GramianError } from '../errors.js';
+import { floats } from '../floats.js';
 import { readInputs } from '../input/call.js';
 import { toDataset } from '../input/dataset.js';
 import type { Matrix } from '../input/matrix.js';
@@ -41,22 +42,34 @@ export interface ApplyOptions extends JobOptions {
 
 export const applyRules = { ...jobRules, onDiagnostics: aFunction };
 
+/** Columns are walked a stretch of rows at a time, so that each stretch is read from memory once. */
+const STRETCH_ROWS = 128;
+
 function rmsOfColumns(values: Float64Array, yardstick: Float64Array): Float64Array {
   const cols = yardstick.length;
-  return yardstick.map((size, k) => {
-    const perUnit = 1 / (size || 1);
-    let squares = 0;
-    for (let at = k; at < values.length; at += cols) {
-      const scaled = values[at] * perUnit;
-      squares += scaled * scaled;
+  const squares = floats(cols);
+  for (let start = 0; start < values.length; start += STRETCH_ROWS * cols) {
+    const end = Math.min(start + STRETCH_ROWS * cols, values.length);
+    for (let k = 0; k < cols; k++) {
+      const perUnit = 1 / (yardstick[k] || 1);
+      let sum = 0;
+      for (let at = start + k; at < end; at += cols) {
+        const scaled = values[at] * perUnit;
+        sum += scaled * scaled;
+      }
+      squares[k] += sum;
     }
-    return Math.sqrt((squares * cols) / values.length) / perUnit;
-  });
+  }
+  return squares.map((sum, k) => Math.sqrt((sum * cols) / values.length) * (yardstick[k] || 1));
 }
 
 function addToColumns(values: Float64Array, offset: Float64Array): void {
-  for (let k = 0, cols = offset.length; k < cols; k++) {
-    for (let at = k, by = offset[k]; by !== 0 && at < values.length; at += cols) values[at] += by;
+  const cols = offset.length;
+  for (let start = 0; start < values.length; start += STRETCH_ROWS * cols) {
+    const end = Math.min(start + STRETCH_ROWS * cols, values.length);
+    for (let k = 0; k < cols; k++) {
+      for (let at = start + k, by = offset[k]; by !== 0 && at < end; at += cols) values[at] += by;
+    }
   }
 }
 

@@ -1,6 +1,15 @@
 // Workers must never change a result. The other suites hold one thread's results to the oracle.
 import { expect } from 'chai';
-import { type FitLinearOptions, fitLinear, fitPca, gaussian, polynomial } from 'gramian';
+import {
+  bspline,
+  custom,
+  type FitLinearOptions,
+  fitLinear,
+  fitPca,
+  gaussian,
+  polynomial,
+  randomFourier,
+} from 'gramian';
 import { pool } from '../../src/backend/cpu/threads/pool.ts';
 import { randomSource } from '../../src/numbers.ts';
 import { linspace, range } from '../support/arrays.ts';
@@ -56,7 +65,17 @@ const fits: Record<string, () => [precision: string, Table, FitLinearOptions?]> 
     { tolerance: 1e-9, missing: 'drop', weights: range(ROWS, (k) => k % 5) },
   ],
   'of a polynomial': () => ['f64', table(600_001, 1), { basis: polynomial({ degree: 5 }) }],
-  'of Gaussians': () => ['f64', table(ROWS, 1), { basis: gaussian({ centers: linspace(-2, 2, 12), width: 0.3 }) }],
+  'of random Fourier features': () => [
+    'f64',
+    table(20_011, 3),
+    { basis: randomFourier({ count: 40, width: 0.5 }), tolerance: 1e-9 },
+  ],
+  'of splines of each input': () => ['f64', table(ROWS, 2), { basis: bspline({ count: 6 }), tolerance: 1e-9 }],
+  'of Gaussians': () => [
+    'f64',
+    table(ROWS, 2),
+    { basis: gaussian({ centers: Array.from(linspace(-2, 2, 12), (at) => [at, 0]), width: 0.3 }) },
+  ],
 };
 
 const cases: Record<string, (watch: Watch) => Promise<void>> = {
@@ -110,6 +129,15 @@ const cases: Record<string, (watch: Watch) => Promise<void>> = {
     await startWorkers();
     await expectError(() => fitTable(rows), 'NON_FINITE', 'x[1001][7]');
     expect(watch.chunks).to.be.above(0);
+  },
+
+  async 'a basis of functions stays on the calling thread'(watch) {
+    const rows = table(ROWS, 2);
+    await startWorkers();
+    const model = await fitTable(rows, {
+      basis: custom({ name: 'ramps', outputs: 8, evaluate: ([a, b]) => range(8, (j) => Math.abs(a - (j * b) / 4)) }),
+    });
+    expect([model.count, watch.chunks]).to.deep.equal([ROWS, 0]);
   },
 
   async 'small jobs start none'(watch) {

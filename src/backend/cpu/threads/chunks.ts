@@ -1,4 +1,5 @@
 // Rows and designs in the form that crosses to a worker.
+import type { Evaluation } from '../../../basis/program.js';
 import type { Dataset } from '../../../input/dataset.js';
 import type { NumericArray } from '../../../input/matrix.js';
 import type { Table } from '../../../input/table.js';
@@ -8,17 +9,33 @@ import { type Chunk, TABLES } from './messages.js';
 
 type ArrayType = new (buffer: ArrayBuffer, byteOffset: number, length: number) => NumericArray;
 
-function withoutFunctions<Value extends object>(value: Value): Value {
-  return Object.fromEntries(Object.entries(value).filter(([, field]) => typeof field !== 'function')) as Value;
+/** A basis that binds itself is evaluated by functions, which cannot be sent. */
+export function canCross({ bind, sections = [] }: Evaluation): boolean {
+  return !bind && sections.every(({ evaluation }) => !evaluation || canCross(evaluation));
+}
+
+function plainEvaluation({ count, kernel, parameters, table, sections }: Evaluation): Evaluation {
+  const plain = sections?.map(({ inputs, evaluation }) => ({
+    inputs,
+    evaluation: evaluation && plainEvaluation(evaluation),
+  }));
+  return { count, kernel, parameters, table, sections: plain };
 }
 
 /** All that a worker needs of a design, which leaves out its rows. */
-export function outlineOf(design: Design): Design {
-  const { data, program } = design;
+export function outlineOf({ data, program, features, targets, width, shift, anchor }: Design): Design {
   const { rows, weightScale, zeroWeights, missing } = data;
   const [x, y, weights] = TABLES.map((name) => data[name] && ({ cols: data[name].cols } as Table));
   const shape = { rows, weightScale, zeroWeights, missing, x: x as Table, y, weights };
-  return { ...design, basis: { kind: 'identity' }, program: program && withoutFunctions(program), data: shape };
+  return {
+    data: shape,
+    program: program && plainEvaluation(program),
+    features,
+    targets,
+    width,
+    shift,
+    anchor,
+  } as Design;
 }
 
 /** A page that is not isolated may have shared memory, but may not send it. */

@@ -3,6 +3,7 @@ import { roundUp } from '../../../numbers.js';
 import type { Design } from '../../design.js';
 import { runRowsOf } from '../share.js';
 import type { Task } from '../task.js';
+import { canCross } from './chunks.js';
 
 /** Nanoseconds to copy a value, to pack one, to evaluate a basis function, and for a float64 multiply-add. */
 const COPY_NS = 0.5;
@@ -41,8 +42,7 @@ function rowNanoseconds({ width, features, program }: Design, task: Task): numbe
 /** Undefined for a pass that should stay on the calling thread. */
 export function planThreads(design: Design, task: Task, threads?: number): Plan | undefined {
   const { data, width, targets, program } = design;
-  // A basis that binds itself is evaluated by functions, which cannot be sent.
-  if (threads === 1 || (program && 'bind' in program && program.bind)) return undefined;
+  if (threads === 1 || (program && !canCross(program))) return undefined;
   const values = data.x.cols + targets + (data.weights ? 1 : 0);
   const rowNs = values * COPY_NS + rowNanoseconds(design, task);
   const ms = (data.rows * rowNs) / 1e6;
