@@ -76,17 +76,26 @@ function admit({ deviation }: System, gradient: Float64Array, signs: Float64Arra
   return wanting.length > 0;
 }
 
-/** Moves `terms` to the minimum, or as near as the arithmetic allows, and returns the squares' gradient there. */
-export function polish(system: System, factors: SubsetFactors, terms: WideArray, penalty: Penalty): WideArray {
+/**
+ * Moves `terms` to the minimum, or as near as the arithmetic allows, and returns the squares' gradient there.
+ * `start` is that gradient now, and need only be right on the active columns.
+ */
+export function polish(
+  system: System,
+  factors: SubsetFactors,
+  terms: WideArray,
+  start: WideArray,
+  penalty: Penalty,
+): WideArray {
   const { matrix, size } = system.second;
   const { wide } = factors;
   const signs = terms.hi.slice(0, size - 1).map(Math.sign);
-  let gradient = timesSparse(matrix, terms, wide);
+  let gradient = start;
   let lastMinimum: Float64Array | undefined;
   // Each round lowers the objective, so only rounding could make them cycle.
   for (let round = 0; round < 50 + 2 * size; round++) {
     const factor = factors.damped(nonZeroIndices(signs), penalty.l2);
-    if (!factor) break;
+    if (!factor) return timesSparse(matrix, terms, wide);
     const dropped = takeStep(factor, terms, signs, factor.solve(activeGradient(gradient, terms, signs, penalty), 0));
     if (!wide) terms.lo.fill(0);
     gradient = timesSparse(matrix, terms, wide);

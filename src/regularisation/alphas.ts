@@ -40,14 +40,15 @@ function gridOf(alphas: Alphas, ends: () => [greatest: number, least: number]): 
 export function ridgeAlphas(moments: Moments, intercept: boolean, alphas: Alphas = 50): Float64Array {
   return gridOf(alphas, () => {
     const { deviation } = systemOf(moments, { alpha: 0, intercept });
-    const varying = Array.from(deviation.subarray(0, moments.features)).filter((size) => size > 0);
-    // No more columns than rows can matter, and those of the largest units are the least penalised.
-    const sizes = varying.sort((a, b) => b - a).slice(0, moments.count - Number(intercept));
-    const [widest, narrowest] = [sizes[0] ?? 1, sizes[sizes.length - 1] ?? 1];
+    const variances = Array.from(deviation.subarray(0, moments.features), (size) => size * size);
+    const sorted = variances.filter((variance) => variance > 0).sort((a, b) => b - a);
+    // The rows allow only so many eigenvalues, and the least of them is under the sum of the variances from there on.
+    const last = Math.max(Math.min(sorted.length, moments.count - Number(intercept)) - 1, 0);
+    const [widest, narrowest] = [sorted[0] ?? 1, sorted.slice(last).reduce((sum, variance) => sum + variance, 0) || 1];
     const weight = moments.weight.hi[0];
     // Standardised columns land exactly on a power of ten, where rounding would decide. The offset avoids that.
     const powerAbove = (value: number) => 10 ** Math.ceil(Math.log10(value) - 0.13);
-    return [powerAbove(100 * weight * widest ** 2), powerAbove((1e-3 * weight * narrowest ** 2) / moments.count) / 10];
+    return [powerAbove(100 * weight * widest), powerAbove((1e-3 * weight * narrowest) / moments.count) / 10];
   });
 }
 

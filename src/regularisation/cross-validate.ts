@@ -28,7 +28,10 @@ import { type PathSolver, walk } from './walk.js';
 function* withoutEach(parts: readonly Moments[], outside: readonly Moments[] = []): Generator<Moments> {
   if (parts.length === 1) return yield outside[0];
   const halves = [parts.slice(0, parts.length >> 1), parts.slice(parts.length >> 1)];
-  for (const side of [0, 1]) yield* withoutEach(halves[side], [mergeMoments([...outside, ...halves[1 - side]])]);
+  for (const side of [0, 1]) {
+    const others = [...outside, ...halves[1 - side]];
+    yield* withoutEach(halves[side], others.length > 1 ? [mergeMoments(others)] : others);
+  }
 }
 
 /** Scores models of the training rows on the test rows. An error under `floor` is judged against that. */

@@ -1,6 +1,4 @@
 import type { SecondMoments } from '../moments/second-moments.js';
-import { widen } from '../wide/wide.js';
-import { timesSparse } from './point.js';
 
 /** Correlated columns could take thousands, and the Newton steps that follow do not mind them. */
 const MOST_SWEEPS = 30;
@@ -11,22 +9,33 @@ export interface Penalty {
   readonly l2: number;
 }
 
-/** Cyclic coordinate descent on `terms`, which is [w, −1], until a sweep changes no coefficient's sign. */
-export function descend({ matrix, size }: SecondMoments, terms: Float64Array, { l1, l2 }: Penalty): void {
+/**
+ * Cyclic coordinate descent on `terms`, which is [w, −1], until a sweep changes no coefficient's sign.
+ * It visits the columns that are active or would gain at the start, and keeps only their `gradient` up to date.
+ */
+export function descend(
+  { matrix, size }: SecondMoments,
+  terms: Float64Array,
+  gradient: Float64Array,
+  penalty: Penalty,
+): void {
+  const { l1, l2 } = penalty;
   const entries = matrix.hi;
-  const gradient = timesSparse(matrix, widen(terms), false).hi;
+  const columns: number[] = [];
+  for (let j = 0; j < size - 1; j++) if (terms[j] !== 0 || Math.abs(gradient[j]) > l1) columns.push(j);
   for (let sweep = 0, settled = false; !settled && sweep < MOST_SWEEPS; sweep++) {
     settled = true;
-    for (let j = 0, row = 0; j < size - 1; j++, row += size) {
-      const [square, before] = [entries[row + j], terms[j]];
-      const pull = square * before - gradient[j];
+    for (const j of columns) {
+      const row = j * size;
+      const square = entries[row + j];
+      const pull = square * terms[j] - gradient[j];
       const excess = Math.abs(pull) - l1;
       const after = excess > 0 && square > 0 ? (Math.sign(pull) * excess) / (square + l2) : 0;
-      if (after === before) continue;
-      if (Math.sign(after) !== Math.sign(before)) settled = false;
+      const step = after - terms[j];
+      if (step === 0) continue;
+      if (Math.sign(after) !== Math.sign(terms[j])) settled = false;
       terms[j] = after;
-      const step = after - before;
-      for (let i = 0; i < size; i++) gradient[i] += step * entries[row + i];
+      for (let at = 0; at < columns.length; at++) gradient[columns[at]] += step * entries[row + columns[at]];
     }
   }
 }

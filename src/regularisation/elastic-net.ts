@@ -9,7 +9,7 @@ import { type System, systemOf } from '../regression/system.js';
 import { copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { activeGradient, polish } from './active-set.js';
 import { descend, type Penalty } from './descent.js';
-import { boundsOf, outrunsFloat64, type Point, sumRounding } from './point.js';
+import { boundsOf, outrunsFloat64, type Point, sumRounding, timesSparse } from './point.js';
 import { SubsetFactors } from './subset-factors.js';
 import type { PathSolver } from './walk.js';
 
@@ -81,17 +81,19 @@ export function elasticNetSolver(moments: Moments, intercept: boolean, l1Ratio: 
   terms.hi[second.size - 1] = -1;
   const plain = new SubsetFactors(second, false);
   let wide: SubsetFactors | undefined;
+  let gradient = timesSparse(second.matrix, terms, false);
   const finish = (factors: SubsetFactors, penalty: Penalty) => {
-    const gradient = polish(system, factors, terms, penalty);
+    gradient = polish(system, factors, terms, gradient, penalty);
     return certify(system, factors, copyWide(terms), gradient, penalty);
   };
   return function* (alpha) {
     const penalty = { l1: alpha * l1Ratio, l2: alpha * (1 - l1Ratio) };
     terms.lo.fill(0);
-    descend(second, terms.hi, penalty);
+    descend(second, terms.hi, gradient.hi, penalty);
     yield finish(plain, penalty);
     if (!outrunsFloat64(moments)) return;
     wide ??= new SubsetFactors(second, true);
+    gradient = timesSparse(second.matrix, terms, true);
     yield finish(wide, penalty);
   };
 }

@@ -3,6 +3,7 @@
 // the gradient moves the fit by at most ‖δ‖ in the norm of A⁻¹, and the diagonal of A⁻¹ turns that into every bound.
 import type { Noise } from '../backend/backend.js';
 import { floats, tabulate } from '../floats.js';
+import { nonZeroIndices } from '../linalg/cholesky.js';
 import { dot, normOfProducts, sumOfProducts } from '../linalg/dense.js';
 import { solveTransposed, solveUpper, type Triangle, toScaled } from '../linalg/triangle.js';
 import type { Moments } from '../moments/moments.js';
@@ -55,12 +56,20 @@ export function sumRounding(length: number, wide: boolean): number {
 export function timesSparse(matrix: WideArray, vector: WideArray, wide: boolean): WideArray {
   const size = vector.hi.length;
   const product = wideArray(size);
-  const [sums, entries] = [product.hi, matrix.hi];
-  for (let j = 0, row = 0; j < size; j++, row += size) {
-    const factor = vector.hi[j];
-    if (factor === 0) continue;
-    if (wide) addScaledWide(product, 0, matrix, row, size, factor, vector.lo[j]);
-    else for (let i = 0; i < size; i++) sums[i] += factor * entries[row + i];
+  const rows = nonZeroIndices(vector.hi);
+  if (wide) {
+    for (const j of rows) addScaledWide(product, 0, matrix, j * size, size, vector.hi[j], vector.lo[j]);
+    return product;
+  }
+  const [sums, entries, factors] = [product.hi, matrix.hi, vector.hi];
+  // Four rows at a time make a quarter of the passes over the sums. The last four are padded with zero factors.
+  const startOf = (at: number) => (rows[at] ?? 0) * size;
+  const factorOf = (at: number) => (at < rows.length ? factors[rows[at]] : 0);
+  for (let at = 0; at < rows.length; at += 4) {
+    const [a, b, c, d] = [startOf(at), startOf(at + 1), startOf(at + 2), startOf(at + 3)];
+    const [fa, fb, fc, fd] = [factorOf(at), factorOf(at + 1), factorOf(at + 2), factorOf(at + 3)];
+    for (let i = 0; i < size; i++)
+      sums[i] += fa * entries[a + i] + fb * entries[b + i] + (fc * entries[c + i] + fd * entries[d + i]);
   }
   return product;
 }

@@ -16,8 +16,9 @@ import {
 import { crossValidate } from './cross-validate.js';
 import { type Path, stepOf, toPath } from './path.js';
 import { type Accuracy, accuracyOf, both, boundsOf } from './point.js';
-import { type RidgePoint, ridgeSolver } from './ridge.js';
+import { ridgeSolver } from './ridge.js';
 import { ridgeFit } from './single-fit.js';
+import type { RidgePoint } from './spectral-ridge.js';
 import { type Inputs, outOfReach, type Task } from './task.js';
 import { walk } from './walk.js';
 
