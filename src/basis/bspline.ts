@@ -100,7 +100,7 @@ function program(basis: BsplineBasis, inputs: number): BasisProgram {
     parameters: new Float64Array([degree, intervals, ...gains, ...extended(knots, degree)]),
     error: (_, rms, wide) => degree * (wide ? 2e-31 : 5 * EPSILON_64) * (bounded ? rms : rms && 4 * Math.max(1, rms)),
     fixedPoint: onHost,
-    pieces: bounded ? { count: intervals, edge: (index) => knots[index], degree, error: 0 } : undefined,
+    pieces: bounded ? () => ({ count: intervals, edge: (index) => knots[index], degree, error: 0 }) : undefined,
   };
 }
 

@@ -161,6 +161,6 @@ export function centeredProgram(given: Centered & { kind: string }, profile: Pro
     // A small value has a large exponent, whose rounding it inherits.
     error: (_, rms, wide) => rms && rms * (wide ? 1e-24 : 3 * EPSILON_64 * (1 + Math.abs(Math.log(rms)))),
     fixedPoint: () => inFixedPoint(basis, rate.hi),
-    pieces: inputs === 1 ? piecesOf(basis, profile) : undefined,
+    pieces: inputs === 1 ? () => piecesOf(basis, profile) : undefined,
   };
 }

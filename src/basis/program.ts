@@ -25,7 +25,7 @@ export interface BasisProgram extends Evaluation {
   fixedPoint(near?: Float64Array): FixedPointProgram | undefined;
   /** Whether function `index` is in the caller's units, so that a tiny size does not mean that it vanishes. */
   hasUnits?(index: number): boolean;
-  readonly pieces?: Pieces;
+  pieces?(): Pieces;
 }
 
 /** A basis as a function of coordinates u = (x − origin)·rate, which the GPU holds with 48 fractional bits. */

@@ -25,7 +25,7 @@ const WORST_ERROR = 1e-10;
 /** A target that may be constant needs the general kernel, which can tell. */
 export function suitsBinnedGram({ program, data, features, targets, spread }: Design): boolean {
   if (!program?.pieces || targets !== 1 || !(spread[features] > 0)) return false;
-  const { count, degree } = program.pieces;
+  const { count, degree } = program.pieces();
   return count <= MOST_BINS && count * (degree + 1) * ROWS_PER_TERM <= data.rows && features > degree;
 }
 
@@ -141,7 +141,7 @@ export function binnedGram(design: Design, job: Job): Promise<GramSums | undefin
   return withWorkspaceAsync(async (space) => {
     const { features, width } = design;
     const program = design.program as BasisProgram;
-    const pieces = program.pieces as Pieces;
+    const pieces = program.pieces?.() as Pieces;
     const { bins, rows: count } = await fillBins(space, design, pieces, job);
     // Interpolation needs points that float64 can place.
     if (bins.some(({ center, rate }) => !(Math.abs(center * rate) < 1e12))) return undefined;
