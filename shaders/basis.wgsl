@@ -16,7 +16,7 @@ struct Parameters {
 @group(0) @binding(2) var<storage, read> constants: array<vec2u>;
 @group(0) @binding(3) var<storage, read_write> z: array<vec4u>;
 
-// The host sets one of these.
+// The host sets one of these, or none if there are no functions to evaluate.
 override chebyshev: bool = false;
 override gaussians: bool = false;
 override sigmoids: bool = false;
@@ -112,6 +112,7 @@ fn entry(row: u32, column: u32) -> vec2u {
     value = records[record + parameters.inputs + column - parameters.features];
   }
   let root = records[record + parameters.inputs + others];
+  if (all(root == Fixed())) { return vec2u(); }
   // A product rounds up, and a constant column must stay exactly 0.
   if (any(root != ONE) && any(value != Fixed())) { value = multiplySigned(value, root); }
   // Rounding at random is unbiased even when the same x comes again and again.

@@ -17,6 +17,7 @@ export type {
   Matrix,
   MatrixInput,
   NumericArray,
+  Resident,
   RowsInput,
   TableInput,
   VectorInput,
@@ -29,3 +30,6 @@ export type { Moments } from './moments/moments.js';
 export { type FitLinearOptions, fitLinear, type SolveLinearOptions, solveLinear } from './regression/fit-linear.js';
 export type { LinearDiagnostics, LinearModel, MultiLinearModel } from './regression/model.js';
 export { type SumOfSquares, type SumOfSquaresOptions, sumOfSquares } from './regression/sum-of-squares.js';
+export { type ApplyIntoOptions, predictInto, transformInto } from './resident/apply-into.js';
+export type { DeviceBuffer, GpuMatrix } from './resident/gpu-matrix.js';
+export { type UploadOptions, upload } from './resident/upload.js';

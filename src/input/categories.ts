@@ -22,7 +22,7 @@ export class Categories {
   readonly levels: string[];
   private readonly codes: Map<unknown, number>;
   private readonly counts: number[] = [];
-  private numberLike?: { row: number; cell: string };
+  private readonly firstRows: number[] = [];
 
   /** With `'guessed'` the column is a category only because it holds text. A list allows no other level. */
   constructor(
@@ -46,7 +46,7 @@ export class Categories {
     return encoded;
   }
 
-  /** Refuses text that is really numbers, dates or an identifier. */
+  /** Refuses text that is really numbers, dates or an identifier, or that spells one level in two ways. */
   check(): void {
     if (this.given !== 'guessed') return;
     const { levels, counts } = this;
@@ -56,8 +56,9 @@ export class Categories {
     const remedy = `or pass { categories: [${name}] } if it is a category`;
     // Placeholders such as "n/a" can outnumber the numbers, but they are few in kind.
     const words = levels.filter((level) => !NUMBER_OR_DATE.test(level)).length;
-    if (this.numberLike && (2 * numbers >= total || levels.length > 2 * words)) {
-      const { row, cell } = this.numberLike;
+    const numberLike = levels.findIndex((level) => NUMBER_OR_DATE.test(level));
+    if (numberLike >= 0 && (2 * numbers >= total || levels.length > 2 * words)) {
+      const [row, cell] = [this.firstRows[numberLike], levels[numberLike]];
       const message = `Column ${name} holds numbers or dates as text, such as ${showValue(cell)} in row ${row}.`;
       throw new GramianError('NOT_NUMERIC', `${message} Convert them, ${remedy}.`, { row });
     }
@@ -66,6 +67,20 @@ export class Categories {
       const found = `it has ${levels.length} different values in ${total} rows`;
       const message = `Column ${name} looks like an identifier: ${found}. Leave it out of features, ${remedy}.`;
       throw new GramianError('IDENTIFIER', message);
+    }
+    const spellings = new Map<string, string>();
+    for (const [code, level] of levels.entries()) {
+      const plain = level
+        .normalize('NFKC')
+        .toLowerCase()
+        .replace(/^\s+|[\s.]+$/g, '');
+      const earlier = spellings.get(plain);
+      spellings.set(plain, level);
+      if (earlier === undefined) continue;
+      const row = this.firstRows[code];
+      const found = `Column ${name} has ${showValue(earlier)}, and ${showValue(level)} in row ${row}`;
+      const fix = `Spell them alike, or pass { categories: [${name}] } if they are different levels`;
+      throw new GramianError('AMBIGUOUS', `${found}. ${fix}.`, { row });
     }
   }
 
@@ -89,7 +104,7 @@ export class Categories {
       }
       code = levels.push(level) - 1;
       codes.set(level, code);
-      if (NUMBER_OR_DATE.test(level)) this.numberLike ??= { row, cell: level };
+      this.firstRows[code] = row;
     }
     codes.set(cell, code);
     return code;

@@ -8,6 +8,7 @@ import { isList, type Table, toTable } from './table.js';
 
 /** Enough to hide the cost of starting a pass and of merging its Moments. */
 const CHUNK_VALUES = 2 ** 20;
+const CHUNK_ROWS = 2 ** 16;
 /** Merging costs as much as about 2,000 rows whatever the width, so wide chunks hold more values. */
 const WIDE_CHUNK_ROWS = 8192;
 /** Values copied between looks at the clock. */
@@ -29,7 +30,10 @@ interface Pace {
 
 function chunkRows({ x, y }: Tables): number {
   const cols = x.cols + (y?.cols ?? 0);
-  return Math.max(Math.ceil(CHUNK_VALUES / cols), Math.min(8 * cols, WIDE_CHUNK_ROWS, Math.ceil(2 ** 26 / cols)));
+  return Math.max(
+    Math.min(Math.ceil(CHUNK_VALUES / cols), CHUNK_ROWS),
+    Math.min(8 * cols, WIDE_CHUNK_ROWS, Math.ceil(2 ** 26 / cols)),
+  );
 }
 
 function isEmpty(x: unknown): boolean {

@@ -1,4 +1,4 @@
-import type { VectorInput } from '../input/matrix.js';
+import type { Resident, VectorInput } from '../input/matrix.js';
 import { aFunction, aNumber, anObject, oneOf, type Rule, type Rules } from '../input/options.js';
 import { type ColumnOptions, columnRules } from '../input/selection.js';
 
@@ -53,7 +53,7 @@ export interface FitOptions extends JobOptions, ColumnOptions {
   /** Whether a NaN, null or undefined is an error, the default, or drops its row. */
   missing?: 'error' | 'drop';
   /** One weight a row, or the name of their column. None may be negative, and a zero equals a removed row. */
-  weights?: VectorInput | string;
+  weights?: VectorInput | Resident<'vector'> | string;
 }
 
 export const toleranceRule: Rule = aNumber('a number from 1e-14 to 0.1', (value) => value >= 1e-14 && value <= 0.1);

@@ -1,4 +1,5 @@
 // Parts of one table need not hold the same levels of a category. Indicator columns convert to any larger set.
+import { canonicalJson } from '../canonical-json.js';
 import { type Schema, unionOfLevels, widthOf } from '../input/schema.js';
 import { addScaledWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import type { Moments } from './moments.js';
@@ -61,6 +62,6 @@ export function onCommonLevels(parts: readonly Moments[]): readonly Moments[] {
   const schemas = parts.map(({ schema }) => schema as Schema);
   const union = unionOfLevels(schemas);
   if (!union) return parts;
-  const text = JSON.stringify(union);
-  return parts.map((part, i) => (JSON.stringify(schemas[i]) === text ? part : changeLevels(part, schemas[i], union)));
+  const text = canonicalJson(union);
+  return parts.map((part, i) => (canonicalJson(schemas[i]) === text ? part : changeLevels(part, schemas[i], union)));
 }

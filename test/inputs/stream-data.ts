@@ -1,5 +1,5 @@
-/** A stream is cut into chunks of 2²⁰ values, so two columns and y outlast the first at this many rows. */
-export const LONG = 400_000;
+/** Rows that outlast a stream's first chunk, of 2¹⁶. */
+export const LONG = 90_000;
 
 /** Batches of `{ x, y }` whose row k is `rowAt(k)`, with y last. All are written into the same two arrays. */
 export async function* batchesOf(rows: number, size: number, rowAt: (k: number) => number[]) {

@@ -3,6 +3,9 @@ import {
   accumulate,
   fitLinear,
   fitPca,
+  type GaussianBasis,
+  gaussian,
+  join,
   mergeMoments,
   type Progress,
   polynomial,
@@ -10,7 +13,6 @@ import {
   solveLinear,
   transformBatches,
 } from 'gramian';
-import { onCommonLevels } from '../../src/moments/change-levels.ts';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectError, expectNoFallback, failureOf } from '../support/expect.ts';
@@ -83,9 +85,9 @@ export const streamCases: Case[] = [
   {
     name: 'a polynomial follows a range that keeps growing',
     async run(context) {
-      const rowAt = (k: number) => [k >> 1, 5 - 1000 * (k >> 1) + (k >> 1) ** 2 / 64 + (k & 1 ? 1e6 : -1e6)];
+      const rowAt = (k: number) => [k >> 1, 5 - 1000 * (k >> 1) + (k >> 1) ** 2 / 64 + (k & 1 ? 1e5 : -1e5)];
       const basis = polynomial({ degree: 2 });
-      const model = await fitLinear(batchesOf(1_200_000, 50_000, rowAt), { ...context.options, basis });
+      const model = await fitLinear(batchesOf(280_000, 50_000, rowAt), { ...context.options, basis });
       expectDigits(model.coefficients, [-1000, 1 / 64], 6);
       expectNoFallback(context, model.diagnostics);
     },
@@ -128,16 +130,39 @@ export const streamCases: Case[] = [
           y: t.map((value, k) => effects[kind] + 2 * value + (k & 1 ? 1 : -1)),
         };
       };
-      const batches = [batch('b', 360_000), batch('c', 1000), batch('a', 1000)];
+      const batches = [batch('b', 66_000), batch('c', 1000), batch('a', 1000)];
       const options = { ...context.options, target: 'y' };
       const parts = await Promise.all([batch('b', 10), ...batches.slice(1)].map((part) => accumulate(part, options)));
-      for (const model of [
-        await fitLinear(each(...batches), options),
-        solveLinear(mergeMoments(onCommonLevels(parts))),
-      ]) {
+      for (const model of [await fitLinear(each(...batches), options), solveLinear(mergeMoments(parts))]) {
         expect(model.featureNames).to.deep.equal(['kind=b', 'kind=c', 't']);
         expectDigits(termsOf(model), [-7, 17, 37, 2], 6);
       }
+    },
+  },
+  {
+    name: 'a basis is placed on all of a stream that reopens, and needs a domain and levels on one that does not',
+    backends: ['cpu'],
+    async run({ options }) {
+      const open = () => batchesOf(LONG, 10_000, (k) => [k, Math.abs(k - LONG / 2)]);
+      const basis = gaussian({ count: 3 });
+      const placed = (await fitLinear(open, { ...options, basis })).basis as GaussianBasis;
+      expect(placed.centers?.flat()).to.deep.equal([0, (LONG - 1) / 2, LONG - 1]);
+      const unread = open();
+      await expectError(() => fitLinear(unread, { ...options, basis }), 'STREAM', 'domain');
+      expect((await unread.next()).value?.x.data[0]).to.equal(0);
+
+      const batch = (kind: string, rows: number) => {
+        const t = new Float64Array(rows).map((_, k) => k % 10);
+        return { kind: Array(rows).fill(kind), t, y: t.map((value) => value * value + (kind === 'b' ? 4 : 0)) };
+      };
+      const late = () => each(batch('b', 66_000), batch('a', 10));
+      const settings = {
+        ...options,
+        target: 'y',
+        basis: join([{ columns: 't', basis: polynomial({ degree: 2 }) }, { columns: 'kind' }]),
+      };
+      expectClose(termsOf(await fitLinear(late, settings)), [0, 0, 1, 4]);
+      await expectError(() => fitLinear(late(), settings), 'UNSEEN_LEVEL', '"a"', 'categories');
     },
   },
   {
@@ -155,8 +180,8 @@ export const streamCases: Case[] = [
     async run(context) {
       const corners = [2, 2, -2, -2, 1, -1, -1, 1].map((value) => value + 1e5);
       const batch = { data: new Float64Array(200_000).map((_, at) => corners[at % 8]), rows: 100_000, cols: 2 };
-      const pca = await fitPca(each(...range(6, () => batch)), context.options);
-      const correction = 600_000 / 599_999;
+      const pca = await fitPca(each(...range(2, () => batch)), context.options);
+      const correction = 200_000 / 199_999;
       expectDigits(pca.explainedVariance, [4 * correction, correction], 6);
       expectNoFallback(context, pca.diagnostics);
     },

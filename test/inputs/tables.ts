@@ -125,6 +125,11 @@ export const tableInputCases: Case[] = [
         '"extra"',
         '"n/a"',
       );
+      await expectError(
+        withColumn((k) => (k === 4 ? 'Nord ' : 'nord')),
+        'AMBIGUOUS',
+        '"Nord " in row 4',
+      );
       await expectError(() => fitLinear(HOUSES, { target: 'Price' }), 'COLUMN', '"Price"', '"price"');
       await expectError(() => fitLinear(HOUSES, { target, features: [target] }), 'COLUMN', 'both');
       await expectError(() => fitLinear([[1], [2]] as never, { target }), 'COLUMN', 'no column names');

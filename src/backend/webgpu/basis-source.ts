@@ -1,29 +1,10 @@
 import type { FixedPointProgram } from '../../basis/program.js';
 import { Stager } from '../../input/stager.js';
-import { largestMagnitude } from '../../linalg/dense.js';
 import type { Workspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
-import { RUN_ROWS } from '../rounding.js';
-import { type GpuSession, GpuUnsuitable, linearGroups } from './session.js';
-import type { Kernel } from './shader.js';
-import {
-  type BlockShape,
-  type BlockSource,
-  CHUNK_BYTES,
-  SAMPLE_HEADROOM,
-  type SourceStatistics,
-  scaleFor,
-  widenedScales,
-} from './source.js';
-
-/** The scale of a column whose values lie within ±1. */
-const UNIT_SCALE = 2 ** 30;
-const FIXED48_UNIT = 2 ** -48;
-
-/** The bytes uploaded for each row. */
-export function recordBytes(design: Design): number {
-  return (design.data.x.cols + design.targets + 2) * 8;
-}
+import { type BasisStage, recordBytes, UNIT_SCALE } from './basis-stage.js';
+import type { GpuSession } from './session.js';
+import { type BlockSource, CHUNK_BYTES, type SourceStatistics, widenedScales } from './source.js';
 
 /** The design with each basis function shifted to the middle of its range, which leaves the most bits for it. */
 export function centeredOnRange(design: Design): Design {
@@ -31,48 +12,25 @@ export function centeredOnRange(design: Design): Design {
   return program ? { ...design, shift: design.shift.slice().fill(program.middle, 0, design.features) } : design;
 }
 
-function toFixed48(values: number[]): BigInt64Array {
-  return BigInt64Array.from(values, (value) => BigInt(Math.round(value / FIXED48_UNIT)));
-}
-
-/** A basis that the GPU evaluates. Only x, y and the weights are uploaded, and shaders/basis.wgsl writes the block. */
+/** A basis that the GPU evaluates. The host packs and uploads only the records of x, y and the weights. */
 export class BasisSource implements BlockSource {
   readonly stride: number;
-  scale: Float64Array;
-  private readonly session: GpuSession;
-  private readonly space: Workspace;
-  private readonly design: Design;
-  private readonly program: FixedPointProgram;
-  private readonly kernel: Kernel;
   private readonly stager: Stager;
-  private readonly peak: Float64Array;
-  private readonly blockRows: number;
-  private readonly words: number;
   private readonly chunkRows: number;
   private readonly chunk: number;
   private readonly roots: number;
   private readonly one: number;
-  private readonly storage: { records: GPUBuffer; constants: GPUBuffer };
-  private count = 0;
-  private farthest = 0;
 
   constructor(
-    session: GpuSession,
-    space: Workspace,
-    design: Design,
-    program: FixedPointProgram,
-    { blockRows, words }: BlockShape,
-    kernel: Kernel,
+    private readonly session: GpuSession,
+    private readonly space: Workspace,
+    private readonly design: Design,
+    private readonly program: FixedPointProgram,
+    private readonly stage: BasisStage,
+    private readonly blockRows: number,
   ) {
-    const { features, width, shift, data } = design;
-    this.session = session;
-    this.space = space;
-    this.design = design;
-    this.kernel = kernel;
-    this.blockRows = blockRows;
-    this.program = program;
-    this.stride = Math.ceil((width * words) / 4);
-    this.words = words;
+    const { data } = design;
+    this.stride = stage.stride;
     this.chunkRows = Math.min(Math.ceil(CHUNK_BYTES / recordBytes(design)), blockRows);
     this.chunk = space.allocate((this.chunkRows * recordBytes(design)) / 8);
     this.one = space.copyIn(Float64Array.of(1));
@@ -81,23 +39,10 @@ export class BasisSource implements BlockSource {
     const { weights } = this.stager;
     if (weights)
       this.stager.onSlab = (rows) => space.kernels.squareRoots(weights, rows, data.weightScale, this.roots, 0);
+  }
 
-    const { span, middle, reach } = program;
-    if (reach < 0) throw new GpuUnsuitable('the basis spans too many widths for fixed point');
-    this.peak = design.spread.map((_, j) => (j < features ? span / 2 + Math.abs(shift[j] - middle) : 0));
-    this.peak[width - 1] = 1;
-    const featureScale = scaleFor(largestMagnitude(this.peak.subarray(0, features)));
-    this.scale = design.spread.map((spread, j) => {
-      if (j < features) return featureScale;
-      return j < width - 1 ? scaleFor(spread * SAMPLE_HEADROOM) : UNIT_SCALE;
-    });
-
-    const constants = toFixed48([...shift.subarray(0, features), ...program.constants]);
-    this.storage = {
-      records: session.buffer(blockRows * recordBytes(design)),
-      constants: session.buffer(constants.byteLength),
-    };
-    session.scoped(() => session.write(this.storage.constants, 0, constants));
+  get scale(): Float64Array {
+    return this.stage.scale;
   }
 
   get position(): number {
@@ -105,35 +50,21 @@ export class BasisSource implements BlockSource {
   }
 
   fill(block: GPUBuffer): number {
-    const start = this.stager.bookmark();
+    const { stage, stager } = this;
+    const start = stager.bookmark();
     const rows = this.upload();
-    const widened = widenedScales(this.scale, this.peak);
+    const widened = widenedScales(stage.scale, stage.peak);
     if (widened) {
-      this.scale = widened;
-      this.stager.rewind(start);
+      stage.scale = widened;
+      stager.rewind(start);
       this.upload();
     }
-    if (rows === 0) return 0;
-    const { features, width, data } = this.design;
-    const { stride, words } = this;
-    const featureDrop = Math.round(-Math.log2(this.scale[0] * FIXED48_UNIT));
-    const parameters = { rows, stride, words, inputs: data.x.cols, features, width, seed: this.count, featureDrop };
-    this.session.dispatch(this.kernel, linearGroups(rows * stride), parameters, { ...this.storage, z: block });
-    this.count += rows;
+    if (rows > 0) stage.run(block, rows);
     return rows;
   }
 
-  /** The host never sees the functions' values, so their energies are bounded by their peaks. */
   statistics(): SourceStatistics {
-    const { peak, scale, count, program, design } = this;
-    const energy = peak.map((value, j) => count * (value * scale[j]) ** 2);
-    const squaredEnergies = energy.map((total) => total * total * Math.min(1, RUN_ROWS / count));
-    const evaluationError = peak.map((value, j) => {
-      const rowError =
-        j < design.features ? program.error(j, this.farthest) : (4 * FIXED48_UNIT * UNIT_SCALE) / scale[j];
-      return value && rowError * Math.sqrt(count);
-    });
-    return { peak, energy, squaredEnergies, evaluationError };
+    return this.stage.statistics();
   }
 
   private upload(): number {
@@ -144,13 +75,14 @@ export class BasisSource implements BlockSource {
         this.packRecords(first, count, this.chunk + packed * rowBytes),
       );
       const records = new Uint8Array(this.space.f64.buffer, this.chunk, rows * rowBytes);
-      this.session.write(this.storage.records, done * rowBytes, records);
+      this.session.write(this.stage.records, done * rowBytes, records);
     }
     return done;
   }
 
   private packRecords(first: number, count: number, records: number): void {
-    const { stager, design, program, peak, scale } = this;
+    const { stager, design, program, stage } = this;
+    const { peak, scale } = stage;
     const rowBytes = recordBytes(design);
     let to = records;
     const packColumn = (table: number, cols: number, column: number, shift: number, factor: number) => {
@@ -159,9 +91,7 @@ export class BasisSource implements BlockSource {
       return this.space.kernels.packFixed48(from, cols * 8, count, shift, factor, to - 8, rowBytes);
     };
     program.origin.forEach((origin, input) => {
-      const farthest = packColumn(stager.x, design.data.x.cols, input, origin, program.rate) * program.rate;
-      if (farthest > program.reach) throw new GpuUnsuitable('x lies outside the range where it can evaluate the basis');
-      this.farthest = Math.max(this.farthest, farthest);
+      stage.reached(packColumn(stager.x, design.data.x.cols, input, origin, program.rate) * program.rate);
     });
     for (let target = 0, j = design.features; target < design.targets; target++, j++) {
       peak[j] = Math.max(peak[j], packColumn(stager.y, design.targets, target, design.shift[j], scale[j] / UNIT_SCALE));

@@ -120,13 +120,13 @@ function collect({ totals, tiling, edge, words }: GramPass, scale: Float64Array,
   });
 }
 
-function noiseOf(
+async function noiseOf(
   source: BlockSource,
   design: Design,
   precision: Precision,
   count: number,
-): Noise & { peak: Float64Array } {
-  const { peak, energy, squaredEnergies, evaluationError } = source.statistics();
+): Promise<Noise & { peak: Float64Array }> {
+  const { peak, energy, squaredEnergies, evaluationError } = await source.statistics();
   // A column of zeros is not rounded, and without weights nor is the column of ones.
   const isExact = (j: number) => peak[j] === 0 || (j === design.width - 1 && !design.data.weights);
   const products = source.scale.map((scale, j) => {
@@ -166,6 +166,7 @@ export async function gpuGram(
     count += block.rows;
   }
   await collect(pass, scale, sums);
-  const { peak, ...noise } = noiseOf(source, design, precision, count);
+  count = source.counted ?? count;
+  const { peak, ...noise } = await noiseOf(source, design, precision, count);
   return { count, shift: pass.shift, sums, peak, noise };
 }

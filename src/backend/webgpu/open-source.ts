@@ -1,13 +1,14 @@
-import basis from '../../../shaders/basis.wgsl';
 import type { Workspace } from '../../simd/workspace.js';
 import { type Design, evaluationError } from '../design.js';
-import { BasisSource, recordBytes } from './basis-source.js';
+import { BasisSource } from './basis-source.js';
+import { BasisStage, recordBytes } from './basis-stage.js';
 import { FixedSource } from './fixed-source.js';
 import type { GpuSession } from './session.js';
 import {
   type BlockShape,
   type BlockSource,
   blockBytes,
+  type ResidentStore,
   type SourceStatistics,
   submissionWork,
   type Words,
@@ -51,9 +52,12 @@ export async function openSource(
   shape: BlockShape,
 ): Promise<BlockSource> {
   const { program, data } = design;
+  const store: ResidentStore | undefined = data.x.onDevice?.[0].store;
+  const resident = store?.device === session.context.device && (await store.openSource?.(session, design, shape));
+  if (resident) return resident;
   if (!program) return new FixedSource(session, space, design, shape);
   const fixedPoint = program.fixedPoint(firstRow(data));
   if (!fixedPoint) return hostSource(session, space, design, shape);
-  const kernel = await session.kernel(basis, { [program.kernel as string]: 1 });
-  return new BasisSource(session, space, design, fixedPoint, shape, kernel);
+  const stage = await BasisStage.open(session, design, fixedPoint, shape);
+  return new BasisSource(session, space, design, fixedPoint, stage, shape.blockRows);
 }

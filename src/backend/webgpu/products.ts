@@ -30,13 +30,22 @@ interface DeviceVectors {
   readonly norms: Float64Array;
 }
 
+/** Rows of ZW on the device, `stride` values apart. Column k is divided by `norms[k]`. */
+export interface ScoreBlock {
+  readonly scores: GPUBuffer;
+  readonly stride: number;
+  readonly norms: Float64Array;
+  readonly rows: number;
+  readonly first: number;
+}
+
 /** One design's products with sets of at most `maxVectors` vectors. */
 export class GpuProducts {
   private readonly session: GpuSession;
   private readonly space: Workspace;
   private readonly design: Design;
   private readonly stride: number;
-  private readonly blockRows: number;
+  readonly blockRows: number;
   /** Whether the uploaded blocks stay on the device for the next pass. */
   readonly keep: boolean;
   private readonly buffers: Record<'vectors' | 'scores' | 'partials', GPUBuffer>;
@@ -68,26 +77,32 @@ export class GpuProducts {
     };
   }
 
-  async multiply(vectors: Float64Array, output: Float64Array, job: Job): Promise<ProductPass> {
-    const { session, buffers } = this;
+  /** Records each block's ZW, and hands it to `use` before the next overwrites it. */
+  async eachScores(vectors: Float64Array, job: Job, use: (block: ScoreBlock) => Promise<void>): Promise<ProductPass> {
     const recordScores = await this.scoreRecorder();
-    let reading: Promise<void> | undefined;
     let held: DeviceVectors | undefined;
     let done = 0;
-    const pass = await this.eachBlock(job, async (block) => {
+    return this.eachBlock(job, async (block) => {
       if (held?.scale !== block.scale) held = this.upload(vectors, block.scale);
       const { quads, norms } = held;
-      const [previous, first] = [reading, done];
-      session.scoped(() => recordScores(block, quads));
-      reading = session.read(buffers.scores, block.rows * quads * 16, (data) => {
-        const scores = new Float32Array(data);
-        for (let row = 0, to = first * norms.length; row < block.rows; row++) {
-          for (let k = 0; k < norms.length; k++) output[to++] = scores[row * quads * 4 + k] * norms[k];
+      this.session.scoped(() => recordScores(block, quads));
+      await use({ scores: this.buffers.scores, stride: quads * 4, norms, rows: block.rows, first: done });
+      done += block.rows;
+    });
+  }
+
+  async multiply(vectors: Float64Array, output: Float64Array, job: Job): Promise<ProductPass> {
+    let reading: Promise<void> | undefined;
+    const pass = await this.eachScores(vectors, job, async ({ scores, stride, norms, rows, first }) => {
+      const previous = reading;
+      reading = this.session.read(scores, rows * stride * 4, (data) => {
+        const values = new Float32Array(data);
+        for (let row = 0, to = first * norms.length; row < rows; row++) {
+          for (let k = 0; k < norms.length; k++) output[to++] = values[row * stride + k] * norms[k];
         }
       });
       // If the job stops first, nobody waits for this read.
       reading.catch(() => {});
-      done += block.rows;
       await previous;
     });
     await reading;
@@ -179,14 +194,14 @@ export class GpuProducts {
       if (keep) blocks.push(block);
       count += block.rows;
     }
-    const pass = passOf(source, count);
+    const pass = await passOf(source, source.counted ?? count);
     if (keep) this.resident = { blocks, pass };
     return pass;
   }
 }
 
-function passOf(source: BlockSource, count: number): ProductPass {
-  const { peak, energy, evaluationError } = source.statistics();
+async function passOf(source: BlockSource, count: number): Promise<ProductPass> {
+  const { peak, energy, evaluationError } = await source.statistics();
   const { scale } = source;
   return {
     count,

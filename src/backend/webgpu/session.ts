@@ -80,6 +80,15 @@ export class GpuSession {
     this.commands().clearBuffer(buffer);
   }
 
+  copy(from: GPUBuffer, fromOffset: number, to: GPUBuffer, toOffset: number, bytes: number): void {
+    this.commands().copyBufferToBuffer(from, fromOffset, to, toOffset, bytes);
+  }
+
+  /** Hands a buffer over to the caller, who must destroy it. */
+  release(buffer: GPUBuffer): void {
+    this.owned.delete(buffer);
+  }
+
   dispatch(
     kernel: Kernel,
     groups: Groups,
@@ -121,7 +130,7 @@ export class GpuSession {
   async read(source: GPUBuffer, bytes: number, use: (data: ArrayBuffer) => void): Promise<void> {
     const staging = this.buffer(bytes, 'readback');
     const mapping = this.scoped(() => {
-      this.commands().copyBufferToBuffer(source, 0, staging, 0, bytes);
+      this.copy(source, 0, staging, 0, bytes);
       this.submit();
       return staging.mapAsync(MAP_READ, 0, bytes);
     });

@@ -1,6 +1,8 @@
 // How rows reach the GPU: as blocks of row-major integers q = z·scale, with a power of two as each column's scale.
+import type { DeviceRows } from '../../input/on-device.js';
 import type { Job } from '../../job/job.js';
 import { powerOfTwoBelow } from '../../numbers.js';
+import type { Design } from '../design.js';
 import { type GpuSession, GpuUnsuitable } from './session.js';
 
 /** The host packs this much at a time, so that it is still in cache when it is copied. */
@@ -49,9 +51,16 @@ export interface BlockSource {
   readonly scale: Float64Array;
   /** Input rows read so far. */
   readonly position: number;
+  /** The rows that count, if the blocks hold zeros in place of the others. */
+  readonly counted?: number;
   /** Uploads the next block, and returns its rows. */
   fill(block: GPUBuffer): number;
-  statistics(): SourceStatistics;
+  statistics(): SourceStatistics | Promise<SourceStatistics>;
+}
+
+/** Resident rows bring their own source, so that only programs that use them carry its code. */
+export interface ResidentStore extends DeviceRows {
+  openSource?(session: GpuSession, design: Design, shape: BlockShape): Promise<BlockSource | undefined>;
 }
 
 export interface DeviceBlock {

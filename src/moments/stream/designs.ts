@@ -2,6 +2,7 @@ import type { Design } from '../../backend/design.js';
 import { designOf } from '../../backend/design-of.js';
 import { survey } from '../../backend/survey.js';
 import type { Basis } from '../../basis/basis.js';
+import { canonicalJson } from '../../canonical-json.js';
 import { GramianError, showValue } from '../../errors.js';
 import { checkTarget, type DataOptions, type Signature } from '../../input/call.js';
 import { ChunkReader } from '../../input/chunks.js';
@@ -15,11 +16,19 @@ export interface StreamCall {
   readonly source: unknown;
   readonly options: DataOptions & { basis?: Basis; signal?: AbortSignal };
   readonly job: Job;
+  /** Known if the stream has been read before. */
+  readonly schema?: Schema;
+  readonly rows?: number;
 }
 
 export interface StreamedDesign {
   readonly design: Design;
   readonly firstRow: number;
+}
+
+export function changedStream(before: number | undefined, now: number): GramianError {
+  const found = `The stream had ${before} rows, and ${now} when it was opened again`;
+  return new GramianError('STREAM', `${found}. The function must return a new stream of the same rows each time.`);
 }
 
 function lateLevel(before: Schema, now: Schema): GramianError {
@@ -35,29 +44,37 @@ export class StreamDesigns {
   readonly reader: ChunkReader;
   /** Rows of the other chunks that `missing: 'drop'` left out. */
   droppedRows = 0;
+  schema?: Schema;
   private readonly selection: Selection;
-  private schema?: Schema;
   private fixed = false;
+  private basis?: Basis;
 
   constructor(private readonly call: StreamCall) {
+    [this.schema, this.basis] = [call.schema, call.options.basis];
     this.selection = new Selection(call.options);
     this.reader = new ChunkReader(call.source, call.options, this.selection, call.job);
   }
 
+  /** Whether a later level would find no place in the basis. */
+  get needsLevels(): boolean {
+    return this.fixed && !this.reader.ended && this.selection.coders.some((coder) => typeof coder?.given === 'string');
+  }
+
   async next(): Promise<StreamedDesign | undefined> {
-    const { signature, options } = this.call;
+    const { signature } = this.call;
     const { coders } = this.selection;
     for (let chunk = await this.reader.next(); chunk; chunk = await this.reader.next()) {
       const { data, firstRow } = chunk;
       checkTarget(signature, data.y);
       const own = schemaOf(data, coders);
       const schema = own && this.schema ? unionOfLevels([this.schema, own]) : own;
-      if (this.fixed && JSON.stringify(schema) !== JSON.stringify(this.schema))
+      if (this.fixed && canonicalJson(schema) !== canonicalJson(this.schema))
         throw lateLevel(this.schema as Schema, schema as Schema);
       try {
-        const design = survey(designOf(oneHot(data, coders, schema), options.basis), true);
+        const design = survey(designOf(oneHot(data, coders, schema), this.basis), true);
         // Only Moments of the columns themselves can take in a new level.
-        [this.schema, this.fixed] = [schema, design.basis.kind !== 'identity'];
+        this.fixed = design.basis.kind !== 'identity';
+        [this.schema, this.basis] = [schema, design.basis];
         return { design, firstRow };
       } catch (error) {
         if (!(error instanceof GramianError && error.code === 'NO_ROWS')) throw error;

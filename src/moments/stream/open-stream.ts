@@ -1,5 +1,5 @@
 import { chooseRoute } from '../../backend/route.js';
-import type { Basis } from '../../basis/basis.js';
+import { type Basis, needsDomain } from '../../basis/basis.js';
 import { GramianError } from '../../errors.js';
 import { type Signature, splitArguments } from '../../input/call.js';
 import { Job } from '../../job/job.js';
@@ -8,14 +8,16 @@ import { climb } from '../ladder.js';
 import { checkWidth } from '../moments.js';
 import type { OpenRows } from '../open.js';
 import type { Attempt, Problem } from '../problem.js';
-import { type StreamCall, StreamDesigns } from './designs.js';
+import { changedStream, type StreamCall, StreamDesigns } from './designs.js';
+import { settled } from './settle.js';
 import { StreamLadder } from './stream-ladder.js';
 
 /** A stream that outlasts its first chunk is taken to have this many, when a backend is chosen. */
 const PRESUMED_CHUNKS = 32;
 
-function emptyStream({ reader, droppedRows }: StreamDesigns): GramianError {
-  if (reader.rows === 0) return new GramianError('NO_ROWS', 'The stream has no rows. Has it been read already?');
+function emptyStream({ reader, droppedRows }: StreamDesigns, source: unknown): GramianError {
+  const hint = typeof source === 'function' ? '' : ' Has it been read already?';
+  if (reader.rows === 0) return new GramianError('NO_ROWS', `The stream has no rows.${hint}`);
   const cause = droppedRows > 0 ? 'each has a missing value or a zero weight' : 'all weights are zero';
   return new GramianError('NO_ROWS', `No rows are left: ${cause}.`);
 }
@@ -30,19 +32,35 @@ export async function withStream<Options extends FitOptions & { basis?: Basis },
   if (y !== undefined) {
     throw new GramianError('STREAM', `${signature.caller} takes no y beside a stream. Yield batches of { x, y }.`);
   }
-  const call: StreamCall = { signature, source, options, job: new Job(options) };
-  const designs = new StreamDesigns(call);
+  const { basis } = options;
+  const reopens = typeof source === 'function';
+  let call: StreamCall = { signature, source, options, job: new Job(options) };
+  if (basis && needsDomain(basis)) {
+    const remedy = 'Give the basis a domain, or pass a function that reopens the stream';
+    const message = `A basis with a count is placed on all the rows, and this stream can be read only once. ${remedy}.`;
+    if (!reopens) throw new GramianError('STREAM', message, { option: 'basis' });
+    call = await settled(call, basis);
+  }
+  let designs = new StreamDesigns(call);
   try {
-    const first = await designs.next();
-    if (!first) throw emptyStream(designs);
+    let first = await designs.next();
+    if (basis && reopens && !call.schema && designs.needsLevels) {
+      designs.reader.close();
+      call = await settled(call, basis);
+      designs = new StreamDesigns(call);
+      first = await designs.next();
+    }
+    const { ended, rows } = designs.reader;
+    if (ended && rows !== (call.rows ?? rows)) throw changedStream(call.rows, rows);
+    if (!first) throw emptyStream(designs, source);
     const { design } = first;
     const { width, data } = design;
     checkWidth(width - 1);
 
     const solve = async <Solution extends Attempt>(problem: Problem<Solution>) => {
       const { split } = problem;
-      if (designs.reader.ended && first.firstRow === 0)
-        return climb(design, options, split ? { ...problem, split: (rows) => split(rows, 0) } : problem);
+      if (ended && first.firstRow === 0)
+        return climb(design, options, split ? { ...problem, split: (all) => split(all, 0) } : problem);
       const presumed = { ...design, data: { ...data, rows: data.rows * PRESUMED_CHUNKS } };
       const route = await chooseRoute(options, presumed, (width * width) / 2);
       return new StreamLadder(call, problem, route).climb(designs, first);

@@ -1,4 +1,3 @@
-import { onCommonLevels } from '../change-levels.js';
 import { mergeMoments } from '../merge.js';
 import type { Moments } from '../moments.js';
 
@@ -7,7 +6,7 @@ const NARROW = 64;
 const NARROW_FAN_IN = 64;
 
 function merged(parts: readonly Moments[]): Moments {
-  return parts.length === 1 ? parts[0] : mergeMoments(onCommonLevels(parts));
+  return parts.length === 1 ? parts[0] : mergeMoments(parts);
 }
 
 /**

@@ -11,7 +11,7 @@ import { forecastNoise } from '../forecast.js';
 import { type Gathered, gather } from '../gather.js';
 import { checkWidth, type Moments } from '../moments.js';
 import type { Attempt, Problem } from '../problem.js';
-import { type StreamCall, StreamDesigns, type StreamedDesign } from './designs.js';
+import { changedStream, type StreamCall, StreamDesigns, type StreamedDesign } from './designs.js';
 import { RunningTotal } from './running-total.js';
 
 /** How much harder the whole may prove than its rows so far. */
@@ -41,7 +41,9 @@ export class StreamLadder<Solution extends Attempt> {
     private readonly call: StreamCall,
     private readonly problem: Problem<Solution>,
     private readonly route: Route,
-  ) {}
+  ) {
+    this.totalRows = call.rows;
+  }
 
   async climb(designs: StreamDesigns, first: StreamedDesign): Promise<Solution> {
     const { call, route } = this;
@@ -96,10 +98,7 @@ export class StreamLadder<Solution extends Attempt> {
     }
     this.route.passes++;
     const { rows } = designs.reader;
-    if (rows !== (this.totalRows ?? rows) || !first) {
-      const found = `The stream had ${this.totalRows} rows, and ${rows} when it was opened again`;
-      throw new GramianError('STREAM', `${found}. The function must return a new stream of the same rows each time.`);
-    }
+    if (rows !== (this.totalRows ?? rows) || !first) throw changedStream(this.totalRows, rows);
     this.totalRows = rows;
     const moments = total();
     const aligned = (part?: Moments) => part && { ...onCommonLevels([part, moments])[0], precision: moments.precision };

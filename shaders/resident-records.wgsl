@@ -1,0 +1,101 @@
+// Turns stored floats into the records that basis.wgsl reads, with no loss that float64 on the host would not have.
+// In:  stored, raw float32 or float64 values; recipes, five pairs of words for each column to write (recipes.ts).
+// Out: records, `recordWidth` Fixed numbers a row, the last of which is the root of the row's weight.
+// A thread writes one value. One that is not finite zeroes its row's weight, so weights are written first.
+
+struct Parameters { rows: u32, columns: u32, firstRecipe: u32, firstStored: u32, firstRecord: u32, recordWidth: u32 }
+
+@group(0) @binding(0) var<uniform> parameters: Parameters;
+@group(0) @binding(1) var<storage, read> stored: array<u32>;
+@group(0) @binding(2) var<storage, read> recipes: array<vec2u>;
+@group(0) @binding(3) var<storage, read_write> records: array<vec2u>;
+
+#include "lib/fixed48.wgsl"
+
+const AFFINE = 0u;
+const INDICATOR = 1u;
+const ROOT = 2u;
+
+// ±mantissa·2^exponent. The mantissa is 0, or has bit 52 as its highest.
+struct Float { mantissa: vec2u, exponent: i32, negative: bool, finite: bool }
+
+// a·2^bits, truncated, for 0 ≤ a.
+fn scaled(a: vec2u, bits: i32) -> vec2u {
+  if (bits <= 0) { return shiftRight(a, u32(min(-bits, 63))); }
+  let left = u32(bits);
+  if (left >= 32u) { return vec2u(0u, a.x << (left - 32u)); }
+  return vec2u(a.x << left, (a.y << left) | (a.x >> (32u - left)));
+}
+
+fn normalized(mantissa: vec2u, exponent: i32, sign: u32, finite: bool) -> Float {
+  if (all(mantissa == vec2u())) { return Float(mantissa, 0, false, finite); }
+  let gap = i32(select(countLeadingZeros(mantissa.y), 32u + countLeadingZeros(mantissa.x), mantissa.y == 0u)) - 11;
+  return Float(scaled(mantissa, gap), exponent - gap, sign >= 0x80000000u, finite);
+}
+
+fn fromDouble(bits: vec2u) -> Float {
+  let field = (bits.y >> 20u) & 2047u;
+  let mantissa = vec2u(bits.x, (bits.y & 0xfffffu) | (min(field, 1u) << 20u));
+  return normalized(mantissa, i32(max(field, 1u)) - 1075, bits.y, field < 2047u);
+}
+
+fn fromSingle(bits: u32) -> Float {
+  let field = (bits >> 23u) & 255u;
+  return normalized(vec2u((bits & 0x7fffffu) | (min(field, 1u) << 23u), 0u), i32(max(field, 1u)) - 150, bits, field < 255u);
+}
+
+fn inUnits(value: Float, unit: i32) -> vec2u {
+  return negateIf(scaled(value.mantissa, value.exponent - unit), value.negative);
+}
+
+// The high half of a 128-bit product, less at most 2.
+fn highProduct(a: vec2u, b: vec2u) -> vec2u {
+  return add(fullProduct(a.y, b.y), add(vec2u(fullProduct(a.y, b.x).y, 0u), vec2u(fullProduct(a.x, b.y).y, 0u)));
+}
+
+// √(weight·2^scale), for a result of at most 1. Each Newton step doubles the 14 bits of the first guess at 1/√a.
+fn root(weight: Float, scale: i32) -> Fixed {
+  let exponent = weight.exponent + 52 + scale;
+  let a = scaled(weight.mantissa, (exponent & 1) - 4);
+  if (all(a == Fixed()) || all(a == ONE)) { return scaled(a, exponent >> 1u); }
+  var inverse = Fixed(0u, u32(0x1p24f * inverseSqrt(f32(a.y))));
+  for (var step = 0; step < 3; step++) {
+    inverse = shiftRight(multiply(inverse, subtract(ONE * 3u, multiply(multiply(a, inverse), inverse))), 1u);
+  }
+  return scaled(multiply(a, inverse), exponent >> 1u);
+}
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+  let index = id.y * groups.x * 64u + id.x;
+  let row = index / parameters.columns;
+  if (row >= parameters.rows) { return; }
+  let recipe = (parameters.firstRecipe + index % parameters.columns) * 5u;
+  let place = recipes[recipe];
+  let fields = recipes[recipe + 1u];
+  let kind = fields.x & 3u;
+  let record = (parameters.firstRecord + row) * parameters.recordWidth;
+  var result = recipes[recipe + 4u];
+
+  if (kind <= ROOT) {
+    let word = place.x + (parameters.firstStored + row) * place.y;
+    var value = fromSingle(stored[word]);
+    if ((fields.x & 4u) != 0u) { value = fromDouble(vec2u(stored[word], stored[word + 1u])); }
+    let given = fromDouble(recipes[recipe + 2u]);
+    let unit = bitcast<i32>(fields.y) >> 16u;
+    if (!value.finite) {
+      records[record + parameters.recordWidth - 1u] = Fixed();
+      result = Fixed();
+    } else if (kind == ROOT) {
+      result = root(value, unit);
+    } else if (kind == INDICATOR) {
+      let same = all(value.mantissa == given.mantissa) && value.exponent == given.exponent;
+      if (same && value.negative == given.negative) { result = recipes[recipe + 3u]; }
+    } else if (kind == AFFINE) {
+      let distance = subtract(inUnits(value, unit), inUnits(given, unit));
+      let product = highProduct(scaled(magnitude(distance), i32(fields.y & 255u)), recipes[recipe + 3u]);
+      result = add(result, negateIf(shiftRight(product, (fields.y >> 8u) & 255u), isNegative(distance)));
+    }
+  }
+  records[record + (fields.x >> 3u)] = result;
+}

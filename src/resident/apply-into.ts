@@ -1,0 +1,145 @@
+// Predictions and scores that stay on the GPU, for a renderer.
+import finishScores from '../../shaders/finish-scores.wgsl';
+import { type Design, plainDesign } from '../backend/design.js';
+import {
+  type ApplyOptions,
+  applyRules,
+  evaluateMap,
+  type LinearMap,
+  mapErrors,
+  readMapInputs,
+} from '../backend/linear-map.js';
+import { Route, shortfall } from '../backend/route.js';
+import { gpuContext } from '../backend/webgpu/device.js';
+import { GpuProducts } from '../backend/webgpu/products.js';
+import { type GpuSession, GpuUnsuitable, linearGroups } from '../backend/webgpu/session.js';
+import { GramianError } from '../errors.js';
+import { toDataset } from '../input/dataset.js';
+import type { MatrixInput, TableInput } from '../input/matrix.js';
+import { deviceOf, downloadingIfNeeded } from '../input/on-device.js';
+import { aNumber, checkOptions, invalidOption } from '../input/options.js';
+import { Job } from '../job/job.js';
+import { forwardMap, type PcaModel } from '../pca/model.js';
+import { Workspace } from '../simd/workspace.js';
+import { EnergyMeter } from './energy.js';
+import { checkBuffer, type DeviceBuffer, inSession } from './gpu-matrix.js';
+
+export interface ApplyIntoOptions extends Omit<ApplyOptions, 'backend'> {
+  /** Where the values start in the buffer, in bytes. */
+  offset?: number;
+}
+
+interface Target {
+  readonly buffer: GPUBuffer;
+  readonly offset: number;
+}
+
+const { backend: _, ...otherRules } = applyRules;
+const rules = { ...otherRules, offset: aNumber('a multiple of 4', (value) => value >= 0 && value % 4 === 0) };
+
+/** Returns the error that it leaves. */
+async function writeOnGpu(
+  session: GpuSession,
+  map: LinearMap,
+  design: Design,
+  target: Target,
+  job: Job,
+): Promise<number> {
+  const columns = map.offset.length;
+  const space = Workspace.borrow();
+  try {
+    const products = new GpuProducts(session, space, design, columns, false);
+    const [kernel, meter] = await Promise.all([session.kernel(finishScores), EnergyMeter.open(session, columns)]);
+    const [lines, outputs] = [session.buffer(columns * 8), session.buffer(products.blockRows * columns * 4)];
+    const squares = new Float64Array(columns);
+    let current: Float64Array | undefined;
+    const measure = async () => {
+      const { energy } = await meter.read();
+      for (const [k, norm] of current?.entries() ?? []) squares[k] += energy[k] * norm * norm;
+    };
+    const pass = await products.eachScores(map.vectors.hi, job, async ({ scores, stride, norms, rows, first }) => {
+      if (norms !== current) {
+        if (current) await measure();
+        const inRange = (norm: number, k: number) =>
+          norm === 0 || (norm > 1e-36 && norm < 1e28 && Math.abs(map.offset[k]) < 1e37);
+        if (!norms.every(inRange)) throw new GpuUnsuitable('the values are near the limits of float32');
+        const pairs = Float32Array.from([...norms].flatMap((norm, k) => [norm, map.offset[k]]));
+        session.scoped(() => session.write(lines, 0, pairs));
+        current = norms;
+      }
+      session.scoped(() => {
+        meter.add(scores, rows, stride, true);
+        session.dispatch(kernel, linearGroups(rows * columns), { rows, columns, stride }, { scores, lines, outputs });
+        session.copy(outputs, 0, target.buffer, target.offset + first * columns * 4, rows * columns * 4);
+        session.submit();
+      });
+    });
+    await measure();
+    return mapErrors(
+      map,
+      pass,
+      squares.map((sum) => Math.sqrt(sum / pass.count)),
+    ).strict;
+  } finally {
+    space.release();
+  }
+}
+
+async function applyInto(
+  caller: string,
+  map: LinearMap,
+  input: unknown,
+  into: DeviceBuffer,
+  options: ApplyIntoOptions,
+): Promise<void> {
+  checkOptions(caller, options, rules);
+  const job = new Job(options);
+  const x = readMapInputs(caller, map, input);
+  const { offset = 0, device = deviceOf(x) } = options;
+  if (!device) throw invalidOption(caller, 'device', 'the GPUDevice that made the buffer', undefined);
+  const cols = map.offset.length;
+  const target = { buffer: checkBuffer({ buffer: into, rows: x.rows, cols, offset }, 'COPY_DST'), offset };
+  if (x.rows === 0) return;
+  const context = await gpuContext(device as GPUDevice);
+  const design = plainDesign(toDataset({ x }, 'refuse'), map.basis);
+  design.shift.set(map.shift);
+  design.spread.set(map.spread);
+  const route = new Route(context, true);
+
+  const error = await route.tryGpu(() =>
+    inSession(context, (session) => writeOnGpu(session, map, design, target, job)),
+  );
+  if (error !== undefined) route.passes++;
+  if (error !== undefined && error <= job.tolerance) return options.onDiagnostics?.(route.diagnostics('f32', error));
+  route.leaveGpu(shortfall('f32', error ?? 1, job.tolerance));
+  const exact = new Float64Array(x.rows * cols);
+  const result = await evaluateMap(caller, map, design, route, job, exact);
+  const values = new Float32Array(exact);
+  if (!values.every(Number.isFinite))
+    throw new GramianError('OUT_OF_RANGE', `${caller} has a value too large for float32.`);
+  await inSession(context, (session) => {
+    session.scoped(() => session.write(target.buffer, offset, values));
+    return session.check();
+  });
+  options.onDiagnostics?.(route.diagnostics(result.precision, result.error));
+}
+
+/** Writes a model's predictions into a GPUBuffer as float32, one row for each row of x. */
+export function predictInto(
+  model: { predictor: LinearMap },
+  x: MatrixInput | TableInput,
+  buffer: DeviceBuffer,
+  options: ApplyIntoOptions = {},
+): Promise<void> {
+  return downloadingIfNeeded(() => applyInto('predictInto', model.predictor, x, buffer, options));
+}
+
+/** Writes a PCA's scores into a GPUBuffer as float32, one row for each row of x. */
+export function transformInto(
+  pca: PcaModel,
+  x: MatrixInput | TableInput,
+  buffer: DeviceBuffer,
+  options: ApplyIntoOptions = {},
+): Promise<void> {
+  return downloadingIfNeeded(() => applyInto('transformInto', forwardMap(pca), x, buffer, options));
+}
