@@ -2,7 +2,7 @@
 // leading block of Ba = b. An error e in Bᵢⱼ turns a kept component i towards one left out, j, by e/(λᵢ − λⱼ).
 import type { Noise } from '../backend/backend.js';
 import { cholesky, nonZeroIndices } from '../linalg/cholesky.js';
-import { combineRows, largestMagnitude, normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
+import { combineRows, largestMagnitude, normOfProducts, rowOf, sumOfProducts, transpose } from '../linalg/dense.js';
 import { eigen, eigenRounding } from '../linalg/eigen.js';
 import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
@@ -60,7 +60,8 @@ function rotationOf(moments: Moments, { components, scale }: PcrGoal): Rotation 
   const wanted = Math.min(asked ?? possible, possible);
   const kept = values.subarray(0, wanted).filter((value) => value > RANK_THRESHOLD ** 2 * values[0]).length;
   const directions = covariance.spread(vectors, covariance.second.size, covariance.factors);
-  const projected = size ? covariance.project(vectors) : vectors;
+  // A row's rounding is a share of its own variance, so the triangle that is read must come from the smaller ones.
+  const projected = size ? transpose(covariance.project(vectors), size) : vectors;
   return { covariance, values, valueErrors, vectors, directions, projected, wanted, kept };
 }
 

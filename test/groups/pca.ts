@@ -2,6 +2,8 @@ import { expect } from 'chai';
 import { accumulate, fitLinear, fitPca, fitPcr, gaussian, polynomial, solvePca, solvePcr, summarize } from 'gramian';
 import { Matrix, SingularValueDecomposition } from 'ml-matrix';
 import type { Case } from '../contract/case.ts';
+import { ExactLeastSquares } from '../oracle/least-squares.ts';
+import { coefficientError } from '../oracle/linear-errors.ts';
 import { range, toRows } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectError, expectWithin } from '../support/expect.ts';
 import { termsOf } from '../support/linear.ts';
@@ -100,6 +102,17 @@ export const pcrCases: Case[] = [
           6,
         );
       }
+    },
+  },
+  {
+    name: 'a nearly perfect fit on variances that span 18 digits has the exact least-squares coefficients',
+    async run({ options }) {
+      const random = new Random(6);
+      const x = random.mix(random.normalRows(40, 5), 1e9);
+      const y = random.linearTarget(x, 0);
+      const oracle = new ExactLeastSquares({ x, y });
+      const { coefficients, diagnostics } = await fitPcr(x, y, { ...options, components: 5 });
+      expect(coefficientError(oracle, oracle.solve([]), coefficients)).to.be.at.most(diagnostics.errorEstimate);
     },
   },
   {
