@@ -52,8 +52,8 @@ function resultOf({ outcomes, route, options }: Batch, keys: Keys): GroupedFits<
   for (const [index, key] of keys.list.entries()) {
     const outcome = outcomes[index] as LinearModel | GramianError;
     if (outcome instanceof GramianError) {
-      const { code, message, row, column } = outcome;
-      failures.push({ key, code, message, ...(row !== undefined && { row }), ...(column !== undefined && { column }) });
+      const { name: _, ...details } = outcome;
+      failures.push({ key, ...details, message: outcome.message } as GroupFailure);
     } else groups.push({ key, model: outcome });
   }
 

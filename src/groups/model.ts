@@ -2,6 +2,7 @@ import type { Diagnostics } from '../backend/diagnostics.js';
 import { type ErrorCode, GramianError, showValue } from '../errors.js';
 import type { MatrixInput, TableInput } from '../input/matrix.js';
 import { downloadingIfNeeded } from '../input/on-device.js';
+import type { Moments } from '../moments/moments.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
 import { type GroupKey, type KeyInput, toKey } from './keys.js';
 import { type PredictGroupsOptions, predictByKey } from './predict.js';
@@ -18,6 +19,8 @@ export interface GroupFailure {
   readonly message: string;
   readonly row?: number;
   readonly column?: number;
+  /** With `ACCURACY`: the group's Moments, which `solveLinear` can use. */
+  readonly moments?: Moments;
 }
 
 /** `errorEstimate` and `passes` are the largest of any group, and `precision` goes with that estimate. */
@@ -52,8 +55,8 @@ export class GroupedFits<Model extends LinearModel | MultiLinearModel = LinearMo
     const failure = this.failures.find((each) => each.key === toKey(key));
     const group = `Group ${showValue(toKey(key))}`;
     if (!failure) throw new GramianError('UNSEEN_LEVEL', `${group} was not in the data.`);
-    const { code, message, row, column } = failure;
-    throw new GramianError(code, `${group} could not be fitted. ${message}`, { row, column });
+    const { key: _, code, message, ...details } = failure;
+    throw new GramianError(code, `${group} could not be fitted. ${message}`, details);
   }
 
   /** Each row's value under the model of its own key. */

@@ -1,6 +1,7 @@
 // Groups whose rows pass only once. Each chunk adds to its groups' Moments, on a rung that can decide a rank.
 import type { Rung } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
+import { needsDomain } from '../basis/basis.js';
 import { GramianError } from '../errors.js';
 import { detached } from '../floats.js';
 import { checkTarget } from '../input/call.js';
@@ -19,7 +20,7 @@ import { type FitGroupsOptions, signature } from './options.js';
 import { SortedRows } from './sorted-rows.js';
 
 const CPU_RUNG: Rung = { precision: 'extended', slices: 2 };
-const REMEDY = 'Fit this group from memory, or with a ridge (alpha) or a larger tolerance.';
+const REMEDY = 'Fit this group from memory, or solve its moments with a ridge (alpha) or a larger tolerance.';
 
 /** Notes the keys of each batch that a reader takes its columns from. */
 class KeyedSelection extends Selection {
@@ -117,6 +118,11 @@ async function addChunk(batch: Batch, rows: SortedRows, totals: GroupTotals): Pr
 /** Gives every group of the stream its outcome. */
 export async function fitStream(batch: Batch, source: unknown, keys: Keys): Promise<void> {
   const { options, problem, job } = batch;
+  if (options.basis && needsDomain(options.basis)) {
+    const message =
+      'A basis that is placed by count needs a domain on a stream, so that every chunk gets the same one.';
+    throw new GramianError('INVALID_OPTION', `fitGroups: ${message}`, { option: 'basis' });
+  }
   const selection = new KeyedSelection(options, keys);
   const reader = new ChunkReader(source, options, selection, job);
   const totals = new GroupTotals();

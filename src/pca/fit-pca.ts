@@ -1,5 +1,5 @@
 import type { Design } from '../backend/design.js';
-import type { Basis } from '../basis/basis.js';
+import { type Basis, hasPolynomial } from '../basis/basis.js';
 import { GramianError } from '../errors.js';
 import type { Batches, MatrixInput, TableInput } from '../input/matrix.js';
 import { aBoolean, aNumber, checkOptions, invalidOption, oneOf, type Rules } from '../input/options.js';
@@ -168,11 +168,6 @@ async function fitRows(rows: OpenRows<FitPcaOptions>): Promise<PcaModel> {
   throw new GramianError('NOT_CONVERGED', `The ${settings.solver} solver did not converge. ${state}. ${advice}`, {
     partial: model,
   });
-}
-
-function hasPolynomial(part: unknown): boolean {
-  if (typeof part !== 'object' || part === null || ArrayBuffer.isView(part)) return false;
-  return ('kind' in part && part.kind === 'polynomial') || Object.values(part).some(hasPolynomial);
 }
 
 /** Moments hold a polynomial in Chebyshev form, whose components are not those of its powers. */

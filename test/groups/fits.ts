@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { fitGroups, type GroupedFits, polynomial } from 'gramian';
+import { bspline, fitGroups, fitLinear, type GroupedFits, type Moments, polynomial, solveLinear } from 'gramian';
 import type { Case, Context } from '../contract/case.ts';
 import type { LinearProblem } from '../oracle/least-squares.ts';
 import { range, toRows } from '../support/arrays.ts';
@@ -106,6 +106,31 @@ export const groupCases: Case[] = [
         context,
         (await checkedGroups(context, [curveProblem(30, basis), curveProblem(50, basis)])).diagnostics,
       );
+    },
+  },
+  {
+    name: "a basis given by count is placed on each group's rows, and needs a domain on a stream",
+    async run({ options }) {
+      const rows = range(60, (i) => ({ g: i & 1, x: i & 1 ? 100 + i : i / 7, y: Math.sin(i / 9) }));
+      const call = { target: 'y', features: ['x'], basis: bspline({ count: 5 }) };
+      const fits = await fitGroups(rows, { ...options, ...call, groupBy: 'g' });
+      for (const key of [0, 1]) {
+        const own = rows.filter(({ g }) => g === key);
+        expectClose(await fits.predict(own), await (await fitLinear(own, call)).predict(own));
+      }
+      await expectError(() => fitGroups(() => [rows], { ...call, groupBy: 'g' }), 'INVALID_OPTION', 'domain');
+    },
+  },
+  {
+    name: 'a group that misses the tolerance keeps its Moments',
+    async run({ options }) {
+      const years = range(40, (i) => 1980 + i);
+      const [x, groupBy] = [[...years, ...years.map((year) => year / 2000 - 1)], range(80, (i) => i < 40)];
+      const call = { ...options, groupBy, basis: polynomial({ degree: 12 }), alpha: 1 };
+      const fits = await fitGroups(x, x.map(Math.cos), call);
+      expect(fits.failures.map(({ key, code }) => [key, code])).to.deep.equal([[true, 'ACCURACY']]);
+      expect(fits.has(false)).to.equal(true);
+      expect(solveLinear(fits.failures[0].moments as Moments).count).to.equal(40);
     },
   },
   {

@@ -1,5 +1,16 @@
 import { expect } from 'chai';
-import { accumulate, fitLinear, fitPca, fitPcr, gaussian, polynomial, solvePca, solvePcr, summarize } from 'gramian';
+import {
+  accumulate,
+  fitLinear,
+  fitPca,
+  fitPcr,
+  gaussian,
+  join,
+  polynomial,
+  solvePca,
+  solvePcr,
+  summarize,
+} from 'gramian';
 import { Matrix, SingularValueDecomposition } from 'ml-matrix';
 import type { Case } from '../contract/case.ts';
 import { ExactLeastSquares } from '../oracle/least-squares.ts';
@@ -26,6 +37,16 @@ export const pcaCases: Case[] = [
       expectDigits(pca.noiseVariance, 1e-5, 6);
       const errors = await pca.reconstructionError(x, options);
       expectDigits(errors.reduce((sum, error) => sum + error) / 1499, 18e-5, 6);
+    },
+  },
+  {
+    name: 'f32 sums are kept where they give the noise variance',
+    backends: ['webgpu'],
+    async run({ options }) {
+      const x = new Random(7).rowsWithSpectrum(1500, 20, [9, 4, ...range(18, () => 0.25)]);
+      const pca = await fitPca(x, { ...options, components: 2, tolerance: 2e-5, solver: 'covariance' });
+      expect(pca.diagnostics.precision).to.equal('f32');
+      expectWithin(pca.noiseVariance, 0.25, 0.25 * 2e-5);
     },
   },
   {
@@ -75,6 +96,15 @@ export const pcaCases: Case[] = [
       const [x, y, basis] = [[1, 2, 3, 5], [1, 0, 1, 3], polynomial({ degree: 2 })];
       const moments = await accumulate(x, y, { basis });
       await expectError(() => solvePca(moments), 'INCOMPATIBLE_MOMENTS', 'polynomial');
+      const joined = await accumulate(
+        [
+          [1, 2],
+          [2, 0],
+          [3, 5],
+        ],
+        { basis: join([{ columns: 0 }, { columns: 1, basis }]) },
+      );
+      await expectError(() => solvePca(joined), 'INCOMPATIBLE_MOMENTS', 'polynomial');
       await expectError(() => solvePcr(moments, { components: 1 }), 'INCOMPATIBLE_MOMENTS', 'polynomial');
       await expectError(() => fitPcr(x, y, { basis, components: 1 }), 'INCOMPATIBLE_MOMENTS', 'polynomial');
     },
