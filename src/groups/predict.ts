@@ -9,9 +9,11 @@ import { toColumns } from '../input/columns.js';
 import { toDataset } from '../input/dataset.js';
 import type { Matrix } from '../input/matrix.js';
 import { aFunction, checkOptions, oneOf } from '../input/options.js';
+import { namedCell } from '../input/table.js';
 import { Job } from '../job/job.js';
 import { jobRules } from '../job/options.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
+import { rowsWithAbsentLevels } from './absent-levels.js';
 import { type GroupBy, groupByRule, Keys } from './keys.js';
 import type { GroupedFits } from './model.js';
 import { SortedRows } from './sorted-rows.js';
@@ -19,7 +21,7 @@ import { SortedRows } from './sorted-rows.js';
 export interface PredictGroupsOptions extends ApplyOptions {
   /** The column of keys, or one key a row. The default is the column that the fit had. */
   groupBy?: GroupBy;
-  /** Whether a row whose key has no model is an error, the default, or gets NaN. */
+  /** Whether a row whose key has no model, or whose level its group never had, is an error, the default, or gets NaN. */
   unknown?: 'error' | 'nan';
 }
 
@@ -57,11 +59,19 @@ export async function predictByKey(
     const rows = sorted.rowsOf(code);
     done += rows.length;
     if (!fits.has(key)) continue;
-    const map = fits.get(key).predictor;
+    const model = fits.get(key);
+    const map = model.predictor;
     const found = floats(rows.length * targets);
     const design = plainDesign(sorted.dataOf(code), map.basis);
     const own = await evaluateMap('predict', map, design, onCpu, quiet, found);
     if (own.error > worst.error) worst = own;
+    for (const absent of rowsWithAbsentLevels(model, design.data.x)) {
+      found.fill(Number.NaN, absent.row * targets, (absent.row + 1) * targets);
+      if (unknown === 'nan') continue;
+      const row = rows[absent.row];
+      const message = `${namedCell(absent.column, row)} is ${showValue(absent.level)}, which group ${showValue(key)} never had.`;
+      throw new GramianError('UNSEEN_LEVEL', `${message} ${ADVICE}.`, { row });
+    }
     for (let i = 0; i < rows.length; i++) {
       for (let t = 0; t < targets; t++) values[rows[i] * targets + t] = found[i * targets + t];
     }

@@ -250,6 +250,18 @@ export const groupCases: Case[] = [
     },
   },
   {
+    name: 'a level that a group never had is not predicted',
+    backends: ['cpu'],
+    async run({ options }) {
+      const table = { g: [0, 0, 0, 0, 1, 1, 1, 1], kind: [...'aabbbbcc'], y: [1, 1, 2, 2, 5, 5, 7, 7] };
+      const fits = await fitGroups(table, { ...options, target: 'y', groupBy: 'g' });
+      const fresh = { g: [0, 0, 0, 1, 1, 1], kind: [...'abcabc'] };
+      await expectError(() => fits.predict(fresh), 'UNSEEN_LEVEL', 'Row 2', '"c"', 'group 0');
+      const values = await fits.predict(fresh, { unknown: 'nan' });
+      expect(Array.from(values, Math.round)).to.deep.equal([1, 2, Number.NaN, Number.NaN, 5, 7]);
+    },
+  },
+  {
     name: 'keys may be dates, 64-bit integers and booleans, and text is not a number',
     backends: ['cpu'],
     async run({ options }) {
