@@ -167,7 +167,7 @@ function coefficientsOf({ system, fits }: Solved): Float64Array {
   return coefficients;
 }
 
-export function callerDeviations({ powers, reportedDeviation, moments }: System): Float64Array {
+function callerDeviations({ powers, reportedDeviation, moments }: System): Float64Array {
   const deviation = reportedDeviation.slice(0, moments.features);
   return powers ? scaleByUnits(powers, widen(deviation), 1).hi : deviation;
 }

@@ -55,6 +55,10 @@ const PROBLEMS: Record<string, () => LinearProblem> = {
   'more columns than rows': () => sample(8, 12),
   'a target of pure noise': () => ({ x: sample(50, 3).x, y: sample(50, 1, 1e3).y.map((value) => value / 1e3) }),
   'a perfect fit': () => ({ x: range(20, (k) => [k, k % 3]), y: range(20, (k) => 1e6 * k - 5e5 * (k % 3)) }),
+  'a target near 1e12, which the default prior holds near its mean': () => {
+    const { x, y } = sample(30, 2);
+    return { x, y: y.map((value) => 1e12 * value), weights: range(30, () => 1e6) };
+  },
   'a constant target': () => ({ x: sample(10, 2).x, y: range(10, () => 3) }),
   'weights that sum to 1': () => ({ ...sample(20, 4), weights: range(20, () => 0.05) }),
   'wide Gaussians': () => ({

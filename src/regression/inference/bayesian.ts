@@ -107,8 +107,9 @@ function toBayesianModel(evidence: Evidence, options: SolveBayesianOptions, reme
   const goal = goalOf(evidence.moments, options);
   requireAccuracy(evidence, goal.tolerance, remedy);
   const step = evidence.step as Step;
-  const solution = { ...step.solution, error: evidence.error };
-  return toModel(solution, { posterior: posteriorOf(step, goal) }) as BayesianLinearModel;
+  const model = toModel(step.solution, { posterior: posteriorOf(step, goal) }) as BayesianLinearModel;
+  model.diagnostics.errorEstimate = evidence.error;
+  return model;
 }
 
 /**

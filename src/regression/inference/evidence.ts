@@ -3,13 +3,13 @@
 // fixed point is the root of one function of log r. Each step is a Cholesky solve, which unlike a shared
 // eigendecomposition keeps its digits whatever the columns' units.
 import type { Noise } from '../../backend/backend.js';
-import { dot, normOfProducts, sumOfProducts } from '../../linalg/dense.js';
+import { combineRows, dot, normOfProducts, sumOfProducts } from '../../linalg/dense.js';
+import { fromScaled, solveUpper } from '../../linalg/triangle.js';
 import type { Moments } from '../../moments/moments.js';
 import type { Attempt } from '../../moments/problem.js';
 import { clamp, EPSILON_64, relative } from '../../numbers.js';
 import { widen } from '../../wide/wide.js';
 import type { Solved } from '../errors.js';
-import { callerDeviations } from '../model.js';
 import { type Solution, solveLeastSquares } from '../solution.js';
 import { callerCoefficients } from '../system.js';
 import { invertTriangle, toCallerRows } from './whitening.js';
@@ -98,24 +98,35 @@ function findRoot(evaluate: (logRidge: number) => Step | undefined, start: numbe
   return { step, slope };
 }
 
-/** The relative error of the two precisions, given that of the solution and the Moments' noise. */
-function precisionError(step: Step, goal: EvidenceGoal, error: number, momentsNoise: Noise): number {
-  const { solved, coefficients, gamma, residualSum } = step;
+/** Bounds on the errors of the residual sum and of ‖w‖². The contract's own are too coarse where either is tiny. */
+function sumErrors({ solved, root, coefficients }: Step, momentsNoise: Noise): [number, number] {
   const { system, factor, fits } = solved;
+  const { triangle, rounding } = factor;
   const { features, weight } = system.moments;
-  const total = weight.hi[0];
   const { products, values } = system.second.noiseFrom(momentsNoise);
-
-  // The contract's bound on the residual sum has a floor, which is too coarse for α in a nearly perfect fit.
   const terms = Float64Array.of(...fits[0].weights.hi, 1);
-  const ofValues = sumOfProducts(terms, values);
-  const ofProducts =
-    normOfProducts(terms, products) ** 2 + factor.rounding * normOfProducts(terms, system.deviation) ** 2;
-  const ofResidual = total * (ofProducts + ofValues * (ofValues + 2 * Math.sqrt(residualSum / total)));
+  const residual = Math.sqrt(fits[0].residualSquare);
+  const [byProducts, byValues] = [normOfProducts(terms, products), sumOfProducts(terms, values)];
+  const ofResidual =
+    byProducts ** 2 + byValues * (byValues + 2 * residual) + rounding * normOfProducts(terms, system.deviation) ** 2;
 
-  const deviations = callerDeviations(system);
-  const size = Math.max(system.deviation[features], ...coefficients.map((w, j) => Math.abs(w) * deviations[j]));
-  const ofSquares = 2 * error * size * coefficients.reduce((sum, w, j) => sum + (w && Math.abs(w) / deviations[j]), 0);
+  // An error in the normal equations moves ‖w‖² by twice its product with this vector.
+  const along = features > 0 ? combineRows(coefficients, root, features) : root;
+  const response = fromScaled(triangle, solveUpper(triangle, along), new Float64Array(features));
+  const ofSquares =
+    normOfProducts(response, products) * byProducts +
+    sumOfProducts(response, system.deviation) * byValues +
+    sumOfProducts(response, values) * residual +
+    rounding * normOfProducts(response, triangle.deviation) * normOfProducts(fits[0].weights.hi, triangle.deviation);
+  return [weight.hi[0] * ofResidual, 2 * ofSquares];
+}
+
+/** The relative error of the two precisions, given that of the solution and the Moments' noise. */
+function precisionError(step: Step, goal: EvidenceGoal, error: number, noise: Noise): number {
+  const { solved, coefficients, gamma, residualSum } = step;
+  const { features, weight } = solved.system.moments;
+  const total = weight.hi[0];
+  const [ofResidual, ofSquares] = sumErrors(step, noise);
   const ofGamma = error * Math.min(gamma, features - gamma) + 4 * EPSILON_64 * features;
   return Math.max(
     relative(ofGamma, gamma + 2 * goal.coefficientPrior.shape),

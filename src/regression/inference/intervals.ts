@@ -12,7 +12,7 @@ import { criticalValue, DEFAULT_LEVEL, levelRule } from './distributions.js';
 import { centeredOutputs, mapOf, predictionOutputs, whitenedOutputs } from './outputs.js';
 import { Sweep, squaredLength } from './sweep.js';
 import { checkModel, degreesOfFreedom, requireClassicalErrors, shapedLike, targetsOf } from './targets.js';
-import { whiteningOf } from './whitening.js';
+import { whiteningErrorOf, whiteningOf } from './whitening.js';
 
 export interface IntervalOptions extends ApplyOptions {
   /** The intervals' coverage. The default is 0.95. */
@@ -56,10 +56,10 @@ function weightsOf(input: unknown, x: Table, { weights }: IntervalOptions): Floa
   return readFinite(table);
 }
 
-function checkInverse({ inference, diagnostics }: AnyLinearModel, tolerance: number): void {
+function checkInverse(model: AnyLinearModel, tolerance: number): void {
   // A standard error has half the relative error of its square.
-  const error = inference.inverseError / 2;
-  if (error <= Math.max(tolerance, diagnostics.errorEstimate)) return;
+  const error = whiteningErrorOf(model) / 2;
+  if (error <= Math.max(tolerance, model.diagnostics.errorEstimate)) return;
   const found = `The design is so ill-conditioned that these standard errors may be off by ${error.toExponential(1)}.`;
   const remedy = 'Raise the tolerance here, or fit with a smaller one or with fewer basis functions.';
   throw new GramianError('ACCURACY', `${found} ${remedy}`);
@@ -112,9 +112,10 @@ export async function predictIntervals(
     await sweep.read(toDataset({ x }, 'refuse'), x.rows, ({ rows, values, places }) => {
       for (let row = 0, from = 0; row < rows; row++, from += cols) {
         const square = squaredLength(values, from, rank);
-        const determined = cols === rank + targets || constraints.holdAt(values, from + rank + targets, square ** 0.5);
+        const determined = cols === rank + targets || constraints.holdAt(values, from + rank + targets, Math.sqrt(square));
         const variance = (ofIntercept + square) / weightSum;
-        const [ofMean, ofNew] = [Math.sqrt(variance), Math.sqrt(variance + (weights ? 1 / weights[places[row]] : 1))];
+        const ofMean = Math.sqrt(variance);
+        const ofNew = Math.sqrt(variance + (weights ? 1 / weights[places[row]] : 1));
         for (let target = 0, to = places[row] * targets; target < targets; target++, to++) {
           mean[to] = values[from + rank + target];
           standardError[to] = determined ? deviations[target] * ofMean : Number.POSITIVE_INFINITY;

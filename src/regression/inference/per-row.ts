@@ -61,10 +61,11 @@ export async function residuals(fitted: object, ...data: unknown[]): Promise<unk
 export function leverage(model: AnyLinearModel, ...data: FittedData<SecondPassOptions>): Promise<Float64Array>;
 export async function leverage(model: AnyLinearModel, ...data: unknown[]) {
   const rows = new FittedRows('leverage', model, data, secondPassRules);
-  if (model.l1Ratio !== undefined || model.components !== undefined) {
-    throw new GramianError('UNSUPPORTED', 'leverage takes a least-squares, ridge or Bayesian fit, and no other.');
+  const { weightSum, triangle } = model.inference;
+  if (model.alpha * (model.l1Ratio ?? 0) > 0 || triangle.upper.length !== triangle.kept.length ** 2) {
+    const message = 'leverage needs a model that was solved from its normal equations: least squares, ridge or Bayesian.';
+    throw new GramianError('UNSUPPORTED', message);
   }
-  const { weightSum } = model.inference;
   const reader = (layout: Layout) =>
     perRow(1, (block, into) => {
       for (let row = 0; row < block.rows; row++) into[block.places[row]] = leverageAt(block, row, layout, weightSum);

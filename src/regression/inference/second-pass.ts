@@ -14,7 +14,7 @@ import { differentData, type FittedRows } from './fitted-rows.js';
 import { mapOf, ONE, residualOutputs, targetScales, whitenedOutputs } from './outputs.js';
 import { type Block, Sweep } from './sweep.js';
 import { restrictionOf, targetsOf } from './targets.js';
-import { invertTriangle } from './whitening.js';
+import { invertTriangle, whiteningErrorOf } from './whitening.js';
 
 const MOST_PASSES = 3;
 /** How many times its error estimate a sum may be off before the data count as different. */
@@ -61,22 +61,22 @@ function block(products: Float64Array, cols: number, row: number, from: number, 
 }
 
 /** ‖mean uuᵀ − I‖. */
-function whiteningError(products: Float64Array, { parameters, cols }: Layout): number {
+function distanceFromWhite(products: Float64Array, { parameters, cols }: Layout): number {
   return largestEigenvalue(parameters, (v) => v.set(v.map((value, i) => dot(v, products.subarray(i * cols)) - value)));
 }
 
 function checkSums({ caller, model }: FittedRows, products: Float64Array, layout: Layout, rounding: number): void {
   const { parameters, targets, cols } = layout;
-  const { weightSum, inverseError } = model.inference;
+  const { weightSum } = model.inference;
   const slack = MARGIN * (model.diagnostics.errorEstimate + rounding + RESOLUTION);
-  const whiteningSlack = slack + MARGIN * inverseError;
+  const whiteningSlack = slack + MARGIN * whiteningErrorOf(model);
   // A penalty leaves the residuals correlated with the columns, and only their means are known.
   const known = restrictionOf(model) ? Number(model.hasIntercept) : parameters;
   const fail = (finding: string) => {
     throw differentData(caller, finding);
   };
   const means = model.hasIntercept ? norm(block(products, cols, 0, 1, parameters - 1)) : 0;
-  if (!(Math.max(means, whiteningError(products, { ...layout, parameters: known })) <= whiteningSlack)) {
+  if (!(Math.max(means, distanceFromWhite(products, { ...layout, parameters: known })) <= whiteningSlack)) {
     fail('the means or covariances of x differ');
   }
   const scales = targetScales(model);
@@ -151,7 +151,7 @@ export async function secondPass<Result>(rows: FittedRows, plan: Plan<Result>): 
     const reader = plan.reader(layout);
     const products = await measure(rows, sweep, layout, reader);
     if (passes === 1) checkSums(rows, products, layout, sweep.error);
-    const ofWhitening = correctable ? whiteningError(products, layout) : whitening ? model.inference.inverseError : 0;
+    const ofWhitening = correctable ? distanceFromWhite(products, layout) : whitening ? whiteningErrorOf(model) : 0;
     const drift = Array.from(yardsticks, (_, k) => norm(block(products, cols, parameters + k, 0, parameters)));
     const { result, error } = reader.finish({ products, error: Math.max(sweep.error, ofWhitening), drift, carry });
     if (error <= tolerance) {

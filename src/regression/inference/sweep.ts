@@ -36,6 +36,10 @@ function readRows(table: Table, start: number, count: number): Float64Array {
 /** Writes the rows from `start` that count, and their weights, and returns how many they are. */
 function selectRows(data: Dataset, start: number, count: number, places: Int32Array, weights?: Float64Array): number {
   const drops = data.missing === 'drop';
+  if (!weights && !drops) {
+    for (let row = 0; row < count; row++) places[row] = start + row;
+    return count;
+  }
   if (weights) data.weights?.copyRows(start, count, weights, 0);
   const absent = new Uint8Array(count);
   for (const table of drops ? [data.x, data.y as Table] : []) {
@@ -58,7 +62,15 @@ function selectRows(data: Dataset, start: number, count: number, places: Int32Ar
 /** The sum of the squares of `count` values from `start`. */
 export function squaredLength(values: Float64Array, start: number, count: number): number {
   let sum = 0;
-  for (let at = start, end = start + count; at < end; at++) sum += values[at] * values[at];
+  let at = start;
+  for (const last = start + count - 4; at <= last; at += 4) {
+    const a = values[at];
+    const b = values[at + 1];
+    const c = values[at + 2];
+    const d = values[at + 3];
+    sum += a * a + b * b + (c * c + d * d);
+  }
+  for (; at < start + count; at++) sum += values[at] * values[at];
   return sum;
 }
 

@@ -1,8 +1,9 @@
 // Coordinates q = T(φ − centre) in which the fitted columns have no correlation and unit size. Every variance of a
 // linear model is a squared length there, which cannot cancel as φᵀA⁻¹φ does.
 import { cholesky } from '../../linalg/cholesky.js';
-import { dot, norm, rowOf, transpose, transposeWide } from '../../linalg/dense.js';
+import { norm, rowOf, transpose, transposeWide } from '../../linalg/dense.js';
 import type { Triangle } from '../../linalg/triangle.js';
+import { EPSILON_64 } from '../../numbers.js';
 import { copyWide, dotRowsWide, type WideArray, widen } from '../../wide/wide.js';
 import { type Powers, powersOf } from '../coordinates.js';
 import { type AnyLinearModel, TRIANGLE_CONDITION } from '../model.js';
@@ -12,14 +13,22 @@ import { callerCoefficients, type System } from '../system.js';
 export function invertTriangle({ kept, deviation, upper }: Triangle): Float64Array {
   const rank = kept.length;
   const inverse = new Float64Array(rank * rank);
-  for (let k = 0; k < rank; k++) {
-    const row = rowOf(inverse, k, rank);
-    for (let i = k; i >= 0; i--) {
-      const known = dot(row.subarray(i + 1, k + 1), upper.subarray(i * rank + i + 1));
-      row[i] = (Number(i === k) - known) / upper[i * rank + i];
+  // Two rows at a time share each load of R. With an odd rank the last is solved twice.
+  for (let k = 0; k < rank; k += 2) {
+    const next = Math.min(k + 1, rank - 1);
+    const [one, other] = [k * rank, next * rank];
+    for (let i = next; i >= 0; i--) {
+      const row = i * rank;
+      let [ofOne, ofOther] = [Number(i === k), Number(i === next)];
+      for (let j = i + 1; j <= next; j++) {
+        ofOne -= upper[row + j] * inverse[one + j];
+        ofOther -= upper[row + j] * inverse[other + j];
+      }
+      inverse[one + i] = ofOne / upper[row + i];
+      inverse[other + i] = ofOther / upper[row + i];
     }
-    for (let i = 0; i <= k; i++) row[i] /= deviation[kept[i]];
   }
+  for (let k = 0; k < rank; k++) for (let i = 0; i <= k; i++) inverse[k * rank + i] /= deviation[kept[i]];
   return inverse;
 }
 
@@ -37,7 +46,7 @@ export function productsWithKept(keptRows: WideArray, features: number, columns:
 }
 
 /** T on the kept columns. An ill-conditioned one is corrected by the factor of TATᵀ, which is nearly the identity. */
-export function whiteningOf({ inference, diagnostics }: Pick<AnyLinearModel, 'inference' | 'diagnostics'>): WideArray {
+export function whiteningOf({ inference, diagnostics }: AnyLinearModel): WideArray {
   const { triangle, keptRows } = inference;
   const { kept, deviation } = triangle;
   const rank = kept.length;
@@ -46,6 +55,11 @@ export function whiteningOf({ inference, diagnostics }: Pick<AnyLinearModel, 'in
   const matrix = productsWithKept(keptRows, deviation.length, kept);
   const factor = cholesky(dotRowsWide(dotRowsWide(rough, matrix, rank), rough, rank).hi, rank, rank);
   return factor ? dotRowsWide(widen(invertTriangle(factor.triangle)), transposeWide(rough, rank), rank) : rough;
+}
+
+/** The relative error of a squared length in those coordinates. */
+export function whiteningErrorOf({ inference, diagnostics: { condition } }: AnyLinearModel): number {
+  return inference.inverseError + 4 * EPSILON_64 * (condition <= TRIANGLE_CONDITION ? condition : 1);
 }
 
 /** Rows over the kept columns as rows over all of them. */
