@@ -24,7 +24,7 @@ function sample(rows: number, cols: number, noise = 0.5) {
 }
 
 /** Bishop's updates (3.91), (3.92) and (3.95), made exactly at the model's ridge, give back the model's precisions. */
-function expectFixedPoint(model: BayesianLinearModel, problem: LinearProblem, digits: number): void {
+export function expectFixedPoint(model: BayesianLinearModel, problem: LinearProblem, digits: number): void {
   const exact = new ExactInference({ ...problem, alpha: model.alpha });
   const [, ...w] = exact.terms.map(toNumber);
   const total = problem.weights?.reduce((sum, weight) => sum + weight) ?? problem.y.length;

@@ -1,9 +1,18 @@
-import { leverage, predictIntervals, residuals, type Summary, summarize, summarizeRobust } from 'gramian';
+import {
+  type Basis,
+  fitLinear,
+  leverage,
+  predictIntervals,
+  residuals,
+  type Summary,
+  summarize,
+  summarizeRobust,
+} from 'gramian';
 import type { Context } from '../contract/case.ts';
 import type { LinearProblem } from '../oracle/least-squares.ts';
 import { toNumber } from '../oracle/real.ts';
 import { expectDigits, expectWithin } from '../support/expect.ts';
-import { fitProblem } from '../support/linear.ts';
+import { toBasis } from '../support/linear.ts';
 import { ExactInference } from './oracle.ts';
 
 export function errorsOf({ terms }: Summary): (number | null)[] {
@@ -11,12 +20,16 @@ export function errorsOf({ terms }: Summary): (number | null)[] {
 }
 
 /** Every result of the second pass, and intervals at the first rows and between them, against exact arithmetic. */
-export async function expectExactInference({ backend, options }: Context, problem: LinearProblem): Promise<void> {
+export async function expectExactInference(
+  { backend, options }: Context,
+  problem: LinearProblem,
+  basis: Basis = toBasis(problem.basis),
+): Promise<void> {
   const digits = backend === 'cpu' ? 8 : 6;
-  const { x, y, weights } = problem;
+  const { x, y, weights, intercept } = problem;
   const again = { ...options, weights, tolerance: 10 ** -digits };
-  const exact = new ExactInference(problem);
-  const model = await fitProblem(problem, options);
+  const model = await fitLinear(x, y, { ...options, weights, intercept, basis });
+  const exact = new ExactInference({ ...problem, basis: { kind: 'placed', basis: model.basis } });
   expectDigits(errorsOf(summarize(model)), exact.classicalErrors(), digits, 'classical errors');
   expectDigits(errorsOf(await summarizeRobust(model, x, y, again)), exact.robustErrors(2), digits, 'HC3');
   expectDigits(await leverage(model, x, y, again), exact.leverage.map(toNumber), digits, 'leverage');

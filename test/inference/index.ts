@@ -1,4 +1,5 @@
 import { type Case, topic } from '../contract/case.ts';
+import { basisCases } from './bases.ts';
 import { bayesianCases } from './bayesian.ts';
 import { intervalCases } from './intervals.ts';
 import { secondPassCases } from './second-pass.ts';
@@ -9,4 +10,5 @@ export const inferenceContract: Case[] = topic('inference', [
   ...secondPassCases,
   ...intervalCases,
   ...bayesianCases,
+  ...basisCases,
 ]);

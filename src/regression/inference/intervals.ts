@@ -112,7 +112,8 @@ export async function predictIntervals(
     await sweep.read(toDataset({ x }, 'refuse'), x.rows, ({ rows, values, places }) => {
       for (let row = 0, from = 0; row < rows; row++, from += cols) {
         const square = squaredLength(values, from, rank);
-        const determined = cols === rank + targets || constraints.holdAt(values, from + rank + targets, Math.sqrt(square));
+        const determined =
+          cols === rank + targets || constraints.holdAt(values, from + rank + targets, Math.sqrt(square));
         const variance = (ofIntercept + square) / weightSum;
         const ofMean = Math.sqrt(variance);
         const ofNew = Math.sqrt(variance + (weights ? 1 / weights[places[row]] : 1));

@@ -63,7 +63,8 @@ export async function leverage(model: AnyLinearModel, ...data: unknown[]) {
   const rows = new FittedRows('leverage', model, data, secondPassRules);
   const { weightSum, triangle } = model.inference;
   if (model.alpha * (model.l1Ratio ?? 0) > 0 || triangle.upper.length !== triangle.kept.length ** 2) {
-    const message = 'leverage needs a model that was solved from its normal equations: least squares, ridge or Bayesian.';
+    const message =
+      'leverage needs a model that was solved from its normal equations: least squares, ridge or Bayesian.';
     throw new GramianError('UNSUPPORTED', message);
   }
   const reader = (layout: Layout) =>
