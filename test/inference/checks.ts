@@ -23,7 +23,7 @@ export function errorsOf({ terms }: Summary): (number | null)[] {
 export async function expectExactInference(
   { backend, options }: Context,
   problem: LinearProblem,
-  basis: Basis = toBasis(problem.basis),
+  basis: Basis | undefined = toBasis(problem.basis),
 ): Promise<void> {
   const digits = backend === 'cpu' ? 8 : 6;
   const { x, y, weights, intercept } = problem;
