@@ -2,6 +2,9 @@ import { expect } from '@playwright/test';
 
 const closeTo = (...values: number[]) => values.map((value) => expect.closeTo(value, 4));
 
+/** What app/large.js reports. */
+export const expectedLarge = closeTo(1, 2, 0);
+
 /** What app/fit.js reports when it has run on this backend. */
 export function expectedReport(backend: string) {
   return {

@@ -1,5 +1,6 @@
 import { load } from 'gramian';
 import { report } from './fit.js';
+import { reportLarge } from './large.js';
 
 /** The models cross back as structured clones. */
 async function fitInWorker(backend) {
@@ -14,7 +15,8 @@ async function fitInWorker(backend) {
 }
 
 const query = new URLSearchParams(location.search);
-report(query.get('backend'), query.get('thread') === 'worker' ? fitInWorker : undefined).then((text) => {
+const fitModels = query.get('thread') === 'worker' ? fitInWorker : undefined;
+(query.has('large') ? reportLarge() : report(query.get('backend'), fitModels)).then((text) => {
   document.querySelector('output').textContent = text;
   console.log(`${location.search} gave ${text}`);
 });

@@ -6,14 +6,18 @@ import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { findBrowser } from '../../scripts/browsers.ts';
 import { condaTools } from '../../scripts/conda-tools.ts';
-import { expectedReport } from '../expected.ts';
+import { expectedLarge, expectedReport } from '../expected.ts';
 import { test } from '../install.ts';
 import { RUNS, serving } from '../page.ts';
 import { withoutBundler } from './sites.ts';
 
 const PREFERENCES = ['dom.webgpu.enabled', 'gfx.webgpu.ignore-blocklist', 'devtools.console.stdout.content'];
+const runs = [
+  ...RUNS.map(({ query, backend }) => ({ query, expected: expectedReport(backend) })),
+  { query: '?large', expected: expectedLarge },
+];
 
-test('Firefox fits on both backends, in the page and in a worker', async ({ app }) => {
+test('Firefox fits on both backends, in the page and in a worker, and a large job', async ({ app }) => {
   const executable = findBrowser('FIREFOX_PATH', ['firefox-esr', 'firefox']);
   if (!executable) throw new Error('Firefox was not found. Install it, or set FIREFOX_PATH.');
   const profile = mkdtempSync(join(app, 'profile-'));
@@ -23,7 +27,7 @@ test('Firefox fits on both backends, in the page and in a worker', async ({ app 
   await serving(withoutBundler(app), async (url) => {
     // The debugging port brings Firefox's settings for automation, which stop its updates and telemetry.
     const flags = ['--headless', '--no-remote', '--profile', profile, '--remote-debugging-port', '0'];
-    const firefox = spawn(executable, [...flags, ...RUNS.map(({ query }) => url + query)], { env });
+    const firefox = spawn(executable, [...flags, ...runs.map(({ query }) => url + query)], { env });
     const exited = once(firefox, 'close');
     let printed = '';
     for (const stream of [firefox.stdout, firefox.stderr])
@@ -31,11 +35,11 @@ test('Firefox fits on both backends, in the page and in a worker', async ({ app 
         printed += text;
       });
     try {
-      for (const { query, backend } of RUNS) {
+      for (const { query, expected } of runs) {
         const start = `console.log: "${query} gave `;
         await expect.poll(() => printed.slice(0, printed.lastIndexOf('\n'))).toContain(start);
         const [quoted] = printed.split(start)[1].split('\n');
-        expect(JSON.parse(JSON.parse(`"${quoted}`)), query).toEqual(expectedReport(backend));
+        expect(JSON.parse(JSON.parse(`"${quoted}`)), query).toEqual(expected);
       }
     } finally {
       firefox.kill();

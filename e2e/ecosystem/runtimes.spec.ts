@@ -1,15 +1,19 @@
 import { expect } from '@playwright/test';
 import { build, createServer, type InlineConfig } from 'vite';
 import { condaTools } from '../../scripts/conda-tools.ts';
-import { expectedReport } from '../expected.ts';
+import { expectedLarge, expectedReport } from '../expected.ts';
 import { printedBy, test } from '../install.ts';
 
-test('Deno fits on both backends, and the CPU needs no permission', ({ app }) => {
+test('Deno fits on both backends and a large job, with no permissions, and then exits', ({ app }) => {
   const { deno, lavapipeEnv } = condaTools();
-  for (const backend of ['cpu', 'webgpu']) {
-    const env = { ...lavapipeEnv, DENO_NO_UPDATE_CHECK: '1' };
-    expect(printedBy(app, deno, ['run', '--no-prompt', 'node.js', backend], env)).toEqual(expectedReport(backend));
-  }
+  const run = (job: string) =>
+    printedBy(app, deno, ['run', '--no-prompt', 'node.js', job], { ...lavapipeEnv, DENO_NO_UPDATE_CHECK: '1' });
+  for (const backend of ['cpu', 'webgpu']) expect(run(backend)).toEqual(expectedReport(backend));
+  expect(run('large')).toEqual(expectedLarge);
+});
+
+test('Node exits after a large job', ({ app }) => {
+  expect(printedBy(app, process.execPath, ['node.js', 'large'])).toEqual(expectedLarge);
 });
 
 test('importing on a server adds no global, and starts no WebAssembly, worker or GPU', ({ app }) => {

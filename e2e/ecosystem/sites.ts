@@ -44,7 +44,7 @@ export async function withEsbuild(app: string): Promise<string> {
 export function withoutBundler(app: string): string {
   const site = newSite(app, 'plain');
   cpSync(join(app, 'node_modules/gramian/dist/browser'), site, { recursive: true });
-  for (const name of ['page.js', 'worker.js', 'fit.js']) {
+  for (const name of ['page.js', 'worker.js', 'fit.js', 'large.js']) {
     const code = readFileSync(join(app, name), 'utf8');
     writeFileSync(join(site, name), code.replace(/from '(?:gramian\/)?(gramian|io)'/g, "from './$1.js'"));
   }
