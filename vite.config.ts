@@ -2,13 +2,14 @@ import { readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
 import { assemblyScriptPlugin } from './scripts/assemblyscript-plugin.ts';
 import { LICENSE_LIST, licensesPlugin } from './scripts/licenses-plugin.ts';
+import { stdlibPlugin } from './scripts/stdlib-plugin.ts';
 import { wgslPlugin } from './scripts/wgsl-plugin.ts';
 import { workerPlugin } from './scripts/worker-plugin.ts';
 
 const { dependencies } = JSON.parse(readFileSync(new URL('package.json', import.meta.url), 'utf8'));
 
 export default defineConfig({
-  plugins: [wgslPlugin(), assemblyScriptPlugin(), workerPlugin(), licensesPlugin()],
+  plugins: [wgslPlugin(), assemblyScriptPlugin(), workerPlugin(), stdlibPlugin(), licensesPlugin()],
   build: { target: 'es2022' },
   builder: {},
   environments: {
@@ -18,7 +19,12 @@ export default defineConfig({
         minify: false,
         lib: { entry: ['src/index.ts', 'src/io/index.ts'], formats: ['es'] },
         rolldownOptions: {
-          external: [/^node:/, ...Object.keys(dependencies).map((name) => new RegExp(`^${name}(/|$)`))],
+          external: [
+            /^node:/,
+            ...Object.keys(dependencies)
+              .filter((name) => !name.startsWith('@stdlib'))
+              .map((name) => new RegExp(`^${name}(/|$)`)),
+          ],
           output: { preserveModules: true, preserveModulesRoot: 'src', entryFileNames: '[name].js' },
         },
       },

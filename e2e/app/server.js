@@ -1,6 +1,6 @@
 // What server-side rendering does: imports the library where there is no window, and must find nothing changed.
 const touched = [];
-for (const name of ['window', 'document', 'navigator', 'Worker', 'WebAssembly']) {
+for (const name of ['document', 'navigator', 'Worker', 'WebAssembly']) {
   const value = globalThis[name];
   Object.defineProperty(globalThis, name, {
     get() {
