@@ -1,46 +1,107 @@
-// --basis name:settings
-import type { Basis } from '../basis/basis.js';
+// --basis name:settings@columns
+import { type Basis, needsDomain, place } from '../basis/basis.js';
+import { bspline } from '../basis/bspline.js';
+import { fourier } from '../basis/fourier.js';
 import { gaussian } from '../basis/gaussian.js';
 import { identity } from '../basis/identity.js';
+import { join } from '../basis/join.js';
+import { isRange, type Range } from '../basis/kind.js';
+import type { SimpleBasis } from '../basis/kinds.js';
 import { polynomial } from '../basis/polynomial.js';
+import { randomFourier } from '../basis/random-fourier.js';
 import { sigmoid } from '../basis/sigmoid.js';
 import { showValue } from '../errors.js';
+import { sourceColumns } from '../input/schema.js';
 import { usageError } from './failure.js';
+import { someNames } from './flags.js';
 
 export interface BasisFlags {
   features?: string[];
+  categories?: string[];
   levels?: Record<string, string[]>;
   basis?: string[];
+  range?: Record<string, number[]>;
 }
 
 /** Each basis, with the setting that needs no name. */
-const BASES = new Map<string, [make: (settings: never) => Basis, first: string]>([
+const BASES = new Map<string, [make: (settings: never) => SimpleBasis, first: string]>([
   ['identity', [identity, '']],
   ['polynomial', [polynomial, 'degree']],
+  ['bspline', [bspline, 'count']],
   ['gaussian', [gaussian, 'count']],
   ['sigmoid', [sigmoid, 'count']],
+  ['fourier', [fourier, 'period']],
+  ['randomFourier', [randomFourier, 'count']],
 ]);
 
 export const BASIS_HELP = `
-Bases:
-  polynomial:3`;
+A basis is NAME:SETTINGS, for all the features, or NAME:SETTINGS@COLUMNS:
+  polynomial:3                 degree 3
+  bspline:8@hour               8 cubic splines of hour
+  gaussian:20,width=0.5        20 Gaussians; sigmoid is alike
+  fourier:24,harmonics=3@hour  a period of 24
+  randomFourier:500,width=2    500 random features
+A feature that no basis names is used as it stands.`;
 
 function settingsOf(text: string, first: string): object {
   const named = /^[-+.\d]/.test(text) ? `${first}=${text}` : text;
+  const asJson = (word: string) =>
+    /^(true|false)$/.test(word) ? word : JSON.stringify(Number.isNaN(Number(word)) ? word : Number(word));
   try {
-    return JSON.parse(`{${named.replace(/(\w+)\s*=/g, '"$1":').replace(/(?<!\d)\.(?=\d)/g, '0.')}}`);
+    return JSON.parse(`{${named.replace(/[^\s,=[\]]+/g, asJson).replaceAll('=', ':')}}`);
   } catch {
     throw usageError(`--basis cannot read ${showValue(text)}. Write settings as count=8,domain=[0,24].`);
   }
 }
 
-function parseBasis(text: string): Basis {
-  const [, name, settings = ''] = /^([^:]*)(?::(.*))?$/s.exec(text) ?? [];
+function parsePart(text: string): { basis: SimpleBasis; columns?: string[] } {
+  const [, name, settings = '', columns] = /^([^:@]*)(?::([^@]*))?(?:@(.*))?$/s.exec(text) ?? [];
   const known = BASES.get(name);
   if (!known) throw usageError(`There is no basis ${showValue(name)}. Choose from ${[...BASES.keys()].join(', ')}.`);
-  return known[0](settingsOf(settings, known[1]) as never);
+  return {
+    basis: known[0](settingsOf(settings, known[1]) as never),
+    columns: columns ? someNames(columns) : undefined,
+  };
 }
 
-export function basisOf({ basis }: BasisFlags, _?: object): Basis | undefined {
-  return basis && parseBasis(basis[0]);
+function parseBasis(texts: readonly string[], features: readonly string[] = []): Basis {
+  const parts = texts.map(parsePart);
+  if (parts.some(({ columns }) => !columns)) return parts.length === 1 ? parts[0].basis : join(parts);
+  const others = features.filter((name) => !parts.some(({ columns }) => columns?.includes(name)));
+  return join(others.length > 0 ? [...parts, { columns: others }] : parts);
+}
+
+function placeOnRanges(
+  basis: Basis,
+  { features, categories, levels = {} }: BasisFlags,
+  ranges: Record<string, number[]>,
+) {
+  const names = features ?? (basis.kind === 'join' ? basis.features : undefined);
+  if (!names || categories) throw usageError('--range needs --features, and the --levels of each category.');
+  const stray = Object.keys(ranges).find((name) => !names.includes(name));
+  if (stray !== undefined) throw usageError(`--range names ${showValue(stray)}, which is no feature.`);
+  const schema = names.map((name) => (Object.hasOwn(levels, name) ? { name, levels: levels[name] } : { name }));
+  const inputs = sourceColumns(schema);
+  function rangeOf(input: number): Range {
+    const { name, levels } = inputs[input];
+    if (levels) return [0, 1];
+    if (isRange(ranges[name])) return [ranges[name][0], ranges[name][1]];
+    throw usageError(`The basis needs --range ${showValue(`${name}=LEAST,GREATEST`)}.`);
+  }
+  return place(basis, inputs.length, rangeOf, schema);
+}
+
+/** With `shared`, the basis must be the same whichever rows it meets, so that Moments can merge. */
+export function basisOf(flags: BasisFlags, { shared = false } = {}): Basis | undefined {
+  if (!flags.basis) {
+    if (flags.range) throw usageError('--range has no use without --basis.');
+    return undefined;
+  }
+  const basis = parseBasis(flags.basis, flags.features);
+  if (!needsDomain(basis)) return basis;
+  if (flags.range) return placeOnRanges(basis, flags, flags.range);
+  if (!shared) return basis;
+  throw usageError(
+    'Each part would place this basis on its own rows. Give them all the same --range COLUMN=LEAST,GREATEST.',
+  );
 }

@@ -1,11 +1,12 @@
 // Errors in the command line's own terms: flags for options, and lines of files for rows.
 import { type ErrorCode, GramianError } from '../errors.js';
 
-export const EXIT = { data: 1, usage: 2, accuracy: 3 } as const;
+export const EXIT = { data: 1, usage: 2, accuracy: 3, empty: 4 } as const;
 
 const EXIT_OF: Partial<Record<ErrorCode, number>> = {
   INVALID_OPTION: EXIT.usage,
   UNKNOWN_OPTION: EXIT.usage,
+  NO_ROWS: EXIT.empty,
   ACCURACY: EXIT.accuracy,
   NOT_CONVERGED: EXIT.accuracy,
 };

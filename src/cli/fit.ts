@@ -4,8 +4,9 @@ import type { TableOptions } from '../io/options.js';
 import { type FileTable, type OneShotTable, openTable, readTable } from '../io/table.js';
 import type { FitOptions } from '../job/options.js';
 import { type FitPcaOptions, fitPca, solvePca } from '../pca/fit-pca.js';
-import { fitLinear, type SolveLinearOptions, solveLinear } from '../regression/fit-linear.js';
+import { fitLinear, solveLinear } from '../regression/fit-linear.js';
 import type { AnyLinearModel } from '../regression/model.js';
+import { fitElasticNet, type SolveElasticNetOptions, solveElasticNet } from '../regularisation/fit-elastic-net.js';
 import type { Saved } from '../saving/kinds.js';
 import { save } from '../saving/save.js';
 import { type BasisFlags, basisOf } from './basis.js';
@@ -28,7 +29,7 @@ export interface RowFlags
 type PcaFlags = RowFlags & Pick<FitPcaOptions, 'components' | 'center' | 'scale' | 'whiten' | 'solver'>;
 
 /** Flags that were settled when the Moments were accumulated. */
-const SETTLED = ['target', 'features', 'weights', 'categories', 'levels', 'basis', 'missing'] as const;
+const SETTLED = ['target', 'features', 'weights', 'categories', 'levels', 'basis', 'range', 'missing'] as const;
 
 function rowOptions({ features, weights, categories, levels, missing, backend, threads, tolerance }: RowFlags) {
   return { features, weights, categories: levels ?? categories, missing, backend, threads, tolerance };
@@ -82,14 +83,20 @@ async function deliver<Model extends Saved & { diagnostics: { droppedRows: numbe
   if (out !== '-') await writerTo(terminal.stdout)(report(model, json));
 }
 
-export function fitFiles(files: readonly string[], flags: RowFlags & SolveLinearOptions, terminal: Terminal) {
-  const { alpha, intercept, tolerance } = flags;
+export function fitFiles(files: readonly string[], flags: RowFlags & SolveElasticNetOptions, terminal: Terminal) {
+  const { alpha, l1Ratio, intercept, tolerance } = flags;
+  const goal = { alpha, intercept, tolerance };
   return deliver<AnyLinearModel>(files, flags, terminal, linearReport, async () => {
     const moments = await momentsIn(files, flags, terminal);
-    if (moments) return solveLinear(moments, { alpha, intercept, tolerance });
+    if (moments)
+      return l1Ratio === undefined ? solveLinear(moments, goal) : solveElasticNet(moments, { ...goal, l1Ratio });
     if (!flags.target) throw usageError('Name the column to fit with --target.');
-    const extra = { ...targetOf(flags), basis: basisOf(flags), alpha, intercept };
-    return onRows(files, flags, terminal, (table, options) => fitLinear(table, { ...options, ...extra }));
+    const extra = { ...targetOf(flags), basis: basisOf(flags), ...goal };
+    return onRows(files, flags, terminal, (table, options) =>
+      l1Ratio === undefined
+        ? fitLinear(table, { ...options, ...extra })
+        : fitElasticNet(table, { ...options, ...extra, l1Ratio }),
+    );
   });
 }
 
@@ -109,7 +116,7 @@ export function pcaOfFiles(files: readonly string[], flags: PcaFlags, terminal: 
 }
 
 export async function accumulateFiles(files: readonly string[], flags: RowFlags, terminal: Terminal) {
-  const extra = { ...targetOf(flags), basis: basisOf(flags, { placed: true }) };
+  const extra = { ...targetOf(flags), basis: basisOf(flags, { shared: true }) };
   await refuseOverwriting(files, flags.out);
   await writeOutput(flags.out, terminal.stdout, async (write) => {
     const moments = await onRows(files, flags, terminal, (table, options) =>

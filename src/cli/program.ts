@@ -6,7 +6,7 @@ import { predict, transform } from './apply.js';
 import { BASIS_HELP } from './basis.js';
 import { EXIT, exitCodeOf, withFlags } from './failure.js';
 import { accumulateFiles, fitFiles, merge, pcaOfFiles } from './fit.js';
-import { addColumnFlags, addReadingFlags, aNumber, someNames } from './flags.js';
+import { addColumnFlags, addReadingFlags, aNumber, byColumn, someNames } from './flags.js';
 import { note, type Terminal } from './terminal.js';
 
 const FILES = 'paths or URLs of CSV, TSV, Parquet, Arrow or .npy tables; - or none for standard input';
@@ -23,12 +23,18 @@ Exit codes:
   0  Success
   ${EXIT.data}  A file or its data is at fault
   ${EXIT.usage}  The command is at fault
-  ${EXIT.accuracy}  The tolerance cannot be met`;
+  ${EXIT.accuracy}  The tolerance cannot be met
+  ${EXIT.empty}  There are no rows to use`;
 
 function addModelFlags(command: Command): Command {
   command.option('-t, --target <columns>', 'the column to fit, or several', someNames);
   return addColumnFlags(command)
     .option('-b, --basis <basis>', 'see below; repeatable', (text, earlier: string[] = []) => [...earlier, text])
+    .option(
+      '--range <column=least,greatest>',
+      "place the basis on this range, not the rows' own; repeatable",
+      byColumn(aNumber),
+    )
     .addHelpText('after', BASIS_HELP);
 }
 
@@ -41,6 +47,7 @@ function addFitting(program: Command, terminal: Terminal): void {
     .description('fit a linear model by least squares')
     .argument('[files...]', FILES_OR_MOMENTS)
     .option('--alpha <penalty>', 'the ridge penalty (default: 0)', aNumber)
+    .option('--l1-ratio <share>', 'fit an elastic net, where --alpha defaults to 1; 1 is the lasso', aNumber)
     .option('--no-intercept', 'fit through the origin')
     .action((files, flags) => fitFiles(files, flags, terminal));
   const solvers = 'subspace holds the rows in memory, and suits thousands of columns (default: covariance)';
