@@ -106,7 +106,7 @@ def _part(part, moments=None, dropped=0, fault=None):
     return pa.RecordBatch.from_pylist([{"part": part, "moments": moments, "dropped": dropped, "fault": fault}], schema)
 
 
-def _accumulate_partition(command, flags, batches):
+def _accumulate_partition(command, flags, names, batches):
     task = TaskContext.get()
     part, rows = task.partitionId(), 0
     first = next(batches, None)
@@ -114,9 +114,9 @@ def _accumulate_partition(command, flags, batches):
         return
     # A file, unlike a pipe, lets an ill-conditioned fit read its rows again. With no name, it goes when the task does.
     with tempfile.TemporaryFile() as spool:
-        with pa.ipc.new_stream(spool, first.schema) as writer:
+        with pa.ipc.new_stream(spool, first.rename_columns(names).schema) as writer:
             for batch in itertools.chain([first], batches):
-                writer.write_batch(batch)
+                writer.write_batch(batch.rename_columns(names))
                 rows += batch.num_rows
         spool.flush()
         path = f"/dev/fd/{spool.fileno()}"
@@ -232,7 +232,10 @@ def accumulate(
         *_survey(rows, categories, ranged),
     ]
 
-    parts = rows.mapInArrow(lambda batches: _accumulate_partition(command, flags, batches), _PARTS)
+    # mapInArrow fails on a name with a dot.
+    names = rows.columns
+    numbered = rows.toDF(*(f"c{index}" for index in range(len(names))))
+    parts = numbered.mapInArrow(lambda batches: _accumulate_partition(command, flags, names, batches), _PARTS)
     count = rows.rdd.getNumPartitions()
     while count > fan_in:
         count = math.ceil(count / fan_in)
