@@ -17,7 +17,7 @@ import { someNames } from './flags.js';
 
 export interface BasisFlags {
   features?: string[];
-  categories?: string[];
+  categories?: readonly string[];
   levels?: Record<string, string[]>;
   basis?: string[];
   range?: Record<string, number[]>;

@@ -2,7 +2,7 @@
 import { type ErrorCode, showValue } from '../../errors.js';
 import type { TableOptions } from '../options.js';
 import { looksLikeDate, orderOf, timeOf } from './dates.js';
-import { commonMark, type Mark, markOf, plainNumber, type Spelling, spellingOf } from './numbers.js';
+import { commonMark, DOT, type Mark, markOf, plainNumber, type Spelling, spellingOf } from './numbers.js';
 
 const MISSING_TEXT = new Set(['', 'NA', 'N/A', 'n/a', '#N/A', '<NA>', 'NaN', 'nan', 'null', 'NULL', '\\N']);
 /** These could be levels of a category, but among numbers they can only stand for none. */
@@ -25,7 +25,7 @@ export function bare(cell: string): string {
 }
 
 export function isValue(cell: string): boolean {
-  return !Number.isNaN(plainNumber(cell, 46)) || BOOLEAN.test(cell) || looksLikeDate(cell) || !!spellingOf(cell);
+  return !Number.isNaN(plainNumber(cell, DOT)) || BOOLEAN.test(cell) || looksLikeDate(cell) || !!spellingOf(cell);
 }
 
 export function isMissingNumber(cell: string, na?: readonly string[]): boolean {
@@ -36,8 +36,9 @@ export function isMissingNumber(cell: string, na?: readonly string[]): boolean {
 export function holdsValues(cells: readonly string[], na?: readonly string[]): boolean {
   const present = cells.filter((cell) => !isMissingNumber(cell, na));
   const values = present.filter(isValue);
+  if (2 * values.length >= present.length) return true;
   const kinds = new Set(values).size;
-  return 2 * values.length >= present.length || kinds > new Set(present).size - kinds;
+  return kinds > new Set(present).size - kinds;
 }
 
 export function textReader({ na }: TableOptions): (cell: string) => string | null {
@@ -68,8 +69,8 @@ export class ValueReader {
     private readonly options: TableOptions,
   ) {
     const present = cells.filter((cell) => !isMissingNumber(cell, options.na));
-    const dates = present.filter(looksLikeDate);
     const spellings = spellingsOf(present);
+    const dates = spellings.length < present.length ? present.filter(looksLikeDate) : [];
     if (dates.length > spellings.length) this.kind = 'date';
     else if (spellings.length > 0) this.kind = 'number';
     this.order = options.dates ?? orderOf(dates);

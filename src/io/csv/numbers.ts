@@ -3,19 +3,22 @@
 export type Mark = '.' | ',';
 
 const POWERS_OF_TEN = Float64Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
-const [MINUS, ZERO] = [45, 48];
-const SCIENTIFIC = /^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$/;
+const MINUS = 45;
+const ZERO = 48;
+export const DOT = 46;
+const isDigit = (code: number) => code >= ZERO && code <= ZERO + 9;
 
 /** The value of a cell with only digits, a sign, the decimal mark and an exponent. NaN for any other. */
 export function plainNumber(cell: string, markCode: number): number {
   const { length } = cell;
   const start = cell.charCodeAt(0) === MINUS ? 1 : 0;
-  let [digits, point] = [0, -1];
+  let digits = 0;
+  let point = -1;
   let at = start;
   // Up to 15 digits and their power of ten are both exact, so one division rounds correctly.
   for (; at < length && length <= 15 + start; at++) {
     const code = cell.charCodeAt(at);
-    if (code >= ZERO && code <= ZERO + 9) digits = digits * 10 + (code - ZERO);
+    if (isDigit(code)) digits = digits * 10 + (code - ZERO);
     else if (code === markCode && point < 0) point = at;
     else break;
   }
@@ -23,7 +26,10 @@ export function plainNumber(cell: string, markCode: number): number {
     const value = point < 0 ? digits : digits / POWERS_OF_TEN[length - 1 - point];
     return start ? -value : value;
   }
-  return markCode === 46 && SCIENTIFIC.test(cell) ? Number(cell) : Number.NaN;
+  // Number also takes padding, 0x10 and 0b1.
+  const second = cell.charCodeAt(start + 1);
+  const decimal = isDigit(cell.charCodeAt(start)) && (second === DOT || isDigit(second));
+  return markCode === DOT && decimal ? Number(cell) : Number.NaN;
 }
 
 export interface Spelling {
@@ -44,6 +50,8 @@ const LONGEST_NUMBER = 400;
 
 /** How a trimmed cell reads as a number, if it does under either mark. */
 export function spellingOf(cell: string): Spelling | undefined {
+  const whole = plainNumber(cell, 0);
+  if (!Number.isNaN(whole)) return { '.': whole, ',': whole, unit: '' };
   if (cell.length > LONGEST_NUMBER) return undefined;
   const text = cell.replace(/[−–]/g, '-').replace(/^(\p{Sc}?\s?)\((.*)\)$/u, '-$1$2');
   if (/^[-+]?(inf(inity)?|∞)$/i.test(text)) {

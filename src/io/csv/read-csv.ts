@@ -14,6 +14,7 @@ const LEAST_SAMPLE_LINES = 20;
 const MOST_SAMPLE_CHARACTERS = 1 << 25;
 /** Cells of a column that it is judged by. */
 const JUDGED_CELLS = 256;
+const CHARACTERS_PER_COLUMN = 256;
 const HASH = 35;
 const TOTAL = /^((grand |sub)?totals?|sum|average|mean):?$/i;
 
@@ -69,15 +70,31 @@ function keepRows(
 }
 
 /** A last row of totals has numbers in every column, so nothing else would stop it. */
-function refuseTotals(file: string, { rows, lines }: Records): void {
-  const column = rows.at(-1)?.findIndex((cell) => cell.trim() !== '') ?? -1;
-  const isTotal = (cells: string[]) => TOTAL.test(cells[column].trim());
-  if (column < 0 || rows.findIndex(isTotal) !== rows.length - 1) return;
-  throw doubtfulRow(file, lines[rows.length - 1], 'a summary of the rows above it');
+class TotalsGuard {
+  /** The first text of the latest rows. A label that recurs among them is only a level. */
+  private labels: string[] = [];
+  private line = 0;
+
+  constructor(private readonly file: string) {}
+
+  check({ rows, lines }: Records, last: boolean): void {
+    const labels = rows.slice(-JUDGED_CELLS).map((cells) => cells.find((cell) => cell !== '') ?? '');
+    this.labels = [...this.labels, ...labels].slice(-JUDGED_CELLS);
+    this.line = lines.at(-1) ?? this.line;
+    if (!last || this.line === 0) return;
+    const first = this.labels.findIndex((label) => TOTAL.test(label.trim()));
+    if (first === this.labels.length - 1) throw doubtfulRow(this.file, this.line, 'a summary of the rows above it');
+  }
 }
 
-function readValues(file: string, name: string, { rows, lines }: Records, column: number, reader: ValueReader) {
-  const values = new Float64Array(rows.length);
+function readValues(
+  file: string,
+  name: string,
+  { rows, lines }: Records,
+  column: number,
+  reader: ValueReader,
+  values: Float64Array,
+) {
   let row = 0;
   try {
     for (; row < rows.length; row++) {
@@ -93,7 +110,7 @@ function readValues(file: string, name: string, { rows, lines }: Records, column
   return values;
 }
 
-/** The chosen columns' names, and a function for each that reads it. */
+/** Judges the chosen columns by the first records, and returns a function that reads them from any. */
 function planColumns(file: string, layout: Layout, { rows }: Records, options: TableOptions) {
   const judged = (column: number) => {
     const cells = rows.map((cells) => cells[column]).filter((cell) => cell !== '');
@@ -113,13 +130,24 @@ function planColumns(file: string, layout: Layout, { rows }: Records, options: T
     return shown[0] ?? (layout.delimiter === ';' ? undefined : '.');
   }
   const text = textReader(options);
-  const readers = chosen.map(({ position: column, name, asText }): ((records: Records) => ColumnValues) => {
-    const cells = judged(column);
-    if (asText || !holdsValues(cells, options.na)) return ({ rows }) => rows.map((row) => text(row[column]));
-    const reader = new ValueReader(name, cells, fileMark, options);
-    return (records) => readValues(file, name, records, column, reader);
+  const readers = chosen.map(({ position, name, asText }) => {
+    const cells = judged(position);
+    return asText || !holdsValues(cells, options.na) ? undefined : new ValueReader(name, cells, fileMark, options);
   });
-  return { names: chosen.map(({ name }) => name), readers };
+  const names = chosen.map(({ name }) => name);
+  const numeric = readers.filter(Boolean).length;
+  return (records: Records) => {
+    const { rows } = records;
+    const numbers = new Float64Array(numeric * rows.length);
+    let used = 0;
+    const columns = chosen.map(({ position, name }, j): ColumnValues => {
+      const reader = readers[j];
+      if (!reader) return rows.map((row) => text(row[position]));
+      const values = numbers.subarray(used * rows.length, ++used * rows.length);
+      return readValues(file, name, records, position, reader, values);
+    });
+    return { names, columns };
+  };
 }
 
 /** Keeps the list of lines only if they have gaps. */
@@ -145,26 +173,23 @@ export async function* readCsv(file: OpenFile, options: TableOptions): AsyncGene
     return records;
   }
 
-  let latest = rowsOf(sample.slice(start), beyond === undefined);
-  const { names, readers } = planColumns(name, layout, latest, options);
-  const pieceOf = (records: Records): Piece => {
-    // A few last rows are too few to tell a total from a level of that name.
-    latest = records.rows.length >= JUDGED_CELLS || records === latest ? records : joinRecords(latest, records);
-    return { names, columns: readers.map((read) => read(records)), lineOf: lineFinder(records.lines) };
-  };
-  if (beyond === undefined && !options.allRows) refuseTotals(name, latest);
-  yield pieceOf(latest);
+  const first = rowsOf(sample.slice(start), beyond === undefined);
+  const read = planColumns(name, layout, first, options);
+  const totals = new TotalsGuard(name);
+  function pieceOf(records: Records, last: boolean): Piece {
+    if (!options.allRows) totals.check(records, last);
+    return { ...read(records), lineOf: lineFinder(records.lines) };
+  }
+  yield pieceOf(first, beyond === undefined);
   if (beyond === undefined) return;
-  yield pieceOf(rowsOf(beyond, false));
-  for await (const text of chunks) yield pieceOf(rowsOf(text, false));
-  const last = pieceOf(rowsOf('', true));
-  if (!options.allRows) refuseTotals(name, latest);
-  yield last;
-}
-
-function joinRecords(earlier: Records, later: Records): Records {
-  return {
-    rows: [...earlier.rows.slice(-JUDGED_CELLS), ...later.rows],
-    lines: [...earlier.lines.slice(-JUDGED_CELLS), ...later.lines],
-  };
+  // Each column of each piece has a cost of its own, which a wide table must spread over enough rows.
+  const least = layout.names.length * CHARACTERS_PER_COLUMN;
+  let held = beyond;
+  for await (const text of chunks) {
+    held += text;
+    if (held.length < least) continue;
+    yield pieceOf(rowsOf(held, false), false);
+    held = '';
+  }
+  yield pieceOf(rowsOf(held, true), true);
 }
