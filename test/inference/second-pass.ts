@@ -142,6 +142,17 @@ export const secondPassCases: Case[] = [
     },
   },
   {
+    name: 'a wide design of independent groups has the leverage of their sizes',
+    backends: ['cpu'],
+    async run() {
+      const groups = range(900, (i) => Math.floor(Math.sqrt(5.4 * i)));
+      const table = { group: groups.map((group) => `g${group}`), y: sample(900, 1).y };
+      const model = await fitLinear(table, { target: 'y' });
+      const shares = groups.map((group) => 1 / groups.filter((other) => other === group).length);
+      expectDigits(await leverage(model, table), shares, 8);
+    },
+  },
+  {
     name: 'a level with one row has no HC3 errors, and the summary names the row',
     async run({ options }) {
       const { x, y } = sample(15, 1);

@@ -123,7 +123,7 @@ export function fitBayesianLinear(...args: FitArguments<FitBayesianOptions>): Pr
       ...leastSquaresProblem(options),
       solve: (moments, small) => maximizeEvidence(moments, goalOf(moments, options), small),
     };
-    const remedy = 'The evidence has no clear maximum: centre and scale x, or give the hyperpriors a larger rate.';
+    const remedy = 'Centre and scale x, or use fewer basis functions. A hyperprior of rate 0 may leave no maximum.';
     return toBayesianModel(await solve(problem), options, remedy);
   });
 }

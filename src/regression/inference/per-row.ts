@@ -1,6 +1,5 @@
 // Residuals and leverage: a value for each of the fitted rows.
 import { GramianError } from '../../errors.js';
-import type { Dataset } from '../../input/dataset.js';
 import type { AnyLinearModel, FittedLinear } from '../model.js';
 import { type FittedData, FittedRows, type SecondPassOptions, secondPassRules } from './fitted-rows.js';
 import { targetScales } from './outputs.js';
@@ -13,7 +12,7 @@ import { whiteningOf } from './whitening.js';
 function perRow(cols: number, write: (block: Block, into: Float64Array) => void): Reader<Float64Array> {
   const parts: Float64Array[] = [];
   return {
-    start: (data: Dataset) => void parts.push(new Float64Array(data.rows * cols).fill(Number.NaN)),
+    start: (data) => void parts.push(new Float64Array(data.rows * cols).fill(Number.NaN)),
     add: (block) => write(block, parts[parts.length - 1]),
     finish({ error }) {
       if (parts.length === 1) return { result: parts[0], error };

@@ -56,7 +56,7 @@ export interface Plan<Result> {
   reader(layout: Layout): Reader<Result>;
 }
 
-function block(products: Float64Array, cols: number, row: number, from: number, count: number): Float64Array {
+function partOfRow(products: Float64Array, cols: number, row: number, from: number, count: number): Float64Array {
   return products.subarray(row * cols + from, row * cols + from + count);
 }
 
@@ -75,7 +75,7 @@ function checkSums({ caller, model }: FittedRows, products: Float64Array, layout
   const fail = (finding: string) => {
     throw differentData(caller, finding);
   };
-  const means = model.hasIntercept ? norm(block(products, cols, 0, 1, parameters - 1)) : 0;
+  const means = model.hasIntercept ? norm(partOfRow(products, cols, 0, 1, parameters - 1)) : 0;
   if (!(Math.max(means, distanceFromWhite(products, { ...layout, parameters: known })) <= whiteningSlack)) {
     fail('the means or covariances of x differ');
   }
@@ -88,7 +88,7 @@ function checkSums({ caller, model }: FittedRows, products: Float64Array, layout
     if (!(Math.abs(variance - total) <= slack * total)) fail('the variance of y differs');
     const room = slack * (2 * Math.sqrt(residual * total) + (RESIDUAL_FLOOR + slack) * total);
     const agrees = Math.abs(products[e * cols + e] - residual) <= room;
-    if (!agrees || !(norm(block(products, cols, e, 0, known)) <= slack * Math.sqrt(total))) {
+    if (!agrees || !(norm(partOfRow(products, cols, e, 0, known)) <= slack * Math.sqrt(total))) {
       fail('its residuals on these rows differ');
     }
   });
@@ -102,7 +102,7 @@ function correctionOf(products: Float64Array, { parameters, targets, cols }: Lay
   const inverse = invertTriangle(factor.triangle);
   for (let i = 0; i < cols; i++) {
     correction[i * cols + i] = 1;
-    if (i < parameters) correction.set(block(inverse, parameters, i, 0, parameters), i * cols);
+    if (i < parameters) correction.set(partOfRow(inverse, parameters, i, 0, parameters), i * cols);
     else if (i < parameters + targets) {
       correction.set(
         factor.solve(widen(products), i * cols).hi.map((value) => -value),
@@ -152,7 +152,7 @@ export async function secondPass<Result>(rows: FittedRows, plan: Plan<Result>): 
     const products = await measure(rows, sweep, layout, reader);
     if (passes === 1) checkSums(rows, products, layout, sweep.error);
     const ofWhitening = correctable ? distanceFromWhite(products, layout) : whitening ? whiteningErrorOf(model) : 0;
-    const drift = Array.from(yardsticks, (_, k) => norm(block(products, cols, parameters + k, 0, parameters)));
+    const drift = Array.from(yardsticks, (_, k) => norm(partOfRow(products, cols, parameters + k, 0, parameters)));
     const { result, error } = reader.finish({ products, error: Math.max(sweep.error, ofWhitening), drift, carry });
     if (error <= tolerance) {
       options.onDiagnostics?.(sweep.diagnostics(passes, error));
