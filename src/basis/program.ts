@@ -8,7 +8,7 @@ export type Evaluate = (x: number, rows: number, to: number, lo: number) => void
 export interface Evaluation {
   /** The number of basis functions. */
   readonly count: number;
-  readonly kernel?: BasisKernel | 'splines' | 'harmonics';
+  readonly kernel?: BasisKernel;
   /** Laid out as the kernel describes in simd/assembly. */
   readonly parameters?: Float64Array;
   readonly table?: Float64Array;

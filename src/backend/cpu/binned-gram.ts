@@ -20,7 +20,7 @@ const MOST_BINS = 1 << 14;
 /** Under this, a function that is not exactly a polynomial on a bin is left out of it. */
 const NEGLIGIBLE = 1e-17;
 /** Errors are absolute here. Past this share of a function's deviation, the general kernel does better. */
-const WORST_ERROR = 1e-10;
+const WORST_ERROR = 1e-9;
 
 /** A target that may be constant needs the general kernel, which can tell. */
 export function suitsBinnedGram({ program, data, features, targets, spread }: Design): boolean {
