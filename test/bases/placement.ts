@@ -15,6 +15,12 @@ import {
   sigmoid,
   solveLinear,
 } from 'gramian';
+import { tallyRows } from '../../src/backend/cpu/tally.ts';
+import { outlineOf } from '../../src/backend/cpu/threads/chunks.ts';
+import { designOf } from '../../src/backend/design-of.ts';
+import { toDataset } from '../../src/input/dataset.ts';
+import { toTable } from '../../src/input/table.ts';
+import { Job } from '../../src/job/job.ts';
 import type { Case } from '../contract/case.ts';
 import { dot, range } from '../support/arrays.ts';
 import { expectClose, expectError, expectWithin } from '../support/expect.ts';
@@ -148,6 +154,29 @@ const cases: Case[] = [
       );
       const merged = mergeMoments(structuredClone(await Promise.all(parts)));
       await expectBasisContract(context, { x, y, basis }, solveLinear(merged, { tolerance: 1e-10 }), 1e-10);
+    },
+  },
+  {
+    name: 'every basis but a custom one gives the same sums from the copy that a worker receives',
+    async run() {
+      const { x, y } = sample(20, unit);
+      const data = toDataset({ x: toTable('x', x), y: toTable('y', y) });
+      const parts = [
+        polynomial({ degree: 2 }),
+        gaussian({ count: 3 }),
+        sigmoid({ count: 3 }),
+        bspline({ count: 4 }),
+        fourier({ period: 1 }),
+        randomFourier({ count: 3, width: 1 }),
+      ];
+      for (const basis of [...parts, join(parts.map((part) => ({ basis: part })))]) {
+        const design = designOf(data, basis);
+        const copy = { ...structuredClone(outlineOf(design)), data };
+        const [own, sent] = await Promise.all(
+          [design, copy].map((each) => tallyRows(each, { kind: 'f64' }, new Job({}))),
+        );
+        expect(sent.sums, basis.kind).to.deep.equal(own.sums);
+      }
     },
   },
   {
