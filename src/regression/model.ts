@@ -31,7 +31,7 @@ export interface Inference {
   readonly triangle: Triangle;
   /** That matrix's row for each kept column, where the triangle has too few digits or leaves out a dependence. */
   readonly keptRows?: WideArray;
-  /** The relative error of that matrix's inverse. */
+  /** The relative error of that matrix's inverse. It is infinite if the fit came by another way, as a lasso does. */
   readonly inverseError: number;
   /** The mean of each fitted column, less its value where the caller's basis functions are 0. */
   readonly fromOrigin: WideArray;
@@ -187,15 +187,16 @@ function inverseErrorOf({ solved, coversCoefficients, error }: Solution): number
   return errorsOf({ system, factor, shortened: false, fits: [] }, system.moments.noise).coefficients;
 }
 
-function inferenceOf(solution: Solution, dependentColumns: number[]): Inference {
+/** A fit that brings its own coefficients or components was not solved with the `ownFactor` of its columns. */
+function inferenceOf(solution: Solution, dependentColumns: number[], ownFactor: boolean): Inference {
   const solved = solution.solved as Solved;
   const { system, factor, dependence } = solved;
   const { features, mean, weight, logWeight } = system.moments;
-  const needsRows = solution.condition > TRIANGLE_CONDITION || factor.dependent.length > 0;
+  const needsRows = ownFactor && (solution.condition > TRIANGLE_CONDITION || factor.dependent.length > 0);
   return {
     triangle: factor.triangle,
     ...(needsRows && { keptRows: keptRowsOf(solved) }),
-    inverseError: inverseErrorOf(solution),
+    inverseError: ownFactor ? inverseErrorOf(solution) : Number.POSITIVE_INFINITY,
     fromOrigin: copyWide(system.fromOrigin, 0, features),
     meanLow: mean.lo.slice(0, features),
     deviation: callerDeviations(system),
@@ -247,7 +248,7 @@ export function toModel(solution: Solution, extra?: Partial<LinearFields>): Line
       droppedRows: moments.droppedRows,
     } as const),
     predictor,
-    inference: inferenceOf(solution, dependentColumns),
+    inference: inferenceOf(solution, dependentColumns, !extra?.coefficients && extra?.components === undefined),
     ...extra,
   }) as LinearModel | MultiLinearModel;
 }

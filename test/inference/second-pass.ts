@@ -1,9 +1,20 @@
 import { expect } from 'chai';
-import { type Diagnostics, fitLinear, leverage, residuals, summarizeRobust } from 'gramian';
+import {
+  type Diagnostics,
+  fitElasticNet,
+  fitLinear,
+  fitPcr,
+  type LinearModel,
+  leverage,
+  load,
+  residuals,
+  save,
+  summarizeRobust,
+} from 'gramian';
 import type { Case } from '../contract/case.ts';
 import type { LinearProblem } from '../oracle/least-squares.ts';
 import { toNumber } from '../oracle/real.ts';
-import { asColumn, columnOf, linspace, range, toRows } from '../support/arrays.ts';
+import { asColumn, columnOf, dot, linspace, range, toRows } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectError, expectNoFallback } from '../support/expect.ts';
 import { Random } from '../support/random.ts';
 import { errorsOf, expectExactInference } from './checks.ts';
@@ -175,6 +186,19 @@ export const secondPassCases: Case[] = [
       expectDigits(await leverage(model, x, y, again), exact.leverage.map(toNumber), 6);
       expectClose(await residuals(model, x, y, again), exact.residuals.map(toNumber));
       await expectError(() => summarizeRobust(model, x, y, again), 'UNSUPPORTED', 'penalised');
+    },
+  },
+  {
+    name: 'a lasso and a regression on components have residuals, and no leverage',
+    backends: ['cpu'],
+    async run() {
+      const { x, y } = sample(20, 3);
+      for (const fitted of [await fitElasticNet(x, y, { alpha: 0.1 }), await fitPcr(x, y, { components: 2 })]) {
+        const model = load(save(fitted)) as LinearModel;
+        const expected = x.map((row, i) => y[i] - model.intercept - dot(row, model.coefficients));
+        expectClose(await residuals(model, x, y), expected, 1e-12);
+        await expectError(() => leverage(model, x, y), 'UNSUPPORTED');
+      }
     },
   },
   {

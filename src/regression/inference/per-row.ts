@@ -60,8 +60,8 @@ export async function residuals(fitted: object, ...data: unknown[]): Promise<unk
 export function leverage(model: AnyLinearModel, ...data: FittedData<SecondPassOptions>): Promise<Float64Array>;
 export async function leverage(model: AnyLinearModel, ...data: unknown[]) {
   const rows = new FittedRows('leverage', model, data, secondPassRules);
-  const { weightSum, triangle } = model.inference;
-  if (model.alpha * (model.l1Ratio ?? 0) > 0 || triangle.upper.length !== triangle.kept.length ** 2) {
+  const { weightSum, inverseError } = model.inference;
+  if (inverseError === Number.POSITIVE_INFINITY) {
     const message =
       'leverage needs a model that was solved from its normal equations: least squares, ridge or Bayesian.';
     throw new GramianError('UNSUPPORTED', message);

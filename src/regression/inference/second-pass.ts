@@ -69,7 +69,7 @@ function checkSums({ caller, model }: FittedRows, products: Float64Array, layout
   const { parameters, targets, cols } = layout;
   const { weightSum } = model.inference;
   const slack = MARGIN * (model.diagnostics.errorEstimate + rounding + RESOLUTION);
-  const whiteningSlack = slack + MARGIN * whiteningErrorOf(model);
+  const whiteningSlack = slack + (parameters > Number(model.hasIntercept) ? MARGIN * whiteningErrorOf(model) : 0);
   // A penalty leaves the residuals correlated with the columns, and only their means are known.
   const known = restrictionOf(model) ? Number(model.hasIntercept) : parameters;
   const fail = (finding: string) => {
