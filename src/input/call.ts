@@ -1,10 +1,11 @@
 // The arguments of a fit, which may be (x, y, options), (table, options) or (batches, options).
 import { GramianError, showValue } from '../errors.js';
+import { finish, type Steps } from '../steps.js';
 import { toColumns } from './columns.js';
-import { type Dataset, toDataset } from './dataset.js';
+import { type Dataset, datasetInSteps, type Tables, toDataset } from './dataset.js';
 import type { Batches, MatrixInput, Resident, RowsInput, TableInput, VectorInput } from './matrix.js';
 import { residentAccess } from './on-device.js';
-import { oneHot } from './one-hot.js';
+import { oneHot, schemaInSteps } from './one-hot.js';
 import { checkOptions, type Rules } from './options.js';
 import type { Schema } from './schema.js';
 import { type Selected, Selection, targetRule } from './selection.js';
@@ -32,8 +33,6 @@ export interface Call<Options> {
   readonly data: Dataset;
   readonly options: Options;
 }
-
-export type Tables = Pick<Dataset, 'x' | 'y' | 'weights'>;
 
 export type DataOptions = Selected & { missing?: Dataset['missing'] };
 
@@ -68,12 +67,12 @@ export function namingOption({ target, features, categories, weights }: Selected
 }
 
 /** The tables of one batch, or of all the data. x holds a code for each category. */
-export function readTables(
+export function* tablesInSteps(
   given: { x: unknown; y?: unknown; weights?: unknown },
   options: DataOptions,
   selection: Selection,
   firstRow = 0,
-): Tables {
+): Steps<Tables> {
   const columns = toColumns(given.x);
   const byName = namingOption(options);
   if (byName && !columns) {
@@ -85,7 +84,7 @@ export function readTables(
     throw new GramianError('INVALID_OPTION', 'Pass y or target, but not both.', { option: 'target' });
   }
   const plain = (name: keyof Tables) => toTable(name, given[name], firstRow);
-  const { x, y, weights } = columns ? selection.read(columns, firstRow) : { x: plain('x') };
+  const { x, y, weights } = columns ? yield* selection.read(columns, firstRow) : { x: plain('x') };
   return {
     x,
     y: given.y === undefined ? y : plain('y'),
@@ -93,9 +92,27 @@ export function readTables(
   };
 }
 
+export function readTables(...args: Parameters<typeof tablesInSteps>): Tables {
+  return finish(tablesInSteps(...args));
+}
+
 export function checkTarget({ caller, target }: Pick<Signature<object>, 'caller' | 'target'>, y?: Table): void {
   if (y || target !== 'required') return;
   throw new GramianError('SHAPE', `${caller} needs y, or for a table the name of its target.`, { option: 'target' });
+}
+
+/** The dataset of a call whose rows are in memory. */
+export function* rowsInSteps(
+  signature: Pick<Signature<object>, 'caller' | 'target'>,
+  x: unknown,
+  y: unknown,
+  options: DataOptions,
+): Steps<Dataset> {
+  const selection = new Selection(options);
+  const tables = yield* tablesInSteps({ x, y, weights: options.weights }, options, selection);
+  checkTarget(signature, tables.y);
+  const data = yield* datasetInSteps(tables, options.missing);
+  return oneHot(data, selection.coders, yield* schemaInSteps(data, selection.coders));
 }
 
 /** The rows of a call, which must be in memory, and its checked options. */
@@ -104,10 +121,7 @@ export function readCall<Options extends object>(
   args: readonly unknown[],
 ): Call<Options> {
   const { first, y, options } = splitArguments(signature, args);
-  const selection = new Selection(options);
-  const tables = readTables({ x: first, y, weights: options.weights }, options, selection);
-  checkTarget(signature, tables.y);
-  return { data: oneHot(toDataset(tables, options.missing), selection.coders), options };
+  return { data: finish(rowsInSteps(signature, first, y, options)), options };
 }
 
 /** New rows for a model, whose columns are found by name if both have names. */
@@ -116,5 +130,5 @@ export function readInputs(name: string, input: unknown, schema?: Schema): Table
   if (!columns) return toTable(name, input);
   if (!schema) throw new GramianError('COLUMN', `The model's columns have no names. Pass ${name} as a matrix.`);
   const selection = Selection.of(schema);
-  return oneHot(toDataset(selection.read(columns)), selection.coders).x;
+  return oneHot(toDataset(finish(selection.read(columns))), selection.coders).x;
 }

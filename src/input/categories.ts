@@ -1,5 +1,6 @@
 // Columns of categories: their levels, and the checks that keep other text from passing for them.
 import { GramianError, showValue } from '../errors.js';
+import { inStretches, type Steps } from '../steps.js';
 import type { Column } from './columns.js';
 import { namedCell } from './table.js';
 
@@ -34,15 +35,17 @@ export class Categories {
   }
 
   /** Each row's code, or NaN where it has no value. `firstRow` is the batch's place in a stream. */
-  encode(column: Column, rows: number, firstRow: number): Float32Array {
+  *encode(column: Column, rows: number, firstRow: number): Steps<Float32Array> {
     const encoded = new Float32Array(rows);
     const { codes, counts } = this;
-    for (let row = 0; row < rows; row++) {
-      const cell = column.at(row);
-      const code = codes.get(cell) ?? (isMissing(cell) ? Number.NaN : this.add(cell, firstRow + row));
-      encoded[row] = code;
-      if (code >= 0) counts[code] = (counts[code] ?? 0) + 1;
-    }
+    yield* inStretches(rows, (start, end) => {
+      for (let row = start; row < end; row++) {
+        const cell = column.at(row);
+        const code = codes.get(cell) ?? (isMissing(cell) ? Number.NaN : this.add(cell, firstRow + row));
+        encoded[row] = code;
+        if (code >= 0) counts[code] = (counts[code] ?? 0) + 1;
+      }
+    });
     return encoded;
   }
 

@@ -1,8 +1,9 @@
 // Recuts a stream's batches into chunks of one size, so that neither results nor speed depend on how it was cut.
 import { GramianError } from '../errors.js';
+import type { Steps } from '../steps.js';
 import { type OpenStream, openStream, orAbort, partsOf } from './batches.js';
-import { type DataOptions, namingOption, readTables, type Tables } from './call.js';
-import { type Dataset, toDataset } from './dataset.js';
+import { type DataOptions, namingOption, tablesInSteps } from './call.js';
+import { type Dataset, type Tables, toDataset } from './dataset.js';
 import type { Selection } from './selection.js';
 import { isList, type Table, toTable } from './table.js';
 
@@ -26,6 +27,7 @@ export interface Chunk {
 interface Pace {
   readonly due: boolean;
   pause(): Promise<void>;
+  run<Result>(steps: Steps<Result>): Result | Promise<Result>;
 }
 
 function chunkRows({ x, y }: Tables): number {
@@ -60,6 +62,8 @@ export class ChunkReader {
     private readonly options: DataOptions & { signal?: AbortSignal },
     private readonly selection: Selection,
     private readonly pace: Pace,
+    /** Sees the number of columns before anything is allocated for them. */
+    private readonly checkColumns?: (columns: number) => void,
   ) {
     if (options.weights === undefined || typeof options.weights === 'string') return;
     const message = "A stream's weights come with its batches: give each a weights field, or name their column.";
@@ -96,19 +100,21 @@ export class ChunkReader {
       else {
         const { done, value } = await this.stream.next();
         if (done) this.ended = true;
-        else this.accept(value, this.rows + rows);
+        else await this.pace.run(this.accept(value, this.rows + rows));
       }
       if (this.pace.due) await this.pace.pause();
     }
     return rows;
   }
 
-  private accept(value: unknown, firstRow: number): void {
+  private *accept(value: unknown, firstRow: number): Steps<void> {
     const { options, selection, first } = this;
     const parts = partsOf(value, namingOption(options) !== undefined);
     const index = this.batches++;
     const batch =
-      isEmpty(parts.x) && isEmpty(parts.y ?? []) ? undefined : readTables(parts, options, selection, firstRow);
+      isEmpty(parts.x) && isEmpty(parts.y ?? [])
+        ? undefined
+        : yield* tablesInSteps(parts, options, selection, firstRow);
     [this.batch, this.taken] = [batch, 0];
     if (!batch) return;
     for (const role of ROLES) {
@@ -121,6 +127,7 @@ export class ChunkReader {
       if (fault) throw new GramianError('SHAPE', `In batch ${index}, ${fault}.`, { row: firstRow });
     }
     if (first || batch.x.rows === 0) return;
+    this.checkColumns?.(batch.x.cols + (batch.y?.cols ?? 0));
     this.capacity = chunkRows(batch);
     // Only the shape is kept, so that the first batch can be collected.
     const shapeOf = (table?: Table) => table && { ...table, data: undefined, copyRows() {} };

@@ -1,6 +1,8 @@
 // Arrays of objects, records of columns and Arrow tables, behind one way to read a column by its name.
 import { GramianError, showValue } from '../errors.js';
+import { ready, type Steps } from '../steps.js';
 import { arrowColumn, isArrowTable, isArrowVector } from './arrow.js';
+import { objectColumns } from './objects.js';
 import { type DeviceColumn, residentAccess } from './on-device.js';
 import { isList, isStream, isTyped } from './table.js';
 
@@ -13,8 +15,12 @@ export interface Column {
 
 export interface Columns {
   readonly rows: number;
-  names(): string[];
+  names(): Steps<readonly string[]>;
   get(name: string): Column | undefined;
+  /** Writes these columns a row at a time, and skips the undefined. It returns false unless all were plain numbers. */
+  rowCopier?(
+    names: readonly (string | undefined)[],
+  ): ((start: number, count: number, into: Float64Array, at: number) => boolean) | undefined;
 }
 
 type Fields = Record<string, unknown>;
@@ -37,30 +43,6 @@ export function listColumn(values: ArrayLike<unknown>): Column {
   };
 }
 
-function objectColumns(objects: readonly Fields[]): Columns {
-  const checked = (row: number) => {
-    const object = objects[row];
-    if (typeof object === 'object' && object !== null) return object;
-    throw new GramianError('SHAPE', `Row ${row} is ${showValue(object)}, but row 0 is an object.`, { row });
-  };
-  return {
-    rows: objects.length,
-    names() {
-      // JSON often leaves out a field that is missing, so the first row need not show them all.
-      const names = new Set<string>();
-      let previous: string[] = [];
-      for (let row = 0; row < objects.length; row++) {
-        let index = 0;
-        for (const name in checked(row)) {
-          if (name !== previous[index++] && !names.has(name)) previous = [...names.add(name)];
-        }
-      }
-      return [...names];
-    },
-    get: (name) => (objects.some((_, row) => name in checked(row)) ? { at: (row) => checked(row)[name] } : undefined),
-  };
-}
-
 function recordColumns(record: Fields): Columns | undefined {
   const names = Object.keys(record);
   const isColumn = (name: string) => isList(record[name]) || isArrowVector(record[name]);
@@ -74,7 +56,7 @@ function recordColumns(record: Fields): Columns | undefined {
   }
   return {
     rows,
-    names: () => names,
+    names: () => ready(names),
     get(name) {
       const values = Object.hasOwn(record, name) ? record[name] : undefined;
       if (isList(values)) return listColumn(values);
@@ -93,7 +75,7 @@ export function toColumns(input: unknown): Columns | undefined {
   const names = input.schema.fields.map(({ name }) => name);
   return {
     rows: input.numRows,
-    names: () => names,
+    names: () => ready(names),
     get(name) {
       if (names.indexOf(name) !== names.lastIndexOf(name)) {
         throw new GramianError('COLUMN', `The table has two columns named ${showValue(name)}. Rename one.`);

@@ -1,4 +1,5 @@
 // Turns a table that holds a code for each category into one with a column of 0 and 1 for each level but the first.
+import { finish, inStretches, type Steps } from '../steps.js';
 import type { Categories } from './categories.js';
 import { type Dataset, mayDropRows } from './dataset.js';
 import { padded, type Schema, sortedLevels, widthOf } from './schema.js';
@@ -10,23 +11,27 @@ const BLOCK_ROWS = 256;
 type Coders = readonly (Categories | undefined)[];
 
 /** Which codes each column has in rows that count. A level seen only in other rows is as good as never seen. */
-function codesInUse(data: Dataset, coders: Coders): Set<number>[] {
-  const used = coders.map(() => new Set<number>());
+function* codesInUse(data: Dataset, coders: Coders): Steps<Uint8Array[]> {
+  const used = coders.map((coder) => new Uint8Array(coder?.levels.length ?? 0));
   const tables = [data.x, data.y, data.weights];
   const [x, y, weights] = tables.map((table) => new Float64Array(BLOCK_ROWS * (table?.cols ?? 0)));
   const complete = (values: Float64Array, row: number, cols = 0) => {
     for (let at = row * cols; at < (row + 1) * cols; at++) if (Number.isNaN(values[at])) return false;
     return true;
   };
-  for (let start = 0; start < data.rows; start += BLOCK_ROWS) {
-    const count = Math.min(BLOCK_ROWS, data.rows - start);
+  const mark = (start: number, end: number) => {
+    const count = end - start;
     for (const [index, values] of [x, y, weights].entries()) tables[index]?.copyRows(start, count, values, 0);
     for (let row = 0; row < count; row++) {
       if (data.weights && !(weights[row] > 0) && (weights[row] === 0 || data.missing === 'drop')) continue;
       if (data.missing === 'drop' && !(complete(x, row, coders.length) && complete(y, row, data.y?.cols))) continue;
-      for (let j = 0; j < coders.length; j++) if (coders[j]) used[j].add(x[row * coders.length + j]);
+      for (let j = 0; j < coders.length; j++) {
+        const code = x[row * coders.length + j];
+        if (coders[j] && code >= 0) used[j][code] = 1;
+      }
     }
-  }
+  };
+  yield* inStretches(data.rows, mark, BLOCK_ROWS);
   return used;
 }
 
@@ -65,17 +70,21 @@ function expanded(coded: Table, schema: Schema, coders: Coders): Table {
 }
 
 /** The columns of x with the levels of its categories. `coders` has an entry for each column. */
-export function schemaOf(data: Dataset, coders: Coders): Schema | undefined {
+export function* schemaInSteps(data: Dataset, coders: Coders): Steps<Schema | undefined> {
   if (!coders.some(Boolean)) return data.x.schema;
   for (const coder of coders) coder?.check();
   const fromData = coders.some((coder) => typeof coder?.given === 'string');
-  const used = fromData && mayDropRows(data) ? codesInUse(data, coders) : undefined;
+  const used = fromData && mayDropRows(data) ? yield* codesInUse(data, coders) : undefined;
   return data.x.schema?.map((column, j) => {
     const coder = coders[j];
     if (!coder) return column;
-    const seen = coder.levels.filter((_, code) => used?.[j].has(code) ?? true);
+    const seen = coder.levels.filter((_, code) => used?.[j][code] ?? true);
     return { name: column.name, levels: padded(typeof coder.given === 'string' ? sortedLevels(seen) : coder.given) };
   });
+}
+
+export function schemaOf(data: Dataset, coders: Coders): Schema | undefined {
+  return finish(schemaInSteps(data, coders));
 }
 
 /** The dataset with its categories expanded. A given schema must have all their levels. */

@@ -1,12 +1,13 @@
 // Which of a table's columns are x, y and the weights. The first table that it reads settles the choice.
 import { GramianError, showValue } from '../errors.js';
+import { finish, type Steps } from '../steps.js';
 import type { WantedColumns } from './batches.js';
 import { Categories, isMissing } from './categories.js';
 import { type Column, type Columns, listColumn } from './columns.js';
-import type { DeviceColumn } from './on-device.js';
+import type { Tables } from './dataset.js';
+import { namedTable, type Picked } from './named-table.js';
 import type { Rule, Rules } from './options.js';
 import type { Schema } from './schema.js';
-import { type Table, toNumber } from './table.js';
 
 export type Level = string | number | boolean | bigint;
 
@@ -48,7 +49,7 @@ export const columnRules: Rules<ColumnOptions> = {
 export function columnOf(columns: Columns, name: string, option?: string): Column {
   const column = columns.get(name);
   if (column) return column;
-  const names = columns.names();
+  const names = finish(columns.names());
   const known = `${names.slice(0, 20).map(showValue).join(', ')}${names.length > 20 ? ', …' : ''}`;
   throw new GramianError('COLUMN', `The table has no column ${showValue(name)}. It has ${known}.`, { option });
 }
@@ -57,32 +58,6 @@ function holdsText(column: Column, rows: number): boolean {
   let row = 0;
   while (row < rows - 1 && isMissing(column.at(row))) row++;
   return rows > 0 && typeof column.at(row) === 'string' && !isMissing(column.at(row));
-}
-
-function namedTable(name: string, names: readonly string[], columns: Column[], rows: number, firstRow: number): Table {
-  const cols = columns.length;
-  const table: Table = {
-    name,
-    rows,
-    cols,
-    flat: false,
-    schema: names.map((each) => ({ name: each })),
-    onDevice: columns.every(({ onDevice }) => onDevice)
-      ? columns.map(({ onDevice }) => onDevice as DeviceColumn)
-      : undefined,
-    rowNumber: (row) => firstRow + row,
-    copyRows(start, count, into, at) {
-      for (let j = 0; j < cols; j++) {
-        const column = columns[j];
-        if (column.copyNumbers?.(start, count, into, at + j, cols)) continue;
-        for (let row = start, to = at + j; row < start + count; row++, to += cols) {
-          const cell = column.at(row);
-          into[to] = typeof cell === 'number' ? cell : cell === '' ? Number.NaN : toNumber(cell, table, row, j);
-        }
-      }
-    },
-  };
-  return table;
 }
 
 export interface Selected extends ColumnOptions, TargetOptions {
@@ -120,37 +95,39 @@ export class Selection {
   }
 
   /** x holds a code for each category. `firstRow` is the table's place in a stream. */
-  read(columns: Columns, firstRow = 0): { x: Table; y?: Table; weights?: Table } {
+  *read(columns: Columns, firstRow = 0): Steps<Tables> {
     const { target, weights } = this.options;
-    const { rows } = columns;
-    const features = this.features ?? this.choose(columns);
+    const features = this.features ?? (yield* this.choose(columns));
     const plain = (option: string, names: readonly string[]) =>
       namedTable(
         option,
-        names,
-        names.map((name) => columnOf(columns, name, option)),
-        rows,
+        columns,
+        names.map((name) => ({ name, column: columnOf(columns, name, option) })),
         firstRow,
       );
-    const inputs = features.map((name, j) => {
+    const inputs: Picked[] = [];
+    for (let j = 0; j < features.length; j++) {
+      const [name, coder] = [features[j], this.coders[j]];
       const column = columnOf(columns, name, 'features');
-      const coder = this.coders[j];
-      return coder ? { ...listColumn(coder.encode(column, rows, firstRow)), onDevice: column.onDevice } : column;
-    });
+      const codes = coder && listColumn(yield* coder.encode(column, columns.rows, firstRow));
+      inputs.push(codes ? { name, column: { ...codes, onDevice: column.onDevice }, coded: true } : { name, column });
+    }
     return {
-      x: namedTable('x', features, inputs, rows, firstRow),
+      x: namedTable('x', columns, inputs, firstRow),
       y: target === undefined ? undefined : { ...plain('target', [target].flat()), flat: typeof target === 'string' },
       weights: typeof weights === 'string' ? plain('weights', [weights]) : undefined,
     };
   }
 
-  private choose(columns: Columns): readonly string[] {
+  private *choose(columns: Columns): Steps<readonly string[]> {
     const { target = [], weights, groupBy, categories = [] } = this.options;
     const targets = [target].flat();
     const others: unknown[] = [...targets, weights, ...(typeof groupBy === 'string' ? [groupBy] : [])];
     for (const name of targets) columnOf(columns, name, 'target');
     const features =
-      this.options.features ?? this.options.basis?.features ?? columns.names().filter((name) => !others.includes(name));
+      this.options.features ??
+      this.options.basis?.features ??
+      (yield* columns.names()).filter((name) => !others.includes(name));
     const refuse = (option: string, message: string) => new GramianError('COLUMN', message, { option });
     if (features.length === 0) throw refuse('features', 'The table has no columns left for x.');
     const twice = targets.find((name) => features.includes(name));

@@ -1,7 +1,11 @@
+import type { Steps } from '../steps.js';
 import { DEFAULT_TOLERANCE, type JobOptions, type Progress } from './options.js';
 
 /** The longest that a pass holds the thread before it lets events through. */
-const SLICE_MS = 25;
+const SLICE_MS = 16;
+
+/** Shared, since one call can run as several jobs in a row. */
+let sliceEnd = 0;
 
 /** Unlike a timer, a message is neither delayed by 4 ms nor throttled in a background tab. */
 function nextTask(): Promise<void> {
@@ -20,10 +24,12 @@ export class Job {
   readonly tolerance: number;
   readonly threads: number | undefined;
   private readonly options: JobOptions;
-  private slice = { end: performance.now() + SLICE_MS };
 
   constructor(options: JobOptions) {
     options.signal?.throwIfAborted();
+    const now = performance.now();
+    // A slice that ended long ago belonged to some other task.
+    if (now > sliceEnd + SLICE_MS) sliceEnd = now + SLICE_MS;
     this.options = options;
     this.threads = options.threads;
     this.tolerance = options.tolerance ?? DEFAULT_TOLERANCE;
@@ -31,7 +37,7 @@ export class Job {
 
   /** Whether the job should `pause` now. */
   get due(): boolean {
-    return performance.now() > this.slice.end;
+    return performance.now() > sliceEnd;
   }
 
   /** The same job, for passes whose progress would only confuse. */
@@ -47,9 +53,7 @@ export class Job {
   }
 
   private reportingTo(onProgress: JobOptions['onProgress']): Job {
-    const job = new Job({ ...this.options, onProgress });
-    job.slice = this.slice;
-    return job;
+    return new Job({ ...this.options, onProgress });
   }
 
   report(progress: Progress): void {
@@ -61,9 +65,31 @@ export class Job {
     this.report({ phase: 'rows', rows, total });
   }
 
+  /** Takes the steps, and pauses between them when it is due. Short work ends without a promise. */
+  run<Result>(steps: Steps<Result>): Result | Promise<Result> {
+    for (;;) {
+      const step = steps.next();
+      if (step.done) return step.value;
+      if (this.due) return this.resume(steps);
+    }
+  }
+
+  private async resume<Result>(steps: Steps<Result>): Promise<Result> {
+    try {
+      for (;;) {
+        if (this.due) await this.pause();
+        const step = steps.next();
+        if (step.done) return step.value;
+      }
+    } finally {
+      // After an abort, this lets the steps free what they hold.
+      steps.return(undefined as Result);
+    }
+  }
+
   async pause(): Promise<void> {
     await nextTask();
-    this.slice.end = performance.now() + SLICE_MS;
+    sliceEnd = performance.now() + SLICE_MS;
     this.options.signal?.throwIfAborted();
   }
 }

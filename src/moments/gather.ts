@@ -1,8 +1,9 @@
-import type { Backend, Rung } from '../backend/backend.js';
+import type { Backend, GramSums, Rung } from '../backend/backend.js';
 import type { Design } from '../backend/design.js';
 import type { Diagnostics } from '../backend/diagnostics.js';
 import { type Dataset, noRowsError } from '../input/dataset.js';
 import type { Job } from '../job/job.js';
+import { logWeightOf } from './log-weight.js';
 import { mergeMoments } from './merge.js';
 import { type Moments, toMoments } from './moments.js';
 
@@ -21,13 +22,15 @@ export async function gather(
   diagnostics: Diagnostics,
   parts?: readonly Dataset[],
 ): Promise<Gathered> {
-  if (!parts) return { moments: toMoments(design, await backend.gram(design, rung, job), diagnostics) };
+  const centered = async (part: Design, gram: GramSums) =>
+    toMoments(part, gram, diagnostics, await job.run(logWeightOf(part.data, gram.count)));
+  if (!parts) return { moments: await centered(design, await backend.gram(design, rung, job)) };
   const each: (Moments | undefined)[] = [];
   let [done, lost] = [0, 0];
   for (const data of parts) {
     const part = { ...design, data };
     const gram = data.rows > data.zeroWeights && (await backend.gram(part, rung, job.within(done, design.data.rows)));
-    if (gram && gram.count > 0) each.push(toMoments(part, gram, diagnostics));
+    if (gram && gram.count > 0) each.push(await centered(part, gram));
     else [lost, each[each.length]] = [lost + data.rows - data.zeroWeights, undefined];
     done += data.rows;
   }

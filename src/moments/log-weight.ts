@@ -1,24 +1,22 @@
 import type { Dataset } from '../input/dataset.js';
 import { Stager } from '../input/stager.js';
+import { sliceOf } from '../input/subset.js';
+import { sumOfLogarithms } from '../input/weights.js';
 import { withWorkspace } from '../simd/workspace.js';
+import { inStretches, STEP_ROWS, type Steps } from '../steps.js';
 
-/** Σ log(weight) over the `count` rows that count, which a weighted likelihood needs. */
-export function logWeightOf(data: Dataset, count: number): number {
-  const { weights } = data;
-  if (!weights) return 0;
-  return withWorkspace((space) => {
-    const noneMissing = count === data.rows - data.zeroWeights && data.missing !== 'ignore';
-    const stager = new Stager(space, noneMissing ? { ...data, x: weights, y: undefined } : data, 1);
-    // Multiplying is cheaper than a logarithm for each row.
-    let [sum, product] = [0, 1];
-    stager.read(data.rows, (first, rows) => {
-      const memory = space.f64;
-      for (let at = stager.weights / 8 + first, end = at + rows; at < end; at++) {
-        const next = product * memory[at];
-        if (next > 1e-300 && next < 1e300) product = next;
-        else [sum, product] = [sum + Math.log(product), memory[at]];
-      }
+/** Σ log(weight) over the `count` rows that count. The rows are read only if some were dropped. */
+export function* logWeightOf(data: Dataset, count: number): Steps<number> {
+  if (!data.weights) return 0;
+  if (data.logWeight !== undefined && count === data.rows - data.zeroWeights) return data.logWeight;
+  let sum = 0;
+  const add = (start: number, end: number) =>
+    withWorkspace((space) => {
+      const stager = new Stager(space, sliceOf(data, start, end), 1);
+      stager.read(end - start, (first, rows) => {
+        sum += sumOfLogarithms(space.f64, stager.weights / 8 + first, stager.weights / 8 + first + rows);
+      });
     });
-    return sum + Math.log(product);
-  });
+  yield* inStretches(data.rows, add, Math.ceil((8 * STEP_ROWS) / (data.x.cols + 7)));
+  return sum;
 }

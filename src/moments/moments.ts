@@ -6,6 +6,7 @@ import { GramianError, showValue } from '../errors.js';
 import { floats } from '../floats.js';
 import type { Schema } from '../input/schema.js';
 import { EPSILON_64 } from '../numbers.js';
+import { finish } from '../steps.js';
 import { addScaledWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
 import { logWeightOf } from './log-weight.js';
 
@@ -101,7 +102,12 @@ function restoreTargets({ features, targets, mean, covariance, noise }: Moments,
 }
 
 /** Centres the sums of a pass. */
-export function toMoments(design: Design, gram: GramSums, diagnostics: Diagnostics): Moments {
+export function toMoments(
+  design: Design,
+  gram: GramSums,
+  diagnostics: Diagnostics,
+  logWeight = finish(logWeightOf(design.data, gram.count)),
+): Moments {
   checkMagnitudes(design, gram.peak);
   const { basis, features, targets, width, data } = design;
   const { count, sums } = gram;
@@ -142,7 +148,7 @@ export function toMoments(design: Design, gram: GramSums, diagnostics: Diagnosti
     count,
     droppedRows: data.rows - data.zeroWeights - count,
     weight,
-    logWeight: logWeightOf(data, count),
+    logWeight,
     mean,
     covariance,
     precision: diagnostics.precision,

@@ -1,9 +1,10 @@
 import type { Design } from '../backend/design.js';
 import { designOf } from '../backend/design-of.js';
 import type { Basis } from '../basis/basis.js';
-import { readCall, type Signature } from '../input/call.js';
+import { rowsInSteps, type Signature, splitArguments } from '../input/call.js';
 import { downloadingIfNeeded } from '../input/on-device.js';
 import { isStream } from '../input/table.js';
+import { Job } from '../job/job.js';
 import type { FitOptions } from '../job/options.js';
 import { climb } from './ladder.js';
 import type { Attempt, Problem } from './problem.js';
@@ -26,8 +27,10 @@ export async function withRows<Options extends FitOptions & { basis?: Basis }, R
   use: (rows: OpenRows<Options>) => Promise<Result>,
 ): Promise<Result> {
   if (isStream(args[0])) return withStream(signature, args, use);
+  const { first, y, options } = splitArguments(signature, args);
+  const job = new Job(options);
   return downloadingIfNeeded(async () => {
-    const { data, options } = readCall(signature, args);
+    const data = await job.run(rowsInSteps(signature, first, y, options));
     const design = designOf(data, options.basis);
     return use({ options, design, streamed: false, solve: (problem) => climb(design, options, problem) });
   });

@@ -2,6 +2,7 @@
 import { isMissing } from '../input/categories.js';
 import type { Column } from '../input/columns.js';
 import type { Table } from '../input/table.js';
+import { inStretches, STEP_ROWS, type Steps } from '../steps.js';
 import type { Floats } from './store.js';
 
 /** Text with more levels than this stays on the host. */
@@ -15,47 +16,72 @@ export interface ColumnSnapshot {
   readonly codes?: ReadonlyMap<string, number>;
 }
 
-/** Half the memory, where that loses nothing. */
-function narrowed(values: Float64Array): Floats {
+/** Takes half the memory where that loses nothing. `copy` writes float64, and returns false to give up. */
+function* floatsOf(
+  rows: number,
+  cols: number,
+  copy: (start: number, count: number, into: Float64Array) => boolean,
+): Steps<Floats | undefined> {
+  const size = Math.ceil(STEP_ROWS / cols);
+  const scratch = new Float64Array(Math.min(size, rows) * cols);
+  let values: Floats = new Float32Array(rows * cols);
+  for (let start = 0; start < rows; start += size) {
+    const stretch = scratch.subarray(0, Math.min(size, rows - start) * cols);
+    if (!copy(start, stretch.length / cols, stretch)) return undefined;
+    if (values instanceof Float32Array && !fitsFloat32(stretch)) {
+      const narrow: Float32Array = values.subarray(0, start * cols);
+      values = new Float64Array(rows * cols);
+      values.set(narrow);
+    }
+    values.set(stretch, start * cols);
+    yield;
+  }
+  return values;
+}
+
+function fitsFloat32(values: Float64Array): boolean {
   for (let at = 0; at < values.length; at++) {
-    if (Math.fround(values[at]) !== values[at] && !Number.isNaN(values[at])) return values;
+    if (Math.fround(values[at]) !== values[at] && !Number.isNaN(values[at])) return false;
   }
-  return new Float32Array(values);
+  return true;
 }
 
-export function snapshotOfTable(table: Table): Floats {
-  const { data, rows, cols } = table;
-  if (data instanceof Float32Array || (data && data.BYTES_PER_ELEMENT <= 2))
-    return new Float32Array(data as Float32Array);
-  const values = new Float64Array(rows * cols);
-  table.copyRows(0, rows, values, 0);
-  return narrowed(values);
+export function snapshotOfTable(table: Table): Steps<Floats> {
+  return floatsOf(table.rows, table.cols, (start, count, into) => {
+    table.copyRows(start, count, into, 0);
+    return true;
+  }) as Steps<Floats>;
 }
 
-function coded(cells: readonly unknown[]): ColumnSnapshot {
+function* snapshotOfText(column: Column, rows: number): Steps<ColumnSnapshot> {
+  const cells: unknown[] = [];
   const codes = new Map<string, number>();
-  const numbers = new Float32Array(cells.length);
-  for (const [row, cell] of cells.entries()) {
-    if (isMissing(cell)) numbers[row] = Number.NaN;
-    else if (typeof cell !== 'string' || codes.size > MOST_LEVELS) return { cells };
-    else numbers[row] = codes.get(cell) ?? codes.set(cell, codes.size).size - 1;
-  }
-  return { cells, numbers, codes };
+  const numbers = new Float32Array(rows);
+  let isCategory = true;
+  yield* inStretches(rows, (start, end) => {
+    for (let row = start; row < end; row++) {
+      const cell = column.at(row);
+      cells.push(cell);
+      if (isMissing(cell)) numbers[row] = Number.NaN;
+      else if (typeof cell !== 'string' || codes.size > MOST_LEVELS) isCategory = false;
+      else numbers[row] = codes.get(cell) ?? codes.set(cell, codes.size).size - 1;
+    }
+  });
+  return isCategory ? { cells, numbers, codes } : { cells };
 }
 
 /** A column that is neither numbers nor categories is kept as it is, and is an error only for a call that uses it. */
-export function snapshotOfColumn(column: Column, rows: number): ColumnSnapshot {
-  const values = new Float64Array(rows);
-  if (!column.copyNumbers?.(0, rows, values, 0, 1)) {
-    for (let row = 0; row < rows; row++) {
-      const cell = column.at(row);
-      if (typeof cell === 'number') values[row] = cell;
-      else if (isMissing(cell)) values[row] = Number.NaN;
-      else if (typeof cell === 'bigint' || typeof cell === 'boolean' || cell instanceof Date)
-        values[row] = Number(cell);
-      else return coded(Array.from({ length: rows }, (_, index) => column.at(index)));
+export function* snapshotOfColumn(column: Column, rows: number): Steps<ColumnSnapshot> {
+  const numbers = yield* floatsOf(rows, 1, (start, count, into) => {
+    if (column.copyNumbers?.(start, count, into, 0, 1)) return true;
+    for (let i = 0; i < count; i++) {
+      const cell = column.at(start + i);
+      if (typeof cell === 'number') into[i] = cell;
+      else if (isMissing(cell)) into[i] = Number.NaN;
+      else if (typeof cell === 'bigint' || typeof cell === 'boolean' || cell instanceof Date) into[i] = Number(cell);
+      else return false;
     }
-  }
-  const numbers = narrowed(values);
-  return { cells: numbers, numbers };
+    return true;
+  });
+  return numbers ? { cells: numbers, numbers } : yield* snapshotOfText(column, rows);
 }

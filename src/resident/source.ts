@@ -9,6 +9,7 @@ import type { ColumnFacts, DeviceColumn } from '../input/on-device.js';
 import { Stager } from '../input/stager.js';
 import type { Table } from '../input/table.js';
 import { withWorkspace } from '../simd/workspace.js';
+import { finish } from '../steps.js';
 import { EnergyMeter } from './energy.js';
 import { affineRecipe, encodeRecipes, farthestFrom, type Recipe } from './recipes.js';
 import { snapshotOfTable } from './snapshot.js';
@@ -30,10 +31,10 @@ interface Step {
 async function storedColumns(session: GpuSession, table: Table | undefined): Promise<readonly StoredColumn[]> {
   if (!table) return [];
   if (table.onDevice?.[0].store.device === session.context.device) return table.onDevice as StoredColumn[];
-  const values = snapshotOfTable(table);
+  const values = finish(snapshotOfTable(table));
   const store = new Store(session.context, table.rows, [hostSection(values, table.cols)]);
   await store.fill(session);
-  store.facts = factsOf(values, table.cols);
+  store.facts = finish(factsOf(values, table.cols));
   return store.facts.map((_, index) => ({ store, index, firstRow: 0 }));
 }
 

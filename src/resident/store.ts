@@ -3,6 +3,7 @@ import { type GpuSession, GpuUnsuitable } from '../backend/webgpu/session.js';
 import type { ResidentStore } from '../backend/webgpu/source.js';
 import type { ColumnFacts } from '../input/on-device.js';
 import type { Job } from '../job/job.js';
+import { inStretches, STEP_ROWS, type Steps } from '../steps.js';
 
 const SEGMENT_BYTES = 32 << 20;
 
@@ -32,18 +33,19 @@ export function hostSection(values: Floats, cols: number): Section {
   };
 }
 
-export function factsOf(values: Floats, cols: number): ColumnFacts[] {
+export function* factsOf(values: Floats, cols: number): Steps<ColumnFacts[]> {
   const least = new Float64Array(cols).fill(Number.POSITIVE_INFINITY);
   const greatest = new Float64Array(cols).fill(Number.NEGATIVE_INFINITY);
   const flawed = new Uint8Array(cols);
-  for (let at = 0; at < values.length; ) {
-    for (let j = 0; j < cols; j++, at++) {
+  const measure = (start: number, end: number) => {
+    for (let at = start * cols, j = 0; at < end * cols; at++, j = j + 1 < cols ? j + 1 : 0) {
       const value = values[at];
       if (value >= least[j] && value <= greatest[j]) continue;
       if (!Number.isFinite(value)) flawed[j] = 1;
       else [least[j], greatest[j]] = [Math.min(least[j], value), Math.max(greatest[j], value)];
     }
-  }
+  };
+  yield* inStretches(values.length / cols, measure, Math.ceil(STEP_ROWS / cols));
   return Array.from(flawed, (flaw, j) => ({
     range: least[j] <= greatest[j] ? [least[j], greatest[j]] : [0, 0],
     finite: !flaw,
@@ -55,7 +57,7 @@ export class Store {
   readonly segmentRows: number;
   readonly segments: GPUBuffer[] = [];
   readonly places: Place[] = [];
-  facts: readonly ColumnFacts[] = [];
+  facts: ColumnFacts[] = [];
   /** For each column of text, the number that stands for each level. */
   readonly codes: (ReadonlyMap<string, number> | undefined)[] = [];
   sampled = false;

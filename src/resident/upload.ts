@@ -10,8 +10,9 @@ import { columnOf, columnRules } from '../input/selection.js';
 import { type Table, toTable } from '../input/table.js';
 import { Job } from '../job/job.js';
 import { type JobOptions, jobRules } from '../job/options.js';
+import { ready } from '../steps.js';
 import { BufferRows, bufferSection, type GpuMatrix, inSession, isGpuMatrix } from './gpu-matrix.js';
-import { snapshotOfColumn, snapshotOfTable } from './snapshot.js';
+import { type ColumnSnapshot, snapshotOfColumn, snapshotOfTable } from './snapshot.js';
 import { openResidentSource } from './source.js';
 import { factsOf, hostSection, type Section, Store } from './store.js';
 
@@ -100,8 +101,9 @@ function onStore(table: Table, flat: boolean, store?: Store): Table {
 
 async function uploadTable(source: Columns, options: UploadOptions, job: Job): Promise<Resident> {
   const { rows } = source;
-  const names = [...(options.columns ?? source.names())];
-  const snapshots = names.map((name) => snapshotOfColumn(columnOf(source, name, 'columns'), rows));
+  const names = [...(options.columns ?? (await job.run(source.names())))];
+  const snapshots: ColumnSnapshot[] = [];
+  for (const name of names) snapshots.push(await job.run(snapshotOfColumn(columnOf(source, name, 'columns'), rows)));
   const numeric = snapshots.flatMap(({ numbers, codes }, j) => (numbers ? [{ numbers, codes, j }] : []));
   const store = await storeFor(
     rows,
@@ -111,21 +113,21 @@ async function uploadTable(source: Columns, options: UploadOptions, job: Job): P
   );
   const byName = new Map(names.map((name, j) => [name, listColumn(snapshots[j].cells)]));
   if (store) {
-    store.facts = numeric.flatMap(({ numbers }) => factsOf(numbers, 1));
+    for (const { numbers } of numeric) store.facts.push(...(await job.run(factsOf(numbers, 1))));
     numeric.forEach(({ codes, j }, index) => {
       store.codes[index] = codes;
       byName.set(names[j], { ...listColumn(snapshots[j].cells), onDevice: { store, index, firstRow: 0 } });
     });
   }
-  const columns: Columns = { rows, names: () => names, get: (name) => byName.get(name) };
+  const columns: Columns = { rows, names: () => ready(names), get: (name) => byName.get(name) };
   return residentOf('table', rows, names.length, { store, access: { columns } });
 }
 
 async function uploadMatrix(source: Table, options: UploadOptions, job: Job): Promise<Resident> {
   const { rows, cols, flat } = source;
-  const data = snapshotOfTable(source);
+  const data = await job.run(snapshotOfTable(source));
   const store = await storeFor(rows, [hostSection(data, cols)], options, job);
-  if (store) store.facts = factsOf(data, cols);
+  if (store) store.facts = await job.run(factsOf(data, cols));
   const table = (name: string) => onStore(toTable(name, { data, rows, cols }), flat, store);
   return residentOf(flat ? 'vector' : 'matrix', rows, cols, { store, access: { table } });
 }
@@ -145,7 +147,7 @@ async function uploadBuffer(matrix: GpuMatrix, options: UploadOptions, job: Job)
     await inSession(context, (session) => host.survey(session));
     if (store.facts.every(({ finite }) => finite)) return resident;
     await host.download();
-    store.facts = factsOf(host.values as Float32Array, section.cols);
+    store.facts = await job.run(factsOf(host.values as Float32Array, section.cols));
     return resident;
   } catch (error) {
     resident.dispose();

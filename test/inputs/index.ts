@@ -1,4 +1,5 @@
 import { type Case, topic } from '../contract/case.ts';
+import { faultCases } from './faults.ts';
 import { residentCases } from './resident.ts';
 import { streamCases } from './streams.ts';
 import { tableInputCases } from './tables.ts';
@@ -6,5 +7,6 @@ import { tableInputCases } from './tables.ts';
 export const inputsContract: Case[] = [
   ...topic('named tables', tableInputCases),
   ...topic('streams', streamCases),
+  ...topic('faults', faultCases),
   ...topic('resident rows', residentCases),
 ];

@@ -35,6 +35,17 @@ export const tableInputCases: Case[] = [
     },
   },
   {
+    name: 'objects may hold their fields in any order',
+    backends: ['cpu'],
+    async run({ options }) {
+      const rows = range(3000, (k) => {
+        const [a, b] = [k % 7, k % 11];
+        return k === 2500 ? { b, y: 1 + 2 * a - b, a } : { a, b, y: 1 + 2 * a - b };
+      });
+      expectClose(termsOf(await fitLinear(rows, { ...options, target: 'y', features: ['b', 'a'] })), [1, -1, 2], 1e-12);
+    },
+  },
+  {
     name: 'categories chooses the reference, and makes numbers a category',
     backends: ['cpu'],
     async run({ options }) {

@@ -10,6 +10,7 @@ import { oneHot, schemaOf } from '../../input/one-hot.js';
 import { type Schema, unionOfLevels } from '../../input/schema.js';
 import { Selection } from '../../input/selection.js';
 import type { Job } from '../../job/job.js';
+import { checkWidth } from '../moments.js';
 
 export interface StreamCall {
   readonly signature: Pick<Signature<object>, 'caller' | 'target'>;
@@ -52,7 +53,13 @@ export class StreamDesigns {
   constructor(private readonly call: StreamCall) {
     [this.schema, this.basis] = [call.schema, call.options.basis];
     this.selection = new Selection(call.options);
-    this.reader = new ChunkReader(call.source, call.options, this.selection, call.job);
+    this.reader = new ChunkReader(
+      call.source,
+      call.options,
+      this.selection,
+      call.job,
+      this.basis && this.basis.kind !== 'identity' ? undefined : checkWidth,
+    );
   }
 
   /** Whether a later level would find no place in the basis. */

@@ -1,0 +1,25 @@
+/** Long work that yields wherever the thread may be let go. `Job.run` does so, and `finish` never does. */
+export type Steps<Result> = Generator<void, Result, void>;
+
+/** Rows that a simple loop gets through in about a millisecond. */
+export const STEP_ROWS = 2 ** 16;
+
+export function finish<Result>(steps: Steps<Result>): Result {
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** Calls `work` on one stretch of rows after another. */
+export function* inStretches(rows: number, work: (start: number, end: number) => void, size = STEP_ROWS): Steps<void> {
+  for (let start = 0; start < rows; start += size) {
+    if (start > 0) yield;
+    work(start, Math.min(start + size, rows));
+  }
+}
+
+// biome-ignore lint/correctness/useYield: there is no work left to divide.
+export function* ready<Result>(result: Result): Steps<Result> {
+  return result;
+}
