@@ -1,11 +1,13 @@
 // A polynomial's Moments are those of Chebyshev polynomials, but the penalty is on the coefficients of its powers.
 import type { Noise } from '../backend/backend.js';
 import { identity } from '../basis/identity.js';
-import { rowOf, sumOfProducts } from '../linalg/dense.js';
+import { timesRows } from '../basis/sparse-products.js';
+import { rowOf, sumOfProducts, transposeWide } from '../linalg/dense.js';
 import type { Moments } from '../moments/moments.js';
 import { type Powers, powersOf, scaleByUnits } from '../regression/coordinates.js';
 import { outOfRange, systemOf } from '../regression/system.js';
-import { addScaledWide, dotRowsWide, type WideArray, wideArray } from '../wide/wide.js';
+import { addScaledWide, type WideArray, wideArray } from '../wide/wide.js';
+import { type Derived, oneTarget } from './one-target.js';
 import type { Accuracy } from './point.js';
 
 /** Past these deviations, products of powers or their low words leave float64's range. */
@@ -15,23 +17,24 @@ const GREATEST_DEVIATION = 1e130;
 export interface CallerMoments {
   /** Of the basis functions whose coefficients the caller sees, as if they were plain columns. */
   readonly moments: Moments;
+  /** Whether some are powers, which can seem to depend on each other though their polynomial is well determined. */
+  readonly hasPowers: boolean;
   /** Restates an accuracy on these Moments as one on the original. */
   original(accuracy: Accuracy): Accuracy;
 }
 
 /** Each row of the caller's coefficients, as coefficients of the fitted columns. */
-export function fittedWeights(powers: Powers | undefined, coefficients: WideArray, features: number): WideArray {
-  return powers ? dotRowsWide(scaleByUnits(powers, coefficients, 1), powers.toSeries, features) : coefficients;
+export function fittedWeights(powers: Powers | undefined, coefficients: WideArray): WideArray {
+  return powers ? timesRows(powers.toSeries, scaleByUnits(powers, coefficients, 1), powers.size) : coefficients;
 }
 
-export function callerMoments(moments: Moments): CallerMoments {
-  if (!powersOf(moments.basis)) return { moments, original: ({ error, errorUnder }) => ({ error, errorUnder }) };
+function onPowers(moments: Moments): Derived {
   const { powers, fromOrigin, deviation } = systemOf(moments, { alpha: 0, intercept: true });
   const { features } = moments;
   const size = features + 1;
   const units = wideArray(features * features);
   for (let j = 0; j < features; j++) units.hi[j * features + j] = 1;
-  const series = fittedWeights(powers, units, features);
+  const series = fittedWeights(powers, units);
   const map = wideArray(size * size);
   for (let j = 0; j < features; j++) addScaledWide(map, j * size, series, j * features, features, 1);
   map.hi[size * size - 1] = 1;
@@ -42,15 +45,24 @@ export function callerMoments(moments: Moments): CallerMoments {
     values: values.map((bound, j) => (j < features ? mapped(values, j) + 1e-31 * mapped(fromOrigin.hi, j) : bound)),
   });
   const noise = noiseFrom(moments.noise);
-  const covariance = dotRowsWide(dotRowsWide(map, moments.covariance, size), map, size);
+  const covariance = timesRows(map, transposeWide(timesRows(map, moments.covariance, size), size), size);
   for (let j = 0, at = 0; j < features; j++, at += size + 1) {
     const reach = mapped(deviation, j);
     if (!(reach < GREATEST_DEVIATION) || (reach > 0 && reach < LEAST_DEVIATION)) throw outOfRange();
     if (!(covariance.hi[at] > 0)) [covariance.hi[at], covariance.lo[at]] = [reach && noise.products[j] ** 2, 0];
   }
-  const mean = dotRowsWide(fromOrigin, map, size);
+  const mean = timesRows(map, fromOrigin, size);
+  return { moments: { ...moments, basis: identity(), mean, covariance, noise }, noiseFrom };
+}
+
+/** For one column of y. */
+export function callerMoments(all: Moments, target = 0): CallerMoments {
+  const single = oneTarget(all, target);
+  const mapped = powersOf(all.basis) && onPowers(single.moments);
+  const noiseFrom = (noise: Noise) => mapped?.noiseFrom(single.noiseFrom(noise)) ?? single.noiseFrom(noise);
   return {
-    moments: { ...moments, basis: identity(), mean, covariance, noise },
-    original: ({ error, errorUnder }) => ({ error, errorUnder: (bounds) => errorUnder(noiseFrom(bounds)) }),
+    moments: (mapped ?? single).moments,
+    hasPowers: mapped !== undefined,
+    original: ({ error, errorUnder }) => ({ error, errorUnder: (noise) => errorUnder(noiseFrom(noise)) }),
   };
 }

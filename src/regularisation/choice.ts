@@ -30,9 +30,9 @@ export interface FoldCurve extends Curve {
   readonly foldErrors: Matrix<Float64Array>;
 }
 
-export interface Choice {
+export interface Choice<Model = LinearModel> {
   /** Fitted to all the rows. Its `errorEstimate` covers the curve too. */
-  readonly model: LinearModel;
+  readonly model: Model;
   readonly alpha: number;
 }
 

@@ -2,7 +2,7 @@
 // mean squared error is a quadratic form in the fold's own.
 import type { Noise } from '../backend/backend.js';
 import { deviationsOf } from '../linalg/cholesky.js';
-import { normOfProducts, sumOfProducts } from '../linalg/dense.js';
+import { normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { mergeMoments } from '../moments/merge.js';
 import type { Moments } from '../moments/moments.js';
 import { secondMoments } from '../moments/second-moments.js';
@@ -15,14 +15,19 @@ import {
   type Accuracy,
   accuracyOf,
   boundsOf,
+  EXACT,
   outrunsFloat64,
   type Point,
   residualNoise,
   sumRounding,
   timesSparse,
+  worse,
 } from './point.js';
 import type { Inputs } from './task.js';
 import { type PathSolver, walk } from './walk.js';
+
+/** Up to this many columns, a solve for each is cheap beside wide arithmetic. */
+const NARROW = 32;
 
 /** For each part in turn, all the others merged. Halving takes k·log k merges, and holds few at a time. */
 function* withoutEach(parts: readonly Moments[], outside: readonly Moments[] = []): Generator<Moments> {
@@ -32,6 +37,12 @@ function* withoutEach(parts: readonly Moments[], outside: readonly Moments[] = [
     const others = [...outside, ...halves[1 - side]];
     yield* withoutEach(halves[side], others.length > 1 ? [mergeMoments(others)] : others);
   }
+}
+
+/** Bounds the root of the trace of A⁻¹H. Where A is ill-conditioned, that is far less than H's diagonal suggests. */
+function sharpReach({ leeway, gradientNorm }: Point, test: Float64Array): number {
+  const size = leeway.length;
+  return Math.sqrt(leeway.reduce((sum, root, j) => sum + (root && root * gradientNorm(rowOf(test, j, size))), 0));
 }
 
 /** Scores models of the training rows on the test rows. An error under `floor` is judged against that. */
@@ -48,7 +59,7 @@ function scorer(test: Moments, training: Moments, intercept: boolean, floor: num
     const value = Math.max(new Wide().addDot(terms, 0, gradient, 0, size).hi, 0);
     // A unit move of the model changes the test error by twice `slope`, plus at most the square of `reach`.
     const slope = point.gradientNorm(gradient.hi);
-    const reach = sumOfProducts(point.leeway, deviation);
+    const reach = wide && size <= NARROW ? sharpReach(point, matrix.hi) : sumOfProducts(point.leeway, deviation);
     const rounding = sumRounding(size, wide) * normOfProducts(terms.hi, deviation) ** 2;
     const errorUnder = (other?: Noise) => {
       const { move, mean } = boundsOf(point, other);
@@ -83,23 +94,23 @@ function forecast(inputs: Inputs, whole: Moments, { alphas, solverFor }: Candida
   })).accuracy;
 }
 
-/** `whole` is the `callerMoments` of all the rows. */
-export function crossValidate(inputs: Inputs, whole: Moments, candidates: readonly Candidate[]): Scores {
+/** `whole` is the `callerMoments` of all the rows, for that target. */
+export function crossValidate(inputs: Inputs, whole: Moments, candidates: readonly Candidate[], target = 0): Scores {
   if (!inputs.parts) return { accuracy: forecast(inputs, whole, candidates[0]) };
   const { intercept } = inputs;
-  const parts = inputs.parts.map((part) => callerMoments(part).moments);
+  const parts = inputs.parts.map((part) => callerMoments(part, target).moments);
   const floor = RESIDUAL_FLOOR * systemOf(whole, { alpha: 0, intercept }).deviation[whole.features] ** 2;
   const errors = candidates.map((): number[][] => []);
-  let worst: Accuracy | undefined;
+  let worst = EXACT;
   let fold = 0;
   for (const training of withoutEach(parts)) {
     const score = scorer(parts[fold++], training, intercept, floor);
     for (const [index, { alphas, solverFor }] of candidates.entries()) {
       const { values, accuracy } = walk(solverFor(training), alphas, inputs, score);
       if (accuracy.error > inputs.tolerance) return { accuracy };
-      if (!worst || accuracy.error > worst.error) worst = accuracy;
+      worst = worse(worst, accuracy);
       errors[index].push(values);
     }
   }
-  return { errors, accuracy: worst as Accuracy };
+  return { errors, accuracy: worst };
 }

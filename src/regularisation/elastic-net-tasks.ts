@@ -45,7 +45,7 @@ function checkGrid(l1Ratios: readonly number[], alphas?: Alphas): void {
 
 export function elasticNetTask(options: { alpha?: number; l1Ratio?: number }): Task<LinearModel> {
   const { alpha = 1, l1Ratio = DEFAULT_L1_RATIO } = options;
-  return { isPath: false, run: (inputs) => elasticNetFit(inputs, alpha, l1Ratio) };
+  return { isPath: false, takesSeveralTargets: true, run: (inputs) => elasticNetFit(inputs, alpha, l1Ratio) };
 }
 
 export function elasticNetPathTask(options: { alphas?: Alphas; l1Ratio?: number }): Task<ElasticNetPath> {
@@ -54,10 +54,10 @@ export function elasticNetPathTask(options: { alphas?: Alphas; l1Ratio?: number 
   return {
     isPath: true,
     run(inputs) {
-      const { moments, original } = callerMoments(inputs.moments);
+      const { moments, hasPowers, original } = callerMoments(inputs.moments);
       const alphas = elasticNetAlphas(moments, inputs.intercept, l1Ratio, options.alphas);
       const { values, accuracy } = walk(
-        elasticNetSolver(moments, inputs.intercept, l1Ratio),
+        elasticNetSolver(moments, l1Ratio, { ...inputs, hasPowers }),
         alphas,
         inputs,
         (point) => ({
@@ -79,10 +79,10 @@ export function elasticNetChoiceTask(
   return {
     isPath: true,
     run(inputs) {
-      const { moments, original } = callerMoments(inputs.moments);
+      const { moments, hasPowers, original } = callerMoments(inputs.moments);
       const candidates = l1Ratios.map((l1Ratio) => ({
         alphas: elasticNetAlphas(moments, inputs.intercept, l1Ratio, options.alphas),
-        solverFor: (training: Moments) => elasticNetSolver(training, inputs.intercept, l1Ratio),
+        solverFor: (training: Moments) => elasticNetSolver(training, l1Ratio, { ...inputs, hasPowers }),
       }));
       const { errors, accuracy } = crossValidate(inputs, moments, candidates);
       if (!errors) return outOfReach(original(accuracy));

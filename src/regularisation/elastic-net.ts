@@ -11,7 +11,7 @@ import { activeGradient, polish } from './active-set.js';
 import { descend, type Penalty } from './descent.js';
 import { boundsOf, outrunsFloat64, type Point, sumRounding, timesSparse } from './point.js';
 import { SubsetFactors } from './subset-factors.js';
-import type { PathSolver } from './walk.js';
+import type { PathSolver, SolverGoal } from './walk.js';
 
 /** Above this condition number the accuracy contract covers fitted values only. */
 const COEFFICIENT_CONDITION = 1e9;
@@ -27,6 +27,12 @@ function resolvesDependence({ second, moments, deviation }: System, columns: rea
   return columns.every((j) => products[j] + values[j] <= RANK_THRESHOLD * deviation[j]);
 }
 
+/** How far the fit could move along the directions that a factor dropped. No solution has λ₁‖w‖₁ above half y's variance. */
+function droppedReach({ deviation }: System, { dependent }: Factor, { l1 }: Penalty): number {
+  const length = RANK_THRESHOLD * dependent.reduce((sum, j) => sum + deviation[j], 0);
+  return (length * deviation[deviation.length - 1] ** 2) / l1;
+}
+
 /** The point with its errors' measures, which must allow for each idle column that those errors could make active. */
 function certify(
   system: System,
@@ -34,6 +40,7 @@ function certify(
   terms: WideArray,
   gradient: WideArray,
   penalty: Penalty,
+  hasPowers: boolean,
 ): ElasticNetPoint | undefined {
   const { deviation } = system;
   const { size } = system.second;
@@ -57,7 +64,7 @@ function certify(
       leeway,
       gradientNorm,
       rounding: tabulate(size, (j) => root * (triangle.deviation[j] || deviation[j])),
-      leftover: gradientNorm(left),
+      leftover: gradientNorm(left) + (hasPowers && tied ? droppedReach(system, factor, penalty) : 0),
       pull: gradientNorm(gradient.hi),
       coversCoefficients: !tied && loosest <= COEFFICIENT_CONDITION,
     };
@@ -74,7 +81,11 @@ function certify(
 }
 
 /** Each solve starts from the one before. The Moments must be those of `callerMoments`. */
-export function elasticNetSolver(moments: Moments, intercept: boolean, l1Ratio: number): PathSolver<ElasticNetPoint> {
+export function elasticNetSolver(
+  moments: Moments,
+  l1Ratio: number,
+  { intercept, hasPowers }: SolverGoal,
+): PathSolver<ElasticNetPoint> {
   const system = systemOf(moments, { alpha: 0, intercept });
   const { second } = system;
   const terms = wideArray(second.size);
@@ -84,7 +95,7 @@ export function elasticNetSolver(moments: Moments, intercept: boolean, l1Ratio: 
   let gradient = timesSparse(second.matrix, terms, false);
   const finish = (factors: SubsetFactors, penalty: Penalty) => {
     gradient = polish(system, factors, terms, gradient, penalty);
-    return certify(system, factors, copyWide(terms), gradient, penalty);
+    return certify(system, factors, copyWide(terms), gradient, penalty, hasPowers);
   };
   return function* (alpha) {
     const penalty = { l1: alpha * l1Ratio, l2: alpha * (1 - l1Ratio) };

@@ -1,9 +1,9 @@
-import type { FitArguments } from '../input/call.js';
+import type { FitArguments, MultiFitArguments } from '../input/call.js';
 import type { Rule, Rules } from '../input/options.js';
 import type { Moments } from '../moments/moments.js';
 import { withRows } from '../moments/open.js';
 import { linearRules } from '../regression/fit-linear.js';
-import type { LinearModel } from '../regression/model.js';
+import type { LinearModel, MultiLinearModel } from '../regression/model.js';
 import { type Alphas, alphasRule, isListOf } from './alphas.js';
 import { type ChoiceOptions, choiceRules } from './choice.js';
 import {
@@ -55,22 +55,23 @@ const cvRules = (): Rules<SolveElasticNetCVOptions> => ({
 
 /**
  * Minimises Σ sᵢ(yᵢ − φ(xᵢ)·w − b)² / (2Σ sᵢ) + αρ‖w‖₁ + ½α(1 − ρ)‖w‖², where ρ is `l1Ratio` and s holds the weights.
- * With `l1Ratio: 1` this is the lasso.
+ * With `l1Ratio: 1` this is the lasso. Each column of a y with columns is fitted by itself, all in one pass.
  */
-export function fitElasticNet(...args: FitArguments<FitElasticNetOptions>): Promise<LinearModel> {
+export function fitElasticNet(...args: FitArguments<FitElasticNetOptions>): Promise<LinearModel>;
+export function fitElasticNet(...args: MultiFitArguments<FitElasticNetOptions>): Promise<MultiLinearModel>;
+export function fitElasticNet(...args: unknown[]): Promise<LinearModel | MultiLinearModel> {
   return withRows(signatureOf<FitElasticNetOptions>('fitElasticNet', fitRules()), args, (rows) =>
     runOnRows('fitElasticNet', rows, elasticNetTask(rows.options)),
   );
 }
 
 /** The fit that `fitElasticNet` would give for the rows behind these Moments. */
-export function solveElasticNet(moments: Moments, options: SolveElasticNetOptions = {}): LinearModel {
-  return runOnMoments(
-    { caller: 'solveElasticNet', rules: fitRules(), takes: 'whole' },
-    moments,
-    options,
-    elasticNetTask,
-  );
+export function solveElasticNet<Model extends LinearModel | MultiLinearModel = LinearModel>(
+  moments: Moments,
+  options: SolveElasticNetOptions = {},
+): NoInfer<Model> {
+  const call = { caller: 'solveElasticNet', rules: fitRules(), takes: 'whole' } as const;
+  return runOnMoments(call, moments, options, elasticNetTask) as Model;
 }
 
 /** The fit of `fitElasticNet` at each of many α, from one pass. */

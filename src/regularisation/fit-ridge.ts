@@ -1,7 +1,8 @@
-import type { FitArguments } from '../input/call.js';
+import type { FitArguments, MultiFitArguments } from '../input/call.js';
 import type { Rules } from '../input/options.js';
 import type { Moments } from '../moments/moments.js';
 import { withRows } from '../moments/open.js';
+import type { LinearModel, MultiLinearModel } from '../regression/model.js';
 import { type Alphas, alphasRule } from './alphas.js';
 import { type ChoiceOptions, choiceRules } from './choice.js';
 import { type FoldOptions, foldRules, foldsOf } from './folds.js';
@@ -42,8 +43,13 @@ export function solveRidgePath(moments: Moments, options: SolveRidgePathOptions 
   );
 }
 
-/** Chooses the ridge's α by generalised cross-validation, or with `folds` or `shuffle` by k-fold, in one pass. */
-export function fitRidgeCV(...args: FitArguments<FitRidgeCVOptions>): Promise<RidgeChoice> {
+/**
+ * Chooses the ridge's α by generalised cross-validation, or with `folds` or `shuffle` by k-fold, in one pass.
+ * Several targets share one α, chosen by the mean of their errors.
+ */
+export function fitRidgeCV(...args: FitArguments<FitRidgeCVOptions>): Promise<RidgeChoice>;
+export function fitRidgeCV(...args: MultiFitArguments<FitRidgeCVOptions>): Promise<RidgeChoice<MultiLinearModel>>;
+export function fitRidgeCV(...args: unknown[]): Promise<RidgeChoice<LinearModel | MultiLinearModel>> {
   const signature = signatureOf<FitRidgeCVOptions>('fitRidgeCV', { ...pathRules(), ...choiceRules, ...foldRules });
   return withRows(signature, args, (rows) => {
     const { options, design } = rows;
@@ -53,9 +59,12 @@ export function fitRidgeCV(...args: FitArguments<FitRidgeCVOptions>): Promise<Ri
 }
 
 /** As `fitRidgeCV`: by generalised cross-validation from the Moments of all rows, or by k-fold from each fold's. */
-export function solveRidgeCV(moments: Moments | readonly Moments[], options: SolveRidgeCVOptions = {}): RidgeChoice {
-  const rules = { ...pathRules(), ...choiceRules };
-  return runOnMoments({ caller: 'solveRidgeCV', rules, takes: 'either' }, moments, options, (checked) =>
+export function solveRidgeCV<Model extends LinearModel | MultiLinearModel = LinearModel>(
+  moments: Moments | readonly Moments[],
+  options: SolveRidgeCVOptions = {},
+): RidgeChoice<NoInfer<Model>> {
+  const call = { caller: 'solveRidgeCV', rules: { ...pathRules(), ...choiceRules }, takes: 'either' } as const;
+  return runOnMoments(call, moments, options, (checked) =>
     ridgeChoiceTask(checked, Array.isArray(moments)),
-  );
+  ) as RidgeChoice<Model>;
 }

@@ -18,6 +18,7 @@ const PROBES = 8;
 
 export type Accuracy = Pick<Attempt, 'error' | 'errorUnder'>;
 
+export const EXACT: Accuracy = { error: 0, errorUnder: () => 0 };
 export const UNRESOLVED: Accuracy = { error: Number.POSITIVE_INFINITY, errorUnder: () => Number.POSITIVE_INFINITY };
 
 /** Its arrays run over the system's columns, and squares are weighted means. */
@@ -176,4 +177,9 @@ export function both(a: Accuracy, b: Accuracy): Accuracy {
     error: Math.max(a.error, b.error),
     errorUnder: (noise) => Math.max(a.errorUnder(noise), b.errorUnder(noise)),
   };
+}
+
+/** As `both`, but its forecast is only the worse one's, so that many results need not be kept. */
+export function worse(a: Accuracy, b: Accuracy): Accuracy {
+  return a.error > b.error ? a : b;
 }

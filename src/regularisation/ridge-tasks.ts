@@ -1,7 +1,9 @@
 import type { Noise } from '../backend/backend.js';
 import { GramianError } from '../errors.js';
+import type { Moments } from '../moments/moments.js';
 import { relative } from '../numbers.js';
 import { RESIDUAL_FLOOR } from '../regression/errors.js';
+import type { LinearModel } from '../regression/model.js';
 import { type Alphas, ridgeAlphas } from './alphas.js';
 import { callerMoments } from './caller-moments.js';
 import {
@@ -15,7 +17,7 @@ import {
 } from './choice.js';
 import { crossValidate } from './cross-validate.js';
 import { type Path, stepOf, toPath } from './path.js';
-import { type Accuracy, accuracyOf, both, boundsOf } from './point.js';
+import { accuracyOf, both, boundsOf, EXACT, worse } from './point.js';
 import { ridgeSolver } from './ridge.js';
 import { ridgeFit } from './single-fit.js';
 import type { RidgePoint } from './spectral-ridge.js';
@@ -30,7 +32,7 @@ export interface RidgePath extends Path {
 }
 
 /** `standardErrors` and `foldErrors` are present if there were folds. */
-export interface RidgeChoice extends Choice, Curve, Partial<Omit<FoldCurve, keyof Curve>> {}
+export interface RidgeChoice<Model = LinearModel> extends Choice<Model>, Curve, Partial<Omit<FoldCurve, keyof Curve>> {}
 
 /** Near interpolation the score is a ratio of two small numbers, so both must have their digits. */
 function gcvOf(point: RidgePoint) {
@@ -51,12 +53,24 @@ function gcvOf(point: RidgePoint) {
   return { value: { gcv, degreesOfFreedom }, accuracy: { error: errorUnder(), errorUnder } };
 }
 
-function prepare(inputs: Inputs, wanted: Alphas | undefined) {
-  const caller = callerMoments(inputs.moments);
-  const { intercept, tolerance } = inputs;
-  const alphas = ridgeAlphas(caller.moments, intercept, wanted);
-  const goal = { intercept, tolerance, keepsAll: caller.moments !== inputs.moments };
-  return { ...caller, alphas, solverFor: (training: Inputs['moments']) => ridgeSolver(training, alphas, goal) };
+function prepare(inputs: Inputs, wanted: Alphas | undefined, target = 0) {
+  const caller = callerMoments(inputs.moments, target);
+  const alphas = ridgeAlphas(caller.moments, inputs.intercept, wanted);
+  const goal = { ...inputs, hasPowers: caller.hasPowers };
+  return { ...caller, alphas, solverFor: (training: Moments) => ridgeSolver(training, alphas, goal) };
+}
+
+/** One target's errors, with a list for each fold or a single list of GCV scores. */
+function scoresOf(inputs: Inputs, wanted: Alphas | undefined, target: number, byFolds: boolean) {
+  const { moments, original, ...candidate } = prepare(inputs, wanted, target);
+  const { alphas, solverFor } = candidate;
+  if (byFolds) {
+    const { errors, accuracy } = crossValidate(inputs, moments, [candidate], target);
+    return { alphas, errors: errors?.[0], accuracy: original(accuracy) };
+  }
+  const { values, accuracy } = walk(solverFor(moments), alphas, inputs, gcvOf);
+  const errors = values.length === alphas.length ? [values.map((step) => step.gcv)] : undefined;
+  return { alphas, errors, accuracy: original(accuracy) };
 }
 
 export function ridgePathTask(options: { alphas?: Alphas }): Task<RidgePath> {
@@ -86,21 +100,22 @@ export function ridgeChoiceTask(options: { alphas?: Alphas } & ChoiceOptions, by
   }
   return {
     isPath: true,
+    takesSeveralTargets: true,
     run(inputs) {
-      const { moments, original, ...candidate } = prepare(inputs, options.alphas);
-      const { alphas, solverFor } = candidate;
-      const finish = (curve: Curve, scores: Accuracy) =>
-        chosen(ridgeFit(inputs, chosenAlpha(curve, options)), original(scores), curve);
-      if (byFolds) {
-        const { errors, accuracy } = crossValidate(inputs, moments, [candidate]);
-        return errors ? finish(foldCurve(alphas, errors[0]), accuracy) : outOfReach(original(accuracy));
+      const { targets } = inputs.moments;
+      let means: number[][] = [];
+      let worst = EXACT;
+      for (let target = 0; ; target++) {
+        const { alphas, errors, accuracy } = scoresOf(inputs, options.alphas, target, byFolds);
+        if (!errors) return outOfReach(accuracy);
+        means = errors.map((fold, k) => fold.map((error, at) => (means[k]?.[at] ?? 0) + error / targets));
+        worst = worse(worst, accuracy);
+        if (target < targets - 1) continue;
+        const curve = byFolds
+          ? foldCurve(alphas, means)
+          : { alphas: alphas.slice(), meanSquaredErrors: Float64Array.from(means[0]) };
+        return chosen(ridgeFit(inputs, chosenAlpha(curve, options)), worst, curve);
       }
-      const { values, accuracy } = walk(solverFor(moments), alphas, inputs, gcvOf);
-      if (values.length < alphas.length) return outOfReach(original(accuracy));
-      return finish(
-        { alphas: alphas.slice(), meanSquaredErrors: Float64Array.from(values, (step) => step.gcv) },
-        accuracy,
-      );
     },
   };
 }

@@ -5,21 +5,14 @@ import { systemOf } from '../regression/system.js';
 import { addScaledWide, Wide, wideArray } from '../wide/wide.js';
 import { inverseOf, outrunsFloat64 } from './point.js';
 import { type RidgePoint, spectralPoints } from './spectral-ridge.js';
-import type { PathSolver } from './walk.js';
-
-export interface RidgeGoal {
-  readonly intercept: boolean;
-  readonly tolerance: number;
-  /** Powers can seem to depend on each other where the polynomial that `fitLinear` finds is well determined. */
-  readonly keepsAll: boolean;
-}
+import type { PathSolver, SolverGoal } from './walk.js';
 
 /** For an α that the eigendecomposition cannot resolve, as when the columns' units differ by many digits. */
-function factoredPoint(moments: Moments, alpha: number, goal: RidgeGoal): RidgePoint | undefined {
-  const solution = solveLeastSquares(moments, { ...goal, alpha });
+function factoredPoint(moments: Moments, alpha: number, goal: SolverGoal): RidgePoint | undefined {
+  const solution = solveLeastSquares(moments, { alpha, intercept: goal.intercept, tolerance: goal.tolerance });
   if (!solution.solved || !Number.isFinite(solution.error)) return undefined;
   const { system, factor, fits } = solution.solved;
-  if (goal.keepsAll && factor.dependent.length > 0) return undefined;
+  if (goal.hasPowers && factor.dependent.length > 0) return undefined;
   const { matrix, size } = system.second;
   const { triangle } = factor;
   const terms = wideArray(size);
@@ -47,7 +40,7 @@ function factoredPoint(moments: Moments, alpha: number, goal: RidgeGoal): RidgeP
 }
 
 /** For these α and no others, largest first. The Moments must be those of `callerMoments`. */
-export function ridgeSolver(moments: Moments, alphas: Float64Array, goal: RidgeGoal): PathSolver<RidgePoint> {
+export function ridgeSolver(moments: Moments, alphas: Float64Array, goal: SolverGoal): PathSolver<RidgePoint> {
   const points = spectralPoints(systemOf(moments, { alpha: 0, intercept: goal.intercept }), alphas);
   return function* (alpha) {
     const point: RidgePoint | undefined = points[alphas.indexOf(alpha)];

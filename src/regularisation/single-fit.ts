@@ -1,51 +1,84 @@
 // The model at one α.
+import { floats } from '../floats.js';
+import { cholesky, nonZeroIndices } from '../linalg/cholesky.js';
 import { missingFrom } from '../linalg/dense.js';
-import { conditionOf } from '../linalg/triangle.js';
+import { conditionOf, type Factor } from '../linalg/triangle.js';
 import { powersOf } from '../regression/coordinates.js';
+import type { TargetFit } from '../regression/errors.js';
 import { type LinearFields, type LinearModel, toModel } from '../regression/model.js';
 import { solveLeastSquares } from '../regression/solution.js';
 import { systemOf } from '../regression/system.js';
 import { copyWide } from '../wide/wide.js';
 import { callerMoments, fittedWeights } from './caller-moments.js';
 import { type ElasticNetPoint, elasticNetSolver } from './elastic-net.js';
-import { accuracyOf } from './point.js';
+import { accuracyOf, EXACT, worse } from './point.js';
 import { type Inputs, type Outcome, outOfReach } from './task.js';
 import { walk } from './walk.js';
 
 type Labels = Pick<LinearFields, 'alpha' | 'l1Ratio'>;
 
-function modelOf({ moments, intercept }: Inputs, point: ElasticNetPoint, error: number, labels: Labels): LinearModel {
-  const { features } = moments;
-  const { factor, residualSquare, coversCoefficients } = point;
+/** What a model needs of one target's point. */
+function summaryOf({ system, factor, terms, residualSquare, coversCoefficients }: ElasticNetPoint) {
+  const { features } = system.moments;
+  const coefficients = copyWide(terms, 0, features);
+  const { dependent, triangle } = factor;
+  const constant = missingFrom(nonZeroIndices(system.deviation), features);
+  const used = triangle.kept.filter((j) => dependent.length > 0 || coefficients.hi[j] !== 0);
+  const condition = conditionOf(triangle);
+  return { coefficients, residualSquare, coversCoefficients, condition, used, dependent: [...constant, ...dependent] };
+}
+
+type TargetSummary = ReturnType<typeof summaryOf>;
+
+function modelOf({ moments, intercept }: Inputs, targets: TargetSummary[], error: number, labels: Labels): LinearModel {
+  const { features, flatTarget } = moments;
   const system = systemOf(moments, { alpha: labels.alpha, intercept });
-  const coefficients = copyWide(point.terms, 0, features);
-  const weights = fittedWeights(system.powers, coefficients, features);
-  const exact = { drift: 0, interpolates: false, penalty: 0, meanCorrection: 0 };
-  const fit = { column: features, weights, basic: weights, residualSquare, ...exact };
-  const solved = { system, factor, shortened: false, fits: [fit] };
-  const condition = conditionOf(factor.triangle);
-  const solution = { moments, solved, condition, coversCoefficients, error, errorUnder: () => error };
   // Going through a polynomial's series and back would spoil the exact zeros.
-  const model = toModel(solution, { ...labels, coefficients: coefficients.hi }) as LinearModel;
-  // The factor leaves out every idle column, but that makes none of them dependent.
-  const idle = missingFrom(factor.triangle.kept, features);
-  const dependent = new Set(factor.dependent);
-  model.diagnostics.dependentColumns = idle.filter((j) => dependent.has(j) || point.system.deviation[j] === 0);
-  model.diagnostics.rank = factor.triangle.kept.filter((j) => dependent.size > 0 || coefficients.hi[j] !== 0).length;
+  const data = new Float64Array(targets.length * features);
+  const fits = targets.map(({ coefficients, residualSquare }, target): TargetFit => {
+    data.set(coefficients.hi, target * features);
+    const weights = fittedWeights(system.powers, coefficients);
+    const plain = { drift: 0, interpolates: false, penalty: 0, meanCorrection: 0 };
+    return { column: features + target, weights, basic: weights, residualSquare, ...plain };
+  });
+  // The solver's factors are not those of the fitted columns, so the model gets one of no columns.
+  const factor = cholesky(floats(features), 0, features) as Factor;
+  const coversCoefficients = targets.every((target) => target.coversCoefficients);
+  const solved = { system, factor, shortened: false, fits };
+  const solution = { moments, solved, condition: 1, coversCoefficients, error, errorUnder: () => error };
+  const coefficients = flatTarget ? data : { data, rows: targets.length, cols: features };
+  const model = toModel(solution, { ...labels, coefficients }) as LinearModel;
+
+  const inAny = (columns: number[]) => [...new Set(columns)].sort((a, b) => a - b);
+  const used = inAny(targets.flatMap((target) => target.used));
+  const dependentColumns = inAny(targets.flatMap((target) => target.dependent));
+  const condition = targets.reduce((worst, target) => Math.max(worst, target.condition), 1);
+  Object.assign(model.diagnostics, { rank: used.length, dependentColumns, condition });
+  Object.assign(model.inference, { unidentified: dependentColumns.slice() });
+  // `leverage` would take a ridge's empty factor for a real one, but refuses one that lacks its kept columns.
+  if (!labels.l1Ratio) Object.assign(model.inference.triangle, { kept: used });
   return model;
 }
 
 function descentFit(inputs: Inputs, alpha: number, l1Ratio: number, labels: Labels): Outcome<LinearModel> {
-  const { moments, original } = callerMoments(inputs.moments);
-  const solver = elasticNetSolver(moments, inputs.intercept, l1Ratio);
   const lenient = { ...inputs, tolerance: Number.MAX_VALUE };
-  const { values, accuracy } = walk(solver, [alpha], lenient, (value) => ({ value, accuracy: accuracyOf(value) }));
-  const [point] = values;
-  if (!point) return outOfReach(accuracy);
+  const targets: TargetSummary[] = [];
+  let worst = EXACT;
+  for (let target = 0; target < inputs.moments.targets; target++) {
+    const { moments, hasPowers, original } = callerMoments(inputs.moments, target);
+    const solver = elasticNetSolver(moments, l1Ratio, { ...inputs, hasPowers });
+    const { values, accuracy } = walk(solver, [alpha], lenient, (value) => ({ value, accuracy: accuracyOf(value) }));
+    if (values.length === 0) return outOfReach(accuracy);
+    targets.push(summaryOf(values[0]));
+    worst = worse(worst, original(accuracy));
+  }
   return {
-    ...original(accuracy),
-    guess: () => ({ anchor: point.terms.hi.slice(0, moments.features), residuals: [Math.sqrt(point.residualSquare)] }),
-    result: () => modelOf(inputs, point, accuracy.error, labels),
+    ...worst,
+    guess: () => ({
+      anchor: Float64Array.from(targets.flatMap((target) => [...target.coefficients.hi])),
+      residuals: targets.map((target) => Math.sqrt(target.residualSquare)),
+    }),
+    result: () => modelOf(inputs, targets, worst.error, labels),
   };
 }
 

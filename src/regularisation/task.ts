@@ -52,6 +52,7 @@ export interface Task<Result> {
   run(inputs: Inputs): Outcome<Result>;
   /** Whether it solves at many α, which makes a sample dear and 13 digits out of reach. */
   readonly isPath: boolean;
+  readonly takesSeveralTargets?: boolean;
 }
 
 /** The estimates that small jobs aim at. */
@@ -63,22 +64,21 @@ export function outOfReach({ error, errorUnder }: Accuracy): Outcome<never> {
   return { error, errorUnder, result: undefined as never };
 }
 
-function checkOneTarget(caller: string, targets: number): void {
-  if (targets === 1) return;
-  const remedy = targets === 0 ? 'Pass y to accumulate()' : 'Call it once for each';
-  throw new GramianError('SHAPE', `${caller} fits one target, and there are ${targets}. ${remedy}.`);
+function checkTargets(caller: string, task: Task<unknown>, targets: number): void {
+  if (targets === 0) throw new GramianError('SHAPE', 'These Moments have no target. Pass y to accumulate().');
+  if (targets === 1 || task.takesSeveralTargets) return;
+  throw new GramianError('SHAPE', `${caller} fits one target, and y has ${targets}. Call it once for each.`);
 }
 
 function attempt<Result>(
   task: Task<Result>,
   options: PenalisedOptions & Pick<FitOptions, 'signal'>,
-  given: Moments,
+  moments: Moments,
   parts?: readonly Moments[],
   small = false,
 ): Attempt & Outcome<Result> {
   const { intercept = true, tolerance = DEFAULT_TOLERANCE, signal } = options;
   const enough = small ? Math.min(tolerance, task.isPath ? SMALL_PATH_ERROR : SMALL_FIT_ERROR) : tolerance;
-  const moments = { ...given, flatTarget: true };
   const outcome = task.run({ moments, parts, intercept, tolerance, enough, signal, small });
   return { ...outcome, moments, wantsMore: small && outcome.error > enough };
 }
@@ -96,7 +96,7 @@ export async function runOnRows<Result>(
   task: Task<Result>,
   folds?: Folds,
 ): Promise<Result> {
-  checkOneTarget(caller, design.targets);
+  checkTargets(caller, task, design.targets);
   const solution = await solve({
     solve(moments, small, parts) {
       if (parts) folds?.checkEnd?.();
@@ -125,8 +125,9 @@ export function runOnMoments<Options extends PenalisedOptions, Result>(
   const whole = parts ? mergeMoments(parts) : (given as Moments);
   checkMoments('moments', whole);
   checkOptions(caller, options, rules);
-  checkOneTarget(caller, whole.targets);
-  const solution = attempt(taskOf(options), options, whole, parts);
+  const task = taskOf(options);
+  checkTargets(caller, task, whole.targets);
+  const solution = attempt(task, options, whole, parts);
   const remedy = 'Accumulate again with a smaller tolerance, or solve with a larger alpha or tolerance.';
   requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
   return solution.result();

@@ -1,7 +1,15 @@
-import { type Accuracy, type Point, UNRESOLVED } from './point.js';
+import { type Accuracy, EXACT, type Point, UNRESOLVED, worse } from './point.js';
 
 /** Offers solutions at one α, each dearer and more careful than the last. α falls from call to call. */
 export type PathSolver<Found extends Point> = (alpha: number) => Iterable<Found | undefined>;
+
+/** What the solvers need to know of a call. */
+export interface SolverGoal {
+  readonly intercept: boolean;
+  readonly tolerance: number;
+  /** As in `CallerMoments`. */
+  readonly hasPowers: boolean;
+}
 
 export interface Aim {
   readonly tolerance: number;
@@ -25,7 +33,7 @@ export function walk<Found extends Point, Value>(
   measure: (point: Found) => { value: Value; accuracy: Accuracy },
 ): Walk<Value> {
   const values: Value[] = [];
-  let worst: Accuracy | undefined;
+  let worst = EXACT;
   for (const alpha of alphas) {
     signal?.throwIfAborted();
     let best: ReturnType<typeof measure> | undefined;
@@ -36,7 +44,7 @@ export function walk<Found extends Point, Value>(
     }
     if (!best || best.accuracy.error > tolerance) return { values, accuracy: best?.accuracy ?? UNRESOLVED };
     values.push(best.value);
-    if (!worst || best.accuracy.error > worst.error) worst = best.accuracy;
+    worst = worse(worst, best.accuracy);
   }
-  return { values, accuracy: worst ?? UNRESOLVED };
+  return { values, accuracy: worst };
 }

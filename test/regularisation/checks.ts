@@ -1,5 +1,13 @@
 // Each call on the backend under test, held to the accuracy contract by the exact oracle.
-import { elasticNetPath, fitElasticNet, fitElasticNetCV, fitRidgeCV, type LinearModel, ridgePath } from 'gramian';
+import {
+  elasticNetPath,
+  fitElasticNet,
+  fitElasticNetCV,
+  fitRidgeCV,
+  type LinearModel,
+  type RidgeChoice,
+  ridgePath,
+} from 'gramian';
 import type { Context } from '../contract/case.ts';
 import type { ExactSolution, LinearProblem } from '../oracle/least-squares.ts';
 import { coefficientError, fittedValueError, interceptError, residualSumError } from '../oracle/linear-errors.ts';
@@ -77,10 +85,8 @@ export async function checkedPath(
   return path;
 }
 
-type Choice = Awaited<ReturnType<typeof fitRidgeCV>>;
-
 /** Refits each fold from its rows. `foldOf` has each row's fold, counted from 0. */
-export async function expectChoice(problem: LinearProblem, foldOf: number[], choice: Choice, tolerance?: number) {
+export async function expectChoice(problem: LinearProblem, foldOf: number[], choice: RidgeChoice, tolerance?: number) {
   const { model, alphas, foldErrors } = choice;
   const whole = new ExactPenalised(problem);
   const found = toRows(foldErrors as NonNullable<typeof foldErrors>);

@@ -4,7 +4,10 @@ import {
   elasticNetPath,
   fitElasticNet,
   fitLinear,
+  fitRidgeCV,
+  leverage,
   load,
+  polynomial,
   ridgePath,
   save,
   solveElasticNet,
@@ -15,11 +18,13 @@ import {
 } from 'gramian';
 import type { Case } from '../contract/case.ts';
 import type { LinearProblem } from '../oracle/least-squares.ts';
+import { toNumber } from '../oracle/real.ts';
 import { toRows } from '../support/arrays.ts';
-import { expectClose, expectNoFallback } from '../support/expect.ts';
-import { termsOf } from '../support/linear.ts';
+import { expectClose, expectDigits, expectError, expectNoFallback } from '../support/expect.ts';
+import { termsOf, toBasis } from '../support/linear.ts';
 import { curveProblem, evenGaussians, randomProblem, randomWeights } from '../support/problems.ts';
-import { argumentsOf, checkedNet, checkedPath, expectModel } from './checks.ts';
+import { argumentsOf, checkedChoice, checkedNet, checkedPath, expectModel } from './checks.ts';
+import { ExactPenalised } from './oracle.ts';
 
 function withRows(problem: LinearProblem, change: (row: number[]) => number[]): LinearProblem {
   return { ...problem, x: problem.x.map(change) };
@@ -47,6 +52,14 @@ export const fitCases: Case[] = [
     },
   })),
   {
+    name: 'a ridge with far more columns than rows is solved within their range',
+    backends: ['cpu'],
+    async run({ options }) {
+      await checkedPath(randomProblem(5, 20), { ...options, alphas: 2 });
+      await checkedChoice(randomProblem(5, 20), { ...options, alphas: 2 });
+    },
+  },
+  {
     name: 'on orthogonal columns the elastic net shrinks each coefficient by itself, to exactly 0',
     async run(context) {
       const x = [
@@ -66,8 +79,9 @@ export const fitCases: Case[] = [
   },
   {
     name: 'a loose tolerance is met from f32 sums',
+    backends: ['webgpu'],
     async run(context) {
-      const { diagnostics } = await checkedNet(randomProblem(context.backend === 'cpu' ? 14_000 : 900, 16, 1, 1), {
+      const { diagnostics } = await checkedNet(randomProblem(900, 16, 1, 1), {
         ...context.options,
         alpha: 0.3,
         l1Ratio: 1,
@@ -108,7 +122,64 @@ export const fitCases: Case[] = [
       await checkedPath(problem, { ...options, alphas: [0.01, 0.3], l1Ratio: 0 });
       const plain = await fitElasticNet(problem.x, problem.y, { alpha: 0 });
       expectClose(termsOf(plain), termsOf(await fitLinear(problem.x, problem.y)), 1e-13);
-      await checkedNet(HARD_PROBLEMS['a polynomial in calendar years'](), { ...options, alpha: 1e40, l1Ratio: 0 });
+      const years = HARD_PROBLEMS['a polynomial in calendar years']();
+      const heavy = await checkedNet(years, { ...options, alpha: 1e40, l1Ratio: 0 });
+      await expectError(() => leverage(heavy, years.x), 'UNSUPPORTED');
+    },
+  },
+  {
+    name: 'several targets are fitted each by itself, and a ridge chooses by the mean of their errors',
+    async run({ options }) {
+      const { x, y, basis } = curveProblem(30, { kind: 'polynomial', degree: 3 });
+      const columns = [y, x.map(([t], row) => 50 * t - y[row])];
+      const both = y.map((value, row) => [value, columns[1][row]]);
+      const settings = { ...options, basis: toBasis(basis) };
+      const model = await fitElasticNet(x, both, { ...settings, alpha: 0.01, l1Ratio: 1 });
+      const oracles = columns.map((column) => new ExactPenalised({ x, y: column, basis }));
+      for (const [target, oracle] of oracles.entries()) {
+        const { intercept, coefficients } = oracle.elasticNet(0.01, 1);
+        expectClose(
+          [model.intercept[target], ...toRows(model.coefficients)[target]],
+          [intercept, ...coefficients].map(toNumber),
+        );
+      }
+      expect(load(save(model))).to.deep.equal(model);
+      const alphas = [1, 1e-4];
+      const gcv = await fitRidgeCV(x, both, { ...settings, alphas });
+      expectDigits(
+        gcv.meanSquaredErrors,
+        alphas.map((alpha) => (oracles[0].gcv(alpha).gcv + oracles[1].gcv(alpha).gcv) / 2),
+        6,
+      );
+      const byFolds = { ...settings, alphas, folds: 2 };
+      const [first, second] = await Promise.all(
+        columns.map((column) => fitRidgeCV(x, column, { ...byFolds, backend: 'cpu' })),
+      );
+      const means = first.meanSquaredErrors.map((error, at) => (error + second.meanSquaredErrors[at]) / 2);
+      expectDigits((await fitRidgeCV(x, both, byFolds)).meanSquaredErrors, means, 6);
+    },
+  },
+  {
+    name: 'powers that only seem to depend on each other are refused, and true copies are not',
+    backends: ['cpu'],
+    async run({ options }) {
+      const years = withRows(curveProblem(40, { kind: 'polynomial', degree: 10 }), ([t]) => [1900 + 100 * t]);
+      await expectError(() => checkedNet(years, { ...options, alpha: 1e-12, l1Ratio: 1 }), 'ACCURACY', 'centre');
+      const threeLevels = withRows(curveProblem(30, { kind: 'polynomial', degree: 4 }), ([t]) => [
+        Math.floor(3 * t) - 1,
+      ]);
+      const { diagnostics } = await checkedNet(threeLevels, { ...options, alpha: 1e-3, l1Ratio: 1 });
+      expect(diagnostics.covers).to.equal('fitted values');
+    },
+  },
+  {
+    name: 'a multivariate polynomial is penalised as its written-out columns are',
+    backends: ['cpu'],
+    async run() {
+      const { x, y } = randomProblem(30, 2);
+      const model = await fitElasticNet(x, y, { basis: polynomial({ degree: 2 }), alpha: 0.01 });
+      const exact = new ExactPenalised({ x: x.map(([a, b]) => [a, b, a * a, a * b, b * b]), y }).elasticNet(0.01, 0.5);
+      expectClose(termsOf(model), [exact.intercept, ...exact.coefficients].map(toNumber), 1e-12);
     },
   },
   {
