@@ -1,6 +1,8 @@
 import { expect } from 'chai';
 import { bspline, fitLinear, gaussian, sigmoid, solveLinear } from 'gramian';
 import { binnedGram, suitsBinnedGram } from '../../src/backend/cpu/binned-gram.ts';
+import { binnedMultiply, suitsBinnedMultiply } from '../../src/backend/cpu/binned-multiply.ts';
+import { plainDesign } from '../../src/backend/design.ts';
 import { designOf } from '../../src/backend/design-of.ts';
 import { survey } from '../../src/backend/survey.ts';
 import { toDataset } from '../../src/input/dataset.ts';
@@ -8,8 +10,10 @@ import { toTable } from '../../src/input/table.ts';
 import { Job } from '../../src/job/job.ts';
 import { toMoments } from '../../src/moments/moments.ts';
 import type { Case } from '../contract/case.ts';
-import { range } from '../support/arrays.ts';
-import { expectError } from '../support/expect.ts';
+import { exactDesign } from '../oracle/design.ts';
+import { dot, ONE, real, toNumber } from '../oracle/real.ts';
+import { asColumn, range } from '../support/arrays.ts';
+import { expectError, expectWithin } from '../support/expect.ts';
 import { randomWeights } from '../support/problems.ts';
 import { type BasisProblem, expectBasisContract, sample, timestamp, unit } from './support.ts';
 
@@ -60,6 +64,27 @@ export const binnedCases: Case[] = [
       const diagnostics = { backend: 'cpu', precision: 'f64', passes: 1, errorEstimate: 0 } as const;
       const model = solveLinear(toMoments(design, sums, diagnostics), { tolerance: 1e-7 });
       await expectBasisContract(context, asWeights(problem), model, 1e-7);
+    },
+  })),
+  ...[gaussian({ count: 20 }), sigmoid({ count: 20 }), bspline({ count: 20, degree: 4 })].map<Case>((basis) => ({
+    name: `a ${basis.kind} model's polynomials on bins are within their own bound, near and far`,
+    backends: ['cpu'],
+    async run() {
+      const { x, y } = sample(ROWS, timestamp);
+      const { predictor, basis: placed } = await fitLinear(x, y, { basis });
+      const grid = range(ROWS, (i) => timestamp(i < 2 ? 1e6 * (i - 0.5) : i / 70 - 0.5));
+      const design = plainDesign(toDataset({ x: toTable('x', repeated(grid)) }), placed);
+      design.shift.set(predictor.shift);
+      const vector = predictor.vectors.hi;
+      expect(suitsBinnedMultiply(design, vector)).to.equal(true);
+      const output = new Float64Array(COPIES * ROWS);
+      const { valueError, count } = await binnedMultiply(design, vector, output, new Job({}));
+      const expected = exactDesign(asColumn(grid), { kind: 'placed', basis: placed }).map((row) =>
+        toNumber(dot([...row.map((value, j) => value - real(design.shift[j])), ONE], Array.from(vector, real))),
+      );
+      const bound = Math.hypot(...vector.map((weight, j) => weight * valueError[j])) / Math.sqrt(count);
+      expect(bound).to.be.below(1e-10);
+      expectWithin(output, repeated(expected), bound);
     },
   })),
   {

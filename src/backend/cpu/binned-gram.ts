@@ -1,99 +1,24 @@
 // The Gram matrix of many functions of one input, at a cost a row that does not grow with their number.
 // On each bin every function is a short polynomial, a column of C. With H the bin's power sums, it adds CᵀHC.
-import { bindProgram } from '../../basis/bind.js';
 import type { BasisProgram, Pieces } from '../../basis/program.js';
 import { floats } from '../../floats.js';
-import { SPARE_ROWS } from '../../input/stager.js';
 import type { Job } from '../../job/job.js';
 import { largestMagnitude } from '../../linalg/dense.js';
-import { EPSILON_64, roundUp } from '../../numbers.js';
-import { paddedStride, type Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
+import { EPSILON_64 } from '../../numbers.js';
+import { type Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
 import { Wide, wideArray } from '../../wide/wide.js';
 import type { GramSums } from '../backend.js';
 import type { Design } from '../design.js';
 import { typicalRounding } from '../rounding.js';
 import { type Bin, fillBins } from './bins.js';
+import { Interpolator, interpolationError, NEGLIGIBLE, repaysBins } from './interpolator.js';
 
-/** A bin costs about as much as this many rows, for each term of its polynomials. */
-const ROWS_PER_TERM = 8;
-const MOST_BINS = 1 << 14;
-/** Under this, a function that is not exactly a polynomial on a bin is left out of it. */
-const NEGLIGIBLE = 1e-17;
 /** Errors are absolute here. Past this share of a function's deviation, the general kernel does better. */
 const WORST_ERROR = 1e-9;
 
 /** A target that may be constant needs the general kernel, which can tell. */
-export function suitsBinnedGram({ program, data, features, targets, spread }: Design): boolean {
-  if (!program?.pieces || targets !== 1 || !(spread[features] > 0)) return false;
-  const { count, degree } = program.pieces();
-  return count <= MOST_BINS && count * (degree + 1) * ROWS_PER_TERM <= data.rows && features > degree;
-}
-
-/** Turns values at the nodes, `stride` apart, into coefficients of 1, s, s², …, by divided differences. */
-function interpolate(memory: Float64Array, at: number, stride: number, cols: number, nodes: Float64Array): void {
-  const degree = nodes.length - 1;
-  for (let level = 1; level <= degree; level++) {
-    for (let k = degree; k >= level; k--) {
-      const factor = 1 / (nodes[k] - nodes[k - level]);
-      for (let j = at + k * stride, end = j + cols; j < end; j++) memory[j] = (memory[j] - memory[j - stride]) * factor;
-    }
-  }
-  for (let level = degree - 1; level >= 0; level--) {
-    for (let j = at + level * stride, node = nodes[level]; j < at + degree * stride; j += stride - cols)
-      for (const end = j + cols; j < end; j++) memory[j] -= node * memory[j + stride];
-  }
-}
-
-/** Finds the polynomials of one bin after another, for the run of functions that matter on it. */
-class Interpolator {
-  readonly stride: number;
-  /** One row a power, and one column a function of the run. Columns up to the next multiple of 4 are 0. */
-  readonly coefficients: number;
-  private readonly points: number;
-  private readonly values: number;
-  private readonly nodes: Float64Array;
-  private readonly evaluate: ReturnType<typeof bindProgram>;
-
-  constructor(
-    private readonly space: Workspace,
-    private readonly program: BasisProgram,
-    private readonly pieces: Pieces,
-  ) {
-    const terms = pieces.degree + 1;
-    this.stride = paddedStride(program.count);
-    this.coefficients = space.zeros(terms * this.stride);
-    this.points = space.zeros(terms + SPARE_ROWS);
-    this.values = space.allocate((terms + SPARE_ROWS) * program.count);
-    this.nodes = floats(terms);
-    this.evaluate = bindProgram(program, space, 1, terms, false);
-  }
-
-  fit({ center, rate }: Bin): { first: number; cols: number } {
-    const { nodes, stride } = this;
-    const { count } = this.program;
-    const memory = this.space.f64;
-    const [values, to] = [this.values >>> 3, this.coefficients >>> 3];
-    for (let k = 0; k < nodes.length; k++) {
-      const point = center + Math.cos((Math.PI * (k + 0.5)) / nodes.length) / rate;
-      memory[this.points / 8 + k] = point;
-      nodes[k] = (point - center) * rate;
-    }
-    this.evaluate(this.points, nodes.length, this.values, 0);
-    const least = this.pieces.error && NEGLIGIBLE;
-    const last = values + (nodes.length - 1) * count;
-    // No function rises from nothing and falls back within a bin, so the outer nodes tell.
-    const matters = (j: number) => memory[values + j] > least || memory[last + j] > least;
-    let [first, end] = [0, count];
-    while (first < end && !matters(first)) first++;
-    while (first < end && !matters(end - 1)) end--;
-    const cols = end - first;
-    for (let k = 0; k < nodes.length; k++) {
-      memory.copyWithin(to + k * stride, values + k * count + first, values + k * count + end);
-      for (let j = cols; j < roundUp(cols, 4); j++) memory[to + k * stride + j] = 0;
-    }
-    interpolate(memory, to, stride, cols, nodes);
-    return { first, cols };
-  }
+export function suitsBinnedGram(design: Design): boolean {
+  return design.targets === 1 && design.spread[design.features] > 0 && repaysBins(design);
 }
 
 /** Each function's sums with y and with 1, and what bounds its errors. */
@@ -143,8 +68,6 @@ export function binnedGram(design: Design, job: Job): Promise<GramSums | undefin
     const program = design.program as BasisProgram;
     const pieces = program.pieces?.() as Pieces;
     const { bins, rows: count } = await fillBins(space, design, pieces, job);
-    // Interpolation needs points that float64 can place.
-    if (bins.some(({ center, rate }) => !(Math.abs(center * rate) < 1e12))) return undefined;
     const columns = assemble(space, program, pieces, bins);
 
     const sums = wideArray(width * width);
@@ -166,8 +89,7 @@ export function binnedGram(design: Design, job: Job): Promise<GramSums | undefin
       sums.hi.set(columns.gram.subarray(j * columns.stride, j * columns.stride + j + 1), j * width);
       // A bin's entries share its sums' errors, which scale with the coefficients' sizes and not with the entries'.
       products[j] = Math.sqrt((2 * rounding + EPSILON_64 * columns.bins[j]) * columns.bulk[j]);
-      // Interpolation magnifies errors at the nodes less than threefold.
-      const local = pieces.error + 3 * program.error(j, 1, false) + 4 * (pieces.degree + 1) * EPSILON_64;
+      const local = interpolationError(program, pieces, j);
       values[j] = local * Math.sqrt(columns.weight[j]) + (pieces.error && 2 * NEGLIGIBLE * Math.sqrt(weight));
       if (values[j] === 0) peak[j] = 0;
       const variation = Math.sqrt(sums.hi[j * width + j] - columns.total[j] ** 2 / weight);

@@ -5,14 +5,12 @@ import type { Job } from '../../job/job.js';
 import type { Workspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
 import { eachBlock } from './blocks.js';
+import { type Axis, axisOf } from './interpolator.js';
 
 /** Values in a bin's record before its sums. See `binSums`. */
 const HEADER = 4;
 
-/** Its sums are of powers of s = (x − center)·rate, which lies within ±1. */
-export interface Bin {
-  readonly center: number;
-  readonly rate: number;
+export interface Bin extends Axis {
   /** The address of Σw·sᵏ for k up to twice the degree. */
   readonly powers: number;
   /** The address of Σw·y·sᵏ for k up to the degree. */
@@ -25,17 +23,20 @@ export interface Bin {
 export async function fillBins(
   space: Workspace,
   { data, shift, features }: Design,
-  { count, edge, degree }: Pieces,
+  pieces: Pieces,
   job: Job,
 ): Promise<{ bins: Bin[]; rows: number }> {
+  const { count, edge, degree } = pieces;
   const targetsAt = HEADER + 2 * (degree + 1);
   const length = targetsAt + 2 * (degree >> 1) + 4;
   const size = count * length;
   const stager = new Stager(space, data, 1);
   const [edges, records] = [space.allocate(count + 1), space.zeros(3 * size)];
   for (let i = 0; i <= count; i++) space.f64[edges / 8 + i] = edge(i);
-  for (let i = 0; i < count; i++)
-    space.f64.set([edge(i) / 2 + edge(i + 1) / 2, 2 / (edge(i + 1) - edge(i))], records / 8 + i * length);
+  for (let i = 0; i < count; i++) {
+    const { center, rate } = axisOf(pieces, i);
+    space.f64.set([center, rate], records / 8 + i * length);
+  }
 
   const { x, y, weights } = stager;
   const addSlab = (rows: number) =>
