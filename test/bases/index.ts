@@ -1,12 +1,14 @@
 import { type Case, topic } from '../contract/case.ts';
 import { accuracyCases } from './accuracy.ts';
 import { binnedCases } from './binned.ts';
+import { boundCases } from './bounds.ts';
 import { placementCases } from './placement.ts';
 import { refusalCases } from './refusals.ts';
 
 export const basesContract: Case[] = topic('every basis', [
   ...accuracyCases,
   ...binnedCases,
+  ...boundCases,
   ...placementCases,
   ...refusalCases,
 ]);
