@@ -75,7 +75,12 @@ export async function chooseRoute(options: JobOptions, design: Design, rowWork: 
   if (options.backend === 'cpu' || isSmall(design)) return new Route();
   if (device) return new Route(await gpuContext(device));
   const { data, program, features, targets } = design;
-  const saved = rowWork + (program ? features * BASIS_COST : 0) - (data.x.cols + targets + outputs) * UPLOAD_COST;
+  // The CPU sums such a fit by bins, in less time than its upload takes.
+  if (program?.pieces && targets === 1 && outputs === 0) return new Route();
+  // Without a form in fixed point, the host evaluates the basis and uploads all of it.
+  const onGpu = program?.fixedPoint() !== undefined;
+  const uploads = (program && !onGpu ? features : data.x.cols) + targets + outputs;
+  const saved = rowWork + (onGpu ? features * BASIS_COST : 0) - uploads * UPLOAD_COST;
   const repays = data.rows * saved > START_COST && (await hasHardwareAdapter());
   return new Route(repays ? await gpuContext().catch(() => undefined) : undefined);
 }

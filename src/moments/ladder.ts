@@ -1,6 +1,7 @@
 // Automatic precision: form the Moments on the cheapest rung that promises to be enough, solve, and check the
 // solution's error estimate. If it falls short, that solution forecasts which rung to try next.
 import type { Backend, Rung } from '../backend/backend.js';
+import { suitsBinnedGram } from '../backend/cpu/binned-gram.js';
 import { byteDivisor } from '../backend/cpu/bytes.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import { NotBytes } from '../backend/cpu/summers/summer.js';
@@ -91,7 +92,7 @@ class Ladder<Solution extends Attempt> {
   private async climbCpu(): Promise<void> {
     const { design } = this;
     if (!this.last && (await this.tryBytes())) return;
-    const mayUseF32 = !this.last && design.width >= F32_WIDTH && this.f32InReach();
+    const mayUseF32 = !this.last && design.width >= F32_WIDTH && this.f32InReach() && !suitsBinnedGram(design);
     if (mayUseF32 && (await this.tryF32(cpu, await this.pilot(8)))) return;
     if (await this.tryRefining()) return;
     if (this.mayDo(F64) && ((await this.attempt(cpu, F64)) || (await this.tryRefining()))) return;

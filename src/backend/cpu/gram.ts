@@ -6,6 +6,7 @@ import { EPSILON_32, randomSource } from '../../numbers.js';
 import type { GramSums, Rung } from '../backend.js';
 import { type Design, evaluationError, unitScale } from '../design.js';
 import { blockProductNoise, randomGain, typicalRounding } from '../rounding.js';
+import { binnedGram, suitsBinnedGram } from './binned-gram.js';
 import { byteMethod, byteShift } from './bytes.js';
 import { blockSizes, type Method } from './method.js';
 import { polynomialGram, suitsPolynomialGram } from './polynomial-gram.js';
@@ -41,6 +42,8 @@ function methodFor(design: Design, { precision, slices = 1, rough, divisor = 1 }
 
 export async function cpuGram(given: Design, rung: Rung, job: Job): Promise<GramSums> {
   if (rung.precision === 'f64' && suitsPolynomialGram(given)) return polynomialGram(given, job);
+  const binned = rung.precision === 'f64' && suitsBinnedGram(given) && (await binnedGram(given, job));
+  if (binned) return binned;
   const design = rung.precision === 'i8' ? { ...given, shift: byteShift(given.shift, rung.divisor ?? 1) } : given;
   const { width } = design;
   const method = methodFor(design, rung);

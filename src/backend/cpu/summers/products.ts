@@ -8,6 +8,28 @@ import type { Operand } from '../task.js';
 import { Totals } from '../totals.js';
 import type { Summer } from './summer.js';
 
+/** Vectors that share one product. */
+const PANEL = 32;
+
+/** The products that give ZW. Each panel of W skips its longest run of zero rows, which halves a triangular W's work. */
+function piecesOf({ count, columns, arithmetic }: Operand, width: number) {
+  if (arithmetic !== 'f64' || count <= PANEL) return [{ first: 0, vectors: count, from: 0, depth: width }];
+  const stride = roundUp(count, 4);
+  const pieces = [];
+  for (let first = 0; first < count; first += PANEL) {
+    const vectors = Math.min(PANEL, count - first);
+    let [gap, end] = [0, width];
+    for (let j = 0, run = 0; j < width; j++) {
+      let k = 0;
+      while (k < vectors && columns[j * stride + first + k] === 0) k++;
+      run = k === vectors ? run + 1 : 0;
+      if (run > gap && run >= PANEL / 2) [gap, end] = [run, j + 1];
+    }
+    pieces.push({ first, vectors, from: 0, depth: end - gap }, { first, vectors, from: end, depth: width - end });
+  }
+  return pieces;
+}
+
 /** `scoreNext` reads a block, leaves it at `z` and its float64 scores ZW at `scores`, and returns its rows. */
 export function openScorer(space: Workspace, design: Design, operand: Operand, measure: boolean) {
   const { width } = design;
@@ -26,13 +48,17 @@ export function openScorer(space: Workspace, design: Design, operand: Operand, m
   const block = { address: z, rowBytes: zRow };
   const multiplyAdd = narrow ? space.kernels.multiplyAddF32 : space.kernels.multiplyAddF64;
   const bytes = narrow ? 4 : 8;
+  const pieces = lowColumns ? [] : piecesOf(operand, width);
   const scoreNext = () => {
     const rows = zLo
       ? packer.packWide(blockRows, block, zLo)
       : packer.pack(narrow ? 'packF32' : 'packF64', blockRows, block);
     space.clear(scores, blockRows * stride);
     if (zLo) space.kernels.multiplyWide(z, zLo, zRow, w, wLo, stride * 8, scores, rows, count, width);
-    else multiplyAdd(z, zRow, bytes, w, stride * bytes, scores, stride * 8, rows, count, width, 1);
+    for (const { first, vectors, from, depth } of pieces) {
+      const [left, right] = [z + from * bytes, w + (from * stride + first) * bytes];
+      multiplyAdd(left, zRow, bytes, right, stride * bytes, scores + first * 8, stride * 8, rows, vectors, depth, 1);
+    }
     return rows;
   };
   return { packer, blockRows, z, zRow, scores, stride, multiplyAdd, bytes, scoreNext };
