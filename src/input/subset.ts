@@ -9,6 +9,7 @@ function tableOfRows(table: Table, rows: number, rowAt: (index: number) => numbe
     cols: table.cols,
     flat: table.flat,
     schema: table.schema,
+    coded: table.coded && tableOfRows(table.coded, rows, rowAt, contiguous),
     onDevice: contiguous
       ? table.onDevice?.map((column) => ({ ...column, firstRow: column.firstRow + rowAt(0) }))
       : undefined,

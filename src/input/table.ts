@@ -16,6 +16,8 @@ export interface Table {
   readonly schema?: Schema;
   /** Present if every column is on a GPU too. */
   readonly onDevice?: readonly DeviceColumn[];
+  /** If categories were expanded, the same rows with one column for each: its level's place in the schema. */
+  readonly coded?: Table;
   /** A row's number as the caller counts, if this is a part of what they gave. */
   rowNumber?(row: number): number;
   copyRows(start: number, count: number, into: Float64Array, at: number): void;
