@@ -30,6 +30,7 @@ interface Opened {
 }
 
 const CHUNK_BYTES = 1 << 16;
+const SLICE_BYTES = 1 << 20;
 const runtime = (globalThis as { process?: { versions?: { node?: string } } }).process;
 
 export function isStream(source: unknown): source is StreamSource {
@@ -58,9 +59,16 @@ export function nameOf(source: Source): string {
 
 function bySlices(file: RandomAccess): Opened {
   async function* chunks() {
+    const read = async (start: number, size: number) => file.slice(start, Math.min(start + size, file.byteLength));
     // The first is small, since it may serve only to show the format.
-    for (let [start, size] = [0, CHUNK_BYTES]; start < file.byteLength; start += size, size = 16 * CHUNK_BYTES) {
-      yield new Uint8Array(await file.slice(start, Math.min(start + size, file.byteLength)));
+    yield new Uint8Array(await read(0, CHUNK_BYTES));
+    let next: Promise<ArrayBuffer> | undefined;
+    for (let start = CHUNK_BYTES; start < file.byteLength; start += SLICE_BYTES) {
+      const current = await (next ?? read(start, SLICE_BYTES));
+      // The disk works while this slice is parsed. A failure is met when the next is awaited, if it ever is.
+      next = start + SLICE_BYTES < file.byteLength ? read(start + SLICE_BYTES, SLICE_BYTES) : undefined;
+      next?.catch(() => {});
+      yield new Uint8Array(current);
     }
   }
   return { chunks: chunks(), seekable: async () => file };

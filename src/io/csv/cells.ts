@@ -2,7 +2,7 @@
 import { type ErrorCode, showValue } from '../../errors.js';
 import type { TableOptions } from '../options.js';
 import { looksLikeDate, orderOf, timeOf } from './dates.js';
-import { commonMark, DOT, type Mark, markOf, plainNumber, type Spelling, spellingOf } from './numbers.js';
+import { commonMark, type Mark, markOf, plainNumber, type Spelling, spellingOf } from './numbers.js';
 
 const MISSING_TEXT = new Set(['', 'NA', 'N/A', 'n/a', '#N/A', '<NA>', 'NaN', 'nan', 'null', 'NULL', '\\N']);
 /** These could be levels of a category, but among numbers they can only stand for none. */
@@ -25,7 +25,7 @@ export function bare(cell: string): string {
 }
 
 export function isValue(cell: string): boolean {
-  return !Number.isNaN(plainNumber(cell, DOT)) || BOOLEAN.test(cell) || looksLikeDate(cell) || !!spellingOf(cell);
+  return !Number.isNaN(plainNumber(cell, '.')) || BOOLEAN.test(cell) || looksLikeDate(cell) || !!spellingOf(cell);
 }
 
 export function isMissingNumber(cell: string, na?: readonly string[]): boolean {
@@ -51,9 +51,9 @@ export function textReader({ na }: TableOptions): (cell: string) => string | nul
 
 /** Reads one column's cells as numbers. */
 export class ValueReader {
-  /** The character code of the decimal mark for `plainNumber`, 0 if it is not known yet, or -1 if no cell is plain. */
-  plainMark = 0;
-  private mark?: Mark;
+  /** Whether `plainNumber` may be tried first. */
+  plain = false;
+  mark?: Mark;
   private kind?: 'number' | 'date';
   private unit?: string;
   private order: TableOptions['dates'];
@@ -90,7 +90,7 @@ export class ValueReader {
   read(raw: string): number {
     const cell = bare(raw);
     if (isMissingNumber(cell, this.options.na)) return Number.NaN;
-    const plain = this.plainMark < 0 ? Number.NaN : plainNumber(cell, this.plainMark);
+    const plain = this.plain ? plainNumber(cell, this.mark) : Number.NaN;
     if (!Number.isNaN(plain)) return plain;
     if (this.kind === 'date' || (!this.kind && looksLikeDate(cell))) return this.date(cell);
     const spelling = spellingOf(cell);
@@ -104,8 +104,7 @@ export class ValueReader {
   }
 
   private choosePath(): void {
-    const plain = this.kind === 'number' && !this.unit && this.numericNa.length === 0;
-    this.plainMark = plain ? (this.mark?.charCodeAt(0) ?? 0) : -1;
+    this.plain = this.kind === 'number' && !this.unit && this.numericNa.length === 0;
   }
 
   private stray(cell: string, kind: string): CellFault {

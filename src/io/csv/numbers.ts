@@ -2,34 +2,41 @@
 
 export type Mark = '.' | ',';
 
-const POWERS_OF_TEN = Float64Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
-const MINUS = 45;
-const ZERO = 48;
-export const DOT = 46;
-const isDigit = (code: number) => code >= ZERO && code <= ZERO + 9;
+/** The value of a cell with only digits, a sign, an exponent and the decimal mark, if that is known. NaN for any other. */
+export function plainNumber(cell: string, mark?: Mark): number {
+  const first = cell.charCodeAt(0);
+  // Number also reads a blank as 0, and takes 0x10 and 0b1. Codes 45 to 57 are the minus, the dot and the digits.
+  if (!(first >= 45 && first <= 57) || (first === 48 && cell.length > 1 && cell.charCodeAt(1) > 57)) return Number.NaN;
+  if (mark === '.') return +cell;
+  if (cell.includes('.')) return Number.NaN;
+  return mark ? +cell.replace(',', '.') : +cell;
+}
 
-/** The value of a cell with only digits, a sign, the decimal mark and an exponent. NaN for any other. */
-export function plainNumber(cell: string, markCode: number): number {
-  const { length } = cell;
-  const start = cell.charCodeAt(0) === MINUS ? 1 : 0;
+const POWERS_OF_TEN = Float64Array.from({ length: 15 }, (_, power) => Number(`1e${power}`));
+
+/**
+ * Stores a plain number that is short and has no exponent, as most are, faster than Number can. Returns false for any
+ * other cell. Up to 15 digits and their power of ten are both exact, so one division rounds correctly.
+ */
+export function storeShortNumber(cell: string, mark: Mark | undefined, into: Float64Array, to: number): boolean {
+  const last = cell.length - 1;
+  if (last < 0 || last >= 15) return false;
+  const markCode = mark === '.' ? 46 : mark === ',' ? 44 : -1;
   let digits = 0;
-  let point = -1;
-  let at = start;
-  // Up to 15 digits and their power of ten are both exact, so one division rounds correctly.
-  for (; at < length && length <= 15 + start; at++) {
+  let sign = 1;
+  let point = last;
+  let hasDigit = false;
+  for (let at = 0; at <= last; at++) {
     const code = cell.charCodeAt(at);
-    if (isDigit(code)) digits = digits * 10 + (code - ZERO);
-    else if (code === markCode && point < 0) point = at;
-    else break;
+    if (code >= 48 && code <= 57) {
+      digits = digits * 10 + (code - 48);
+      hasDigit = true;
+    } else if (code === markCode && point === last) point = at;
+    else if (code === 45 && at === 0) sign = -1;
+    else return false;
   }
-  if (at === length && length - start > (point < 0 ? 0 : 1)) {
-    const value = point < 0 ? digits : digits / POWERS_OF_TEN[length - 1 - point];
-    return start ? -value : value;
-  }
-  // Number also takes padding, 0x10 and 0b1.
-  const second = cell.charCodeAt(start + 1);
-  const decimal = isDigit(cell.charCodeAt(start)) && (second === DOT || isDigit(second));
-  return markCode === DOT && decimal ? Number(cell) : Number.NaN;
+  into[to] = (sign * digits) / POWERS_OF_TEN[last - point];
+  return hasDigit;
 }
 
 export interface Spelling {
@@ -50,7 +57,7 @@ const LONGEST_NUMBER = 400;
 
 /** How a trimmed cell reads as a number, if it does under either mark. */
 export function spellingOf(cell: string): Spelling | undefined {
-  const whole = plainNumber(cell, 0);
+  const whole = plainNumber(cell);
   if (!Number.isNaN(whole)) return { '.': whole, ',': whole, unit: '' };
   if (cell.length > LONGEST_NUMBER) return undefined;
   const text = cell.replace(/[−–]/g, '-').replace(/^(\p{Sc}?\s?)\((.*)\)$/u, '-$1$2');

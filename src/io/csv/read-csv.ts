@@ -5,7 +5,7 @@ import type { TableOptions } from '../options.js';
 import { type ColumnValues, chooseColumns, type Piece } from '../piece.js';
 import { bare, CellFault, holdsValues, spellingsOf, textReader, ValueReader } from './cells.js';
 import { findLayout, isComment, type Layout } from './layout.js';
-import { commonMark, type Mark, plainNumber } from './numbers.js';
+import { commonMark, type Mark, plainNumber, storeShortNumber } from './numbers.js';
 import { lineError, type Records, Splitter, textOf } from './records.js';
 
 /** The sample is a fixed amount of text, so that a file reads the same however its bytes arrive. */
@@ -87,27 +87,35 @@ class TotalsGuard {
   }
 }
 
-function readValues(
-  file: string,
-  name: string,
-  { rows, lines }: Records,
-  column: number,
-  reader: ValueReader,
-  values: Float64Array,
-) {
-  let row = 0;
-  try {
-    for (; row < rows.length; row++) {
-      const cell = rows[row][column];
-      const plain = reader.plainMark < 0 ? Number.NaN : plainNumber(cell, reader.plainMark);
-      values[row] = Number.isNaN(plain) ? reader.read(cell) : plain;
+interface ValueColumn {
+  readonly position: number;
+  readonly name: string;
+  readonly reader: ValueReader;
+}
+
+/** One column after another in the result. The cells are visited by row, as they lie in memory. */
+function readValues(file: string, { rows, lines }: Records, columns: readonly ValueColumn[]): Float64Array {
+  const values = new Float64Array(columns.length * rows.length);
+  for (let row = 0; row < rows.length; row++) {
+    const cells = rows[row];
+    for (let j = 0, to = row; j < columns.length; j++, to += rows.length) {
+      const { position, reader } = columns[j];
+      if (reader.plain && storeShortNumber(cells[position], reader.mark, values, to)) continue;
+      const plain = reader.plain ? plainNumber(cells[position], reader.mark) : Number.NaN;
+      values[to] = Number.isNaN(plain) ? readOther(file, lines[row], columns[j], cells[position]) : plain;
     }
-  } catch (error) {
-    if (!(error instanceof CellFault)) throw error;
-    const place = `Line ${lines[row]} of ${file}, column ${showValue(name)}, is ${showValue(rows[row][column])}`;
-    throw new GramianError(error.code, `${place}, ${error.fault}`, { option: error.option, column });
   }
   return values;
+}
+
+function readOther(file: string, line: number, { name, reader }: ValueColumn, cell: string): number {
+  try {
+    return reader.read(cell);
+  } catch (error) {
+    if (!(error instanceof CellFault)) throw error;
+    const place = `Line ${line} of ${file}, column ${showValue(name)}, is ${showValue(cell)}`;
+    throw new GramianError(error.code, `${place}, ${error.fault}`, { option: error.option });
+  }
 }
 
 /** Judges the chosen columns by the first records, and returns a function that reads them from any. */
@@ -135,17 +143,17 @@ function planColumns(file: string, layout: Layout, { rows }: Records, options: T
     return asText || !holdsValues(cells, options.na) ? undefined : new ValueReader(name, cells, fileMark, options);
   });
   const names = chosen.map(({ name }) => name);
-  const numeric = readers.filter(Boolean).length;
+  const numeric = chosen.flatMap(({ position, name }, j) =>
+    readers[j] ? [{ position, name, reader: readers[j] }] : [],
+  );
   return (records: Records) => {
     const { rows } = records;
-    const numbers = new Float64Array(numeric * rows.length);
+    const values = readValues(file, records, numeric);
     let used = 0;
-    const columns = chosen.map(({ position, name }, j): ColumnValues => {
-      const reader = readers[j];
-      if (!reader) return rows.map((row) => text(row[position]));
-      const values = numbers.subarray(used * rows.length, ++used * rows.length);
-      return readValues(file, name, records, position, reader, values);
-    });
+    const columns = chosen.map(
+      ({ position }, j): ColumnValues =>
+        readers[j] ? values.subarray(used * rows.length, ++used * rows.length) : rows.map((row) => text(row[position])),
+    );
     return { names, columns };
   };
 }
