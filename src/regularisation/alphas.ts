@@ -33,7 +33,9 @@ function gridOf(alphas: Alphas, ends: () => [greatest: number, least: number]): 
     throw new GramianError('OUT_OF_RANGE', 'The alphas that these data call for do not fit in float64. Rescale them.');
   }
   const step = (Math.log(least) - Math.log(greatest)) / (alphas - 1);
-  return tabulate(alphas, (index) => (index === 0 ? greatest : Math.exp(Math.log(greatest) + index * step)));
+  const grid = tabulate(alphas, (index) => Math.exp(Math.log(greatest) + index * step));
+  [grid[0], grid[alphas - 1]] = [greatest, least];
+  return grid;
 }
 
 /** From an α that flattens every coefficient to one that is a thousandth of one row, rounded out to powers of ten. */
