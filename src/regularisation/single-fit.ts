@@ -54,9 +54,8 @@ function modelOf({ moments, intercept }: Inputs, targets: TargetSummary[], error
   const dependentColumns = inAny(targets.flatMap((target) => target.dependent));
   const condition = targets.reduce((worst, target) => Math.max(worst, target.condition), 1);
   Object.assign(model.diagnostics, { rank: used.length, dependentColumns, condition });
-  Object.assign(model.inference, { unidentified: dependentColumns.slice() });
-  // `leverage` would take a ridge's empty factor for a real one, but refuses one that lacks its kept columns.
-  if (!labels.l1Ratio) Object.assign(model.inference.triangle, { kept: used });
+  // The infinite error keeps `leverage` from taking that factor for a real one.
+  Object.assign(model.inference, { unidentified: dependentColumns.slice(), inverseError: Number.POSITIVE_INFINITY });
   return model;
 }
 

@@ -125,6 +125,7 @@ export const fitCases: Case[] = [
       const years = HARD_PROBLEMS['a polynomial in calendar years']();
       const heavy = await checkedNet(years, { ...options, alpha: 1e40, l1Ratio: 0 });
       await expectError(() => leverage(heavy, years.x), 'UNSUPPORTED');
+      expect(load(save(heavy))).to.deep.equal(heavy);
     },
   },
   {
