@@ -35,19 +35,37 @@ function* codesInUse(data: Dataset, coders: Coders): Steps<Uint8Array[]> {
   return used;
 }
 
-function expanded(coded: Table, schema: Schema, coders: Coders): Table {
-  const widths = schema.map(widthOf);
-  const cols = widths.reduce((sum, width) => sum + width, 0);
+/** The table with each code replaced by its level's place in the schema. */
+function inSchemaOrder(table: Table, schema: Schema, coders: Coders): Table {
   const positions = coders.map((coder, j) => {
     const positionOf = new Map(schema[j].levels?.map((level, position) => [level, position]));
     return coder && Int32Array.from(coder.levels, (level) => positionOf.get(level) ?? 0);
   });
+  const { cols } = table;
+  return {
+    ...table,
+    data: undefined,
+    copyRows(start, count, into, at) {
+      table.copyRows(start, count, into, at);
+      for (let j = 0; j < cols; j++) {
+        const position = positions[j];
+        if (!position) continue;
+        for (let to = at + j, end = at + count * cols; to < end; to += cols)
+          if (into[to] >= 0) into[to] = position[into[to] | 0];
+      }
+    },
+  };
+}
+
+function expanded(coded: Table, schema: Schema): Table {
+  const widths = schema.map(widthOf);
+  const cols = widths.reduce((sum, width) => sum + width, 0);
   const codes = new Float64Array(BLOCK_ROWS * coded.cols);
   return {
     ...coded,
     cols,
     schema,
-    data: undefined,
+    coded,
     onDevice: coded.onDevice?.flatMap(
       (column, j) => schema[j].levels?.slice(1).map((level) => ({ ...column, level })) ?? column,
     ),
@@ -57,11 +75,11 @@ function expanded(coded: Table, schema: Schema, coders: Coders): Table {
         const rows = Math.min(BLOCK_ROWS, count - done);
         coded.copyRows(start + done, rows, codes, 0);
         for (let j = 0, first = 0; j < widths.length; first += widths[j++]) {
-          const position = positions[j];
+          const { levels } = schema[j];
           for (let row = 0, to = at + done * cols + first; row < rows; row++, to += cols) {
             const value = codes[row * widths.length + j];
-            if (!position || Number.isNaN(value)) into[to] = value;
-            else if (position[value] > 0) into[to + position[value] - 1] = 1;
+            if (!levels || Number.isNaN(value)) into[to] = value;
+            else if (value > 0) into[to + value - 1] = 1;
           }
         }
       }
@@ -89,5 +107,7 @@ export function schemaOf(data: Dataset, coders: Coders): Schema | undefined {
 
 /** The dataset with its categories expanded. A given schema must have all their levels. */
 export function oneHot(data: Dataset, coders: Coders, schema = schemaOf(data, coders)): Dataset {
-  return schema && coders.some(Boolean) ? { ...data, x: expanded(data.x, schema, coders) } : data;
+  return schema && coders.some(Boolean)
+    ? { ...data, x: expanded(inSchemaOrder(data.x, schema, coders), schema) }
+    : data;
 }

@@ -1,0 +1,142 @@
+// The Gram matrix of a table with categories, at a cost a row that does not grow with their levels. A level's row of
+// it is the sum of the rows that have that level, and the numeric columns' block comes from the general kernel.
+import { floats } from '../../floats.js';
+import type { Dataset } from '../../input/dataset.js';
+import { type Schema, widthOf } from '../../input/schema.js';
+import { Stager } from '../../input/stager.js';
+import type { Table } from '../../input/table.js';
+import type { Job } from '../../job/job.js';
+import { largestMagnitude } from '../../linalg/dense.js';
+import { EPSILON_64 } from '../../numbers.js';
+import { withWorkspaceAsync } from '../../simd/workspace.js';
+import { Wide, wideArray } from '../../wide/wide.js';
+import type { Backend, GramSums, Rung } from '../backend.js';
+import { type Design, plainDesign } from '../design.js';
+import { typicalRounding } from '../rounding.js';
+import { eachBlock } from './blocks.js';
+
+/** Adding a value to a level's sums takes as long as this many of the general kernel's multiply-adds. */
+const SUM_COST = 40;
+/** The same for expanding and packing an indicator. */
+const INDICATOR_COST = 12;
+
+/** What a row costs when summed by level, in multiply-adds. Undefined where the general kernel is as fast. */
+export function levelWork({ data: { x }, program, features, width }: Design): number | undefined {
+  if (!x.coded || program) return undefined;
+  const narrow = width - features + x.coded.cols;
+  const categories = (x.schema as Schema).filter(({ levels }) => levels).length;
+  const work = (narrow * narrow) / 2 + SUM_COST * (categories + 1) * (narrow - categories / 2);
+  return work < (width * width) / 2 + INDICATOR_COST * width ? work : undefined;
+}
+
+/** The top rung has more digits than a level's sums. */
+export function suitsLevelGram(design: Design, { precision, slices = 1 }: Rung): boolean {
+  return (precision === 'f64' || (precision === 'extended' && slices < 3)) && !!levelWork(design);
+}
+
+/** Where the columns of the coded design lie in the whole one. A category's place is that of its second level. */
+function layoutOf({ data, features, width }: Design) {
+  const [places, numeric, categories]: number[][] = [[], [], []];
+  let end = 0;
+  for (const column of data.x.schema as Schema) {
+    (column.levels ? categories : numeric).push(places.length);
+    places.push(end);
+    end += widthOf(column);
+  }
+  for (let j = features; j < width; j++) numeric.push(places.push(j) - 1);
+  return { places, numeric, categories };
+}
+
+/** Each level's count, and in its row of `sums`, its sums with the numeric columns and with earlier categories. */
+function sumByLevel(design: Design, data: Dataset, job: Job) {
+  const { width, shift, targets } = design;
+  const { places, numeric, categories } = layoutOf(design);
+  const { cols } = data.x;
+  const [sums, counts] = [wideArray(width * width), floats(width)];
+  // A row's nonzero values times its weight, and their columns.
+  const terms = wideArray(places.length);
+  const columns = Int32Array.from(places, (_, k) => places[numeric[k]]);
+  const ones = numeric.length - 1;
+  const value = new Wide();
+  return withWorkspaceAsync(async (space) => {
+    const stager = new Stager(space, data, 1);
+    const addSlab = (rows: number) => {
+      const memory = space.f64;
+      const [x, y, weights] = [stager.x >>> 3, stager.y >>> 3, stager.weights >>> 3];
+      for (let row = 0; row < rows; row++) {
+        const weight = weights ? memory[weights + row] * data.weightScale : 1;
+        for (let k = 0; k < ones; k++) {
+          const j = numeric[k];
+          value.set(memory[j < cols ? x + row * cols + j : y + row * targets + j - cols]).add(-shift[columns[k]]);
+          (weights ? value.multiply(weight) : value).store(terms, k);
+        }
+        terms.hi[ones] = weight;
+        for (let c = 0, count = ones + 1; c < categories.length; c++) {
+          const level = memory[x + row * cols + categories[c]] | 0;
+          if (level === 0) continue;
+          const column = places[categories[c]] + level - 1;
+          for (let k = 0; k < count; k++) {
+            const at = column * width + columns[k];
+            value.load(sums, at).add(terms.hi[k], terms.lo[k]).store(sums, at);
+          }
+          counts[column]++;
+          terms.hi[count] = weight;
+          columns[count++] = column;
+        }
+      }
+    };
+    try {
+      await eachBlock(job, stager, { total: data.rows, width: 8 * places.length }, () => stager.readSlab(addSlab));
+    } catch (error) {
+      // The same fault is reported with the column that it has among the indicators.
+      const expanded = new Stager(space, design.data, width);
+      expanded.confine(Math.max(0, stager.position - stager.capacity), stager.position);
+      expanded.read(stager.capacity, () => {});
+      throw error;
+    }
+    return { sums, counts };
+  });
+}
+
+export async function levelGram(design: Design, rung: Rung, job: Job, general: Backend['gram']): Promise<GramSums> {
+  const { width } = design;
+  const { places, numeric, categories } = layoutOf(design);
+  const data = { ...design.data, x: design.data.x.coded as Table };
+  const { sums, counts } = await sumByLevel(design, data, job);
+  // The codes stay among its columns, so that it drops the same rows.
+  const narrow = plainDesign(data, design.basis);
+  const [shift, peak, products] = [floats(width), floats(width), floats(width)];
+  for (const j of numeric) narrow.shift[j] = shift[places[j]] = design.shift[places[j]];
+  const block = await general(narrow, rung, job.quiet());
+  const value = new Wide();
+  for (const i of numeric) {
+    peak[places[i]] = block.peak[i];
+    for (const j of numeric)
+      if (j <= i) value.load(block.sums, i * narrow.width + j).store(sums, places[i] * width + places[j]);
+  }
+
+  for (let level = 0; level < width; level++) {
+    if (counts[level] === 0) continue;
+    value.load(sums, level * width + width - 1).store(sums, level * width + level);
+    peak[level] = Math.sqrt(value.hi) || Number.MIN_VALUE;
+    for (const j of numeric)
+      if (places[j] > level) value.load(sums, level * width + places[j]).store(sums, places[j] * width + level);
+  }
+  // A level that every row has is a constant, which must equal its shift.
+  for (let level = 0; level < width; level++) {
+    if (counts[level] < Math.max(block.count, 1)) continue;
+    [shift[level], peak[level]] = [1, 0];
+    for (let j = 0; j < width; j++)
+      value
+        .set(0)
+        .store(sums, level * width + j)
+        .store(sums, j * width + level);
+  }
+
+  // Each addition is off by under 4ε² of the sizes summed so far. Scaled to a unit diagonal, a category's errors with
+  // one numeric column, or with another category, then have a norm under that times the most additions.
+  const summing = 4 * EPSILON_64 ** 2 * (largestMagnitude(counts) + 2) * (2 * categories.length + numeric.length);
+  const rounding = Math.sqrt(summing + typicalRounding(rung, block.count));
+  for (let j = 0; j < width; j++) products[j] = rounding * Math.sqrt(sums.hi[j * width + j]);
+  return { count: block.count, shift, sums, peak, noise: { products, values: floats(width) } };
+}
