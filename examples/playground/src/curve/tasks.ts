@@ -1,0 +1,121 @@
+import {
+  type Basis,
+  bspline,
+  fitBayesianLinear,
+  fitLinear,
+  fourier,
+  GramianError,
+  gaussian,
+  type JobOptions,
+  type LinearModel,
+  polynomial,
+  predictIntervals,
+  type Resident,
+  sigmoid,
+} from 'gramian';
+import { type Series, toCloud } from '../data/cloud.ts';
+import { type Backend, type Context, timed } from '../work/context.ts';
+import { type BasisName, basisOptions } from './choices.ts';
+import { type PointsKey, residentPoints } from './points.ts';
+
+export interface CurveRequest extends PointsKey {
+  readonly basis: BasisName;
+  readonly m: number;
+  readonly alpha: number;
+  readonly backend: Backend;
+}
+
+/** Root mean squares, for a model of `m` functions. */
+export interface Errors {
+  readonly m: number;
+  readonly training: number;
+  readonly validation: number;
+}
+
+const CONSTRUCTORS: Record<BasisName, (options: never) => Basis> = { gaussian, polynomial, bspline, sigmoid, fourier };
+const GRID = { x: Float64Array.from({ length: 601 }, (_, i) => i / 300 - 1) };
+
+/** Overwrites the predictions, of which there can be millions. */
+function residualsOf({ x, y }: Series, predicted: Float64Array): Series & { rms: number } {
+  let sum = 0;
+  for (let row = 0; row < y.length; row++) {
+    predicted[row] = y[row] - predicted[row];
+    sum += predicted[row] ** 2;
+  }
+  return { x, y: predicted, rms: Math.sqrt(sum / y.length) };
+}
+
+async function solve(request: CurveRequest, label: string, context: Context) {
+  const { data, n, noise, seed, backend, alpha } = request;
+  const points = await residentPoints({ data, n, noise, seed, backend }, context);
+  const basis = CONSTRUCTORS[request.basis](basisOptions(request.basis, request.m) as never);
+  const job = context.job(label, backend);
+  const [model, ms] = await timed(() => fitLinear(points.resident.training, { target: 'y', basis, alpha, ...job }));
+  const heldOut = residualsOf(points.heldOut, await model.predict(points.resident.heldOut, job));
+  const training = Math.sqrt(model.residualSumOfSquares / model.count);
+  const errors: Errors = { m: model.coefficients.length, training, validation: heldOut.rms };
+  return { points, model, ms, heldOut, errors };
+}
+
+/**
+ * A ridge fit has no classical intervals. It is the posterior mean for noise of variance σ² and a prior of variance
+ * σ²/α, and hyperpriors this narrow hold a Bayesian fit at those values. σ² is the mean squared residual.
+ */
+function asPosterior({ basis, alpha, count, residualSumOfSquares }: LinearModel, rows: Resident, job: JobOptions) {
+  const [variance, shape] = [residualSumOfSquares / count, 1e6 * count];
+  return fitBayesianLinear(rows, {
+    target: 'y',
+    basis,
+    noisePrior: { shape, rate: shape * variance },
+    coefficientPrior: { shape, rate: (shape * variance) / alpha },
+    initialNoisePrecision: 1 / variance,
+    initialPriorPrecision: alpha / variance,
+    ...job,
+  });
+}
+
+/** 95% intervals on the grid, or the reason that there are none. */
+async function bandsOf(model: LinearModel, rows: Resident, job: JobOptions) {
+  try {
+    // A picture needs fewer digits than a fit.
+    const loose = { ...job, tolerance: 1e-3 };
+    const source = model.alpha > 0 ? await asPosterior(model, rows, loose) : model;
+    const { confidence, prediction } = await predictIntervals(source, GRID, { tolerance: loose.tolerance });
+    return { confidence, prediction };
+  } catch (error) {
+    if (error instanceof GramianError) return error.message;
+    throw error;
+  }
+}
+
+export async function fitCurve(request: CurveRequest, context: Context) {
+  const { points, model, ms, heldOut, errors } = await solve(request, 'Fitting', context);
+  const { cloud, axis, training, resident } = points;
+  const residuals: Series[] = [{ ...heldOut, group: 1 }];
+  if (cloud.dots) residuals.unshift(residualsOf(training, await model.predict(training)));
+  const reach = 4 * errors.validation || 1;
+  return {
+    cloud,
+    axis,
+    curve: { x: GRID.x, y: await model.predict(GRID) },
+    bands: await bandsOf(model, resident.training, context.job('Finding the intervals', request.backend)),
+    residuals: toCloud(residuals, cloud.x, cloud.dots ? undefined : [-reach, reach]),
+    errors,
+    fitted: model.count,
+    r2: model.r2,
+    diagnostics: model.diagnostics,
+    ms,
+  };
+}
+
+export type CurveFit = Awaited<ReturnType<typeof fitCurve>>;
+
+/** One point of the error curves, or null if the library declines that fit as too ill-conditioned. */
+export async function curveErrors(request: CurveRequest, context: Context): Promise<Errors | null> {
+  try {
+    return (await solve(request, `Validating M = ${request.m}`, context)).errors;
+  } catch (error) {
+    if (error instanceof GramianError && error.code === 'ACCURACY') return null;
+    throw error;
+  }
+}

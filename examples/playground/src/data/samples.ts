@@ -1,0 +1,36 @@
+// Public data from the vega-datasets package. The build copies these files beside the page.
+const NOAA = { credit: 'NOAA National Climatic Data Center (public domain)', link: 'https://www.ncdc.noaa.gov/' };
+
+export const SAMPLES = {
+  co2: {
+    url: new URL('../../../../node_modules/vega-datasets/data/co2-concentration.csv', import.meta.url),
+    credit: 'Scripps CO₂ Program (CC BY 4.0)',
+    link: 'https://scrippsco2.ucsd.edu/data/atmospheric_co2/primary_mlo_co2_record',
+  },
+  warming: {
+    url: new URL('../../../../node_modules/vega-datasets/data/global-temp.csv', import.meta.url),
+    credit: 'NASA Goddard Institute for Space Studies (public domain)',
+    link: 'https://data.giss.nasa.gov/gistemp/',
+  },
+  weather: {
+    url: new URL('../../../../node_modules/vega-datasets/data/seattle-weather.csv', import.meta.url),
+    ...NOAA,
+  },
+  hours: {
+    url: new URL('../../../../node_modules/vega-datasets/data/seattle-weather-hourly-normals.csv', import.meta.url),
+    ...NOAA,
+  },
+  penguins: {
+    url: new URL('../../../../node_modules/vega-datasets/data/penguins.json', import.meta.url),
+    credit: 'Kristen Gorman and Palmer Station Antarctica LTER (CC0)',
+    link: 'https://github.com/allisonhorst/penguins',
+  },
+};
+
+export type SampleName = keyof typeof SAMPLES;
+
+export async function fetchSample(name: SampleName, signal?: AbortSignal): Promise<File> {
+  const response = await fetch(SAMPLES[name].url, { signal });
+  if (!response.ok) throw new Error(`The sample could not be loaded: the server answered ${response.status}.`);
+  return new File([await response.blob()], name === 'weather' ? 'seattle-weather.csv' : name);
+}

@@ -1,0 +1,84 @@
+import { fitLinear, type LinearModel, polynomial, save, summarize } from 'gramian';
+import { type ColumnValues, openTable, type TableColumns, type TableOptions } from 'gramian/io';
+import { rangeOf, type Series, toCloud } from '../data/cloud.ts';
+import { type Backend, type Context, timed } from '../work/context.ts';
+
+export interface FileSource {
+  readonly file: File;
+  readonly reading: TableOptions;
+}
+
+export interface FileRequest extends FileSource {
+  readonly target: string;
+  readonly features: string[];
+  readonly degree: number;
+  readonly alpha: number;
+  readonly missing: 'drop' | 'error';
+  readonly backend: Backend;
+}
+
+export interface ColumnInfo {
+  readonly name: string;
+  /** For text, how many different values the first rows hold. */
+  readonly levels?: number;
+  /** Whether the first rows hold more than one value. */
+  readonly varies: boolean;
+}
+
+/** The fit reads every row, but the plots keep three numbers for each. */
+const MOST_PLOTTED = 5_000_000;
+
+const isPresent = (cell: string | number | null) => cell !== null && cell !== '' && !Number.isNaN(cell);
+
+/** Reads only the first batch. */
+export async function inspectFile({ file, reading }: FileSource, context: Context): Promise<ColumnInfo[]> {
+  context.report('Reading the columns');
+  for await (const batch of openTable(file, { ...reading, signal: context.signal })()) {
+    return Object.entries(batch).map(([name, cells]) => {
+      const { size } = new Set([...cells].filter(isPresent));
+      return { name, varies: size > 1, ...(Array.isArray(cells) && { levels: size }) };
+    });
+  }
+  return [];
+}
+
+/** `predict` refuses a row with a missing value. */
+function completeRows(batch: TableColumns): TableColumns {
+  const columns = Object.values(batch);
+  const kept = Array.from({ length: columns[0].length }, (_, row) => columns.every((cells) => isPresent(cells[row])));
+  const keep = (cells: ColumnValues) => (cells as Float64Array).filter((_, row) => kept[row]);
+  return Object.fromEntries(Object.entries(batch).map(([name, cells]) => [name, keep(cells)]));
+}
+
+async function plotsOf(model: LinearModel, { file, reading, target, features }: FileRequest, context: Context) {
+  const observed: Series[] = [];
+  let rows = 0;
+  for await (const whole of openTable(file, { ...reading, columns: [target, ...features], signal: context.signal })()) {
+    context.report('Plotting', rows / Math.min(model.count, MOST_PLOTTED));
+    const batch = model.diagnostics.droppedRows > 0 ? completeRows(whole) : whole;
+    const y = batch[target] as Float64Array;
+    if (y.length > 0) observed.push({ x: await model.predict(batch, { signal: context.signal }), y });
+    rows += y.length;
+    if (rows >= MOST_PLOTTED) break;
+  }
+  const fittedRange = rangeOf(observed.map(({ x }) => x));
+  const residuals = observed.map(({ x, y }) => ({ x, y: y.map((value, row) => value - x[row]) }));
+  return { observed: toCloud(observed, fittedRange), residuals: toCloud(residuals, fittedRange) };
+}
+
+/** Streams the file, so it need not fit in memory. `codeFor` writes the same call. */
+export async function fitFile(request: FileRequest, context: Context) {
+  const { file, reading, target, features, degree, alpha, missing, backend } = request;
+  const basis = degree > 1 ? polynomial({ degree }) : undefined;
+  const options = { target, features, basis, alpha, missing, ...context.job('Fitting', backend) };
+  const [model, ms] = await timed(() => fitLinear(openTable(file, reading), options));
+  return {
+    summary: { ...summarize(model) },
+    saved: save(model),
+    ...(await plotsOf(model, request, context)),
+    diagnostics: model.diagnostics,
+    ms,
+  };
+}
+
+export type FileFit = Awaited<ReturnType<typeof fitFile>>;
