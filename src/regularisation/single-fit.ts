@@ -54,8 +54,7 @@ function modelOf({ moments, intercept }: Inputs, targets: TargetSummary[], error
   const dependentColumns = inAny(targets.flatMap((target) => target.dependent));
   const condition = targets.reduce((worst, target) => Math.max(worst, target.condition), 1);
   Object.assign(model.diagnostics, { rank: used.length, dependentColumns, condition });
-  // The infinite error keeps `leverage` from taking that factor for a real one.
-  Object.assign(model.inference, { unidentified: dependentColumns.slice(), inverseError: Number.POSITIVE_INFINITY });
+  Object.assign(model.inference, { unidentified: dependentColumns.slice() });
   return model;
 }
 
