@@ -6,7 +6,7 @@ import { decompressPage } from 'hyparquet/src/datapage.js';
 import { readRleBitPackedHybrid } from 'hyparquet/src/encoding.js';
 import { type ColumnValues, toFloats, toTexts } from './piece.js';
 
-export type Decoder = Parameters<typeof readPage>[2];
+type Decoder = Parameters<typeof readPage>[2];
 type Header = ReturnType<typeof parquetHeader>;
 
 const MISSING = -1;

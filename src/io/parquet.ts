@@ -1,10 +1,10 @@
 // Parquet, decoded by hyparquet a page at a time, so that a huge row group is never held as values.
-import { type ColumnMetaData, parquetMetadataAsync, parquetSchema, type SchemaTree } from 'hyparquet';
+import { parquetMetadataAsync, parquetSchema, type SchemaTree } from 'hyparquet';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
-import type { OpenFile, RandomAccess } from './bytes.js';
-import { CODECS } from './codecs.js';
+import type { OpenFile } from './bytes.js';
+import { parquetCodecs } from './codecs.js';
 import type { TableOptions } from './options.js';
-import { ColumnPages, type Decoder } from './parquet-pages.js';
+import { ColumnPages } from './parquet-pages.js';
 import { badFile, chooseColumns, notNumbers, type Piece, rowsPerPiece } from './piece.js';
 
 /** Dates would lose fractions of a millisecond, and cost an object a row. */
@@ -25,19 +25,6 @@ function holdsText(file: string, { element, children }: SchemaTree): boolean {
   throw notNumbers(file, element.name, logical ?? 'bytes');
 }
 
-async function openChunk(file: RandomAccess, chunk: ColumnMetaData, schemaPath: SchemaTree[], text: boolean) {
-  const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
-  const decoder: Decoder = {
-    ...chunk,
-    pathInSchema: chunk.path_in_schema,
-    element: schemaPath[1].element,
-    schemaPath,
-    compressors: CODECS,
-    parsers: text ? DEFAULT_PARSERS : TIMES_AS_NUMBERS,
-  };
-  return [await file.slice(start, start + Number(chunk.total_compressed_size)), decoder] as const;
-}
-
 export async function* readParquet(opened: OpenFile, options: TableOptions): AsyncGenerator<Piece> {
   const file = await opened.seekable();
   const metadata = await parquetMetadataAsync(file);
@@ -50,6 +37,7 @@ export async function* readParquet(opened: OpenFile, options: TableOptions): Asy
   const readers = text.map((isText) => new ColumnPages(isText));
   yield { names, columns: readers.map((reader) => reader.take(0)) };
 
+  const compressors = parquetCodecs();
   const step = rowsPerPiece(names.length);
   for (const group of metadata.row_groups) {
     const rows = Number(group.num_rows);
@@ -59,7 +47,15 @@ export async function* readParquet(opened: OpenFile, options: TableOptions): Asy
       fields.map(async (field, j) => {
         const { meta_data: chunk, file_path: elsewhere } = chunks.get(field.element.name) ?? {};
         if (!chunk || elsewhere) throw badFile(opened.name, 'is encrypted, or keeps its columns in other files.');
-        readers[j].open(...(await openChunk(file, chunk, [root, field], text[j])));
+        const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
+        readers[j].open(await file.slice(start, start + Number(chunk.total_compressed_size)), {
+          ...chunk,
+          pathInSchema: chunk.path_in_schema,
+          element: field.element,
+          schemaPath: [root, field],
+          compressors,
+          parsers: text[j] ? DEFAULT_PARSERS : TIMES_AS_NUMBERS,
+        });
       }),
     );
     for (let row = 0; row < rows; row += step) {
