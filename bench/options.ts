@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { CONTENDERS } from './contenders/registry.ts';
+import { SCIKIT_LEARN } from './harness/race.ts';
 import { CONDITIONING } from './problems/conditioning.ts';
 import { drawShapes } from './problems/shapes.ts';
 import { WORKLOADS } from './problems/workloads.ts';
@@ -24,7 +25,7 @@ export interface Choices {
 }
 
 const WORKLOAD_IDS = [...new Set([...WORKLOADS, ...drawShapes(0), ...CONDITIONING].map(({ id }) => id))];
-const CONTENDER_NAMES = Object.keys(CONTENDERS);
+const CONTENDER_NAMES = [...Object.keys(CONTENDERS), SCIKIT_LEARN];
 
 function usage({ runtimes, suites, defaultSuites }: Choices): string {
   return `Prints Markdown tables to stdout and progress to stderr. Lists take commas.
@@ -37,7 +38,9 @@ function usage({ runtimes, suites, defaultSuites }: Choices): string {
   --slow-peers       add the ready-made ml-regression packages and other peers that are too slow to set the bar
   --as-hardware      run the workloads, ceilings and time split of a real GPU on a software adapter too
   --seed N           the seed of the shapes suite (default: a fresh one)
-  --seconds N        time for one contender's warm calls on one workload; calls over twice this get one sample (default: 1)`;
+  --seconds N        time for one contender's warm calls on one workload; calls over twice this get one sample (default: 1)
+
+scikit-learn takes part if the Python that PYTHON names, or else python3, has it.`;
 }
 
 function listOf(flag: string, text: string | undefined, known: string[]): string[] | undefined {

@@ -6,6 +6,7 @@ export type Call = () => Answer | Promise<Answer>;
 export interface Settings {
   backend?: 'auto' | 'cpu' | 'webgpu';
   tolerance?: number;
+  threads?: number;
   device?: GPUDevice;
 }
 

@@ -1,4 +1,4 @@
-import { fitLinear, fitPca, gaussian, polynomial } from 'gramian';
+import { fitLinear, fitPca, gaussian, polynomial, randomFourier } from 'gramian';
 import {
   type Answer,
   type Basis,
@@ -11,6 +11,8 @@ import type { Call, Contender, Settings } from './contender.ts';
 
 function toBasis(basis: Basis) {
   if (basis.kind === 'polynomial') return polynomial({ degree: basis.degree });
+  if (basis.kind === 'randomFourier')
+    return { ...randomFourier({ count: basis.phases.length, width: basis.width }), ...basis };
   return gaussian({ centers: basis.centers, width: basis.width });
 }
 
@@ -28,8 +30,8 @@ function applying(
   };
 }
 
-async function prepareLinear({ task, x, y, weights, basis }: LinearProblem, settings: Settings): Promise<Call> {
-  const options = { ...settings, weights, basis: basis && toBasis(basis) };
+async function prepareLinear({ task, x, y, weights, basis, alpha }: LinearProblem, settings: Settings): Promise<Call> {
+  const options = { ...settings, weights, alpha, basis: basis && toBasis(basis) };
   if (task === 'fitLinear') {
     return async () => {
       const { intercept, coefficients, diagnostics } = await fitLinear(x, y, options);

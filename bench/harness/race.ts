@@ -6,9 +6,13 @@ import { watchPeakMemory } from './memory.ts';
 import { ask, type Connection, type Runtime } from './runtime.ts';
 import type { Staged } from './stage.ts';
 
+export const SCIKIT_LEARN = 'scikit-learn';
+
 export interface Entry {
-  name: ContenderName;
+  name: ContenderName | typeof SCIKIT_LEARN;
   settings?: Settings;
+  /** For a contender that does not run in JavaScript. */
+  runtime?: Runtime;
 }
 
 export interface Measurement extends Entry, Score {
@@ -35,8 +39,11 @@ export function isWrong({ digits }: Measurement): boolean {
   return digits < MIN_PEER_DIGITS;
 }
 
-export function validPeers(results: Result[]): Measurement[] {
-  return results.filter(isMeasured).filter((result) => result.name !== 'gramian' && !isWrong(result));
+/** Those in JavaScript, unless `foreign`. */
+export function validPeers(results: Result[], foreign = false): Measurement[] {
+  return results
+    .filter(isMeasured)
+    .filter((result) => result.name !== 'gramian' && !!result.runtime === foreign && !isWrong(result));
 }
 
 export function warmMedian({ warmMs }: Measurement): number | undefined {
@@ -45,7 +52,7 @@ export function warmMedian({ warmMs }: Measurement): number | undefined {
 }
 
 async function measureCold(connection: Connection, entry: Entry, { packed, judge }: Staged): Promise<Measurement> {
-  await ask(connection, 'load', entry.name, entry.settings ?? {}, packed);
+  await ask(connection, 'load', entry.name as ContenderName, entry.settings ?? {}, packed);
   const peak = watchPeakMemory(await connection.processIds());
   const coldMs = await ask(connection, 'firstCall');
   const peakBytes = peak();
@@ -58,7 +65,7 @@ function wantsSample(result: Measurement, results: Result[], budgetMs: number): 
   const longCallMs = 2 * budgetMs;
   if (warmMs.length >= MIN_SAMPLES) return warmMs.reduce((sum, ms) => sum + ms) < budgetMs;
   if (warmMs.length > 0) return Math.min(...warmMs) < longCallMs;
-  if (result.name === 'gramian' || result.coldMs < longCallMs) return true;
+  if (result.name === 'gramian' || result.runtime || result.coldMs < longCallMs) return true;
   return validPeers(results).every((peer) => result.coldMs < OUTCLASSED * peer.coldMs);
 }
 
@@ -72,7 +79,7 @@ export async function race(runtime: Runtime, staged: Staged, entries: Entry[], b
   const failure = (i: number) => (error: Error) => ({ ...entries[i], error: error.message });
   try {
     for (const [i, entry] of entries.entries()) {
-      connections[i] = await runtime.connect();
+      connections[i] = await (entry.runtime ?? runtime).connect();
       results[i] = await measureCold(connections[i], entry, staged).catch(failure(i));
     }
     for (let round = 0; round < MAX_SAMPLES; round++) {

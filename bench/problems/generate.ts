@@ -1,7 +1,7 @@
 import { addScaled, columnMeans, type Dense, dot, type Matrix, rowOf } from '../linalg/dense.ts';
 import { orthonormaliseRows } from '../linalg/eigen.ts';
 import { multiply, multiplyTransposed } from '../linalg/products.ts';
-import { type Basis, type LinearProblem, toFloat64 } from './problem.ts';
+import { type Basis, type LinearProblem, toFloat64, toRows } from './problem.ts';
 import type { Random } from './random.ts';
 
 const NOISE = 0.1;
@@ -57,4 +57,22 @@ export function curve(random: Random, rows: number, basis: Basis): LinearProblem
 export function gaussians(count: number): Basis {
   const width = CURVE_RANGE / (count - 1);
   return { kind: 'gaussian', centers: Array.from({ length: count }, (_, i) => i * width), width };
+}
+
+/** A ridge fit of a smooth, noisy function of normal inputs, in random Fourier features. */
+export function surface(random: Random, rows: number, cols: number, count: number): LinearProblem {
+  const x = random.normals(rows, cols);
+  const signal = multiplyTransposed(x, random.normals(1, cols)).data.map((sum) => Math.sin(sum / 2));
+  const width = Math.sqrt(cols / 2);
+  const frequencies = toRows(random.normals(count, cols)).map((row) =>
+    row.map((value) => value / (2 * Math.PI * width)),
+  );
+  const phases = frequencies.map(() => random.uniform(0, 1));
+  return {
+    task: 'fitLinear',
+    x,
+    y: addNoise(random, signal),
+    basis: { kind: 'randomFourier', width, frequencies, phases },
+    alpha: 1,
+  };
 }

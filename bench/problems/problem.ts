@@ -4,7 +4,16 @@ import { type Dense, type Floats, type Matrix, rowOf, zeros } from '../linalg/de
 
 export type Input = Matrix | number[][];
 
-export type Basis = { kind: 'polynomial'; degree: number } | { kind: 'gaussian'; centers: number[]; width: number };
+/** √(2/count)·cos 2π(f·x + p), drawn for a Gaussian kernel of this width. */
+export interface Waves {
+  kind: 'randomFourier';
+  width: number;
+  frequencies: number[][];
+  phases: number[];
+}
+
+export type Basis =
+  { kind: 'polynomial'; degree: number } | { kind: 'gaussian'; centers: number[]; width: number } | Waves;
 
 /** `predict` times the fitted model on x, not the fit. */
 export interface LinearProblem {
@@ -13,6 +22,8 @@ export interface LinearProblem {
   y: Float64Array;
   weights?: Float64Array;
   basis?: Basis;
+  /** The ridge penalty. */
+  alpha?: number;
 }
 
 /** `transform` times the fitted model on x, not the fit. */

@@ -1,6 +1,6 @@
 import { hasFashionMnist, loadFashionMnist } from '../../scripts/fashion-mnist.ts';
 import type { Dense } from '../linalg/dense.ts';
-import { curve, factorData, linearTarget, toBytes } from './generate.ts';
+import { curve, factorData, gaussians, linearTarget, surface, toBytes } from './generate.ts';
 import { type Problem, toFloat64 } from './problem.ts';
 import { Random } from './random.ts';
 
@@ -26,8 +26,14 @@ function leastSquares(id: string, rows: number, cols: number): Workload {
   };
 }
 
+const IMAGES = `${hasFashionMnist() ? 'Fashion-MNIST' : 'SYNTHETIC pixels (no Fashion-MNIST here)'} 60,000 × 784`;
+
+function imageBytes() {
+  return hasFashionMnist() ? loadFashionMnist() : toBytes(factorData(new Random(1), 60_000, 784));
+}
+
 function images(): Dense {
-  const pixels = toFloat64(hasFashionMnist() ? loadFashionMnist() : toBytes(factorData(new Random(1), 60_000, 784)));
+  const pixels = toFloat64(imageBytes());
   for (let i = 0; i < pixels.data.length; i++) pixels.data[i] /= 255;
   return pixels;
 }
@@ -43,12 +49,27 @@ export const WORKLOADS: Workload[] = [
   },
   {
     id: 'E',
-    title: `PCA top 50, ${hasFashionMnist() ? 'Fashion-MNIST' : 'SYNTHETIC pixels (no Fashion-MNIST here)'} 60,000 × 784`,
+    title: `PCA top 50, ${IMAGES}`,
     create: () => ({ task: 'fitPca', x: images(), components: 50 }),
+  },
+  {
+    id: 'E8',
+    title: 'The same from Uint8Array',
+    create: () => ({ task: 'fitPca', x: imageBytes(), components: 50 }),
   },
   {
     id: 'F',
     title: 'PCA top 10, 2,000 × 10,000',
     create: () => ({ task: 'fitPca', x: factorData(new Random(1), 2_000, 10_000), components: 10 }),
+  },
+  {
+    id: 'G',
+    title: '128 Gaussians, 1,000,000 points',
+    create: () => curve(new Random(1), 1_000_000, gaussians(128)),
+  },
+  {
+    id: 'H',
+    title: '512 random Fourier features, 200,000 × 8, ridge',
+    create: () => surface(new Random(1), 200_000, 8, 512),
   },
 ];

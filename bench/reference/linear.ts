@@ -1,6 +1,7 @@
 import type { LinearFit, LinearProblem } from '../problems/problem.ts';
 import { add, divide, subtract, times, type Wide } from './double-double.ts';
-import { wideGram } from './wide-gram.ts';
+import { plainGram } from './plain-gram.ts';
+import { referenceRows, wideGram } from './wide-gram.ts';
 
 export interface LinearReference {
   /** Of [1 | Φ | y]. */
@@ -22,10 +23,16 @@ function solve(augmented: Wide[][]): Wide[] {
   return augmented.map((row, k) => divide(row[size], row[k]));
 }
 
-/** Normal equations in double-double: about 30 − 2·log₁₀(condition) digits. */
+/** Past this many rows times columns squared, the Gram is summed in float64. */
+const WIDE_WORK = 1e10;
+
+/** Normal equations in double-double: about 30 − 2·log₁₀(condition) digits, or 15 less for the largest problems. */
 export function linearReference(problem: LinearProblem): LinearReference {
-  const gram = wideGram(problem);
-  return { gram, solution: solve(gram.slice(0, -1).map((row) => [...row])) };
+  const work = problem.y.length * referenceRows(problem)(0).length ** 2;
+  const gram = work > WIDE_WORK ? plainGram(problem) : wideGram(problem);
+  const system = gram.slice(0, -1).map((row) => [...row]);
+  for (let j = 1; j < system.length; j++) system[j][j] = add(system[j][j], [problem.alpha ?? 0, 0]);
+  return { gram, solution: solve(system) };
 }
 
 function deviation(gram: Wide[][], column: number): number {

@@ -10,6 +10,12 @@ function features(x: Float64Array, basis: Basis | undefined): Wide[] {
   if (basis.kind === 'gaussian') {
     return basis.centers.map((center) => [Math.exp(-((x[0] - center) ** 2) / (2 * basis.width ** 2)), 0]);
   }
+  if (basis.kind === 'randomFourier') {
+    const amplitude = Math.sqrt(2 / basis.phases.length);
+    const turns = (j: number) =>
+      basis.frequencies[j].reduce((sum, frequency, k) => sum + frequency * x[k], basis.phases[j]);
+    return basis.phases.map((_, j) => [amplitude * Math.cos(2 * Math.PI * turns(j)), 0]);
+  }
   const powers: Wide[] = [[x[0], 0]];
   while (powers.length < basis.degree) powers.push(times(powers[powers.length - 1], powers[0]));
   return powers;
@@ -67,10 +73,16 @@ class OuterProductSum {
   }
 }
 
-/** The weighted Gram matrix of [1 | Φ | y] in double-double. The tests' BigInt oracle is too slow at these sizes. */
-export function wideGram({ x, y, weights, basis }: LinearProblem): Wide[][] {
+/** The rows of [1 | Φ | y]. */
+export function referenceRows({ x, y, basis }: LinearProblem): (i: number) => Wide[] {
   const inputs = toFloat64(x);
-  const row = (i: number): Wide[] => [[1, 0], ...features(rowOf(inputs, i), basis), [y[i], 0]];
+  return (i) => [[1, 0], ...features(rowOf(inputs, i), basis), [y[i], 0]];
+}
+
+/** Their weighted Gram matrix in double-double. The tests' BigInt oracle is too slow at these sizes. */
+export function wideGram(problem: LinearProblem): Wide[][] {
+  const { y, weights } = problem;
+  const row = referenceRows(problem);
   const sums = new OuterProductSum(row(0).length);
   const gram = Array.from({ length: sums.size }, () => new Array<Wide>(sums.size).fill([0, 0]));
   for (let i = 0; i < y.length; i++) {

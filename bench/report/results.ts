@@ -19,13 +19,23 @@ export interface Target {
 export interface Race {
   label: string;
   results: Result[];
-  target?: Target;
+  /** One for each of the table's comparisons. */
+  targets: (Target | undefined)[];
+}
+
+/** One of gramian's entries against the fastest peer of a kind. */
+export interface Comparison {
+  heading?: string;
+  threads?: number;
+  foreign?: boolean;
 }
 
 const DEFAULT_TOLERANCE = 1e-6;
 
 export function entryLabel({ name, settings = {} }: Entry): string {
-  return [name, settings.backend, settings.tolerance?.toExponential()].filter(Boolean).join(' ');
+  return [name, settings.backend, settings.tolerance?.toExponential(), settings.threads && `${settings.threads} thread`]
+    .filter(Boolean)
+    .join(' ');
 }
 
 export function describeRung({ precision, passes, solver, fallback }: Diagnostics): string {
@@ -63,25 +73,27 @@ function verdict(ours: Measurement, bar: Measurement, ratio: number, target: Tar
   return ratio >= target.ratio ? 'met' : 'missed';
 }
 
-/** The first result is gramian's. Without it or a valid peer there is no ratio to give. */
-function ratioRows({ label, results, target }: Race): string[][] {
-  const [ours] = results;
-  const [bar] = validPeers(results).sort((a, b) => warmOrNever(a) - warmOrNever(b));
-  if (ours?.name !== 'gramian' || !isMeasured(ours) || !bar) return [];
+/** Without gramian's result or a valid peer's there is no ratio to give. */
+function ratioRows({ label, results }: Race, { threads, foreign }: Comparison, target?: Target): string[][] {
+  const ours = results.find(({ name, settings }) => name === 'gramian' && settings?.threads === threads);
+  const [bar] = validPeers(results, foreign).sort((a, b) => warmOrNever(a) - warmOrNever(b));
+  if (!ours || !isMeasured(ours) || !bar) return [];
   const ratio = warmOrNever(bar) / warmOrNever(ours);
   const against = target ? [`${target.ratio}×`, verdict(ours, bar, ratio, target)] : [MISSING, MISSING];
   return [[label, figure(warmMedian(ours)), bar.name, figure(warmMedian(bar)), `${ratio.toFixed(2)}×`, ...against]];
 }
 
-export function printRaces(races: Race[]): void {
+export function printRaces(races: Race[], comparisons: Comparison[] = [{}]): void {
   printTable(
     ['Workload', 'Contender', 'Warm ms', 'Samples', 'Cold ms', 'Digits', 'Peak MB', 'Notes'],
     races.flatMap(({ label, results }) =>
       results.map((result, i) => [i === 0 ? label : '', entryLabel(result), ...resultCells(result)]),
     ),
   );
-  printTable(
-    ['Workload', 'gramian ms', 'Best valid peer', 'Peer ms', 'Ratio', 'Target', 'Verdict'],
-    races.flatMap(ratioRows),
-  );
+  for (const [index, comparison] of comparisons.entries()) {
+    printTable(
+      [comparison.heading ?? 'Workload', 'gramian ms', 'Best valid peer', 'Peer ms', 'Ratio', 'Target', 'Verdict'],
+      races.flatMap((race) => ratioRows(race, comparison, race.targets[index])),
+    );
+  }
 }

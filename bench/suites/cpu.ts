@@ -1,27 +1,41 @@
 import type { ContenderName } from '../contenders/registry.ts';
+import { scikitLearnRuntime } from '../harness/python-runtime.ts';
+import { SCIKIT_LEARN } from '../harness/race.ts';
 import { stage } from '../harness/stage.ts';
 import { isLinear, type Problem } from '../problems/problem.ts';
 import { drawShapes } from '../problems/shapes.ts';
 import { WORKLOADS, type Workload } from '../problems/workloads.ts';
 import { printHeading } from '../report/markdown.ts';
-import { printRaces, type Race, type Target } from '../report/results.ts';
+import { type Comparison, printRaces, type Race } from '../report/results.ts';
 import { type Context, labelOf, peers, raceSelected, type Suite, selected } from './suite.ts';
 
-/** One thread, over the best hand-written JavaScript. */
-const TARGETS: Record<string, Target | undefined> = {
-  A: { ratio: 3.5 },
-  B: { ratio: 1.7 },
-  C: { ratio: 1 },
-  D: { ratio: 2 },
-  E: { ratio: 5 },
-  F: { ratio: 1.5 },
+const COMPARISONS: Comparison[] = [
+  { heading: 'One thread, over JavaScript', threads: 1 },
+  { heading: 'All cores, over JavaScript' },
+  { heading: 'All cores, over scikit-learn', foreign: true },
+];
+
+/** The ratio to reach in each of the comparisons. */
+const TARGETS: Record<string, (number | undefined)[] | undefined> = {
+  A: [3.5, 5, 2.5],
+  B: [1.7, 4, 1.2],
+  C: [1, 2, 5],
+  D: [2, 5, 8],
+  E: [5, 10, 0.65],
+  E8: [undefined, undefined, 1.1],
+  F: [1.5, 3, 1.2],
+  G: [3, 50, 50],
+  H: [2, 4, 2],
 };
 
-/** Left to `--slow-peers`: they take seconds a call, and are slower than numpy-ts. */
+/** Left to `--slow-peers`: they take seconds a call, and are slower than numpy-ts or set no target. */
 const SLOW: Record<string, ContenderName[] | undefined> = {
   B: ['plain'],
   E: ['plain', 'tfjs-wasm', 'jax-wasm'],
+  E8: ['plain', 'tfjs-wasm', 'jax-wasm', 'numpy-ts-f32'],
   F: ['plain'],
+  G: ['plain', 'tfjs-wasm', 'jax-wasm'],
+  H: ['plain', 'tfjs-wasm', 'jax-wasm'],
 };
 
 function peerNames({ id }: Workload, problem: Problem, slowPeers: boolean): ContenderName[] {
@@ -31,27 +45,35 @@ function peerNames({ id }: Workload, problem: Problem, slowPeers: boolean): Cont
   if (basis === 'polynomial') names.push('power-sums');
   // With a basis, f32 peers can be too wrong to set the bar.
   if (basis || slowPeers) names.push('numpy-ts-f64');
-  if (slowPeers && isLinear(problem) && !problem.weights && basis !== 'gaussian') names.push('ml-regression');
+  if (slowPeers && isLinear(problem) && !problem.weights && (!basis || basis === 'polynomial'))
+    names.push('ml-regression');
   return names.filter((name) => slowPeers || !SLOW[id]?.includes(name));
 }
 
 async function raceOnCpu(context: Context, heading: string, workloads: Workload[]): Promise<void> {
   const { runtime, folder, options } = context;
   const races: Race[] = [];
+  const python = scikitLearnRuntime(folder);
   for (const workload of selected(workloads, options)) {
     const staged = stage(workload, folder);
     const results = await raceSelected(context, staged, [
+      { name: 'gramian', settings: { backend: 'cpu', threads: 1 } },
       { name: 'gramian', settings: { backend: 'cpu' } },
       ...peers(...peerNames(workload, staged.problem, options.slowPeers)),
+      ...(python && staged.problem.task.startsWith('fit') ? [{ name: SCIKIT_LEARN, runtime: python } as const] : []),
     ]);
-    races.push({ label: labelOf(workload), results, target: TARGETS[workload.id] });
+    const targets = (TARGETS[workload.id] ?? []).map((ratio) => (ratio ? { ratio } : undefined));
+    races.push({ label: labelOf(workload), results, targets });
   }
   if (races.length === 0) return;
-  printHeading(`${heading}, ${runtime.name}`);
-  printRaces(races);
+  printHeading(
+    `${heading}, ${runtime.name}`,
+    python ? `With ${python.name}.` : 'scikit-learn is not installed. See --help.',
+  );
+  printRaces(races, COMPARISONS);
 }
 
-export const cpuSuite: Suite = (context) => raceOnCpu(context, 'CPU, one thread', WORKLOADS);
+export const cpuSuite: Suite = (context) => raceOnCpu(context, 'CPU', WORKLOADS);
 
 export const shapesSuite: Suite = (context) =>
   raceOnCpu(context, `CPU, shapes from seed ${context.options.seed}`, drawShapes(context.options.seed));

@@ -53,7 +53,7 @@ export const webgpuSuite: Suite = async (context) => {
       ...peers('jax-webgpu'),
       ...(options.slowPeers || !plan.slowOn.includes(workload.id) ? peers(...others) : []),
     ]);
-    races.push({ label: labelOf(workload), results, target: plan.target });
+    races.push({ label: labelOf(workload), results, targets: [plan.target] });
     if (plan === HARDWARE && results[0]?.name === 'gramian' && isMeasured(results[0])) {
       const profile = await withConnection(runtime, (host) => ask(host, 'profile', plan.settings, staged.packed));
       profiles.set(labelOf(workload), profile);

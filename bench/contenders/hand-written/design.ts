@@ -1,5 +1,5 @@
 import { columnMeans, type Floats, type Matrix, zeros } from '../../linalg/dense.ts';
-import { type Basis, type Input, type LinearFit, shapeOf } from '../../problems/problem.ts';
+import { type Basis, type Input, type LinearFit, shapeOf, type Waves } from '../../problems/problem.ts';
 import { toRawPowers, unitInterval } from './polynomial.ts';
 
 /** The rows of Φ, made as they are needed. */
@@ -71,10 +71,31 @@ function gaussianDesign({ data, rows }: Matrix, centers: Float64Array, width: nu
   };
 }
 
-/** Bases take a Matrix of one column. */
+function waveDesign({ data, rows, cols }: Matrix, waves: Waves): Design {
+  const toRadians = (turns: number) => 2 * Math.PI * turns;
+  const [frequencies, phases] = [waves.frequencies.flat(), waves.phases].map((turns) =>
+    Float64Array.from(turns, toRadians),
+  );
+  const amplitude = Math.sqrt(2 / phases.length);
+  return {
+    rows,
+    size: phases.length,
+    write(i, shift, out, at) {
+      for (let j = 0; j < phases.length; j++) {
+        let angle = phases[j];
+        for (let k = 0; k < cols; k++) angle += frequencies[j * cols + k] * data[i * cols + k];
+        out[at + j] = amplitude * Math.cos(angle) - shift[j];
+      }
+    },
+    restore: unchanged,
+  };
+}
+
+/** Bases take a Matrix, and all but waves one of a single column. */
 export function designOf(x: Input, basis?: Basis): Design {
   if (!basis) return identityDesign(x);
   if (basis.kind === 'polynomial') return polynomialDesign(x as Matrix, basis.degree);
+  if (basis.kind === 'randomFourier') return waveDesign(x as Matrix, basis);
   return gaussianDesign(x as Matrix, Float64Array.from(basis.centers), basis.width);
 }
 

@@ -5,9 +5,13 @@ import type { Engine } from '../engines/engine.ts';
 import { designOf } from './design.ts';
 import { blockMoments } from './moments.ts';
 
-export async function fitLinear(engine: Engine, { x, y, weights, basis }: LinearProblem): Promise<LinearFit> {
+export async function fitLinear(
+  engine: Engine,
+  { x, y, weights, basis, alpha = 0 }: LinearProblem,
+): Promise<LinearFit> {
   const design = designOf(x, basis);
   const { mean, scatter } = await blockMoments(engine, { design, y, weights });
+  for (let j = 0; j < design.size; j++) scatter.data[j * (scatter.cols + 1)] += alpha;
   const coefficients = solveBordered(scatter);
   return design.restore({ intercept: mean[design.size] - dot(coefficients, mean), coefficients });
 }
