@@ -1,7 +1,10 @@
 // The shortest w with Bw = g, where B has full row rank and its columns may differ in size by any factor.
-import { addScaledWide, dotRowsWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { addScaledWide, copyWide, dotRowsWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { missingFrom, transposeWide } from './dense.js';
 import { wideCholesky } from './wide-cholesky.js';
+
+/** A smaller share of an entry is the residue of wide arithmetic on an exact 0. */
+export const ARITHMETIC_NOISE = 1e-26;
 
 /**
  * Gauss–Jordan elimination, in place, with each row's largest entry as its pivot. What is left beside the pivots is
@@ -69,6 +72,8 @@ export interface Shortener {
   readonly cancellation: number;
   /** The largest share of an entry of B that was taken for noise. */
   readonly cleared: number;
+  /** `shorten` with those entries taken as real, if there were any. */
+  readonly literally?: Shortener['shorten'];
 }
 
 /**
@@ -78,6 +83,7 @@ export interface Shortener {
 export function shortener(b: WideArray, cols: number, preferred: readonly number[], noise: number): Shortener {
   const rows = preferred.length;
   if (rows === 0) return { shorten: () => wideArray(cols), cancellation: 1, cleared: 0 };
+  const original = copyWide(b);
   const { pivots: basic, cancellation, cleared } = eliminate(b, rows, cols, preferred, noise);
   const free = missingFrom(basic, cols);
   const nullity = free.length;
@@ -100,5 +106,6 @@ export function shortener(b: WideArray, cols: number, preferred: readonly number
         .store(result, basic[i]);
     return result;
   };
-  return { shorten, cancellation, cleared };
+  const literal = cleared > ARITHMETIC_NOISE ? shortener(original, cols, preferred, ARITHMETIC_NOISE) : undefined;
+  return { shorten, cancellation, cleared, literally: literal?.shorten };
 }

@@ -1,7 +1,7 @@
 // What follows from columns that depend on others: which coefficients are not identified, and the shortest solution.
 import { timesRows } from '../basis/sparse-products.js';
 import { norm, normOfProducts } from '../linalg/dense.js';
-import { shortener } from '../linalg/shortest.js';
+import { ARITHMETIC_NOISE, shortener } from '../linalg/shortest.js';
 import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import { dotRowsWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
@@ -11,8 +11,6 @@ import { callerCoefficients, type System } from './system.js';
 
 /** An entry in doubt that moves the scaled coefficients by less than this is left as it is. */
 const HARMLESS = 1e-9;
-/** A smaller entry is the residue of wide arithmetic on an exact 0. */
-const ARITHMETIC_NOISE = 1e-26;
 
 export interface Dependence {
   /** Columns that take part in a dependence. */
@@ -25,6 +23,8 @@ export interface Dependence {
   readonly neglected: number;
   /** The solution with the same fitted values whose coefficients are shortest in the caller's units. */
   shorten(weights: WideArray): WideArray;
+  /** The same, if what cancelled on the way were real. Absent where nothing did, as among powers. */
+  readonly literally?: (weights: WideArray) => WideArray;
 }
 
 /** Undefined if the solution on the kept columns is the shortest already. */
@@ -66,10 +66,11 @@ export function dependenceOf(system: System, matrix: WideArray, factor: Factor):
   }
   if (powers) b = scaleByUnits(powers, exact ? dotRowsWide(b, powers.inChebyshev.linear, features) : b, 1);
   const noise = combinations.reduce((most, { doubt }) => Math.max(most, doubt), 0);
-  const { shorten, cancellation, cleared } = shortener(b, features, kept, noise);
+  const { shorten, cancellation, cleared, literally } = shortener(b, features, kept, noise);
 
   return {
     involved,
+    literally,
     cancellation: magnification * Math.max(cancellation, reliance),
     neglected: Math.max(neglected, cleared * cancellation),
     isResolvedBy(products) {

@@ -2,11 +2,12 @@
 import type { Noise } from '../backend/backend.js';
 import type { Precision } from '../backend/diagnostics.js';
 import { cholesky } from '../linalg/cholesky.js';
-import { normOfProducts, sumOfProducts } from '../linalg/dense.js';
+import { largestMagnitude, normOfProducts, sumOfProducts } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
 import { type Order, RANK_THRESHOLD, wideCholesky } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
 import type { Attempt, Guess } from '../moments/problem.js';
+import { relative } from '../numbers.js';
 import { addScaledWide, copyWide, Wide, type WideArray } from '../wide/wide.js';
 import { type Dependence, dependenceOf } from './dependence.js';
 import { type Errors, errorsOf, type Solved, type TargetFit } from './errors.js';
@@ -14,7 +15,7 @@ import { refineFits } from './refine.js';
 import { type Objective, penalizedMatrix, penaltyOf, quadraticForm, type System, systemOf } from './system.js';
 
 /** Above this condition number the accuracy contract covers fitted values only. */
-const COEFFICIENT_CONDITION = 1e9;
+export const COEFFICIENT_CONDITION = 1e9;
 /** What a small job aims at in each coefficient. Its residual sum of squares may have three digits fewer. */
 const SMALL_JOB_ERROR = 1e-13;
 
@@ -65,6 +66,18 @@ function shortenFit({ second, moments }: System, dependence: Dependence, fit: Ta
   return { ...fit, weights, drift: measured + normOfProducts(move.hi, products) + sumOfProducts(move.hi, values) };
 }
 
+/** In large units, what cancels to rounding can steer the shortest solution. This measures by how much. */
+function withDoubt({ deviation }: System, dependence: Dependence, shortest: TargetFit[]): Dependence {
+  let { neglected } = dependence;
+  for (const { weights, basic, column } of shortest) {
+    const other = dependence.literally?.(basic).hi ?? weights.hi;
+    const moved = largestMagnitude(other.map((weight, j) => (weight - weights.hi[j]) * deviation[j]));
+    const size = largestMagnitude(weights.hi.map((weight, j) => weight * deviation[j]));
+    neglected = Math.max(neglected, relative(moved, Math.max(size, deviation[column])));
+  }
+  return { ...dependence, neglected };
+}
+
 /** Taken in order, the kept Chebyshev polynomials span the kept powers. One polynomial loses its highest degrees first. */
 function factorWide({ powers, second, moments }: System, matrix: WideArray, maxRank: number): Factor {
   const factorIn = (order: Order, rank = maxRank) => wideCholesky(matrix, second.size, moments.features, rank, order);
@@ -90,9 +103,11 @@ function solveSystem(system: System, tolerance: number, wide: boolean): Solved |
   const fits: TargetFit[] = [];
   for (let column = features; column < features + targets; column++) fits.push(fitTarget(system, factor, column));
   const dependence = dependenceOf(system, matrix, factor);
-  const shortest = dependence && fits.map((fit) => shortenFit(system, dependence, fit));
-  const shortened = shortest?.every((fit) => fit.drift <= (tolerance / 2) * system.deviation[fit.column]) ?? false;
-  return { system, factor, dependence, shortened, fits: shortened ? (shortest as TargetFit[]) : fits };
+  if (!dependence) return { system, factor, shortened: false, fits };
+  const shortest = fits.map((fit) => shortenFit(system, dependence, fit));
+  const shortened = shortest.every((fit) => fit.drift <= (tolerance / 2) * system.deviation[fit.column]);
+  if (!shortened) return { system, factor, dependence, shortened, fits };
+  return { system, factor, dependence: withDoubt(system, dependence, shortest), shortened, fits: shortest };
 }
 
 function guessOf({ system, fits }: Solved): Guess {
@@ -104,8 +119,11 @@ function guessOf({ system, fits }: Solved): Guess {
 
 /** A basis function that only float64 makes flat could stand in for others, and for the intercept, with no penalty. */
 function hidesVariation({ moments, powers, intercept, alpha, deviation }: System): boolean {
-  if (moments.basis.kind === 'identity' || powers || !intercept || alpha > 0) return false;
-  return deviation.some((size, j) => j < moments.features && size === 0 && moments.noise.values[j] > 0);
+  if (moments.basis.kind === 'identity' || !intercept || alpha > 0) return false;
+  const { features, mean, noise } = moments;
+  // One that is 0 to within its error, like a sine at its roots, stands in for nothing.
+  const hides = (j: number) => !powers?.isTerm(j) && noise.values[j] > 0 && Math.abs(mean.hi[j]) > noise.values[j];
+  return deviation.some((size, j) => j < features && size === 0 && hides(j));
 }
 
 function judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): Solution {
@@ -127,13 +145,16 @@ function judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): So
 
   // The bound for float64 allows for sums of equal terms. An aim, unlike a promise, can go by the usual case.
   const caution = moments.precision === 'f64' ? 12 : 1;
+  // A preconditioned pass blurs the dependences, so the coefficients may be in doubt only because of it.
+  const blurred =
+    moments.precision === 'preconditioned' && shortened && !coversCoefficients && condition <= COEFFICIENT_CONDITION;
   const solution: Solution = {
     moments,
     solved,
     condition,
     coversCoefficients,
     error: total(own),
-    wantsMore: small && Math.max(own.eachCoefficient, own.fit / 1e3) / caution > SMALL_JOB_ERROR,
+    wantsMore: blurred || (small && Math.max(own.eachCoefficient, own.fit / 1e3) / caution > SMALL_JOB_ERROR),
     errorUnder: (noise: Noise) => total(errorsOf(solved, noise, { forecast: true })),
     guess: () => guessOf(solved),
   };

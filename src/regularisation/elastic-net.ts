@@ -5,6 +5,7 @@ import { largestMagnitude } from '../linalg/dense.js';
 import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
+import { COEFFICIENT_CONDITION } from '../regression/solution.js';
 import { type System, systemOf } from '../regression/system.js';
 import { copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { activeGradient, polish } from './active-set.js';
@@ -12,9 +13,6 @@ import { descend, type Penalty } from './descent.js';
 import { boundsOf, outrunsFloat64, type Point, sumRounding, timesSparse } from './point.js';
 import { SubsetFactors } from './subset-factors.js';
 import type { PathSolver, SolverGoal } from './walk.js';
-
-/** Above this condition number the accuracy contract covers fitted values only. */
-const COEFFICIENT_CONDITION = 1e9;
 
 export interface ElasticNetPoint extends Point {
   /** Of A, on the columns that are active or within error of it. */

@@ -132,6 +132,18 @@ export const precisionCases: Case[] = [
     },
   },
   {
+    name: 'a dummy trap beside a column of tiny units keeps its coefficients, though that takes a higher rung',
+    backends: ['cpu'],
+    async run(context) {
+      const trap = fromRows((k, noise) => [
+        1e-7 * noise(),
+        ...range(9, noise),
+        ...range(3, (level) => Number(k % 3 === level)),
+      ]);
+      expect((await checkedFit(context, trap)).diagnostics).to.include({ rank: 12, covers: 'coefficients' });
+    },
+  },
+  {
     name: 'pixels are summed exactly as bytes, unless a late value is not one',
     backends: ['cpu'],
     async run(context) {

@@ -3,11 +3,20 @@ import fc from 'fast-check';
 import { type Case, topic } from '../contract/case.ts';
 import { expectContract } from '../support/contract.ts';
 import hardDraws from './hard-draws.json';
-import { columnFits, curveFits, looseFits, wideFits } from './linear.ts';
+import { columnFits, curveFits, dependentFits, looseFits, tallFits, wideFits } from './linear.ts';
 import { loosePcaFits, pcaFits } from './pca.ts';
 import { type Family, trial } from './trial.ts';
 
-export const families: Family[] = [columnFits, looseFits, wideFits, curveFits, pcaFits, loosePcaFits];
+export const families: Family[] = [
+  columnFits,
+  looseFits,
+  wideFits,
+  dependentFits,
+  tallFits,
+  curveFits,
+  pcaFits,
+  loosePcaFits,
+];
 
 function propertyCase(family: Family): Case {
   return {

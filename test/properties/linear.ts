@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import type { Context } from '../contract/case.ts';
 import type { BasisSpec } from '../oracle/design.ts';
 import type { LinearProblem } from '../oracle/least-squares.ts';
-import { asColumn, columnOf, linspace } from '../support/arrays.ts';
+import { asColumn, columnOf, linspace, range } from '../support/arrays.ts';
 import { fitProblem, measureLinear } from '../support/linear.ts';
 import { Random } from '../support/random.ts';
 import { commonFields, type Drawn, drawRows, drawUnits, drawWeights, inDrawnUnits, longShape } from './columns.ts';
@@ -53,6 +53,33 @@ const wideDraws = fc
   )
   .map((draw) => ({ ...draw, rows: draw.rows + Math.ceil(4e6 / draw.cols ** 2) }));
 
+const dependentFields = {
+  ...columnFields,
+  rows: fc.integer({ min: 8, max: 200 }),
+  cols: fc.integer({ min: 1, max: 6 }),
+  condition: fc.integer({ min: 0, max: 5 }),
+  scale: fc.constantFrom<number>(0, 1, 3, 6, 9, 20),
+  ridge: fc.constant(0),
+  /** Whether the dependences hold exactly, or only to rounding. */
+  exact: fc.boolean(),
+  /** Groups of columns that depend on each other. */
+  groups: fc.integer({ min: 1, max: 3 }),
+};
+
+const dependentDraws = fc.record(dependentFields, { noNullPrototype: true });
+
+/** Too large to count as small jobs, and too hard for float64, which is where the CPU preconditions. */
+const tallDraws = fc.record(
+  {
+    ...dependentFields,
+    rows: fc.integer({ min: 9000, max: 10_000 }),
+    cols: fc.constant(20),
+    condition: fc.integer({ min: 2, max: 11 }),
+    groups: fc.integer({ min: 0, max: 1 }),
+  },
+  { noNullPrototype: true },
+);
+
 const curveDraws = fc.record(
   {
     ...fitFields,
@@ -75,6 +102,27 @@ function columnProblem(draw: Drawn<typeof columnDraws>): LinearProblem {
     intercept: draw.intercept,
     alpha: draw.ridge * draw.rows,
   };
+}
+
+/** Adds a duplicate, a sum or a full set of dummies for each group, as integers in units of their own. */
+function dependentProblem(draw: Drawn<typeof dependentDraws>): LinearProblem {
+  const problem = columnProblem(draw);
+  const random = new Random(draw.seed + 1);
+  const kinds = [
+    (a: number) => [a, 3 * a],
+    (a: number, b: number) => [a, b, a + 5 * b],
+    (a: number) => range(3, (level) => Number(a % 3 === level)),
+  ];
+  for (let group = 0; group < draw.groups; group++) {
+    const kind = kinds[random.integer(kinds.length)];
+    const units = range(
+      3,
+      () => (draw.exact ? 1 : random.uniform(1, 2)) * 2 ** Math.round(3 * random.uniform(-draw.scale, draw.scale)),
+    );
+    for (const row of problem.x)
+      row.push(...kind(random.integer(99), random.integer(99)).map((value, j) => value * units[j]));
+  }
+  return problem;
 }
 
 function curveBasis({ kind, size, spacings }: Drawn<typeof curveDraws>, units: (value: number) => number): BasisSpec {
@@ -121,6 +169,21 @@ export const looseFits: typeof columnFits = {
 };
 
 export const wideFits: typeof columnFits = { ...columnFits, name: 'wide fits', draws: wideDraws, quickRuns: 10 };
+
+export const dependentFits: Family<Drawn<typeof dependentDraws>> = {
+  name: 'fits with dependent columns',
+  draws: dependentDraws,
+  quickRuns: 30,
+  excuses,
+  measure: (draw, context) => measure(dependentProblem(draw), draw.tolerance, context),
+};
+
+export const tallFits: typeof dependentFits = {
+  ...dependentFits,
+  name: 'tall, hard fits',
+  draws: tallDraws,
+  quickRuns: 2,
+};
 
 export const curveFits: Family<Drawn<typeof curveDraws>> = {
   name: 'fits in a basis',
