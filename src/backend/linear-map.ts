@@ -15,6 +15,7 @@ import { normOfProducts, rowOf } from '../linalg/dense.js';
 import { relative } from '../numbers.js';
 import { copyWide, Wide, type WideArray } from '../wide/wide.js';
 import type { ProductPass } from './backend.js';
+import { binnedMultiply, suitsBinnedMultiply } from './cpu/binned-multiply.js';
 import { cpuMultiply } from './cpu/products.js';
 import { type Design, plainDesign } from './design.js';
 import type { Diagnostics, Precision } from './diagnostics.js';
@@ -130,7 +131,9 @@ export async function evaluateMap(
   let result = await route.tryGpu((gpu) => attempt('f32', gpu.multiply(design, map.vectors.hi, data, job)));
   if (!result || result.error > job.tolerance) {
     if (result) route.leaveGpu(shortfall('f32', result.error, job.tolerance));
-    result = await attempt('f64', cpuMultiply(design, map.vectors.hi, data, job));
+    const { hi } = map.vectors;
+    result = suitsBinnedMultiply(design, hi) ? await attempt('f64', binnedMultiply(design, hi, data, job)) : undefined;
+    if (!result || result.error > job.tolerance) result = await attempt('f64', cpuMultiply(design, hi, data, job));
   }
   if (result.error > job.tolerance)
     result = await attempt('extended', cpuMultiply(design, withOffsets(map), data, job));

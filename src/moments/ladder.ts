@@ -4,6 +4,7 @@ import type { Backend, Rung } from '../backend/backend.js';
 import { suitsBinnedGram } from '../backend/cpu/binned-gram.js';
 import { byteDivisor } from '../backend/cpu/bytes.js';
 import { cpu } from '../backend/cpu/cpu.js';
+import { levelWork } from '../backend/cpu/level-gram.js';
 import { NotBytes } from '../backend/cpu/summers/summer.js';
 import type { Design } from '../backend/design.js';
 import { typicalRounding } from '../backend/rounding.js';
@@ -91,6 +92,8 @@ class Ladder<Solution extends Attempt> {
 
   private async climbCpu(): Promise<void> {
     const { design } = this;
+    // Summed by level, these rungs cost less than any that expands the categories.
+    if (levelWork(design)) return this.climbThrough([F64, ...EXTENDED]);
     if (!this.last && (await this.tryBytes())) return;
     const mayUseF32 = !this.last && design.width >= F32_WIDTH && this.f32InReach() && !suitsBinnedGram(design);
     if (mayUseF32 && (await this.tryF32(cpu, await this.pilot(8)))) return;
@@ -128,8 +131,11 @@ class Ladder<Solution extends Attempt> {
     return this.attempt(cpu, { ...PRECONDITIONED, rough: roughGram(last.moments, design) });
   }
 
-  private async climbSmall(): Promise<void> {
-    const rungs = [F64, EXTENDED[0], EXTENDED[2]].slice(this.last || this.tiny ? 1 : 0);
+  private climbSmall(): Promise<void> {
+    return this.climbThrough([F64, EXTENDED[0], EXTENDED[2]].slice(this.last || this.tiny ? 1 : 0));
+  }
+
+  private async climbThrough(rungs: readonly Rung[]): Promise<void> {
     for (const rung of rungs) if (await this.attempt(cpu, rung)) return;
   }
 

@@ -23,7 +23,7 @@ export interface Dependence {
   readonly neglected: number;
   /** The solution with the same fitted values whose coefficients are shortest in the caller's units. */
   shorten(weights: WideArray): WideArray;
-  /** The same, if what cancelled on the way were real. Absent where nothing did, as among powers. */
+  /** The same, if what cancelled on the way were real. Absent where nothing did. */
   readonly literally?: (weights: WideArray) => WideArray;
 }
 
@@ -67,10 +67,13 @@ export function dependenceOf(system: System, matrix: WideArray, factor: Factor):
   if (powers) b = scaleByUnits(powers, exact ? dotRowsWide(b, powers.inChebyshev.linear, features) : b, 1);
   const noise = combinations.reduce((most, { doubt }) => Math.max(most, doubt), 0);
   const { shorten, cancellation, cleared, literally } = shortener(b, features, kept, noise);
+  const inFitted = (solve: typeof shorten) => (weights: WideArray) => {
+    const w = solve(callerCoefficients(system, weights));
+    return powers ? timesRows(powers.toSeries, scaleByUnits(powers, w, 1), features) : w;
+  };
 
   return {
     involved,
-    literally,
     cancellation: magnification * Math.max(cancellation, reliance),
     neglected: Math.max(neglected, cleared * cancellation),
     isResolvedBy(products) {
@@ -81,9 +84,7 @@ export function dependenceOf(system: System, matrix: WideArray, factor: Factor):
           RANK_THRESHOLD * Math.hypot(1, norm(sizes)),
       );
     },
-    shorten(weights) {
-      const w = shorten(callerCoefficients(system, weights));
-      return powers ? timesRows(powers.toSeries, scaleByUnits(powers, w, 1), features) : w;
-    },
+    shorten: inFitted(shorten),
+    literally: literally && inFitted(literally),
   };
 }

@@ -2,13 +2,14 @@
 import type { Noise } from '../backend/backend.js';
 import type { Precision } from '../backend/diagnostics.js';
 import { cholesky } from '../linalg/cholesky.js';
-import { largestMagnitude, normOfProducts, sumOfProducts } from '../linalg/dense.js';
+import { addScaled, largestMagnitude, normOfProducts, sumOfProducts } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
 import { type Order, RANK_THRESHOLD, wideCholesky } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
 import type { Attempt, Guess } from '../moments/problem.js';
 import { relative } from '../numbers.js';
 import { addScaledWide, copyWide, Wide, type WideArray } from '../wide/wide.js';
+import { reported } from './coordinates.js';
 import { type Dependence, dependenceOf } from './dependence.js';
 import { type Errors, errorsOf, type Solved, type TargetFit } from './errors.js';
 import { refineFits } from './refine.js';
@@ -67,13 +68,19 @@ function shortenFit({ second, moments }: System, dependence: Dependence, fit: Ta
 }
 
 /** In large units, what cancels to rounding can steer the shortest solution. This measures by how much. */
-function withDoubt({ deviation }: System, dependence: Dependence, shortest: TargetFit[]): Dependence {
+function withDoubt(
+  { powers, deviation, reportedDeviation }: System,
+  dependence: Dependence,
+  shortest: TargetFit[],
+): Dependence {
+  const { literally } = dependence;
+  if (!literally) return dependence;
+  const scaled = (weights: WideArray) => reported(powers, weights).hi.map((weight, j) => weight * reportedDeviation[j]);
   let { neglected } = dependence;
   for (const { weights, basic, column } of shortest) {
-    const other = dependence.literally?.(basic).hi ?? weights.hi;
-    const moved = largestMagnitude(other.map((weight, j) => (weight - weights.hi[j]) * deviation[j]));
-    const size = largestMagnitude(weights.hi.map((weight, j) => weight * deviation[j]));
-    neglected = Math.max(neglected, relative(moved, Math.max(size, deviation[column])));
+    const own = scaled(weights);
+    const moved = largestMagnitude(addScaled(scaled(literally(basic)), own, -1));
+    neglected = Math.max(neglected, relative(moved, Math.max(largestMagnitude(own), deviation[column])));
   }
   return { ...dependence, neglected };
 }

@@ -8,6 +8,7 @@ import { type Design, evaluationError, unitScale } from '../design.js';
 import { blockProductNoise, randomGain, typicalRounding } from '../rounding.js';
 import { binnedGram, suitsBinnedGram } from './binned-gram.js';
 import { byteMethod, byteShift } from './bytes.js';
+import { levelGram, suitsLevelGram } from './level-gram.js';
 import { blockSizes, type Method } from './method.js';
 import { polynomialGram, suitsPolynomialGram } from './polynomial-gram.js';
 import { preconditionedMethod } from './preconditioned.js';
@@ -41,6 +42,7 @@ function methodFor(design: Design, { precision, slices = 1, rough, divisor = 1 }
 }
 
 export async function cpuGram(given: Design, rung: Rung, job: Job): Promise<GramSums> {
+  if (suitsLevelGram(given, rung)) return levelGram(given, rung, job, cpuGram);
   if (rung.precision === 'f64' && suitsPolynomialGram(given)) return polynomialGram(given, job);
   const binned = rung.precision === 'f64' && suitsBinnedGram(given) && (await binnedGram(given, job));
   if (binned) return binned;
