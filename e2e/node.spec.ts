@@ -1,4 +1,5 @@
-import { symlinkSync, unlinkSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { anyAdapterEnv } from '../scripts/vulkan.ts';
@@ -38,3 +39,14 @@ for (const [module, resolution] of [
     expect(runTool(app, 'tsc', ...flags, 'types.ts')).toMatchObject({ stdout: '', status: 0 });
   });
 }
+
+test('the installed command fits a file, and writes a model that the library loads', ({ app }) => {
+  writeFileSync(join(app, 'line.csv'), 'x,y\n1,3\n2,5\n3,7\n');
+  execFileSync(join(app, 'node_modules/.bin/gramian'), ['fit', 'line.csv', '--target', 'y', '--out', 'model.json'], {
+    cwd: app,
+  });
+  const program = `import { load } from 'gramian';
+    import { readFileSync } from 'node:fs';
+    console.log(JSON.stringify([...(await load(readFileSync('model.json')).predict({ x: [10] }))]));`;
+  expect(printedBy(app, process.execPath, ['--input-type=module', '--eval', program])).toEqual([expect.closeTo(21, 9)]);
+});
