@@ -37,6 +37,9 @@ load(structuredClone(pca), { kind: 'pca' }).components satisfies Matrix;
 (await fitLinear(await readTable('flights.csv'), { target: 'delay' })).r2 satisfies number;
 (await fitLinear(await openTable('flights.parquet'), { target: 'delay' })).r2 satisfies number;
 
+// @ts-expect-error: the class is exported only as a type.
+export const isPca = pca instanceof (await import('gramian')).PcaModel;
+
 export const isBadCell = (error: unknown) => error instanceof GramianError && error.code === 'NON_FINITE';
 
 // @ts-expect-error: a misspelt option must not compile, as it would if the declarations had decayed to `any`.

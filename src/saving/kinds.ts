@@ -21,7 +21,6 @@ export type SavedKind = keyof Results;
 /** The result of that kind, or any result that can be saved. */
 export type Saved<Name extends SavedKind = SavedKind> = Results[Name];
 
-/** @internal */
 export const KINDS: { [Name in SavedKind]: Kind<Saved<Name>> } = {
   linear: linearKind,
   groups: groupsKind,
