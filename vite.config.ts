@@ -19,12 +19,7 @@ export default defineConfig({
         minify: false,
         lib: { entry: ['src/index.ts', 'src/io/index.ts'], formats: ['es'] },
         rolldownOptions: {
-          external: [
-            /^node:/,
-            ...Object.keys(dependencies)
-              .filter((name) => !name.startsWith('@stdlib'))
-              .map((name) => new RegExp(`^${name}(/|$)`)),
-          ],
+          external: [/^node:/, ...Object.keys(dependencies).map((name) => new RegExp(`^${name}(/|$)`))],
           output: { preserveModules: true, preserveModulesRoot: 'src', entryFileNames: '[name].js' },
         },
       },

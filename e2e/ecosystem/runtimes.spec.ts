@@ -22,7 +22,11 @@ test('importing on a server adds no global, and starts no WebAssembly, worker or
 
 test("Vite's server-side rendering fits, in development and when bundled", async ({ app }) => {
   const config: InlineConfig = { root: app, configFile: false, logLevel: 'warn' };
-  const server = await createServer({ ...config, server: { middlewareMode: true, ws: false } });
+  const server = await createServer({
+    ...config,
+    optimizeDeps: { noDiscovery: true },
+    server: { middlewareMode: true, ws: false },
+  });
   try {
     const { report } = await server.ssrLoadModule('/fit.js');
     expect(JSON.parse(await report('auto'))).toEqual(expectedReport('cpu'));
