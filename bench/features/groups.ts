@@ -28,6 +28,7 @@ function pcaMethod(method: 'transform' | 'inverseTransform' | 'reconstructionErr
     name: `pca.${method}`,
     shape: [200_000, 32],
     multiplyAdds: (rows, cols) => products * scores(rows, cols),
+    bytes: (rows, cols) => 8 * rows * (method === 'inverseTransform' ? COMPONENTS : cols),
     async prepare({ x, options }) {
       const rows = decaying(x);
       const pca = await fitPca(rows, { ...options, components: COMPONENTS });
@@ -74,6 +75,7 @@ export const groupsFeatures: Feature[] = [
     name: 'solvePcr',
     shape: [2000, 128],
     multiplyAdds: (_, cols) => 4 * cols ** 3,
+    bytes: () => 0,
     async prepare({ x, y, options }) {
       const moments = await accumulate(decaying(x), y, options);
       return () => solvePcr(moments, { components: COMPONENTS });

@@ -32,7 +32,11 @@ function onModel(
 }
 
 export const inferenceFeatures: Feature[] = [
-  { ...onModel('summarize', WIDE, 0, (model) => summarize(model)), multiplyAdds: (_, cols) => cols ** 3 / 6 },
+  {
+    ...onModel('summarize', WIDE, 0, (model) => summarize(model)),
+    multiplyAdds: (_, cols) => cols ** 3 / 6,
+    bytes: () => 0,
+  },
   onModel('residuals', NARROW, 0, (model, { x, y, options }) => residuals(model, x, y, options)),
   ...[NARROW, WIDE].flatMap((shape): Feature[] => [
     onModel('leverage', shape, 1, (model, { x, y, options }) => leverage(model, x, y, options)),

@@ -18,6 +18,11 @@ function objectsOf(sample: Sample): object[] {
   return Array.from(sample.y, (_, row) => Object.fromEntries(columns.map(([name, values]) => [name, values[row]])));
 }
 
+function withCategory(sample: Sample) {
+  const levels = Array.from({ length: 200 }, (_, level) => `kind ${level}`);
+  return { ...columnsOf(sample), kind: Array.from(sample.y, (_, row) => levels[row % levels.length]) };
+}
+
 function batchesOf({ x, y }: Sample, size: number) {
   return function* () {
     for (let start = 0; start < x.rows; start += size) {
@@ -55,6 +60,14 @@ export const inputsFeatures: Feature[] = [
     const weights = y.map((_, row) => 1 + (row % 7));
     return () => fitLinear(x, y, { ...options, weights });
   }),
+  {
+    ...fitting('fitLinear, 8 targets', ({ x, y, options }) => {
+      const data = new Float64Array(8 * x.rows).map((_, at) => y[at >> 3] + x.data[at] ** 2);
+      return () => fitLinear(x, { data, rows: x.rows, cols: 8 }, options);
+    }),
+    multiplyAdds: (rows, cols) => gram(rows, cols + 7),
+    bytes: (rows, cols) => 8 * rows * (cols + 8),
+  },
   fitting('fitLinear, missing values', ({ x, y, options }) => {
     const gappy = y.map((value, row) => (row % 50 ? value : Number.NaN));
     return () => fitLinear(x, gappy, { ...options, missing: 'drop' });
@@ -66,11 +79,17 @@ export const inputsFeatures: Feature[] = [
   byName('objects', objectsOf, [200_000, 12]),
   byName('columns', columnsOf),
   byName('Arrow', (sample) => tableFromArrays(columnsOf(sample), { maxBatchRows: 65_536 })),
-  byName(
-    '200 levels of a category',
-    (sample) => ({ ...columnsOf(sample), kind: Array.from(sample.y, (_, row) => `kind ${row % 200}`) }),
-    [200_000, 4],
-  ),
+  byName('200 levels of a category', withCategory, [200_000, 4]),
+  {
+    name: 'predict, 200 levels of a category',
+    shape: [200_000, 4],
+    multiplyAdds: (rows, cols) => rows * cols,
+    async prepare(sample) {
+      const table = withCategory(sample);
+      const model = await fitLinear(table, { ...sample.options, target: 'y' });
+      return () => model.predict(table, sample.options);
+    },
+  },
   fitting('fitLinear, stream', (sample) => () => fitLinear(batchesOf(sample, 10_000), sample.options)),
   fitting(
     'fitLinear, stream of single rows',

@@ -1,35 +1,72 @@
-/** `npm run bench:features -- [--filter <pattern>] [--backend <name>]`: times every public feature. */
-import { parseArgs } from 'node:util';
-import { FEATURES } from './all.ts';
-import type { Sample } from './feature.ts';
+/** `npm run bench:features`: times every public feature, and ranks them by distance from their floors. */
+import { randomInt } from 'node:crypto';
+import { join } from 'node:path';
+import { Command, Option } from 'commander';
+import { anyAdapterEnv } from '../../scripts/vulkan.ts';
+import { bundle } from '../harness/build.ts';
+import { chromiumRuntime } from '../harness/chromium-runtime.ts';
+import { nodeRuntime } from '../harness/node-runtime.ts';
+import { ask, type Runtime, withConnection } from '../harness/runtime.ts';
+import { scratchFolder } from '../harness/scratch.ts';
+import type { Settings } from './feature.ts';
+import type { FeatureHost } from './host.ts';
+import { printSweep, type Result } from './report.ts';
 
-const { values } = parseArgs({
-  options: { filter: { type: 'string', default: '' }, backend: { type: 'string', default: 'auto' } },
-});
+const RUNTIMES: Record<string, (folder: string) => Promise<Runtime>> = {
+  async node(folder) {
+    await bundle('features/host.ts', 'node', join(folder, 'host.mjs'));
+    return nodeRuntime(join(folder, 'host.mjs'), folder, anyAdapterEnv());
+  },
+  async chromium(folder) {
+    await bundle('features/host.ts', 'browser', join(folder, 'page.js'));
+    return chromiumRuntime('page.js', folder);
+  },
+};
 
-function sampleOf(rows: number, cols: number): Sample {
-  const normal = () => Math.sqrt(-2 * Math.log(1 - Math.random())) * Math.cos(2 * Math.PI * Math.random());
-  const data = new Float64Array(rows * cols).map(normal);
-  const y = new Float64Array(rows).map(normal);
-  for (let at = 0; at < data.length; at++) y[Math.floor(at / cols)] += data[at] / (1 + (at % cols));
-  return { x: { data, rows, cols }, y, options: { backend: values.backend as 'auto' } };
+const allOf = (flags: string, choices: string[]) => new Option(flags).choices(choices).default(choices);
+const flags = new Command('npm run bench:features --')
+  .option('--filter <pattern>', 'only the features whose names match', '')
+  .addOption(allOf('--runtime <names...>', Object.keys(RUNTIMES)))
+  .addOption(allOf('--size <names...>', ['large', 'small']))
+  .option('--webgpu', "also time backend: 'webgpu'")
+  .option('--seed <integer>', 'the seed of the shapes and the data', Number, randomInt(1e6))
+  .option('--ms <number>', "the time for one cell's warm calls", Number, 1000)
+  .parse()
+  .opts<{ filter: string; runtime: string[]; size: string[]; webgpu?: true; seed: number; ms: number }>();
+
+const settings: Record<string, Settings> = {
+  Auto: {},
+  'One thread': { backend: 'cpu', threads: 1 },
+  'All threads': { backend: 'cpu' },
+  ...(flags.webgpu && { WebGPU: { backend: 'webgpu' } }),
+};
+
+/** Each question gets a new process or browser, so that every first call is a cold one. */
+function askAfresh<Method extends keyof FeatureHost>(
+  runtime: Runtime,
+  method: Method,
+  ...args: Parameters<FeatureHost[Method]>
+): Promise<Awaited<ReturnType<FeatureHost[Method]>>> {
+  return withConnection(runtime, (connection) => Reflect.apply(ask, undefined, [connection, method, ...args]));
 }
 
-async function timeOf(call: () => unknown): Promise<number> {
-  const start = performance.now();
-  await call();
-  return performance.now() - start;
-}
-
-console.log('| Feature | Shape | First, ms | Warm, ms |\n| --- | --- | --- | --- |');
-for (const { name, shape, prepare } of FEATURES.filter(({ name }) => new RegExp(values.filter).test(name))) {
-  for (const rows of [1000, shape[0]]) {
-    const call = await prepare(sampleOf(rows, shape[1]));
-    const first = await timeOf(call);
-    const times: number[] = [];
-    for (const end = performance.now() + 400; times.length < 3 || performance.now() < end; )
-      times.push(await timeOf(call));
-    const warm = times.sort((a, b) => a - b)[times.length >> 1];
-    console.log(`| ${name} | ${rows} × ${shape[1]} | ${first.toPrecision(3)} | ${warm.toPrecision(3)} |`);
+const folder = scratchFolder();
+for (const runtimeName of flags.runtime) {
+  const runtime = await RUNTIMES[runtimeName](folder);
+  const ceilings = await askAfresh(runtime, 'ceilings');
+  const results: Result[] = [];
+  for (const [index, name] of (await askAfresh(runtime, 'names')).entries()) {
+    for (const size of new RegExp(flags.filter).test(name) ? flags.size : []) {
+      if (process.stderr.isTTY) console.error(`${runtime.name}: ${name}, ${size}`);
+      const cell = { index, large: size === 'large', seed: flags.seed };
+      try {
+        results.push({ name, ...cell, ...(await askAfresh(runtime, 'time', cell, Object.values(settings), flags.ms)) });
+      } catch (error) {
+        console.error(`${name}, ${size}, failed with seed ${flags.seed}: ${(error as Error).message}`);
+        process.exitCode = 1;
+      }
+    }
   }
+  printSweep(`${runtime.name}, seed ${flags.seed}`, Object.keys(settings), ceilings, results);
+  await runtime.close?.();
 }
