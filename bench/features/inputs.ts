@@ -101,13 +101,16 @@ export const inputsFeatures: Feature[] = [
     (sample) => () => fitPca(() => Array.from(batchesOf(sample, 10_000)(), ({ x }) => x), sample.options),
   ),
   fitting('fitLinear, resident', async ({ x, y, options }) => {
-    const [residentX, residentY] = [await upload(x, options), await upload(y, options)];
+    const [residentX, residentY] = [
+      await upload(x, { backend: options.backend }),
+      await upload(y, { backend: options.backend }),
+    ];
     return () => fitLinear(residentX, residentY, options);
   }),
   fitting(
     'fitLinear, resident, degree 9',
     async (sample) => {
-      const table = await upload(columnsOf(sample), sample.options);
+      const table = await upload(columnsOf(sample), { backend: sample.options.backend });
       return () => fitLinear(table, { ...sample.options, target: 'y', basis: polynomial({ degree: 9 }) });
     },
     [2_000_000, 1],
