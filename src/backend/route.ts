@@ -2,6 +2,9 @@ import { GramianError } from '../errors.js';
 import { deviceOf } from '../input/on-device.js';
 import type { JobOptions } from '../job/options.js';
 import type { Backend } from './backend.js';
+import { CostModel, type Load } from './cost.js';
+import { levelWork } from './cpu/level-gram.js';
+import { pool } from './cpu/threads/pool.js';
 import type { Design } from './design.js';
 import type { Diagnostics, Precision } from './diagnostics.js';
 import type { GpuContext } from './webgpu/context.js';
@@ -11,16 +14,22 @@ import { webgpuBackend } from './webgpu/webgpu.js';
 
 /** Up to this many rows times columns squared, even the CPU's top rung takes a few milliseconds. */
 const SMALL_WORK = 4e6;
-/** A basis function takes the CPU about as long as this many multiply-adds. */
-const BASIS_COST = 30;
-/** Packing and uploading a value takes about as long as this many multiply-adds. */
-const UPLOAD_COST = 20;
-/** Finding a device and compiling its kernels takes about as long as this many. */
-const START_COST = 1e9;
+/** A basis function's value, in multiply-adds. The GPU works it out in fixed point. */
+const BASIS_WORK = { cpu: 30, gpu: 100 };
+/** The same for a row that the CPU sums in bins, and for each degree of a polynomial that it sums by its shortcut. */
+const BINNED_WORK = 150;
+const DEGREE_WORK = 8;
+/** Node 20 does not say how many cores it has until workers are wanted. */
+const USUAL_CORES = 4;
+
+const costs = /* @__PURE__ */ new CostModel();
 
 /** Which backend a job is on, and the record of how it got there. */
 export class Route {
   passes = 0;
+  /** Set where the job's time says something of its backend's speed. */
+  onTime?: (ms: number) => void;
+  private readonly began = performance.now();
   private gpu?: Backend;
   private readonly adapter?: string;
   private readonly insist: boolean;
@@ -55,6 +64,12 @@ export class Route {
     }
   }
 
+  /** Ends a job that read its rows from memory, and was about the size that it was routed for. */
+  finish(): void {
+    // Further passes and fallbacks tell of the data, and not of the machine.
+    if (this.passes === 1 && !this.fallback) this.onTime?.(performance.now() - this.began);
+  }
+
   diagnostics(precision: Precision, errorEstimate: number): Diagnostics {
     const { adapter, passes, fallback } = this;
     const diagnostics: Diagnostics = { backend: adapter ? 'webgpu' : 'cpu', precision, passes, errorEstimate };
@@ -69,20 +84,67 @@ export function isSmall({ data, width }: Design): boolean {
 }
 
 /** `rowWork` counts the kernels' multiply-adds for each row, and `outputs` the values a row that come back. */
-export async function chooseRoute(options: JobOptions, design: Design, rowWork: number, outputs = 0): Promise<Route> {
-  const device = (options.device ?? deviceOf(design.data.x)) as GPUDevice | undefined;
-  if (options.backend === 'webgpu') return new Route(await gpuContext(device), true);
+export function loadOf({ threads }: JobOptions, design: Design, rowWork: number, outputs = 0): Load {
+  const { data, program, features, targets } = design;
+  const evaluated = program ? features : 0;
+  const onGpu = program?.fixedPoint() ? evaluated : 0;
+  const cores = pool.platform?.cores ?? globalThis.navigator?.hardwareConcurrency ?? USUAL_CORES;
+  // A function that the host evaluates costs it about as much again as uploading it.
+  const hostValues = evaluated - onGpu ? 2 * features : data.x.cols;
+  return {
+    cpu: {
+      values: data.rows * (data.x.cols + targets + outputs),
+      work: data.rows * (rowWork + evaluated * BASIS_WORK.cpu),
+    },
+    gpu: {
+      values: data.rows * ((deviceOf(data.x) && onGpu === evaluated ? 0 : hostValues + targets) + outputs),
+      work: data.rows * (rowWork + onGpu * BASIS_WORK.gpu),
+    },
+    // Only sums are shared between threads.
+    threads: outputs || pool.blocked ? 1 : Math.min(threads ?? cores, cores),
+  };
+}
+
+/** The CPU has shortcuts to some Gram matrices, which run on one thread. */
+export function gramLoadOf(options: JobOptions, design: Design): Load {
+  const { data, program, features, targets, width } = design;
+  const load = loadOf(options, design, (width * width) / 2);
+  const curve = program?.kernel === 'chebyshev' ? DEGREE_WORK * features : program?.pieces && BINNED_WORK;
+  const work = levelWork(design) ?? (targets === 1 ? curve : undefined);
+  if (!work) return load;
+  const values = data.rows * ((data.x.coded ?? data.x).cols + targets);
+  return { ...load, cpu: { values, work: data.rows * work }, threads: 1 };
+}
+
+async function gpuIfFaster({ data }: Design, load: Load): Promise<GpuContext | undefined> {
+  const device = deviceOf(data.x) as GPUDevice | undefined;
+  if (!device)
+    return costs.prefersGpu(load) && (await hasHardwareAdapter()) ? gpuContext().catch(() => undefined) : undefined;
+  const context = await gpuContext(device);
+  // The CPU would first have to download rows that came from a GPUBuffer.
+  return data.x.onDevice?.[0].store.sampled || (!context.software && costs.prefersGpu(load)) ? context : undefined;
+}
+
+async function routeFor(options: JobOptions, design: Design, describe: () => Load): Promise<Route> {
+  const device = options.device as GPUDevice | undefined;
+  if (options.backend === 'webgpu')
+    return new Route(await gpuContext(device ?? (deviceOf(design.data.x) as GPUDevice | undefined)), true);
   if (options.backend === 'cpu' || isSmall(design)) return new Route();
   if (device) return new Route(await gpuContext(device));
-  const { data, program, features, targets } = design;
-  // The CPU sums such a fit by bins, in less time than its upload takes.
-  if (program?.pieces && targets === 1 && outputs === 0) return new Route();
-  // Without a form in fixed point, the host evaluates the basis and uploads all of it.
-  const onGpu = program?.fixedPoint() !== undefined;
-  const uploads = (program && !onGpu ? features : data.x.cols) + targets + outputs;
-  const saved = rowWork + (onGpu ? features * BASIS_COST : 0) - uploads * UPLOAD_COST;
-  const repays = data.rows * saved > START_COST && (await hasHardwareAdapter());
-  return new Route(repays ? await gpuContext().catch(() => undefined) : undefined);
+  const load = describe();
+  const context = await gpuIfFaster(design, load);
+  const route = new Route(context);
+  route.onTime = (ms) => costs.observe(context ? 'gpu' : 'cpu', load, ms);
+  return route;
+}
+
+/** The route for products with vectors. See `loadOf`. */
+export function chooseRoute(options: JobOptions, design: Design, rowWork: number, outputs = 0): Promise<Route> {
+  return routeFor(options, design, () => loadOf(options, design, rowWork, outputs));
+}
+
+export function chooseGramRoute(options: JobOptions, design: Design): Promise<Route> {
+  return routeFor(options, design, () => gramLoadOf(options, design));
 }
 
 /** The reason for leaving the GPU when its arithmetic falls short. */
