@@ -16,5 +16,7 @@ async function askHost({ method, args }: { method: keyof FeatureHost; args: unkn
 }
 
 Object.assign(globalThis, { askHost });
-globalThis.process?.on('message', async (request: Parameters<typeof askHost>[0]) => process.send?.(await askHost(request)));
+globalThis.process?.on('message', async (request: Parameters<typeof askHost>[0]) =>
+  process.send?.(await askHost(request)),
+);
 globalThis.process?.on('disconnect', () => process.exit());

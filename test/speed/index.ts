@@ -1,4 +1,5 @@
 import { type Case, topic } from '../contract/case.ts';
 import { levelCases } from './levels.ts';
+import { routingCases } from './routing.ts';
 
-export const speedContract: Case[] = [...topic('sums by level', levelCases)];
+export const speedContract: Case[] = [...topic('sums by level', levelCases), ...topic("'auto'", routingCases)];
