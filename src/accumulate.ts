@@ -1,3 +1,4 @@
+import type { Noise } from './backend/backend.js';
 import { type Basis, basisRule } from './basis/basis.js';
 import { detached } from './floats.js';
 import type { FitArguments, MultiFitArguments, Signature } from './input/call.js';
@@ -6,6 +7,7 @@ import { type FitOptions, fitRules } from './job/options.js';
 import type { Moments } from './moments/moments.js';
 import { type OpenRows, withRows } from './moments/open.js';
 import { leastSquaresProblem } from './regression/fit-linear.js';
+import { stepped, stepsOf } from './stepped.js';
 
 export interface AccumulateOptions extends FitOptions {
   basis?: Basis;
@@ -37,15 +39,17 @@ async function accumulateRows({ options, solve }: OpenRows<AccumulateOptions>): 
   const { moments } = await solve({
     ...problem,
     // The Moments outlive this solve: they need a margin, and all that a small job can afford. Refining does nothing for them.
-    solve(candidate, small) {
-      const { error, errorUnder } = problem.solve(candidate, false);
+    solve: stepped(function* (candidate: Moments, small: boolean) {
+      const { error, errorUnder } = yield* stepsOf(problem.solve, candidate, false);
       return {
         moments: candidate,
         error: MARGIN * error,
-        errorUnder: (noise) => MARGIN * errorUnder(noise),
+        errorUnder: stepped(function* (noise: Noise) {
+          return MARGIN * (yield* stepsOf(errorUnder, noise));
+        }),
         wantsMore: small,
       };
-    },
+    }),
   });
   return detached(moments);
 }

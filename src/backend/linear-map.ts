@@ -1,4 +1,5 @@
 // Applies a fitted affine map to new rows, in the cheapest arithmetic that meets the tolerance.
+
 import type { Basis } from '../basis/basis.js';
 import { GramianError } from '../errors.js';
 import { floats } from '../floats.js';
@@ -13,6 +14,8 @@ import { Job } from '../job/job.js';
 import { type JobOptions, jobRules } from '../job/options.js';
 import { normOfProducts, rowOf } from '../linalg/dense.js';
 import { relative } from '../numbers.js';
+import { inTurn, stepped } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { copyWide, Wide, type WideArray } from '../wide/wide.js';
 import type { ProductPass } from './backend.js';
 import { binnedMultiply, suitsBinnedMultiply } from './cpu/binned-multiply.js';
@@ -46,32 +49,34 @@ export const applyRules = { ...jobRules, onDiagnostics: aFunction };
 /** Columns are walked a stretch of rows at a time, so that each stretch is read from memory once. */
 const STRETCH_ROWS = 128;
 
-function rmsOfColumns(values: Float64Array, yardstick: Float64Array): Float64Array {
+/** `each` gets a column, the index of its first value in a stretch, and the stretch's end. */
+function walkColumns(length: number, cols: number, each: (column: number, first: number, end: number) => void) {
+  const stretch = STRETCH_ROWS * cols;
+  return inTurn(Math.ceil(length / stretch), stretch, (index) => {
+    for (let k = 0; k < cols; k++) each(k, index * stretch + k, Math.min((index + 1) * stretch, length));
+  });
+}
+
+function* rmsOfColumns(values: Float64Array, yardstick: Float64Array): Steps<Float64Array> {
   const cols = yardstick.length;
   const squares = floats(cols);
-  for (let start = 0; start < values.length; start += STRETCH_ROWS * cols) {
-    const end = Math.min(start + STRETCH_ROWS * cols, values.length);
-    for (let k = 0; k < cols; k++) {
-      const perUnit = 1 / (yardstick[k] || 1);
-      let sum = 0;
-      for (let at = start + k; at < end; at += cols) {
-        const scaled = values[at] * perUnit;
-        sum += scaled * scaled;
-      }
-      squares[k] += sum;
+  yield* walkColumns(values.length, cols, (k, first, end) => {
+    const perUnit = 1 / (yardstick[k] || 1);
+    let sum = 0;
+    for (let at = first; at < end; at += cols) {
+      const scaled = values[at] * perUnit;
+      sum += scaled * scaled;
     }
-  }
+    squares[k] += sum;
+  });
   return squares.map((sum, k) => Math.sqrt((sum * cols) / values.length) * (yardstick[k] || 1));
 }
 
-function addToColumns(values: Float64Array, offset: Float64Array): void {
+function addToColumns(values: Float64Array, offset: Float64Array): Steps<void> {
   const cols = offset.length;
-  for (let start = 0; start < values.length; start += STRETCH_ROWS * cols) {
-    const end = Math.min(start + STRETCH_ROWS * cols, values.length);
-    for (let k = 0; k < cols; k++) {
-      for (let at = start + k, by = offset[k]; by !== 0 && at < end; at += cols) values[at] += by;
-    }
-  }
+  return walkColumns(values.length, cols, (k, first, end) => {
+    for (let at = first, by = offset[k]; by !== 0 && at < end; at += cols) values[at] += by;
+  });
 }
 
 /** The error against the map's yardstick, and against the outputs where those are larger. */
@@ -104,12 +109,16 @@ function withOffsets({ vectors, offset, shift }: LinearMap): WideArray {
 }
 
 /** The rows to apply a map to, which must have its columns. */
-export function readMapInputs(caller: string, map: LinearMap, input: unknown): Table {
-  const x = readInputs(caller === 'inverseTransform' ? 'scores' : 'x', input, map.schema);
+export const readMapInputs = /* @__PURE__ */ stepped(function* (
+  caller: string,
+  map: LinearMap,
+  input: unknown,
+): Steps<Table> {
+  const x = yield* readInputs.inSteps(caller === 'inverseTransform' ? 'scores' : 'x', input, map.schema);
   if (x.rows === 0 || x.cols === map.inputs) return x;
   const hint = x.flat ? ' A flat array is one column: pass a single row as [row].' : '';
   throw new GramianError('SHAPE', `${caller} needs ${map.inputs} columns, but ${x.name} has ${x.cols}.${hint}`);
-}
+});
 
 /** Writes the map of a design's rows to `data`. The design must keep all its rows, and takes the map's shift. */
 export async function evaluateMap(
@@ -123,7 +132,7 @@ export async function evaluateMap(
   design.shift.set(map.shift);
   design.spread.set(map.spread);
   const attempt = async (precision: Precision, multiplying: Promise<ProductPass>) => {
-    const { strict, lenient } = mapErrors(map, await multiplying, rmsOfColumns(data, map.yardstick));
+    const { strict, lenient } = mapErrors(map, await multiplying, await job.run(rmsOfColumns(data, map.yardstick)));
     route.passes++;
     // Far from the fitted data the outputs dwarf the yardstick, and in the end they are the fair measure.
     return { precision, error: precision === 'extended' && strict > job.tolerance ? lenient : strict };
@@ -142,7 +151,7 @@ export async function evaluateMap(
     const message = `${caller} cannot meet the tolerance: ${design.data.x.name} lies too far from the data that the model was fitted on.`;
     throw new GramianError(Number.isFinite(error) ? 'ACCURACY' : 'OUT_OF_RANGE', message);
   }
-  if (precision !== 'extended') addToColumns(data, map.offset);
+  if (precision !== 'extended') await job.run(addToColumns(data, map.offset));
   return result;
 }
 
@@ -155,7 +164,7 @@ export function applyMap(
   return downloadingIfNeeded(async () => {
     checkOptions(caller, options, applyRules);
     const job = new Job(options);
-    const x = readMapInputs(caller, map, input);
+    const x = await job.run(readMapInputs.inSteps(caller, map, input));
     const [rows, cols] = [x.rows, map.offset.length];
     const data = new Float64Array(rows * cols);
     if (rows === 0) return { data, rows, cols };

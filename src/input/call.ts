@@ -1,5 +1,7 @@
 // The arguments of a fit, which may be (x, y, options), (table, options) or (batches, options).
+
 import { GramianError, showValue } from '../errors.js';
+import { stepped } from '../stepped.js';
 import { finish, type Steps } from '../steps.js';
 import { toColumns } from './columns.js';
 import { type Dataset, datasetInSteps, type Tables, toDataset } from './dataset.js';
@@ -125,10 +127,15 @@ export function readCall<Options extends object>(
 }
 
 /** New rows for a model, whose columns are found by name if both have names. */
-export function readInputs(name: string, input: unknown, schema?: Schema): Table {
+export const readInputs = /* @__PURE__ */ stepped(function* (
+  name: string,
+  input: unknown,
+  schema?: Schema,
+): Steps<Table> {
   const columns = toColumns(input);
   if (!columns) return toTable(name, input);
   if (!schema) throw new GramianError('COLUMN', `The model's columns have no names. Pass ${name} as a matrix.`);
   const selection = Selection.of(schema);
-  return oneHot(toDataset(finish(selection.read(columns))), selection.coders).x;
-}
+  const data = toDataset(yield* selection.read(columns));
+  return oneHot(data, selection.coders, yield* schemaInSteps(data, selection.coders)).x;
+});

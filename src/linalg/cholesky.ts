@@ -1,8 +1,13 @@
 import { floats } from '../floats.js';
 import { EPSILON_64, roundUp } from '../numbers.js';
-import { paddedStride, withWorkspace } from '../simd/workspace.js';
+import { paddedStride, withWorkspaceSteps } from '../simd/workspace.js';
+import { inTurn, STEP_WORK, stepped } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { widen } from '../wide/wide.js';
 import { type Factor, fromScaled, solveTransposed, solveUpper, toScaled } from './triangle.js';
+
+/** Rows that one call of the kernel factors. */
+const PANEL = 32;
 
 /** The roots of the diagonal of a matrix's leading `size` columns. Its rows have `stride` entries. */
 export function deviationsOf(matrix: Float64Array, stride: number, size: number): Float64Array {
@@ -18,19 +23,28 @@ export function nonZeroIndices(values: Float64Array): number[] {
 }
 
 /** Factors the leading `size` columns in float64, leaving out those that are zero. Undefined if that breaks down. */
-export function cholesky(matrix: Float64Array, stride: number, size: number): Factor | undefined {
+export const cholesky = /* @__PURE__ */ stepped(function* (
+  matrix: Float64Array,
+  stride: number,
+  size: number,
+): Steps<Factor | undefined> {
   const deviation = deviationsOf(matrix, stride, size);
   const kept = nonZeroIndices(deviation);
   const rank = kept.length;
-  const upper = withWorkspace((space) => {
+  const upper = yield* withWorkspaceSteps(function* (space) {
     const padded = paddedStride(rank);
     const address = space.zeros(roundUp(rank, 4) * padded);
     const memory = space.f64;
-    for (let i = 0; i < rank; i++) {
+    yield* inTurn(rank, rank, (i) => {
       const [row, from, scale] = [address / 8 + i * padded, kept[i] * stride, deviation[kept[i]]];
       for (let j = i; j < rank; j++) memory[row + j] = matrix[from + kept[j]] / (scale * deviation[kept[j]]);
+    });
+    for (let start = 0, left = rank; left > 0; start += PANEL, left -= PANEL) {
+      if (!space.kernels.cholesky(address + start * (padded + 1) * 8, padded * 8, left, Math.min(PANEL, left)))
+        return undefined;
+      if (rank * rank > STEP_WORK / 8) yield;
     }
-    return space.kernels.cholesky(address, padded * 8, rank) ? space.readRows(address, padded, rank, rank) : undefined;
+    return space.readRows(address, padded, rank, rank);
   });
   if (!upper) return undefined;
   const triangle = { kept, deviation, upper };
@@ -43,4 +57,4 @@ export function cholesky(matrix: Float64Array, stride: number, size: number): Fa
       return widen(fromScaled(triangle, scaled, floats(size)));
     },
   };
-}
+});

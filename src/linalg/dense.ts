@@ -1,6 +1,9 @@
 // Small dense operations on row-major float64 arrays. A set of vectors lies end to end, as the rows of a matrix.
+
 import { roundUp } from '../numbers.js';
-import { paddedStride, withWorkspace } from '../simd/workspace.js';
+import { paddedStride, withWorkspaceSteps } from '../simd/workspace.js';
+import { stepped } from '../stepped.js';
+import { inStretches, type Steps } from '../steps.js';
 import type { WideArray } from '../wide/wide.js';
 
 /** Over the length of a. Two sums halve the wait for each addition. */
@@ -95,9 +98,12 @@ export function missingFrom(indices: readonly number[], count: number): number[]
   return Array.from({ length: count }, (_, j) => j).filter((j) => !present.has(j));
 }
 
-function product(a: Float64Array, b: Float64Array, depth: number, transposed: boolean): Float64Array {
+/** Multiply-adds that the kernel gets through in a few milliseconds. */
+const STEP_PRODUCTS = 2 ** 25;
+
+function* product(a: Float64Array, b: Float64Array, depth: number, transposed: boolean): Steps<Float64Array> {
   const [rows, cols] = [a.length / depth, b.length / depth];
-  return withWorkspace((space) => {
+  return yield* withWorkspaceSteps(function* (space) {
     const stride = cols < 64 ? roundUp(cols, 4) : paddedStride(cols);
     // Tiles read up to three rows past the end, into results that nobody collects.
     const left = space.copyIn(a);
@@ -106,41 +112,53 @@ function product(a: Float64Array, b: Float64Array, depth: number, transposed: bo
     const result = space.zeros(roundUp(rows, 4) * stride);
     if (transposed) transposeInto(b, depth, space.f64, right / 8, stride);
     else space.writeRows(b, cols, right, stride);
-    space.kernels.multiplyAddF64(left, depth * 8, 8, right, stride * 8, result, stride * 8, rows, cols, depth, 1);
+    const multiply = (start: number, end: number) => {
+      const [from, to] = [left + start * depth * 8, result + start * stride * 8];
+      space.kernels.multiplyAddF64(from, depth * 8, 8, right, stride * 8, to, stride * 8, end - start, cols, depth, 1);
+    };
+    yield* inStretches(rows, multiply, roundUp(STEP_PRODUCTS / (b.length + 1), 4));
     return space.readRows(result, stride, rows, cols);
   });
 }
 
 /** AB, where A has `depth` columns: each row of A gives one combination of B's rows. */
-export function combineRows(a: Float64Array, b: Float64Array, depth: number): Float64Array {
-  return product(a, b, depth, false);
-}
+export const combineRows = /* @__PURE__ */ stepped((a: Float64Array, b: Float64Array, depth: number) =>
+  product(a, b, depth, false),
+);
 
 /** ABᵀ, where both have `depth` columns: the dot product of each row of A with each row of B. */
-export function dotRows(a: Float64Array, b: Float64Array, depth: number): Float64Array {
-  return product(a, b, depth, true);
-}
+export const dotRows = /* @__PURE__ */ stepped((a: Float64Array, b: Float64Array, depth: number) =>
+  product(a, b, depth, true),
+);
 
 /** AB for a square, wide B, summed in wide arithmetic and then rounded. */
-export function combineWideRows(a: Float64Array, b: WideArray, size: number): Float64Array {
-  return withWorkspace((space) => {
+export const combineWideRows = /* @__PURE__ */ stepped(function* (
+  a: Float64Array,
+  b: WideArray,
+  size: number,
+): Steps<Float64Array> {
+  return yield* withWorkspaceSteps(function* (space) {
     const [rows, stride] = [a.length / size, paddedStride(size)];
     const [left, leftLo] = [space.copyIn(a), space.zeros(a.length)];
     const [right, rightLo, result] = [size, size, rows].map((count) => space.zeros(count * stride));
     space.writeRows(b.hi, size, right, stride);
     space.writeRows(b.lo, size, rightLo, stride);
-    space.kernels.multiplyWide(
-      left,
-      leftLo - left,
-      size * 8,
-      right,
-      rightLo - right,
-      stride * 8,
-      result,
-      rows,
-      size,
-      size,
-    );
+    const multiply = (start: number, end: number) => {
+      const [from, to] = [left + start * size * 8, result + start * stride * 8];
+      space.kernels.multiplyWide(
+        from,
+        leftLo - left,
+        size * 8,
+        right,
+        rightLo - right,
+        stride * 8,
+        to,
+        end - start,
+        size,
+        size,
+      );
+    };
+    yield* inStretches(rows, multiply, Math.ceil(STEP_PRODUCTS / 8 / (size * size)));
     return space.readRows(result, stride, rows, size);
   });
-}
+});

@@ -1,9 +1,14 @@
 // Eigenvalues of a symmetric matrix, and its leading eigenvectors.
 // The QL sweeps are recorded, and undone on just the wanted vectors. That costs O(n²) a vector, as inverse iteration
 // does, but the vectors are orthogonal by construction, however the eigenvalues cluster.
+
 import { EPSILON_64, powerOfTwoBelow, roundUp } from '../numbers.js';
-import { paddedStride, withWorkspace } from '../simd/workspace.js';
-import { largestMagnitude, scaleInPlace, transpose } from './dense.js';
+import { paddedStride, withWorkspaceSteps } from '../simd/workspace.js';
+import { inTurn, stepped } from '../stepped.js';
+import type { Steps } from '../steps.js';
+import { largestMagnitude, rowOf, scaleInPlace, transpose } from './dense.js';
+
+const SWEEPS_PER_STEP = 64;
 
 export interface Eigenpairs {
   /** All of them, largest first. */
@@ -53,7 +58,7 @@ function sweep(diagonal: Float64Array, beside: Float64Array, first: number, end:
 }
 
 /** Leaves the eigenvalues on the diagonal, in no order. */
-function diagonalize(diagonal: Float64Array, beside: Float64Array): Sweep[] {
+function* diagonalize(diagonal: Float64Array, beside: Float64Array): Steps<Sweep[]> {
   const size = diagonal.length;
   const negligible = EPSILON_64 * Math.max(largestMagnitude(diagonal), largestMagnitude(beside));
   const sweeps: Sweep[] = [];
@@ -61,26 +66,33 @@ function diagonalize(diagonal: Float64Array, beside: Float64Array): Sweep[] {
     let end = first;
     while (end < size - 1 && Math.abs(beside[end]) > negligible) end++;
     if (end === first) first++;
-    else sweeps.push(sweep(diagonal, beside, first, end));
+    else if (sweeps.push(sweep(diagonal, beside, first, end)) % SWEEPS_PER_STEP === 0) yield;
   }
   return sweeps;
 }
 
 /** `wanted` sees the eigenvalues, and says how many vectors to find. */
-export function eigen(matrix: Float64Array, size: number, wanted: (values: Float64Array) => number): Eigenpairs {
-  return withWorkspace((space) => {
+export const eigen = /* @__PURE__ */ stepped(function* (
+  matrix: Float64Array,
+  size: number,
+  wanted: (values: Float64Array) => number,
+): Steps<Eigenpairs> {
+  return yield* withWorkspaceSteps(function* (space) {
     const { kernels } = space;
     const stride = paddedStride(size);
     const unit = powerOfTwoBelow(largestMagnitude(matrix)) || 1;
     const a = space.zeros(size * stride);
     const besideAt = space.zeros(size);
     const scratch = space.zeros(3 * stride);
-    space.writeRows(matrix, size, a, stride);
-    scaleInPlace(space.f64.subarray(a / 8, a / 8 + size * stride), 1 / unit);
-    kernels.tridiagonalize(a, stride * 8, size, besideAt, scratch);
+    yield* inTurn(size, size, (row) => {
+      const copy = space.f64.subarray(a / 8 + row * stride, a / 8 + row * stride + size);
+      copy.set(rowOf(matrix, row, size));
+      scaleInPlace(copy, 1 / unit);
+    });
+    yield* inTurn(size, (size * size) / 4, (k) => kernels.tridiagonalize(a, stride * 8, size, besideAt, scratch, k));
 
     const diagonal = space.readRows(a, stride + 1, size, 1);
-    const sweeps = diagonalize(diagonal, space.readRows(besideAt, 1, size, 1));
+    const sweeps = yield* diagonalize(diagonal, space.readRows(besideAt, 1, size, 1));
     const order = Array.from(diagonal.keys()).sort((i, j) => diagonal[j] - diagonal[i]);
     const values = Float64Array.from(order, (i) => diagonal[i] * unit);
 
@@ -90,11 +102,16 @@ export function eigen(matrix: Float64Array, size: number, wanted: (values: Float
     const vectors = space.zeros(size * cols);
     const rotationsAt = space.allocate(2 * size);
     for (let k = 0; k < count; k++) space.f64[vectors / 8 + order[k] * cols + k] = 1;
-    for (const { last, rotations } of sweeps.reverse()) {
+    sweeps.reverse();
+    yield* inTurn(sweeps.length, (size * cols) / 4, (index) => {
+      const { last, rotations } = sweeps[index];
       space.f64.set(rotations, rotationsAt / 8);
       kernels.applyRotations(rotationsAt, rotations.length / 2, last, vectors, cols * 8);
-    }
-    kernels.applyReflectors(a, stride * 8, size, vectors, cols * 8, scratch);
+    });
+    yield* inTurn(size - 1, (size * cols) / 4, (index) => {
+      const k = size - 2 - index;
+      kernels.applyReflector(a + k * stride * 8, k + 1, size, vectors, cols * 8, scratch);
+    });
     return { values, vectors: transpose(space.readRows(vectors, cols, size, count), count) };
   });
-}
+});

@@ -1,4 +1,6 @@
 // The shortest w with Bw = g, where B has full row rank and its columns may differ in size by any factor.
+import { inTurn } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, dotRowsWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { missingFrom, transposeWide } from './dense.js';
 import { wideCholesky } from './wide-cholesky.js';
@@ -11,12 +13,13 @@ export const ARITHMETIC_NOISE = 1e-26;
  * then of modest size, whatever the columns' units. Returns each row's pivot column, and the most that a
  * pivot shrank on the way.
  */
-function eliminate(b: WideArray, rows: number, cols: number, preferred: readonly number[], noise: number) {
+function* eliminate(b: WideArray, rows: number, cols: number, preferred: readonly number[], noise: number) {
   // The largest that each entry has been, which its rounding errors are in proportion to.
   const peak = b.hi.map(Math.abs);
   let [cancellation, cleared] = [1, 0];
   const value = new Wide();
-  const pivots = Array.from({ length: rows }, (_, row) => {
+  const pivots: number[] = [];
+  yield* inTurn(rows, 4 * rows * cols, (row) => {
     const start = row * cols;
     let pivot = preferred[row];
     let largest = 4 * Math.abs(b.hi[start + pivot]);
@@ -40,7 +43,7 @@ function eliminate(b: WideArray, rows: number, cols: number, preferred: readonly
         value.set(0).store(b, j);
       }
     }
-    return pivot;
+    pivots.push(pivot);
   });
   return { pivots, cancellation, cleared };
 }
@@ -53,15 +56,19 @@ function gather(length: number, from: WideArray, indexOf: (index: number) => num
 }
 
 /** Returns a solver of (I + AAᵀ)x = v, where A has `rows` rows. */
-function identityPlusGram(a: WideArray, rows: number): (v: WideArray) => WideArray {
-  const gram = dotRowsWide(a, a, a.hi.length / rows);
+function* identityPlusGram(a: WideArray, rows: number): Steps<(v: WideArray) => WideArray> {
+  const depth = a.hi.length / rows;
+  const gram = wideArray(rows * rows);
   const value = new Wide();
-  for (let i = 0; i < rows; i++)
-    value
-      .load(gram, i * rows + i)
-      .add(1)
-      .store(gram, i * rows + i);
-  const factor = wideCholesky(gram, rows, rows);
+  yield* inTurn(rows, 4 * rows * depth, (i) => {
+    for (let j = 0; j <= i; j++)
+      value
+        .set(Number(i === j))
+        .addDot(a, i * depth, a, j * depth, depth)
+        .store(gram, i * rows + j)
+        .store(gram, j * rows + i);
+  });
+  const factor = yield* wideCholesky.inSteps(gram, rows, rows);
   return (v) => factor.solve(v, 0);
 }
 
@@ -80,17 +87,17 @@ export interface Shortener {
  * B, which is overwritten, has fewer rows than columns, and `preferred` names a likely pivot for each row.
  * `noise` is the relative size under which what is left of an entry counts as 0.
  */
-export function shortener(b: WideArray, cols: number, preferred: readonly number[], noise: number): Shortener {
+export function* shortener(b: WideArray, cols: number, preferred: readonly number[], noise: number): Steps<Shortener> {
   const rows = preferred.length;
   if (rows === 0) return { shorten: () => wideArray(cols), cancellation: 1, cleared: 0 };
   const original = copyWide(b);
-  const { pivots: basic, cancellation, cleared } = eliminate(b, rows, cols, preferred, noise);
+  const { pivots: basic, cancellation, cleared } = yield* eliminate(b, rows, cols, preferred, noise);
   const free = missingFrom(basic, cols);
   const nullity = free.length;
   // Now w[basic] + K·w[free] = g, so w[free] = (I + KᵀK)⁻¹Kᵀg = Kᵀ(I + KKᵀ)⁻¹g. The smaller system is solved.
   const k = gather(rows * nullity, b, (i) => Math.floor(i / nullity) * cols + free[i % nullity]);
   const kTransposed = transposeWide(k, nullity);
-  const solve = nullity <= rows ? identityPlusGram(kTransposed, nullity) : identityPlusGram(k, rows);
+  const solve = yield* nullity <= rows ? identityPlusGram(kTransposed, nullity) : identityPlusGram(k, rows);
 
   const shorten = (w: WideArray) => {
     const g = dotRowsWide(w, b, cols);
@@ -106,6 +113,7 @@ export function shortener(b: WideArray, cols: number, preferred: readonly number
         .store(result, basic[i]);
     return result;
   };
-  const literal = cleared > ARITHMETIC_NOISE ? shortener(original, cols, preferred, ARITHMETIC_NOISE) : undefined;
+  const literal =
+    cleared > ARITHMETIC_NOISE ? yield* shortener(original, cols, preferred, ARITHMETIC_NOISE) : undefined;
   return { shorten, cancellation, cleared, literally: literal?.shorten };
 }

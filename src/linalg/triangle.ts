@@ -1,5 +1,7 @@
 import { floats } from '../floats.js';
 import { randomSource } from '../numbers.js';
+import { STEP_WORK, stepped } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import type { WideArray } from '../wide/wide.js';
 import { norm, scaleInPlace } from './dense.js';
 
@@ -75,7 +77,10 @@ function multiplyGram({ upper }: Triangle, v: Float64Array): void {
 }
 
 /** A few steps of power iteration, which is enough for an estimate within a small factor. */
-export function largestEigenvalue(size: number, multiplyInPlace: (v: Float64Array) => void): number {
+export const largestEigenvalue = /* @__PURE__ */ stepped(function* (
+  size: number,
+  multiplyInPlace: (v: Float64Array) => void,
+): Steps<number> {
   const v = floats(size);
   const random = randomSource(size);
   for (let i = 0; i < size; i++) v[i] = random();
@@ -83,14 +88,15 @@ export function largestEigenvalue(size: number, multiplyInPlace: (v: Float64Arra
   for (let step = 0; step < 5 && growth > 0; step++) {
     multiplyInPlace(scaleInPlace(v, 1 / growth));
     growth = norm(v);
+    if (size * size > STEP_WORK / 4) yield;
   }
   return growth;
-}
+});
 
 /** An estimate of R's largest singular value over its smallest. */
-export function conditionOf(triangle: Triangle): number {
+export const conditionOf = /* @__PURE__ */ stepped(function* (triangle: Triangle): Steps<number> {
   const size = triangle.kept.length;
-  const largest = largestEigenvalue(size, (v) => multiplyGram(triangle, v));
-  const inverse = largestEigenvalue(size, (v) => solveUpper(triangle, solveTransposed(triangle, v)));
+  const largest = yield* largestEigenvalue.inSteps(size, (v) => multiplyGram(triangle, v));
+  const inverse = yield* largestEigenvalue.inSteps(size, (v) => solveUpper(triangle, solveTransposed(triangle, v)));
   return Math.max(1, Math.sqrt(largest * inverse));
-}
+});

@@ -1,4 +1,6 @@
 import { floats } from '../floats.js';
+import { inTurn, STEP_WORK, stepped } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { addScaledWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { deviationsOf, nonZeroIndices } from './cholesky.js';
 import { type Factor, largestEigenvalue } from './triangle.js';
@@ -28,13 +30,13 @@ function scaledNorm(matrix: Float64Array, stride: number, deviation: Float64Arra
  * Factors the leading `size` columns in double-double, with pivoting, which reveals their rank.
  * Of columns that serve about equally well the earliest is kept, so that it is the later copy that gets named.
  */
-export function wideCholesky(
+export const wideCholesky = /* @__PURE__ */ stepped(function* (
   matrix: WideArray,
   stride: number,
   size: number,
-  maxRank = size,
+  maxRank: number = size,
   order: Order = 'pivot',
-): Factor {
+): Steps<Factor> {
   const deviation = deviationsOf(matrix.hi, stride, size);
   const waiting = nonZeroIndices(deviation);
   const depth = Math.min(maxRank, waiting.length);
@@ -44,6 +46,14 @@ export function wideCholesky(
   const value = new Wide();
   for (const j of waiting) value.load(matrix, j * stride + j).store(left, j);
   const share = (j: number) => left.hi[j] / matrix.hi[j * stride + j];
+
+  const eliminate = (pivot: number, k: number, hi: number, lo: number) => {
+    for (const j of waiting) {
+      value.load(matrix, pivot * stride + j).addDot(lower, j * depth, lower, pivot * depth, k, -1);
+      const { hi: entryHi, lo: entryLo } = value.divide(hi, lo).store(lower, j * depth + k);
+      value.load(left, j).addProduct(-entryHi, -entryLo, entryHi, entryLo).store(left, j);
+    }
+  };
 
   const kept: number[] = [];
   let largest: number | undefined;
@@ -64,25 +74,22 @@ export function wideCholesky(
       .load(left, pivot)
       .sqrt()
       .store(lower, pivot * depth + k);
-    for (const j of waiting) {
-      value.load(matrix, pivot * stride + j).addDot(lower, j * depth, lower, pivot * depth, k, -1);
-      const { hi: entryHi, lo: entryLo } = value.divide(hi, lo).store(lower, j * depth + k);
-      value.load(left, j).addProduct(-entryHi, -entryLo, entryHi, entryLo).store(left, j);
-    }
+    eliminate(pivot, k, hi, lo);
+    if (size * depth > STEP_WORK / 32) yield;
   }
 
   const rank = kept.length;
   const upper = floats(rank * rank);
-  for (let j = 0; j < rank; j++) {
+  yield* inTurn(rank, rank, (j) => {
     for (let k = 0; k <= j; k++) upper[k * rank + j] = lower.hi[kept[j] * depth + k] / deviation[kept[j]];
-  }
+  });
   return {
     triangle: { kept, deviation, upper },
     dependent: waiting,
     rounding: 3e-32 * (2 + Math.sqrt(rank)),
     solve: (rightSide, start) => substitute(lower, depth, kept, rightSide, start, size),
   };
-}
+});
 
 function substitute(
   lower: WideArray,

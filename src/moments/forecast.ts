@@ -1,4 +1,5 @@
 // Guesses, before a pass, whether a rung will be enough. A wrong guess costs time, never accuracy.
+
 import type { Noise, Rung } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import type { Design } from '../backend/design.js';
@@ -11,6 +12,7 @@ import {
 import { sampleOf } from '../input/subset.js';
 import type { Job } from '../job/job.js';
 import { dot, rowOf } from '../linalg/dense.js';
+import { stepsOf } from '../stepped.js';
 import { type Moments, toMoments } from './moments.js';
 import type { Attempt, Guess, Problem } from './problem.js';
 
@@ -27,7 +29,8 @@ export async function solvePilot(design: Design, problem: Problem<Attempt>, job:
   const gram = await cpu.gram(sample, { precision: 'f64' }, job.quiet());
   if (gram.count < Math.max(2, sample.data.rows / 2)) return undefined;
   const diagnostics = { backend: 'cpu', precision: 'f64', passes: 0, errorEstimate: 0 } as const;
-  return problem.solve(toMoments(sample, gram, diagnostics), false);
+  const moments = await job.run(toMoments.inSteps(sample, gram, diagnostics));
+  return job.run(stepsOf(problem.solve, moments, false));
 }
 
 /** The noise that a rung would leave in Moments like these, if it made them from the design's rows. */

@@ -3,7 +3,6 @@ import type { Design } from '../backend/design.js';
 import type { Diagnostics } from '../backend/diagnostics.js';
 import { type Dataset, noRowsError } from '../input/dataset.js';
 import type { Job } from '../job/job.js';
-import { logWeightOf } from './log-weight.js';
 import { mergeMoments } from './merge.js';
 import { type Moments, toMoments } from './moments.js';
 
@@ -22,8 +21,7 @@ export async function gather(
   diagnostics: Diagnostics,
   parts?: readonly Dataset[],
 ): Promise<Gathered> {
-  const centered = async (part: Design, gram: GramSums) =>
-    toMoments(part, gram, diagnostics, await job.run(logWeightOf(part.data, gram.count)));
+  const centered = (part: Design, gram: GramSums) => job.run(toMoments.inSteps(part, gram, diagnostics));
   if (!parts) return { moments: await centered(design, await backend.gram(design, rung, job)) };
   const each: (Moments | undefined)[] = [];
   let [done, lost] = [0, 0];

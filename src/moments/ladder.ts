@@ -1,6 +1,7 @@
 // Automatic precision: form the Moments on the cheapest rung that promises to be enough, solve, and check the
 // solution's error estimate. If it falls short, that solution forecasts which rung to try next.
-import type { Backend, Rung } from '../backend/backend.js';
+
+import type { Backend, Noise, Rung } from '../backend/backend.js';
 import { suitsBinnedGram } from '../backend/cpu/binned-gram.js';
 import { byteDivisor } from '../backend/cpu/bytes.js';
 import { cpu } from '../backend/cpu/cpu.js';
@@ -13,6 +14,7 @@ import { survey } from '../backend/survey.js';
 import { bytesOf } from '../backend/webgpu/byte-source.js';
 import { Job } from '../job/job.js';
 import type { JobOptions } from '../job/options.js';
+import { stepsOf } from '../stepped.js';
 import { anchoredDesign, forecastNoise, pilotRows, roughGram, solvePilot, usableGuess } from './forecast.js';
 import { gather } from './gather.js';
 import { checkWidth, type Moments } from './moments.js';
@@ -80,11 +82,12 @@ class Ladder<Solution extends Attempt> {
     const pilot = await this.pilot(design.width <= CHEAP_PILOT_WIDTH ? 0 : 100);
     if (await this.tryF32(gpu, pilot)) return true;
     // A sample that is singular may be so by chance, so only a finite forecast can rule a rung out.
-    const forecast = (rung: Rung, from?: Attempt) => from?.errorUnder(forecastNoise(from.moments, design, rung, true));
+    const forecast = (rung: Rung, from?: Attempt) =>
+      from && this.errorUnder(from, forecastNoise(from.moments, design, rung, true));
     const fails = (error = 0) => Number.isFinite(error) && error > this.job.tolerance;
-    const skip = fails(forecast(I32, pilot)) && !fails(forecast(I64, pilot));
+    const skip = fails(await forecast(I32, pilot)) && !fails(await forecast(I64, pilot));
     if (!skip && (await this.attempt(gpu, I32))) return true;
-    const error = skip ? 0 : forecast(I64, this.last);
+    const error = skip ? 0 : await forecast(I64, this.last);
     // The GPU's basis functions have too few digits to decide a rank.
     const hopeless = fails(error) || (design.program && error === Number.POSITIVE_INFINITY);
     return !hopeless && this.attempt(gpu, I64);
@@ -98,18 +101,21 @@ class Ladder<Solution extends Attempt> {
     const mayUseF32 = !this.last && design.width >= F32_WIDTH && this.f32InReach() && !suitsBinnedGram(design);
     if (mayUseF32 && (await this.tryF32(cpu, await this.pilot(8)))) return;
     if (await this.tryRefining()) return;
-    if (this.mayDo(F64) && ((await this.attempt(cpu, F64)) || (await this.tryRefining()))) return;
+    if ((await this.mayDo(F64)) && ((await this.attempt(cpu, F64)) || (await this.tryRefining()))) return;
     if (await this.tryPreconditioned()) return;
     // The top rungs are all that is left, whatever the forecast.
     for (const rung of EXTENDED)
-      if ((rung !== EXTENDED[0] || this.mayDo(rung)) && (await this.attempt(cpu, rung))) return;
+      if ((rung !== EXTENDED[0] || (await this.mayDo(rung))) && (await this.attempt(cpu, rung))) return;
   }
 
   /** Whether the last attempt leaves hope for a rung of the CPU. f32 Moments are too coarse to rule any out. */
-  private mayDo(rung: Rung): boolean {
+  private async mayDo(rung: Rung): Promise<boolean> {
     const { last, design, job } = this;
     if (!last || last.moments.precision === 'f32') return true;
-    return !last.wantsMore && last.errorUnder(forecastNoise(last.moments, design, rung, false)) <= job.tolerance;
+    return (
+      !last.wantsMore &&
+      (await this.errorUnder(last, forecastNoise(last.moments, design, rung, false))) <= job.tolerance
+    );
   }
 
   private async tryBytes(): Promise<boolean> {
@@ -127,7 +133,7 @@ class Ladder<Solution extends Attempt> {
     const { last, design, job, problem } = this;
     if (!last || problem.split || design.data.rows < PRECONDITIONED_ROWS * design.width) return false;
     const blind = !Number.isFinite(last.error);
-    if (!(blind ? job.tolerance >= PRECONDITIONED_TOLERANCE : this.mayDo(PRECONDITIONED))) return false;
+    if (!(blind ? job.tolerance >= PRECONDITIONED_TOLERANCE : await this.mayDo(PRECONDITIONED))) return false;
     return this.attempt(cpu, { ...PRECONDITIONED, rough: roughGram(last.moments, design) });
   }
 
@@ -145,7 +151,7 @@ class Ladder<Solution extends Attempt> {
     const diagnostics = route.diagnostics(rung.precision, 0);
     const { moments, parts } = await gather(backend, rung, design, job, diagnostics, problem.split?.(design.data));
     route.passes++;
-    this.last = problem.solve(moments, this.small && !route.onGpu, parts);
+    this.last = await job.run(stepsOf(problem.solve, moments, this.small && !route.onGpu, parts));
     if (this.last.error <= job.tolerance && !this.last.wantsMore) return true;
     recenter(this.design, moments);
     return false;
@@ -167,22 +173,30 @@ class Ladder<Solution extends Attempt> {
     if (!this.f32InReach()) return false;
     if (!pilot) return this.f32InReach(problem.magnification) && this.attempt(backend, F32);
     const plain = forecastNoise(pilot.moments, design, F32, route.onGpu);
-    if (pilot.errorUnder(plain) <= job.tolerance) return this.attempt(backend, F32);
+    if ((await this.errorUnder(pilot, plain)) <= job.tolerance) return this.attempt(backend, F32);
     const guess = usableGuess(pilot, design);
-    if (guess && pilot.errorUnder(forecastNoise(pilot.moments, design, F32, route.onGpu, guess)) <= job.tolerance) {
+    if (
+      guess &&
+      (await this.errorUnder(pilot, forecastNoise(pilot.moments, design, F32, route.onGpu, guess))) <= job.tolerance
+    ) {
       return this.attempt(backend, F32, anchoredDesign(design, guess, pilot.moments.mean.hi));
     }
-    return !route.onGpu && this.refiningPromises(pilot, plain) && this.attempt(backend, F32);
+    return !route.onGpu && (await this.refiningPromises(pilot, plain)) && this.attempt(backend, F32);
   }
 
-  private refiningPromises(attempt: Attempt, noise = attempt.moments.noise): boolean {
-    const error = this.design.width >= REFINE_WIDTH ? attempt.refinedErrorUnder?.(noise) : undefined;
-    return error !== undefined && error <= this.job.tolerance;
+  private errorUnder(attempt: Attempt, noise: Noise): number | Promise<number> {
+    return this.job.run(stepsOf(attempt.errorUnder, noise));
+  }
+
+  private async refiningPromises({ refinedErrorUnder, moments }: Attempt, noise = moments.noise): Promise<boolean> {
+    const { design, job } = this;
+    if (!refinedErrorUnder || design.width < REFINE_WIDTH) return false;
+    return (await job.run(stepsOf(refinedErrorUnder, noise))) <= job.tolerance;
   }
 
   private async tryRefining(): Promise<boolean> {
     const { last, job, design } = this;
-    if (!last?.refine || !this.refiningPromises(last)) return false;
+    if (!last?.refine || !(await this.refiningPromises(last))) return false;
     this.last = await last.refine(design, job);
     this.route.passes++;
     return this.last.error <= job.tolerance;

@@ -6,7 +6,8 @@ import { GramianError, showValue } from '../errors.js';
 import { floats } from '../floats.js';
 import type { Schema } from '../input/schema.js';
 import { EPSILON_64 } from '../numbers.js';
-import { finish } from '../steps.js';
+import { inTurn, stepped } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { addScaledWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
 import { logWeightOf } from './log-weight.js';
 
@@ -83,17 +84,17 @@ function settleConstants(design: Design, moments: Moments, peak: Float64Array): 
 }
 
 /** Turns the Moments of y − φ·anchor into those of y, in place. */
-function restoreTargets({ features, targets, mean, covariance, noise }: Moments, anchor: Float64Array): void {
+function* restoreTargets({ features, targets, mean, covariance, noise }: Moments, anchor: Float64Array): Steps<void> {
   const size = features + targets;
   const weights = widen(anchor);
   const value = new Wide();
   for (let target = 0, column = features; target < targets; target++, column++) {
     const start = target * features;
-    for (let j = 0; j < features; j++) {
+    yield* inTurn(features, 4 * size, (j) => {
       const magnitude = Math.abs(mean.hi[j]) + Math.sqrt(covariance.hi[j * size + j]);
       noise.values[column] += 4 * EPSILON_64 * Math.abs(anchor[start + j]) * magnitude;
       addScaledWide(covariance, column * size, covariance, j * size, size, anchor[start + j]);
-    }
+    });
     value.load(covariance, column * size + column).addDot(covariance, column * size, weights, start, features);
     value.store(covariance, column * size + column);
     for (let j = 0; j < size; j++) value.load(covariance, column * size + j).store(covariance, j * size + column);
@@ -102,12 +103,11 @@ function restoreTargets({ features, targets, mean, covariance, noise }: Moments,
 }
 
 /** Centres the sums of a pass. */
-export function toMoments(
+export const toMoments = /* @__PURE__ */ stepped(function* (
   design: Design,
   gram: GramSums,
   diagnostics: Diagnostics,
-  logWeight = finish(logWeightOf(design.data, gram.count)),
-): Moments {
+): Steps<Moments> {
   checkMagnitudes(design, gram.peak);
   const { basis, features, targets, width, data } = design;
   const { count, sums } = gram;
@@ -117,7 +117,7 @@ export function toMoments(
   const perWeight = new Wide(1).divide(total.hi, total.lo);
   const [offset, mean, covariance] = [wideArray(size), wideArray(size), wideArray(size * size)];
   const value = new Wide();
-  for (let i = 0; i < size; i++) {
+  yield* inTurn(size, 4 * size, (i) => {
     value
       .load(sums, totals + i)
       .divide(total.hi, total.lo)
@@ -132,7 +132,7 @@ export function toMoments(
         .store(covariance, i * size + j)
         .store(covariance, j * size + i);
     }
-  }
+  });
 
   const noise = movedNoise(gram.noise, offset.hi, Math.sqrt(perWeight.hi));
   const weight = wideArray(1);
@@ -148,7 +148,7 @@ export function toMoments(
     count,
     droppedRows: data.rows - data.zeroWeights - count,
     weight,
-    logWeight,
+    logWeight: yield* logWeightOf(data, count),
     mean,
     covariance,
     precision: diagnostics.precision,
@@ -156,9 +156,9 @@ export function toMoments(
     diagnostics,
   };
   settleConstants(design, moments, gram.peak);
-  if (design.anchor) restoreTargets(moments, design.anchor);
+  if (design.anchor) yield* restoreTargets(moments, design.anchor);
   return moments;
-}
+});
 
 /** Moving a column by some distance adds that multiple of the constant column to it, errors included. */
 export function movedNoise(noise: Noise, distance: Float64Array, factor = 1): Noise {

@@ -32,7 +32,7 @@ export interface Attempt {
 }
 
 export interface Problem<Solution extends Attempt> {
-  /** `small` jobs are cheap enough to aim well beyond the tolerance. */
+  /** `small` jobs are cheap enough to aim well beyond the tolerance. A `stepped` solve lets events through. */
   solve(moments: Moments, small: boolean, parts?: Gathered['parts']): Solution;
   /**
    * Divides rows among a fixed number of parts, whose Moments `solve` then receives, except for a sample. `firstRow`

@@ -1,10 +1,13 @@
 // The matrix whose eigenvectors are the components, formed from Moments.
+
 import type { Noise } from '../backend/backend.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
 import { combineRows, combineWideRows, dotRows } from '../linalg/dense.js';
 import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
 import type { Moments } from '../moments/moments.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
+import { inTurn } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { type Columns, columnFactors, shiftByResidual } from './spectrum.js';
 
 /** The bounds of `Noise` for the columns that vary, scaled like the matrix. */
@@ -40,11 +43,12 @@ export class Covariance {
     this.factors = columnFactors(this.columns, scale);
   }
 
-  matrix(): Float64Array {
+  *matrix(): Steps<Float64Array> {
     const { varying, factors, second } = this;
     const size = varying.length;
     const matrix = new Float64Array(size * size);
-    varying.forEach((i, row) => {
+    yield* inTurn(size, size, (row) => {
+      const i = varying[row];
       for (let col = 0; col < size; col++) {
         matrix[row * size + col] =
           second.matrix.hi[i * second.size + varying[col]] * factors[i] * factors[varying[col]];
@@ -76,10 +80,10 @@ export class Covariance {
   }
 
   /** VCVᵀ. Only the first product cancels, so only it needs wide arithmetic. */
-  project(vectors: Float64Array): Float64Array {
+  *project(vectors: Float64Array): Steps<Float64Array> {
     const { size, matrix } = this.second;
     const full = this.spread(vectors, size, this.factors);
-    return dotRows(combineWideRows(full, matrix, size), full, size);
+    return yield* dotRows.inSteps(yield* combineWideRows.inSteps(full, matrix, size), full, size);
   }
 }
 
@@ -87,13 +91,13 @@ export class Covariance {
  * The eigensolver's error is a share of the largest eigenvalue, which can swamp the small ones. Those are found
  * again, in place, from the matrix projected on their own vectors. Returns each value's error.
  */
-export function resolveSmallValues(
+export function* resolveSmallValues(
   covariance: Covariance,
   { values, vectors }: Eigenpairs,
   possible: number,
   floor: number,
   tolerance: number,
-): Float64Array {
+): Steps<Float64Array> {
   const size = values.length;
   const count = size && vectors.length / size;
   const errors = new Float64Array(count).fill(eigenRounding(size) * values[0]);
@@ -102,8 +106,8 @@ export function resolveSmallValues(
     const first = errors.findIndex((_, i) => i > level && error > (tolerance / 4) * values[i]);
     if (first < 0 || first >= possible || values[first] + error <= floor * values[0]) return errors;
     const tail = vectors.subarray(first * size);
-    const inner = eigen(covariance.project(tail), count - first, (all) => all.length);
-    tail.set(combineRows(inner.vectors, tail, count - first));
+    const inner = yield* eigen.inSteps(yield* covariance.project(tail), count - first, (all) => all.length);
+    tail.set(yield* combineRows.inSteps(inner.vectors, tail, count - first));
     values.set(inner.values, first);
     leaked += error * (error / values[first - 1]);
     const solving = eigenRounding(size) * Math.abs(inner.values[0]);

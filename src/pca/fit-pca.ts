@@ -7,6 +7,7 @@ import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../
 import { checkMoments, MAX_COLUMNS, type Moments } from '../moments/moments.js';
 import { type OpenRows, withRows } from '../moments/open.js';
 import { requireAccuracy } from '../moments/problem.js';
+import { stepped } from '../stepped.js';
 import { type CovarianceSolution, solveCovariance } from './from-moments.js';
 import { firstCount, type IterativeSettings, solveIteratively, TYPICAL_PASSES } from './iterate.js';
 import { type PcaModel, type PcaSolver, toPcaModel } from './model.js';
@@ -92,7 +93,7 @@ async function byCovariance(
 ) {
   const fewComponents = (goal.components ?? design.features) <= design.features / 4;
   const solution = await solve({
-    solve: (moments) => solveCovariance(moments, goal),
+    solve: stepped((moments: Moments) => solveCovariance.inSteps(moments, goal)),
     rowsToRepayPilot: 200,
     // Leading variances are seldom far under the columns' own.
     magnification: fewComponents ? 2.5 : 100,

@@ -1,4 +1,5 @@
 // PCA as the eigenproblem of a covariance matrix.
+
 import type { Noise } from '../backend/backend.js';
 import { norm, normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
@@ -6,6 +7,8 @@ import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
 import type { Attempt } from '../moments/problem.js';
 import { EPSILON_64, relative } from '../numbers.js';
+import { stepped } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { Covariance, type CovarianceNoise, resolveSmallValues } from './covariance.js';
 import {
   type Columns,
@@ -57,7 +60,7 @@ function judgePairs(
     const residual = own * productsNorm + inheritedNorm * Math.sqrt(value) + drift * Math.sqrt(values[0]);
     const gap = Math.min(k > 0 ? values[k - 1] - value : values[0], k + 1 < size ? value - values[k + 1] : values[0]);
     const direct = 1.5 * own * own + drift * (2 * Math.sqrt(value) + drift) + (scaling + 4 * EPSILON_64) * value;
-    for (let j = 0; j < size; j++) outside[j] -= vector[j] ** 2;
+    for (let j = 0; j < size; j++) outside[j] -= vector[j] * vector[j];
     if (count < size) turned += shiftByResidual(residual, value - values[count]);
     const valueError = fromSolving + direct + shiftByResidual(residual, gap);
     error = Math.max(
@@ -81,7 +84,10 @@ function sumFrom(values: Float64Array, first: number): number {
   );
 }
 
-export function solveCovariance(moments: Moments, goal: PcaGoal): CovarianceSolution {
+export const solveCovariance = /* @__PURE__ */ stepped(function* (
+  moments: Moments,
+  goal: PcaGoal,
+): Steps<CovarianceSolution> {
   const { components, center, scale, whiten, tolerance } = goal;
   const { features } = moments;
   const covariance = new Covariance(moments, center, scale);
@@ -96,7 +102,7 @@ export function solveCovariance(moments: Moments, goal: PcaGoal): CovarianceSolu
   const possible = moments.count - Number(center);
 
   let wanted = 0;
-  const found = eigen(covariance.matrix(), size, (values) => {
+  const found = yield* eigen.inSteps(yield* covariance.matrix(), size, (values) => {
     wanted = Math.min(
       most,
       (isFraction(components) ? countForFraction(values, total, components) : components) ?? most,
@@ -110,7 +116,7 @@ export function solveCovariance(moments: Moments, goal: PcaGoal): CovarianceSolu
     const needsAll = (error / last) ** 2 > tolerance / 16;
     return needsAll ? size : Math.max(Math.min(wanted, size), values.filter((value) => value > last / 2).length);
   });
-  const solving = resolveSmallValues(covariance, found, possible, floor, tolerance);
+  const solving = yield* resolveSmallValues(covariance, found, possible, floor, tolerance);
   const kept = Math.min(wanted, size);
   // Only f32 sums have errors that are independent from column to column, and only they are ever this coarse.
   const independent = (noise: CovarianceNoise) => norm(noise.products) ** 2 > 1e-10 * total;
@@ -143,4 +149,4 @@ export function solveCovariance(moments: Moments, goal: PcaGoal): CovarianceSolu
     errorUnder: (noise) => withRest(judge(noise)),
     wantsMore: whiten && judged.error <= tolerance && judged.valueErrors.some(unresolved),
   };
-}
+});

@@ -52,10 +52,11 @@ async function recheck(
   tolerance: number,
   retries = 1,
 ): Promise<Pairs> {
-  const { size } = operator;
+  const { size, job } = operator;
   const { vectors, values } = pairs;
   const images = await operator.times(vectors);
-  const fresh = ritzPairs(vectors, images, dotRows(vectors, images, size), size, values.length);
+  const projected = await job.run(dotRows.inSteps(vectors, images, size));
+  const fresh = await job.run(ritzPairs.inSteps(vectors, images, projected, size, values.length));
   const moved = values.map((value, k) => 2 * Math.abs(value - fresh.values[k]));
   const judged = judgeRitz(operator, fresh, count, { extra: moved });
   // The solver's own small values carry the noise of its large ones, which a second check leaves behind.

@@ -59,7 +59,7 @@ export class CovarianceOperator {
   constructor(
     private readonly design: Design,
     private readonly route: Route,
-    private readonly job: Job,
+    readonly job: Job,
     private readonly goal: Pick<PcaGoal, 'center' | 'scale' | 'whiten'>,
     maxVectors: number,
   ) {

@@ -1,5 +1,6 @@
 // With the components as the rows of V, B = VCVᵀ and b = V·cov(x, y), the coefficients are Vᵀa, where a solves the
 // leading block of Ba = b. An error e in Bᵢⱼ turns a kept component i towards one left out, j, by e/(λᵢ − λⱼ).
+
 import type { Noise } from '../backend/backend.js';
 import { cholesky, nonZeroIndices } from '../linalg/cholesky.js';
 import { combineRows, largestMagnitude, normOfProducts, rowOf, sumOfProducts, transpose } from '../linalg/dense.js';
@@ -11,6 +12,8 @@ import { EPSILON_64, relative } from '../numbers.js';
 import { RESIDUAL_FLOOR, type TargetFit } from '../regression/errors.js';
 import type { Solution } from '../regression/solution.js';
 import { quadraticForm, type System, systemOf } from '../regression/system.js';
+import { stepped } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { copyWide, dotRowsWide, widen } from '../wide/wide.js';
 import { Covariance, resolveSmallValues } from './covariance.js';
 import { countForFraction, isFraction, totalVariance } from './spectrum.js';
@@ -48,12 +51,12 @@ interface ComponentFit extends TargetFit {
   readonly b: Float64Array;
 }
 
-function rotationOf(moments: Moments, { components, scale }: PcrGoal): Rotation {
+function* rotationOf(moments: Moments, { components, scale }: PcrGoal): Steps<Rotation> {
   const covariance = new Covariance(moments, true, scale);
   const size = covariance.varying.length;
   const possible = Math.min(size, moments.count - 1);
-  const pairs = eigen(covariance.matrix(), size, () => size);
-  const valueErrors = resolveSmallValues(covariance, pairs, possible, RANK_THRESHOLD ** 2, VALUE_ERROR);
+  const pairs = yield* eigen.inSteps(yield* covariance.matrix(), size, () => size);
+  const valueErrors = yield* resolveSmallValues(covariance, pairs, possible, RANK_THRESHOLD ** 2, VALUE_ERROR);
   const { values, vectors } = pairs;
   const total = totalVariance(covariance.columns, scale);
   const asked = isFraction(components) ? countForFraction(values, total, components) : components;
@@ -61,7 +64,7 @@ function rotationOf(moments: Moments, { components, scale }: PcrGoal): Rotation 
   const kept = values.subarray(0, wanted).filter((value) => value > RANK_THRESHOLD ** 2 * values[0]).length;
   const directions = covariance.spread(vectors, covariance.second.size, covariance.factors);
   // A row's rounding is a share of its own variance, so the triangle that is read must come from the smaller ones.
-  const projected = size ? transpose(covariance.project(vectors), size) : vectors;
+  const projected = size ? transpose(yield* covariance.project(vectors), size) : vectors;
   return { covariance, values, valueErrors, vectors, directions, projected, wanted, kept };
 }
 
@@ -133,11 +136,14 @@ function errorOf(system: System, rotation: Rotation, fits: readonly ComponentFit
   return worst + 4 * EPSILON_64;
 }
 
-export function solveOnComponents(moments: Moments, goal: PcrGoal): PcrSolution {
+export const solveOnComponents = /* @__PURE__ */ stepped(function* (
+  moments: Moments,
+  goal: PcrGoal,
+): Steps<PcrSolution> {
   const system = systemOf(moments, { alpha: 0, intercept: true });
-  const rotation = rotationOf(moments, goal);
+  const rotation = yield* rotationOf(moments, goal);
   const { values, projected, kept } = rotation;
-  const block = cholesky(projected, values.length, kept);
+  const block = yield* cholesky.inSteps(projected, values.length, kept);
   const condition = kept ? Math.sqrt(values[0] / values[kept - 1]) : 1;
   const found = { moments, condition, components: kept, coversCoefficients: true };
   if (!block) return { ...found, error: Number.POSITIVE_INFINITY, errorUnder: () => Number.POSITIVE_INFINITY };
@@ -151,4 +157,4 @@ export function solveOnComponents(moments: Moments, goal: PcrGoal): PcrSolution 
   const solved = { system, factor: { ...block, triangle }, shortened: false, fits };
   const errorUnder = (noise: Noise) => errorOf(system, rotation, fits, noise);
   return { ...found, solved, error: errorUnder(moments.noise), errorUnder };
-}
+});

@@ -1,4 +1,5 @@
 // Principal-component regression: least squares on the scores of the leading components.
+
 import { type Basis, basisRule } from '../basis/basis.js';
 import { GramianError } from '../errors.js';
 import type { FitArguments, MultiFitArguments, Signature } from '../input/call.js';
@@ -8,6 +9,7 @@ import { checkMoments, type Moments } from '../moments/moments.js';
 import { type OpenRows, withRows } from '../moments/open.js';
 import { requireAccuracy } from '../moments/problem.js';
 import { type LinearModel, type MultiLinearModel, toModel } from '../regression/model.js';
+import { stepped } from '../stepped.js';
 import { checkShape, refusePolynomial, solvePcaRules } from './fit-pca.js';
 import { type PcrGoal, type PcrSolution, solveOnComponents } from './pcr-solution.js';
 
@@ -62,7 +64,7 @@ async function fitRows({ options, design, streamed, solve }: OpenRows<FitPcrOpti
   refusePolynomial('fitPcr', design.basis);
   if (!streamed) checkShape('fitPcr', goal, design.data.rows - design.data.zeroWeights, design.features);
   const solution = await solve({
-    solve: (moments) => solveOnComponents(moments, goal),
+    solve: stepped((moments: Moments) => solveOnComponents.inSteps(moments, goal)),
     rowsToRepayPilot: 200,
     magnification: 200,
   });

@@ -1,6 +1,9 @@
 // The best eigenpairs that a subspace holds, and how good they are.
+
 import { addScaled, combineRows, dot, norm, rowOf } from '../linalg/dense.js';
 import { eigen, eigenRounding } from '../linalg/eigen.js';
+import { stepped } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import type { CovarianceOperator } from './operator.js';
 import { type Pairs, pairError, shiftByResidual } from './spectrum.js';
 
@@ -20,22 +23,25 @@ export interface Iterated {
 }
 
 /** `images` is C times the orthonormal `basis`, and `projected` their dot products. Returns the top `count` pairs. */
-export function ritzPairs(
+export const ritzPairs = /* @__PURE__ */ stepped(function* (
   basis: Float64Array,
   images: Float64Array,
   projected: Float64Array,
   size: number,
   count: number,
-): RitzPairs {
+): Steps<RitzPairs> {
   const dimension = basis.length / size;
   const symmetric = projected.map(
     (value, at) => (value + projected[(at % dimension) * dimension + Math.floor(at / dimension)]) / 2,
   );
-  const small = eigen(symmetric, dimension, () => count);
+  const small = yield* eigen.inSteps(symmetric, dimension, () => count);
   const values = small.values.slice(0, count);
-  const [vectors, products] = [basis, images].map((rows) => combineRows(small.vectors, rows, dimension));
+  const vectors = yield* combineRows.inSteps(small.vectors, basis, dimension);
+  yield;
+  const products = yield* combineRows.inSteps(small.vectors, images, dimension);
+  yield;
   return withResiduals(values, vectors, products, size);
-}
+});
 
 function withResiduals(values: Float64Array, vectors: Float64Array, images: Float64Array, size: number): RitzPairs {
   const residualNorms = values.map((value, k) =>

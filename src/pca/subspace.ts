@@ -1,10 +1,12 @@
 // Block iteration on Xᵀ(XW). Each pass multiplies the current residuals, and earlier blocks stay in the search
 // space. That makes it a block Krylov method, which needs far fewer passes than iterating one block alone.
+
 import type { Job } from '../job/job.js';
 import { combineRows, dotRows, largestMagnitude, rowOf } from '../linalg/dense.js';
 import { eigen } from '../linalg/eigen.js';
 import { orthonormalize } from '../linalg/orthonormalize.js';
 import { clamp, relative, roundUp } from '../numbers.js';
+import type { Steps } from '../steps.js';
 import type { CovarianceOperator } from './operator.js';
 import { type Iterated, judgeRitz, ritzPairs } from './ritz.js';
 
@@ -48,14 +50,14 @@ class SearchSpace {
     return this.allImages.subarray(0, this.dimension * this.size);
   }
 
-  extend(block: Float64Array, images: Float64Array): void {
+  *extend(block: Float64Array, images: Float64Array): Steps<void> {
     const { size, dimension: before, projected: old } = this;
     const added = block.length / size;
     const dimension = before + added;
     this.allBasis.set(block, before * size);
     this.allImages.set(images, before * size);
     this.dimension = dimension;
-    const columns = dotRows(this.basis, images, size);
+    const columns = yield* dotRows.inSteps(this.basis, images, size);
     this.projected = new Float64Array(dimension * dimension);
     for (let i = 0; i < dimension; i++) {
       if (i < before) this.projected.set(rowOf(old, i, before), i * dimension);
@@ -67,10 +69,10 @@ class SearchSpace {
   }
 
   /** Keeps the best `dimension` directions. */
-  shrink(dimension: number): void {
-    const { values, vectors } = eigen(this.projected, this.dimension, () => dimension);
-    this.allBasis.set(combineRows(vectors, this.basis, this.dimension));
-    this.allImages.set(combineRows(vectors, this.images, this.dimension));
+  *shrink(dimension: number): Steps<void> {
+    const { values, vectors } = yield* eigen.inSteps(this.projected, this.dimension, () => dimension);
+    this.allBasis.set(yield* combineRows.inSteps(vectors, this.basis, this.dimension));
+    this.allImages.set(yield* combineRows.inSteps(vectors, this.images, this.dimension));
     this.dimension = dimension;
     this.projected = new Float64Array(dimension * dimension);
     for (let i = 0; i < dimension; i++) this.projected[i * dimension + i] = values[i];
@@ -89,13 +91,15 @@ export async function iterateSubspace(operator: CovarianceOperator, job: Job, pl
   let next: Float64Array = new Float64Array(Math.min(size, Math.max(block - 1, count + 1)) * size);
   next.set(start.subarray(0, next.length));
   fillFrom(next.subarray(start.length), random);
-  next = orthonormalize(next, space.basis, size);
+  next = await job.run(orthonormalize.inSteps(next, space.basis, size));
 
   let best = { residual: Number.POSITIVE_INFINITY, iteration: 0 };
   let previous = 0;
   for (let iteration = 1; ; iteration++) {
-    space.extend(next, await operator.times(next));
-    const pairs = ritzPairs(space.basis, space.images, space.projected, size, Math.min(block, space.dimension));
+    await job.run(space.extend(next, await operator.times(next)));
+    const pairs = await job.run(
+      ritzPairs.inSteps(space.basis, space.images, space.projected, size, Math.min(block, space.dimension)),
+    );
     const residual = relative(largestMagnitude(pairs.residualNorms.subarray(0, count)), pairs.values[0]);
     const objective = pairs.values.subarray(0, count).reduce((sum, value) => sum + value, 0);
     job.report({ phase: 'iterate', iteration, objective, residual });
@@ -115,8 +119,11 @@ export async function iterateSubspace(operator: CovarianceOperator, job: Job, pl
     if ((met && tested) || atNoise || iteration >= maxIterations || space.dimension === size) return result;
 
     if (space.capacity < size && space.dimension + block > space.capacity)
-      space.shrink(Math.max(2 * block, space.capacity >> 1));
-    next = orthonormalize(pairs.residuals, space.basis, size).subarray(0, (size - space.dimension) * size);
+      await job.run(space.shrink(Math.max(2 * block, space.capacity >> 1)));
+    next = (await job.run(orthonormalize.inSteps(pairs.residuals, space.basis, size))).subarray(
+      0,
+      (size - space.dimension) * size,
+    );
     if (next.length === 0) return result;
   }
 }

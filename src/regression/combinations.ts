@@ -1,10 +1,13 @@
 // Dependent columns as combinations of the kept ones, among the fitted columns or among the caller's powers.
+
 import { timesRows } from '../basis/sparse-products.js';
 import { tabulate } from '../floats.js';
 import { missingFrom, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import { EPSILON_64 } from '../numbers.js';
+import { inTurn } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import type { Powers } from './coordinates.js';
 import type { System } from './system.js';
@@ -22,18 +25,21 @@ function sizesOf(weights: WideArray, column: number, deviation: Float64Array): F
   return weights.hi.map((weight, j) => (Math.abs(weight) * deviation[j]) / deviation[column]);
 }
 
-export function combinationsOf({ second, powers }: System, matrix: WideArray, factor: Factor): Combination[] {
+export function* combinationsOf({ second, powers }: System, matrix: WideArray, factor: Factor): Steps<Combination[]> {
   const { deviation } = factor.triangle;
-  const condition = conditionOf(factor.triangle);
-  return factor.dependent.map((column) => {
+  const condition = yield* conditionOf.inSteps(factor.triangle);
+  const combinations: Combination[] = [];
+  yield* inTurn(factor.dependent.length, 4 * factor.triangle.kept.length * deviation.length, (index) => {
+    const column = factor.dependent[index];
     const row = column * second.size;
     const weights = factor.solve(matrix, row);
     const missed = new Wide().load(matrix, row + column).addDot(weights, 0, matrix, row, deviation.length, -1);
     const share = Math.max(Math.sqrt(Math.abs(missed.hi)) / deviation[column], EPSILON_64);
     // Polynomials of one x depend on each other exactly.
     const doubt = powers?.single ? 0 : Math.min(4 * condition * share, RANK_THRESHOLD);
-    return { column, weights, sizes: sizesOf(weights, column, deviation), doubt };
+    combinations.push({ column, weights, sizes: sizesOf(weights, column, deviation), doubt });
   });
+  return combinations;
 }
 
 export interface Dependences {

@@ -1,9 +1,12 @@
 // What follows from columns that depend on others: which coefficients are not identified, and the shortest solution.
+
 import { timesRows } from '../basis/sparse-products.js';
 import { norm, normOfProducts } from '../linalg/dense.js';
 import { ARITHMETIC_NOISE, shortener } from '../linalg/shortest.js';
 import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
+import { inTurn } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { dotRowsWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
 import { amongPowers, combinationsOf } from './combinations.js';
 import { scaleByUnits } from './coordinates.js';
@@ -28,14 +31,14 @@ export interface Dependence {
 }
 
 /** Undefined if the solution on the kept columns is the shortest already. */
-export function dependenceOf(system: System, matrix: WideArray, factor: Factor): Dependence | undefined {
+export function* dependenceOf(system: System, matrix: WideArray, factor: Factor): Steps<Dependence | undefined> {
   const { powers } = system;
   const { features } = system.moments;
   const { kept } = factor.triangle;
   // A constant column's coefficient is 0, but a constant Chebyshev polynomial leaves a choice among the powers.
   if (powers ? kept.length === features : factor.dependent.length === 0) return undefined;
 
-  const fitted = combinationsOf(system, matrix, factor);
+  const fitted = yield* combinationsOf(system, matrix, factor);
   const exact = powers?.single;
   const { combinations, deviation, magnification } =
     powers && !exact
@@ -51,7 +54,8 @@ export function dependenceOf(system: System, matrix: WideArray, factor: Factor):
   let b = wideArray(kept.length * features);
   const value = new Wide();
   let [neglected, reliance] = [0, 0];
-  for (const [row, j] of kept.entries()) {
+  yield* inTurn(kept.length, 16 * combinations.length, (row) => {
+    const j = kept[row];
     b.hi[row * features + j] = 1;
     for (const { column, weights, sizes, doubt } of combinations) {
       const size = sizes[j];
@@ -63,10 +67,10 @@ export function dependenceOf(system: System, matrix: WideArray, factor: Factor):
       if (size > doubt) reliance = Math.max(reliance, Math.min(1, leverage) / size);
       else neglected = Math.max(neglected, leverage);
     }
-  }
+  });
   if (powers) b = scaleByUnits(powers, exact ? dotRowsWide(b, powers.inChebyshev.linear, features) : b, 1);
   const noise = combinations.reduce((most, { doubt }) => Math.max(most, doubt), 0);
-  const { shorten, cancellation, cleared, literally } = shortener(b, features, kept, noise);
+  const { shorten, cancellation, cleared, literally } = yield* shortener(b, features, kept, noise);
   const inFitted = (solve: typeof shorten) => (weights: WideArray) => {
     const w = solve(callerCoefficients(system, weights));
     return powers ? timesRows(powers.toSeries, scaleByUnits(powers, w, 1), features) : w;

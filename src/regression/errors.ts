@@ -6,6 +6,8 @@ import { floats } from '../floats.js';
 import { largestMagnitude } from '../linalg/dense.js';
 import type { Factor } from '../linalg/triangle.js';
 import { EPSILON_64, relative } from '../numbers.js';
+import { stepped } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { type WideArray, widen } from '../wide/wide.js';
 import { reported } from './coordinates.js';
 import type { Dependence } from './dependence.js';
@@ -142,12 +144,16 @@ export interface Circumstances {
   readonly forecast?: boolean;
 }
 
-export function errorsOf(solved: Solved, momentsNoise: Noise, { refined, forecast }: Circumstances = {}): Errors {
+export const errorsOf = /* @__PURE__ */ stepped(function* (
+  solved: Solved,
+  momentsNoise: Noise,
+  { refined, forecast }: Circumstances = {},
+): Steps<Errors> {
   const { system, factor, dependence, fits } = solved;
   const { anchor } = momentsNoise;
   const solving = forecast ? 0 : factor.rounding;
   const { products, values } = systemNoise(solved, momentsNoise, solving);
-  const sensitivity = sensitivityOf(factor.triangle, products, (change) => scaledCoefficients(solved, change));
+  const sensitivity = yield* sensitivityOf(factor.triangle, products, (change) => scaledCoefficients(solved, change));
   const valueFactor = coverFactor(solved, values, products);
   const inverse = sensitivity.inverse + 2 * valueFactor * Math.sqrt(sensitivity.inverse);
 
@@ -189,4 +195,4 @@ export function errorsOf(solved: Solved, momentsNoise: Noise, { refined, forecas
     magnification: largestMagnitude(sensitivity.toTargets),
     resolved: inverse < 0.1 && (dependence?.isResolvedBy(products) ?? true),
   };
-}
+});

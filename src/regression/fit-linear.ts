@@ -6,6 +6,7 @@ import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../
 import { checkMoments, type Moments } from '../moments/moments.js';
 import { type OpenRows, withRows } from '../moments/open.js';
 import { type Problem, requireAccuracy } from '../moments/problem.js';
+import { stepped } from '../stepped.js';
 import { type LinearModel, type MultiLinearModel, toModel } from './model.js';
 import { type Solution, solveLeastSquares } from './solution.js';
 
@@ -34,7 +35,7 @@ const signature: Signature<FitLinearOptions> = { caller: 'fitLinear', rules: lin
 export function leastSquaresProblem(options: SolveLinearOptions): Problem<Solution> {
   const { alpha = 0, intercept = true, tolerance = DEFAULT_TOLERANCE } = options;
   return {
-    solve: (moments, small) => solveLeastSquares(moments, { alpha, intercept, tolerance }, small),
+    solve: stepped((moments, small) => solveLeastSquares.inSteps(moments, { alpha, intercept, tolerance }, small)),
     rowsToRepayPilot: 0,
     // The residual sum of squares of a fit with 10% noise cancels two digits.
     magnification: 200,

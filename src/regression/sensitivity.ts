@@ -1,9 +1,12 @@
 // How far errors in the normal equations move their solution, found by solving for a few random errors.
 // That costs O(M²), and unlike a bound from the condition number it follows each coefficient to the caller's basis.
+
 import { floats } from '../floats.js';
 import { dot } from '../linalg/dense.js';
 import { fromScaled, solveTransposed, solveUpper, type Triangle, toScaled } from '../linalg/triangle.js';
 import { randomSource } from '../numbers.js';
+import { inTurn } from '../stepped.js';
+import type { Steps } from '../steps.js';
 
 /** With no more columns than this, unit vectors give the exact answer instead. */
 const PROBES = 8;
@@ -21,11 +24,11 @@ export interface Sensitivity {
 }
 
 /** `report` turns a change in the solution into the caller's scaled coefficients, and may overwrite it. */
-export function sensitivityOf(
+export function* sensitivityOf(
   triangle: Triangle,
   products: Float64Array,
   report: (change: Float64Array) => Float64Array,
-): Sensitivity {
+): Steps<Sensitivity> {
   const rank = triangle.kept.length;
   const features = triangle.deviation.length;
   const size = toScaled(triangle, products);
@@ -41,7 +44,7 @@ export function sensitivityOf(
 
   const random = randomSource(rank);
   let [fitted, inverse] = [0, 0];
-  for (let index = 0; index < Math.min(rank, PROBES); index++) {
+  yield* inTurn(Math.min(rank, PROBES), rank * rank, (index) => {
     for (let i = 0; i < rank; i++) {
       probe[i] = rank > PROBES ? random() / Math.sqrt(PROBES) : Number(i === index);
       response[i] = probe[i] * size[i];
@@ -51,7 +54,7 @@ export function sensitivityOf(
     addSquares(toProducts, solveUpper(triangle, response));
     for (let i = 0; i < rank; i++) inverse += (response[i] * size[i]) ** 2;
     addSquares(toTargets, solveUpper(triangle, probe));
-  }
+  });
   for (let j = 0; j < features; j++) {
     toProducts[j] = Math.sqrt(toProducts[j]);
     toTargets[j] = Math.sqrt(toTargets[j]);

@@ -1,4 +1,5 @@
 // Least squares from Moments: factor the normal equations, solve for each target, and estimate the error.
+
 import type { Noise } from '../backend/backend.js';
 import type { Precision } from '../backend/diagnostics.js';
 import { cholesky } from '../linalg/cholesky.js';
@@ -8,10 +9,12 @@ import { type Order, RANK_THRESHOLD, wideCholesky } from '../linalg/wide-cholesk
 import type { Moments } from '../moments/moments.js';
 import type { Attempt, Guess } from '../moments/problem.js';
 import { relative } from '../numbers.js';
+import { inTurn, stepped } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray } from '../wide/wide.js';
 import { reported } from './coordinates.js';
 import { type Dependence, dependenceOf } from './dependence.js';
-import { type Errors, errorsOf, type Solved, type TargetFit } from './errors.js';
+import { type Circumstances, type Errors, errorsOf, type Solved, type TargetFit } from './errors.js';
 import { refineFits } from './refine.js';
 import { type Objective, penalizedMatrix, penaltyOf, quadraticForm, type System, systemOf } from './system.js';
 
@@ -86,32 +89,37 @@ function withDoubt(
 }
 
 /** Taken in order, the kept Chebyshev polynomials span the kept powers. One polynomial loses its highest degrees first. */
-function factorWide({ powers, second, moments }: System, matrix: WideArray, maxRank: number): Factor {
-  const factorIn = (order: Order, rank = maxRank) => wideCholesky(matrix, second.size, moments.features, rank, order);
-  if (!powers) return factorIn('pivot');
+function* factorWide({ powers, second, moments }: System, matrix: WideArray, maxRank: number): Steps<Factor> {
+  const factorIn = (order: Order, rank = maxRank) =>
+    wideCholesky.inSteps(matrix, second.size, moments.features, rank, order);
+  if (!powers) return yield* factorIn('pivot');
   const single = moments.basis.kind === 'polynomial' && moments.inputs === 1;
-  let factor = factorIn(single ? 'stop' : 'skip');
+  let factor = yield* factorIn(single ? 'stop' : 'skip');
   // Without pivoting, the pivots can hide how small the smallest direction is.
-  if (!single) return conditionOf(factor.triangle) > COEFFICIENT_CONDITION ? factorIn('pivot') : factor;
-  while (conditionOf(factor.triangle) > 1 / RANK_THRESHOLD) factor = factorIn('stop', factor.triangle.kept.length - 1);
+  if (!single)
+    return (yield* conditionOf.inSteps(factor.triangle)) > COEFFICIENT_CONDITION ? yield* factorIn('pivot') : factor;
+  while ((yield* conditionOf.inSteps(factor.triangle)) > 1 / RANK_THRESHOLD)
+    factor = yield* factorIn('stop', factor.triangle.kept.length - 1);
   return factor;
 }
 
-function solveSystem(system: System, tolerance: number, wide: boolean): Solved | undefined {
+function* solveSystem(system: System, tolerance: number, wide: boolean): Steps<Solved | undefined> {
   const { moments, second, alpha, intercept } = system;
   const { features, targets, count } = moments;
   const matrix = penalizedMatrix(system);
+  yield;
   const maxRank = alpha > 0 ? features : count - Number(intercept);
-  const factor = wide ? factorWide(system, matrix, maxRank) : cholesky(matrix.hi, second.size, features);
+  const factor = yield* wide ? factorWide(system, matrix, maxRank) : cholesky.inSteps(matrix.hi, second.size, features);
   if (!factor || factor.triangle.kept.length > maxRank) return undefined;
   // A penalty on powers can swamp the data by more than wide numbers resolve. Dropping a column would be wrong.
   if (system.powers && alpha > 0 && factor.dependent.length > 0) return undefined;
 
   const fits: TargetFit[] = [];
-  for (let column = features; column < features + targets; column++) fits.push(fitTarget(system, factor, column));
-  const dependence = dependenceOf(system, matrix, factor);
+  yield* inTurn(targets, features * features, (target) => fits.push(fitTarget(system, factor, features + target)));
+  const dependence = yield* dependenceOf(system, matrix, factor);
   if (!dependence) return { system, factor, shortened: false, fits };
-  const shortest = fits.map((fit) => shortenFit(system, dependence, fit));
+  const shortest: TargetFit[] = [];
+  yield* inTurn(targets, features * features, (target) => shortest.push(shortenFit(system, dependence, fits[target])));
   const shortened = shortest.every((fit) => fit.drift <= (tolerance / 2) * system.deviation[fit.column]);
   if (!shortened) return { system, factor, dependence, shortened, fits };
   return { system, factor, dependence: withDoubt(system, dependence, shortest), shortened, fits: shortest };
@@ -133,11 +141,11 @@ function hidesVariation({ moments, powers, intercept, alpha, deviation }: System
   return deviation.some((size, j) => j < features && size === 0 && hides(j));
 }
 
-function judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): Solution {
+function* judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): Steps<Solution> {
   const { system, factor, dependence, shortened } = solved;
   const { moments } = system;
-  const condition = conditionOf(factor.triangle);
-  const own = errorsOf(solved, moments.noise, { refined });
+  const condition = yield* conditionOf.inSteps(factor.triangle);
+  const own = yield* errorsOf.inSteps(solved, moments.noise, { refined });
   // Powers of x, or the shortest solution, can be far worse conditioned than the columns that were fitted.
   const magnification = Math.max(
     system.powers ? own.magnification : 0,
@@ -149,6 +157,10 @@ function judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): So
   const coversCoefficients = condition <= COEFFICIENT_CONDITION && !hopeless && determined && !hidesVariation(system);
   const total = (errors: Errors) =>
     own.resolved ? Math.max(errors.fit, coversCoefficients ? errors.coefficients : 0) : Number.POSITIVE_INFINITY;
+  const errorUnder = (circumstances: Circumstances) =>
+    stepped(function* (noise: Noise) {
+      return total(yield* errorsOf.inSteps(solved, noise, circumstances));
+    });
 
   // The bound for float64 allows for sums of equal terms. An aim, unlike a promise, can go by the usual case.
   const caution = moments.precision === 'f64' ? 12 : 1;
@@ -162,26 +174,33 @@ function judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): So
     coversCoefficients,
     error: total(own),
     wantsMore: blurred || (small && Math.max(own.eachCoefficient, own.fit / 1e3) / caution > SMALL_JOB_ERROR),
-    errorUnder: (noise: Noise) => total(errorsOf(solved, noise, { forecast: true })),
+    errorUnder: errorUnder({ forecast: true }),
     guess: () => guessOf(solved),
   };
   if (refined || dependence || moments.basis.kind !== 'identity' || BEYOND_FLOAT64.includes(moments.precision))
     return solution;
-  solution.refinedErrorUnder = (noise) => total(errorsOf(solved, noise, { refined: true }));
+  solution.refinedErrorUnder = errorUnder({ refined: true });
   solution.refine = async (design, job) =>
-    judge({ ...solved, fits: await refineFits(solved, design, job) }, goal, false, true);
+    job.run(judge({ ...solved, fits: await refineFits(solved, design, job) }, goal, false, true));
   return solution;
 }
 
-export function solveLeastSquares(moments: Moments, goal: Goal, small = false): Solution {
-  const system = systemOf(moments, goal);
-  const attempt = (wide: boolean): Solution => {
-    const solved = solveSystem(system, goal.tolerance, wide);
-    if (solved) return judge(solved, goal, small, false);
-    const error = Number.POSITIVE_INFINITY;
-    return { moments, condition: error, coversCoefficients: false, error, errorUnder: () => error };
-  };
-  if (!BEYOND_FLOAT64.includes(moments.precision)) return attempt(false);
-  const plain = moments.features > WIDE_SOLVE_COLUMNS && !small ? attempt(false) : undefined;
-  return plain && plain.error <= goal.tolerance ? plain : attempt(true);
+function* attempt(system: System, goal: Goal, small: boolean, wide: boolean): Steps<Solution> {
+  const solved = yield* solveSystem(system, goal.tolerance, wide);
+  if (solved) return yield* judge(solved, goal, small, false);
+  const error = Number.POSITIVE_INFINITY;
+  return { moments: system.moments, condition: error, coversCoefficients: false, error, errorUnder: () => error };
 }
+
+export const solveLeastSquares = /* @__PURE__ */ stepped(function* (
+  moments: Moments,
+  goal: Goal,
+  small: boolean = false,
+): Steps<Solution> {
+  const system = systemOf(moments, goal);
+  yield;
+  const wide = BEYOND_FLOAT64.includes(moments.precision);
+  const plainFirst = wide && moments.features > WIDE_SOLVE_COLUMNS && !small;
+  const plain = plainFirst ? yield* attempt(system, goal, small, false) : undefined;
+  return plain && plain.error <= goal.tolerance ? plain : yield* attempt(system, goal, small, wide);
+});

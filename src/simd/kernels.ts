@@ -12,7 +12,7 @@ type KernelName =
   | `${'cross' | 'panels'}${'F32' | 'F64' | 'I16'}`
   | `multiplyAdd${'F32' | 'F64'}`
   | `${'fold' | 'multiply' | 'slice'}Wide`
-  | `apply${'Reflectors' | 'Rotations'}`
+  | `apply${'Reflector' | 'Rotations'}`
   | 'allFinite'
   | 'binSums'
   | 'chebyshevSums'

@@ -1,6 +1,7 @@
 import { GramianError } from '../errors.js';
 import { floats } from '../floats.js';
 import { roundUp } from '../numbers.js';
+import type { Steps } from '../steps.js';
 import { instantiateKernels } from './kernels.js';
 
 const PAGE_BYTES = 65536;
@@ -97,6 +98,15 @@ export async function withWorkspaceAsync<T>(work: (space: Workspace) => Promise<
   const space = Workspace.borrow();
   try {
     return await work(space);
+  } finally {
+    space.release();
+  }
+}
+
+export function* withWorkspaceSteps<T>(work: (space: Workspace) => Steps<T>): Steps<T> {
+  const space = Workspace.borrow();
+  try {
+    return yield* work(space);
   } finally {
     space.release();
   }

@@ -1,8 +1,10 @@
 // Exact sums for x that holds bytes, or bytes divided by 255, whatever type it comes in.
+
 import { Stager } from '../../input/stager.js';
 import { sampleOf } from '../../input/subset.js';
 import { clamp, EPSILON_64 } from '../../numbers.js';
 import { withWorkspace } from '../../simd/workspace.js';
+import { inTurn } from '../../stepped.js';
 import { Wide } from '../../wide/wide.js';
 import type { Design } from '../design.js';
 import type { Method } from './method.js';
@@ -35,16 +37,16 @@ export function byteShift(shift: Float64Array, divisor: number): Float64Array {
 export function byteMethod({ width, features }: Design, divisor: number): Method {
   return {
     task: { kind: 'i8', divisor },
-    finish({ sums, peak }) {
+    *finish({ sums, peak }) {
       const value = new Wide();
       const unit = (j: number) => (j < features ? divisor : 1);
-      for (let i = 0; i < width && divisor > 1; i++) {
+      yield* inTurn(divisor > 1 ? width : 0, 4 * width, (i) => {
         for (let j = 0; j <= i; j++)
           value
             .load(sums, i * width + j)
             .divide(unit(i) * unit(j))
             .store(sums, i * width + j);
-      }
+      });
       // x and its shift are the quotients, rounded, and those are at most 1.
       const rounding = divisor > 1 ? 2 * EPSILON_64 * Math.sqrt(sums.hi[width * width - 1]) : 0;
       return { values: peak.map((size, j) => (size && j < features ? rounding : 0)) };

@@ -1,8 +1,10 @@
 // ZᵀZ on the CPU: each rung's task, and the way from its tally to sums and their error bounds.
+
 import { tabulate } from '../../floats.js';
 import type { Job } from '../../job/job.js';
 import { addScaled } from '../../linalg/dense.js';
 import { EPSILON_32, randomSource } from '../../numbers.js';
+import { inTurn } from '../../stepped.js';
 import type { GramSums, Rung } from '../backend.js';
 import { type Design, evaluationError, unitScale } from '../design.js';
 import { blockProductNoise, randomGain, typicalRounding } from '../rounding.js';
@@ -19,26 +21,26 @@ function float32Method({ width, spread }: Design): Method {
   const scale = spread.map((size) => randomGain(random) * unitScale(size));
   return {
     task: { kind: 'f32', scale },
-    finish(tally) {
+    *finish(tally) {
       const { hi, lo } = tally.sums;
       const products = blockSizes(tally).map((size, j) => {
         const inRange = tally.peak[j] === 0 || Math.abs(Math.log2(hi[j * width + j])) < 80;
         return inRange ? blockProductNoise(size, EPSILON_32) / scale[j] : Number.POSITIVE_INFINITY;
       });
-      for (let i = 0; i < width; i++) {
+      yield* inTurn(width, width, (i) => {
         for (let j = 0; j <= i; j++) hi[i * width + j] /= scale[i] * scale[j];
-      }
+      });
       lo.fill(0);
       return { products };
     },
   };
 }
 
-function methodFor(design: Design, { precision, slices = 1, rough, divisor = 1 }: Rung): Method {
+function methodFor(design: Design, { precision, slices = 1, divisor = 1 }: Rung): Method {
   if (precision === 'f32') return float32Method(design);
   if (precision === 'i8') return byteMethod(design, divisor);
   if (precision === 'extended') return { task: { kind: 'extended', slices } };
-  return rough ? preconditionedMethod(design, rough) : { task: { kind: 'f64' } };
+  return { task: { kind: 'f64' } };
 }
 
 export async function cpuGram(given: Design, rung: Rung, job: Job): Promise<GramSums> {
@@ -48,9 +50,9 @@ export async function cpuGram(given: Design, rung: Rung, job: Job): Promise<Gram
   if (binned) return binned;
   const design = rung.precision === 'i8' ? { ...given, shift: byteShift(given.shift, rung.divisor ?? 1) } : given;
   const { width } = design;
-  const method = methodFor(design, rung);
+  const method = rung.rough ? await job.run(preconditionedMethod(design, rung.rough)) : methodFor(design, rung);
   const tally = await tallyRows(design, method.task, job);
-  const measured = method.finish?.(tally);
+  const measured = method.finish && (await job.run(method.finish(tally)));
   const { count, sums, peak } = tally;
   const energy = tabulate(width, (j) => sums.hi[j * width + j]);
   const rootRounding = Math.sqrt(typicalRounding(rung, count));

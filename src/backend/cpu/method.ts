@@ -1,3 +1,4 @@
+import type { Steps } from '../../steps.js';
 import type { Noise } from '../backend.js';
 import type { Tally, Task } from './task.js';
 
@@ -5,7 +6,7 @@ import type { Tally, Task } from './task.js';
 export interface Method {
   readonly task: Task;
   /** Turns the tally's sums into ZᵀZ, in place, and returns the noise that the rung measured. */
-  finish?(tally: Tally): Partial<Noise>;
+  finish?(tally: Tally): Steps<Partial<Noise>>;
 }
 
 /**

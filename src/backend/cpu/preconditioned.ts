@@ -1,11 +1,14 @@
 // Shifted CholeskyQR2. With L from a rough ZᵀZ, the columns of Z′ = ZL⁻ᵀ are nearly orthogonal, so float64 loses nothing
 // in their Gram matrix, and ZᵀZ = L(Z′ᵀZ′)Lᵀ is restored in double-double. Like QR's, the error is that of slightly
 // wrong values. It is measured afterwards, so a poor L gives a large bound and never a wrong one.
+
 import { floats, tabulate } from '../../floats.js';
 import { cholesky, deviationsOf } from '../../linalg/cholesky.js';
 import { addScaled, dot, normOfProducts, rowOf } from '../../linalg/dense.js';
 import { fromScaled, largestEigenvalue, solveTransposed, solveUpper, toScaled } from '../../linalg/triangle.js';
 import { EPSILON_64 } from '../../numbers.js';
+import { inTurn } from '../../stepped.js';
+import type { Steps } from '../../steps.js';
 import { Wide, type WideArray, wideArray, widen } from '../../wide/wide.js';
 import { type Design, unitScale } from '../design.js';
 import {
@@ -18,19 +21,19 @@ import {
 import { blockSizes, type Method } from './method.js';
 
 /** The Cholesky factor of a matrix with a slightly raised diagonal. Only its lower triangle is read. */
-function shiftedFactor(gram: Float64Array, width: number) {
+function* shiftedFactor(gram: Float64Array, width: number) {
   const raised = new Float64Array(width * width);
   for (let i = 0; i < width; i++) {
     for (let j = 0; j <= i; j++) raised[j * width + i] = gram[i * width + j];
     raised[i * width + i] *= 1 + diagonalShift(width);
   }
-  return cholesky(raised, width, width)?.triangle;
+  return (yield* cholesky.inSteps(raised, width, width))?.triangle;
 }
 
 /** L, with a unit diagonal. A column of zeros takes no part in it, and so stays exactly zero. */
-function preconditioner(rough: Float64Array, width: number): Float64Array {
+function* preconditioner(rough: Float64Array, width: number): Steps<Float64Array> {
   const lower = new Float64Array(width * width);
-  const { kept = [], deviation = lower, upper = lower } = shiftedFactor(rough, width) ?? {};
+  const { kept = [], deviation = lower, upper = lower } = (yield* shiftedFactor(rough, width)) ?? {};
   for (let j = 0; j < width; j++) lower[j * width + j] = 1;
   kept.forEach((j, column) => {
     for (let k = 0, row = 0; k < column; k++, row += kept.length)
@@ -40,14 +43,15 @@ function preconditioner(rough: Float64Array, width: number): Float64Array {
 }
 
 /** Overwrites the lower triangle of G with that of LGLᵀ. */
-function restore(sums: WideArray, lower: WideArray, width: number): void {
+function* restore(sums: WideArray, lower: WideArray, width: number): Steps<void> {
   const value = new Wide();
   for (let i = 0; i < width; i++) {
     for (let j = 0; j < i; j++) value.load(sums, i * width + j).store(sums, j * width + i);
   }
   const row = wideArray(width);
   // Row i needs only the first i + 1 rows and columns of G, so later rows can be overwritten.
-  for (let i = width - 1; i >= 0; i--) {
+  yield* inTurn(width, 4 * width * width, (done) => {
+    const i = width - 1 - done;
     for (let k = 0; k <= i; k++)
       value
         .set(0)
@@ -58,15 +62,15 @@ function restore(sums: WideArray, lower: WideArray, width: number): void {
         .set(0)
         .addDot(row, 0, lower, j * width, j + 1)
         .store(sums, i * width + j);
-  }
+  });
 }
 
 /** The least η for which ‖(Lᵀa)∘products‖² ≤ η·aᵀGa for all a, where G has its diagonal raised. */
-function relativeRounding(gram: Float64Array, lower: Float64Array, products: Float64Array): number {
+function* relativeRounding(gram: Float64Array, lower: Float64Array, products: Float64Array): Steps<number> {
   const width = products.length;
-  const triangle = shiftedFactor(gram, width);
+  const triangle = yield* shiftedFactor(gram, width);
   if (!triangle) return Number.POSITIVE_INFINITY;
-  return largestEigenvalue(triangle.kept.length, (v) => {
+  return yield* largestEigenvalue.inSteps(triangle.kept.length, (v) => {
     const a = fromScaled(triangle, solveUpper(triangle, v), floats(width));
     const mixed = floats(width);
     for (let j = 0; j < width; j++) addScaled(mixed, rowOf(lower, j, width), a[j]);
@@ -77,17 +81,17 @@ function relativeRounding(gram: Float64Array, lower: Float64Array, products: Flo
 }
 
 /** `rough` is any multiple of a guess at ZᵀZ. */
-export function preconditionedMethod(design: Design, rough: Float64Array): Method {
+export function* preconditionedMethod(design: Design, rough: Float64Array): Steps<Method> {
   const { width } = design;
-  const lower = preconditioner(rough, width);
+  const lower = yield* preconditioner(rough, width);
   const scale = design.spread.map(unitScale);
   return {
     task: { kind: 'preconditioned', lower, scale },
-    finish(tally) {
+    *finish(tally) {
       const { sums } = tally;
       const sizes = blockSizes(tally, scale);
-      restore(sums, widen(lower), width);
-      const summing = relativeRounding(
+      yield* restore(sums, widen(lower), width);
+      const summing = yield* relativeRounding(
         sums.hi,
         lower,
         sizes.map((size) => blockProductNoise(size, EPSILON_64)),

@@ -1,11 +1,14 @@
 // Automatic precision for rows that pass only once. The first chunk picks a rung with a wide margin, and the
 // total so far is solved now and then to pick again. A stream that reopens is read again if that was not enough.
+
 import type { Rung } from '../../backend/backend.js';
 import { cpu } from '../../backend/cpu/cpu.js';
 import type { Design } from '../../backend/design.js';
 import { type Route, shortfall } from '../../backend/route.js';
 import { GramianError } from '../../errors.js';
 import { detached } from '../../floats.js';
+import { stepsOf } from '../../stepped.js';
+import type { Steps } from '../../steps.js';
 import { onCommonLevels } from '../change-levels.js';
 import { forecastNoise } from '../forecast.js';
 import { type Gathered, gather } from '../gather.js';
@@ -47,14 +50,14 @@ export class StreamLadder<Solution extends Attempt> {
 
   async climb(designs: StreamDesigns, first: StreamedDesign): Promise<Solution> {
     const { call, route } = this;
-    let solution = this.solve(await this.pass(designs, first));
+    let solution = await this.solve(await this.pass(designs, first));
     while (!(solution.error <= call.job.tolerance) && typeof call.source === 'function' && this.used[0] < TOP) {
       this.floor = this.used[0] + 1;
-      this.moveTo(this.levelFor(solution, first.design), solution);
+      this.moveTo(await call.job.run(this.levelFor(solution, first.design)), solution);
       this.floor = this.level;
       const again = new StreamDesigns(call);
       try {
-        solution = this.solve(await this.pass(again, await again.next()));
+        solution = await this.solve(await this.pass(again, await again.next()));
       } finally {
         again.reader.close();
       }
@@ -66,9 +69,9 @@ export class StreamLadder<Solution extends Attempt> {
     return Object.assign(solution, { advice });
   }
 
-  private solve({ moments, parts }: Gathered): Solution {
+  private async solve({ moments, parts }: Gathered): Promise<Solution> {
     try {
-      return this.problem.solve(moments, false, parts);
+      return await this.call.job.run(stepsOf(this.problem.solve, moments, false, parts));
     } catch (error) {
       // The rows are gone, so their Moments must not go with the failure.
       throw error instanceof GramianError ? Object.assign(error, { moments: detached(moments) }) : error;
@@ -94,7 +97,7 @@ export class StreamLadder<Solution extends Attempt> {
       });
       if (count < review) continue;
       review *= REVIEW_GROWTH;
-      this.review(total(), chunk.design);
+      await this.call.job.run(this.review(total(), chunk.design));
     }
     this.route.passes++;
     const { rows } = designs.reader;
@@ -113,7 +116,7 @@ export class StreamLadder<Solution extends Attempt> {
     for (;;) {
       const gathered = await this.gather(chunk);
       const { level } = this;
-      this.review(gathered.moments, chunk.design, level + 1);
+      await this.call.job.run(this.review(gathered.moments, chunk.design, level + 1));
       if (this.level > level) continue;
       this.level = level;
       return gathered;
@@ -136,10 +139,10 @@ export class StreamLadder<Solution extends Attempt> {
     return on(cpu);
   }
 
-  private review(moments: Moments, design: Design, ifUnsolved = this.level + 1): void {
+  private *review(moments: Moments, design: Design, ifUnsolved = this.level + 1): Steps<void> {
     let attempt: Attempt;
     try {
-      attempt = this.problem.solve(moments, false);
+      attempt = yield* stepsOf(this.problem.solve, moments, false);
     } catch (error) {
       // What is wrong with some of the rows need not be wrong with all of them.
       if (error instanceof GramianError) return;
@@ -147,18 +150,21 @@ export class StreamLadder<Solution extends Attempt> {
     }
     // A stream that reopens can afford to find out whether the GPU is enough.
     const top = this.route.onGpu && typeof this.call.source === 'function' ? FIRST_ON_CPU - 1 : TOP;
-    const level = Number.isFinite(attempt.error) ? this.levelFor(attempt, design) : ifUnsolved;
+    const level = Number.isFinite(attempt.error) ? yield* this.levelFor(attempt, design) : ifUnsolved;
     this.moveTo(Math.min(level, top), attempt);
   }
 
   /** The lowest rung that promises the tolerance with a margin, or the next one if the attempt cannot tell. */
-  private levelFor(attempt: Attempt, design: Design): number {
+  private *levelFor(attempt: Attempt, design: Design): Steps<number> {
     const lowest = Math.max(this.floor, this.route.onGpu ? 0 : FIRST_ON_CPU);
     if (!Number.isFinite(attempt.error)) return lowest;
     const { moments } = attempt;
     const sameColumns = moments.features === design.features;
     for (let level = lowest; sameColumns && level < TOP; level++) {
-      const error = attempt.errorUnder(forecastNoise(moments, design, RUNGS[level], level < FIRST_ON_CPU));
+      const error = yield* stepsOf(
+        attempt.errorUnder,
+        forecastNoise(moments, design, RUNGS[level], level < FIRST_ON_CPU),
+      );
       // No rung removes the solver's own last digits, so the margin gives way at the smallest tolerances.
       if (error <= Math.max(this.call.job.tolerance / MARGIN, 1e-14)) return level;
     }

@@ -28,26 +28,24 @@ export function orthogonalize(rows: usize, rowBytes: usize, count: i32, vector: 
   return sqrt(dot(vector, vector, size));
 }
 
-const PANEL = 32;
-
-/** Overwrites A with R, where A = RᵀR. Returns false if a pivot is not positive. */
-export function cholesky(a: usize, rowBytes: usize, size: i32): bool {
+/**
+ * One panel of A = RᵀR: overwrites the first `rows` rows of A with those of R, and takes their products from the rest.
+ * Returns false if a pivot is not positive.
+ */
+export function cholesky(a: usize, rowBytes: usize, size: i32, rows: i32): bool {
   const diagonal = rowBytes + 8;
-  for (let start = 0; start < size; start += PANEL) {
-    const end = min(start + PANEL, size);
-    for (let k = start; k < end; k++) {
-      const row = a + <usize>k * diagonal;
-      if (!(load<f64>(row) > 0)) return false;
-      scale(row, 1 / sqrt(load<f64>(row)), size - k);
-      for (let i = k + 1; i < end; i++) {
-        const entry = row + <usize>(i - k) * 8;
-        addScaled(a + <usize>i * diagonal, entry, -load<f64>(entry), size - i);
-      }
+  for (let k = 0; k < rows; k++) {
+    const row = a + <usize>k * diagonal;
+    if (!(load<f64>(row) > 0)) return false;
+    scale(row, 1 / sqrt(load<f64>(row)), size - k);
+    for (let i = k + 1; i < rows; i++) {
+      const entry = row + <usize>(i - k) * 8;
+      addScaled(a + <usize>i * diagonal, entry, -load<f64>(entry), size - i);
     }
-    for (let i = end; i < size; i += 4) {
-      const panel = a + <usize>start * rowBytes + <usize>i * 8;
-      multiplyAddF64(panel, 8, rowBytes, panel, rowBytes, a + <usize>i * diagonal, rowBytes, 4, size - i, PANEL, -1);
-    }
+  }
+  for (let i = rows; i < size; i += 4) {
+    const panel = a + <usize>i * 8;
+    multiplyAddF64(panel, 8, rowBytes, panel, rowBytes, a + <usize>i * diagonal, rowBytes, 4, size - i, rows, -1);
   }
   return true;
 }
@@ -67,39 +65,34 @@ function reflect(x: usize, count: i32): f64 {
 }
 
 /**
- * Householder reduction to tridiagonal form. Row k keeps its diagonal entry, and its reflector after that.
+ * Step k of the Householder reduction to tridiagonal form. Row k keeps its diagonal entry, and its reflector after that.
  * One sweep applies a step's update A −= vwᵀ + wvᵀ and forms the next step's product, which halves the memory traffic.
- * `scratch` holds three zeroed rows.
+ * `scratch` holds three rows, which start as zeros and carry w from one step to the next.
  */
-export function tridiagonalize(a: usize, rowBytes: usize, size: i32, offDiagonal: usize, scratch: usize): void {
-  let v = scratch, w = scratch + rowBytes, product = scratch + 2 * rowBytes;
-  for (let k = 0; k < size; k++) {
-    const next = a + <usize>k * rowBytes, column = <usize>k * 8, count = size - k - 1;
-    addScaled(next + column, w + column, -load<f64>(v + column), count + 1);
-    addScaled(next + column, v + column, -load<f64>(w + column), count + 1);
-    if (count === 0) break;
-    store<f64>(offDiagonal + column, reflect(next + column + 8, count));
-    memory.fill(product, 0, rowBytes);
-    for (let i = k + 1; i < size; i++) {
-      const row = a + <usize>i * rowBytes, first = <usize>i * 8;
-      const vi = v128.load64_splat(v + first), wi = v128.load64_splat(w + first), nexti = v128.load64_splat(next + first);
-      const before = load<f64>(product + first);
-      let sum = f64x2.splat(0);
-      for (let at = first; at < <usize>size * 8; at += 16) {
-        const update = f64x2.add(f64x2.mul(vi, v128.load(w + at)), f64x2.mul(wi, v128.load(v + at)));
-        const entries = f64x2.sub(v128.load(row + at), update);
-        v128.store(row + at, entries);
-        sum = f64x2.add(sum, f64x2.mul(entries, v128.load(next + at)));
-        v128.store(product + at, f64x2.add(v128.load(product + at), f64x2.mul(entries, nexti)));
-      }
-      store<f64>(product + first, before + laneSum(sum));
+export function tridiagonalize(a: usize, rowBytes: usize, size: i32, offDiagonal: usize, scratch: usize, k: i32): void {
+  const v = k ? a + <usize>(k - 1) * rowBytes : scratch;
+  const w = scratch + <usize>(1 + (k & 1)) * rowBytes, product = scratch + <usize>(2 - (k & 1)) * rowBytes;
+  const next = a + <usize>k * rowBytes, column = <usize>k * 8, count = size - k - 1;
+  addScaled(next + column, w + column, -load<f64>(v + column), count + 1);
+  addScaled(next + column, v + column, -load<f64>(w + column), count + 1);
+  if (count === 0) return;
+  store<f64>(offDiagonal + column, reflect(next + column + 8, count));
+  memory.fill(product, 0, rowBytes);
+  for (let i = k + 1; i < size; i++) {
+    const row = a + <usize>i * rowBytes, first = <usize>i * 8;
+    const vi = v128.load64_splat(v + first), wi = v128.load64_splat(w + first), nexti = v128.load64_splat(next + first);
+    const before = load<f64>(product + first);
+    let sum = f64x2.splat(0);
+    for (let at = first; at < <usize>size * 8; at += 16) {
+      const update = f64x2.add(f64x2.mul(vi, v128.load(w + at)), f64x2.mul(wi, v128.load(v + at)));
+      const entries = f64x2.sub(v128.load(row + at), update);
+      v128.store(row + at, entries);
+      sum = f64x2.add(sum, f64x2.mul(entries, v128.load(next + at)));
+      v128.store(product + at, f64x2.add(v128.load(product + at), f64x2.mul(entries, nexti)));
     }
-    addScaled(product + column + 8, next + column + 8, -dot(product + column + 8, next + column + 8, count) / 2, count);
-    const spare = w;
-    v = next;
-    w = product;
-    product = spare;
+    store<f64>(product + first, before + laneSum(sum));
   }
+  addScaled(product + column + 8, next + column + 8, -dot(product + column + 8, next + column + 8, count) / 2, count);
 }
 
 /** Undoes one QL sweep on the rows of `vectors`. Its `count` (cosine, sine) pairs ran from row `last` upwards. */
@@ -114,13 +107,10 @@ export function applyRotations(rotations: usize, count: i32, last: i32, vectors:
   }
 }
 
-/** Maps the columns of `vectors` from the tridiagonal basis back to the original one. `scratch` holds one row. */
-export function applyReflectors(a: usize, aRow: usize, size: i32, vectors: usize, rowBytes: usize, scratch: usize): void {
+/** Applies the reflector at `v`, whose entries start at `first`, to the columns of `vectors`. `scratch` holds one row. */
+export function applyReflector(v: usize, first: i32, size: i32, vectors: usize, rowBytes: usize, scratch: usize): void {
   const cols = <i32>(rowBytes / 8);
-  for (let k = size - 2; k >= 0; k--) {
-    const v = a + <usize>k * aRow;
-    memory.fill(scratch, 0, rowBytes);
-    for (let i = k + 1; i < size; i++) addScaled(scratch, vectors + <usize>i * rowBytes, load<f64>(v + <usize>i * 8), cols);
-    for (let i = k + 1; i < size; i++) addScaled(vectors + <usize>i * rowBytes, scratch, -load<f64>(v + <usize>i * 8), cols);
-  }
+  memory.fill(scratch, 0, rowBytes);
+  for (let i = first; i < size; i++) addScaled(scratch, vectors + <usize>i * rowBytes, load<f64>(v + <usize>i * 8), cols);
+  for (let i = first; i < size; i++) addScaled(vectors + <usize>i * rowBytes, scratch, -load<f64>(v + <usize>i * 8), cols);
 }

@@ -2,7 +2,7 @@
 export * from './basis';
 export { chebyshevSums } from './chebyshev-sums';
 export { crossF32, crossF64, crossI16 } from './cross';
-export { applyReflectors, applyRotations, cholesky, orthogonalize, tridiagonalize } from './factor';
+export { applyReflector, applyRotations, cholesky, orthogonalize, tridiagonalize } from './factor';
 export { multiplyAddF32, multiplyAddF64 } from './matmul';
 export { dotQuads, packF32, packF64, packFixed, packFixed48, packFixed64, seedDither } from './pack';
 export { panelsF32, panelsF64, panelsI16, substitute } from './panels';
