@@ -22,14 +22,16 @@ export function drawFit(chart: Chart, { cloud, axis, curve, bands }: CurveFit, l
     values.map((y) => Math.min(Math.max(y, cloud.y[0] - span), cloud.y[1] + span));
   const line = (y: Float64Array, style: Plot.LineOptions) =>
     Plot.line(x, { x, y: inReach(y), stroke: COLOURS.fit, clip: true, ...style });
-  const area = ({ lower, upper }: Record<'lower' | 'upper', Float64Array>, fillOpacity: number) =>
-    Plot.areaY(x, { x, y1: inReach(lower), y2: inReach(upper), fill: COLOURS.fit, fillOpacity, clip: true });
-  const edge = { strokeWidth: 1.25, strokeDasharray: '5 4' };
+  const end = (half: Float64Array, sign: number) => curve.y.map((y, i) => y + sign * half[i]);
+  const area = (half: Float64Array) => {
+    const [y1, y2] = [-1, 1].map((sign) => inReach(end(half, sign)));
+    return Plot.areaY(x, { x, y1, y2, fill: COLOURS.fit, fillOpacity: 0.18, clip: true });
+  };
+  const edges = (half: Float64Array) =>
+    [-1, 1].map((sign) => line(end(half, sign), { strokeWidth: 1.25, strokeDasharray: '5 4' }));
 
   const marks = [
-    typeof bands === 'string'
-      ? []
-      : [area(bands.confidence, 0.22), line(bands.prediction.lower, edge), line(bands.prediction.upper, edge)],
+    typeof bands === 'string' ? [] : [area(bands.confidence), edges(bands.prediction)],
     line(curve.y, { stroke: '#0b1020', strokeWidth: 5, strokeOpacity: 0.6 }),
     line(curve.y, { strokeWidth: 2.5 }),
   ];

@@ -53,6 +53,6 @@ export type BasisName = keyof typeof BASES;
 export function basisOptions(name: BasisName, m: number): object {
   if (name === 'polynomial') return { degree: m };
   // A period longer than the range lets the curve's two ends differ.
-  if (name === 'fourier') return { period: 2.5, harmonics: Math.ceil(m / 2) };
+  if (name === 'fourier') return { period: 2.2, harmonics: Math.ceil(m / 2) };
   return { count: m, domain: [-1, 1], ...(name === 'bspline' && m < 3 && { degree: m }) };
 }

@@ -46,6 +46,10 @@ function notesOn({ bands, diagnostics: { rank }, errors: { m } }: CurveFit, { al
   ].join(' ');
 }
 
+function middleInterval({ bands }: CurveFit): string {
+  return typeof bands === 'string' ? '–' : `±${digits(bands.confidence[bands.confidence.length >> 1], 3)}`;
+}
+
 export function curvePage(): Page {
   const status = new Status();
   const runner = new Runner(status);
@@ -65,7 +69,7 @@ export function curvePage(): Page {
     runner.run(async (call) => {
       const fit = await call('fitCurve', request);
       show(fit, request);
-      await traceErrors(call, request, fit);
+      await traceErrors(call, request, fit.errors);
     });
   }
 
@@ -81,6 +85,7 @@ export function curvePage(): Page {
       'R²': fit.r2.toFixed(4),
       'Training error': digits(fit.errors.training),
       'Validation error': digits(fit.errors.validation),
+      'Interval, mid-range': middleInterval(fit),
     });
     notes.replaceChildren(notesOn(fit, request), ...creditFor(measured && SAMPLES[measured.sample]));
     residualNote.textContent = fit.cloud.dots ? 'Held-out points are pink.' : 'Of the held-out points.';
@@ -88,7 +93,7 @@ export function curvePage(): Page {
   }
 
   /** Fills in the error curves a fit at a time. What is known stays while only M changes. */
-  async function traceErrors(call: Call, request: CurveRequest, { errors: current, fitted }: CurveFit): Promise<void> {
+  async function traceErrors(call: Call, request: CurveRequest, current: Errors): Promise<void> {
     const key = JSON.stringify({ ...request, m: 0 });
     if (key !== sweep.key) sweep = { key, errors: new Map() };
     const { errors } = sweep;
@@ -101,7 +106,7 @@ export function curvePage(): Page {
       );
     errors.set(request.m, current);
     draw();
-    for (const m of SWEPT.filter((m) => m < fitted && !errors.has(m))) {
+    for (const m of SWEPT.filter((m) => !errors.has(m))) {
       errors.set(m, await call('curveErrors', { ...request, m }));
       draw();
     }
@@ -115,7 +120,7 @@ export function curvePage(): Page {
     controls: [...Object.values(controls), shareButton(), div('presets', el('h2', {}, 'Try'), ...presets)],
     status,
     results: [
-      wide(div('card', figures, charts.fit.element, notes)),
+      wide(div('card lead', figures, charts.fit.element, notes)),
       card('Residuals', residualNote, charts.residuals.element),
       card(
         'Error against M',

@@ -33,6 +33,7 @@ export interface Errors {
 }
 
 const CONSTRUCTORS: Record<BasisName, (options: never) => Basis> = { gaussian, polynomial, bspline, sigmoid, fourier };
+const NORMAL_95 = 1.959964;
 const GRID = { x: Float64Array.from({ length: 601 }, (_, i) => i / 300 - 1) };
 
 /** Overwrites the predictions, of which there can be millions. */
@@ -74,14 +75,17 @@ function asPosterior({ basis, alpha, count, residualSumOfSquares }: LinearModel,
   });
 }
 
-/** 95% intervals on the grid, or the reason that there are none. */
+/** Half the width of the 95% intervals on the grid, or the reason that there are none. */
 async function bandsOf(model: LinearModel, rows: Resident, job: JobOptions) {
   try {
     // A picture needs fewer digits than a fit.
-    const loose = { ...job, tolerance: 1e-3 };
-    const source = model.alpha > 0 ? await asPosterior(model, rows, loose) : model;
-    const { confidence, prediction } = await predictIntervals(source, GRID, { tolerance: loose.tolerance });
-    return { confidence, prediction };
+    const tolerance = 1e-3;
+    const source = model.alpha > 0 ? await asPosterior(model, rows, { ...job, tolerance }) : model;
+    const { mean, confidence, prediction } = await predictIntervals(source, GRID, { tolerance });
+    // A Bayesian fit takes the mean of y as known, so its error is added here.
+    const ofMean = source.posterior ? NORMAL_95 / Math.sqrt(source.posterior.noisePrecision * model.count) : 0;
+    const half = (upper: Float64Array) => upper.map((end, i) => Math.hypot(end - mean[i], ofMean));
+    return { confidence: half(confidence.upper), prediction: half(prediction.upper) };
   } catch (error) {
     if (error instanceof GramianError) return error.message;
     throw error;

@@ -1,6 +1,4 @@
 // Public data from the vega-datasets package. The build copies these files beside the page.
-const NOAA = { credit: 'NOAA National Climatic Data Center (public domain)', link: 'https://www.ncdc.noaa.gov/' };
-
 export const SAMPLES = {
   co2: {
     url: new URL('../../../../node_modules/vega-datasets/data/co2-concentration.csv', import.meta.url),
@@ -14,11 +12,8 @@ export const SAMPLES = {
   },
   weather: {
     url: new URL('../../../../node_modules/vega-datasets/data/seattle-weather.csv', import.meta.url),
-    ...NOAA,
-  },
-  hours: {
-    url: new URL('../../../../node_modules/vega-datasets/data/seattle-weather-hourly-normals.csv', import.meta.url),
-    ...NOAA,
+    credit: 'NOAA National Climatic Data Center (public domain)',
+    link: 'https://www.ncdc.noaa.gov/cdo-web/datatools/records',
   },
   penguins: {
     url: new URL('../../../../node_modules/vega-datasets/data/penguins.json', import.meta.url),

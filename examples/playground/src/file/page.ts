@@ -86,7 +86,8 @@ export function filePage(): Page {
     // Choosing the same file again, once it has been mended, must count as a change.
     input.value = '';
     rememberColumns();
-    update();
+    // Options for the last file could misread this one.
+    settings.set({ delimiter: 'auto', decimal: 'auto', dates: 'auto', encoding: 'auto' });
   }
 
   const sample = el('a', { className: 'button', href: SAMPLE_LINK }, 'Try a sample');

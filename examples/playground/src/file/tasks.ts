@@ -1,4 +1,4 @@
-import { fitLinear, type LinearModel, polynomial, save, summarize } from 'gramian';
+import { fitLinear, GramianError, type LinearModel, polynomial, save, summarize } from 'gramian';
 import { type ColumnValues, openTable, type TableColumns, type TableOptions } from 'gramian/io';
 import { rangeOf, type Series, toCloud } from '../data/cloud.ts';
 import { type Backend, type Context, timed } from '../work/context.ts';
@@ -34,12 +34,13 @@ const isPresent = (cell: string | number | null) => cell !== null && cell !== ''
 export async function inspectFile({ file, reading }: FileSource, context: Context): Promise<ColumnInfo[]> {
   context.report('Reading the columns');
   for await (const batch of openTable(file, { ...reading, signal: context.signal })()) {
+    if (Object.values(batch)[0].length === 0) break;
     return Object.entries(batch).map(([name, cells]) => {
       const { size } = new Set([...cells].filter(isPresent));
       return { name, varies: size > 1, ...(Array.isArray(cells) && { levels: size }) };
     });
   }
-  return [];
+  throw new Error(`${file.name} has no rows.`);
 }
 
 /** `predict` refuses a row with a missing value. */
@@ -71,7 +72,11 @@ export async function fitFile(request: FileRequest, context: Context) {
   const { file, reading, target, features, degree, alpha, missing, backend } = request;
   const basis = degree > 1 ? polynomial({ degree }) : undefined;
   const options = { target, features, basis, alpha, missing, ...context.job('Fitting', backend) };
-  const [model, ms] = await timed(() => fitLinear(openTable(file, reading), options));
+  const table = openTable(file, reading);
+  const [model, ms] = await timed(() => fitLinear(table, options)).catch((error) => {
+    const place = error instanceof GramianError && error.row !== undefined && table.locate(error.row);
+    throw place ? new Error(`At ${place}: ${error.message}`) : error;
+  });
   return {
     summary: { ...summarize(model) },
     saved: save(model),

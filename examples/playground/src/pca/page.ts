@@ -10,7 +10,7 @@ import { climbMarks, directionMarks, drawAscent, drawLoadings, drawScores, drawS
 import { Player } from './player.ts';
 import type { Analysis, AscentStep, PcaRequest } from './tasks.ts';
 
-const DATA = { penguins: 'Palmer penguins', hours: 'Seattle’s days, hour by hour', clusters: 'Generated: clusters' };
+const DATA = { penguins: 'Palmer penguins', weather: 'Seattle’s weather', clusters: 'Generated: clusters' };
 const FIELDS = {
   data: select('Data', DATA, 'penguins'),
   n: slider('Rows', roundCounts(100, 1e6), 2e5, count),
@@ -95,7 +95,7 @@ export function pcaPage(): Page {
     controls: [...Object.values(settings.controls), shareButton()],
     status,
     results: [
-      wide(div('pair', div('card', figures, charts.scores.element, groups, credit), ascent)),
+      wide(div('pair lead', div('card', figures, charts.scores.element, groups, credit), ascent)),
       card('Scree plot', charts.scree.element),
       card(
         'Loadings',

@@ -5,7 +5,7 @@ import { fetchSample } from '../data/samples.ts';
 import { type Backend, type Context, keepLast } from '../work/context.ts';
 
 export interface RowsKey {
-  readonly data: 'penguins' | 'hours' | 'clusters';
+  readonly data: 'penguins' | 'weather' | 'clusters';
   /** Of generated data. */
   readonly n: number;
   readonly backend: Backend;
@@ -29,22 +29,29 @@ async function penguins({ signal }: Context): Promise<Rows> {
   return { x: { data, rows: birds.length, cols: columns.length }, columns, groups, groupOf };
 }
 
-/** A row is a day, and a column an hour. */
-async function hours({ signal }: Context): Promise<Rows> {
-  const table = await readTable(await fetchSample('hours', signal), { columns: ['temperature'] });
-  // The first day lacks its first hour.
-  const data = (table.temperature as Float64Array).slice(23);
-  const columns = Array.from({ length: 24 }, (_, hour) => `${hour}:00`);
-  const groups = ['January to March', 'April to June', 'July to September', 'October to December'];
-  const groupOf = (row: number) => Math.floor(new Date(Date.UTC(2010, 0, row + 2)).getUTCMonth() / 3);
-  return { x: { data, rows: data.length / 24, cols: 24 }, columns, groups, groupOf };
+async function weather({ signal }: Context): Promise<Rows> {
+  const table = (await readTable(await fetchSample('weather', signal))) as Record<string, Float64Array>;
+  const columns = ['precipitation', 'temp_max', 'temp_min', 'wind'];
+  const data = Float64Array.from([...table.date].flatMap((_, row) => columns.map((name) => table[name][row])));
+  const groups = ['Winter', 'Spring', 'Summer', 'Autumn'];
+  const groupOf = (row: number) => Math.floor(((new Date(table.date[row]).getUTCMonth() + 1) % 12) / 3);
+  return { x: { data, rows: table.date.length, cols: columns.length }, columns, groups, groupOf };
 }
 
 async function clusters(rows: number, context: Context): Promise<Rows> {
   const [cols, stretch, random] = [12, 50_000, new Random(5)];
   const groups = ['A', 'B', 'C', 'D'].map((letter) => `Cluster ${letter}`);
   const vector = (size: number) => Array.from({ length: cols }, () => size * random.normal());
-  const shapes = groups.map(() => ({ centre: vector(1), axis: vector(0.6) }));
+  const [across, up] = [vector(1), vector(1)];
+  const shapes = [
+    [-2, -0.6],
+    [-0.7, 0.9],
+    [0.7, -0.9],
+    [2, 0.6],
+  ].map(([a, b]) => ({
+    centre: across.map((value, j) => a * value + b * up[j]),
+    axis: up.map((value, j) => 0.3 * (value - b * across[j]) + 0.3 * random.normal()),
+  }));
   const data = new Float64Array(rows * cols);
   const groupOf = (row: number) => row % groups.length;
   for (let row = 0; row < rows; row++) {
@@ -58,7 +65,7 @@ async function clusters(rows: number, context: Context): Promise<Rows> {
 export const residentRows = keepLast(
   async ({ data, n, backend }: RowsKey, context) => {
     context.report('Loading');
-    const { x, ...rest } = await (data === 'clusters' ? clusters(n, context) : { penguins, hours }[data](context));
+    const { x, ...rest } = await (data === 'clusters' ? clusters(n, context) : { penguins, weather }[data](context));
     return { ...rest, x: await upload(x, context.job('Uploading', backend)) };
   },
   ({ x }) => x.dispose(),

@@ -16,8 +16,8 @@ export interface AscentStep {
 
 const MOST_COMPONENTS = 8;
 const MOST_STEPS = 100;
-/** The step size times the first variance. It is small so that the turn can be watched. */
-const RATE = 0.15;
+/** The step size, times the gap between the first two variances. It is small so that the turn can be watched. */
+const RATE = 0.12;
 
 const rowOf = ({ data, cols }: Matrix<Float64Array>, row: number) => data.slice(row * cols, (row + 1) * cols);
 const dot = (a: Float64Array, b: Float64Array) => a.reduce((sum, value, j) => sum + value * b[j], 0);
@@ -54,6 +54,7 @@ export async function ascend({ angle, ...request }: PcaRequest & { angle: number
   // Scaling the columns is the same as dividing w, and then its gradient, by their deviations.
   const scaled = (vector: Float64Array) => vector.map((value, j) => value / (pca.scale?.[j] ?? 1));
   const radians = (angle * Math.PI) / 180;
+  const stepSize = RATE / (pca.explainedVariance[0] - pca.explainedVariance[1]);
   const job = { backend: request.backend, signal: context.signal, tolerance: 1e-4 };
 
   const steps: AscentStep[] = [];
@@ -64,7 +65,7 @@ export async function ascend({ angle, ...request }: PcaRequest & { angle: number
     // pcaGradient divides by n, and the components' variances by n − 1.
     steps.push({ step, along: [dot(w, first), dot(w, second)], variance: (variance * pca.count) / (pca.count - 1) });
     if (Math.abs(dot(w, second)) < 5e-4) break;
-    const moved = scaled(gradient).map((slope, j) => w[j] + (RATE / pca.explainedVariance[0]) * slope);
+    const moved = scaled(gradient).map((slope, j) => w[j] + stepSize * slope);
     w = moved.map((value) => value / Math.hypot(...moved));
   }
   return steps;

@@ -11,7 +11,7 @@ export class Status {
   onRetry = () => {};
   readonly results = div('results');
   private readonly figures = el('dl', { className: 'figures' });
-  private readonly stage = el('span');
+  private readonly stage = el('span', { className: 'stage' });
   private readonly bar = el('progress', { ariaLabel: 'Progress' });
   private readonly message = el('p', { className: 'message', role: 'status' });
   private readonly cancel = button('Cancel', () => this.onCancel(), 'cancel');

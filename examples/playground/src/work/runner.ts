@@ -11,10 +11,13 @@ type Work = (call: Call) => Promise<void>;
 
 /** Work that has been replaced may still finish within this time, so that a slider shows results as it moves. */
 const GRACE_MS = 300;
+/** A solve cannot be interrupted, so a worker that ignores a cancellation for this long is replaced. */
+const PATIENCE_MS = 3000;
 
 /** Runs a page's work in its own worker. The latest request wins. */
 export class Runner {
   private worker?: Worker;
+  private interrupt?: () => void;
   private latest?: Work;
   private waiting?: Work;
   private running?: { start: number; stopped: boolean; timer?: ReturnType<typeof setTimeout> };
@@ -40,7 +43,7 @@ export class Runner {
 
   private stop(): void {
     if (this.running) this.running.stopped = true;
-    this.worker?.postMessage('cancel' satisfies Order);
+    this.interrupt?.();
   }
 
   private async drain(): Promise<void> {
@@ -69,18 +72,27 @@ export class Runner {
   private send(order: Order): Promise<unknown> {
     this.worker ??= new Worker(new URL('./worker.ts', import.meta.url), { type: 'module' });
     const { worker } = this;
+    let deadline: ReturnType<typeof setTimeout> | undefined;
     return new Promise((resolve, reject) => {
+      const discard = (reason: string) => {
+        worker.terminate();
+        this.worker = undefined;
+        reject(new Error(`The worker stopped. ${reason}`));
+      };
+      this.interrupt = () => {
+        worker.postMessage('cancel' satisfies Order);
+        deadline ??= setTimeout(() => discard('It did not answer.'), PATIENCE_MS);
+      };
+      worker.onerror = ({ message = 'Its script did not load.' }) => discard(message);
       worker.onmessage = ({ data }: MessageEvent<Reply>) => {
         if ('stage' in data) this.status.progress(data.stage);
         else if ('error' in data) reject(new Error(data.error));
         else resolve(data.result);
       };
-      worker.onerror = ({ message = 'Its script did not load.' }) => {
-        worker.terminate();
-        this.worker = undefined;
-        reject(new Error(`The worker stopped. ${message}`));
-      };
       worker.postMessage(order);
+    }).finally(() => {
+      clearTimeout(deadline);
+      this.interrupt = undefined;
     });
   }
 }

@@ -1,0 +1,130 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { expect } from '@playwright/test';
+import { tableFromArrays, tableToIPC } from 'apache-arrow';
+import { bundle } from '../../../scripts/bundle.ts';
+import expected from './fixtures.json' with { type: 'json' };
+import { expectNear, type Playground, test } from './playground.ts';
+
+/** y = 1 + 2a − 3b, with errors of ±½ that cancel at each (a, b). */
+const a = [0, 0, 1, 1, 0, 0, 2, 2];
+const b = [0, 0, 0, 0, 1, 1, 3, 3];
+const y = a.map((_, row) => 1 + 2 * a[row] - 3 * b[row] + (row % 2) - 0.5);
+const parquet = fileURLToPath(new URL('plane.parquet', import.meta.url));
+
+async function choose(app: Playground, name: string, contents: string | Uint8Array) {
+  const file = { name, mimeType: 'application/octet-stream', buffer: Buffer.from(contents) };
+  await app.page.getByLabel('Choose a file').setInputFiles(file);
+}
+
+async function expectPlane(app: Playground, names: string[]) {
+  await app.reaches('done');
+  const terms = (await app.rows('Summary')).map(([name, estimate]) => [name, Number(estimate)]);
+  expect(terms).toEqual([
+    ['intercept', 1],
+    [names[0], 2],
+    [names[1], -3],
+  ]);
+  await app.expectFigures({ 'Rows fitted': 8, 'Residual SD': Math.sqrt(2 / 5) }, 4);
+}
+
+test('summarises the sample as statsmodels does @both', async ({ app, page }) => {
+  await app.open('file', { sample: 'weather', target: 2, features: '1.3.4.5' });
+  await app.reaches('done');
+  await app.expectStatus();
+  await app.expectFigures(expected.weather.figures, 4);
+  const rows = await app.rows('Summary');
+  expect(rows.map(([name]) => name)).toEqual(Object.keys(expected.weather.terms));
+  for (const [j, [estimate, error, lower]] of Object.values(expected.weather.terms).entries()) {
+    expectNear(Number(rows[j][1]), estimate, 5);
+    expectNear(Number(rows[j][2]), error, 4);
+    expectNear(Number(rows[j][5]), lower, 4);
+  }
+  await expect(page.getByRole('img', { name: /^Residuals/ }).locator('circle')).toHaveCount(1461);
+
+  await page.getByRole('checkbox', { name: 'weather' }).press('Space');
+  await app.reaches('done');
+  expect(await app.rows('Summary')).toHaveLength(4);
+  expect(page.url()).toMatch(/sample=weather&target=2&features=1\.3\.4$/);
+});
+
+test('odd names stay text, and the code and the saved model repeat the fit', async ({ app, page }, { outputDir }) => {
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: It must not be read as one.
+  const names = ['<img src=x> & <b>a</b>', 'b"]}); `${1}` \\ */', "y's"];
+  const fileName = `it's <i>"mine".csv`;
+  const lines = [
+    names.map((name) => `"${name.replaceAll('"', '""')}"`),
+    ...y.map((_, i) => [a[i], b[i], y[i]]),
+    [5, '', 7],
+  ];
+  const text = `${lines.join('\n')}\n`;
+  await app.open('file');
+  const dataTransfer = await page.evaluateHandle(
+    ([text, name]) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([text], name));
+      return transfer;
+    },
+    [text, fileName],
+  );
+  await page.getByText('Drop a CSV').dispatchEvent('drop', { dataTransfer });
+  await expectPlane(app, names);
+  await expect(app.figure('Rows dropped')).toHaveText('1');
+  await expect(page.getByText(fileName, { exact: true })).toBeVisible();
+  await expect(page.locator('main').locator('img, b, i')).toHaveCount(0);
+  expect(new URL(page.url()).hash).toBe('#file');
+
+  mkdirSync(outputDir, { recursive: true });
+  const download = page.waitForEvent('download');
+  await page.getByRole('link', { name: 'Download the model' }).press('Enter');
+  await (await download).saveAs(`${outputDir}/model.json`);
+  writeFileSync(`${outputDir}/${fileName}`, text);
+  const ending = `import { load } from 'gramian';
+    import { readFileSync } from 'node:fs';
+    const saved = load(readFileSync('model.json', 'utf8'));
+    console.log(JSON.stringify([model.featureNames, ...model.coefficients, ...(await saved.predict([[10, 1]]))]));`;
+  writeFileSync(`${outputDir}/playground-code.js`, (await page.locator('code').innerText()) + ending);
+  const program = await bundle(`${outputDir}/playground-code.js`);
+  const output = execFileSync(process.execPath, [program], { cwd: outputDir, encoding: 'utf8' });
+  const [features, ...numbers] = JSON.parse(output.trim().split('\n').at(-1) as string);
+  expect(features).toEqual(names.slice(0, 2));
+  expect(numbers).toEqual([2, -3, 18].map((value) => expect.closeTo(value, 10)));
+
+  await page.getByLabel('Rows with a missing value').selectOption('Stop and name the row');
+  await app.reaches('failed');
+  await expect(app.message).toContainText('line 10');
+  await expect(page.locator('.results')).toHaveAttribute('inert');
+});
+
+test('reads Arrow and Parquet, and says what is wrong with other files', async ({ app, page }) => {
+  await app.open('file');
+  await choose(app, 'plane.arrow', tableToIPC(tableFromArrays({ a, b, y }), 'file'));
+  await expectPlane(app, ['a', 'b']);
+
+  await choose(app, 'cut.parquet', readFileSync(parquet).subarray(0, 400));
+  await app.reaches('failed');
+  await expect(app.message).toContainText('cut.parquet');
+  await expect(page.getByRole('region', { name: 'Summary' })).toBeHidden();
+  await choose(app, 'header.csv', 'a,b\n');
+  await expect(app.message).toHaveText('header.csv has no rows.');
+  await choose(app, 'words.csv', 'kind,place\ncat,home\ndog,park\n');
+  await expect(app.message).toHaveText('This file has no column of numbers to predict.');
+
+  await page.getByLabel('Choose a file').setInputFiles(parquet);
+  await expectPlane(app, ['a', 'b']);
+  await page.getByRole('button', { name: 'Clear' }).click();
+  await expect(app.message).toHaveText('Choose at least one column to predict from.');
+});
+
+test('reading options reach the fit and the code', async ({ app, page }) => {
+  await app.open('file');
+  // One unit a day if the day comes first. A date counts in milliseconds.
+  await choose(app, 'days.csv', 'day,y\n01/02/2024,1\n02/02/2024,2\n03/02/2024,3\n04/02/2024,4\n');
+  await app.reaches('failed');
+  await page.getByText('How to read the file').click();
+  await page.getByLabel('Dates').selectOption('Day first');
+  await app.reaches('done');
+  expectNear(Number((await app.rows('Summary'))[1][1]), 1 / 86_400_000, 6);
+  await expect(page.locator('code')).toContainText('openTable("./days.csv", {"dates":"dmy"})');
+});
