@@ -2,7 +2,11 @@ import { accumulate, fitLinear, load, type Saved, save } from '../../src/index.t
 import type { Feature, Sample } from './feature.ts';
 
 function savingAndLoading(name: string, cols: number, make: (sample: Sample) => Promise<Saved>): Feature[] {
-  const common = { shape: [5000, cols] as Feature['shape'], multiplyAdds: () => 0 };
+  const common = {
+    shape: [5000, cols] as Feature['shape'],
+    multiplyAdds: () => 0,
+    bytes: (_: number, width: number) => 16 * width * width,
+  };
   return [
     {
       ...common,
