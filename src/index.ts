@@ -2,12 +2,23 @@ export { type AccumulateOptions, accumulate } from './accumulate.js';
 export { predictBatches, transformBatches } from './apply-batches.js';
 export type { Diagnostics, Precision } from './backend/diagnostics.js';
 export type { ApplyOptions } from './backend/linear-map.js';
+export type { Basis } from './basis/basis.js';
+export { type BsplineBasis, type BsplineOptions, bspline } from './basis/bspline.js';
+export type { CenteredOptions } from './basis/centered.js';
+export { type BasisFunction, type CustomBasis, type CustomOptions, custom } from './basis/custom.js';
+export { type FourierBasis, type FourierOptions, fourier } from './basis/fourier.js';
+export { type GaussianBasis, gaussian } from './basis/gaussian.js';
+export { type IdentityBasis, identity } from './basis/identity.js';
+export { type JoinBasis, type JoinOptions, join } from './basis/join.js';
+export { type PolynomialBasis, type PolynomialOptions, polynomial } from './basis/polynomial.js';
+export { type RandomFourierBasis, type RandomFourierOptions, randomFourier } from './basis/random-fourier.js';
+export { type SigmoidBasis, sigmoid } from './basis/sigmoid.js';
 export { type ErrorCode, GramianError } from './errors.js';
-export * from './exports/bases.js';
-export * from './exports/groups.js';
-export * from './exports/inference.js';
-export * from './exports/regularisation.js';
-export * from './exports/saving.js';
+export { fitGroups } from './groups/fit-groups.js';
+export type { GroupBy, GroupKey, KeyInput } from './groups/keys.js';
+export type { GroupedFits, GroupFailure, GroupFit, GroupsDiagnostics } from './groups/model.js';
+export type { FitGroupsOptions } from './groups/options.js';
+export type { PredictGroupsOptions } from './groups/predict.js';
 export type {
   ArrowTable,
   Batch,
@@ -27,9 +38,57 @@ export type { ColumnOptions, Level, TargetOptions } from './input/selection.js';
 export type { Device, FitOptions, IterationProgress, JobOptions, Progress, RowsProgress } from './job/options.js';
 export { mergeMoments } from './moments/merge.js';
 export type { Moments } from './moments/moments.js';
+export { type FitPcaOptions, fitPca, type SolvePcaOptions, solvePca } from './pca/fit-pca.js';
+export type { PcaDiagnostics, PcaModel, PcaSolver } from './pca/model.js';
+export { type PcaGradient, type PcaGradientOptions, pcaGradient } from './pca/pca-gradient.js';
+export { type FitPcrOptions, fitPcr, type SolvePcrOptions, solvePcr } from './pca/pcr.js';
 export { type FitLinearOptions, fitLinear, type SolveLinearOptions, solveLinear } from './regression/fit-linear.js';
-export type { LinearDiagnostics, LinearModel, MultiLinearModel } from './regression/model.js';
+export {
+  type BayesianLinearModel,
+  type FitBayesianOptions,
+  fitBayesianLinear,
+  type SolveBayesianOptions,
+  solveBayesianLinear,
+} from './regression/inference/bayesian.js';
+export type { Hyperprior } from './regression/inference/evidence.js';
+export type { SecondPassOptions } from './regression/inference/fitted-rows.js';
+export { type IntervalOptions, type Intervals, predictIntervals } from './regression/inference/intervals.js';
+export { leverage, residuals } from './regression/inference/per-row.js';
+export { type RobustOptions, summarizeRobust } from './regression/inference/robust.js';
+export type { RobustErrors, Summary, Term } from './regression/inference/summary.js';
+export type { LinearDiagnostics, LinearModel, MultiLinearModel, Posterior } from './regression/model.js';
 export { type SumOfSquares, type SumOfSquaresOptions, sumOfSquares } from './regression/sum-of-squares.js';
+export { type SummaryOptions, summarize } from './regression/summarize.js';
+export type { Curve, FoldCurve } from './regularisation/choice.js';
+export type { ElasticNetChoice, ElasticNetCurve, ElasticNetPath } from './regularisation/elastic-net-tasks.js';
+export {
+  type ElasticNetPathOptions,
+  elasticNetPath,
+  type FitElasticNetCVOptions,
+  type FitElasticNetOptions,
+  fitElasticNet,
+  fitElasticNetCV,
+  type SolveElasticNetCVOptions,
+  type SolveElasticNetOptions,
+  type SolveElasticNetPathOptions,
+  solveElasticNet,
+  solveElasticNetCV,
+  solveElasticNetPath,
+} from './regularisation/fit-elastic-net.js';
+export {
+  type FitRidgeCVOptions,
+  fitRidgeCV,
+  type RidgePathOptions,
+  ridgePath,
+  type SolveRidgeCVOptions,
+  type SolveRidgePathOptions,
+  solveRidgeCV,
+  solveRidgePath,
+} from './regularisation/fit-ridge.js';
+export type { RidgeChoice, RidgePath } from './regularisation/ridge-tasks.js';
 export { type ApplyIntoOptions, predictInto, transformInto } from './resident/apply-into.js';
 export type { DeviceBuffer, GpuMatrix } from './resident/gpu-matrix.js';
 export { type UploadOptions, upload } from './resident/upload.js';
+export { kindOf, type Saved, type SavedKind } from './saving/kinds.js';
+export { type LoadOptions, load } from './saving/load.js';
+export { save } from './saving/save.js';

@@ -4,6 +4,7 @@ import { inferenceContract } from '../inference/index.ts';
 import { inputsContract } from '../inputs/index.ts';
 import { regularisationContract } from '../regularisation/index.ts';
 import { savingContract } from '../saving/index.ts';
+import { speedContract } from '../speed/index.ts';
 import { basisCases } from './bases.ts';
 import { bufferCases } from './buffers.ts';
 import { type Case, topic } from './case.ts';
@@ -50,4 +51,5 @@ export const contractCases: Case[] = [
   ...groupsContract,
   ...savingContract,
   ...inputsContract,
+  ...speedContract,
 ];
