@@ -2,6 +2,7 @@
 import { predictBatches, transformBatches } from '../apply-batches.js';
 import type { ApplyOptions } from '../backend/linear-map.js';
 import { GramianError } from '../errors.js';
+import { isMissing } from '../input/categories.js';
 import type { Batch, Matrix } from '../input/matrix.js';
 import type { Schema } from '../input/schema.js';
 import type { TableOptions } from '../io/options.js';
@@ -16,6 +17,7 @@ import { type Terminal, withProgress } from './terminal.js';
 export interface ApplyFlags extends TableOptions, Pick<ApplyOptions, 'backend' | 'threads' | 'tolerance'> {
   features?: string[];
   keep?: string[];
+  missing?: 'error' | 'blank';
   out?: string;
 }
 
@@ -38,6 +40,17 @@ function toMatrix(batch: TableColumns, names: readonly string[]): Matrix {
   return { data, rows, cols };
 }
 
+/** Puts any value in place of each missing one, so that rows keep their numbers, and lists the rows that had one. */
+function fillGaps(batch: TableColumns, inputs: readonly string[], schema?: Schema) {
+  const gaps = new Set<number>();
+  const filled = inputs.map((name, j) => {
+    const cells: readonly unknown[] = batch[name] as unknown[];
+    const standIn = schema?.[j].levels?.[0] ?? cells.find((cell) => !isMissing(cell)) ?? 0;
+    return [name, cells.map((cell, row) => (isMissing(cell) && gaps.add(row) ? standIn : cell))];
+  });
+  return { filled: Object.fromEntries(filled) as TableColumns, gaps };
+}
+
 async function applyToFiles(model: Applied, files: readonly string[], flags: ApplyFlags, terminal: Terminal) {
   const { schema } = model;
   const { keep = [], features, out, backend, threads, tolerance } = flags;
@@ -54,9 +67,13 @@ async function applyToFiles(model: Applied, files: readonly string[], flags: App
 
   // A batch is read only when its result is asked for, so each result belongs to the latest.
   let latest: TableColumns = {};
+  let gaps = new Set<number>();
   async function* batches() {
-    for await (latest of typeof table === 'function' ? table() : table)
-      yield schema ? latest : toMatrix(latest, inputs);
+    for await (latest of typeof table === 'function' ? table() : table) {
+      let filled = latest;
+      if (flags.missing === 'blank') ({ filled, gaps } = fillGaps(latest, inputs, schema));
+      yield schema ? filled : toMatrix(filled, inputs);
+    }
   }
   const shown = isStandardOutput(out);
   // Rows that scroll past are progress enough, and a line of it would garble them.
@@ -68,6 +85,7 @@ async function applyToFiles(model: Applied, files: readonly string[], flags: App
         const options = { backend, threads, tolerance, onProgress: quiet ? undefined : onProgress };
         for await (const values of model.apply(batches(), options)) {
           const matrix = values instanceof Float64Array ? { data: values, rows: values.length, cols: 1 } : values;
+          for (const row of gaps) matrix.data.fill(Number.NaN, row * matrix.cols, (row + 1) * matrix.cols);
           const kept = keep.map((name) => latest[name]);
           await write(header + csvRows(kept, matrix, shown));
           header = '';

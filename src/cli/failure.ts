@@ -50,7 +50,8 @@ export async function locating<Result>(
       .replace(/^In batch \d+, which starts at row \d+: /, '')
       .replace(/^Row \d+ of (column "(?:[^"\\]|\\.)*")/, (_, column) => `${opening}, ${column},`)
       .replace(/ in row \d+\./, () => ` in ${place}.`)
-      .replace(/, is NaN( or missing)?\./, ', is missing.');
+      .replace(/, is NaN( or missing)?\./, ', is missing.')
+      .replace(/(is missing\. Remove that row)\.$/, '$1 or pass --missing blank.');
     throw new GramianError(error.code, message, { cause: error });
   }
 }

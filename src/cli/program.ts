@@ -74,6 +74,9 @@ function addApplying(program: Command, terminal: Terminal): void {
       .description(description)
       .argument('<model>', `a file from gramian ${maker} --out`)
       .argument('[files...]', FILES)
+      .addOption(
+        new Option('--missing <action>', 'for a row with a missing value (default: error)').choices(['error', 'blank']),
+      )
       .option('--keep <columns>', 'columns to copy to the output', someNames)
       .option('-f, --features <columns>', 'the columns of x in order, for a model that has no names', someNames)
       .option('-o, --out <file>', 'write here (default: standard output)')

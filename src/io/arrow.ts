@@ -1,17 +1,18 @@
 // Arrow IPC, as a stream or a file (Feather 2), decoded by flechette a record batch at a time.
 import {
+  type Batch,
   type Column,
   CompressionType,
   type DataType,
   getCompressionCodec,
   setCompressionCodec,
+  type Table,
   Type,
   tableFromIPC,
 } from '@uwdata/flechette';
-import lz4 from 'lz4js';
 import { fileFrames, streamFrames } from './arrow-frames.js';
 import type { OpenFile } from './bytes.js';
-import { unzstd } from './codecs.js';
+import { unlz4, unzstd } from './codecs.js';
 import type { TableOptions } from './options.js';
 import { type ColumnValues, chooseColumns, notNumbers, type Piece, toFloats, toTexts } from './piece.js';
 
@@ -28,10 +29,12 @@ const NUMBERS: number[] = [
   Type.Null,
 ];
 
+const isReadable = (type: number) => TEXTS.includes(type) || NUMBERS.includes(type);
+
 /** flechette keeps one codec for the whole program, so the program's own is left in place. */
 function registerCodecs(): void {
   const decoders = [
-    [CompressionType.LZ4_FRAME, (bytes: Uint8Array, size: number) => lz4.decompress(bytes, size)],
+    [CompressionType.LZ4_FRAME, unlz4],
     [CompressionType.ZSTD, unzstd],
   ] as const;
   // Arrow lets a writer store any buffer as it is, which flechette does when encoding gains nothing.
@@ -45,9 +48,19 @@ function valueType(type: DataType): number {
   return type.typeId === Type.RunEndEncoded ? valueType(type.children[1].type) : type.typeId;
 }
 
+/** flechette trusts a batch's stated length, and would make up whatever values its buffers lack. */
+function checkLengths({ children, numRows }: Table): void {
+  const fits = ({ length, type, offsets, values }: Batch<unknown>) =>
+    !isReadable(type.typeId) ||
+    type.typeId === Type.Null ||
+    length <= (offsets ?? values).length * (type.typeId === Type.Bool ? 8 : 1);
+  if (!children.every(({ length, data }) => length === numRows && data.every(fits)))
+    throw new Error('a batch is damaged');
+}
+
 function valuesOf(file: string, name: string, column: Column<unknown>, asText: boolean): ColumnValues {
   const type = valueType(column.type);
-  if (!TEXTS.includes(type) && !NUMBERS.includes(type)) {
+  if (!isReadable(type)) {
     throw notNumbers(file, name, `values of type ${Object.entries(Type).find(([, id]) => id === type)?.[0]}`);
   }
   const cells = column.toArray();
@@ -62,6 +75,7 @@ export async function* readArrow(file: OpenFile, options: TableOptions): AsyncGe
   const frames = (await file.queue.startsWith('ARROW1')) ? fileFrames(await file.seekable()) : streamFrames(file.queue);
   for await (const frame of frames) {
     const table = tableFromIPC(frame, { useBigInt: true });
+    checkLengths(table);
     const chosen = chooseColumns(file.name, table.names as string[], options);
     const names = chosen.map(({ name }) => name);
     const columns = chosen.map(({ position, name, asText }) =>

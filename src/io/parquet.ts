@@ -47,6 +47,7 @@ export async function* readParquet(opened: OpenFile, options: TableOptions): Asy
       fields.map(async (field, j) => {
         const { meta_data: chunk, file_path: elsewhere } = chunks.get(field.element.name) ?? {};
         if (!chunk || elsewhere) throw badFile(opened.name, 'is encrypted, or keeps its columns in other files.');
+        if (Number(chunk.num_values) !== rows) throw new Error('a row group is damaged');
         const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
         readers[j].open(await file.slice(start, start + Number(chunk.total_compressed_size)), {
           ...chunk,

@@ -16,8 +16,12 @@ export interface Piece {
   readonly lineOf?: (row: number) => number;
 }
 
+export interface ReaderOptions extends TableOptions {
+  readonly oneOfSeveral?: boolean;
+}
+
 /** Yields at least one piece, so that a table with no rows still has its columns. */
-export type Reader = (file: OpenFile, options: TableOptions) => AsyncGenerator<Piece>;
+export type Reader = (file: OpenFile, options: ReaderOptions) => AsyncGenerator<Piece>;
 
 /** Small enough that a batch is collected young, and large enough to hide the cost of handing it over. */
 export function rowsPerPiece(columns: number): number {

@@ -4,9 +4,9 @@ import { readArrow } from './arrow.js';
 import { nameOf, type OpenFile, openFile, type Source } from './bytes.js';
 import { readCsv } from './csv/read-csv.js';
 import { readNpy } from './npy.js';
-import type { Format, TableOptions } from './options.js';
+import type { Format } from './options.js';
 import { readParquet } from './parquet.js';
-import { badFile, type Piece, type Reader } from './piece.js';
+import { badFile, type Piece, type Reader, type ReaderOptions } from './piece.js';
 
 const READERS: Record<Format, Reader> = { csv: readCsv, parquet: readParquet, arrow: readArrow, npy: readNpy };
 
@@ -26,7 +26,7 @@ async function formatOf({ name, queue }: OpenFile): Promise<Format> {
   return 'csv';
 }
 
-export async function* piecesOf(source: Source, options: TableOptions): AsyncGenerator<Piece> {
+export async function* piecesOf(source: Source, options: ReaderOptions): AsyncGenerator<Piece> {
   const { signal } = options;
   let file: OpenFile | undefined;
   let format: Format | undefined;

@@ -50,7 +50,7 @@ async function* batchesOf(sources: readonly Source[], given: TableOptions, origi
   origins.length = 0;
   for (const source of sources) {
     let inFile = 0;
-    for await (const { names, columns, lineOf } of piecesOf(source, options)) {
+    for await (const { names, columns, lineOf } of piecesOf(source, { ...options, oneOfSeveral: sources.length > 1 })) {
       first ??= names;
       if (inFile === 0 && !given.columns) checkSameColumns(nameOf(source), names, first);
       const batch: TableColumns = Object.fromEntries(names.map((name, j) => [name, columns[j]]));

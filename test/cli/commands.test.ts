@@ -147,6 +147,13 @@ describe('predict', () => {
     );
   });
 
+  test('refuses a row with a missing value, or leaves its prediction blank', async () => {
+    const input = 'a,b,kind\n,1,u\n1,1,v\n1,1,NA\n';
+    expect((await predict(input)).err).toMatch(/Line 2 .* is missing.*--missing blank/);
+    const [, [first], [second], [third]] = cells((await predict(input, '--missing', 'blank')).out);
+    expect([first, Number(second), third]).toEqual(['""', expect.closeTo(4, 7), '""']);
+  });
+
   test('takes the columns of a model with no names by position', async () => {
     const unnamed = at(
       'unnamed.json',

@@ -23,7 +23,7 @@ const TABLE = {
   level: column((row) => 'ébc'[row % 3], null),
 };
 const PARQUET = ['snappy', 'gzip', 'brotli', 'lz4', 'zstd-v2', 'plain-int96'].map((name) => `${name}.parquet`);
-const TABLES = [...PARQUET, 'lz4.arrow', 'zstd.arrows'];
+const TABLES = [...PARQUET, 'lz4.arrow', 'zstd.arrows', 'polars.arrows'];
 
 test.each(TABLES)('%s gives every type of column, from a path and from a zipped stream', async (name) => {
   expect(plain(await readTable(path(name)))).toEqual(TABLE);

@@ -110,6 +110,16 @@ describe('what is ambiguous or wrong is refused, and the option that the message
   });
 });
 
+test('in a table of one column, a blank line is a missing value, except at the end', async () => {
+  expect(await read('x\n1\n\n""\n4\n\n\n')).toEqual({ x: [1, Number.NaN, Number.NaN, 4] });
+});
+
+test('skip passes over the units of several files, but not a row of one of them', async () => {
+  const [units, plainRows] = ['x,y\nkg,m\n1,2\n3,4\n', 'x,y\n5,6\n7,8\n'].map(file);
+  expect([...(await readTable([units, units], { skip: [2] })).x]).toEqual([1, 3, 1, 3]);
+  await expect(readTable([units, plainRows], { skip: [2] })).rejects.toThrow(/^Line 2 of t.csv is a row/);
+});
+
 test('a name may differ in case or accents, unless that is ambiguous', async () => {
   expect(await read('RE\u0301GION,y\n1,2\n', { columns: ['région'] })).toEqual({ région: [1] });
   expect(await read('x,X\n1,2\n', { columns: ['X'] })).toEqual({ X: [2] });

@@ -29,7 +29,8 @@ export function isValue(cell: string): boolean {
 }
 
 export function isMissingNumber(cell: string, na?: readonly string[]): boolean {
-  return na ? cell === '' || na.includes(cell) : MISSING_TEXT.has(cell) || MISSING_NUMBER.test(cell);
+  if (na) return cell === '' || na.includes(cell);
+  return Number.isNaN(plainNumber(cell, '.')) && (MISSING_TEXT.has(cell) || MISSING_NUMBER.test(cell));
 }
 
 /** Whether bare cells are values with at most some strays. Placeholders can outnumber values, but are few in kind. */

@@ -2,11 +2,12 @@
 import { GramianError, showValue } from '../../errors.js';
 import type { OpenFile } from '../bytes.js';
 import type { TableOptions } from '../options.js';
-import { type ColumnValues, chooseColumns, type Piece } from '../piece.js';
+import { type ColumnValues, chooseColumns, type Piece, type ReaderOptions } from '../piece.js';
 import { bare, CellFault, holdsValues, spellingsOf, textReader, ValueReader } from './cells.js';
-import { findLayout, isComment, type Layout } from './layout.js';
+import { findLayout, type Layout } from './layout.js';
 import { commonMark, type Mark, plainNumber, storeShortNumber } from './numbers.js';
 import { lineError, type Records, Splitter, textOf } from './records.js';
+import { RowFilter } from './rows.js';
 
 /** The sample is a fixed amount of text, so that a file reads the same however its bytes arrive. */
 const SAMPLE_CHARACTERS = 1 << 18;
@@ -15,10 +16,6 @@ const MOST_SAMPLE_CHARACTERS = 1 << 25;
 /** Cells of a column that it is judged by. */
 const JUDGED_CELLS = 256;
 const CHARACTERS_PER_COLUMN = 256;
-const HASH = 35;
-const TOTAL = /^((grand |sub)?totals?|sum|average|mean):?$/i;
-
-const isBlank = (cells: readonly string[], from = 0) => cells.every((cell, j) => j < from || cell.trim() === '');
 
 /** The first text of a file, and what was read beyond it. */
 async function sampleOf(chunks: AsyncGenerator<string>, { header }: TableOptions) {
@@ -33,57 +30,6 @@ async function sampleOf(chunks: AsyncGenerator<string>, { header }: TableOptions
     const sample = text.slice(0, size);
     const enough = size >= MOST_SAMPLE_CHARACTERS || sample.split('\n', leastLines + 1).length > leastLines;
     if (enough) return { sample, beyond: text.slice(size) };
-  }
-}
-
-function doubtfulRow(file: string, line: number, resembles: string): GramianError {
-  const remedy = `Pass { skip: [${line}] } to leave it out, or { allRows: true } to keep it`;
-  return lineError('AMBIGUOUS', file, line, `looks like ${resembles}. ${remedy}.`, 'skip');
-}
-
-/** Leaves out blank lines, comments and skipped lines, and refuses any other that is not a whole row. */
-function keepRows(
-  file: string,
-  { rows, lines }: Records,
-  { names, firstLine, hashes }: Layout,
-  skip: ReadonlySet<number>,
-) {
-  const [width, least] = [names.length, names.findLastIndex(Boolean) + 1 || names.length];
-  let kept = 0;
-  for (let row = 0; row < rows.length; row++) {
-    const [cells, line] = [rows[row], lines[row]];
-    if (line < firstLine || (skip.size > 0 && skip.has(line))) continue;
-    if (cells.length !== width || !(cells[0].charCodeAt(0) > 32)) {
-      if (isBlank(cells) || (isComment(cells) && cells.length !== width)) continue;
-      if (cells.length < least || !isBlank(cells, width)) {
-        const found = `has ${cells.length} ${cells.length === 1 ? 'cell' : 'cells'}, but the table has ${width} columns`;
-        const remedy = `Correct it, or pass { skip: [${line}] } if it is no row, or { delimiter } if that is wrong`;
-        throw lineError('BAD_FILE', file, line, `${found}. ${remedy}.`, 'skip');
-      }
-      while (cells.length < width) cells.push('');
-    }
-    if (!hashes && cells[0].charCodeAt(0) === HASH) throw doubtfulRow(file, line, 'a comment');
-    rows[kept] = cells;
-    lines[kept++] = line;
-  }
-  rows.length = lines.length = kept;
-}
-
-/** A last row of totals has numbers in every column, so nothing else would stop it. */
-class TotalsGuard {
-  /** The first text of the latest rows. A label that recurs among them is only a level. */
-  private labels: string[] = [];
-  private line = 0;
-
-  constructor(private readonly file: string) {}
-
-  check({ rows, lines }: Records, last: boolean): void {
-    const labels = rows.slice(-JUDGED_CELLS).map((cells) => cells.find((cell) => cell !== '') ?? '');
-    this.labels = [...this.labels, ...labels].slice(-JUDGED_CELLS);
-    this.line = lines.at(-1) ?? this.line;
-    if (!last || this.line === 0) return;
-    const first = this.labels.findIndex((label) => TOTAL.test(label.trim()));
-    if (first === this.labels.length - 1) throw doubtfulRow(this.file, this.line, 'a summary of the rows above it');
   }
 }
 
@@ -165,30 +111,32 @@ function lineFinder(lines: readonly number[]): (row: number) => number {
   return (row) => first + (gaps?.[row] ?? row);
 }
 
-export async function* readCsv(file: OpenFile, options: TableOptions): AsyncGenerator<Piece> {
+export async function* readCsv(file: OpenFile, options: ReaderOptions): AsyncGenerator<Piece> {
   const { name } = file;
   const chunks = textOf(file, options.encoding);
   const { sample, beyond } = await sampleOf(chunks, options);
   const layout = findLayout(name, sample, beyond === undefined, options);
-  const skip = new Set(options.skip);
+  const filter = new RowFilter(name, layout, options);
   // Notes above the header need not be CSV, so the parser starts after them.
   const start = sample.split('\n', layout.headerLine - 1).reduce((length, line) => length + line.length + 1, 0);
   const splitter = new Splitter(layout.delimiter, layout.headerLine);
-  function rowsOf(text: string, last: boolean): Records {
+  let breaks = '';
+  function rowsOf(chunk: string, last: boolean): Records {
+    // Line breaks wait for more text, so that those at the end of the file make no rows.
+    let end = chunk.length;
+    while (chunk[end - 1] === '\n') end--;
+    const text = end > 0 ? breaks + chunk.slice(0, end) : '';
+    breaks = (end > 0 ? '' : breaks) + chunk.slice(end);
     const records = splitter.split(text, last);
     if (splitter.badQuote) throw lineError('BAD_FILE', name, splitter.badQuote, 'has a quote that is not closed.');
-    keepRows(name, records, layout, skip);
+    filter.apply(records, last);
     return records;
   }
 
   const first = rowsOf(sample.slice(start), beyond === undefined);
   const read = planColumns(name, layout, first, options);
-  const totals = new TotalsGuard(name);
-  function pieceOf(records: Records, last: boolean): Piece {
-    if (!options.allRows) totals.check(records, last);
-    return { ...read(records), lineOf: lineFinder(records.lines) };
-  }
-  yield pieceOf(first, beyond === undefined);
+  const pieceOf = (records: Records): Piece => ({ ...read(records), lineOf: lineFinder(records.lines) });
+  yield pieceOf(first);
   if (beyond === undefined) return;
   // Each column of each piece has a cost of its own, which a wide table must spread over enough rows.
   const least = layout.names.length * CHARACTERS_PER_COLUMN;
@@ -196,8 +144,8 @@ export async function* readCsv(file: OpenFile, options: TableOptions): AsyncGene
   for await (const text of chunks) {
     held += text;
     if (held.length < least) continue;
-    yield pieceOf(rowsOf(held, false), false);
+    yield pieceOf(rowsOf(held, false));
     held = '';
   }
-  yield pieceOf(rowsOf(held, true), true);
+  yield pieceOf(rowsOf(held, true));
 }

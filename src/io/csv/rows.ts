@@ -1,0 +1,82 @@
+// Which records are rows. None that could be is passed over without the caller's word.
+import type { GramianError } from '../../errors.js';
+import type { ReaderOptions } from '../piece.js';
+import { bare, isValue } from './cells.js';
+import { isComment, type Layout } from './layout.js';
+import { lineError, type Records } from './records.js';
+
+const HASH = 35;
+const TOTAL = /^\s*((grand |sub)?totals?|sum|average|mean):?\s*$/i;
+/** A label that recurs within this many rows is only a level. */
+const RECENT_ROWS = 256;
+
+const isBlank = (cells: readonly string[], from = 0) => cells.every((cell, j) => j < from || cell.trim() === '');
+const labelOf = (cells: readonly string[]) => cells.find((cell) => cell !== '') ?? '';
+
+export class RowFilter {
+  private readonly skip: ReadonlySet<number>;
+  private labels: string[] = [];
+  private lastLine = 0;
+
+  constructor(
+    private readonly file: string,
+    private readonly layout: Layout,
+    private readonly options: ReaderOptions,
+  ) {
+    this.skip = new Set(options.skip);
+  }
+
+  /** Removes blank lines, comments and skipped lines, and refuses any other that is not a whole row. */
+  apply({ rows, lines }: Records, last: boolean): void {
+    const { names, firstLine, hashes } = this.layout;
+    let kept = 0;
+    for (let row = 0; row < rows.length; row++) {
+      const [cells, line] = [rows[row], lines[row]];
+      if (line < firstLine || (this.skip.size > 0 && this.skips(cells, line))) continue;
+      const first = cells[0]?.charCodeAt(0);
+      if (!(cells.length === names.length && first > 32) && !this.completes(cells, line)) continue;
+      if (first === HASH && !hashes) throw this.doubt(line, 'a comment');
+      rows[kept] = cells;
+      lines[kept++] = line;
+    }
+    rows.length = lines.length = kept;
+    if (!this.options.allRows) this.refuseTotals({ rows, lines }, last);
+  }
+
+  private skips(cells: readonly string[], line: number): boolean {
+    if (!this.skip.has(line)) return false;
+    const whole = cells.length === this.layout.names.length && !isComment(cells) && !TOTAL.test(labelOf(cells));
+    if (!(this.options.oneOfSeveral && whole && cells.map(bare).some(isValue))) return true;
+    const fault = 'is a row, and skip applies to every file. Remove the line from the file that needs it.';
+    throw lineError('AMBIGUOUS', this.file, line, fault, 'skip');
+  }
+
+  /** Pads a row that lacks only cells with no name. Returns false for a line that is no row. */
+  private completes(cells: string[], line: number): boolean {
+    const { names } = this.layout;
+    const width = names.length;
+    // In a table of one column, a blank line is how a missing value looks.
+    if ((width > 1 && isBlank(cells)) || (isComment(cells) && cells.length !== width)) return false;
+    if (cells.length < (names.findLastIndex(Boolean) + 1 || width) || !isBlank(cells, width)) {
+      const found = `has ${cells.length} ${cells.length === 1 ? 'cell' : 'cells'}, but the table has ${width} columns`;
+      const remedy = `Correct it, or pass { skip: [${line}] } if it is no row, or { delimiter } if that is wrong`;
+      throw lineError('BAD_FILE', this.file, line, `${found}. ${remedy}.`, 'skip');
+    }
+    while (cells.length < width) cells.push('');
+    return true;
+  }
+
+  /** A last row of totals has numbers in every column, so nothing else would stop it. */
+  private refuseTotals({ rows, lines }: Records, last: boolean): void {
+    this.labels = [...this.labels, ...rows.slice(-RECENT_ROWS).map(labelOf)].slice(-RECENT_ROWS);
+    this.lastLine = lines.at(-1) ?? this.lastLine;
+    if (!last || this.lastLine === 0) return;
+    const first = this.labels.findIndex((label) => TOTAL.test(label));
+    if (first === this.labels.length - 1) throw this.doubt(this.lastLine, 'a summary of the rows above it');
+  }
+
+  private doubt(line: number, resembles: string): GramianError {
+    const remedy = `Pass { skip: [${line}] } to leave it out, or { allRows: true } to keep it`;
+    return lineError('AMBIGUOUS', this.file, line, `looks like ${resembles}. ${remedy}.`, 'skip');
+  }
+}
