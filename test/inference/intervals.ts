@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { fitLinear, load, predictIntervals, save } from 'gramian';
+import { fitLinear, gaussian, load, predictIntervals, save } from 'gramian';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
 import { expectDigits, expectError } from '../support/expect.ts';
@@ -60,6 +60,23 @@ export const intervalCases: Case[] = [
       const { standardError, prediction } = await predictIntervals(model, [...points.map(extend), ...broken], options);
       expectDigits(standardError.slice(0, 2), new ExactInference({ x, y }).errorsOfMean(points), 6);
       expect([...prediction.lower.slice(2)]).to.deep.equal([-Infinity, -Infinity]);
+    },
+  },
+  {
+    name: 'a large fit that covers only its fitted values has intervals as accurate as those',
+    backends: ['cpu'],
+    async run() {
+      const random = new Random(5);
+      const x = range(12_000, () => random.uniform());
+      const y = x.map((value) => Math.sin(7 * value) + 0.3 * random.normal());
+      const model = await fitLinear(x, y, { basis: gaussian({ count: 32, width: 3 / 31 }) });
+      expect(model.inference.inverseError).to.be.above(2e-6);
+      // On any design, the fitted rows' leverages sum to the number of parameters.
+      const { standardError } = await predictIntervals(model, x);
+      const parameters = model.diagnostics.rank + 1;
+      const noise = model.residualSumOfSquares / (x.length - parameters);
+      expectDigits([standardError.reduce((sum, error) => sum + error ** 2, 0) / noise], [parameters], 5);
+      await expectError(() => predictIntervals(model, [0.5], { tolerance: 1e-10 }), 'ACCURACY', 'standard errors');
     },
   },
   {

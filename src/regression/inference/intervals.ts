@@ -6,6 +6,7 @@ import type { MatrixInput, TableInput, VectorInput } from '../../input/matrix.js
 import { checkOptions, type Rules } from '../../input/options.js';
 import { readFinite, type Table, toTable } from '../../input/table.js';
 import { DEFAULT_TOLERANCE, fitRules } from '../../job/options.js';
+import { relative } from '../../numbers.js';
 import type { AnyLinearModel, FittedLinear } from '../model.js';
 import { Constraints } from './constraints.js';
 import { criticalValue, DEFAULT_LEVEL, levelRule } from './distributions.js';
@@ -56,10 +57,20 @@ function weightsOf(input: unknown, x: Table, { weights }: IntervalOptions): Floa
   return readFinite(table);
 }
 
-function checkInverse(model: AnyLinearModel, tolerance: number): void {
+/** The root mean square of the fitted rows' standard errors, over the deviation of y, for the noisiest target. */
+function widthOnFittedRows({ inference, predictor, hasIntercept }: AnyLinearModel, deviations: number[]): number {
+  const parameters = inference.triangle.kept.length + Number(hasIntercept);
+  const noise = Math.max(...deviations.map((deviation, target) => relative(deviation, predictor.yardstick[target])));
+  return noise * Math.sqrt(parameters / inference.weightSum);
+}
+
+/** Where a fit covers only its fitted values, its intervals have their measure: an error next to the deviation of y. */
+function checkedError(model: AnyLinearModel, deviations: number[], tolerance: number): number {
+  const { covers, errorEstimate } = model.diagnostics;
+  const scale = covers === 'coefficients' ? 1 : Math.min(widthOnFittedRows(model, deviations), 1);
   // A standard error has half the relative error of its square.
-  const error = whiteningErrorOf(model) / 2;
-  if (error <= Math.max(tolerance, model.diagnostics.errorEstimate)) return;
+  const error = (scale * whiteningErrorOf(model)) / 2;
+  if (error <= Math.max(tolerance, errorEstimate)) return error;
   const found = `The design is so ill-conditioned that these standard errors may be off by ${error.toExponential(1)}.`;
   const remedy = 'Raise the tolerance here, or fit with a smaller one or with fewer basis functions.';
   throw new GramianError('ACCURACY', `${found} ${remedy}`);
@@ -90,7 +101,7 @@ export async function predictIntervals(
   checkOptions(CALLER, options, intervalRules);
   const { level = DEFAULT_LEVEL, tolerance = DEFAULT_TOLERANCE } = options;
   const { deviations, df } = noiseOf(model);
-  checkInverse(model, tolerance);
+  const modelError = checkedError(model, deviations, tolerance);
   const x = readMapInputs(CALLER, model.predictor, input);
   const weights = weightsOf(input, x, options);
 
@@ -124,7 +135,7 @@ export async function predictIntervals(
         }
       }
     });
-    options.onDiagnostics?.(sweep.diagnostics(1, sweep.error));
+    options.onDiagnostics?.(sweep.diagnostics(1, Math.max(sweep.error, modelError)));
   }
 
   const critical = criticalValue(level, df);
