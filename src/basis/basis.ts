@@ -36,12 +36,13 @@ export function needsDomain(basis: Basis): boolean {
   return partsOf(basis).some((part) => part.kind !== 'randomFourier' && 'count' in part && part.count && !part.domain);
 }
 
-/** The basis with all that it takes from the data fixed. Only a polynomial's ranges are taken a second time. */
+/** The basis with all that it takes from the data fixed. Only a polynomial is placed a second time. */
 export function place(basis: Basis, inputs: number, rangeOf: (input: number) => Range, schema?: Schema): Basis {
   if (basis.kind === 'join') return placeJoin(basis, inputs, rangeOf, schema);
   const kind = kindOf(basis);
-  if (kind.additive && inputs > 1) return placeJoin({ kind: 'join', parts: [{ basis }] }, inputs, rangeOf, schema);
-  return kind.place?.(basis, inputs, rangeOf) ?? basis;
+  if (kind.additive && (inputs > 1 || schema?.[0].levels))
+    return placeJoin({ kind: 'join', parts: [{ basis }] }, inputs, rangeOf, schema);
+  return kind.place?.(basis, inputs, rangeOf, schema) ?? basis;
 }
 
 export function basisProgram(basis: Basis, inputs: number): BasisProgram | undefined {

@@ -72,19 +72,24 @@ export function placeJoin(
   schema?: Schema,
 ): JoinBasis {
   const features = inputsByFeature(inputs, schema);
+  const featureOf = (column: Column) =>
+    isName(column) ? (schema?.findIndex(({ name }) => name === column) ?? -1) : column;
   const inputsOf = (column: Column) => {
-    const found = features[isName(column) ? (schema?.findIndex(({ name }) => name === column) ?? -1) : column];
+    const found = features[featureOf(column)];
     if (found) return found;
     const known = schema ? schema.map(({ name }) => showValue(name)).join(', ') : `${inputs} columns with no names`;
     const message = `join asks for column ${showValue(column)}, but x has ${known}.`;
     throw new GramianError('COLUMN', message, { option: 'basis' });
   };
   const parts = basis.parts.flatMap((part) => {
-    const { additive, place } = kindOf(part.basis);
+    const { additive } = kindOf(part.basis);
     const all = part.columns ?? [...features.keys()];
     return (additive ? all.map((column) => [column]) : [all]).map((columns): Part => {
       const own = columns.flatMap(inputsOf);
-      const placed = place?.(part.basis, own.length, (input) => rangeOf(own[input])) ?? part.basis;
+      const named = schema && columns.map((column) => schema[featureOf(column)]);
+      // Any function of an indicator is a multiple of it plus a constant.
+      const wanted = additive && named?.[0].levels ? identity() : part.basis;
+      const placed = kindOf(wanted).place?.(wanted, own.length, (input) => rangeOf(own[input]), named) ?? wanted;
       return { ...((additive || part.columns) && { columns }), basis: placed, inputs: own };
     });
   });

@@ -1,6 +1,7 @@
 // What the library must know of each kind of basis, and the checks that several kinds share.
 import { GramianError } from '../errors.js';
 import type { Rule } from '../input/options.js';
+import type { Schema } from '../input/schema.js';
 import type { BasisProgram } from './program.js';
 
 /** No fit has more columns. */
@@ -13,7 +14,7 @@ export interface Kind<Basis> {
   /** Whether these fields, which may have come from a file, describe a basis. */
   isValid(basis: Basis): boolean;
   /** The basis with all that it takes from the data fixed. `rangeOf` may cost a pass over the rows. */
-  place?(basis: Basis, inputs: number, rangeOf: (input: number) => Range): Basis;
+  place?(basis: Basis, inputs: number, rangeOf: (input: number) => Range, schema?: Schema): Basis;
   /** For a basis that has been placed. */
   program(basis: Basis, inputs: number): BasisProgram | undefined;
   /** A name for each function of the inputs with these names. */

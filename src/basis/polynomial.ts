@@ -1,4 +1,5 @@
 import { aBoolean, checkOptions } from '../input/options.js';
+import { type Schema, widthOf } from '../input/schema.js';
 import { EPSILON_64 } from '../numbers.js';
 import { anInteger, checkInputs, isListOf, isRange, type Kind, type Range } from './kind.js';
 import type { BasisProgram, FixedPointProgram } from './program.js';
@@ -15,6 +16,8 @@ export interface PolynomialBasis extends Readonly<PolynomialOptions> {
   readonly kind: 'polynomial';
   /** Set by the library from the data: it works with Chebyshev polynomials on each input's range, and reports powers. */
   readonly ranges?: readonly Range[];
+  /** Set by the library: each category's first and last input. A term has at most one of those as a factor. */
+  readonly categories?: readonly Range[];
 }
 
 const aDegree = /* @__PURE__ */ anInteger(0, 100);
@@ -65,10 +68,28 @@ function program(basis: PolynomialBasis, inputs: number): BasisProgram {
   };
 }
 
+function categoriesOf(schema: Schema): Range[] {
+  let end = 0;
+  return schema.flatMap((column): Range[] => {
+    const first = end;
+    end += widthOf(column);
+    return column.levels && end > first ? [[first, end - 1]] : [];
+  });
+}
+
+function areInputs(ends: Range, inputs: number): boolean {
+  return isRange(ends) && ends.every(anInteger(0, inputs - 1)[1]);
+}
+
 export const polynomialKind: Kind<PolynomialBasis> = {
-  isValid: ({ degree, interactionsOnly = false, ranges }) =>
-    aDegree[1](degree) && aBoolean[1](interactionsOnly) && (ranges === undefined || isListOf(ranges, isRange)),
-  place(basis, inputs, rangeOf) {
+  isValid: ({ degree, interactionsOnly = false, ranges, categories }) =>
+    aDegree[1](degree) &&
+    aBoolean[1](interactionsOnly) &&
+    (ranges === undefined || isListOf(ranges, isRange)) &&
+    (categories === undefined || isListOf(categories, (ends: Range) => areInputs(ends, ranges?.length ?? 0))),
+  place({ categories: _, ...shape }, inputs, rangeOf, schema = []) {
+    const categories = categoriesOf(schema);
+    const basis = categories.length > 0 ? { ...shape, categories } : shape;
     // Refuses too many terms before any row is read.
     termsOf(basis, inputs);
     return { ...basis, ranges: Array.from({ length: inputs }, (_, input) => rangeOf(input)) };

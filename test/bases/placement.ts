@@ -8,12 +8,16 @@ import {
   fourier,
   gaussian,
   join,
+  type LinearModel,
+  load,
   mergeMoments,
   polynomial,
   type RandomFourierBasis,
   randomFourier,
+  save,
   sigmoid,
   solveLinear,
+  summarize,
 } from 'gramian';
 import { tallyRows } from '../../src/backend/cpu/tally.ts';
 import { outlineOf } from '../../src/backend/cpu/threads/chunks.ts';
@@ -24,7 +28,7 @@ import { Job } from '../../src/job/job.ts';
 import type { Case } from '../contract/case.ts';
 import { dot, range } from '../support/arrays.ts';
 import { expectClose, expectError, expectWithin } from '../support/expect.ts';
-import { expectBasisContract, indicator, sample, unit } from './support.ts';
+import { expectBasisContract, indicator, sample, timestamp, unit } from './support.ts';
 
 const table = {
   t: range(12, unit),
@@ -46,7 +50,7 @@ const cases: Case[] = [
         't size t^2 t*size size^2 t^3 t^2*size t*size^2 size^3'.split(' '),
       );
       expect(await namesOf(polynomial({ degree: 5, interactionsOnly: true }), ['t', 'kind'])).to.deep.equal(
-        't kind=b kind=c t*kind=b t*kind=c kind=b*kind=c t*kind=b*kind=c'.split(' '),
+        't kind=b kind=c t*kind=b t*kind=c'.split(' '),
       );
       expect(await namesOf(fourier({ period: 4 }), both)).to.deep.equal(
         'sin(2π*t/4) cos(2π*t/4) sin(2π*size/4) cos(2π*size/4)'.split(' '),
@@ -66,6 +70,43 @@ const cases: Case[] = [
         ...'kind=b kind=c spline0(size) spline1(size) gaussian0(t,size) gaussian1(t,size)'.split(' '),
         ...'gaussian0(t,size)#2 root(t) early late'.split(' '),
       ]);
+    },
+  },
+  {
+    name: 'a polynomial has no product of a category with itself, so each of its terms has a standard error',
+    async run() {
+      const { x, y } = sample(40, timestamp, unit, unit);
+      const rows = x.map(([t, a, b], i) => ({ kind: 'abc'[Math.floor(3 * a)], t, side: b > 0.5 ? 'r' : 'l', y: y[i] }));
+      const byHand = rows.map(({ kind, t, side }) => {
+        const [b, c, r, u] = [+(kind === 'b'), +(kind === 'c'), +(side === 'r'), t - 1.7e12];
+        return [b, c, u, r, b * u, b * r, c * u, c * r, u * u, u * r];
+      });
+      const expected = await fitLinear(byHand, y);
+      const quadratic = polynomial({ degree: 2 });
+      for (const basis of [quadratic, join([{ columns: ['kind', 't', 'side'], basis: quadratic }])]) {
+        const model = load(save(await fitLinear(rows, { target: 'y', basis })), { kind: 'linear' }) as LinearModel;
+        expect(model.featureNames.join(' ')).to.equal(
+          'kind=b kind=c t side=r kind=b*t kind=b*side=r kind=c*t kind=c*side=r t^2 t*side=r',
+        );
+        expectClose(await model.predict(rows), await expected.predict(byHand), 1e-9);
+        const quadraticT = (fit: LinearModel) =>
+          summarize(fit)
+            .terms.slice(5)
+            .map(({ t }) => t as number);
+        expectClose(quadraticT(model), quadraticT(expected), 1e-8);
+        expect(summarize(model).notes).to.deep.equal([]);
+      }
+    },
+  },
+  {
+    name: 'a basis of one input leaves a category as it stands',
+    async run() {
+      expect(await namesOf(bspline({ count: 2, degree: 1 }), ['kind', 't'])).to.deep.equal(
+        'kind=b kind=c spline0(t) spline1(t)'.split(' '),
+      );
+      const pair = { side: ['l', 'r', 'r', 'l'], y: [1, 4, 6, 3] };
+      for (const basis of [sigmoid({ count: 3 }), fourier({ period: 1 }), polynomial({ degree: 3 })])
+        expectClose((await fitLinear(pair, { target: 'y', basis })).coefficients, [3], 1e-12);
     },
   },
   {
