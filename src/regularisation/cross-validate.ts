@@ -1,5 +1,6 @@
 // k-fold cross-validation with no second pass: a fold's model comes from the other folds' Moments merged, and its
 // mean squared error is a quadratic form in the fold's own.
+
 import type { Noise } from '../backend/backend.js';
 import { deviationsOf } from '../linalg/cholesky.js';
 import { normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
@@ -9,6 +10,7 @@ import { secondMoments } from '../moments/second-moments.js';
 import { relative } from '../numbers.js';
 import { RESIDUAL_FLOOR } from '../regression/errors.js';
 import { systemOf } from '../regression/system.js';
+import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide } from '../wide/wide.js';
 import { callerMoments } from './caller-moments.js';
 import {
@@ -75,7 +77,7 @@ function scorer(test: Moments, training: Moments, intercept: boolean, floor: num
 /** One sequence of α, and how to solve along it. */
 export interface Candidate {
   readonly alphas: Float64Array;
-  solverFor(training: Moments): PathSolver<Point>;
+  solverFor(training: Moments): Steps<PathSolver<Point>>;
 }
 
 export interface Scores {
@@ -85,18 +87,24 @@ export interface Scores {
 }
 
 /** With no folds to hold out, the errors of the fits themselves stand in for those of their scores. */
-function forecast(inputs: Inputs, whole: Moments, { alphas, solverFor }: Candidate): Accuracy {
+function* forecast(inputs: Inputs, whole: Moments, { alphas, solverFor }: Candidate): Steps<Accuracy> {
   // It must reach the hardest α, whatever this rung makes of the others.
   const lenient = { ...inputs, tolerance: Number.MAX_VALUE, enough: 1 };
-  return walk(solverFor(whole), alphas, lenient, (point) => ({
+  const { accuracy } = yield* walk(yield* solverFor(whole), alphas, lenient, (point) => ({
     value: undefined,
     accuracy: accuracyOf({ ...point, coversCoefficients: false, accuracy: undefined }),
-  })).accuracy;
+  }));
+  return accuracy;
 }
 
 /** `whole` is the `callerMoments` of all the rows, for that target. */
-export function crossValidate(inputs: Inputs, whole: Moments, candidates: readonly Candidate[], target = 0): Scores {
-  if (!inputs.parts) return { accuracy: forecast(inputs, whole, candidates[0]) };
+export function* crossValidate(
+  inputs: Inputs,
+  whole: Moments,
+  candidates: readonly Candidate[],
+  target = 0,
+): Steps<Scores> {
+  if (!inputs.parts) return { accuracy: yield* forecast(inputs, whole, candidates[0]) };
   const { intercept } = inputs;
   const parts = inputs.parts.map((part) => callerMoments(part, target).moments);
   const floor = RESIDUAL_FLOOR * systemOf(whole, { alpha: 0, intercept }).deviation[whole.features] ** 2;
@@ -104,9 +112,10 @@ export function crossValidate(inputs: Inputs, whole: Moments, candidates: readon
   let worst = EXACT;
   let fold = 0;
   for (const training of withoutEach(parts)) {
+    yield;
     const score = scorer(parts[fold++], training, intercept, floor);
     for (const [index, { alphas, solverFor }] of candidates.entries()) {
-      const { values, accuracy } = walk(solverFor(training), alphas, inputs, score);
+      const { values, accuracy } = yield* walk(yield* solverFor(training), alphas, inputs, score);
       if (accuracy.error > inputs.tolerance) return { accuracy };
       worst = worse(worst, accuracy);
       errors[index].push(values);

@@ -1,6 +1,7 @@
 import { GramianError } from '../errors.js';
 import type { Moments } from '../moments/moments.js';
 import type { LinearModel } from '../regression/model.js';
+import { ready } from '../steps.js';
 import { type Alphas, elasticNetAlphas } from './alphas.js';
 import { callerMoments } from './caller-moments.js';
 import {
@@ -53,10 +54,10 @@ export function elasticNetPathTask(options: { alphas?: Alphas; l1Ratio?: number 
   checkGrid([l1Ratio], options.alphas);
   return {
     isPath: true,
-    run(inputs) {
+    *run(inputs) {
       const { moments, hasPowers, original } = callerMoments(inputs.moments);
       const alphas = elasticNetAlphas(moments, inputs.intercept, l1Ratio, options.alphas);
-      const { values, accuracy } = walk(
+      const { values, accuracy } = yield* walk(
         elasticNetSolver(moments, l1Ratio, { ...inputs, hasPowers }),
         alphas,
         inputs,
@@ -78,20 +79,20 @@ export function elasticNetChoiceTask(
   checkGrid(l1Ratios, options.alphas);
   return {
     isPath: true,
-    run(inputs) {
+    *run(inputs) {
       const { moments, hasPowers, original } = callerMoments(inputs.moments);
       const candidates = l1Ratios.map((l1Ratio) => ({
         alphas: elasticNetAlphas(moments, inputs.intercept, l1Ratio, options.alphas),
-        solverFor: (training: Moments) => elasticNetSolver(training, l1Ratio, { ...inputs, hasPowers }),
+        solverFor: (training: Moments) => ready(elasticNetSolver(training, l1Ratio, { ...inputs, hasPowers })),
       }));
-      const { errors, accuracy } = crossValidate(inputs, moments, candidates);
+      const { errors, accuracy } = yield* crossValidate(inputs, moments, candidates);
       if (!errors) return outOfReach(original(accuracy));
       const curves = l1Ratios.map((l1Ratio, index) => ({
         l1Ratio,
         ...foldCurve(candidates[index].alphas, errors[index]),
       }));
       const best = curves.reduce((least, curve) => (leastError(curve) < leastError(least) ? curve : least));
-      return chosen(elasticNetFit(inputs, chosenAlpha(best, options), best.l1Ratio), original(accuracy), {
+      return chosen(yield* elasticNetFit(inputs, chosenAlpha(best, options), best.l1Ratio), original(accuracy), {
         ...best,
         curves,
       });

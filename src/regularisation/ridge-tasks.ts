@@ -61,14 +61,14 @@ function prepare(inputs: Inputs, wanted: Alphas | undefined, target = 0) {
 }
 
 /** One target's errors, with a list for each fold or a single list of GCV scores. */
-function scoresOf(inputs: Inputs, wanted: Alphas | undefined, target: number, byFolds: boolean) {
+function* scoresOf(inputs: Inputs, wanted: Alphas | undefined, target: number, byFolds: boolean) {
   const { moments, original, ...candidate } = prepare(inputs, wanted, target);
   const { alphas, solverFor } = candidate;
   if (byFolds) {
-    const { errors, accuracy } = crossValidate(inputs, moments, [candidate], target);
+    const { errors, accuracy } = yield* crossValidate(inputs, moments, [candidate], target);
     return { alphas, errors: errors?.[0], accuracy: original(accuracy) };
   }
-  const { values, accuracy } = walk(solverFor(moments), alphas, inputs, gcvOf);
+  const { values, accuracy } = yield* walk(yield* solverFor(moments), alphas, inputs, gcvOf);
   const errors = values.length === alphas.length ? [values.map((step) => step.gcv)] : undefined;
   return { alphas, errors, accuracy: original(accuracy) };
 }
@@ -76,9 +76,9 @@ function scoresOf(inputs: Inputs, wanted: Alphas | undefined, target: number, by
 export function ridgePathTask(options: { alphas?: Alphas }): Task<RidgePath> {
   return {
     isPath: true,
-    run(inputs) {
+    *run(inputs) {
       const { moments, original, alphas, solverFor } = prepare(inputs, options.alphas);
-      const { values, accuracy } = walk(solverFor(moments), alphas, inputs, (point) => {
+      const { values, accuracy } = yield* walk(yield* solverFor(moments), alphas, inputs, (point) => {
         const score = gcvOf(point);
         return { value: { ...stepOf(point), ...score.value }, accuracy: both(accuracyOf(point), score.accuracy) };
       });
@@ -101,12 +101,12 @@ export function ridgeChoiceTask(options: { alphas?: Alphas } & ChoiceOptions, by
   return {
     isPath: true,
     takesSeveralTargets: true,
-    run(inputs) {
+    *run(inputs) {
       const { targets } = inputs.moments;
       let means: number[][] = [];
       let worst = EXACT;
       for (let target = 0; ; target++) {
-        const { alphas, errors, accuracy } = scoresOf(inputs, options.alphas, target, byFolds);
+        const { alphas, errors, accuracy } = yield* scoresOf(inputs, options.alphas, target, byFolds);
         if (!errors) return outOfReach(accuracy);
         means = errors.map((fold, k) => fold.map((error, at) => (means[k]?.[at] ?? 0) + error / targets));
         worst = worse(worst, accuracy);
@@ -114,7 +114,7 @@ export function ridgeChoiceTask(options: { alphas?: Alphas } & ChoiceOptions, by
         const curve = byFolds
           ? foldCurve(alphas, means)
           : { alphas: alphas.slice(), meanSquaredErrors: Float64Array.from(means[0]) };
-        return chosen(ridgeFit(inputs, chosenAlpha(curve, options)), worst, curve);
+        return chosen(yield* ridgeFit(inputs, chosenAlpha(curve, options)), worst, curve);
       }
     },
   };

@@ -2,6 +2,7 @@ import { tabulate } from '../floats.js';
 import type { Moments } from '../moments/moments.js';
 import { solveLeastSquares } from '../regression/solution.js';
 import { systemOf } from '../regression/system.js';
+import type { Steps } from '../steps.js';
 import { addScaledWide, Wide, wideArray } from '../wide/wide.js';
 import { inverseOf, outrunsFloat64 } from './point.js';
 import { type RidgePoint, spectralPoints } from './spectral-ridge.js';
@@ -40,8 +41,8 @@ function factoredPoint(moments: Moments, alpha: number, goal: SolverGoal): Ridge
 }
 
 /** For these α and no others, largest first. The Moments must be those of `callerMoments`. */
-export function ridgeSolver(moments: Moments, alphas: Float64Array, goal: SolverGoal): PathSolver<RidgePoint> {
-  const points = spectralPoints(systemOf(moments, { alpha: 0, intercept: goal.intercept }), alphas);
+export function* ridgeSolver(moments: Moments, alphas: Float64Array, goal: SolverGoal): Steps<PathSolver<RidgePoint>> {
+  const points = yield* spectralPoints(systemOf(moments, { alpha: 0, intercept: goal.intercept }), alphas);
   return function* (alpha) {
     const point: RidgePoint | undefined = points[alphas.indexOf(alpha)];
     yield point;

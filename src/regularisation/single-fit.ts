@@ -1,4 +1,5 @@
 // The model at one α.
+
 import { floats } from '../floats.js';
 import { cholesky, nonZeroIndices } from '../linalg/cholesky.js';
 import { missingFrom } from '../linalg/dense.js';
@@ -8,6 +9,7 @@ import type { TargetFit } from '../regression/errors.js';
 import { type LinearFields, type LinearModel, toModel } from '../regression/model.js';
 import { solveLeastSquares } from '../regression/solution.js';
 import { systemOf } from '../regression/system.js';
+import type { Steps } from '../steps.js';
 import { copyWide } from '../wide/wide.js';
 import { callerMoments, fittedWeights } from './caller-moments.js';
 import { type ElasticNetPoint, elasticNetSolver } from './elastic-net.js';
@@ -58,14 +60,17 @@ function modelOf({ moments, intercept }: Inputs, targets: TargetSummary[], error
   return model;
 }
 
-function descentFit(inputs: Inputs, alpha: number, l1Ratio: number, labels: Labels): Outcome<LinearModel> {
+function* descentFit(inputs: Inputs, alpha: number, l1Ratio: number, labels: Labels): Steps<Outcome<LinearModel>> {
   const lenient = { ...inputs, tolerance: Number.MAX_VALUE };
   const targets: TargetSummary[] = [];
   let worst = EXACT;
   for (let target = 0; target < inputs.moments.targets; target++) {
     const { moments, hasPowers, original } = callerMoments(inputs.moments, target);
     const solver = elasticNetSolver(moments, l1Ratio, { ...inputs, hasPowers });
-    const { values, accuracy } = walk(solver, [alpha], lenient, (value) => ({ value, accuracy: accuracyOf(value) }));
+    const { values, accuracy } = yield* walk(solver, [alpha], lenient, (value) => ({
+      value,
+      accuracy: accuracyOf(value),
+    }));
     if (values.length === 0) return outOfReach(accuracy);
     targets.push(summaryOf(values[0]));
     worst = worse(worst, original(accuracy));
@@ -81,19 +86,19 @@ function descentFit(inputs: Inputs, alpha: number, l1Ratio: number, labels: Labe
 }
 
 /** `alpha` is that of `fitLinear`. */
-export function ridgeFit(inputs: Inputs, alpha: number, labels: Labels = { alpha }): Outcome<LinearModel> {
+export function* ridgeFit(inputs: Inputs, alpha: number, labels: Labels = { alpha }): Steps<Outcome<LinearModel>> {
   const { moments, intercept, tolerance, small } = inputs;
-  const solution = solveLeastSquares(moments, { alpha, intercept, tolerance }, small);
+  const solution = yield* solveLeastSquares.inSteps(moments, { alpha, intercept, tolerance }, small);
   const { error, errorUnder, guess } = solution;
   const plain = { error, errorUnder, guess, result: () => toModel(solution, labels) as LinearModel };
   if (error <= tolerance || alpha === 0 || !powersOf(moments.basis)) return plain;
   // A heavy penalty is ill-conditioned on a polynomial's series, and harmless on its powers.
-  const onPowers = descentFit(inputs, alpha / moments.weight.hi[0], 0, labels);
+  const onPowers = yield* descentFit(inputs, alpha / moments.weight.hi[0], 0, labels);
   return onPowers.error < error ? onPowers : plain;
 }
 
-export function elasticNetFit(inputs: Inputs, alpha: number, l1Ratio: number): Outcome<LinearModel> {
+export function* elasticNetFit(inputs: Inputs, alpha: number, l1Ratio: number): Steps<Outcome<LinearModel>> {
   const labels = { alpha, l1Ratio };
-  if (alpha * l1Ratio > 0) return descentFit(inputs, alpha, l1Ratio, labels);
-  return ridgeFit(inputs, alpha * inputs.moments.weight.hi[0], labels);
+  if (alpha * l1Ratio > 0) return yield* descentFit(inputs, alpha, l1Ratio, labels);
+  return yield* ridgeFit(inputs, alpha * inputs.moments.weight.hi[0], labels);
 }

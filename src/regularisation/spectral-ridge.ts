@@ -1,9 +1,11 @@
 // Ridge at every α from one eigendecomposition, which gives (C + λI)⁻¹ for any λ. Its error is relative to the
 // largest eigenvalue, so the solutions are refined against C itself. Matrices have one row for each λ.
+
 import { floats, tabulate } from '../floats.js';
 import { addScaled, combineRows, combineWideRows, dot, dotRows, norm, rowOf } from '../linalg/dense.js';
 import { EPSILON_64 } from '../numbers.js';
 import type { System } from '../regression/system.js';
+import type { Steps } from '../steps.js';
 import { widen } from '../wide/wide.js';
 import { outrunsFloat64, type Point, sumRounding } from './point.js';
 import { type Spectrum, spectrumOf } from './spectrum.js';
@@ -44,7 +46,7 @@ function inverseNorm({ values, beyond }: Spectrum, ridge: number, gradient: Floa
 }
 
 /** The roots of the diagonal of each (C + λI)⁻¹. */
-function leewaysOf({ values, vectors, beyond }: Spectrum, ridges: Float64Array, size: number): Float64Array {
+function* leewaysOf({ values, vectors, beyond }: Spectrum, ridges: Float64Array, size: number): Steps<Float64Array> {
   const rank = values.length;
   const squares = floats(vectors.length);
   const spanned = floats(size);
@@ -55,7 +57,7 @@ function leewaysOf({ values, vectors, beyond }: Spectrum, ridges: Float64Array, 
     }
   }
   const inverses = tabulate(ridges.length * rank, (at) => 1 / (values[at % rank] + ridges[Math.floor(at / rank)]));
-  const diagonals = combineRows(inverses, squares, rank);
+  const diagonals = yield* combineRows.inSteps(inverses, squares, rank);
   ridges.forEach((ridge, i) => {
     for (const j of beyond) diagonals[i * size + j] += (Math.max(1 - spanned[j], 0) + CANCELLATION) / ridge;
   });
@@ -63,7 +65,7 @@ function leewaysOf({ values, vectors, beyond }: Spectrum, ridges: Float64Array, 
 }
 
 /** Newton steps from zero, and the gradients where they end: of the squares, of the whole, and that along the vectors. */
-function refine({ second, moments }: System, spectrum: Spectrum, ridges: Float64Array) {
+function* refine({ second, moments }: System, spectrum: Spectrum, ridges: Float64Array) {
   const { values, vectors, beyond } = spectrum;
   const { matrix, size } = second;
   const rank = values.length;
@@ -77,29 +79,32 @@ function refine({ second, moments }: System, spectrum: Spectrum, ridges: Float64
   for (let left = 1; ; left *= contraction) {
     const gradients = ofSquares.slice();
     for (const [i, ridge] of ridges.entries()) addScaled(rowOf(gradients, i, size), rowOf(terms, i, size), ridge);
-    const along = dotRows(gradients, vectors, size);
+    const along = yield* dotRows.inSteps(gradients, vectors, size);
+    yield;
     if (left <= REFINED_ERROR) return { terms, ofSquares, gradients, along };
     ridges.forEach((ridge, i) => {
       const outside = beyond.length > 0 ? 1 / ridge : 0;
       for (let k = 0; k < rank; k++) along[i * rank + k] *= 1 / (values[k] + ridge) - outside;
       for (const j of beyond) terms[i * size + j] -= outside * gradients[i * size + j];
     });
-    addScaled(terms, combineRows(along, vectors, rank), -1);
-    ofSquares = outrunsFloat64(moments) ? combineWideRows(terms, matrix, size) : combineRows(terms, matrix.hi, size);
+    addScaled(terms, yield* combineRows.inSteps(along, vectors, rank), -1);
+    ofSquares = outrunsFloat64(moments)
+      ? yield* combineWideRows.inSteps(terms, matrix, size)
+      : yield* combineRows.inSteps(terms, matrix.hi, size);
   }
 }
 
 /** The solutions at the leading α, largest first, for as long as refinement converges. */
-export function spectralPoints(system: System, alphas: Float64Array): RidgePoint[] {
-  const spectrum = spectrumOf(system);
+export function* spectralPoints(system: System, alphas: Float64Array): Steps<RidgePoint[]> {
+  const spectrum = yield* spectrumOf(system);
   const ridges = alphas
     .map((alpha) => alpha / system.moments.weight.hi[0])
     .filter((ridge) => spectrum && contractionAt(spectrum, ridge) <= SLOWEST_CONTRACTION);
   if (!spectrum || ridges.length === 0) return [];
   const { size } = system.second;
   const rank = spectrum.values.length;
-  const found = refine(system, spectrum, ridges);
-  const leeways = leewaysOf(spectrum, ridges, size);
+  const found = yield* refine(system, spectrum, ridges);
+  const leeways = yield* leewaysOf(spectrum, ridges, size);
   const root = Math.sqrt(sumRounding(size, outrunsFloat64(system.moments)));
   const rounding = system.deviation.map((deviation) => root * deviation);
   return Array.from(ridges, (ridge, i): RidgePoint => {

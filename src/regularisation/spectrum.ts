@@ -5,6 +5,7 @@ import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
 import { orthonormalize } from '../linalg/orthonormalize.js';
 import { randomSource } from '../numbers.js';
 import type { System } from '../regression/system.js';
+import type { Steps } from '../steps.js';
 
 /** Random combinations beyond the rank, which keep a sketch of the range well conditioned. */
 const OVERSAMPLING = 8;
@@ -22,21 +23,21 @@ export interface Spectrum extends Eigenpairs {
 type Approximation = Eigenpairs & { readonly missed: number };
 
 /** The pairs of a matrix whose rank is under `count`, found within a sketch of its range. */
-function lowRankPairs(matrix: Float64Array, size: number, count: number): Approximation {
-  const sketch = combineRows(tabulate(count * size, randomSource(size)), matrix, size);
-  const basis = orthonormalize(sketch, floats(0), size);
+function* lowRankPairs(matrix: Float64Array, size: number, count: number): Steps<Approximation> {
+  const sketch = yield* combineRows.inSteps(tabulate(count * size, randomSource(size)), matrix, size);
+  const basis = yield* orthonormalize.inSteps(sketch, floats(0), size);
   const rank = basis.length / size;
-  const images = combineRows(basis, matrix, size);
-  const inner = dotRows(images, basis, size);
-  const { values, vectors } = eigen(inner, rank, () => rank);
+  const images = yield* combineRows.inSteps(basis, matrix, size);
+  const inner = yield* dotRows.inSteps(images, basis, size);
+  const { values, vectors } = yield* eigen.inSteps(inner, rank, () => rank);
   let traceLeft = 0;
   for (let j = 0; j < size; j++) traceLeft += matrix[j * size + j] - (values[j] ?? 0);
-  const missed = norm(addScaled(images, combineRows(inner, basis, rank), -1)) + Math.abs(traceLeft);
-  return { values, vectors: combineRows(vectors, basis, rank), missed };
+  const missed = norm(addScaled(images, yield* combineRows.inSteps(inner, basis, rank), -1)) + Math.abs(traceLeft);
+  return { values, vectors: yield* combineRows.inSteps(vectors, basis, rank), missed };
 }
 
 /** Undefined if no basis function varies. */
-export function spectrumOf({ second, deviation, moments }: System): Spectrum | undefined {
+export function* spectrumOf({ second, deviation, moments }: System): Steps<Spectrum | undefined> {
   const { matrix, size } = second;
   const varying = nonZeroIndices(deviation.subarray(0, size - 1));
   const width = varying.length;
@@ -51,8 +52,8 @@ export function spectrumOf({ second, deviation, moments }: System): Spectrum | u
     vectors: found,
     missed,
   } = sketched < 0.7 * width
-    ? lowRankPairs(compact, width, sketched)
-    : { ...eigen(compact, width, () => width), missed: 0 };
+    ? yield* lowRankPairs(compact, width, sketched)
+    : { ...(yield* eigen.inSteps(compact, width, () => width)), missed: 0 };
   const vectors = floats(values.length * size);
   for (let k = 0; k < values.length; k++) {
     for (let j = 0; j < width; j++) vectors[k * size + varying[j]] = found[k * width + j];

@@ -1,4 +1,5 @@
 // What every penalised call shares: it is a task on Moments, which come from rows or from the caller.
+
 import { type Basis, basisRule } from '../basis/basis.js';
 import { GramianError, showValue } from '../errors.js';
 import type { Signature } from '../input/call.js';
@@ -8,6 +9,8 @@ import { mergeMoments } from '../moments/merge.js';
 import { checkMoments, type Moments } from '../moments/moments.js';
 import type { OpenRows } from '../moments/open.js';
 import { type Attempt, requireAccuracy } from '../moments/problem.js';
+import { stepped } from '../stepped.js';
+import { finish, type Steps } from '../steps.js';
 import type { Folds } from './folds.js';
 import type { Accuracy } from './point.js';
 import type { Aim } from './walk.js';
@@ -49,7 +52,7 @@ export interface Outcome<Result> extends Accuracy, Pick<Attempt, 'guess'> {
 }
 
 export interface Task<Result> {
-  run(inputs: Inputs): Outcome<Result>;
+  run(inputs: Inputs): Steps<Outcome<Result>>;
   /** Whether it solves at many α, which makes a sample dear and 13 digits out of reach. */
   readonly isPath: boolean;
   readonly takesSeveralTargets?: boolean;
@@ -70,16 +73,16 @@ function checkTargets(caller: string, task: Task<unknown>, targets: number): voi
   throw new GramianError('SHAPE', `${caller} fits one target, and y has ${targets}. Call it once for each.`);
 }
 
-function attempt<Result>(
+function* attempt<Result>(
   task: Task<Result>,
   options: PenalisedOptions & Pick<FitOptions, 'signal'>,
   moments: Moments,
   parts?: readonly Moments[],
   small = false,
-): Attempt & Outcome<Result> {
+): Steps<Attempt & Outcome<Result>> {
   const { intercept = true, tolerance = DEFAULT_TOLERANCE, signal } = options;
   const enough = small ? Math.min(tolerance, task.isPath ? SMALL_PATH_ERROR : SMALL_FIT_ERROR) : tolerance;
-  const outcome = task.run({ moments, parts, intercept, tolerance, enough, signal, small });
+  const outcome = yield* task.run({ moments, parts, intercept, tolerance, enough, signal, small });
   return { ...outcome, moments, wantsMore: small && outcome.error > enough };
 }
 
@@ -98,10 +101,10 @@ export async function runOnRows<Result>(
 ): Promise<Result> {
   checkTargets(caller, task, design.targets);
   const solution = await solve({
-    solve(moments, small, parts) {
+    solve: stepped((moments: Moments, small: boolean, parts?: readonly (Moments | undefined)[]) => {
       if (parts) folds?.checkEnd?.();
       return attempt(task, options, moments, parts && folds && withRowsInEach(parts, folds), small);
-    },
+    }),
     split: folds?.split,
     rowsToRepayPilot: task.isPath ? Number.POSITIVE_INFINITY : 0,
     magnification: 1000,
@@ -127,7 +130,7 @@ export function runOnMoments<Options extends PenalisedOptions, Result>(
   checkOptions(caller, options, rules);
   const task = taskOf(options);
   checkTargets(caller, task, whole.targets);
-  const solution = attempt(task, options, whole, parts);
+  const solution = finish(attempt(task, options, whole, parts));
   const remedy = 'Accumulate again with a smaller tolerance, or solve with a larger alpha or tolerance.';
   requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
   return solution.result();

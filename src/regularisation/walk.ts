@@ -1,3 +1,4 @@
+import type { Steps } from '../steps.js';
 import { type Accuracy, EXACT, type Point, UNRESOLVED, worse } from './point.js';
 
 /** Offers solutions at one α, each dearer and more careful than the last. α falls from call to call. */
@@ -26,16 +27,17 @@ export interface Walk<Value> {
 }
 
 /** Solves at each α and keeps what `measure` makes of it, so that no factorisation outlives its turn. */
-export function walk<Found extends Point, Value>(
+export function* walk<Found extends Point, Value>(
   solver: PathSolver<Found>,
   alphas: Iterable<number>,
   { tolerance, enough, signal }: Aim,
   measure: (point: Found) => { value: Value; accuracy: Accuracy },
-): Walk<Value> {
+): Steps<Walk<Value>> {
   const values: Value[] = [];
   let worst = EXACT;
   for (const alpha of alphas) {
     signal?.throwIfAborted();
+    yield;
     let best: ReturnType<typeof measure> | undefined;
     for (const point of solver(alpha)) {
       const found = point && measure(point);
