@@ -15,8 +15,9 @@ async function* applyToEach<Values extends Float64Array | Matrix>(
   options: ApplyOptions,
 ): AsyncGenerator<Values, void> {
   const job = new Job(options);
-  const stream = await openStream(batches, schema ? Selection.of(schema).wanted() : {});
+  const opening = openStream(batches, schema ? Selection.of(schema).wanted() : {});
   try {
+    const stream = await orAbort(opening, options.signal);
     for (let index = 0, rows = 0; ; index++) {
       const { done, value } = await orAbort(Promise.resolve(stream.next()), options.signal);
       if (done) return;
@@ -33,7 +34,10 @@ async function* applyToEach<Values extends Float64Array | Matrix>(
       if (job.due) await job.pause();
     }
   } finally {
-    stream.close();
+    opening.then(
+      (stream) => stream.close(),
+      () => {},
+    );
   }
 }
 

@@ -33,21 +33,27 @@ export async function openStream(given: unknown, wanted: WantedColumns): Promise
       typeof batches === 'function' ? `The function returned ${showValue(source)}` : `batches is ${showValue(batches)}`;
     throw new GramianError('STREAM', `${found}, which is not an iterable or a ReadableStream of batches.`);
   }
-  return { next: () => iterator.next(), close: quietly(() => iterator.return?.()) };
+  // The iterator of a Node stream does not return until a read that is under way has ended.
+  const stop = () => (typeof source.pipe === 'function' && source.destroy ? source.destroy() : iterator.return?.());
+  return { next: () => iterator.next(), close: quietly(stop) };
 }
 
 const BATCH_FIELDS = ['x', 'y', 'weights'];
 
 /**
  * A batch is `{ x, y, weights }`, or else it is all x. A record of columns that happen to have those names is taken
- * for a table if the call picks columns by name.
+ * for a table if the call picks columns by name, or if it has a y that the call has no use for.
  */
-export function partsOf(batch: unknown, byName: boolean): { x: unknown; y?: unknown; weights?: unknown } {
+export function partsOf(
+  batch: unknown,
+  byName: boolean,
+  takesY = true,
+): { x: unknown; y?: unknown; weights?: unknown } {
   if (typeof batch !== 'object' || batch === null || !('x' in batch)) return { x: batch };
   for (const field in batch) if (!BATCH_FIELDS.includes(field)) return { x: batch };
   const { x } = batch;
   const isColumn = isList(x) && (typeof x[0] !== 'object' || x[0] === null || x[0] instanceof Date);
-  return byName && isColumn ? { x: batch } : batch;
+  return isColumn && (byName || (!takesY && 'y' in batch)) ? { x: batch } : batch;
 }
 
 /** Settles as `work` does, or rejects as soon as the signal fires. */

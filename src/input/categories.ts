@@ -94,6 +94,7 @@ export class Categories {
       const found = given === 'guessed' ? `the column also holds text, such as ${showValue(levels[0])}` : '';
       throw new GramianError('NOT_NUMERIC', `${place}, but ${found || 'a category is text or a number'}.`, { row });
     }
+    if (typeof cell === 'number' && !Number.isFinite(cell)) throw new GramianError('NON_FINITE', `${place}.`, { row });
     const level = String(cell);
     let code = codes.get(level);
     if (code === undefined) {

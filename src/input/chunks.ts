@@ -6,6 +6,7 @@ import { type DataOptions, namingOption, tablesInSteps } from './call.js';
 import { type Dataset, type Tables, toDataset } from './dataset.js';
 import type { Selection } from './selection.js';
 import { isList, type Table, toTable } from './table.js';
+import { checkLargestWeight } from './weights.js';
 
 /** Enough to hide the cost of starting a pass and of merging its Moments. */
 const CHUNK_VALUES = 2 ** 20;
@@ -28,6 +29,12 @@ interface Pace {
   readonly due: boolean;
   pause(): Promise<void>;
   run<Result>(steps: Steps<Result>): Result | Promise<Result>;
+}
+
+interface Demands {
+  /** Sees the number of columns before anything is allocated for them. */
+  readonly checkColumns?: (columns: number) => void;
+  readonly takesY?: boolean;
 }
 
 function chunkRows({ x, y }: Tables): number {
@@ -56,14 +63,14 @@ export class ChunkReader {
   private readonly buffers: Float64Array[] = [];
   private batch?: Tables;
   private taken = 0;
+  private largestWeight = 0;
 
   constructor(
     private readonly source: unknown,
     private readonly options: DataOptions & { signal?: AbortSignal },
     private readonly selection: Selection,
     private readonly pace: Pace,
-    /** Sees the number of columns before anything is allocated for them. */
-    private readonly checkColumns?: (columns: number) => void,
+    private readonly demands: Demands = {},
   ) {
     if (options.weights === undefined || typeof options.weights === 'string') return;
     const message = "A stream's weights come with its batches: give each a weights field, or name their column.";
@@ -74,7 +81,8 @@ export class ChunkReader {
   async next(): Promise<Chunk | undefined> {
     const rows = await orAbort(this.fill(), this.options.signal);
     const { first, buffers, rows: firstRow } = this;
-    if (!first || rows === 0) return undefined;
+    if (!first) return undefined;
+    this.selection.checkFound();
     const [x, y, weights] = ROLES.map((role, index): Table | undefined => {
       const { name = role, cols = 0, flat = false, schema } = first[role] ?? {};
       if (cols === 0) return undefined;
@@ -82,7 +90,10 @@ export class ChunkReader {
       return { ...copy, flat, schema, rowNumber: (row) => firstRow + row };
     });
     this.rows += rows;
-    return { data: toDataset({ x: x as Table, y, weights }, this.options.missing), firstRow };
+    const data = toDataset({ x: x as Table, y, weights }, this.options.missing);
+    this.largestWeight = Math.max(this.largestWeight, data.largestWeight ?? 0);
+    if (this.ended) checkLargestWeight(this.largestWeight);
+    return rows > 0 ? { data, firstRow } : undefined;
   }
 
   close(): void {
@@ -109,8 +120,13 @@ export class ChunkReader {
 
   private *accept(value: unknown, firstRow: number): Steps<void> {
     const { options, selection, first } = this;
-    const parts = partsOf(value, namingOption(options) !== undefined);
+    const parts = partsOf(value, namingOption(options) !== undefined, this.demands.takesY);
     const index = this.batches++;
+    if (parts.weights !== undefined && options.weights !== undefined) {
+      const message = `Batch ${index} has weights of its own, and the weights option names a column. Give only one.`;
+      throw new GramianError('INVALID_OPTION', message, { option: 'weights' });
+    }
+    selection.mayLackColumns = Array.isArray(parts.x);
     const batch =
       isEmpty(parts.x) && isEmpty(parts.y ?? [])
         ? undefined
@@ -127,7 +143,7 @@ export class ChunkReader {
       if (fault) throw new GramianError('SHAPE', `In batch ${index}, ${fault}.`, { row: firstRow });
     }
     if (first || batch.x.rows === 0) return;
-    this.checkColumns?.(batch.x.cols + (batch.y?.cols ?? 0));
+    this.demands.checkColumns?.(batch.x.cols + (batch.y?.cols ?? 0));
     this.capacity = chunkRows(batch);
     // Only the shape is kept, so that the first batch can be collected.
     const shapeOf = (table?: Table) => table && { ...table, data: undefined, copyRows() {} };

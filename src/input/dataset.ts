@@ -1,7 +1,7 @@
 import { GramianError } from '../errors.js';
 import { finish, type Steps } from '../steps.js';
 import type { Table } from './table.js';
-import { surveyWeights, type WeightSummary } from './weights.js';
+import { checkLargestWeight, surveyWeights, type WeightSummary } from './weights.js';
 
 /** The rows of one job. */
 export interface Dataset extends WeightSummary {
@@ -20,14 +20,22 @@ function checkLength(table: Table, x: Table): Table {
 
 export type Tables = Pick<Dataset, 'x' | 'y' | 'weights'>;
 
-export function* datasetInSteps({ x, y, weights }: Tables, missing: Dataset['missing'] = 'error'): Steps<Dataset> {
+function* surveyed({ x, y, weights }: Tables, missing: Dataset['missing'] = 'error'): Steps<Dataset> {
   if (y) checkLength(y, x);
   if (!weights) return { rows: x.rows, x, y, weightScale: 1, zeroWeights: 0, missing };
   return { rows: x.rows, x, y, weights, missing, ...(yield* surveyWeights(checkLength(weights, x))) };
 }
 
+/** All the rows of a fit. */
+export function* datasetInSteps(tables: Tables, missing?: Dataset['missing']): Steps<Dataset> {
+  const data = yield* surveyed(tables, missing);
+  checkLargestWeight(data.largestWeight);
+  return data;
+}
+
+/** Any rows, which may be only some of a fit's. */
 export function toDataset(tables: Tables, missing?: Dataset['missing']): Dataset {
-  return finish(datasetInSteps(tables, missing));
+  return finish(surveyed(tables, missing));
 }
 
 export function mayDropRows({ missing, zeroWeights }: Dataset): boolean {

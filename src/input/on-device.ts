@@ -25,6 +25,8 @@ export interface DeviceColumn {
   readonly firstRow: number;
   /** If present, the column is 1 where the stored one has this level, and otherwise 0. */
   readonly level?: string;
+  /** Set if the numbers stand for booleans or rounded integers, which they cannot name as levels. */
+  readonly converted?: boolean;
 }
 
 export const KNOWN_ROWS = 1024;

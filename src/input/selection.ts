@@ -1,4 +1,4 @@
-// Which of a table's columns are x, y and the weights. The first table that it reads settles the choice.
+// Which of a table's columns are x, y and the weights. The first table that it reads names them.
 import { GramianError, showValue } from '../errors.js';
 import { finish, type Steps } from '../steps.js';
 import type { WantedColumns } from './batches.js';
@@ -46,18 +46,25 @@ export const columnRules: Rules<ColumnOptions> = {
   ],
 };
 
+function noColumn(name: string, names: readonly string[], option?: string): GramianError {
+  const known = `${names.slice(0, 20).map(showValue).join(', ')}${names.length > 20 ? ', …' : ''}`;
+  return new GramianError('COLUMN', `The table has no column ${showValue(name)}. It has ${known}.`, { option });
+}
+
 export function columnOf(columns: Columns, name: string, option?: string): Column {
   const column = columns.get(name);
   if (column) return column;
-  const names = finish(columns.names());
-  const known = `${names.slice(0, 20).map(showValue).join(', ')}${names.length > 20 ? ', …' : ''}`;
-  throw new GramianError('COLUMN', `The table has no column ${showValue(name)}. It has ${known}.`, { option });
+  throw noColumn(name, finish(columns.names()), option);
 }
 
-function holdsText(column: Column, rows: number): boolean {
-  let row = 0;
-  while (row < rows - 1 && isMissing(column.at(row))) row++;
-  return rows > 0 && typeof column.at(row) === 'string' && !isMissing(column.at(row));
+const ALL_MISSING: Column = { at: () => undefined };
+
+function firstValue(column: Column, rows: number): unknown {
+  for (let row = 0; row < rows; row++) {
+    const cell = column.at(row);
+    if (!isMissing(cell)) return cell;
+  }
+  return undefined;
 }
 
 export interface Selected extends ColumnOptions, TargetOptions {
@@ -71,7 +78,15 @@ export interface Selected extends ColumnOptions, TargetOptions {
 export class Selection {
   /** One entry for each feature, which is set if it is a category. */
   readonly coders: (Categories | undefined)[] = [];
+  /** Set for a batch of objects, in which a field may be absent that other batches have. */
+  mayLackColumns = false;
   private features?: readonly string[];
+  /** Features that have had no value yet, and so may still prove to be text. */
+  private readonly undecided = new Set<number>();
+  /** The columns of the first table, if the features are all those with no other use. */
+  private known?: ReadonlySet<unknown>;
+  /** For each column that was asked for, the error to give if no batch has had it. */
+  private readonly absences = new Map<string, GramianError | undefined>();
 
   constructor(private readonly options: Selected) {}
 
@@ -97,20 +112,26 @@ export class Selection {
   /** x holds a code for each category. `firstRow` is the table's place in a stream. */
   *read(columns: Columns, firstRow = 0): Steps<Tables> {
     const { target, weights } = this.options;
+    if (this.known) this.checkKnown(yield* columns.names(), firstRow);
     const features = this.features ?? (yield* this.choose(columns));
     const plain = (option: string, names: readonly string[]) =>
       namedTable(
         option,
         columns,
-        names.map((name) => ({ name, column: columnOf(columns, name, option) })),
+        names.map((name) => ({ name, column: this.column(columns, name, option) })),
         firstRow,
       );
     const inputs: Picked[] = [];
     for (let j = 0; j < features.length; j++) {
-      const [name, coder] = [features[j], this.coders[j]];
-      const column = columnOf(columns, name, 'features');
+      const name = features[j];
+      const column = this.column(columns, name, 'features');
+      const value = this.undecided.has(j) ? firstValue(column, columns.rows) : undefined;
+      if (value !== undefined) this.undecided.delete(j);
+      if (typeof value === 'string') this.coders[j] = new Categories(name, 'guessed');
+      const coder = this.coders[j];
       const codes = coder && listColumn(yield* coder.encode(column, columns.rows, firstRow));
-      inputs.push(codes ? { name, column: { ...codes, onDevice: column.onDevice }, coded: true } : { name, column });
+      const onDevice = column.onDevice?.converted ? undefined : column.onDevice;
+      inputs.push(codes ? { name, column: { ...codes, onDevice }, coded: true } : { name, column });
     }
     return {
       x: namedTable('x', columns, inputs, firstRow),
@@ -119,15 +140,34 @@ export class Selection {
     };
   }
 
+  /** Throws for a column that no batch has had so far. */
+  checkFound(): void {
+    for (const error of this.absences.values()) if (error) throw error;
+  }
+
+  private column(columns: Columns, name: string, option: string): Column {
+    const { absences } = this;
+    const column = this.mayLackColumns ? columns.get(name) : columnOf(columns, name, option);
+    if (column) absences.set(name, undefined);
+    else if (!absences.has(name)) absences.set(name, noColumn(name, finish(columns.names()), option));
+    return column ?? ALL_MISSING;
+  }
+
+  private checkKnown(names: readonly string[], row: number): void {
+    const late = names.find((name) => !this.known?.has(name));
+    if (late === undefined) return;
+    const found = `Column ${showValue(late)} is not in the first batch, but is in the one that starts at row ${row}`;
+    throw new GramianError('COLUMN', `${found}. List the columns to use in features.`, { option: 'features', row });
+  }
+
   private *choose(columns: Columns): Steps<readonly string[]> {
     const { target = [], weights, groupBy, categories = [] } = this.options;
     const targets = [target].flat();
     const others: unknown[] = [...targets, weights, ...(typeof groupBy === 'string' ? [groupBy] : [])];
-    for (const name of targets) columnOf(columns, name, 'target');
-    const features =
-      this.options.features ??
-      this.options.basis?.features ??
-      (yield* columns.names()).filter((name) => !others.includes(name));
+    for (const name of targets) this.column(columns, name, 'target');
+    const listed = this.options.features ?? this.options.basis?.features;
+    const features = listed ?? (yield* columns.names()).filter((name) => !others.includes(name));
+    if (!listed) this.known = new Set([...features, ...others]);
     const refuse = (option: string, message: string) => new GramianError('COLUMN', message, { option });
     if (features.length === 0) throw refuse('features', 'The table has no columns left for x.');
     const twice = targets.find((name) => features.includes(name));
@@ -140,9 +180,10 @@ export class Selection {
     );
     const stray = [...declared.keys()].find((name) => !features.includes(name));
     if (stray !== undefined) throw refuse('categories', `categories names ${showValue(stray)}, which is no feature.`);
-    for (const name of features) {
-      const given = declared.get(name) ?? (holdsText(columnOf(columns, name, 'features'), columns.rows) && 'guessed');
-      this.coders.push(given ? new Categories(name, given) : undefined);
+    for (const [j, name] of features.entries()) {
+      const given = declared.get(name);
+      this.coders.push(given && new Categories(name, given));
+      if (!given) this.undecided.add(j);
     }
     this.features = features;
     return features;

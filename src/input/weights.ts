@@ -4,11 +4,14 @@ import { inStretches, type Steps } from '../steps.js';
 import { cellError, type Table } from './table.js';
 
 const STRETCH_ROWS = 4096;
+/** Wide numbers cannot be divided by more. */
+const GREATEST_SCALE = 2 ** 995;
 
 export interface WeightSummary {
   /** A power of two that brings the largest weight into (1/2, 1]. */
   readonly weightScale: number;
   readonly zeroWeights: number;
+  readonly largestWeight?: number;
   /** Σ log(weight) over the positive ones, which a weighted likelihood needs. */
   readonly logWeight?: number;
 }
@@ -50,9 +53,13 @@ export function* surveyWeights(weights: Table): Steps<WeightSummary> {
     logWeight += sumOfLogarithms(stretch, 0, end - start);
   };
   yield* inStretches(weights.rows, survey, STRETCH_ROWS);
-  if (largest > 1e200 || (largest > 0 && largest < 1e-200)) {
-    throw new GramianError('OUT_OF_RANGE', `The largest weight is ${largest}. Rescale the weights to within 1e±200.`);
-  }
-  const power = powerOfTwoBelow(largest || 1);
-  return { weightScale: power === largest ? 1 / power : 0.5 / power, zeroWeights, logWeight };
+  if (largest > 1) checkLargestWeight(largest);
+  const power = powerOfTwoBelow(Math.max(largest || 1, 1 / GREATEST_SCALE));
+  return { weightScale: power >= largest ? 1 / power : 0.5 / power, zeroWeights, largestWeight: largest, logWeight };
+}
+
+/** The lower limit is for all of a call's rows. In some of them, weights that decay can all be far smaller. */
+export function checkLargestWeight(largest = 0): void {
+  if (largest === 0 || (largest >= 1e-200 && largest <= 1e200)) return;
+  throw new GramianError('OUT_OF_RANGE', `The largest weight is ${largest}. Rescale the weights to within 1e±200.`);
 }

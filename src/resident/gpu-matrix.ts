@@ -119,7 +119,8 @@ export class BufferRows {
   download(): Promise<void> {
     const { store, cols } = this;
     this.downloading ??= inSession(store.context, async (session) => {
-      if (store.segments.length === 0) throw new GramianError('DISPOSED', 'These resident rows have been disposed.');
+      if (store.disposed) throw new GramianError('DISPOSED', 'These resident rows have been disposed.');
+      store.holdFor(session);
       const values = new Float32Array(store.rows * cols);
       for (const { buffer, rows, done } of store.spans())
         await session.read(buffer, rows * cols * 4, (data) => values.set(new Float32Array(data), done * cols));

@@ -1,6 +1,6 @@
 // Private copies of the caller's rows, which the CPU reads and the GPU is filled from.
 import { isMissing } from '../input/categories.js';
-import type { Column } from '../input/columns.js';
+import { type Column, listColumn } from '../input/columns.js';
 import type { Table } from '../input/table.js';
 import { inStretches, STEP_ROWS, type Steps } from '../steps.js';
 import type { Floats } from './store.js';
@@ -10,10 +10,11 @@ const MOST_LEVELS = 8192;
 
 export interface ColumnSnapshot {
   /** What the CPU reads. */
-  readonly cells: ArrayLike<unknown>;
+  readonly column: Column;
   /** What the GPU holds, if anything. */
   readonly numbers?: Floats;
   readonly codes?: ReadonlyMap<string, number>;
+  readonly converted?: boolean;
 }
 
 /** Takes half the memory where that loses nothing. `copy` writes float64, and returns false to give up. */
@@ -67,21 +68,41 @@ function* snapshotOfText(column: Column, rows: number): Steps<ColumnSnapshot> {
       else numbers[row] = codes.get(cell) ?? codes.set(cell, codes.size).size - 1;
     }
   });
-  return isCategory ? { cells, numbers, codes } : { cells };
+  return { column: listColumn(cells), ...(isCategory && { numbers, codes }) };
+}
+
+/** As levels and keys, booleans keep their names, and 64-bit integers their last digits. */
+function* withOwnCells(column: Column, numbers: Floats): Steps<ColumnSnapshot> {
+  const cells: unknown[] = [];
+  yield* inStretches(numbers.length, (start, end) => {
+    for (let row = start; row < end; row++) {
+      const cell = column.at(row);
+      cells.push(cell instanceof Date ? numbers[row] : cell);
+    }
+  });
+  return { column: { ...listColumn(numbers), at: (row) => cells[row] }, numbers, converted: true };
 }
 
 /** A column that is neither numbers nor categories is kept as it is, and is an error only for a call that uses it. */
 export function* snapshotOfColumn(column: Column, rows: number): Steps<ColumnSnapshot> {
-  const numbers = yield* floatsOf(rows, 1, (start, count, into) => {
-    if (column.copyNumbers?.(start, count, into, 0, 1)) return true;
+  let converted = false;
+  const copyCells = (start: number, count: number, into: Float64Array) => {
     for (let i = 0; i < count; i++) {
       const cell = column.at(start + i);
       if (typeof cell === 'number') into[i] = cell;
       else if (isMissing(cell)) into[i] = Number.NaN;
       else if (typeof cell === 'bigint' || typeof cell === 'boolean' || cell instanceof Date) into[i] = Number(cell);
       else return false;
+      converted ||= typeof cell === 'boolean';
     }
     return true;
+  };
+  const numbers = yield* floatsOf(rows, 1, (start, count, into) => {
+    if (!column.copyNumbers?.(start, count, into, 0, 1) && !copyCells(start, count, into)) return false;
+    for (let i = 0; i < count && !converted; i++)
+      converted = Math.abs(into[i]) >= 2 ** 53 && typeof column.at(start + i) === 'bigint';
+    return true;
   });
-  return numbers ? { cells: numbers, numbers } : yield* snapshotOfText(column, rows);
+  if (!numbers) return yield* snapshotOfText(column, rows);
+  return converted ? yield* withOwnCells(column, numbers) : { column: listColumn(numbers), numbers };
 }

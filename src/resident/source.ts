@@ -1,10 +1,12 @@
 // Blocks of Z from rows that are on the GPU already. Only a y or weights that are not get uploaded.
 import residentRecords from '../../shaders/resident-records.wgsl';
 import type { Design } from '../backend/design.js';
+import { rangesOf } from '../backend/design-of.js';
 import { BasisStage, FIXED48_UNIT, recordBytes, UNIT_SCALE } from '../backend/webgpu/basis-stage.js';
 import { type GpuSession, linearGroups } from '../backend/webgpu/session.js';
 import { type BlockShape, type BlockSource, scaleFor } from '../backend/webgpu/source.js';
-import type { Dataset } from '../input/dataset.js';
+import { GramianError } from '../errors.js';
+import { type Dataset, mayDropRows } from '../input/dataset.js';
 import type { ColumnFacts, DeviceColumn } from '../input/on-device.js';
 import { Stager } from '../input/stager.js';
 import type { Table } from '../input/table.js';
@@ -13,7 +15,7 @@ import { finish } from '../steps.js';
 import { EnergyMeter } from './energy.js';
 import { affineRecipe, encodeRecipes, farthestFrom, type Recipe } from './recipes.js';
 import { snapshotOfTable } from './snapshot.js';
-import { factsOf, hostSection, Store } from './store.js';
+import { hostSection, Store } from './store.js';
 
 /** What resident-records.wgsl adds to a value, at its largest: by truncating, and through the root of a weight. */
 const RECORD_ERROR = 4 * FIXED48_UNIT;
@@ -30,11 +32,14 @@ interface Step {
 
 async function storedColumns(session: GpuSession, table: Table | undefined): Promise<readonly StoredColumn[]> {
   if (!table) return [];
-  if (table.onDevice?.[0].store.device === session.context.device) return table.onDevice as StoredColumn[];
+  const stored = table.onDevice as StoredColumn[] | undefined;
+  if (stored?.[0].store.device === session.context.device) {
+    stored[0].store.holdFor(session);
+    return stored;
+  }
   const values = finish(snapshotOfTable(table));
   const store = new Store(session.context, table.rows, [hostSection(values, table.cols)]);
   await store.fill(session);
-  store.facts = finish(factsOf(values, table.cols));
   return store.facts.map((_, index) => ({ store, index, firstRow: 0 }));
 }
 
@@ -55,6 +60,25 @@ function countRows(data: Dataset, columns: readonly StoredColumn[]): number {
   return withWorkspace((space) => new Stager(space, data, 1).read(data.rows, () => {}));
 }
 
+/** The basis in fixed point, and the ranges of x that it has to cover. */
+function programFor({ program, data }: Design, x: readonly StoredColumn[]) {
+  const over = (ranges: readonly ColumnFacts['range'][]) => ({
+    ranges,
+    program: program?.fixedPoint(Float64Array.from(ranges, ([low, high]) => low / 2 + high / 2)),
+  });
+  const whole = over(x.map(rangeOf));
+  if (!whole.program || !(data.weights || mayDropRows(data))) return whole;
+  const { origin, rate, reach } = whole.program;
+  if (whole.ranges.every((range, j) => farthestFrom(origin[j], range) * rate <= reach)) return whole;
+  try {
+    // Whatever the shaders make of a row that does not count, they multiply it by a weight of zero.
+    return over(rangesOf(data));
+  } catch (error) {
+    if (error instanceof GramianError && error.code === 'NO_ROWS') return over(x.map((_, j) => [origin[j], origin[j]]));
+    throw error;
+  }
+}
+
 /** Undefined if the host has to evaluate the basis. */
 export async function openResidentSource(
   session: GpuSession,
@@ -63,7 +87,7 @@ export async function openResidentSource(
 ): Promise<BlockSource | undefined> {
   const { data, shift, width } = design;
   const x = await storedColumns(session, data.x);
-  const program = design.program?.fixedPoint(Float64Array.from(x.map(rangeOf), ([low, high]) => low / 2 + high / 2));
+  const { program, ranges } = programFor(design, x);
   if (design.program && !program) return undefined;
   const [y, weights] = [await storedColumns(session, data.y), await storedColumns(session, data.weights)];
   const count = countRows(data, [...x, ...y, ...weights]);
@@ -74,7 +98,7 @@ export async function openResidentSource(
   const meter = shape.words === 1 ? await EnergyMeter.open(session, width) : undefined;
 
   const recipeFor = (column: StoredColumn, to: number): Recipe => {
-    const [place, range] = [column.store.places[column.index], rangeOf(column)];
+    const [place, range] = [column.store.places[column.index], ranges[to] ?? rangeOf(column)];
     if (program && to < x.length) {
       stage.reached(farthestFrom(program.origin[to], range) * program.rate);
       return affineRecipe(to, place, range, program.origin[to], program.rate, codeOf(column));

@@ -3,7 +3,7 @@ import { type GpuSession, GpuUnsuitable } from '../backend/webgpu/session.js';
 import type { ResidentStore } from '../backend/webgpu/source.js';
 import type { ColumnFacts } from '../input/on-device.js';
 import type { Job } from '../job/job.js';
-import { inStretches, STEP_ROWS, type Steps } from '../steps.js';
+import { finish, inStretches, STEP_ROWS, type Steps } from '../steps.js';
 
 const SEGMENT_BYTES = 32 << 20;
 
@@ -15,6 +15,8 @@ export interface Section {
   readonly valueBytes: number;
   /** Records the copy of some rows into a buffer. */
   write(session: GpuSession, to: GPUBuffer, byteOffset: number, firstRow: number, rows: number): void;
+  /** Present if the host has the values. */
+  facts?(): Steps<ColumnFacts[]>;
 }
 
 /** Where a column lies in each segment, in 32-bit words. */
@@ -30,6 +32,7 @@ export function hostSection(values: Floats, cols: number): Section {
     valueBytes: values.BYTES_PER_ELEMENT,
     write: (session, to, offset, first, rows) =>
       session.write(to, offset, values.subarray(first * cols, (first + rows) * cols)),
+    facts: () => factsOf(values, cols),
   };
 }
 
@@ -63,6 +66,8 @@ export class Store {
   sampled = false;
   /** Set by the owner of a store that outlives a pass. */
   openSource?: ResidentStore['openSource'];
+  disposed = false;
+  private readers = 0;
   private readonly rowBytes: number;
 
   constructor(
@@ -83,7 +88,21 @@ export class Store {
   }
 
   get device(): GPUDevice | undefined {
-    return this.segments.length > 0 && !this.context.loss ? this.context.device : undefined;
+    return this.disposed || this.context.loss ? undefined : this.context.device;
+  }
+
+  /** Keeps the buffers until the session ends, even if the store is disposed before. */
+  holdFor(session: GpuSession): void {
+    this.readers++;
+    session.defer(() => {
+      this.readers--;
+      if (this.disposed) this.dispose();
+    });
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    if (this.readers === 0) for (const buffer of this.segments.splice(0)) buffer.destroy();
   }
 
   /** Each segment's part of some rows. */
@@ -113,6 +132,8 @@ export class Store {
       job?.reportRows(first + rows, this.rows);
       if (job?.due) await job.pause();
     }
+    for (const { facts } of sections)
+      if (facts) this.facts = this.facts.concat(await (job ? job.run(facts()) : finish(facts())));
     this.sections = [];
     await session.check();
   }

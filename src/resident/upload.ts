@@ -2,7 +2,7 @@ import type { GpuContext } from '../backend/webgpu/context.js';
 import { gpuContext, hasHardwareAdapter } from '../backend/webgpu/device.js';
 import { GpuUnsuitable } from '../backend/webgpu/session.js';
 import { GramianError } from '../errors.js';
-import { type Columns, listColumn, toColumns } from '../input/columns.js';
+import { type Columns, toColumns } from '../input/columns.js';
 import type { Resident, RowsInput, TableInput, VectorInput } from '../input/matrix.js';
 import { RESIDENT, type ResidentAccess } from '../input/on-device.js';
 import { aNumber, checkOptions, invalidOption, type Rules } from '../input/options.js';
@@ -46,7 +46,7 @@ function residentOf(form: Resident['form'], rows: number, cols: number, contents
     throw new GramianError('DISPOSED', 'These resident rows have been disposed. Upload them again.');
   };
   const dispose = () => {
-    for (const buffer of held?.store?.segments.splice(0) ?? []) buffer.destroy();
+    held?.store?.dispose();
     held = undefined;
   };
   const resident = {
@@ -104,19 +104,19 @@ async function uploadTable(source: Columns, options: UploadOptions, job: Job): P
   const names = [...(options.columns ?? (await job.run(source.names())))];
   const snapshots: ColumnSnapshot[] = [];
   for (const name of names) snapshots.push(await job.run(snapshotOfColumn(columnOf(source, name, 'columns'), rows)));
-  const numeric = snapshots.flatMap(({ numbers, codes }, j) => (numbers ? [{ numbers, codes, j }] : []));
+  const numeric = snapshots.flatMap(({ numbers }, j) => (numbers ? [{ numbers, j }] : []));
   const store = await storeFor(
     rows,
     numeric.map(({ numbers }) => hostSection(numbers, 1)),
     options,
     job,
   );
-  const byName = new Map(names.map((name, j) => [name, listColumn(snapshots[j].cells)]));
+  const byName = new Map(names.map((name, j) => [name, snapshots[j].column]));
   if (store) {
-    for (const { numbers } of numeric) store.facts.push(...(await job.run(factsOf(numbers, 1))));
-    numeric.forEach(({ codes, j }, index) => {
+    numeric.forEach(({ j }, index) => {
+      const { column, codes, converted } = snapshots[j];
       store.codes[index] = codes;
-      byName.set(names[j], { ...listColumn(snapshots[j].cells), onDevice: { store, index, firstRow: 0 } });
+      byName.set(names[j], { ...column, onDevice: { store, index, firstRow: 0, converted } });
     });
   }
   const columns: Columns = { rows, names: () => ready(names), get: (name) => byName.get(name) };
@@ -127,7 +127,6 @@ async function uploadMatrix(source: Table, options: UploadOptions, job: Job): Pr
   const { rows, cols, flat } = source;
   const data = await job.run(snapshotOfTable(source));
   const store = await storeFor(rows, [hostSection(data, cols)], options, job);
-  if (store) store.facts = await job.run(factsOf(data, cols));
   const table = (name: string) => onStore(toTable(name, { data, rows, cols }), flat, store);
   return residentOf(flat ? 'vector' : 'matrix', rows, cols, { store, access: { table } });
 }

@@ -33,6 +33,7 @@ export class GpuSession {
   /** Scopes that have not come back yet. */
   private readonly scopes = new Set<Promise<void>>();
   private readonly inFlight: Promise<unknown>[] = [];
+  private readonly endings: (() => void)[] = [];
   private fault?: string;
   private encoder?: GPUCommandEncoder;
   private uniforms?: GPUBuffer;
@@ -87,6 +88,11 @@ export class GpuSession {
   /** Hands a buffer over to the caller, who must destroy it. */
   release(buffer: GPUBuffer): void {
     this.owned.delete(buffer);
+  }
+
+  /** Runs `ending` once the session is disposed. */
+  defer(ending: () => void): void {
+    this.endings.push(ending);
   }
 
   dispatch(
@@ -150,6 +156,7 @@ export class GpuSession {
       else buffer.destroy();
     }
     this.owned.clear();
+    for (const ending of this.endings.splice(0)) ending();
   }
 
   /** Waits for every scope so far, and throws if anything has gone wrong. */

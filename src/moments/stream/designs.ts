@@ -53,13 +53,10 @@ export class StreamDesigns {
   constructor(private readonly call: StreamCall) {
     [this.schema, this.basis] = [call.schema, call.options.basis];
     this.selection = new Selection(call.options);
-    this.reader = new ChunkReader(
-      call.source,
-      call.options,
-      this.selection,
-      call.job,
-      this.basis && this.basis.kind !== 'identity' ? undefined : checkWidth,
-    );
+    this.reader = new ChunkReader(call.source, call.options, this.selection, call.job, {
+      checkColumns: this.basis && this.basis.kind !== 'identity' ? undefined : checkWidth,
+      takesY: call.signature.target !== 'none',
+    });
   }
 
   /** Whether a later level would find no place in the basis. */
