@@ -8,7 +8,7 @@ import type { Place } from './store.js';
 const KINDS = { affine: 0, indicator: 1, root: 2, constant: 3 };
 const RECIPE_BYTES = 40;
 /** Fixed numbers end at 2¹⁵, and a basis subtracts its centres from them. */
-const FARTHEST = 2 ** 12;
+export const FARTHEST = 2 ** 12;
 
 export interface Recipe {
   readonly kind: keyof typeof KINDS;

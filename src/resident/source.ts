@@ -13,7 +13,7 @@ import type { Table } from '../input/table.js';
 import { withWorkspace } from '../simd/workspace.js';
 import { finish } from '../steps.js';
 import { EnergyMeter } from './energy.js';
-import { affineRecipe, encodeRecipes, farthestFrom, type Recipe } from './recipes.js';
+import { affineRecipe, encodeRecipes, FARTHEST, farthestFrom, type Recipe } from './recipes.js';
 import { snapshotOfTable } from './snapshot.js';
 import { hostSection, Store } from './store.js';
 
@@ -69,7 +69,7 @@ function programFor({ program, data }: Design, x: readonly StoredColumn[]) {
   const whole = over(x.map(rangeOf));
   if (!whole.program || !(data.weights || mayDropRows(data))) return whole;
   const { origin, rate, reach } = whole.program;
-  if (whole.ranges.every((range, j) => farthestFrom(origin[j], range) * rate <= reach)) return whole;
+  if (whole.ranges.every((range, j) => farthestFrom(origin[j], range) * rate < Math.min(reach, FARTHEST))) return whole;
   try {
     // Whatever the shaders make of a row that does not count, they multiply it by a weight of zero.
     return over(rangesOf(data));

@@ -3,10 +3,12 @@ import { faultCases } from './faults.ts';
 import { residentCases } from './resident.ts';
 import { streamCases } from './streams.ts';
 import { tableInputCases } from './tables.ts';
+import { unevenStreamCases } from './uneven-streams.ts';
 
 export const inputsContract: Case[] = [
   ...topic('named tables', tableInputCases),
   ...topic('streams', streamCases),
+  ...topic('streams', unevenStreamCases),
   ...topic('faults', faultCases),
   ...topic('resident rows', residentCases),
 ];

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import {
+  fitGroups,
   fitLinear,
   fitPca,
   gaussian,
@@ -205,6 +206,67 @@ export const residentCases: Case[] = [
         (data as never as Record<symbol, () => void>)[Symbol.dispose ?? Symbol.for('Symbol.dispose')]();
         await expectError(() => fitLinear(data, settings), 'DISPOSED');
       }
+    },
+  },
+  {
+    name: 'a mask that hides the ends of x leaves a basis on the device',
+    async run(context) {
+      const { x, y } = curveProblem(400, { kind: 'identity' });
+      const weights = x.map((_, k) => Number(k > 0 && k < 300));
+      x[0] = [1e30];
+      const data = await upload(x, context.options);
+      for (const basis of [{ kind: 'polynomial', degree: 3 } as const, evenGaussians(5)]) {
+        const model = await fitLinear(data, y, { ...context.options, weights, basis: toBasis(basis) });
+        expectNoFallback(context, model.diagnostics);
+        await expectLinearContract(context, { x: x.slice(1, 300), y: y.slice(1, 300), basis }, model);
+      }
+      data.dispose();
+    },
+  },
+  {
+    name: 'booleans and 64-bit integers stay apart as levels and keys',
+    async run({ options }) {
+      const id = BigInt64Array.of(0n, 0n, 1n, 1n).map((last) => 2n ** 60n + last);
+      const data = await upload({ id, on: [true, false, true, false], y: [3, 1, 8, 6] }, options);
+      const model = await fitLinear(data, { ...options, target: 'y', categories: ['id', 'on'] });
+      expect(model.featureNames).to.deep.equal([`id=${id[2]}`, 'on=true']);
+      expectClose(termsOf(model), [1, 5, 2]);
+      const { groups } = await fitGroups(data, { ...options, target: 'y', groupBy: 'id' });
+      expect(groups.map(({ key }) => key)).to.deep.equal([`${id[0]}`, `${id[2]}`]);
+      data.dispose();
+    },
+  },
+  {
+    name: 'a fit that has begun to read its rows outlives their disposal, and then frees them',
+    backends: ['webgpu'],
+    async run(context) {
+      const device = context.options.device as GPUDevice;
+      const rows = range(1000, planeRow);
+      const data = await upload(
+        rows.map(([a, b]) => [a, b]),
+        context.options,
+      );
+      const { createBindGroup } = device;
+      let freed = 0;
+      device.createBindGroup = (descriptor) => {
+        for (const { resource } of descriptor.entries) {
+          const { buffer } = resource as GPUBufferBinding;
+          const { destroy } = buffer;
+          buffer.destroy = () => {
+            freed++;
+            return destroy.call(buffer);
+          };
+        }
+        data.dispose();
+        return createBindGroup.call(device, descriptor);
+      };
+      const y = rows.map((row) => row[2]);
+      const model = await fitLinear(data, y, context.options).finally(() => {
+        device.createBindGroup = createBindGroup;
+      });
+      expectNoFallback(context, model.diagnostics);
+      expectClose(model.coefficients, PLANE.slice(1));
+      expect(freed, 'buffers destroyed').to.be.at.least(1);
     },
   },
   {

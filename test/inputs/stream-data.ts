@@ -1,6 +1,10 @@
 /** Rows that outlast a stream's first chunk, of 2¹⁶. */
 export const LONG = 90_000;
 
+export async function* each<T>(...batches: T[]) {
+  yield* batches;
+}
+
 /** Batches of `{ x, y }` whose row k is `rowAt(k)`, with y last. All are written into the same two arrays. */
 export async function* batchesOf(rows: number, size: number, rowAt: (k: number) => number[]) {
   const cols = rowAt(0).length - 1;

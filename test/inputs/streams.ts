@@ -17,11 +17,7 @@ import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectError, expectNoFallback, failureOf } from '../support/expect.ts';
 import { termsOf } from '../support/linear.ts';
-import { batchesOf, LONG, PLANE, planeRow } from './stream-data.ts';
-
-async function* each<T>(...batches: T[]) {
-  yield* batches;
-}
+import { batchesOf, each, LONG, PLANE, planeRow } from './stream-data.ts';
 
 /** Two columns that are equal but for a small wobble, which the first chunk hides if `wobble` fades. */
 function collinearRow(wobble: (pair: number) => number, growth: (pair: number) => number) {

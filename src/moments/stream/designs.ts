@@ -9,6 +9,7 @@ import { ChunkReader } from '../../input/chunks.js';
 import { oneHot, schemaOf } from '../../input/one-hot.js';
 import { type Schema, unionOfLevels } from '../../input/schema.js';
 import { Selection } from '../../input/selection.js';
+import { VanishingColumns } from '../../input/vanishing.js';
 import type { Job } from '../../job/job.js';
 import { checkWidth } from '../moments.js';
 
@@ -47,12 +48,15 @@ export class StreamDesigns {
   droppedRows = 0;
   schema?: Schema;
   private readonly selection: Selection;
+  private readonly vanishing?: VanishingColumns;
   private fixed = false;
   private basis?: Basis;
 
   constructor(private readonly call: StreamCall) {
     [this.schema, this.basis] = [call.schema, call.options.basis];
     this.selection = new Selection(call.options);
+    // Any other basis may tell the smallest x from 0.
+    if (!this.basis || ['identity', 'polynomial'].includes(this.basis.kind)) this.vanishing = new VanishingColumns();
     this.reader = new ChunkReader(call.source, call.options, this.selection, call.job, {
       checkColumns: this.basis && this.basis.kind !== 'identity' ? undefined : checkWidth,
       takesY: call.signature.target !== 'none',
@@ -70,6 +74,8 @@ export class StreamDesigns {
     for (let chunk = await this.reader.next(); chunk; chunk = await this.reader.next()) {
       const { data, firstRow } = chunk;
       checkTarget(signature, data.y);
+      const isWhole = firstRow === 0 && this.reader.ended;
+      if (!isWhole) this.vanishing?.clear(data);
       const own = schemaOf(data, coders);
       const schema = own && this.schema ? unionOfLevels([this.schema, own]) : own;
       if (this.fixed && canonicalJson(schema) !== canonicalJson(this.schema))
@@ -85,6 +91,7 @@ export class StreamDesigns {
         this.droppedRows += data.rows - data.zeroWeights;
       }
     }
+    this.vanishing?.check();
     return undefined;
   }
 }
