@@ -6,7 +6,7 @@ import { survey } from '../backend/survey.js';
 import { gpuContext } from '../backend/webgpu/device.js';
 import { SegmentedGram } from '../backend/webgpu/segments.js';
 import { type ErrorCode, GramianError } from '../errors.js';
-import type { Dataset } from '../input/dataset.js';
+import { type Dataset, mayDropRows } from '../input/dataset.js';
 import type { Job } from '../job/job.js';
 import { checkWidth, type Moments, toMoments } from '../moments/moments.js';
 import { type Problem, requireAccuracy } from '../moments/problem.js';
@@ -19,9 +19,21 @@ import type { SortedRows } from './sorted-rows.js';
 /** Faults in one group's values. Any other is a fault of the call, which would fail every group. */
 const GROUP_FAULTS: ErrorCode[] = ['NON_FINITE', 'NO_ROWS', 'OUT_OF_RANGE', 'ACCURACY'];
 
+/** A shift by one of this many rows costs the sums at most two digits. */
+const UNSURVEYED_ROWS = 100;
+
 export interface Group {
   readonly code: number;
   readonly design: Design;
+}
+
+/** A survey would be a tenth of a small group's fit, and its first row is nearly as good a shift for the CPU's sums. */
+function shifted(design: Design): Design {
+  const { data, program, features, shift } = design;
+  if (program || data.weights || mayDropRows(data) || data.rows > UNSURVEYED_ROWS) return survey(design, false);
+  data.x.copyRows(0, 1, shift, 0);
+  data.y?.copyRows(0, 1, shift, features);
+  return design;
 }
 
 export class Batch {
@@ -61,7 +73,7 @@ export class Batch {
         own = rows.dataOf(code);
         const design = designOf(own, this.options.basis);
         checkWidth(design.width - 1);
-        yield { code, design: survey(design, false) };
+        yield { code, design: this.route.onGpu ? survey(design, false) : shifted(design) };
       } catch (error) {
         if (own && onEmpty && error instanceof GramianError && error.code === 'NO_ROWS') onEmpty(code, own);
         else this.fail(code, error);

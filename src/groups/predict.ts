@@ -16,6 +16,7 @@ import type { LinearModel, MultiLinearModel } from '../regression/model.js';
 import { rowsWithAbsentLevels } from './absent-levels.js';
 import { type GroupBy, groupByRule, Keys } from './keys.js';
 import type { GroupedFits } from './model.js';
+import { predictInOrder } from './predict-in-order.js';
 import { SortedRows } from './sorted-rows.js';
 
 export interface PredictGroupsOptions extends ApplyOptions {
@@ -28,39 +29,27 @@ export interface PredictGroupsOptions extends ApplyOptions {
 const rules = { groupBy: groupByRule, unknown: oneOf('error', 'nan'), ...jobRules, onDiagnostics: aFunction };
 const ADVICE = "Remove that row or pass { unknown: 'nan' }";
 
-export async function predictByKey(
-  fits: GroupedFits<LinearModel | MultiLinearModel>,
-  input: unknown,
-  given: PredictGroupsOptions,
-): Promise<Float64Array | Matrix<Float64Array>> {
-  checkOptions('predict', given, rules, fits.groupBy === undefined ? ['groupBy'] : []);
-  const { groupBy = fits.groupBy as string, unknown = 'error', onDiagnostics, ...options } = given;
-  const job = new Job(options);
-  const any = fits.groups[0]?.model ?? fits.get(fits.failures[0].key);
-  const x = readMapInputs('predict', any.predictor, input);
-  const [data, targets] = [toDataset({ x }, 'refuse'), any.predictor.offset.length];
-  const keys = new Keys(groupBy, unknown === 'error' ? ADVICE : undefined);
-  const codes = x.rows > 0 ? keys.encode(toColumns(input), x.rows) : new Int32Array(0);
-  const sorted = new SortedRows(data, codes, keys.list.length);
-  const stranger = unknown === 'error' ? keys.list.findIndex((key) => !fits.has(key)) : -1;
-  if (stranger >= 0) {
-    const [key, [row]] = [keys.list[stranger], sorted.rowsOf(stranger)];
-    const cause = fits.failures.some((each) => each.key === key) ? 'could not be fitted' : 'was not in the fitted data';
-    throw new GramianError('UNSEEN_LEVEL', `Row ${row} is of group ${showValue(key)}, which ${cause}. ${ADVICE}.`, {
-      row,
-    });
-  }
+type Model = LinearModel | MultiLinearModel;
 
-  const values = new Float64Array(x.rows * targets).fill(Number.NaN);
+/** One group at a time, as its own model would. `models` is by code. */
+async function predictEach(
+  models: readonly (Model | undefined)[],
+  keys: Keys,
+  sorted: SortedRows,
+  unknown: PredictGroupsOptions['unknown'],
+  job: Job,
+  values: Float64Array,
+) {
   let worst = { precision: 'f64' as Precision, error: 0 };
   const [onCpu, quiet] = [new Route(), job.quiet()];
   let done = 0;
   for (const [code, key] of keys.list.entries()) {
     const rows = sorted.rowsOf(code);
     done += rows.length;
-    if (!fits.has(key)) continue;
-    const model = fits.get(key);
+    const model = models[code];
+    if (!model) continue;
     const map = model.predictor;
+    const targets = map.offset.length;
     const found = floats(rows.length * targets);
     const design = plainDesign(sorted.dataOf(code), map.basis);
     const own = await evaluateMap('predict', map, design, onCpu, quiet, found);
@@ -76,8 +65,43 @@ export async function predictByKey(
       for (let t = 0; t < targets; t++) values[rows[i] * targets + t] = found[i * targets + t];
     }
     if (!job.due) continue;
-    job.reportRows(done, x.rows);
+    job.reportRows(done, sorted.data.rows);
     await job.pause();
+  }
+  return worst;
+}
+
+export async function predictByKey(
+  fits: GroupedFits<Model>,
+  input: unknown,
+  given: PredictGroupsOptions,
+): Promise<Float64Array | Matrix<Float64Array>> {
+  checkOptions('predict', given, rules, fits.groupBy === undefined ? ['groupBy'] : []);
+  const { groupBy = fits.groupBy as string, unknown = 'error', onDiagnostics, ...options } = given;
+  const job = new Job(options);
+  const any = fits.groups[0]?.model ?? fits.get(fits.failures[0].key);
+  const x = readMapInputs('predict', any.predictor, input);
+  const targets = any.predictor.offset.length;
+  const keys = new Keys(groupBy, unknown === 'error' ? ADVICE : undefined);
+  const codes = x.rows > 0 ? keys.encode(toColumns(input), x.rows) : new Int32Array(0);
+  const stranger = unknown === 'error' ? keys.list.findIndex((key) => !fits.has(key)) : -1;
+  if (stranger >= 0) {
+    const [key, row] = [keys.list[stranger], codes.indexOf(stranger)];
+    const cause = fits.failures.some((each) => each.key === key) ? 'could not be fitted' : 'was not in the fitted data';
+    throw new GramianError('UNSEEN_LEVEL', `Row ${row} is of group ${showValue(key)}, which ${cause}. ${ADVICE}.`, {
+      row,
+    });
+  }
+
+  const values = new Float64Array(x.rows * targets).fill(Number.NaN);
+  const models = keys.list.map((key) => (fits.has(key) ? fits.get(key) : undefined));
+  const plain = any.basis.kind === 'identity' && !any.predictor.schema?.some(({ levels }) => levels);
+  const maps = models.map((model) => model?.predictor);
+  let worst = { precision: 'f64' as Precision, error: Number.POSITIVE_INFINITY };
+  if (plain) worst.error = await job.run(predictInOrder(maps, x, codes, values));
+  if (worst.error > job.tolerance) {
+    const sorted = new SortedRows(toDataset({ x }, 'refuse'), codes, keys.list.length);
+    worst = await predictEach(models, keys, sorted, unknown, job, values);
   }
   job.reportRows(x.rows, x.rows);
 

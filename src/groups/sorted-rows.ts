@@ -63,7 +63,8 @@ export class SortedRows {
     const rows = this.rowsOf(code);
     const [first, last] = [rows[0], rows[rows.length - 1]];
     if (last - first + 1 === rows.length) return sliceOf(data, first, last + 1);
-    if (rows.length * this.cols > WINDOW_VALUES) return subsetOf(data, rows);
+    const inArrays = this.tables.every((table) => !table || table.data);
+    if (inArrays || rows.length * this.cols > WINDOW_VALUES) return subsetOf(data, rows);
     if (!this.window || code < this.window.first || code >= this.window.end) this.window = this.fetch(code);
     const { start, values } = this.window;
     const offset = this.starts[code] - start;

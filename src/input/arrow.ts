@@ -65,14 +65,9 @@ export function arrowColumn(vector: ArrowVector): Column {
   const find = chunkFinder(vector);
   return {
     at,
-    copyNumbers(start, count, into, to, step) {
-      for (let row = start; row < start + count; ) {
-        const [{ values, length, nullCount }, first] = find(row);
-        if (nullCount > 0) return false;
-        const end = Math.min(start + count, first + length);
-        for (let from = row - first; row < end; row++, to += step) into[to] = Number(values[from++]);
-      }
-      return true;
+    stretchAt(row) {
+      const [{ values, length, nullCount }, first] = find(row);
+      return { first, end: first + length, values: nullCount > 0 ? undefined : values };
     },
   };
 }

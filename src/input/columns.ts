@@ -6,10 +6,19 @@ import { objectColumns } from './objects.js';
 import { type DeviceColumn, residentAccess } from './on-device.js';
 import { isList, isStream, isTyped } from './table.js';
 
+/** Rows `first` up to `end` of a column. */
+export interface Stretch {
+  readonly first: number;
+  readonly end: number;
+  /** Absent unless they are all plain numbers. */
+  readonly values?: ArrayLike<number | bigint>;
+}
+
 export interface Column {
   readonly onDevice?: DeviceColumn;
   at(row: number): unknown;
-  /** Writes numbers `step` apart, faster than `at` can. Returns false if these rows are not all plain numbers. */
+  /** The stretch around a row that lies in one buffer, which is faster to read than `at`. */
+  stretchAt?(row: number): Stretch;
   copyNumbers?(start: number, count: number, into: Float64Array, at: number, step: number): boolean;
 }
 
@@ -31,16 +40,9 @@ function isRecord(value: unknown): value is Fields {
 
 export function listColumn(values: ArrayLike<unknown>): Column {
   const at = (row: number) => values[row];
-  if (!isTyped(values) || typeof values[0] === 'bigint') return { at };
-  const numbers = values as Float64Array;
-  return {
-    at,
-    copyNumbers(start, count, into, to, step) {
-      if (step === 1 && count > 32) into.set(numbers.subarray(start, start + count), to);
-      else for (let row = start, end = start + count; row < end; row++, to += step) into[to] = numbers[row];
-      return true;
-    },
-  };
+  if (!isTyped(values)) return { at };
+  const whole = { first: 0, end: values.length, values };
+  return { at, stretchAt: () => whole };
 }
 
 function recordColumns(record: Fields): Columns | undefined {

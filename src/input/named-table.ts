@@ -1,4 +1,4 @@
-import type { Column, Columns } from './columns.js';
+import type { Column, Columns, Stretch } from './columns.js';
 import type { DeviceColumn } from './on-device.js';
 import { type Table, toNumber } from './table.js';
 
@@ -9,11 +9,65 @@ export interface Picked {
   readonly coded?: boolean;
 }
 
+/** Values written at a time, which stay in the first-level cache from one column to the next. */
+const BLOCK_VALUES = 4096;
+const LEAST_BLOCK_ROWS = 32;
+
+type Stretches = readonly (Stretch | undefined)[];
+
+/** Writes rows `start` up to `end` of one column, `step` apart. */
+export function copyOne(
+  { values, first }: Stretch,
+  start: number,
+  end: number,
+  into: Float64Array,
+  to: number,
+  step: number,
+) {
+  const numbers = values as Float64Array;
+  if (step === 1 && end - start > LEAST_BLOCK_ROWS && typeof numbers[0] === 'number')
+    into.set(numbers.subarray(start - first, end - first), to);
+  else for (let from = start - first; from < end - first; from++, to += step) into[to] = Number(numbers[from]);
+}
+
+/** The same for columns j to j + 3, in half the time. Returns false unless they are alike and in float64. */
+function copyFour(
+  stretches: Stretches,
+  j: number,
+  start: number,
+  end: number,
+  into: Float64Array,
+  to: number,
+): boolean {
+  const step = stretches.length;
+  const first = stretches[j]?.first as number;
+  for (let k = j; k < j + 4; k++)
+    if (k >= step || !(stretches[k]?.values instanceof Float64Array) || stretches[k]?.first !== first) return false;
+  const valuesOf = (k: number) => stretches[j + k]?.values as Float64Array;
+  const [a, b, c, d] = [valuesOf(0), valuesOf(1), valuesOf(2), valuesOf(3)];
+  for (let from = start - first; from < end - first; from++, to += step) {
+    into[to] = a[from];
+    into[to + 1] = b[from];
+    into[to + 2] = c[from];
+    into[to + 3] = d[from];
+  }
+  return true;
+}
+
 /** Some named columns as a table. `firstRow` is its place in a stream. */
 export function namedTable(name: string, source: Columns, picked: readonly Picked[], firstRow: number): Table {
   const cols = picked.length;
   const onDevice = picked.map(({ column }) => column.onDevice);
   let byRow = source.rowCopier?.(picked.map((each) => (each.coded ? undefined : each.name)));
+  const blockRows = Math.max(Math.floor(BLOCK_VALUES / cols), LEAST_BLOCK_ROWS);
+  const stretches: (Stretch | undefined)[] = picked.map(() => undefined);
+  const copyCells = (j: number, start: number, end: number, into: Float64Array, to: number) => {
+    const { column } = picked[j];
+    for (let row = start; row < end; row++, to += cols) {
+      const cell = column.at(row);
+      into[to] = typeof cell === 'number' ? cell : cell === '' ? Number.NaN : toNumber(cell, table, row, j);
+    }
+  };
   const table: Table = {
     name,
     rows: source.rows,
@@ -24,12 +78,16 @@ export function namedTable(name: string, source: Columns, picked: readonly Picke
     rowNumber: (row) => firstRow + row,
     copyRows(start, count, into, at) {
       if (byRow && !byRow(start, count, into, at)) byRow = undefined;
-      for (let j = 0; j < cols; j++) {
-        const { column, coded } = picked[j];
-        if ((byRow && !coded) || column.copyNumbers?.(start, count, into, at + j, cols)) continue;
-        for (let row = start, to = at + j; row < start + count; row++, to += cols) {
-          const cell = column.at(row);
-          into[to] = typeof cell === 'number' ? cell : cell === '' ? Number.NaN : toNumber(cell, table, row, j);
+      for (let from = start, end = start; from < start + count; at += (end - from) * cols, from = end) {
+        end = Math.min(start + count, from + blockRows);
+        for (let j = 0; j < cols; j++) {
+          stretches[j] = picked[j].column.stretchAt?.(from);
+          end = Math.min(end, stretches[j]?.end ?? end);
+        }
+        for (let j = 0; j < cols; j++) {
+          if (copyFour(stretches, j, from, end, into, at + j)) j += 3;
+          else if (stretches[j]?.values) copyOne(stretches[j] as Stretch, from, end, into, at + j, cols);
+          else if (!byRow) copyCells(j, from, end, into, at + j);
         }
       }
     },

@@ -92,7 +92,8 @@ export function* schemaInSteps(data: Dataset, coders: Coders): Steps<Schema | un
   if (!coders.some(Boolean)) return data.x.schema;
   for (const coder of coders) coder?.check();
   const fromData = coders.some((coder) => typeof coder?.given === 'string');
-  const used = fromData && mayDropRows(data) ? yield* codesInUse(data, coders) : undefined;
+  // A chunk of a stream shares its coders with other chunks, whose weights may be zero where its own are not.
+  const used = fromData && (data.weights || mayDropRows(data)) ? yield* codesInUse(data, coders) : undefined;
   return data.x.schema?.map((column, j) => {
     const coder = coders[j];
     if (!coder) return column;

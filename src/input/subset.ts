@@ -2,6 +2,23 @@ import { type Dataset, toDataset } from './dataset.js';
 import { KNOWN_ROWS } from './on-device.js';
 import type { Table } from './table.js';
 
+/** Wider rows are worth a call each. */
+const GATHERED_COLS = 32;
+
+/** With no call in the loop, many of its cache misses are in flight at once. */
+function gather(
+  data: Float64Array,
+  cols: number,
+  rows: ArrayLike<number>,
+  start: number,
+  end: number,
+  into: Float64Array,
+  at: number,
+): void {
+  for (let index = start; index < end; index++)
+    for (let from = rows[index] * cols, last = from + cols; from < last; ) into[at++] = data[from++];
+}
+
 function tableOfRows(table: Table, rows: number, rowAt: (index: number) => number, contiguous = false): Table {
   return {
     name: table.name,
@@ -33,10 +50,13 @@ function tablesOfRows({ x, y, weights }: Dataset, rows: number, rowAt: (index: n
 
 /** The given rows, in that order. Errors still name rows of the whole. */
 export function subsetOf(data: Dataset, rows: ArrayLike<number>): Dataset {
-  return toDataset(
-    tablesOfRows(data, rows.length, (index) => rows[index]),
-    data.missing,
-  );
+  const tables = tablesOfRows(data, rows.length, (index) => rows[index]);
+  for (const role of ['x', 'y', 'weights'] as const) {
+    const [table, values] = [tables[role], data[role]?.data as Float64Array | undefined];
+    if (!table || !values || table.cols > GATHERED_COLS) continue;
+    table.copyRows = (start, count, into, at) => gather(values, table.cols, rows, start, start + count, into, at);
+  }
+  return toDataset(tables, data.missing);
 }
 
 /** Rows `start` up to `end`. */

@@ -9,7 +9,7 @@ import type { Job } from '../../job/job.js';
 import { largestMagnitude } from '../../linalg/dense.js';
 import { EPSILON_64 } from '../../numbers.js';
 import { withWorkspaceAsync } from '../../simd/workspace.js';
-import { Wide, wideArray } from '../../wide/wide.js';
+import { Wide, type WideArray, wideArray, widen } from '../../wide/wide.js';
 import type { Backend, GramSums, Rung } from '../backend.js';
 import { type Design, plainDesign } from '../design.js';
 import { typicalRounding } from '../rounding.js';
@@ -47,42 +47,83 @@ function layoutOf({ data, features, width }: Design) {
   return { places, numeric, categories };
 }
 
-/** Each level's count, and in its row of `sums`, its sums with the numeric columns and with earlier categories. */
-function sumByLevel(design: Design, data: Dataset, job: Job) {
+/** What a pass adds up: each level's count, and in its row of `sums`, its sums with earlier categories and the rest. */
+interface Levels {
+  readonly sums: WideArray;
+  readonly counts: Float64Array;
+}
+
+/** Adds each term to `column` of the row that starts at its place. It is `Wide.add`, written out to stay in registers. */
+function scatter({ hi, lo }: WideArray, places: Int32Array, column: number, terms: WideArray, rows: number): void {
+  const { hi: termsHi, lo: termsLo } = terms;
+  for (let row = 0; row < rows; row++) {
+    if (places[row] < 0) continue;
+    const at = places[row] + column;
+    const before = hi[at];
+    const term = termsHi[row];
+    const sum = before + term;
+    const part = sum - before;
+    const small = before - (sum - part) + (term - part) + (lo[at] + termsLo[row]);
+    const large = sum + small;
+    hi[at] = large;
+    lo[at] = small - (large - sum);
+  }
+}
+
+/** Sets `terms` to a staged column less its shift, times any weights. */
+function shiftColumn(
+  memory: Float64Array,
+  from: number,
+  step: number,
+  shift: number,
+  rows: number,
+  terms: WideArray,
+  weights?: Float64Array,
+): void {
+  const value = new Wide();
+  for (let row = 0; row < rows; row++, from += step) {
+    value.set(memory[from]).add(-shift);
+    if (weights) value.multiply(weights[row]);
+    value.store(terms, row);
+  }
+}
+
+function sumByLevel(design: Design, data: Dataset, job: Job): Promise<Levels> {
   const { width, shift, targets } = design;
   const { places, numeric, categories } = layoutOf(design);
   const { cols } = data.x;
   const [sums, counts] = [wideArray(width * width), floats(width)];
-  // A row's nonzero values times its weight, and their columns.
-  const terms = wideArray(places.length);
-  const columns = Int32Array.from(places, (_, k) => places[numeric[k]]);
-  const ones = numeric.length - 1;
-  const value = new Wide();
   return withWorkspaceAsync(async (space) => {
     const stager = new Stager(space, data, 1);
+    const { capacity } = stager;
+    const [terms, weights] = [wideArray(capacity), widen(floats(capacity).fill(1))];
+    // For each category, the column of each row's level and where its row of sums starts. The reference has neither.
+    const [columns, starts] = [0, 0].map(() => categories.map(() => new Int32Array(capacity)));
+    const pairs = new Int32Array(capacity);
     const addSlab = (rows: number) => {
       const memory = space.f64;
-      const [x, y, weights] = [stager.x >>> 3, stager.y >>> 3, stager.weights >>> 3];
-      for (let row = 0; row < rows; row++) {
-        const weight = weights ? memory[weights + row] * data.weightScale : 1;
-        for (let k = 0; k < ones; k++) {
-          const j = numeric[k];
-          value.set(memory[j < cols ? x + row * cols + j : y + row * targets + j - cols]).add(-shift[columns[k]]);
-          (weights ? value.multiply(weight) : value).store(terms, k);
+      const [x, y, staged] = [stager.x >>> 3, stager.y >>> 3, stager.weights >>> 3];
+      for (let row = 0; staged && row < rows; row++) weights.hi[row] = memory[staged + row] * data.weightScale;
+      categories.forEach((j, c) => {
+        const [own, start, before] = [columns[c], starts[c], places[j] - 1];
+        for (let row = 0, from = x + j; row < rows; row++, from += cols) {
+          const level = memory[from] | 0;
+          own[row] = before + level;
+          start[row] = level ? own[row] * width : -1;
+          if (level) counts[before + level]++;
         }
-        terms.hi[ones] = weight;
-        for (let c = 0, count = ones + 1; c < categories.length; c++) {
-          const level = memory[x + row * cols + categories[c]] | 0;
-          if (level === 0) continue;
-          const column = places[categories[c]] + level - 1;
-          for (let k = 0; k < count; k++) {
-            const at = column * width + columns[k];
-            value.load(sums, at).add(terms.hi[k], terms.lo[k]).store(sums, at);
-          }
-          counts[column]++;
-          terms.hi[count] = weight;
-          columns[count++] = column;
+        scatter(sums, start, width - 1, weights, rows);
+        for (let earlier = 0; earlier < c; earlier++) {
+          const [other, otherStart] = [columns[earlier], starts[earlier]];
+          for (let row = 0; row < rows; row++)
+            pairs[row] = (start[row] | otherStart[row]) < 0 ? -1 : start[row] + other[row];
+          scatter(sums, pairs, 0, weights, rows);
         }
+      });
+      for (const j of numeric.slice(0, -1)) {
+        const [from, step] = j < cols ? [x + j, cols] : [y + j - cols, targets];
+        shiftColumn(memory, from, step, shift[places[j]], rows, terms, staged ? weights.hi : undefined);
+        for (const start of starts) scatter(sums, start, places[j], terms, rows);
       }
     };
     try {
