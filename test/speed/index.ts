@@ -1,5 +1,10 @@
 import { type Case, topic } from '../contract/case.ts';
 import { levelCases } from './levels.ts';
+import { readingCases } from './reading.ts';
 import { routingCases } from './routing.ts';
 
-export const speedContract: Case[] = [...topic('sums by level', levelCases), ...topic("'auto'", routingCases)];
+export const speedContract: Case[] = [
+  ...topic('sums by level', levelCases),
+  ...topic("'auto'", routingCases),
+  ...topic('fast reading', readingCases),
+];
