@@ -83,7 +83,7 @@ export function placeJoin(
   };
   const parts = basis.parts.flatMap((part) => {
     const { additive } = kindOf(part.basis);
-    const all = part.columns ?? [...features.keys()];
+    const all = part.columns ?? schema?.map(({ name }) => name) ?? [...features.keys()];
     return (additive ? all.map((column) => [column]) : [all]).map((columns): Part => {
       const own = columns.flatMap(inputsOf);
       const named = schema && columns.map((column) => schema[featureOf(column)]);

@@ -110,6 +110,16 @@ const cases: Case[] = [
     },
   },
   {
+    name: "a model's basis finds its columns by name in a table of another order",
+    async run() {
+      const options = { target: 'y', basis: bspline({ count: 3 }) };
+      const first = await fitLinear(table, { ...options, features: ['t', 'size'] });
+      const again = await fitLinear(table, { ...options, features: ['size', 't'], basis: first.basis });
+      expect(again.featureNames).to.deep.equal(first.featureNames);
+      expectClose(again.coefficients, first.coefficients, 1e-10);
+    },
+  },
+  {
     name: 'a count is spread over the rows that count, and kept in the model',
     async run() {
       const x = [2, 10, 4, 6, 500, -70, 8, 5];
