@@ -1,5 +1,7 @@
 // Every group's model has the levels of the whole table, so it can be asked about one that its own rows never had.
 
+import { blocksOf } from '../basis/change-of-basis.js';
+import { chebyshevAxis } from '../basis/polynomial.js';
 import { inputNames, widthOf } from '../input/schema.js';
 import type { Table } from '../input/table.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
@@ -13,9 +15,20 @@ export interface AbsentLevel {
   readonly level: string;
 }
 
+/** The mean of the input that has this name, or NaN if the basis leaves it out. */
+function meanOf({ basis, featureNames, predictor }: LinearModel | MultiLinearModel, name: string): number {
+  const column = featureNames.indexOf(name);
+  const mean = predictor.shift[column] ?? Number.NaN;
+  // A polynomial holds each of its inputs mapped to [−1, 1].
+  const block = blocksOf(basis).blocks.find(({ start, ranges }) => column >= start && column < start + ranges.length);
+  if (!block) return mean;
+  const { center, halfWidth } = chebyshevAxis(block.ranges[column - block.start]);
+  return center + halfWidth * mean;
+}
+
 /** The rows of x whose level the model's data say nothing of. A ridge has an answer for those, and so has none. */
 export function* rowsWithAbsentLevels(model: LinearModel | MultiLinearModel, x: Table): Generator<AbsentLevel> {
-  const { schema = [], shift } = model.predictor;
+  const { schema = [] } = model.predictor;
   if (model.diagnostics.dependentColumns.length === 0) return;
   const values = new Float64Array(x.cols);
   let end = 0;
@@ -24,8 +37,7 @@ export function* rowsWithAbsentLevels(model: LinearModel | MultiLinearModel, x: 
     end += widthOf(column);
     const { name, levels } = column;
     if (!levels) continue;
-    // A predictor's shift holds the means of its columns. A basis may have left these ones out.
-    const shares = inputNames([column], end - first).map((each) => shift[model.featureNames.indexOf(each)]);
+    const shares = inputNames([column], end - first).map((each) => meanOf(model, each));
     const absent = [shares.reduce((left, share) => left - share, 1) < NO_SHARE, ...shares.map((share) => share === 0)];
     for (let row = 0; absent.includes(true) && row < x.rows; row++) {
       x.copyRows(row, 1, values, 0);
