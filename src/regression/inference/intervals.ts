@@ -1,11 +1,14 @@
 import { type ApplyOptions, applyRules, readMapInputs } from '../../backend/linear-map.js';
 import { GramianError } from '../../errors.js';
+import { tabulate } from '../../floats.js';
 import { readInputs } from '../../input/call.js';
 import { toDataset } from '../../input/dataset.js';
 import type { MatrixInput, TableInput, VectorInput } from '../../input/matrix.js';
 import { checkOptions, type Rules } from '../../input/options.js';
 import { readFinite, type Table, toTable } from '../../input/table.js';
 import { DEFAULT_TOLERANCE, fitRules } from '../../job/options.js';
+import { dot } from '../../linalg/dense.js';
+import type { Triangle } from '../../linalg/triangle.js';
 import { relative } from '../../numbers.js';
 import type { AnyLinearModel, FittedLinear } from '../model.js';
 import { Constraints } from './constraints.js';
@@ -57,17 +60,22 @@ function weightsOf(input: unknown, x: Table, { weights }: IntervalOptions): Floa
   return readFinite(table);
 }
 
-/** The root mean square of the fitted rows' standard errors, over the deviation of y, for the noisiest target. */
-function widthOnFittedRows({ inference, predictor, hasIntercept }: AnyLinearModel, deviations: number[]): number {
-  const parameters = inference.triangle.kept.length + Number(hasIntercept);
+/** About how many directions are as short as the shortest. Nearly all of the inverse's error lies along those. */
+function weakDirections({ kept, upper }: Triangle): number {
+  const inverses = tabulate(kept.length, (k) => upper[k * (kept.length + 1)] ** -2);
+  return relative(inverses.reduce((sum, inverse) => sum + inverse, 0) ** 2, dot(inverses, inverses));
+}
+
+/** Turns a standard error's worst relative error into a root mean square on the fitted rows, over y's deviation. */
+function onFittedRows({ inference: { triangle, weightSum }, predictor }: AnyLinearModel, deviations: number[]): number {
   const noise = Math.max(...deviations.map((deviation, target) => relative(deviation, predictor.yardstick[target])));
-  return noise * Math.sqrt(parameters / inference.weightSum);
+  return (noise * weakDirections(triangle)) / Math.sqrt(weightSum);
 }
 
 /** Where a fit covers only its fitted values, its intervals have their measure: an error next to the deviation of y. */
 function checkedError(model: AnyLinearModel, deviations: number[], tolerance: number): number {
   const { covers, errorEstimate } = model.diagnostics;
-  const scale = covers === 'coefficients' ? 1 : Math.min(widthOnFittedRows(model, deviations), 1);
+  const scale = covers === 'coefficients' ? 1 : Math.min(onFittedRows(model, deviations), 1);
   // A standard error has half the relative error of its square.
   const error = (scale * whiteningErrorOf(model)) / 2;
   if (error <= Math.max(tolerance, errorEstimate)) return error;
