@@ -122,9 +122,27 @@ test('reading options reach the fit and the code', async ({ app, page }) => {
   // One unit a day if the day comes first. A date counts in milliseconds.
   await choose(app, 'days.csv', 'day,y\n01/02/2024,1\n02/02/2024,2\n03/02/2024,3\n04/02/2024,4\n');
   await app.reaches('failed');
-  await page.getByText('How to read the file').click();
   await page.getByLabel('Dates').selectOption('Day first');
   await app.reaches('done');
   expectNear(Number((await app.rows('Summary'))[1][1]), 1 / 86_400_000, 6);
   await expect(page.locator('code')).toContainText('openTable("./days.csv", {"dates":"dmy"})');
+
+  await choose(app, 'bare.csv', `${y.map((_, row) => [a[row], b[row], y[row]]).join('\n')}\n1,?,2\n`);
+  await page.getByLabel('First line').selectOption('A row of data');
+  await page.getByLabel('Cells that mean missing').fill('?');
+  await page.keyboard.press('Tab');
+  await expectPlane(app, ['x0', 'x1']);
+  await expect(page.locator('code')).toContainText('openTable("./bare.csv", {"header":false,"na":["?"]})');
+});
+
+test('a polynomial raises the numbers and leaves the categories', async ({ app, page }) => {
+  await app.open('file', { degree: 2 });
+  const rows = [0, 1, 2, 3, 4, 5].map((x) => [x, x % 2 ? 'odd' : 'even', 4 - x + 2 * x * x + 7 * (x % 2)]);
+  await choose(app, 'bowl.csv', `x,kind,y\n${rows.join('\n')}\n`);
+  await app.reaches('done');
+  const terms = (await app.rows('Summary')).map(([name, estimate]) => `${name} ${Number(estimate)}`);
+  expect(terms).toEqual(['intercept 4', 'x -1', 'x^2 2', 'kind=odd 7']);
+  await expect(page.locator('code')).toContainText(
+    'basis: join([ { columns: ["x"], basis: polynomial({ degree: 2 }) }, { columns: ["kind"] }, ]),',
+  );
 });

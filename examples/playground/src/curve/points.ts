@@ -71,7 +71,12 @@ const pointsOf = keepLast(async (key: PointsKey, context) => {
   const [{ training, heldOut }, axis] = await read(key, context);
   // A few points need room for the intervals around them.
   const heights = rangeOf([training.y, heldOut.y], training.y.length < 100 ? 0.2 : 0.03);
-  return { training, heldOut, axis, cloud: toCloud([training, { ...heldOut, group: 1 }], [-1.02, 1.02], heights) };
+  return {
+    training,
+    heldOut,
+    axis,
+    cloud: toCloud([training, { ...heldOut, group: 1 }], { x: [-1.02, 1.02], y: heights }),
+  };
 });
 
 /** The points, with copies that stay on the GPU from one fit to the next. */

@@ -103,7 +103,7 @@ export async function fitCurve(request: CurveRequest, context: Context) {
     axis,
     curve: { x: GRID.x, y: await model.predict(GRID) },
     bands: await bandsOf(model, resident.training, context.job('Finding the intervals', request.backend)),
-    residuals: toCloud(residuals, cloud.x, cloud.dots ? undefined : [-reach, reach]),
+    residuals: toCloud(residuals, { x: cloud.x, y: cloud.dots ? undefined : [-reach, reach] }),
     errors,
     fitted: model.count,
     r2: model.r2,

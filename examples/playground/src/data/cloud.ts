@@ -54,12 +54,11 @@ function densityOf(series: readonly Series[], [left, right]: Range, [bottom, top
 
 export function toCloud(
   series: readonly Series[],
-  x = rangeOf(series.map((each) => each.x)),
-  y = rangeOf(series.map((each) => each.y)),
+  { x = rangeOf(series.map((each) => each.x)), y = rangeOf(series.map((each) => each.y)), mostCols = 720 } = {},
 ): Cloud {
   const count = series.reduce((sum, each) => sum + each.x.length, 0);
   if (count > MOST_DOTS) {
-    const cols = Math.round(Math.min(300 + Math.sqrt(count) / 3, 720));
+    const cols = Math.round(Math.min(300 + Math.sqrt(count) / 3, mostCols));
     return { x, y, count, density: densityOf(series, x, y, cols) };
   }
   const dots = series.flatMap(({ group = 0, ...each }) => Array.from(each.x, (x, i) => ({ x, y: each.y[i], group })));

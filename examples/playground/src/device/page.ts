@@ -50,11 +50,7 @@ export function devicePage(): Page {
       checkTable.replaceChildren(tableOf('Self-test', checks, device));
       timingTable.replaceChildren(tableOf('Benchmark', timings, device));
       const estimates = resultsOf(lines).map(({ diagnostics }) => diagnostics?.errorEstimate ?? 0);
-      status.show(
-        backends.map(backendName).join(' and '),
-        duration(performance.now() - start),
-        Math.max(0, ...estimates),
-      );
+      status.show(backends.map(backendName).join(', '), duration(performance.now() - start), Math.max(0, ...estimates));
       const { passed, text } = conclusion(device, lines);
       // A failure shows at once, and stays if the rest is cancelled. A pass waits for the end.
       banner.hidden = reportCard.hidden = passed && !finished;

@@ -55,11 +55,13 @@ export class ColumnPicker {
   }
 
   /** Throws if the choice leaves nothing to fit. */
-  choice(): { target: string; features: string[] } {
+  choice(): { target: string; features: string[]; texts: string[] } {
     if (this.select.length === 0) throw new Error('This file has no column of numbers to predict.');
-    const features = this.featurePlaces().map((place) => this.columns[place].name);
+    const chosen = this.featurePlaces().map((place) => this.columns[place]);
+    const features = chosen.map(({ name }) => name);
+    const texts = chosen.filter(({ levels }) => levels !== undefined).map(({ name }) => name);
     if (features.length === 0) throw new Error('Choose at least one column to predict from.');
-    return { target: this.columns[Number(this.select.value)].name, features };
+    return { target: this.columns[Number(this.select.value)].name, features, texts };
   }
 
   private featurePlaces(): number[] {

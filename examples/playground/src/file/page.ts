@@ -1,25 +1,19 @@
-import type { TableOptions } from 'gramian/io';
 import { fetchSample, SAMPLES } from '../data/samples.ts';
 import { div, el } from '../ui/dom.ts';
 import { creditFor, layout, type Page } from '../ui/layout.ts';
 import { alphaField, backendField, integers, Settings, select, slider } from '../ui/settings.ts';
 import { Status } from '../ui/status.ts';
-import { Runner } from '../work/runner.ts';
+import { type Call, Runner } from '../work/runner.ts';
 import { ColumnPicker } from './columns.ts';
+import { ReadingOptions } from './reading.ts';
 import { FileResults } from './results.ts';
 
-const FOUND = { auto: 'As the file shows' };
 const FIELDS = {
   degree: slider('Polynomial degree', integers(1, 5), 1),
   alpha: alphaField,
   missing: select('Rows with a missing value', { drop: 'Leave them out', error: 'Stop and name the row' }, 'drop'),
   backend: backendField,
-  delimiter: select('Delimiter', { ...FOUND, ',': 'Comma', ';': 'Semicolon', '\t': 'Tab', ' ': 'Spaces' }, 'auto'),
-  decimal: select('Decimal mark', { ...FOUND, '.': 'Point', ',': 'Comma' }, 'auto'),
-  dates: select('Dates', { ...FOUND, dmy: 'Day first', mdy: 'Month first' }, 'auto'),
-  encoding: select('Encoding', { auto: 'UTF-8', 'windows-1252': 'Windows-1252', 'utf-16le': 'UTF-16' }, 'auto'),
 };
-const READING = ['delimiter', 'decimal', 'dates', 'encoding'] as const;
 const SAMPLE_LINK = '#file?sample=weather&target=2&features=1.3.4.5';
 
 export function filePage(): Page {
@@ -32,7 +26,7 @@ export function filePage(): Page {
     update();
   });
   const input = el('input', { type: 'file' });
-  const only = el('textarea', { id: 'only', rows: 2, placeholder: 'All, or one name a line', onchange: update });
+  const options = new ReadingOptions(update);
   const [title, credit] = [el('strong', {}, 'Drop a CSV, Parquet or Arrow file'), el('p', { className: 'note' })];
   /** `places` is a link's choice of columns, and `read` the options that the picker's columns were read with. */
   let source: { file: File | 'sample'; places?: Record<string, string>; read?: string } | undefined;
@@ -42,17 +36,11 @@ export function filePage(): Page {
     settings.writeUrl();
   }
 
-  function readingOptions(): TableOptions {
-    const chosen = READING.map((name) => [name, settings.values[name]]).filter(([, value]) => value !== 'auto');
-    const columns = only.value.split('\n').filter(Boolean);
-    return { ...Object.fromEntries(chosen), ...(columns.length > 0 && { columns }) };
-  }
-
   function update(): void {
     const current = source;
     if (!current) return;
-    const [reading, { degree, alpha, missing, backend }] = [readingOptions(), settings.values];
-    runner.run(async (call) => {
+    const [reading, { degree, alpha, missing, backend }] = [options.values, settings.values];
+    const work = async (call: Call) => {
       const file = current.file === 'sample' ? await fetchSample('weather') : current.file;
       if (current.read !== JSON.stringify(reading)) {
         const columns = await call('inspectFile', { file, reading });
@@ -66,12 +54,18 @@ export function filePage(): Page {
       if (current !== source) return;
       results.show(fit, request);
       status.report(fit.diagnostics, fit.ms);
-    });
+    };
+    runner.run((call) =>
+      work(call).catch((error) => {
+        options.offerFor(error);
+        throw error;
+      }),
+    );
   }
 
   function use(file: File | 'sample', places?: Record<string, string>): void {
     source = { file, places };
-    only.value = '';
+    options.reset();
     picker.load([]);
     results.hide(true);
     title.textContent = file === 'sample' ? 'Seattle’s weather, 2012 to 2015' : file.name;
@@ -86,8 +80,7 @@ export function filePage(): Page {
     // Choosing the same file again, once it has been mended, must count as a change.
     input.value = '';
     rememberColumns();
-    // Options for the last file could misread this one.
-    settings.set({ delimiter: 'auto', decimal: 'auto', dates: 'auto', encoding: 'auto' });
+    update();
   }
 
   const sample = el('a', { className: 'button', href: SAMPLE_LINK }, 'Try a sample');
@@ -99,19 +92,10 @@ export function filePage(): Page {
   zone.append(credit);
   input.onchange = () => take(input.files?.[0]);
 
-  const { controls } = settings;
-  const reading = [
-    ...READING.map((name) => controls[name]),
-    div('field', el('label', { htmlFor: 'only' }, 'Columns to read'), only),
-  ];
   const element = layout({
     title: 'Your file',
     intro: 'A regression on your own data. The file is read on this device, and nothing leaves the browser.',
-    controls: [
-      picker.element,
-      ...[controls.degree, controls.alpha, controls.missing, controls.backend],
-      el('details', {}, el('summary', {}, 'How to read the file'), ...reading),
-    ],
+    controls: [picker.element, ...Object.values(settings.controls), options.element],
     status,
     results: results.elements,
   });

@@ -1,7 +1,8 @@
-import { fitLinear, GramianError, type LinearModel, polynomial, save, summarize } from 'gramian';
+import { fitLinear, GramianError, join, type LinearModel, polynomial, save, summarize } from 'gramian';
 import { type ColumnValues, openTable, type TableColumns, type TableOptions } from 'gramian/io';
 import { rangeOf, type Series, toCloud } from '../data/cloud.ts';
 import { type Backend, type Context, timed } from '../work/context.ts';
+import { raisedColumns } from './code.ts';
 
 export interface FileSource {
   readonly file: File;
@@ -11,6 +12,8 @@ export interface FileSource {
 export interface FileRequest extends FileSource {
   readonly target: string;
   readonly features: string[];
+  /** The features that are categories. */
+  readonly texts: string[];
   readonly degree: number;
   readonly alpha: number;
   readonly missing: 'drop' | 'error';
@@ -62,15 +65,18 @@ async function plotsOf(model: LinearModel, { file, reading, target, features }: 
     rows += y.length;
     if (rows >= MOST_PLOTTED) break;
   }
-  const fittedRange = rangeOf(observed.map(({ x }) => x));
+  // Cells this large keep a lone outlier visible.
+  const grid = { x: rangeOf(observed.map(({ x }) => x)), mostCols: 160 };
   const residuals = observed.map(({ x, y }) => ({ x, y: y.map((value, row) => value - x[row]) }));
-  return { observed: toCloud(observed, fittedRange), residuals: toCloud(residuals, fittedRange) };
+  return { observed: toCloud(observed, grid), residuals: toCloud(residuals, grid) };
 }
 
 /** Streams the file, so it need not fit in memory. `codeFor` writes the same call. */
 export async function fitFile(request: FileRequest, context: Context) {
-  const { file, reading, target, features, degree, alpha, missing, backend } = request;
-  const basis = degree > 1 ? polynomial({ degree }) : undefined;
+  const { file, reading, target, features, texts, degree, alpha, missing, backend } = request;
+  const numbers = raisedColumns(request);
+  const powers = numbers.length > 0 ? polynomial({ degree }) : undefined;
+  const basis = powers && texts.length > 0 ? join([{ columns: numbers, basis: powers }, { columns: texts }]) : powers;
   const options = { target, features, basis, alpha, missing, ...context.job('Fitting', backend) };
   const table = openTable(file, reading);
   const [model, ms] = await timed(() => fitLinear(table, options)).catch((error) => {

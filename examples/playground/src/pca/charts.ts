@@ -6,7 +6,9 @@ import type { Analysis, AscentStep } from './tasks.ts';
 
 export function drawScores(chart: Chart, { cloud, explainedVarianceRatio: shares }: Analysis): void {
   const label = (k: number) => `Component ${k + 1} (${percent(shares[k])})`;
-  const reachOf = ([least, greatest]: Range) => Math.max(-least, greatest);
+  const reachOf = ([least, greatest]: Range) => (greatest - least) / 2;
+  const widened = ([least, greatest]: Range, reach: number) =>
+    [-reach, reach].map((end) => end + (least + greatest) / 2);
   const marks = [Plot.ruleX([0], { strokeOpacity: 0.3 }), Plot.ruleY([0], { strokeOpacity: 0.3 })];
   chart.draw((width, height) => {
     // Both axes have one scale, so that angles are true.
@@ -14,8 +16,8 @@ export function drawScores(chart: Chart, { cloud, explainedVarianceRatio: shares
     const up = height - MARGINS.marginTop - MARGINS.marginBottom;
     const perPixel = Math.max(reachOf(cloud.x) / across, reachOf(cloud.y) / up);
     return {
-      x: { label: label(0), domain: [-across * perPixel, across * perPixel], grid: true },
-      y: { label: label(1), domain: [-up * perPixel, up * perPixel] },
+      x: { label: label(0), domain: widened(cloud.x, across * perPixel), grid: true },
+      y: { label: label(1), domain: widened(cloud.y, up * perPixel) },
       marks,
     };
   }, cloud);

@@ -14,7 +14,7 @@ const DATA = { penguins: 'Palmer penguins', weather: 'Seattle’s weather', clus
 const FIELDS = {
   data: select('Data', DATA, 'penguins'),
   n: slider('Rows', roundCounts(100, 1e6), 2e5, count),
-  columns: select('Columns', { scaled: 'Scaled to unit variance', raw: 'In their own units' }, 'scaled'),
+  columns: select('Columns', { scaled: 'Standardised', raw: 'In own units' }, 'scaled'),
   angle: slider(
     'Starting angle of w',
     integers(1, 17).map((step) => 5 * step),

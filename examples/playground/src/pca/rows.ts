@@ -31,8 +31,9 @@ async function penguins({ signal }: Context): Promise<Rows> {
 
 async function weather({ signal }: Context): Promise<Rows> {
   const table = (await readTable(await fetchSample('weather', signal))) as Record<string, Float64Array>;
-  const columns = ['precipitation', 'temp_max', 'temp_min', 'wind'];
-  const data = Float64Array.from([...table.date].flatMap((_, row) => columns.map((name) => table[name][row])));
+  const sources = ['precipitation', 'temp_max', 'temp_min', 'wind'];
+  const columns = ['Rain (mm)', 'High (°C)', 'Low (°C)', 'Wind (m/s)'];
+  const data = Float64Array.from([...table.date].flatMap((_, row) => sources.map((name) => table[name][row])));
   const groups = ['Winter', 'Spring', 'Summer', 'Autumn'];
   const groupOf = (row: number) => Math.floor(((new Date(table.date[row]).getUTCMonth() + 1) % 12) / 3);
   return { x: { data, rows: table.date.length, cols: columns.length }, columns, groups, groupOf };

@@ -7,6 +7,9 @@ export const COLOURS = { data: '#4cc3ff', fit: '#ffb547', held: '#ff6f9c', green
 export const GROUP_COLOURS = [COLOURS.data, COLOURS.held, COLOURS.green, '#b79bff'];
 export const MARGINS = { marginTop: 26, marginRight: 14, marginBottom: 38, marginLeft: 50 };
 
+/** So few are drawn large, and over the other marks. */
+const FEW_DOTS = 100;
+
 type Options = (width: number, height: number) => Plot.PlotOptions;
 
 /** Red, green, blue and opacity, from the emptiest cell to the fullest. */
@@ -37,7 +40,7 @@ function dotsOf({ dots }: Cloud): Plot.Markish {
     x: 'x',
     y: 'y',
     fill: ({ group }) => GROUP_COLOURS[group],
-    r: dots.length <= 100 ? 4 : dots.length <= 500 ? 2.6 : 1.8,
+    r: dots.length <= FEW_DOTS ? 4 : dots.length <= 500 ? 2.6 : 1.8,
     fillOpacity: 0.85,
     clip: true,
   });
@@ -78,13 +81,14 @@ export class Chart {
     if (!this.options || width === 0) return;
     const { cloud } = this;
     const { x, y, marks = [], ...rest } = this.options(width, height);
+    const dots = cloud && dotsOf(cloud);
     const box = { width, height, ...MARGINS, style: { fontFamily: 'inherit', fontSize: '11px' } };
     const plot = Plot.plot({
       ...box,
       ...rest,
       x: { domain: cloud?.x, labelArrow: 'none', tickSize: 0, tickPadding: 8, ...x },
       y: { domain: cloud?.y, labelArrow: 'none', tickSize: 0, tickPadding: 8, grid: true, ...y },
-      marks: [cloud && dotsOf(cloud), ...marks],
+      marks: (cloud?.count ?? 0) <= FEW_DOTS ? [...marks, dots] : [dots, ...marks],
     });
     this.base.replaceChildren(plot);
 

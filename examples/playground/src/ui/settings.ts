@@ -33,7 +33,7 @@ export const roundCounts = (least: number, most: number) =>
     .flatMap((power) => [1, 2, 5].map((digit) => digit * 10 ** power))
     .filter((value) => value >= least && value <= most);
 
-export const backendField = select('Run on', { auto: 'Whichever is faster', webgpu: 'WebGPU', cpu: 'CPU' }, 'auto');
+export const backendField = select('Run on', { auto: 'The faster one', webgpu: 'WebGPU', cpu: 'CPU' }, 'auto');
 
 export const alphaField = slider(
   'Ridge penalty α',
