@@ -9,7 +9,8 @@ import { survey } from '../backend/survey.js';
 import { type Basis, basisRule } from '../basis/basis.js';
 import { GramianError } from '../errors.js';
 import { readCall } from '../input/call.js';
-import type { MatrixInput, TableInput, VectorInput } from '../input/matrix.js';
+import type { MatrixInput, Resident, TableInput, VectorInput } from '../input/matrix.js';
+import { downloadingIfNeeded } from '../input/on-device.js';
 import { aBoolean } from '../input/options.js';
 import { readFinite, toTable } from '../input/table.js';
 import { Job } from '../job/job.js';
@@ -113,12 +114,16 @@ function gradientOf(
 }
 
 /** The sum-of-squares error ½ Σ sᵢ(yᵢ − φ(xᵢ)·w)² and its gradient in w. The intercept, if any, is w[0]. */
-export async function sumOfSquares(
+export function sumOfSquares(
   x: MatrixInput | TableInput,
-  y: VectorInput,
+  y: VectorInput | Resident<'vector'>,
   w: VectorInput,
   options: SumOfSquaresOptions = {},
 ): Promise<SumOfSquares> {
+  return downloadingIfNeeded(() => evaluate(x, y, w, options));
+}
+
+async function evaluate(x: unknown, y: unknown, w: VectorInput, options: SumOfSquaresOptions): Promise<SumOfSquares> {
   const { data } = readCall({ caller: 'sumOfSquares', rules, target: 'required' }, [x, y, options]);
   const job = new Job(options);
   const design = designOf(data, options.basis);
