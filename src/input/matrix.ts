@@ -50,15 +50,23 @@ export interface Resident<Form extends 'vector' | 'matrix' | 'table' = 'vector' 
   dispose(): void;
 }
 
+/** Columns by name, each an array or an Arrow vector. It is no list, stream or promise. */
+// biome-ignore lint/suspicious/noExplicitAny: an interface fits an index signature only if that holds any.
+export type ColumnRecord = Readonly<Record<string, any>> & {
+  readonly [Symbol.iterator]?: never;
+  readonly [Symbol.asyncIterator]?: never;
+  readonly [Symbol.toStringTag]?: never;
+  readonly [Symbol.hasInstance]?: never;
+};
+
 /** Named columns: an array of objects, a record of columns, or an Arrow table. Or any resident rows. */
-export type TableInput =
-  readonly object[] | Readonly<Record<string, { readonly length: number }>> | ArrowTable | Resident;
+export type TableInput = readonly object[] | ColumnRecord | ArrowTable | Resident;
 
 /** Some rows of a stream. */
 export type Batch = { x: MatrixInput | TableInput; y?: MatrixInput; weights?: VectorInput } | MatrixInput | TableInput;
 
 /** Batches that can be read once. */
-export type BatchStream = AsyncIterable<Batch> | Generator<Batch> | ReadableStream<Batch>;
+export type BatchStream = AsyncIterable<Batch> | IterableIterator<Batch> | ReadableStream<Batch>;
 
 /** A stream of batches, or a function that opens the same stream anew, which lets a hard fit read it twice. */
 export type Batches = BatchStream | (() => BatchStream | Iterable<Batch> | Promise<BatchStream | Iterable<Batch>>);
