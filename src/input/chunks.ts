@@ -4,6 +4,7 @@ import type { Steps } from '../steps.js';
 import { type OpenStream, openStream, orAbort, partsOf } from './batches.js';
 import { type DataOptions, namingOption, tablesInSteps } from './call.js';
 import { type Dataset, type Tables, toDataset } from './dataset.js';
+import { residentAccess } from './on-device.js';
 import type { Selection } from './selection.js';
 import { isList, type Table, toTable } from './table.js';
 import { checkLargestWeight } from './weights.js';
@@ -47,6 +48,11 @@ function chunkRows({ x, y }: Tables): number {
 
 function isEmpty(x: unknown): boolean {
   return isList(x) && x.length === 0;
+}
+
+function isOneRow(batch: unknown): boolean {
+  if (!batch || Object.getPrototypeOf(batch) !== Object.prototype || residentAccess(batch)) return false;
+  return Object.values(batch).every((cell) => typeof cell !== 'object' || cell === null || cell instanceof Date);
 }
 
 /** One reading of a stream. It asks for a batch only when it has copied the last, which the source may then reuse. */
@@ -122,6 +128,8 @@ export class ChunkReader {
     const { options, selection, first } = this;
     const parts = partsOf(value, namingOption(options) !== undefined, this.demands.takesY);
     const index = this.batches++;
+    if (index === 0 && isOneRow(value))
+      throw new GramianError('STREAM', 'Batch 0 is a single row. Yield lists of rows, even if only [row].');
     if (parts.weights !== undefined && options.weights !== undefined) {
       const message = `Batch ${index} has weights of its own, and the weights option names a column. Give only one.`;
       throw new GramianError('INVALID_OPTION', message, { option: 'weights' });

@@ -108,6 +108,7 @@ export const tableInputCases: Case[] = [
       const model = await fitLinear(HOUSES, { ...options, target });
       await expectError(() => model.predict([{ size: 1, town: 'Zell' }]), 'UNSEEN_LEVEL', '"town"', '"Zell"', '"Ash"');
       await expectError(() => model.predict([{ size: 1 }]), 'COLUMN', '"town"');
+      await expectError(() => fitLinear({ c: [1, 2, 1 / 0] }, [1, 2, 3], { categories: ['c'] }), 'NON_FINITE', 'Row 2');
       const withColumn = (extra: (k: number) => unknown) => () =>
         fitLinear(
           HOUSES.map((house, k) => ({ ...house, extra: extra(k) })),

@@ -30,6 +30,7 @@ export const unevenStreamCases: Case[] = [
       expectClose(termsOf(afterEmpty), [1, 2, 4]);
       await expectError(() => fitLinear(oneByOne(), options), 'COLUMN', '"c"', 'row 1', 'features');
       await expectError(() => fitLinear(oneByOne(), { ...options, features: ['a', 'd'] }), 'COLUMN', 'no column "d"');
+      await expectError(() => fitLinear(each(...rows), options), 'STREAM', '[row]');
     },
   },
   {
@@ -40,6 +41,20 @@ export const unevenStreamCases: Case[] = [
       expectClose(pca.explainedVariance, [8 / 3, 2 / 3]);
       const batch = { x: { a: [1, 2], w: [1, 1] }, y: [1, 2], weights: [1, 2] };
       await expectError(() => fitLinear(each(batch), { weights: 'w' }), 'INVALID_OPTION', 'Batch 0');
+    },
+  },
+  {
+    name: 'a level that only masked rows have gets no column, in whichever chunk they lie',
+    backends: ['cpu'],
+    async run({ options }) {
+      for (const masked of [4, LONG - 4]) {
+        const isMasked = (k: number) => k >> 1 === masked >> 1;
+        const c = range(LONG, (k) => (isMasked(k) ? 'a' : 'mn'[(k >> 1) % 2]));
+        const table = { ...plane(LONG), c, w: range(LONG, (k) => Number(!isMasked(k))) };
+        const model = await fitLinear(each(table), { ...options, target: 'y', weights: 'w' });
+        expect(model.featureNames).to.deep.equal(['a', 'b', 'c=n']);
+        expectClose(model.coefficients, [3, -5, 0]);
+      }
     },
   },
   {

@@ -1,4 +1,4 @@
-import { chooseRoute } from '../../backend/route.js';
+import { chooseGramRoute } from '../../backend/route.js';
 import { type Basis, needsDomain } from '../../basis/basis.js';
 import { GramianError } from '../../errors.js';
 import { type Signature, splitArguments } from '../../input/call.js';
@@ -62,7 +62,7 @@ export async function withStream<Options extends FitOptions & { basis?: Basis },
       if (ended && first.firstRow === 0)
         return climb(design, options, split ? { ...problem, split: (all) => split(all, 0) } : problem);
       const presumed = { ...design, data: { ...data, rows: data.rows * PRESUMED_CHUNKS } };
-      const route = await chooseRoute(options, presumed, (width * width) / 2);
+      const route = await chooseGramRoute(options, presumed);
       return new StreamLadder(call, problem, route).climb(designs, first);
     };
     return await use({ options, design, streamed: true, solve });
