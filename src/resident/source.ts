@@ -1,19 +1,18 @@
 // Blocks of Z from rows that are on the GPU already. Only a y or weights that are not get uploaded.
 import residentRecords from '../../shaders/resident-records.wgsl';
 import type { Design } from '../backend/design.js';
-import { rangesOf } from '../backend/design-of.js';
 import { BasisStage, FIXED48_UNIT, recordBytes, UNIT_SCALE } from '../backend/webgpu/basis-stage.js';
 import { type GpuSession, linearGroups } from '../backend/webgpu/session.js';
 import { type BlockShape, type BlockSource, scaleFor } from '../backend/webgpu/source.js';
-import { GramianError } from '../errors.js';
-import { type Dataset, mayDropRows } from '../input/dataset.js';
-import type { ColumnFacts, DeviceColumn } from '../input/on-device.js';
+import type { Dataset } from '../input/dataset.js';
+import type { DeviceColumn } from '../input/on-device.js';
 import { Stager } from '../input/stager.js';
 import type { Table } from '../input/table.js';
 import { withWorkspace } from '../simd/workspace.js';
 import { finish } from '../steps.js';
+import { coverage } from './coverage.js';
 import { EnergyMeter } from './energy.js';
-import { affineRecipe, encodeRecipes, FARTHEST, farthestFrom, type Recipe } from './recipes.js';
+import { affineRecipe, encodeRecipes, farthestFrom, type Recipe } from './recipes.js';
 import { snapshotOfTable } from './snapshot.js';
 import { hostSection, Store } from './store.js';
 
@@ -43,10 +42,6 @@ async function storedColumns(session: GpuSession, table: Table | undefined): Pro
   return store.facts.map((_, index) => ({ store, index, firstRow: 0 }));
 }
 
-function rangeOf({ store, index, level }: StoredColumn): ColumnFacts['range'] {
-  return level === undefined ? store.facts[index].range : [0, Number(level !== '')];
-}
-
 /** The number that stands for a level. NaN matches nothing. */
 function codeOf({ store, index, level }: StoredColumn): number | undefined {
   if (level === undefined) return undefined;
@@ -60,25 +55,6 @@ function countRows(data: Dataset, columns: readonly StoredColumn[]): number {
   return withWorkspace((space) => new Stager(space, data, 1).read(data.rows, () => {}));
 }
 
-/** The basis in fixed point, and the ranges of x that it has to cover. */
-function programFor({ program, data }: Design, x: readonly StoredColumn[]) {
-  const over = (ranges: readonly ColumnFacts['range'][]) => ({
-    ranges,
-    program: program?.fixedPoint(Float64Array.from(ranges, ([low, high]) => low / 2 + high / 2)),
-  });
-  const whole = over(x.map(rangeOf));
-  if (!whole.program || !(data.weights || mayDropRows(data))) return whole;
-  const { origin, rate, reach } = whole.program;
-  if (whole.ranges.every((range, j) => farthestFrom(origin[j], range) * rate < Math.min(reach, FARTHEST))) return whole;
-  try {
-    // Whatever the shaders make of a row that does not count, they multiply it by a weight of zero.
-    return over(rangesOf(data));
-  } catch (error) {
-    if (error instanceof GramianError && error.code === 'NO_ROWS') return over(x.map((_, j) => [origin[j], origin[j]]));
-    throw error;
-  }
-}
-
 /** Undefined if the host has to evaluate the basis. */
 export async function openResidentSource(
   session: GpuSession,
@@ -87,9 +63,9 @@ export async function openResidentSource(
 ): Promise<BlockSource | undefined> {
   const { data, shift, width } = design;
   const x = await storedColumns(session, data.x);
-  const { program, ranges } = programFor(design, x);
-  if (design.program && !program) return undefined;
+  if (design.program && !design.program.fixedPoint()) return undefined;
   const [y, weights] = [await storedColumns(session, data.y), await storedColumns(session, data.weights)];
+  const { program, ranges } = coverage(design, x, y);
   const count = countRows(data, [...x, ...y, ...weights]);
   const [stage, kernel] = await Promise.all([
     BasisStage.open(session, design, program, shape),
@@ -98,7 +74,7 @@ export async function openResidentSource(
   const meter = shape.words === 1 ? await EnergyMeter.open(session, width) : undefined;
 
   const recipeFor = (column: StoredColumn, to: number): Recipe => {
-    const [place, range] = [column.store.places[column.index], ranges[to] ?? rangeOf(column)];
+    const [place, range] = [column.store.places[column.index], ranges[to]];
     if (program && to < x.length) {
       stage.reached(farthestFrom(program.origin[to], range) * program.rate);
       return affineRecipe(to, place, range, program.origin[to], program.rate, codeOf(column));

@@ -209,13 +209,13 @@ export const residentCases: Case[] = [
     },
   },
   {
-    name: 'a mask that hides the ends of x leaves a basis on the device',
+    name: 'a mask that hides outliers, or the ends of x, leaves the fit on the device',
     async run(context) {
       const { x, y } = curveProblem(400, { kind: 'identity' });
       const weights = x.map((_, k) => Number(k > 0 && k < 300));
-      x[0] = [1e30];
+      [x[0], y[0]] = [[1e30], -1e20];
       const data = await upload(x, context.options);
-      for (const basis of [{ kind: 'polynomial', degree: 3 } as const, evenGaussians(5)]) {
+      for (const basis of [undefined, { kind: 'polynomial', degree: 3 } as const, evenGaussians(5)]) {
         const model = await fitLinear(data, y, { ...context.options, weights, basis: toBasis(basis) });
         expectNoFallback(context, model.diagnostics);
         await expectLinearContract(context, { x: x.slice(1, 300), y: y.slice(1, 300), basis }, model);

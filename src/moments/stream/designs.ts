@@ -1,7 +1,7 @@
 import type { Design } from '../../backend/design.js';
 import { designOf } from '../../backend/design-of.js';
 import { survey } from '../../backend/survey.js';
-import type { Basis } from '../../basis/basis.js';
+import { type Basis, partsOf } from '../../basis/basis.js';
 import { canonicalJson } from '../../canonical-json.js';
 import { GramianError, showValue } from '../../errors.js';
 import { checkTarget, type DataOptions, type Signature } from '../../input/call.js';
@@ -56,7 +56,9 @@ export class StreamDesigns {
     [this.schema, this.basis] = [call.schema, call.options.basis];
     this.selection = new Selection(call.options);
     // Any other basis may tell the smallest x from 0.
-    if (!this.basis || ['identity', 'polynomial'].includes(this.basis.kind)) this.vanishing = new VanishingColumns();
+    const parts = this.basis ? partsOf(this.basis) : [];
+    if (parts.every(({ kind }) => kind === 'identity' || kind === 'polynomial'))
+      this.vanishing = new VanishingColumns();
     this.reader = new ChunkReader(call.source, call.options, this.selection, call.job, {
       checkColumns: this.basis && this.basis.kind !== 'identity' ? undefined : checkWidth,
       takesY: call.signature.target !== 'none',
