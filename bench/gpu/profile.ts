@@ -16,7 +16,7 @@ export interface Profile {
 /** The most that one query set may hold. */
 const MAX_TIMESTAMPS = 4096;
 
-function watchUploads({ queue }: GPUDevice): { bytes: number; ms: number } {
+export function watchUploads({ queue }: GPUDevice): { bytes: number; ms: number } {
   const totals = { bytes: 0, ms: 0 };
   const write = queue.writeBuffer.bind(queue);
   queue.writeBuffer = (...args) => {
@@ -59,8 +59,8 @@ async function readTimestamps(device: GPUDevice, querySet: GPUQuerySet): Promise
   return new BigInt64Array(readable.getMappedRange());
 }
 
-/** Stamps every compute pass from now on. The returned function gives their total time. */
-function watchKernels(device: GPUDevice): () => Promise<number | undefined> {
+/** Stamps every compute pass from now on. The returned function gives their total time so far. */
+export function watchKernels(device: GPUDevice): () => Promise<number | undefined> {
   if (!device.features.has('timestamp-query')) return async () => undefined;
   const querySets: GPUQuerySet[] = [];
   let stamps = 0;

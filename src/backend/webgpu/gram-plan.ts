@@ -4,6 +4,21 @@ import type { Groups } from './session.js';
 /** The cost of staging a quad, in multiply-adds. */
 const STAGING_COST = 24;
 
+export const SIDES = [8, 4, 2];
+
+/** What a card may prefer otherwise. The kernel benchmark times the alternatives. */
+export interface GramTuning {
+  /** The choices for `GramTiling.side`. */
+  readonly sides?: readonly number[];
+  /** Workgroups that a dispatch should have, if shorter runs can provide them. */
+  readonly groups: number;
+}
+
+/** Several workgroups for each of a large card's hundred or more cores. */
+export function usualTuning(software: boolean): GramTuning {
+  return { groups: software ? 16 : 1024 };
+}
+
 export interface GramTiling {
   readonly octets: number;
   /** Threads' tiles in the lower triangle. */
@@ -15,10 +30,10 @@ export interface GramTiling {
 const triangle = (size: number) => (size * (size + 1)) / 2;
 
 /** Large workgroup tiles stage less for each multiply-add, and small ones waste less past the edge and diagonal. */
-export function gramTiling(columns: number): GramTiling {
+export function gramTiling(columns: number, sides: readonly number[] = SIDES): GramTiling {
   const octets = Math.ceil(columns / 8);
   const cost = (side: number) => triangle(Math.ceil(octets / side)) * (side * side * 64 + 4 * side * STAGING_COST);
-  const side = [8, 4, 2].reduce((best, next) => (cost(next) < cost(best) ? next : best));
+  const side = sides.reduce((best, next) => (cost(next) < cost(best) ? next : best));
   return { octets, tiles: triangle(octets), side };
 }
 

@@ -11,7 +11,15 @@ import type { Precision } from '../diagnostics.js';
 import { f32ProductNoise, LOW_WORD_BITS, RUN_ROWS, SAFETY, valueStep } from '../rounding.js';
 import { centeredOnRange } from './basis-source.js';
 import { ByteSource, bytesOf } from './byte-source.js';
-import { type GramTiling, gramGroups, gramTiling, runLength, totalIndex } from './gram-plan.js';
+import {
+  type GramTiling,
+  type GramTuning,
+  gramGroups,
+  gramTiling,
+  runLength,
+  totalIndex,
+  usualTuning,
+} from './gram-plan.js';
 import { maxBlockRows, openSource } from './open-source.js';
 import { type GpuSession, linearGroups } from './session.js';
 import { type BlockSource, blockBytes, type DeviceBlock, submissionWork, uploadBlocks, type Words } from './source.js';
@@ -33,24 +41,19 @@ interface GramPass {
   record(block: DeviceBlock, done: number): void;
 }
 
-/** Several workgroups for each of a large card's hundred or more cores. */
-function wantedGroups(session: GpuSession): number {
-  return session.context.software ? 16 : 1024;
-}
-
 /** One more row than there is lets the first block show that it is also the last. */
 function wholeRuns(rows: number, design: Design): number {
   return clamp(Math.floor(rows / RUN_ROWS) * RUN_ROWS, RUN_ROWS, roundUp(design.data.rows + 1, RUN_ROWS));
 }
 
-async function floatPass(session: GpuSession, space: Workspace, design: Design): Promise<GramPass> {
-  const tiling = gramTiling(design.width);
+async function floatPass(session: GpuSession, space: Workspace, design: Design, tuning: GramTuning): Promise<GramPass> {
+  const tiling = gramTiling(design.width, tuning.sides);
   const { octets, tiles, side } = tiling;
   const totals = new GpuTotals(session, tiles * 64);
   const maxRuns = Math.floor(Math.min(PARTIAL_BYTES, session.context.bindingBytes) / (totals.entries * 4));
   const blockRows = wholeRuns(Math.min(maxBlockRows(session, design, totals.entries), maxRuns * RUN_ROWS), design);
   const shortest = blockRows / 32 <= maxRuns ? 32 : RUN_ROWS;
-  const runRows = runLength(tiling, blockRows, [shortest, RUN_ROWS], wantedGroups(session));
+  const runRows = runLength(tiling, blockRows, [shortest, RUN_ROWS], tuning.groups);
   const partials = session.buffer((blockRows / runRows) * totals.entries * 4);
   const { software } = session.context;
   const compiling = software ? session.kernel(gramF32, {}, 'unstaged') : session.kernel(gramF32, { SIDE: side });
@@ -71,12 +74,13 @@ async function exactPass(
   space: Workspace,
   design: Design,
   precision: Precision,
+  tuning: GramTuning,
 ): Promise<GramPass> {
   const bytes = precision === 'i8' ? bytesOf(design) : undefined;
   // The two words of a 64-bit value go through the kernel as neighbouring 32-bit columns.
   const words = precision === 'i64' ? 2 : 1;
   const valueBytes = bytes ? 1 : 4;
-  const tiling = gramTiling(design.width * valueBytes * words);
+  const tiling = gramTiling(design.width * valueBytes * words, tuning.sides);
   const { octets, tiles, side } = tiling;
   const edge = 8 / valueBytes;
   const totals = new GpuTotals(session, tiles * edge * edge);
@@ -84,7 +88,7 @@ async function exactPass(
   const byteRows = Math.min(blockBytes(session) / roundUp(design.width, 16), submissionWork(session) / rowWork);
   const blockRows = wholeRuns(bytes ? byteRows : maxBlockRows(session, design, rowWork, words), design);
   // Each run ends in atomic additions, of which single bytes need 16 times as many.
-  const runRows = runLength(tiling, blockRows, [bytes ? 512 : 64, 4096], wantedGroups(session));
+  const runRows = runLength(tiling, blockRows, [bytes ? 512 : 64, 4096], tuning.groups);
   const byteSource = bytes && new ByteSource(session, design, bytes, blockRows);
   const kernel = await session.kernel(gramExact, { SIDE: side });
   const source = byteSource ?? (await openSource(session, space, design, { blockRows, words }));
@@ -147,11 +151,12 @@ export async function gpuGram(
   design: Design,
   precision: Precision,
   job: Job,
+  tuning = usualTuning(session.context.software),
 ): Promise<GramSums> {
   const centered = centeredOnRange(design);
   const pass = await (precision === 'f32'
-    ? floatPass(session, space, centered)
-    : exactPass(session, space, centered, precision));
+    ? floatPass(session, space, centered, tuning)
+    : exactPass(session, space, centered, precision, tuning));
   const { source, blockRows } = pass;
   const sums = wideArray(design.width ** 2);
   let scale = source.scale;
