@@ -2,7 +2,7 @@
 
 import type { Basis } from '../basis/basis.js';
 import { GramianError } from '../errors.js';
-import { floats } from '../floats.js';
+import { floats, tabulate } from '../floats.js';
 import { readInputs } from '../input/call.js';
 import { toDataset } from '../input/dataset.js';
 import type { Matrix } from '../input/matrix.js';
@@ -12,7 +12,7 @@ import type { Schema } from '../input/schema.js';
 import type { Table } from '../input/table.js';
 import { Job } from '../job/job.js';
 import { type JobOptions, jobRules } from '../job/options.js';
-import { normOfProducts, rowOf } from '../linalg/dense.js';
+import { normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { relative } from '../numbers.js';
 import { inTurn, stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
@@ -22,6 +22,7 @@ import { binnedMultiply, suitsBinnedMultiply } from './cpu/binned-multiply.js';
 import { cpuMultiply } from './cpu/products.js';
 import { type Design, plainDesign } from './design.js';
 import type { Diagnostics, Precision } from './diagnostics.js';
+import { F64_DOT_ERROR } from './rounding.js';
 import { chooseRoute, type Route, shortfall } from './route.js';
 
 /** Output k is offset[k] + [φ(x) − shift, 1]·(vector k). Plain data. */
@@ -48,6 +49,8 @@ export const applyRules = { ...jobRules, onDiagnostics: aFunction };
 
 /** Columns are walked a stretch of rows at a time, so that each stretch is read from memory once. */
 const STRETCH_ROWS = 128;
+/** From this many outputs a row, measuring them and adding their offsets takes about as long as computing them. */
+const MANY_OUTPUTS = 8;
 
 /** `each` gets a column, the index of its first value in a stretch, and the stretch's end. */
 function walkColumns(length: number, cols: number, each: (column: number, first: number, end: number) => void) {
@@ -108,6 +111,22 @@ function withOffsets({ vectors, offset, shift }: LinearMap): WideArray {
   return all;
 }
 
+/** Whether float64 has digits to spare for taking the offsets into the sums, and outputs enough to repay it. */
+function suitsOneSweep({ program }: Design, { offset, yardstick }: LinearMap, tolerance: number): boolean {
+  const spare = (by: number, k: number) =>
+    1e4 * F64_DOT_ERROR * (Math.abs(by) + yardstick[k]) <= tolerance * yardstick[k];
+  return !program && offset.length >= MANY_OUTPUTS && offset.every(spare);
+}
+
+/** Never returns to the outputs, and so bounds their sizes by those of their terms. Returns the error. */
+async function inOneSweep(map: LinearMap, design: Design, job: Job, data: Float64Array): Promise<number> {
+  const vectors = withOffsets(map);
+  const pass = await cpuMultiply(design, vectors.hi, data, job);
+  const sizes = pass.energy.map((squares) => Math.sqrt(squares / pass.count));
+  const bounds = tabulate(map.offset.length, (k) => sumOfProducts(rowOf(vectors.hi, k, design.width), sizes));
+  return mapErrors({ ...map, vectors }, pass, bounds).strict;
+}
+
 /** The rows to apply a map to, which must have its columns. */
 export const readMapInputs = /* @__PURE__ */ stepped(function* (
   caller: string,
@@ -137,6 +156,11 @@ export async function evaluateMap(
     // Far from the fitted data the outputs dwarf the yardstick, and in the end they are the fair measure.
     return { precision, error: precision === 'extended' && strict > job.tolerance ? lenient : strict };
   };
+  if (!route.onGpu && suitsOneSweep(design, map, job.tolerance)) {
+    const error = await inOneSweep(map, design, job, data);
+    route.passes++;
+    if (error <= job.tolerance) return { precision: 'f64', error };
+  }
   let result = await route.tryGpu((gpu) => attempt('f32', gpu.multiply(design, map.vectors.hi, data, job)));
   if (!result || result.error > job.tolerance) {
     if (result) route.leaveGpu(shortfall('f32', result.error, job.tolerance));
@@ -171,6 +195,7 @@ export function applyMap(
     const design = plainDesign(toDataset({ x }, 'refuse'), map.basis);
     const route = await chooseRoute(options, design, design.width * cols, cols);
     const { precision, error } = await evaluateMap(caller, map, design, route, job, data);
+    route.finish();
     options.onDiagnostics?.(route.diagnostics(precision, error));
     return { data, rows, cols };
   });

@@ -21,6 +21,15 @@ export interface Bookmark {
   readonly taken: number;
 }
 
+function markNotFinite(memory: Float64Array, at: number, rows: number, cols: number, marks: Uint8Array): void {
+  for (let row = 0; row < rows; row++) {
+    let sum = 0;
+    for (const end = at + cols; at < end; at++) sum += memory[at];
+    // A sum that overflows only costs a closer look.
+    if (!Number.isFinite(sum)) marks[row] = 1;
+  }
+}
+
 /** Copies a dataset into a workspace as float64, slab by slab, checking it and leaving out rows that do not count. */
 export class Stager {
   readonly capacity: number;
@@ -37,6 +46,7 @@ export class Stager {
   private readonly data: Dataset;
   private readonly staged: Staged[] = [];
   private checks: boolean;
+  private doubtful?: Uint8Array;
   private start = 0;
   private end: number;
   private slabStart = 0;
@@ -136,18 +146,26 @@ export class Stager {
     if (this.slabRows > 0) this.onSlab?.(this.slabRows);
   }
 
+  /** Moves up the runs of rows between those that do not count. */
   private compact(count: number): number {
-    const memory = this.space.f64;
+    const { f64: memory, kernels } = this.space;
+    this.doubtful ??= new Uint8Array(this.capacity);
+    const doubtful = this.doubtful.fill(0);
+    for (const { table, address } of this.staged)
+      if (!kernels.allFinite(address, count * table.cols))
+        markNotFinite(memory, address >>> 3, count, table.cols, doubtful);
+    const weights = this.data.zeroWeights && this.weights >>> 3;
+    for (let row = 0; weights && row < count; row++) if (memory[weights + row] === 0) doubtful[row] = 1;
     let kept = 0;
-    for (let row = 0; row < count; row++) {
-      if (!this.counts(row)) continue;
-      if (kept < row) {
-        for (const { table, address } of this.staged) {
-          const [from, to] = [address / 8 + row * table.cols, address / 8 + kept * table.cols];
-          for (let column = 0; column < table.cols; column++) memory[to + column] = memory[from + column];
-        }
+    for (let row = 0, start = 0; row <= count; row++) {
+      if (row < count && (!doubtful[row] || this.counts(row))) continue;
+      for (let index = 0; kept < start && start < row && index < this.staged.length; index++) {
+        const { table, address } = this.staged[index];
+        const at = address >>> 3;
+        memory.copyWithin(at + kept * table.cols, at + start * table.cols, at + row * table.cols);
       }
-      kept++;
+      kept += row - start;
+      start = row + 1;
     }
     return kept;
   }

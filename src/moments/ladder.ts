@@ -9,7 +9,7 @@ import { levelWork } from '../backend/cpu/level-gram.js';
 import { NotBytes } from '../backend/cpu/summers/summer.js';
 import type { Design } from '../backend/design.js';
 import { typicalRounding } from '../backend/rounding.js';
-import { chooseRoute, isSmall, type Route, shortfall } from '../backend/route.js';
+import { chooseGramRoute, isSmall, type Route, shortfall } from '../backend/route.js';
 import { survey } from '../backend/survey.js';
 import { bytesOf } from '../backend/webgpu/byte-source.js';
 import { Job } from '../job/job.js';
@@ -212,8 +212,9 @@ export async function climb<Solution extends Attempt>(
   const { width } = design;
   checkWidth(width - 1);
   const job = new Job(options);
-  const route = await chooseRoute(options, design, (width * width) / 2);
+  const route = await chooseGramRoute(options, design);
   const solution = await new Ladder(survey(design, route.onGpu), problem, job, route).climb();
+  route.finish();
   Object.assign(solution.moments.diagnostics, route.diagnostics(solution.moments.precision, solution.error));
   return solution;
 }

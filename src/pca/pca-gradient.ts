@@ -5,6 +5,7 @@ import { survey } from '../backend/survey.js';
 import { GramianError } from '../errors.js';
 import { readCall } from '../input/call.js';
 import type { MatrixInput, TableInput, VectorInput } from '../input/matrix.js';
+import { downloadingIfNeeded } from '../input/on-device.js';
 import { aBoolean } from '../input/options.js';
 import { readFinite, toTable } from '../input/table.js';
 import { Job } from '../job/job.js';
@@ -30,11 +31,15 @@ export interface PcaGradient {
 const rules = { center: aBoolean, ...fitRules };
 
 /** The variance of x along w, and its gradient in w. The vector is used as given, whatever its length. */
-export async function pcaGradient(
+export function pcaGradient(
   x: MatrixInput | TableInput,
   w: VectorInput,
   options: PcaGradientOptions = {},
 ): Promise<PcaGradient> {
+  return downloadingIfNeeded(() => gradientAt(x, w, options));
+}
+
+async function gradientAt(x: unknown, w: VectorInput, options: PcaGradientOptions): Promise<PcaGradient> {
   const { data } = readCall<PcaGradientOptions>({ caller: 'pcaGradient', rules, target: 'none' }, [x, options]);
   const job = new Job(options);
   const design = designOf(data);

@@ -156,7 +156,9 @@ function* judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): S
   const determined = !dependence || (shortened && system.alpha === 0 && 8 * dependence.neglected <= goal.tolerance);
   const coversCoefficients = condition <= COEFFICIENT_CONDITION && !hopeless && determined && !hidesVariation(system);
   const total = (errors: Errors) =>
-    own.resolved ? Math.max(errors.fit, coversCoefficients ? errors.coefficients : 0) : Number.POSITIVE_INFINITY;
+    own.resolved && errors.resolved
+      ? Math.max(errors.fit, coversCoefficients ? errors.coefficients : 0)
+      : Number.POSITIVE_INFINITY;
   const errorUnder = (circumstances: Circumstances) =>
     stepped(function* (noise: Noise) {
       return total(yield* errorsOf.inSteps(solved, noise, circumstances));
