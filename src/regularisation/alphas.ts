@@ -41,9 +41,11 @@ function gridOf(alphas: Alphas, ends: () => [greatest: number, least: number]): 
 /** From an α that flattens every coefficient to one that is a thousandth of one row, rounded out to powers of ten. */
 export function ridgeAlphas(moments: Moments, intercept: boolean, alphas: Alphas = 50): Float64Array {
   return gridOf(alphas, () => {
-    const { deviation } = systemOf(moments, { alpha: 0, intercept });
-    const variances = Array.from(deviation.subarray(0, moments.features), (size) => size * size);
-    const sorted = variances.filter((variance) => variance > 0).sort((a, b) => b - a);
+    const { deviation, second } = systemOf(moments, { alpha: 0, intercept });
+    const { products, values } = second.noiseFrom(moments.noise);
+    // A column that is 0 but for rounding, like a product of two indicators, would drag the grid out of reach.
+    const sizes = deviation.filter((size, j) => j < moments.features && size > 2 * (products[j] + values[j]));
+    const sorted = Array.from(sizes, (size) => size * size).sort((a, b) => b - a);
     // The rows allow only so many eigenvalues, and the least of them is under the sum of the variances from there on.
     const last = Math.max(Math.min(sorted.length, moments.count - Number(intercept)) - 1, 0);
     const [widest, narrowest] = [sorted[0] ?? 1, sorted.slice(last).reduce((sum, variance) => sum + variance, 0) || 1];

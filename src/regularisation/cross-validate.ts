@@ -9,9 +9,9 @@ import type { Moments } from '../moments/moments.js';
 import { secondMoments } from '../moments/second-moments.js';
 import { relative } from '../numbers.js';
 import { RESIDUAL_FLOOR } from '../regression/errors.js';
-import { systemOf } from '../regression/system.js';
+import { quadraticForm, systemOf } from '../regression/system.js';
 import type { Steps } from '../steps.js';
-import { addScaledWide, copyWide, Wide } from '../wide/wide.js';
+import { addScaledWide, copyWide, Wide, type WideArray } from '../wide/wide.js';
 import { callerMoments } from './caller-moments.js';
 import {
   type Accuracy,
@@ -30,6 +30,8 @@ import { type PathSolver, walk } from './walk.js';
 
 /** Up to this many columns, a solve for each is cheap beside wide arithmetic. */
 const NARROW = 32;
+/** Test rows break a tie of the training rows if they miss it by this share of its columns' size. */
+const BROKEN_TIE = 1e-6;
 
 /** For each part in turn, all the others merged. Halving takes k·log k merges, and holds few at a time. */
 function* withoutEach(parts: readonly Moments[], outside: readonly Moments[] = []): Generator<Moments> {
@@ -55,6 +57,8 @@ function scorer(test: Moments, training: Moments, intercept: boolean, floor: num
   const { matrix, size } = second;
   const deviation = deviationsOf(matrix.hi, size, size);
   const wide = outrunsFloat64(test);
+  const shows = (tie: WideArray) =>
+    quadraticForm(matrix, size, tie).hi > (BROKEN_TIE * normOfProducts(tie.hi, deviation)) ** 2;
   return (point: Point) => {
     const { terms } = point;
     const gradient = timesSparse(matrix, terms, wide);
@@ -70,7 +74,10 @@ function scorer(test: Moments, training: Moments, intercept: boolean, floor: num
       const ofScoring = noise.sums ** 2 + (other ? 0 : rounding) + 2 * Math.sqrt(value) * shift;
       return relative(ofScoring + 2 * move * slope + (move * reach + shift) ** 2, Math.max(value, floor));
     };
-    return { value, accuracy: { error: errorUnder(), errorUnder } };
+    return {
+      value: { error: value, tied: !!point.ties?.().some(shows) },
+      accuracy: { error: errorUnder(), errorUnder },
+    };
   };
 }
 
@@ -83,6 +90,8 @@ export interface Candidate {
 export interface Scores {
   /** By candidate, then fold, then α. Absent for a sample, and if the accuracy misses the tolerance. */
   readonly errors?: number[][][];
+  /** By candidate, the folds whose error depends on which of several equally good fits was taken. */
+  readonly tiedFolds?: number[][];
   readonly accuracy: Accuracy;
 }
 
@@ -109,17 +118,20 @@ export function* crossValidate(
   const parts = inputs.parts.map((part) => callerMoments(part, target).moments);
   const floor = RESIDUAL_FLOOR * systemOf(whole, { alpha: 0, intercept }).deviation[whole.features] ** 2;
   const errors = candidates.map((): number[][] => []);
+  const tiedFolds = candidates.map((): number[] => []);
   let worst = EXACT;
   let fold = 0;
   for (const training of withoutEach(parts)) {
     yield;
-    const score = scorer(parts[fold++], training, intercept, floor);
+    const score = scorer(parts[fold], training, intercept, floor);
     for (const [index, { alphas, solverFor }] of candidates.entries()) {
       const { values, accuracy } = yield* walk(yield* solverFor(training), alphas, inputs, score);
       if (accuracy.error > inputs.tolerance) return { accuracy };
       worst = worse(worst, accuracy);
-      errors[index].push(values);
+      errors[index].push(values.map(({ error }) => error));
+      if (values.some(({ tied }) => tied)) tiedFolds[index].push(fold);
     }
+    fold++;
   }
-  return { errors, accuracy: worst };
+  return { errors, tiedFolds, accuracy: worst };
 }

@@ -29,6 +29,8 @@ export interface ElasticNetPath extends Path {
 
 export interface ElasticNetCurve extends FoldCurve {
   readonly l1Ratio: number;
+  /** Folds, counted from 0, whose training rows leave a lasso equally good fits that their own rows tell apart. */
+  readonly tiedFolds: readonly number[];
 }
 
 /** Its own curve is that of the chosen `l1Ratio`. */
@@ -85,10 +87,11 @@ export function elasticNetChoiceTask(
         alphas: elasticNetAlphas(moments, inputs.intercept, l1Ratio, options.alphas),
         solverFor: (training: Moments) => ready(elasticNetSolver(training, l1Ratio, { ...inputs, hasPowers })),
       }));
-      const { errors, accuracy } = yield* crossValidate(inputs, moments, candidates);
+      const { errors, tiedFolds = [], accuracy } = yield* crossValidate(inputs, moments, candidates);
       if (!errors) return outOfReach(original(accuracy));
       const curves = l1Ratios.map((l1Ratio, index) => ({
         l1Ratio,
+        tiedFolds: tiedFolds[index],
         ...foldCurve(candidates[index].alphas, errors[index]),
       }));
       const best = curves.reduce((least, curve) => (leastError(curve) < leastError(least) ? curve : least));

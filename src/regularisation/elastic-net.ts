@@ -7,7 +7,7 @@ import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
 import { COEFFICIENT_CONDITION } from '../regression/solution.js';
 import { type System, systemOf } from '../regression/system.js';
-import { copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { activeGradient, polish } from './active-set.js';
 import { descend, type Penalty } from './descent.js';
 import { boundsOf, outrunsFloat64, type Point, sumRounding, timesSparse } from './point.js';
@@ -29,6 +29,16 @@ function resolvesDependence({ second, moments, deviation }: System, columns: rea
 function droppedReach({ deviation }: System, { dependent }: Factor, { l1 }: Penalty): number {
   const length = RANK_THRESHOLD * dependent.reduce((sum, j) => sum + deviation[j], 0);
   return (length * deviation[deviation.length - 1] ** 2) / l1;
+}
+
+/** Each dependent column's combination of the kept ones, less itself. */
+function tiesOf({ second }: System, factor: Factor): WideArray[] {
+  return factor.dependent.map((column) => {
+    const tie = wideArray(second.size);
+    addScaledWide(tie, 0, factor.solve(second.matrix, column * second.size), 0, second.size - 1, 1);
+    tie.hi[column] = -1;
+    return tie;
+  });
 }
 
 /** The point with its errors' measures, which must allow for each idle column that those errors could make active. */
@@ -64,6 +74,7 @@ function certify(
       rounding: tabulate(size, (j) => root * (triangle.deviation[j] || deviation[j])),
       leftover: gradientNorm(left) + (hasPowers && tied ? droppedReach(system, factor, penalty) : 0),
       pull: gradientNorm(gradient.hi),
+      ties: () => tiesOf(system, factor),
       coversCoefficients: !tied && loosest <= COEFFICIENT_CONDITION,
     };
     // With a constant y, every coefficient is 0 whatever the errors.

@@ -39,6 +39,8 @@ export interface Point {
   readonly coversCoefficients: boolean;
   /** √(gᵀA⁻¹g), the norm meant above. */
   gradientNorm(gradient: Float64Array): number;
+  /** Changes of `terms` that leave the fit as good, where columns tie. */
+  ties?(): WideArray[];
   /** A sharper account than `accuracyOf` could give, if the solver has one. */
   readonly accuracy?: Accuracy;
 }

@@ -18,6 +18,39 @@ export const choiceCases: Case[] = [
     },
   })),
   {
+    name: 'a product of indicators that is always 0 does not lower the grid of alphas',
+    backends: ['cpu'],
+    async run() {
+      const x = range(30, (row) => [50 + 3 * row, Number(row % 3 === 0), Number(row % 3 === 1)]);
+      const y = x.map(([a, b], row) => Math.sqrt(a) + b + Math.sin(row * row));
+      const choice = await checkedChoice(
+        { x, y, basis: { kind: 'polynomial', degree: 2 } },
+        { backend: 'cpu', alphas: 4 },
+      );
+      // An indicator's variance is 2/9, and the grid ends at a power of ten under a thousandth of that.
+      expect(choice.alphas[3]).to.be.closeTo(1e-4, 1e-12);
+    },
+  },
+  {
+    name: "a lasso lists the folds whose rows break a tie of the others' columns",
+    async run({ options }) {
+      // Without the second fold, the two indicators sum to 1.
+      const kind = range(30, (row) => (row >= 10 && row < 15 ? 'a' : 'bc'[row % 2]));
+      const table = {
+        kind,
+        t: range(30, Math.sin),
+        y: kind.map((level, row) => 5 * 'abc'.indexOf(level) + Math.cos(row)),
+      };
+      const settings = { ...options, target: 'y', folds: 3, alphas: [0.1], l1Ratio: [1, 0.5] };
+      const tied = async (rows: typeof table) =>
+        (await fitElasticNetCV(rows, settings)).curves.map(({ tiedFolds }) => tiedFolds);
+      expect(await tied(table)).to.deep.equal([[1], []]);
+      // Copies on every row score alike whichever is used.
+      const copies = { t: table.y, copy: table.y, y: table.y.map((value, row) => value + table.t[row]) };
+      expect(await tied(copies as never)).to.deep.equal([[], []]);
+    },
+  },
+  {
     name: 'folds are runs of rows, the first of them longer, and all take one pass',
     async run(context) {
       const problem = randomProblem(23, 3);
