@@ -3,7 +3,7 @@ import type { Design } from '../backend/design.js';
 import type { Diagnostics } from '../backend/diagnostics.js';
 import { type Dataset, noRowsError } from '../input/dataset.js';
 import type { Job } from '../job/job.js';
-import { mergeMoments } from './merge.js';
+import { mergeInSteps } from './merge.js';
 import { type Moments, toMoments } from './moments.js';
 
 /** The Moments of all the rows, and if they were split, of each part. A part in which no row counts has none. */
@@ -34,6 +34,6 @@ export async function gather(
   }
   const present = each.filter((moments) => moments !== undefined);
   if (present.length === 0) throw noRowsError(design.data);
-  const merged = mergeMoments(present);
+  const merged = await job.run(mergeInSteps(present));
   return { moments: { ...merged, droppedRows: merged.droppedRows + lost }, parts: each };
 }

@@ -1,6 +1,8 @@
 import type { Precision } from '../backend/diagnostics.js';
 import { GramianError, showValue } from '../errors.js';
 import { detached } from '../floats.js';
+import { inTurn } from '../stepped.js';
+import { finish, type Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, wideArray } from '../wide/wide.js';
 import { onCommonLevels } from './change-levels.js';
 import { onCommonRanges } from './change-range.js';
@@ -42,8 +44,7 @@ function align(given: readonly Moments[]): readonly Moments[] {
   return onCommonRanges(parts);
 }
 
-/** The Moments of all the parts' rows together. The parts must share a basis and columns, and are not changed. */
-export function mergeMoments(parts: readonly Moments[]): Moments {
+export function* mergeInSteps(parts: readonly Moments[]): Steps<Moments> {
   const aligned = align(parts);
   const [first] = aligned;
   const size = first.features + first.targets;
@@ -63,7 +64,8 @@ export function mergeMoments(parts: readonly Moments[]): Moments {
 
   const covariance = wideArray(size * size);
   const noise = { products: new Float64Array(size + 1), values: new Float64Array(size + 1) };
-  aligned.forEach((part, index) => {
+  yield* inTurn(aligned.length, 8 * size * size, (index) => {
+    const part = aligned[index];
     const share = shares[index];
     const distance = distanceOf(part, mean);
     addScaledWide(covariance, 0, part.covariance, 0, size * size, share.hi, share.lo);
@@ -95,4 +97,9 @@ export function mergeMoments(parts: readonly Moments[]): Moments {
     noise,
     diagnostics: { ...diagnostics },
   });
+}
+
+/** The Moments of all the parts' rows together. The parts must share a basis and columns, and are not changed. */
+export function mergeMoments(parts: readonly Moments[]): Moments {
+  return finish(mergeInSteps(parts));
 }

@@ -4,7 +4,7 @@
 import type { Noise } from '../backend/backend.js';
 import { deviationsOf } from '../linalg/cholesky.js';
 import { normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
-import { mergeMoments } from '../moments/merge.js';
+import { mergeInSteps } from '../moments/merge.js';
 import type { Moments } from '../moments/moments.js';
 import { secondMoments } from '../moments/second-moments.js';
 import { relative } from '../numbers.js';
@@ -33,14 +33,23 @@ const NARROW = 32;
 /** Test rows break a tie of the training rows if they miss it by this share of its columns' size. */
 const BROKEN_TIE = 1e-6;
 
-/** For each part in turn, all the others merged. Halving takes k·log k merges, and holds few at a time. */
-function* withoutEach(parts: readonly Moments[], outside: readonly Moments[] = []): Generator<Moments> {
-  if (parts.length === 1) return yield outside[0];
+/**
+ * Gives `use` all the other parts merged, for each part in turn, until it returns false. Halving takes k·log k merges,
+ * and holds few at a time.
+ */
+function* withoutEach(
+  parts: readonly Moments[],
+  use: (others: Moments) => Steps<boolean>,
+  outside: readonly Moments[] = [],
+): Steps<boolean> {
+  if (parts.length === 1) return yield* use(outside[0]);
   const halves = [parts.slice(0, parts.length >> 1), parts.slice(parts.length >> 1)];
   for (const side of [0, 1]) {
     const others = [...outside, ...halves[1 - side]];
-    yield* withoutEach(halves[side], others.length > 1 ? [mergeMoments(others)] : others);
+    if (!(yield* withoutEach(halves[side], use, others.length > 1 ? [yield* mergeInSteps(others)] : others)))
+      return false;
   }
+  return true;
 }
 
 /** Bounds the root of the trace of A⁻¹H. Where A is ill-conditioned, that is far less than H's diagonal suggests. */
@@ -121,17 +130,19 @@ export function* crossValidate(
   const tiedFolds = candidates.map((): number[] => []);
   let worst = EXACT;
   let fold = 0;
-  for (const training of withoutEach(parts)) {
+  const met = yield* withoutEach(parts, function* (training) {
     yield;
     const score = scorer(parts[fold], training, intercept, floor);
     for (const [index, { alphas, solverFor }] of candidates.entries()) {
       const { values, accuracy } = yield* walk(yield* solverFor(training), alphas, inputs, score);
-      if (accuracy.error > inputs.tolerance) return { accuracy };
-      worst = worse(worst, accuracy);
+      const missed = accuracy.error > inputs.tolerance;
+      worst = missed ? accuracy : worse(worst, accuracy);
+      if (missed) return false;
       errors[index].push(values.map(({ error }) => error));
       if (values.some(({ tied }) => tied)) tiedFolds[index].push(fold);
     }
     fold++;
-  }
-  return { errors, tiedFolds, accuracy: worst };
+    return true;
+  });
+  return { errors: met ? errors : undefined, tiedFolds, accuracy: worst };
 }

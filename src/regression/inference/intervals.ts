@@ -4,6 +4,7 @@ import { tabulate } from '../../floats.js';
 import { readInputs } from '../../input/call.js';
 import { toDataset } from '../../input/dataset.js';
 import type { MatrixInput, TableInput, VectorInput } from '../../input/matrix.js';
+import { downloadingIfNeeded } from '../../input/on-device.js';
 import { checkOptions, type Rules } from '../../input/options.js';
 import { readFinite, type Table, toTable } from '../../input/table.js';
 import { DEFAULT_TOLERANCE, fitRules } from '../../job/options.js';
@@ -99,12 +100,15 @@ export function predictIntervals<Values>(
   x: MatrixInput | TableInput,
   options?: IntervalOptions,
 ): Promise<Intervals<Values>>;
-export async function predictIntervals(
-  fitted: object,
+export function predictIntervals(model: object, input: unknown, options: IntervalOptions = {}) {
+  return downloadingIfNeeded(() => intervalsAt(model as AnyLinearModel, input, options));
+}
+
+async function intervalsAt(
+  model: AnyLinearModel,
   input: unknown,
-  options: IntervalOptions = {},
+  options: IntervalOptions,
 ): Promise<Intervals<unknown>> {
-  const model = fitted as AnyLinearModel;
   checkModel(CALLER, model);
   checkOptions(CALLER, options, intervalRules);
   const { level = DEFAULT_LEVEL, tolerance = DEFAULT_TOLERANCE } = options;
