@@ -43,6 +43,7 @@ export function plainDesign(data: Dataset, basis: Basis): Design {
 /** Squares of values between these, summed and split into slices, stay inside float64. */
 export const LEAST_MAGNITUDE = 1e-130;
 const GREATEST_MAGNITUDE = 1e135;
+const FAR_LARGER = 1e-100;
 
 /** Refuses columns whose squares would overflow, or underflow and pass for zero. */
 export function checkMagnitudes(design: Design, peak: Float64Array): void {
@@ -50,7 +51,10 @@ export function checkMagnitudes(design: Design, peak: Float64Array): void {
   for (let j = 0; j < design.width - 1; j++) {
     // A basis function that vanishes on all the data is reported as constant.
     const mayVanish = program && j < features && !program.hasUnits?.(j);
-    if (peak[j] === 0 || ((mayVanish || peak[j] >= LEAST_MAGNITUDE) && peak[j] <= GREATEST_MAGNITUDE)) continue;
+    // In one fold, a column may decay to nothing next to what a sample of all the rows has shown of it.
+    const fades = !design.data.weights && design.spread[j] > FAR_LARGER && peak[j] < LEAST_MAGNITUDE;
+    if (peak[j] === 0 || fades || ((mayVanish || peak[j] >= LEAST_MAGNITUDE) && peak[j] <= GREATEST_MAGNITUDE))
+      continue;
     const [table, column] = j < features ? [program ? 'the basis functions' : 'x', j] : ['y', j - features];
     const cause = `${design.data.weights ? ', times the roots of the weights,' : ''} varies by too ${peak[j] < 1 ? 'little' : 'much'}`;
     const remedy = `Rescale it to between 1e-130 and 1e130${design.data.weights ? ', or set negligible weights to 0' : ''}.`;

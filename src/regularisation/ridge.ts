@@ -9,8 +9,8 @@ import { type RidgePoint, spectralPoints } from './spectral-ridge.js';
 import type { PathSolver, SolverGoal } from './walk.js';
 
 /** For an α that the eigendecomposition cannot resolve, as when the columns' units differ by many digits. */
-function factoredPoint(moments: Moments, alpha: number, goal: SolverGoal): RidgePoint | undefined {
-  const solution = solveLeastSquares(moments, { alpha, intercept: goal.intercept, tolerance: goal.tolerance });
+function factoredPoint(moments: Moments, alpha: number, goal: SolverGoal, wide = false): RidgePoint | undefined {
+  const solution = solveLeastSquares(moments, { alpha, intercept: goal.intercept, tolerance: goal.tolerance }, wide);
   if (!solution.solved || !Number.isFinite(solution.error)) return undefined;
   const { system, factor, fits } = solution.solved;
   if (goal.hasPowers && factor.dependent.length > 0) return undefined;
@@ -43,12 +43,14 @@ function factoredPoint(moments: Moments, alpha: number, goal: SolverGoal): Ridge
 /** For these α and no others, largest first. The Moments must be those of `callerMoments`. */
 export function* ridgeSolver(moments: Moments, alphas: Float64Array, goal: SolverGoal): Steps<PathSolver<RidgePoint>> {
   const points = yield* spectralPoints(systemOf(moments, { alpha: 0, intercept: goal.intercept }), alphas);
-  return function* (alpha) {
+  return function* (alpha, isMet) {
     const point: RidgePoint | undefined = points[alphas.indexOf(alpha)];
     yield point;
     // A factor cannot help where the Moments' own noise is what falls short.
     const left = point?.freedom();
     const solverLimits = !left || left.error > (goal.tolerance / 8) * left.value || outrunsFloat64(moments);
     if (solverLimits) yield factoredPoint(moments, alpha, goal);
+    // A float64 factor that is enough for the fit may not be for its score.
+    if (outrunsFloat64(moments) && !isMet()) yield factoredPoint(moments, alpha, goal, true);
   };
 }

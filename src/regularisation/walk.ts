@@ -1,8 +1,11 @@
 import type { Steps } from '../steps.js';
 import { type Accuracy, EXACT, type Point, UNRESOLVED, worse } from './point.js';
 
-/** Offers solutions at one α, each dearer and more careful than the last. α falls from call to call. */
-export type PathSolver<Found extends Point> = (alpha: number) => Iterable<Found | undefined>;
+/**
+ * Offers solutions at one α, each dearer and more careful than the last. α falls from call to call.
+ * `isMet` says whether one of them has met the tolerance.
+ */
+export type PathSolver<Found extends Point> = (alpha: number, isMet: () => boolean) => Iterable<Found | undefined>;
 
 /** What the solvers need to know of a call. */
 export interface SolverGoal {
@@ -39,7 +42,7 @@ export function* walk<Found extends Point, Value>(
     signal?.throwIfAborted();
     yield;
     let best: ReturnType<typeof measure> | undefined;
-    for (const point of solver(alpha)) {
+    for (const point of solver(alpha, () => !!best && best.accuracy.error <= tolerance)) {
       const found = point && measure(point);
       if (found && !(best && best.accuracy.error < found.accuracy.error)) best = found;
       if (best && best.accuracy.error <= enough) break;

@@ -1,5 +1,13 @@
 import { expect } from 'chai';
-import { accumulate, fitElasticNetCV, fitRidgeCV, polynomial, solveElasticNetCV, solveRidgeCV } from 'gramian';
+import {
+  accumulate,
+  fitElasticNetCV,
+  fitRidgeCV,
+  polynomial,
+  randomFourier,
+  solveElasticNetCV,
+  solveRidgeCV,
+} from 'gramian';
 import type { Case } from '../contract/case.ts';
 import { range, toRows } from '../support/arrays.ts';
 import { expectClose, expectNoFallback } from '../support/expect.ts';
@@ -48,6 +56,28 @@ export const choiceCases: Case[] = [
       // Copies on every row score alike whichever is used.
       const copies = { t: table.y, copy: table.y, y: table.y.map((value, row) => value + table.t[row]) };
       expect(await tied(copies as never)).to.deep.equal([[], []]);
+    },
+  },
+  {
+    name: 'a score meets the tolerance where a float64 factor barely lets the fit meet it',
+    backends: ['cpu'],
+    async run() {
+      const x = range(100, (row) => row / 99);
+      const y = x.map((value, row) => Math.sin(6 * value) + Math.cos(row * row));
+      const moments = await accumulate(x, y, { basis: randomFourier({ count: 70, width: 0.2 }), tolerance: 1e-13 });
+      const alphas = range(16, (step) => 1e-7 / 2 ** step);
+      const scores = (tolerance?: number) => solveRidgeCV(moments, { alphas, tolerance }).meanSquaredErrors;
+      expectClose(scores(), scores(1e-12));
+    },
+  },
+  {
+    name: 'a column may decay to nothing within some folds',
+    async run({ options }) {
+      const x = range(60, (row) => [Math.exp(-9 * row), Math.sin(row)]);
+      const y = x.map(([a, b], row) => 5 * a + b + 0.1 * Math.cos(row * row));
+      const foldOf = range(60, (row) => Math.floor(row / 20));
+      const choice = await fitElasticNetCV(x, y, { ...options, folds: 3, alphas: [0.01] });
+      await expectChoice({ x, y }, foldOf, choice);
     },
   },
   {
