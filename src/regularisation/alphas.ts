@@ -1,4 +1,6 @@
 // The values of α along a path, largest first.
+import type { Basis } from '../basis/basis.js';
+import { sectionsOf } from '../basis/join-program.js';
 import { GramianError } from '../errors.js';
 import { tabulate } from '../floats.js';
 import type { Rule } from '../input/options.js';
@@ -38,21 +40,37 @@ function gridOf(alphas: Alphas, ends: () => [greatest: number, least: number]): 
   return grid;
 }
 
-/** From an α that flattens every coefficient to one that is a thousandth of one row, rounded out to powers of ten. */
-export function ridgeAlphas(moments: Moments, intercept: boolean, alphas: Alphas = 50): Float64Array {
+/** Bases whose functions differ in size only by how much of each the rows reach. */
+const OF_ONE_SIZE = ['gaussian', 'sigmoid', 'bspline', 'fourier', 'randomFourier'];
+
+/** The variances that a ridge is to be measured against, largest first. */
+function variancesOf(moments: Moments, basis: Basis, intercept: boolean): number[] {
+  const { deviation, second } = systemOf(moments, { alpha: 0, intercept });
+  const { products, values } = second.noiseFrom(moments.noise);
+  // A column that is 0 but for rounding, like a product of two indicators, would drag the grid out of reach.
+  const variances = deviation.map((size, j) => (size > 2 * (products[j] + values[j]) ? size * size : 0));
+  const sections = basis.kind === 'join' ? sectionsOf(basis) : [{ basis, start: 0, count: moments.features }];
+  for (const { start, count } of sections.filter((section) => OF_ONE_SIZE.includes(section.basis.kind))) {
+    const own = variances.subarray(start, start + count);
+    own.fill(own.reduce((sum, variance) => sum + variance, 0) / count);
+  }
+  return [...variances.subarray(0, moments.features)].filter((variance) => variance > 0).sort((a, b) => b - a);
+}
+
+/**
+ * From an α that flattens every coefficient to one that is a thousandth of one row, rounded out to powers of ten.
+ * The Moments are the `callerMoments` of that basis.
+ */
+export function ridgeAlphas(moments: Moments, basis: Basis, intercept: boolean, alphas: Alphas = 50): Float64Array {
   return gridOf(alphas, () => {
-    const { deviation, second } = systemOf(moments, { alpha: 0, intercept });
-    const { products, values } = second.noiseFrom(moments.noise);
-    // A column that is 0 but for rounding, like a product of two indicators, would drag the grid out of reach.
-    const sizes = deviation.filter((size, j) => j < moments.features && size > 2 * (products[j] + values[j]));
-    const sorted = Array.from(sizes, (size) => size * size).sort((a, b) => b - a);
+    const sorted = variancesOf(moments, basis, intercept);
     // The rows allow only so many eigenvalues, and the least of them is under the sum of the variances from there on.
     const last = Math.max(Math.min(sorted.length, moments.count - Number(intercept)) - 1, 0);
     const [widest, narrowest] = [sorted[0] ?? 1, sorted.slice(last).reduce((sum, variance) => sum + variance, 0) || 1];
     const weight = moments.weight.hi[0];
     // Standardised columns land exactly on a power of ten, where rounding would decide. The offset avoids that.
-    const powerAbove = (value: number) => 10 ** Math.ceil(Math.log10(value) - 0.13);
-    return [powerAbove(100 * weight * widest), powerAbove((1e-3 * weight * narrowest) / moments.count) / 10];
+    const powerAbove = (value: number) => Number(`1e${Math.ceil(Math.log10(value) - 0.13)}`);
+    return [powerAbove(100 * weight * widest), powerAbove((1e-4 * weight * narrowest) / moments.count)];
   });
 }
 

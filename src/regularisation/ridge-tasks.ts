@@ -55,7 +55,7 @@ function gcvOf(point: RidgePoint) {
 
 function prepare(inputs: Inputs, wanted: Alphas | undefined, target = 0) {
   const caller = callerMoments(inputs.moments, target);
-  const alphas = ridgeAlphas(caller.moments, inputs.intercept, wanted);
+  const alphas = ridgeAlphas(caller.moments, inputs.moments.basis, inputs.intercept, wanted);
   const goal = { ...inputs, hasPowers: caller.hasPowers };
   return { ...caller, alphas, solverFor: (training: Moments) => ridgeSolver(training, alphas, goal) };
 }

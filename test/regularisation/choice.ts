@@ -3,6 +3,7 @@ import {
   accumulate,
   fitElasticNetCV,
   fitRidgeCV,
+  gaussian,
   polynomial,
   randomFourier,
   solveElasticNetCV,
@@ -78,6 +79,16 @@ export const choiceCases: Case[] = [
       const foldOf = range(60, (row) => Math.floor(row / 20));
       const choice = await fitElasticNetCV(x, y, { ...options, folds: 3, alphas: [0.01] });
       await expectChoice({ x, y }, foldOf, choice);
+    },
+  },
+  {
+    name: 'Gaussians that the rows hardly reach do not lower the grid of alphas',
+    backends: ['cpu'],
+    async run() {
+      const x = range(40, (row) => row / 39);
+      const { alphas } = await fitRidgeCV(x, x.map(Math.sin), { basis: gaussian({ centers: [0, 1, 3], width: 0.3 }) });
+      // The first two have variances of about 0.13, and the last of 1e-21.
+      expect([alphas[0], alphas[49]]).to.deep.equal([1e3, 1e-5]);
     },
   },
   {
