@@ -20,6 +20,8 @@ import { type FitGroupsOptions, signature } from './options.js';
 import { SortedRows } from './sorted-rows.js';
 
 const CPU_RUNG: Rung = { precision: 'extended', slices: 2 };
+/** With fewer of a group's rows in a chunk, starting and merging its sums costs more than the rows do. */
+const AMPLE_ROWS = 500;
 const REMEDY = 'Fit this group from memory, or solve its moments with a ridge (alpha) or a larger tolerance.';
 
 /** Notes the keys of each batch that a reader takes its columns from. */
@@ -141,6 +143,7 @@ export async function fitStream(batch: Batch, source: unknown, keys: Keys): Prom
       const rows = new SortedRows(oneHot(chunk.data, selection.coders, schema), codes, keys.list.length);
       if (reader.ended && chunk.firstRow === 0) return await fitInMemory(batch, rows);
       await addChunk(batch, rows, totals);
+      if (!reader.ended && chunk.data.rows < AMPLE_ROWS * rows.groups) reader.enlarge();
       job.reportRows(reader.rows, undefined);
     }
   } finally {

@@ -11,6 +11,7 @@ import { checkLargestWeight } from './weights.js';
 
 /** Enough to hide the cost of starting a pass and of merging its Moments. */
 const CHUNK_VALUES = 2 ** 20;
+const LARGE_CHUNK_VALUES = 2 ** 21;
 const CHUNK_ROWS = 2 ** 16;
 /** Merging costs as much as about 2,000 rows whatever the width, so wide chunks hold more values. */
 const WIDE_CHUNK_ROWS = 8192;
@@ -100,6 +101,15 @@ export class ChunkReader {
     this.largestWeight = Math.max(this.largestWeight, data.largestWeight ?? 0);
     if (this.ended) checkLargestWeight(this.largestWeight);
     return rows > 0 ? { data, firstRow } : undefined;
+  }
+
+  /** Gives later chunks the most rows that their memory allows, for a caller that splits each many ways. */
+  enlarge(): void {
+    const cols = this.buffers.map((buffer) => buffer.length / this.capacity);
+    const rows = Math.floor(LARGE_CHUNK_VALUES / cols.reduce((sum, each) => sum + each));
+    if (rows <= this.capacity) return;
+    this.capacity = rows;
+    for (const [index, each] of cols.entries()) this.buffers[index] = new Float64Array(rows * each);
   }
 
   close(): void {

@@ -19,7 +19,6 @@ export interface Column {
   at(row: number): unknown;
   /** The stretch around a row that lies in one buffer, which is faster to read than `at`. */
   stretchAt?(row: number): Stretch;
-  copyNumbers?(start: number, count: number, into: Float64Array, at: number, step: number): boolean;
 }
 
 export interface Columns {

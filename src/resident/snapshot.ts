@@ -1,6 +1,7 @@
 // Private copies of the caller's rows, which the CPU reads and the GPU is filled from.
 import { isMissing } from '../input/categories.js';
 import { type Column, listColumn } from '../input/columns.js';
+import { copyOne } from '../input/named-table.js';
 import type { Table } from '../input/table.js';
 import { inStretches, STEP_ROWS, type Steps } from '../steps.js';
 import type { Floats } from './store.js';
@@ -98,7 +99,9 @@ export function* snapshotOfColumn(column: Column, rows: number): Steps<ColumnSna
     return true;
   };
   const numbers = yield* floatsOf(rows, 1, (start, count, into) => {
-    if (!column.copyNumbers?.(start, count, into, 0, 1) && !copyCells(start, count, into)) return false;
+    const stretch = column.stretchAt?.(start);
+    if (stretch?.values && stretch.end >= start + count) copyOne(stretch, start, start + count, into, 0, 1);
+    else if (!copyCells(start, count, into)) return false;
     for (let i = 0; i < count && !converted; i++)
       converted = Math.abs(into[i]) >= 2 ** 53 && typeof column.at(start + i) === 'bigint';
     return true;

@@ -58,6 +58,18 @@ export const unevenStreamCases: Case[] = [
     },
   },
   {
+    name: 'dependent columns keep the precision that decides their rank to the end of a long stream',
+    backends: ['cpu'],
+    async run({ options }) {
+      const twice = (k: number) => {
+        const a = (k >> 1) % 1000;
+        return [a, 2 * a, 2 + 5 * a + (k & 1 ? 1 : -1)];
+      };
+      const model = await fitLinear(batchesOf(5 * CHUNK, CHUNK, twice), options);
+      expectClose([model.diagnostics.rank, ...termsOf(model)], [1, 2, 1, 2]);
+    },
+  },
+  {
     name: 'weights may all but vanish in part of the rows',
     async run({ options }) {
       const table = { ...plane(LONG), w: Float64Array.from({ length: LONG }, (_, k) => (k < CHUNK ? 1e-305 : 1)) };
