@@ -36,8 +36,10 @@ function summerFor(space: Workspace, design: Design, task: Task): Summer {
 
 /** Rows between folds: few enough for float64 to sum well, and enough to make a fold cheap beside them. */
 export function runRowsOf({ data, width }: Design, { kind }: Task): number {
-  const least = kind === 'products' ? 64 : clamp(data.rows / 16, 512, 1024);
-  return powerOfTwoBelow(clamp(2 ** 19 / width, least, 4096));
+  if (kind === 'products') return powerOfTwoBelow(clamp(2 ** 19 / width, 64, 4096));
+  // A short, wide pass, such as a stream's chunk, must still divide among threads.
+  const divisible = Math.max(data.rows / 6, 256, 2 ** 23 / (width * width));
+  return powerOfTwoBelow(Math.min(clamp(2 ** 19 / width, 1024, 4096), divisible));
 }
 
 /** The rows of a pass that fall to one thread. A run's sums are the same whichever thread makes them. */
