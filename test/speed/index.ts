@@ -1,5 +1,6 @@
 import { type Case, topic } from '../contract/case.ts';
 import { levelCases } from './levels.ts';
+import { onGpuCases } from './on-gpu.ts';
 import { readingCases } from './reading.ts';
 import { routingCases } from './routing.ts';
 
@@ -7,4 +8,5 @@ export const speedContract: Case[] = [
   ...topic('sums by level', levelCases),
   ...topic("'auto'", routingCases),
   ...topic('fast reading', readingCases),
+  ...topic('kept rows', onGpuCases),
 ];

@@ -10,13 +10,15 @@ import { F32_DOT_ERROR, QUANTUM } from '../rounding.js';
 import { maxBlockRows, openSource } from './open-source.js';
 import { type GpuSession, GpuUnsuitable, type Groups, linearGroups, MAX_GROUPS } from './session.js';
 import type { Kernel } from './shader.js';
-import { type BlockSource, blockBytes, type DeviceBlock, uploadBlocks } from './source.js';
+import { type BlockSource, blockBytes, type DeviceBlock, submissionWork, uploadBlocks } from './source.js';
 import { GpuTotals } from './totals.js';
 
 /** Terms that one workgroup sums. */
 const SPLIT_TERMS = 256;
 /** Data past this size is uploaded again for each pass. */
 const RESIDENT_BYTES = 2 ** 31;
+/** Blocks that stay have only one upload to overlap, and in every pass larger ones fill the GPU with fewer dispatches. */
+const KEPT_BLOCK_BYTES = 48 << 20;
 
 function productGroups(outputs: number, quads: number, terms: number): Groups {
   return [Math.ceil(outputs / 64), Math.ceil(quads / 4), Math.ceil(terms / SPLIT_TERMS)];
@@ -63,12 +65,16 @@ export class GpuProducts {
       throw new GpuUnsuitable('there are too many columns to dispatch');
     const scoreBytes = Math.ceil(maxVectors / 4) * 16;
     const splits = Math.ceil(cols / SPLIT_TERMS);
+    const rowWork = (cols * scoreBytes) / 2;
+    this.keep = resident && design.data.rows * cols * 4 <= RESIDENT_BYTES;
+    const keptRows = Math.min(KEPT_BLOCK_BYTES, session.context.bindingBytes) / (cols * 4);
     const rows = Math.min(
-      maxBlockRows(session, design, (cols * scoreBytes) / 2),
+      this.keep && !design.program
+        ? Math.min(keptRows, submissionWork(session) / rowWork)
+        : maxBlockRows(session, design, rowWork),
       blockBytes(session) / (splits * scoreBytes),
     );
     this.blockRows = clamp(Math.floor(rows), 1, design.data.rows + 1);
-    this.keep = resident && design.data.rows * cols * 4 <= RESIDENT_BYTES;
     const partialRows = Math.max(splits * this.blockRows, Math.ceil(this.blockRows / SPLIT_TERMS) * cols);
     this.buffers = {
       vectors: session.buffer(cols * scoreBytes),

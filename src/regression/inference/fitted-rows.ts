@@ -4,7 +4,7 @@ import { GramianError } from '../../errors.js';
 import { checkTarget, type DataOptions, readTables, splitArguments } from '../../input/call.js';
 import { ChunkReader } from '../../input/chunks.js';
 import { type Dataset, toDataset } from '../../input/dataset.js';
-import type { Batches, MatrixInput, RowsInput, TableInput, VectorInput } from '../../input/matrix.js';
+import type { Batches, MatrixInput, Resident, RowsInput, TableInput, VectorInput } from '../../input/matrix.js';
 import { oneHot } from '../../input/one-hot.js';
 import type { Rules } from '../../input/options.js';
 import { Selection, type TargetOptions } from '../../input/selection.js';
@@ -19,7 +19,7 @@ export interface SecondPassOptions extends ApplyOptions, Pick<FitOptions, 'weigh
 
 /** The data of a fit, given again. */
 export type FittedData<Options> =
-  | [x: MatrixInput | TableInput, y: VectorInput | RowsInput, options?: Options]
+  | [x: MatrixInput | TableInput, y: VectorInput | RowsInput | Resident<'vector' | 'matrix'>, options?: Options]
   | [table: TableInput | Batches, options?: Options & TargetOptions];
 
 export const secondPassRules: Rules<SecondPassOptions> = {

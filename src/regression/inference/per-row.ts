@@ -1,5 +1,7 @@
 // Residuals and leverage: a value for each of the fitted rows.
+
 import { GramianError } from '../../errors.js';
+import { downloadingIfNeeded } from '../../input/on-device.js';
 import type { AnyLinearModel, FittedLinear } from '../model.js';
 import { type FittedData, FittedRows, type SecondPassOptions, secondPassRules } from './fitted-rows.js';
 import { targetScales } from './outputs.js';
@@ -37,20 +39,22 @@ export function residuals<Values>(
   model: FittedLinear<unknown, Values>,
   ...data: FittedData<SecondPassOptions>
 ): Promise<Values>;
-export async function residuals(fitted: object, ...data: unknown[]): Promise<unknown> {
-  const model = fitted as AnyLinearModel;
-  const rows = new FittedRows('residuals', model, data, secondPassRules);
-  const scales = targetScales(model);
-  const reader = ({ parameters, targets, cols }: Layout) =>
-    perRow(targets, ({ rows: count, values, places }, into) => {
-      for (let target = 0; target < targets; target++) {
-        const unit = 1 / scales[target];
-        for (let row = 0; row < count; row++) {
-          into[places[row] * targets + target] = values[row * cols + parameters + target] * unit;
+export function residuals(fitted: object, ...data: unknown[]): Promise<unknown> {
+  return downloadingIfNeeded(async () => {
+    const model = fitted as AnyLinearModel;
+    const rows = new FittedRows('residuals', model, data, secondPassRules);
+    const scales = targetScales(model);
+    const reader = ({ parameters, targets, cols }: Layout) =>
+      perRow(targets, ({ rows: count, values, places }, into) => {
+        for (let target = 0; target < targets; target++) {
+          const unit = 1 / scales[target];
+          for (let row = 0; row < count; row++) {
+            into[places[row] * targets + target] = values[row * cols + parameters + target] * unit;
+          }
         }
-      }
-    });
-  return shapedLike(model, await secondPass(rows, { reader }));
+      });
+    return shapedLike(model, await secondPass(rows, { reader }));
+  });
 }
 
 /**
@@ -58,17 +62,19 @@ export async function residuals(fitted: object, ...data: unknown[]): Promise<unk
  * A row that the fit left out has NaN. Other data fail with `DIFFERENT_DATA`.
  */
 export function leverage(model: AnyLinearModel, ...data: FittedData<SecondPassOptions>): Promise<Float64Array>;
-export async function leverage(model: AnyLinearModel, ...data: unknown[]) {
-  const rows = new FittedRows('leverage', model, data, secondPassRules);
-  const { weightSum, inverseError } = model.inference;
-  if (inverseError === Number.POSITIVE_INFINITY) {
-    const message =
-      'leverage needs a model that was solved from its normal equations: least squares, ridge or Bayesian.';
-    throw new GramianError('UNSUPPORTED', message);
-  }
-  const reader = (layout: Layout) =>
-    perRow(1, (block, into) => {
-      for (let row = 0; row < block.rows; row++) into[block.places[row]] = leverageAt(block, row, layout, weightSum);
-    });
-  return secondPass(rows, { whitening: whiteningOf(model), reader });
+export function leverage(model: AnyLinearModel, ...data: unknown[]) {
+  return downloadingIfNeeded(async () => {
+    const rows = new FittedRows('leverage', model, data, secondPassRules);
+    const { weightSum, inverseError } = model.inference;
+    if (inverseError === Number.POSITIVE_INFINITY) {
+      const message =
+        'leverage needs a model that was solved from its normal equations: least squares, ridge or Bayesian.';
+      throw new GramianError('UNSUPPORTED', message);
+    }
+    const reader = (layout: Layout) =>
+      perRow(1, (block, into) => {
+        for (let row = 0; row < block.rows; row++) into[block.places[row]] = leverageAt(block, row, layout, weightSum);
+      });
+    return secondPass(rows, { whitening: whiteningOf(model), reader });
+  });
 }

@@ -1,5 +1,6 @@
 // White's sandwich. In whitened coordinates its bread is the identity, which leaves the meat Σ (s·e)²·c·uuᵀ, where s
 // is a row's share of the weight, e its residual, and c the estimator's allowance for the fit's pull on that row.
+import { downloadingIfNeeded } from '../../input/on-device.js';
 import { oneOf, type Rules } from '../../input/options.js';
 import { cholesky } from '../../linalg/cholesky.js';
 import { combineRows, dot, norm, rowOf } from '../../linalg/dense.js';
@@ -169,16 +170,18 @@ export function summarizeRobust(
   model: AnyLinearModel,
   ...data: FittedData<RobustOptions>
 ): Promise<Summary | Summary[]>;
-export async function summarizeRobust(model: AnyLinearModel, ...data: unknown[]) {
-  const rows = new FittedRows('summarizeRobust', model, data, robustRules);
-  requireClassicalErrors('summarizeRobust', model);
-  const { errors = 'HC3', level = DEFAULT_LEVEL } = rows.options;
-  const whitening = whiteningOf(model);
-  const loadings = determinedLoadings(model, whitening);
-  const yardsticks = Float64Array.from(targetsOf(model), ({ residualSumOfSquares, totalSumOfSquares }) =>
-    Math.sqrt(Math.max(residualSumOfSquares, RESIDUAL_FLOOR * totalSumOfSquares) / model.inference.weightSum),
-  );
-  const reader = (layout: Layout) => new Sandwich(model, errors, loadings, yardsticks, layout);
-  const uncertainties = await secondPass(rows, { whitening, yardsticks, reader });
-  return summariesOf(model, loadings, level, (_, target) => uncertainties[target]);
+export function summarizeRobust(model: AnyLinearModel, ...data: unknown[]) {
+  return downloadingIfNeeded(async () => {
+    const rows = new FittedRows('summarizeRobust', model, data, robustRules);
+    requireClassicalErrors('summarizeRobust', model);
+    const { errors = 'HC3', level = DEFAULT_LEVEL } = rows.options;
+    const whitening = whiteningOf(model);
+    const loadings = determinedLoadings(model, whitening);
+    const yardsticks = Float64Array.from(targetsOf(model), ({ residualSumOfSquares, totalSumOfSquares }) =>
+      Math.sqrt(Math.max(residualSumOfSquares, RESIDUAL_FLOOR * totalSumOfSquares) / model.inference.weightSum),
+    );
+    const reader = (layout: Layout) => new Sandwich(model, errors, loadings, yardsticks, layout);
+    const uncertainties = await secondPass(rows, { whitening, yardsticks, reader });
+    return summariesOf(model, loadings, level, (_, target) => uncertainties[target]);
+  });
 }
