@@ -6,11 +6,11 @@ import { isMissing } from '../input/categories.js';
 import type { Batch, Matrix } from '../input/matrix.js';
 import type { Schema } from '../input/schema.js';
 import type { TableOptions } from '../io/options.js';
-import type { TableColumns } from '../io/piece.js';
-import { openTable } from '../io/table.js';
+import { copyName, type TableColumns } from '../io/piece.js';
+import { openRows } from '../io/table.js';
 import { csvHeader, csvRows } from './csv-text.js';
 import { locating, usageError } from './failure.js';
-import { loadFile, sourcesOf, tableOptionsOf } from './inputs.js';
+import { loadFile, orStandardInput, sourcesOf, tableOptionsOf } from './inputs.js';
 import { isStandardOutput, refuseOverwriting, writeOutput } from './output.js';
 import { type Terminal, withProgress } from './terminal.js';
 
@@ -27,6 +27,8 @@ interface Applied {
   readonly names: readonly string[];
   apply(batches: AsyncIterable<Batch>, options: ApplyOptions): AsyncIterable<Float64Array | Matrix<Float64Array>>;
 }
+
+const OTHER_FORMAT = /\.(parquet|arrows?|feather|npy|xlsx?|json|tsv|gz|zip)$/i;
 
 /** For a model that was fitted to a matrix, and so takes its columns by position. */
 function toMatrix(batch: TableColumns, names: readonly string[]): Matrix {
@@ -56,13 +58,17 @@ async function applyToFiles(model: Applied, files: readonly string[], flags: App
   const { keep = [], features, out, backend, threads, tolerance } = flags;
   if (schema && features) throw usageError('This model finds its columns by name, so it takes no --features.');
   if (!schema && !features) throw usageError("This model's columns have no names. List them in order with --features.");
+  if (OTHER_FORMAT.test(out ?? '')) throw usageError(`The output is CSV, so --out cannot be ${out}.`);
+  const clash = keep.find((name) => model.names.includes(name));
+  if (clash) throw usageError(`The output has a column "${clash}" of its own, so --keep cannot name it.`);
   const inputs = schema?.map(({ name }) => name) ?? features ?? [];
   const levelled = schema?.filter(({ levels }) => levels).map(({ name }) => name) ?? [];
-  const table = openTable(sourcesOf(files, terminal), {
+  const table = openRows(sourcesOf(files, terminal), {
     ...tableOptionsOf(flags),
-    columns: [...new Set([...inputs, ...keep])],
-    // As text, an identifier keeps its leading zeros and all of its digits.
-    categories: [...levelled, ...keep.filter((name) => !inputs.includes(name))],
+    columns: inputs,
+    categories: levelled,
+    copies: keep,
+    keepsEmptyRows: flags.missing === 'blank',
   });
 
   // A batch is read only when its result is asked for, so each result belongs to the latest.
@@ -86,7 +92,7 @@ async function applyToFiles(model: Applied, files: readonly string[], flags: App
         for await (const values of model.apply(batches(), options)) {
           const matrix = values instanceof Float64Array ? { data: values, rows: values.length, cols: 1 } : values;
           for (const row of gaps) matrix.data.fill(Number.NaN, row * matrix.cols, (row + 1) * matrix.cols);
-          const kept = keep.map((name) => latest[name]);
+          const kept = keep.map((name) => latest[copyName(name)]);
           await write(header + csvRows(kept, matrix, shown));
           header = '';
         }
@@ -96,7 +102,7 @@ async function applyToFiles(model: Applied, files: readonly string[], flags: App
 }
 
 export async function predict(file: string, files: readonly string[], flags: ApplyFlags, terminal: Terminal) {
-  await refuseOverwriting([file, ...files], flags.out);
+  await refuseOverwriting([file, ...orStandardInput(files)], flags.out, terminal);
   const model = await loadFile(file, 'linear', terminal);
   const { intercept, targetNames, predictor } = model;
   const names =
@@ -109,7 +115,7 @@ export async function predict(file: string, files: readonly string[], flags: App
 }
 
 export async function transform(file: string, files: readonly string[], flags: ApplyFlags, terminal: Terminal) {
-  await refuseOverwriting([file, ...files], flags.out);
+  await refuseOverwriting([file, ...orStandardInput(files)], flags.out, terminal);
   const pca = await loadFile(file, 'pca', terminal);
   const names = Array.from(pca.explainedVariance, (_, k) => `PC${k + 1}`);
   const apply: Applied['apply'] = (batches, options) => transformBatches(pca, batches, options);

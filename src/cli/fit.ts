@@ -11,8 +11,8 @@ import type { Saved } from '../saving/kinds.js';
 import { save } from '../saving/save.js';
 import { type BasisFlags, basisOf } from './basis.js';
 import { locating, usageError } from './failure.js';
-import { areMoments, mergeFiles, sourcesOf, tableOptionsOf } from './inputs.js';
-import { refuseOverwriting, writeOutput, writerTo } from './output.js';
+import { areMoments, mergeFiles, orStandardInput, sourcesOf, tableOptionsOf } from './inputs.js';
+import { isStandardOutput, refuseOverwriting, writeOutput, writerTo } from './output.js';
 import { linearReport, pcaReport } from './reports.js';
 import { counted, note, type Terminal, withProgress } from './terminal.js';
 
@@ -53,8 +53,9 @@ function onRows<Result>(
 }
 
 /** The Moments in these files, or undefined if they are tables. */
-async function momentsIn(files: readonly string[], flags: RowFlags, terminal: Terminal) {
-  if (!(await areMoments(files))) return undefined;
+async function momentsIn(named: readonly string[], flags: RowFlags, terminal: Terminal) {
+  const files = orStandardInput(named);
+  if (!(await areMoments(files, terminal))) return undefined;
   const moments = await mergeFiles(files, terminal);
   const settled = SETTLED.find((flag) => flags[flag] !== undefined);
   if (settled) throw usageError(`${files[0]} holds Moments, so --${settled} belongs to gramian accumulate.`);
@@ -73,14 +74,14 @@ async function deliver<Model extends Saved & { diagnostics: { droppedRows: numbe
   report: (model: Model, json?: boolean) => string,
   solve: () => Promise<Model>,
 ): Promise<void> {
-  await refuseOverwriting(files, out);
+  await refuseOverwriting(orStandardInput(files), out, terminal);
   const model = await writeOutput(out, terminal.stdout, async (write) => {
     const fitted = await solve();
     if (out !== undefined) await write(save(fitted));
     return fitted;
   });
   noteDropped(terminal, model.diagnostics.droppedRows);
-  if (out !== '-') await writerTo(terminal.stdout)(report(model, json));
+  if (out === undefined || !isStandardOutput(out)) await writerTo(terminal.stdout)(report(model, json));
 }
 
 export function fitFiles(files: readonly string[], flags: RowFlags & SolveElasticNetOptions, terminal: Terminal) {
@@ -117,7 +118,7 @@ export function pcaOfFiles(files: readonly string[], flags: PcaFlags, terminal: 
 
 export async function accumulateFiles(files: readonly string[], flags: RowFlags, terminal: Terminal) {
   const extra = { ...targetOf(flags), basis: basisOf(flags, { shared: true }) };
-  await refuseOverwriting(files, flags.out);
+  await refuseOverwriting(orStandardInput(files), flags.out, terminal);
   await writeOutput(flags.out, terminal.stdout, async (write) => {
     const moments = await onRows(files, flags, terminal, (table, options) =>
       accumulate(table, { ...options, ...extra }),

@@ -1,4 +1,5 @@
 // The files that a command names: tables, or saved models and Moments.
+import { once } from 'node:events';
 import { createReadStream, statSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { GramianError } from '../errors.js';
@@ -11,6 +12,8 @@ import { load } from '../saving/load.js';
 import { usageError } from './failure.js';
 import type { Terminal } from './terminal.js';
 
+const PEEKED_BYTES = 64;
+
 const entryOf = (path: string) => statSync(path, { throwIfNoEntry: false });
 
 /** A pipe, as from <(command), can be read only once. */
@@ -19,12 +22,12 @@ function isPipe(path: string): boolean {
   return entry !== undefined && !entry.isFile() && !entry.isDirectory();
 }
 
-/** With no files, a command reads standard input. */
+export const orStandardInput = (files: readonly string[]) => (files.length > 0 ? files : ['-']);
+
 export function sourcesOf(files: readonly string[], { stdin }: Terminal): Source[] {
   if (files.length === 0 && stdin.isTTY) throw usageError('Name a file, or pipe one in. See gramian --help.');
   if (files.indexOf('-') !== files.lastIndexOf('-')) throw usageError('Standard input can be named only once.');
-  if (files.length === 0) return [stdin];
-  return files.map((file) => (file === '-' ? stdin : isPipe(file) ? createReadStream(file) : file));
+  return orStandardInput(files).map((file) => (file === '-' ? stdin : isPipe(file) ? createReadStream(file) : file));
 }
 
 export function tableOptionsOf({
@@ -57,10 +60,19 @@ export async function loadFile<Kind extends SavedKind>(
   }
 }
 
+/** The stream's first bytes, which it will give again. */
+async function peek(stream: Terminal['stdin']): Promise<string> {
+  await once(stream, 'readable');
+  const start: Buffer | null = stream.read();
+  if (start) stream.unshift(start);
+  return start?.toString('utf8', 0, PEEKED_BYTES) ?? '';
+}
+
 /** Whether these are files from `accumulate` and not tables. No table starts as JSON does. */
-export async function areMoments([first]: readonly string[]): Promise<boolean> {
-  if (first === undefined || first === '-' || !entryOf(first)?.isFile()) return false;
-  return /^\s*\{\s*"/.test(await text(createReadStream(first, { end: 63 })));
+export async function areMoments([first]: readonly string[], { stdin }: Terminal): Promise<boolean> {
+  if (first === '-' ? stdin.isTTY : !entryOf(first)?.isFile()) return false;
+  const start = await (first === '-' ? peek(stdin) : text(createReadStream(first, { end: PEEKED_BYTES })));
+  return /^\s*\{\s*"/.test(start);
 }
 
 export async function mergeFiles(files: readonly string[], terminal: Terminal): Promise<Moments> {

@@ -1,28 +1,36 @@
 // Results go to standard output, or to a file that appears whole or not at all.
 import { randomUUID } from 'node:crypto';
-import { rmSync } from 'node:fs';
+import { fstatSync, rmSync } from 'node:fs';
 import { open, realpath, rename, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { usageError } from './failure.js';
+import type { Terminal } from './terminal.js';
 
 export type Write = (text: string) => Promise<void>;
 
-export const isStandardOutput = (path?: string): path is undefined | '-' => path === undefined || path === '-';
+/** By its path, standard output may lead to a file that the shell is appending to, which must not be replaced. */
+const STANDARD_OUTPUT = [undefined, '-', '/dev/stdout', '/dev/fd/1'] as const;
+
+export const isStandardOutput = (path?: string): path is (typeof STANDARD_OUTPUT)[number] =>
+  STANDARD_OUTPUT.some((name) => name === path);
 
 export function writerTo(stream: Writable): Write {
   return (text) => new Promise((resolve, reject) => stream.write(text, (error) => (error ? reject(error) : resolve())));
 }
 
-const statOrNothing = (path: string) => stat(path, { bigint: true }).catch(() => undefined);
+const statOrNothing = (path: string | URL) => stat(path, { bigint: true }).catch(() => undefined);
 
-export async function refuseOverwriting(inputs: readonly string[], out?: string): Promise<void> {
+export async function refuseOverwriting(inputs: readonly string[], out: string | undefined, { stdin }: Terminal) {
   const target = isStandardOutput(out) ? undefined : await statOrNothing(out);
   if (!target?.isFile()) return;
   for (const input of inputs) {
-    const source = await statOrNothing(input);
+    const source =
+      input === '-' && stdin.fd !== undefined
+        ? fstatSync(stdin.fd, { bigint: true })
+        : await statOrNothing(/^file:/i.test(input) ? new URL(input) : input);
     if (source?.ino === target.ino && source.dev === target.dev)
-      throw usageError(`--out would replace the input ${input}.`);
+      throw usageError(`--out would replace ${input === '-' ? 'standard input' : `the input ${input}`}.`);
   }
 }
 

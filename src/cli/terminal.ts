@@ -4,7 +4,7 @@ import type { Progress } from '../job/options.js';
 import { printable } from '../regression/inference/format.js';
 
 export interface Terminal {
-  readonly stdin: Readable & { isTTY?: boolean };
+  readonly stdin: Readable & { isTTY?: boolean; fd?: number };
   readonly stdout: Writable;
   readonly stderr: Writable & { isTTY?: boolean };
 }

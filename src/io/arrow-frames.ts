@@ -1,44 +1,11 @@
 // flechette decodes whole buffers. These cut Arrow IPC into buffers that each hold one record batch and all it needs.
+import { afterLength, checkedMessage, checkSchema, DICTIONARY, FlatTable, SCHEMA } from './arrow-headers.js';
 import { type ByteQueue, concatBytes } from './byte-queue.js';
 import type { RandomAccess } from './bytes.js';
 
-const [SCHEMA, DICTIONARY] = [1, 2];
 /** A footer's entry for a message: its offset (8 bytes), its header's length (4, and 4 of padding), its body's (8). */
 const BLOCK_BYTES = 24;
 const FILE_MAGIC = new TextEncoder().encode('ARROW1\0\0');
-
-/** A table of a FlatBuffer, whose fields go by their order in Arrow's Message.fbs and File.fbs. */
-class FlatTable {
-  private readonly view: DataView;
-  readonly start: number;
-
-  constructor(
-    private readonly bytes: Uint8Array,
-    pointer = 0,
-  ) {
-    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    this.start = pointer + this.view.getUint32(pointer, true);
-  }
-
-  private position(field: number): number {
-    const vtable = this.start - this.view.getInt32(this.start, true);
-    const offset =
-      4 + 2 * field < this.view.getUint16(vtable, true) && this.view.getUint16(vtable + 4 + 2 * field, true);
-    return offset ? this.start + offset : 0;
-  }
-
-  byte(field: number): number {
-    return this.position(field) && this.view.getUint8(this.position(field));
-  }
-
-  long(field: number): number {
-    return this.position(field) && Number(this.view.getBigInt64(this.position(field), true));
-  }
-
-  child(field: number): FlatTable | undefined {
-    return this.position(field) ? new FlatTable(this.bytes, this.position(field)) : undefined;
-  }
-}
 
 async function exactly(queue: ByteQueue, count: number): Promise<Uint8Array<ArrayBuffer>> {
   const bytes = await queue.take(count);
@@ -56,7 +23,7 @@ export async function* streamFrames(queue: ByteQueue): AsyncGenerator<Uint8Array
     // Streams that are joined end to end each start with their schema.
     if (prefix[1] === 0) continue;
     const head = await exactly(queue, prefix[1]);
-    const message = new FlatTable(head);
+    const message = checkedMessage(head);
     const bytes = concatBytes([new Uint8Array(prefix.buffer), head, await exactly(queue, message.long(3))]);
     if (message.byte(1) === SCHEMA) {
       schema = bytes;
@@ -81,23 +48,26 @@ export async function* fileFrames(file: RandomAccess): AsyncGenerator<Uint8Array
   const footerLength = new DataView(tail.buffer).getInt32(0, true);
   const footer = await read(file.byteLength - 10 - footerLength, footerLength);
   const view = new DataView(footer.buffer);
-  const [dictionaryList, batchList] = [2, 3].map((field) => new FlatTable(footer).child(field)?.start ?? 0);
-  const blocksOf = (list: number) =>
-    Array.from({ length: list && view.getUint32(list, true) }, (_, index) => list + 4 + index * BLOCK_BYTES);
-  const messageAt = (block: number) => {
+  const contents = new FlatTable(footer);
+  checkSchema(contents.child(1));
+  contents.children(4);
+  const [dictionaries, batches] = [2, 3].map((field) => contents.entries(field, BLOCK_BYTES));
+  const batchList = contents.child(3)?.start ?? 0;
+  const messageAt = async (block: number) => {
     const length = view.getInt32(block + 8, true) + Number(view.getBigInt64(block + 16, true));
-    return read(Number(view.getBigInt64(block, true)), length);
+    const message = await read(Number(view.getBigInt64(block, true)), length);
+    checkedMessage(afterLength(message));
+    return message;
   };
 
   const parts = [FILE_MAGIC];
   let offset = FILE_MAGIC.length;
-  for (const block of blocksOf(dictionaryList)) {
+  for (const block of dictionaries) {
     const message = await messageAt(block);
     view.setBigInt64(block, BigInt(offset), true);
     parts.push(message);
     offset += message.length;
   }
-  const batches = blocksOf(batchList);
   if (batchList) view.setUint32(batchList, 0, true);
   yield concatBytes([...parts, footer, tail]);
   for (const block of batches) {

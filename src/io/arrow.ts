@@ -11,10 +11,19 @@ import {
   tableFromIPC,
 } from '@uwdata/flechette';
 import { fileFrames, streamFrames } from './arrow-frames.js';
+import { afterLength, checkedMessage } from './arrow-headers.js';
 import type { OpenFile } from './bytes.js';
 import { unlz4, unzstd } from './codecs.js';
 import type { TableOptions } from './options.js';
-import { type ColumnValues, chooseColumns, notNumbers, type Piece, toFloats, toTexts } from './piece.js';
+import {
+  type ColumnValues,
+  chooseColumns,
+  notNumbers,
+  type Piece,
+  toFloats,
+  toMilliseconds,
+  toTexts,
+} from './piece.js';
 
 const TEXTS: number[] = [Type.Utf8, Type.LargeUtf8, Type.Utf8View];
 const DATES: number[] = [Type.Date, Type.Timestamp];
@@ -43,15 +52,27 @@ function registerCodecs(): void {
   }
 }
 
-function valueType(type: DataType): number {
+function valueType(type: DataType): DataType {
   if (type.typeId === Type.Dictionary) return valueType(type.dictionary);
-  return type.typeId === Type.RunEndEncoded ? valueType(type.children[1].type) : type.typeId;
+  return type.typeId === Type.RunEndEncoded ? valueType(type.children[1].type) : type;
+}
+
+/** The unit of a duration or a time of day, for `toMilliseconds`. */
+function timeUnitOf(stored: DataType): number | undefined {
+  const type = valueType(stored);
+  return type.typeId === Type.Time || type.typeId === Type.Duration ? type.unit : undefined;
+}
+
+/** The same for each column of a schema message. */
+export function timeUnitsOf(schema: Uint8Array): Map<string, number | undefined> {
+  checkedMessage(afterLength(schema));
+  return new Map(tableFromIPC(schema).schema.fields.map(({ name, type }) => [name, timeUnitOf(type)]));
 }
 
 /** flechette trusts a batch's stated length, and would make up whatever values its buffers lack. */
 function checkLengths({ children, numRows }: Table): void {
   const fits = ({ length, type, offsets, values }: Batch<unknown>) =>
-    !isReadable(type.typeId) ||
+    !(isReadable(type.typeId) || type.typeId === Type.Dictionary) ||
     type.typeId === Type.Null ||
     length <= (offsets ?? values).length * (type.typeId === Type.Bool ? 8 : 1);
   if (!children.every(({ length, data }) => length === numRows && data.every(fits)))
@@ -59,11 +80,13 @@ function checkLengths({ children, numRows }: Table): void {
 }
 
 function valuesOf(file: string, name: string, column: Column<unknown>, asText: boolean): ColumnValues {
-  const type = valueType(column.type);
+  const type = valueType(column.type).typeId;
   if (!isReadable(type)) {
     throw notNumbers(file, name, `values of type ${Object.entries(Type).find(([, id]) => id === type)?.[0]}`);
   }
   const cells = column.toArray();
+  const unit = timeUnitOf(column.type);
+  if (!asText && unit !== undefined) return toMilliseconds(toFloats(cells), unit);
   if (!asText && !TEXTS.includes(type)) return cells instanceof Float64Array ? cells : toFloats(cells);
   return toTexts(
     DATES.includes(type) ? Array.from(cells, (ms) => (ms === null ? null : new Date(ms as number))) : cells,

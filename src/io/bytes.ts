@@ -89,7 +89,8 @@ async function openPath(path: string | URL): Promise<Opened> {
   const fs: typeof import('node:fs/promises') = await import(/* @vite-ignore */ /* webpackIgnore: true */ module);
   const location = /^file:/i.test(String(path)) ? new URL(path) : path;
   const stats = await fs.stat(location);
-  if (!stats.isFile()) throw new Error(stats.isDirectory() ? 'it is a folder' : 'it is no file, so pass a stream');
+  if (!stats.isFile())
+    throw new Error(stats.isDirectory() ? 'it is a folder, so name its files' : 'it is no file, so pass a stream');
   const handle = await fs.open(location);
   async function slice(start: number, end = stats.size) {
     const bytes = new Uint8Array(Math.min(end, stats.size) - start);

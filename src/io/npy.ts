@@ -6,7 +6,9 @@ import type { OpenFile } from './bytes.js';
 import type { TableOptions } from './options.js';
 import { badFile, type ChosenColumn, chooseColumns, type Piece, rowsPerPiece, toFloats, toTexts } from './piece.js';
 
-const REAL_TYPE = /'descr'\s*:\s*'[<|](?:b(1)|[iu]([1248])|f([248]))'/;
+const REAL_TYPE = /'descr'\s*:\s*'[<|>](?:b(1)|[iu]([1248])|f([248]))'/;
+/** The codes of < and >. */
+const [LITTLE_ENDIAN, BIG_ENDIAN] = [60, 62];
 /** Rows that are read together from each column of a file in Fortran order. */
 const LEAST_RUN = 2048;
 
@@ -26,7 +28,10 @@ export async function* readNpy(file: OpenFile, options: TableOptions): AsyncGene
     start.getUint8(6) > 1 ? 12 + start.getUint32(8, true) : 10 + start.getUint16(8, true),
   );
   const size = Number(REAL_TYPE.exec(new TextDecoder().decode(header))?.slice(1).join(''));
-  if (!size) throw badFile(file.name, "does not hold plain little-endian real numbers. Save array.astype('<f8').");
+  if (!size) throw badFile(file.name, 'does not hold a plain array of real numbers. Save it as one, or as Parquet.');
+  // npyjs reads little-endian values only. A header of real numbers has this sign nowhere but in its type.
+  const orderAt = header.indexOf(BIG_ENDIAN, 12);
+  if (orderAt >= 0) header[orderAt] = LITTLE_ENDIAN;
   const { shape, fortranOrder } = parse(header.buffer);
   if (shape.length === 0) throw badFile(file.name, 'holds one number, not rows.');
   if (fortranOrder && shape.length > 2) throw badFile(file.name, 'is in Fortran order. Save it with two dimensions.');
@@ -42,8 +47,10 @@ export async function* readNpy(file: OpenFile, options: TableOptions): AsyncGene
   });
   const decode = (bytes: Uint8Array, count: number) => {
     if (bytes.length !== count * size) throw wrongLength();
-    const { data } = parse(concatBytes([header, bytes]).buffer);
-    return data instanceof Float64Array ? data : toFloats(data as Int32Array);
+    // Reversing all the bytes reverses each value's, and the order of the values.
+    const { data } = parse(concatBytes([header, orderAt >= 0 ? bytes.reverse() : bytes]).buffer);
+    const values = data instanceof Float64Array ? data : toFloats(data as Int32Array);
+    return orderAt >= 0 ? values.reverse() : values;
   };
   if (rows === 0) yield piece(chosen.map(() => new Float64Array(0)));
 

@@ -1,4 +1,5 @@
 // The pages of one column of one row group, decoded by hyparquet as they are needed.
+import crc32 from 'crc-32';
 import type { DecodedArray } from 'hyparquet';
 import { parquetHeader, readPage } from 'hyparquet/src/column.js';
 import { convert } from 'hyparquet/src/convert.js';
@@ -74,10 +75,13 @@ export class ColumnPages {
     const { reader, decoder, text } = this;
     if (reader.offset >= reader.view.byteLength) throw new Error(`column ${decoder.element.name} ends early`);
     const header = parquetHeader(reader);
+    const stored = new Uint8Array(reader.view.buffer, reader.offset, header.compressed_page_size);
+    if (header.crc !== undefined && header.crc !== crc32.buf(stored))
+      throw new Error(`a page of column ${decoder.element.name} fails its checksum`);
     const { encoding, num_values: length = 0 } = header.data_page_header ?? header.data_page_header_v2 ?? {};
     [this.at, this.length, this.cells] = [0, length, undefined];
     if (encoding?.endsWith('_DICTIONARY')) {
-      this.readPositions(header, new Uint8Array(reader.view.buffer, reader.offset, header.compressed_page_size));
+      this.readPositions(header, stored);
       reader.offset += header.compressed_page_size;
       return;
     }

@@ -1,18 +1,20 @@
 // Parquet, decoded by hyparquet a page at a time, so that a huge row group is never held as values.
-import { parquetMetadataAsync, parquetSchema, type SchemaTree } from 'hyparquet';
+import { toByteArray } from 'base64-js';
+import { type FileMetaData, parquetMetadataAsync, parquetSchema, type SchemaTree } from 'hyparquet';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
+import { timeUnitsOf } from './arrow.js';
 import type { OpenFile } from './bytes.js';
 import { parquetCodecs } from './codecs.js';
 import type { TableOptions } from './options.js';
 import { ColumnPages } from './parquet-pages.js';
-import { badFile, chooseColumns, notNumbers, type Piece, rowsPerPiece } from './piece.js';
+import { badFile, chooseColumns, notNumbers, type Piece, rowsPerPiece, toMilliseconds } from './piece.js';
 
 /** Dates would lose fractions of a millisecond, and cost an object a row. */
 const TIMES_AS_NUMBERS = {
   ...DEFAULT_PARSERS,
   timestampFromMilliseconds: Number,
   timestampFromMicroseconds: (micros: bigint) => Number(micros) / 1e3,
-  timestampFromNanoseconds: (nanos: bigint) => Number(nanos / 1000n) / 1e3,
+  timestampFromNanoseconds: (nanos: bigint) => Number(nanos / 1_000_000n) + Number(nanos % 1_000_000n) / 1e6,
   dateFromDays: (days: number) => days * 86_400_000,
 };
 
@@ -23,6 +25,18 @@ function holdsText(file: string, { element, children }: SchemaTree): boolean {
   if (!element.type?.endsWith('BYTE_ARRAY') || logical === 'DECIMAL' || logical === 'FLOAT16') return false;
   if (logical ? /^(STRING|UTF8|ENUM|UUID)$/.test(logical) : element.type === 'BYTE_ARRAY') return true;
   throw notNumbers(file, element.name, logical ?? 'bytes');
+}
+
+const TIME_UNITS: Record<string, number> = { MILLIS: 1, MICROS: 2, NANOS: 3, TIME_MILLIS: 1, TIME_MICROS: 2 };
+
+/** The unit of each time of day and each duration. Parquet has no type for the latter, so Arrow's writers add a note. */
+function timeUnits({ key_value_metadata: notes }: FileMetaData, fields: readonly SchemaTree[]) {
+  const schema = notes?.find(({ key }) => key === 'ARROW:schema')?.value;
+  const noted = schema ? timeUnitsOf(toByteArray(schema)) : undefined;
+  return fields.map(
+    ({ element: { name, logical_type: logical, converted_type: converted = '' } }): number | undefined =>
+      logical?.type === 'TIME' ? TIME_UNITS[logical.unit] : (TIME_UNITS[converted] ?? noted?.get(name)),
+  );
 }
 
 export async function* readParquet(opened: OpenFile, options: TableOptions): AsyncGenerator<Piece> {
@@ -37,6 +51,11 @@ export async function* readParquet(opened: OpenFile, options: TableOptions): Asy
   const readers = text.map((isText) => new ColumnPages(isText));
   yield { names, columns: readers.map((reader) => reader.take(0)) };
 
+  const units = timeUnits(metadata, fields);
+  const take = (j: number, count: number) => {
+    const values = readers[j].take(count);
+    return units[j] === undefined || Array.isArray(values) ? values : toMilliseconds(values, units[j]);
+  };
   const compressors = parquetCodecs();
   const step = rowsPerPiece(names.length);
   for (const group of metadata.row_groups) {
@@ -60,7 +79,7 @@ export async function* readParquet(opened: OpenFile, options: TableOptions): Asy
       }),
     );
     for (let row = 0; row < rows; row += step) {
-      yield { names, columns: readers.map((reader) => reader.take(Math.min(step, rows - row))) };
+      yield { names, columns: names.map((_, j) => take(j, Math.min(step, rows - row))) };
     }
   }
 }

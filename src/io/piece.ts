@@ -18,7 +18,14 @@ export interface Piece {
 
 export interface ReaderOptions extends TableOptions {
   readonly oneOfSeveral?: boolean;
+  /** Columns to give as text too, as the file has it, each under its `copyName`. */
+  readonly copies?: readonly string[];
+  /** Whether a line of delimiters alone is a row of missing values. */
+  readonly keepsEmptyRows?: boolean;
 }
+
+/** No column of a file is named so. */
+export const copyName = (column: string) => `\0${column}`;
 
 /** Yields at least one piece, so that a table with no rows still has its columns. */
 export type Reader = (file: OpenFile, options: ReaderOptions) => AsyncGenerator<Piece>;
@@ -45,6 +52,7 @@ export interface ChosenColumn {
   /** As the caller spells it. */
   readonly name: string;
   readonly asText: boolean;
+  readonly isCopy?: boolean;
 }
 
 /** Exports differ in a name's case, and in whether an accent is a character of its own. */
@@ -54,7 +62,7 @@ export const folded = (name: string) => name.normalize().toLowerCase();
 export function chooseColumns(
   file: string,
   names: readonly string[],
-  { columns, categories = [] }: TableOptions,
+  { columns, categories = [], copies = [] }: ReaderOptions,
   holdsData = (position: number) => !PANDAS_INDEX.test(names[position]),
 ): ChosenColumn[] {
   const alike = new Map<string, number[]>();
@@ -84,7 +92,10 @@ export function chooseColumns(
     taken.set(position, name);
   }
   if (taken.size === 0) throw badFile(file, 'has no columns.');
-  return [...taken].map(([position, name]) => ({ position, name, asText: texts.has(position) }));
+  return [
+    ...[...taken].map(([position, name]) => ({ position, name, asText: texts.has(position) })),
+    ...copies.map((name) => ({ position: find(name), name: copyName(name), asText: true, isCopy: true })),
+  ];
 }
 
 /** Fills `into` with the cells from `start` on. */
@@ -102,6 +113,11 @@ export function toFloats(
     into[row] = typeof cell === 'number' ? cell : Number(cell ?? Number.NaN);
   }
   return into;
+}
+
+/** Counts of a unit that is 1000 to this power in a second, as milliseconds. Files differ in their unit. */
+export function toMilliseconds(counts: Float64Array, unit: number): Float64Array {
+  return counts.map((count) => (unit === 0 ? count * 1000 : count / 1000 ** (unit - 1)));
 }
 
 export function toTexts(cells: ArrayLike<unknown>): (string | null)[] {

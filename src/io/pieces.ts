@@ -18,10 +18,22 @@ const MAGIC: [string, Format][] = [
   ['\x93NUMPY', 'npy'],
 ];
 
+/** Each would otherwise be taken for text in some other encoding, or with a stray quote. */
+const UNREAD: [string, string][] = [
+  ['PK\x03\x04', 'a zip archive, such as .xlsx or .npz'],
+  ['\xd0\xcf\x11\xe0', 'an .xls workbook'],
+  ['BZh91AY', 'compressed by bzip2'],
+  ['\xfd7zXZ', 'compressed by xz'],
+  ['\x28\xb5\x2f\xfd', 'compressed by Zstd'],
+  ['[{"', 'JSON'],
+  ['{"', 'JSON'],
+];
+
 async function formatOf({ name, queue }: OpenFile): Promise<Format> {
   for (const [magic, format] of MAGIC) if (await queue.startsWith(magic)) return format;
-  if (await queue.startsWith('PK\x03\x04')) {
-    throw badFile(name, 'is a zip archive, such as .xlsx or .npz. Save the table as CSV, Parquet, Arrow or .npy.');
+  for (const [magic, kind] of UNREAD) {
+    if (await queue.startsWith(magic))
+      throw badFile(name, `is ${kind}. Save the table as CSV, Parquet, Arrow or .npy.`);
   }
   return 'csv';
 }

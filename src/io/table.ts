@@ -2,7 +2,7 @@ import { GramianError, showValue } from '../errors.js';
 import { checkOptions } from '../input/options.js';
 import { checkSource, isStream, nameOf, type Source, type StoredSource, type StreamSource } from './bytes.js';
 import { type ColumnChoice, type TableOptions, tableRules } from './options.js';
-import type { ColumnValues, TableColumns } from './piece.js';
+import type { ColumnValues, ReaderOptions, TableColumns } from './piece.js';
 import { piecesOf } from './pieces.js';
 
 interface TableMethods<Table> {
@@ -43,7 +43,7 @@ function originOf(file: string, firstRow: number, rows: number, inFile: number, 
   return { firstRow, rows, place };
 }
 
-async function* batchesOf(sources: readonly Source[], given: TableOptions, origins: Origin[]) {
+async function* batchesOf(sources: readonly Source[], given: ReaderOptions, origins: Origin[]) {
   let [options, firstRow] = [{ ...given, columns: given.columns && [...new Set(given.columns)] }, 0];
   let first: readonly string[] | undefined;
   let empty: TableColumns | undefined;
@@ -60,7 +60,10 @@ async function* batchesOf(sources: readonly Source[], given: TableOptions, origi
         continue;
       }
       // A category stays one in a file where it happens to hold only digits.
-      if (firstRow === 0) options = { ...options, categories: names.filter((_, j) => Array.isArray(columns[j])) };
+      if (firstRow === 0) {
+        const own = names.slice(0, names.length - (given.copies?.length ?? 0));
+        options = { ...options, categories: own.filter((_, j) => Array.isArray(columns[j])) };
+      }
       if (origins.push(originOf(nameOf(source), firstRow, rows, inFile, lineOf)) > REMEMBERED_BATCHES) origins.shift();
       yield batch;
       firstRow += rows;
@@ -70,7 +73,7 @@ async function* batchesOf(sources: readonly Source[], given: TableOptions, origi
   if (firstRow === 0 && empty) yield empty;
 }
 
-function toTable(sources: readonly Source[], options: TableOptions, shared: { origins: Origin[]; spent: boolean }) {
+function toTable(sources: readonly Source[], options: ReaderOptions, shared: { origins: Origin[]; spent: boolean }) {
   const methods: TableMethods<FileTable | OneShotTable> = {
     select({ columns, categories = [] }) {
       const texts = [...(options.categories ?? []), ...categories];
@@ -108,6 +111,12 @@ export function openTable(source: StreamSource, options?: TableOptions): OneShot
 export function openTable(source: Source | readonly Source[], options?: TableOptions): FileTable | OneShotTable;
 export function openTable(source: Source | readonly Source[], options: TableOptions = {}) {
   return toTable(checked('openTable', source, options), options, { origins: [], spent: false });
+}
+
+/** `openTable`, for a caller that writes a row for each row read. */
+export function openRows(sources: readonly Source[], { copies, keepsEmptyRows, ...options }: ReaderOptions) {
+  checked('openTable', sources, options);
+  return toTable(sources, { ...options, copies, keepsEmptyRows }, { origins: [], spent: false });
 }
 
 function joined(name: string, parts: readonly ColumnValues[]): ColumnValues {

@@ -122,6 +122,12 @@ describe('accumulate and merge', () => {
     expect((await json(['fit', one, two])).coefficients).toEqual(near(coefficients));
   });
 
+  test('come from standard input too', async () => {
+    const { out: input } = await gramian(['accumulate', whole, ...PLANE]);
+    const { coefficients } = JSON.parse((await gramian(['fit', '--json'], { input })).out);
+    expect(coefficients).toEqual(near((await json(['fit', whole, ...PLANE])).coefficients));
+  });
+
   test('name the file that does not match', async () => {
     await gramian(['accumulate', first, '-f', 'a', '-o', one]);
     await gramian(['accumulate', first, '-f', 'b', '-o', two]);
@@ -139,6 +145,25 @@ describe('predict', () => {
     expect([rows.length, rows[0], rows[9000][0]]).toEqual([9001, ['id', 'y', 'prediction'], '008999']);
     expect(rows.slice(1).filter(([, y, prediction]) => !(Math.abs(Number(y) - Number(prediction)) < 1e-6))).toEqual([]);
     expect(await predict('a,b,kind\n')).toEqual({ code: 0, out: 'prediction\n', err: '' });
+  });
+
+  test('copies a date that the model reads, and an identifier that looks missing', async () => {
+    const input = 'day,land,y\n2024-01-01,NA,1\n2024-01-02,US,2\n2024-01-04,DE,5\n';
+    await gramian(['fit', '-t', 'y', '-f', 'day', '-o', at('days.json')], { input });
+    const { out } = await gramian(['predict', at('days.json'), '-', at('more.csv', input), '--keep', 'day,land'], {
+      input,
+    });
+    expect([1, 4].map((row) => cells(out)[row].slice(0, 2).join())).toEqual(['2024-01-01,NA', '2024-01-01,NA']);
+  });
+
+  test('leaves a blank for a row whose every value is missing', async () => {
+    const rows = cells((await predict('a,b,kind\n1,1,v\n,,\n\n1,1,v\n', '--missing', 'blank')).out);
+    expect(rows.map(([cell]) => cell === '""')).toEqual([false, false, true, false]);
+  });
+
+  test('refuses an output that would mislead', async () => {
+    expect((await predict(tableOf(0, 1), '-o', at('out.parquet'))).err).toMatch(/output is CSV/);
+    expect((await predict(tableOf(0, 1), '--keep', 'prediction')).err).toMatch(/of its own/);
   });
 
   test('names the line of a level that it has not seen', async () => {
@@ -223,10 +248,11 @@ test.each([
   [2, /--alpha must be a number from 0/, ['fit', whole, ...PLANE, '--alpha', '-1']],
   [2, /no basis "cubic"/, ['fit', whole, ...PLANE, '-b', 'cubic']],
   [2, /would replace the input/, ['fit', whole, ...PLANE, '-o', whole]],
+  [2, /would replace the input/, ['fit', `file://${whole}`, ...PLANE, '-o', whole]],
   [1, /cannot be written: no such file/, ['fit', whole, ...PLANE, '-o', at('no/model.json')]],
   [1, /no such file/, ['fit', at('absent.csv'), ...PLANE]],
   [1, /whole.csv cannot be loaded/, ['predict', whole, whole]],
-  [1, /Pass --no-header if it is a row, or --header 1/, ['pca', at('bare.csv', '1,2\n3,4\n')]],
+  [1, /Pass --header 1 if it holds the names, or --no-header/, ['pca', at('bare.csv', '1,2\n3,4\n')]],
   [
     3,
     /ill-conditioned/,

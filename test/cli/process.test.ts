@@ -38,3 +38,13 @@ test('a fault ends the command while its input is still open', async () => {
   child.stdin.on('error', () => {}).write(`x,y\n${'1,3\n'.repeat(70_000)}`);
   expect(await once(child, 'exit')).toEqual([1, null]);
 });
+
+test('--out replaces neither a redirected input nor a file that is being appended to', () => {
+  expect(shell('gramian predict "$model" --out "$table" < "$table" || head -1 "$table"')).toMatch(/replace.*\nx,y\n$/);
+  const appending = 'echo old > "$table.log"; gramian predict "$model" "$table" --out /dev/stdout >> "$table.log"';
+  expect(shell(`${appending}; head -2 "$table.log"`)).toBe('old\nprediction\n');
+});
+
+test('an empty standard input has no rows', () => {
+  expect(shell(': | gramian pca; echo $?; gramian pca < /dev/null; echo $?')).toMatch(/^(.* is empty.\n4\n){2}$/);
+});

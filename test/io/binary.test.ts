@@ -46,7 +46,7 @@ test.each(['file', 'stream'] as const)("apache-arrow's %s format reads", async (
   expect(plain(await readTable(bytes))).toEqual({ x: [1, 2.5], name: ['a', 'b'] });
 });
 
-test.each(['f8', 'f2', 'i8', 'fortran', 'images'])('%s.npy gives its columns', async (name) => {
+test.each(['f8', 'f2', 'i8', 'fortran', 'images', 'big-endian'])('%s.npy gives its columns', async (name) => {
   expect(plain(await readTable(path(`${name}.npy`)))).toEqual({
     x0: [0, 3, 6, 9],
     x1: [1, 4, 7, 10],
@@ -55,8 +55,19 @@ test.each(['f8', 'f2', 'i8', 'fortran', 'images'])('%s.npy gives its columns', a
   expect(plain(await readTable(path(`${name}.npy`), { columns: ['x2'] }))).toEqual({ x2: [2, 5, 8, 11] });
 });
 
-test.each(['big-endian', 'complex'])('%s.npy is refused', async (name) => {
-  await expect(readTable(path(`${name}.npy`))).rejects.toThrow(/little-endian real numbers/);
+test('complex numbers are refused', async () => {
+  await expect(readTable(path('complex.npy'))).rejects.toThrow(/array of real numbers/);
+});
+
+test.each(['spans.parquet', 'spans.arrow'])('%s gives milliseconds, whatever its units', async (name) => {
+  const columns = Object.values(plain(await readTable(path(name))));
+  expect(columns).toEqual(Array(8).fill([90_000, Number.NaN, 2000]));
+});
+
+test('a Parquet page that fails its checksum is refused', async () => {
+  const bytes = readFileSync(path('spans.parquet'));
+  bytes[bytes.indexOf(new Uint8Array(Int32Array.of(90_000).buffer))]++;
+  await expect(readTable(bytes)).rejects.toThrow(/fails its checksum/);
 });
 
 test('a second array in a .npy file is not passed over', async () => {
@@ -78,6 +89,22 @@ test.each(['zstd-v2.parquet', 'lz4.arrow', 'zstd.arrows', 'f8.npy', 'fortran.npy
     for (let length = 9; length < bytes.length; length += 2 * Math.ceil(bytes.length / 60)) {
       await expect(readTable(bytes.subarray(0, length)), `${length} bytes`).rejects.toMatchObject({ code: 'BAD_FILE' });
     }
+  },
+);
+
+test.each(['spans.arrow', 'deltas.arrows'])(
+  '%s, with any count made huge, is refused or keeps its rows',
+  async (name) => {
+    const bytes = readFileSync(path(name));
+    const rowsOf = (table: object) => Object.values(table)[0].length;
+    const rows = rowsOf(await readTable(bytes));
+    const outcomes = new Set();
+    for (let at = 3; at < bytes.length; at += 4)
+      outcomes.add(await readTable(bytes.with(at, 0x7f)).then(rowsOf, (error) => error.code));
+    expect([...outcomes].filter((outcome) => !['NOT_NUMERIC', 'COLUMN'].includes(outcome as string)).sort()).toEqual([
+      rows,
+      'BAD_FILE',
+    ]);
   },
 );
 

@@ -28,6 +28,9 @@ describe('a table as people save it', () => {
     'trailing delimiters on the rows only': 'a,b,c\n1.5,u,7,\n-2,v w,,\n1234.25,u,9,\n',
     "pandas' index": ',a,b,c\n0,1.5,u,7\n1,-2,v w,\n2,1234.25,u,9\n',
     "R's row names": '"a" "b" "c"\n"1" 1.5 "u" 7\n"2" -2 "v w" NA\n"3" 1234.25 "u" 9\n',
+    "R's row names after a subset": '"a" "b" "c"\n"3" 1.5 "u" 7\n"8" -2 "v w" NA\n"20" 1234.25 "u" 9\n',
+    "pandas' index of two levels": ',,a,b,c\n0,5,1.5,u,7\n0,6,-2,v w,\n1,5,1234.25,u,9\n',
+    'a title as wide as the table': 'Report,Sales,North\n\na,b,c\n1.5,u,7\n-2,v w,\n1234.25,u,9\n',
     "NumPy's header": '# a,b,c\n1.5,u,7\n-2,v w,nan\n1234.25,u,9\n',
   };
   test.each(Object.entries(FORMS))('%s', async (_, text) => {
@@ -54,6 +57,7 @@ test('percentages, currencies, booleans and a numeric code for missing', async (
   expect(await column(['12.5%', '7 %'])).toEqual([0.125, 0.07]);
   expect(await column(['$1,200.50', '-$3', '($4)'])).toEqual([1200.5, -3, -4]);
   expect(await column(['TRUE', 'false', 'NA'])).toEqual([1, 0, Number.NaN]);
+  expect(await column(['#N/A', '2', '3'])).toEqual([Number.NaN, 2, 3]);
   expect(await column(['1.5', '-99.990'], { na: ['-99.99'] })).toEqual([1.5, Number.NaN]);
   expect(await column(['NA', 'EU', ''], { na: [] })).toEqual(['NA', 'EU', null]);
 });
@@ -71,6 +75,23 @@ describe('what is ambiguous or wrong is refused, and the option that the message
     ['x;y\n1,234;1\n5;2\n', /^Line 2 of t.csv, column "x".* 1234 or 1.234.*decimal/, { decimal: ',' }, [1.234, 5]],
     ['x;y\n5;1\n1.234;2\n', /^Line 3 .*decimal/, { decimal: ',' }, [5, 1234]],
     ['x,y\n2.5,1\n"2,620",2\n', /^Line 3 .*decimal/, { decimal: '.' }, [2.5, 2620]],
+    ['x\ty\n9,705\t1\n12\t2\n', /^Line 2 of t.csv, column "x".* 9705 or 9.705/, { decimal: ',' }, [9.705, 12]],
+    ['x,y\n"9,705",1\n12,2\n', /^Line 2 of t.csv, column "x".*decimal/, { decimal: '.' }, [9705, 12]],
+    ['x,list\n9.705,"1,2"\n8.501,"2,5"\n', /^Line 2 of t.csv, column "x".*decimal/],
+    ['x;version\n9,705;1.2\n8,501;1.3\n', /^Line 2 of t.csv, column "x".*decimal/],
+    ['x\n1,5\n7,25\n', /^Line 2 .*delimiter: ';'/, { delimiter: ';' }, [1.5, 7.25]],
+    [
+      'n,,x\na,soon,1\nb,2,3\nc,4,5\n',
+      /^Line 2 .*header: 1 . if it is a row/,
+      { header: 1, columns: ['x'] },
+      [1, 3, 5],
+    ],
+    ['x,y\n<1,1\n<1,2\n<1,3\n2,4\n', /^Line 2 .*not a number/],
+    ['x,y\n#DIV/0!,1\n2,2\n3,3\n', /^Line 2 .*not a number/, { na: ['#DIV/0!'] }, [Number.NaN, 2, 3]],
+    ['n,x\na,1\n",2\n",3\nb,4\n', /^Line 3 .*quote that joins/, { allRows: true }, [1, 3, 4]],
+    ['n,x\na,1\nb,2\nTotal,3\nMean,1.5\n', /^Line 4 .*summary/, { skip: [4, 5] }, [1, 2]],
+    ['n,x\na,1\nb,2\nAll,3\nA footnote,\n', /^Line 4 .*summary/],
+    [',n,x\n0,a,1\n1,b,2\n2,Total,3\n', /^Line 4 .*summary/],
     ['x;y\n2.5;1\n3.5;1\n2,5;2\n', /^Line 4 .*decimal mark is "."/],
     ['x,y\n01/02/2024,1\n', /^Line 2 .*dates: 'dmy'/, { dates: 'dmy' }, [Date.UTC(2024, 1, 1)]],
     ['x,y\n2024-02-30,1\n', /^Line 2 .*cannot be read as a date/],
@@ -93,9 +114,15 @@ describe('what is ambiguous or wrong is refused, and the option that the message
   });
 
   test('a first line of numbers', async () => {
-    await expect(read('1,2\n3,4\n')).rejects.toThrow(/^Line 1 .*header: false.*header: 1/);
+    await expect(read('1,2\n3,4\n')).rejects.toThrow(/^Line 1 .*header: 1.*header: false/);
     expect(await read('1,2\n3,4\n', { header: false })).toEqual({ x0: [1, 3], x1: [2, 4] });
     expect(await read('1,2\n3,4\n', { header: 1 })).toEqual({ 1: [3], 2: [4] });
+  });
+
+  test('a header that sorting has moved among the rows', async () => {
+    const text = '1,2\n3,4\nx,y\n5,6\n';
+    await expect(read(text, { columns: ['x', 'y'] })).rejects.toThrow(/^Line 2 .*above the header.*header: 3/);
+    expect(await read(text, { header: 3 })).toEqual({ x: [5], y: [6] });
   });
 
   test('another encoding', async () => {
@@ -108,6 +135,17 @@ describe('what is ambiguous or wrong is refused, and the option that the message
       expect(plain(await readTable(bytes, { encoding: label }))).toEqual({ é: [1], y: [2] });
     }
   });
+});
+
+test('a space groups thousands only if the header is one name', async () => {
+  expect(await read('x y\n1 200\n2 300\n')).toEqual({ x: [1, 2], y: [200, 300] });
+  expect(await read('x\n1 200\n2 300\n')).toEqual({ x: [1200, 2300] });
+});
+
+test('another column settles the decimal mark where the delimiter agrees', async () => {
+  expect((await read('x;y\n9,705;1,5\n')).x).toEqual([9.705]);
+  expect((await read('x;y\n9.705;1,5\n')).x).toEqual([9705]);
+  expect((await read('x,y\n"9,705",1.5\n')).x).toEqual([9705]);
 });
 
 test('in a table of one column, a blank line is a missing value, except at the end', async () => {
@@ -185,6 +223,7 @@ test('a bad source or option is named', async () => {
   await expect(readTable('test/io')).rejects.toThrow(/it is a folder/);
   await expect(readTable(file(''))).rejects.toMatchObject({ code: 'NO_ROWS' });
   await expect(readTable(file('PK\x03\x04'))).rejects.toThrow(/zip archive/);
+  await expect(readTable(file('[{"x":1}]'))).rejects.toThrow(/is JSON/);
   expect(() => openTable(7 as never)).toThrow(/The source is 7/);
   expect(() => openTable('a.csv', { delimiter: ',,' })).toThrow(/delimiter must be one character/);
   const once = openTable(inChunks(Buffer.from('x,y\n1,2\n2,3\n3,5\n'), 4));

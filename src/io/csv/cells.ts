@@ -39,7 +39,8 @@ export function holdsValues(cells: readonly string[], na?: readonly string[]): b
   const values = present.filter(isValue);
   if (2 * values.length >= present.length) return true;
   const kinds = new Set(values).size;
-  return kinds > new Set(present).size - kinds;
+  const words = new Set(present).size - kinds;
+  return kinds > words || (kinds > 0 && words === 1);
 }
 
 export function textReader({ na }: TableOptions): (cell: string) => string | null {
@@ -48,6 +49,13 @@ export function textReader({ na }: TableOptions): (cell: string) => string | nul
     const text = bare(cell);
     return missing.has(text) ? null : text.normalize();
   };
+}
+
+/** What a file suggests for a column that does not show its own decimal mark. */
+export interface FileMark {
+  readonly mark?: Mark;
+  /** Whether that is sure enough to take the other mark for thousands, which changes a value a thousandfold. */
+  readonly sure: boolean;
 }
 
 /** Reads one column's cells as numbers. */
@@ -62,11 +70,11 @@ export class ValueReader {
   private readonly groups: boolean;
   private readonly numericNa: number[];
 
-  /** `cells` are the column's first, bare. `fileMark` is what the other columns or the delimiter suggest. */
+  /** `cells` are the column's first, bare. */
   constructor(
     private readonly name: string,
     cells: readonly string[],
-    fileMark: () => Mark | undefined,
+    fileMark: () => FileMark,
     private readonly options: TableOptions,
   ) {
     const present = cells.filter((cell) => !isMissingNumber(cell, options.na));
@@ -76,11 +84,14 @@ export class ValueReader {
     else if (spellings.length > 0) this.kind = 'number';
     this.order = options.dates ?? orderOf(dates);
     this.unit = spellings[0]?.unit;
-    this.mark = options.decimal ?? commonMark(spellings) ?? fileMark();
+    const shown = options.decimal ?? commonMark(spellings);
+    const { mark, sure } = shown ? { mark: shown, sure: true } : fileMark();
+    this.mark = mark;
     // Among 2.875 and 3.44, 2,620 is more likely a slip than thousands.
     const other = this.mark === '.' ? ',' : '.';
     const [grouped, fractions] = [other, this.mark ?? ''].map((mark) => present.filter((cell) => cell.includes(mark)));
-    this.groups = !!options.decimal || fractions.length === 0 || grouped.some((cell) => fractions.includes(cell));
+    const noSlip = fractions.length === 0 || grouped.some((cell) => fractions.includes(cell));
+    this.groups = !!options.decimal || (sure && noSlip);
     this.numericNa = (options.na ?? [])
       .map(Number)
       .filter((value, i) => !Number.isNaN(value) && options.na?.[i].trim());
@@ -110,7 +121,7 @@ export class ValueReader {
 
   private stray(cell: string, kind: string): CellFault {
     const remedies = [
-      `pass { na: [${showValue(cell)}] } if it means missing`,
+      `pass { na: [${[...(this.options.na ?? []), cell].map(showValue)}] } if it means missing`,
       '{ skip } with the number of a line that is no row',
       `or { categories: [${showValue(this.name)}] } if the column is text`,
     ];

@@ -3,6 +3,7 @@ import { GramianError } from '../../errors.js';
 import type { TableOptions } from '../options.js';
 import { folded } from '../piece.js';
 import { bare, holdsValues, isMissingNumber, isValue } from './cells.js';
+import { spellingOf } from './numbers.js';
 import { lineError, Splitter } from './records.js';
 
 export interface Layout {
@@ -26,7 +27,10 @@ interface Line {
 const DELIMITERS = ['\t', ';', '|', ','];
 const SURVEYED_LINES = 200;
 
-export const isComment = (cells: readonly string[]) => cells[0]?.startsWith('#');
+/** Excel's #N/A, #DIV/0! and the like are cells. */
+const COMMENT = /^#(?!N\/A$|[A-Z/0]+[!?]$)/;
+
+export const isComment = (cells: readonly string[]) => COMMENT.test(cells[0] ?? '');
 
 function linesOf(text: string, delimiter: string, whole: boolean, firstLine: number): Line[] {
   const { rows, lines } = new Splitter(delimiter, firstLine).split(text, whole);
@@ -63,7 +67,36 @@ function splitBest(text: string, whole: boolean, firstLine: number, given?: stri
     .sort((a, b) => Math.sign(b.values) - Math.sign(a.values) || b.count - a.count);
   if (fitting.length > 0) return fitting[0];
   const [single, spaced] = [trial(','), trial(' ')];
-  return spaced.width > 1 && spaced.values > 0 && single.values === 0 ? spaced : single;
+  // A lone "1 200" is one number, unless the header and every row split alike.
+  const allSplit = spaced.values === spaced.width && spaced.count === spaced.lines.length;
+  return spaced.width > 1 && spaced.values > 0 && (single.values === 0 || allSplit) ? spaced : single;
+}
+
+function headerDoubt(file: string, { number, cells }: Line, ...others: string[]): GramianError {
+  const choices = [`{ header: ${number} } if it holds the names`, ...others];
+  if (cells.length === 2 && spellingOf(cells.join())) choices.push("{ delimiter: ';' } if it is one number");
+  return lineError('AMBIGUOUS', file, number, `may be a header or a row. Pass ${choices.join(', or ')}.`, 'header');
+}
+
+/** A header that was found by its names may lie among the rows, as it does once a file's lines are sorted. */
+function refuseRowAbove(file: string, lines: readonly Line[], header: Line): void {
+  const at = lines.indexOf(header);
+  const [above, below] = [lines[at - 1], lines[at + 1] ?? lines[at - 2]];
+  const shape = ({ cells }: Line) => cells.map(isValue).join();
+  if (above?.number !== header.number - 1 || !below || !above.cells.some(isValue) || shape(above) !== shape(below))
+    return;
+  const remedy = `Move the header to the top, or pass { header: ${header.number} } if the lines above it are notes`;
+  throw lineError('AMBIGUOUS', file, above.number, `looks like a row, but is above the header. ${remedy}.`, 'header');
+}
+
+/** Whether rows that have one cell more than the header start with a row's name. If not, the header has lost one. */
+function startWithNames(rows: readonly Line[], firstRowText: string): boolean {
+  const labels = rows.map((row) => row.cells[0]);
+  if (new Set(labels).size < labels.length) return false;
+  const counting = (from: number) => labels.every((label, row) => label === String(row + from));
+  // R quotes a row's name, even if it is a number, and no other number.
+  const fromR = /^"\d+"/.test(firstRowText) && firstRowText.split('"').length <= 2 * rows[0].cells.length;
+  return fromR || counting(0) || counting(1) || !labels.some(isValue);
 }
 
 /** The first line that names the most columns, among those above the values. Titles name fewer. */
@@ -81,19 +114,24 @@ function likeliestHeader(file: string, lines: Line[], width: number, options: Ta
     cells.slice(1).filter((cell) => cell !== '').length + (cells.length <= width ? 1 : 0);
   const used = columns.filter((cells) => cells.some((cell) => cell !== '')).length;
   const above = lines.filter((line) => line.number < (firstRow?.number ?? Number.POSITIVE_INFINITY));
-  const [best] = above
+  const candidates = above
     .filter((line) => line.cells.length >= used - 1 && !line.cells.slice(width).some(Boolean))
-    .filter((line) => 2 * named(line) > used)
-    .sort((a, b) => named(b) - named(a));
+    .filter((line) => 2 * named(line) > used);
+  // A blank line parts notes from the table, and none parts a header from its units.
+  const isAllNames = ({ cells }: Line) => numeric.length > 1 && numeric.every((j) => isWord(cells[j] ?? ''));
+  const blanksAbove = (line: Line) => (isAllNames(line) ? line.number - lines.indexOf(line) : 0);
+  const [best] = candidates.toSorted((a, b) => named(b) - named(a) || blanksAbove(b) - blanksAbove(a));
+  // Below a line of names, one with numbers may be a row with a stray word.
+  const rival = candidates.find((line) => line.number < best.number && !line.cells.some(isValue));
+  if (rival && numeric.some((j) => isValue(best.cells[j] ?? '')))
+    throw headerDoubt(file, best, `{ header: ${rival.number} } if it is a row`);
   if (best) return best;
   // NumPy writes its header as a comment.
   if (remark?.cells.length === width) return remark;
   // Its rows are then refused for their length, which is the real fault.
   const nearest = above.at(-1);
   if (nearest && nearest.cells.length > 1 && nearest.cells.every(isWord)) return nearest;
-  const line = (firstRow ?? lines[0]).number;
-  const choices = `{ header: false } if it is a row, or { header: ${line} } if it holds the names`;
-  throw lineError('AMBIGUOUS', file, line, `may be a header or a row. Pass ${choices}.`, 'header');
+  throw headerDoubt(file, firstRow ?? lines[0], '{ header: false } if it is a row');
 }
 
 /** `text` is the start of the file, or the whole of it. */
@@ -116,14 +154,12 @@ export function findLayout(file: string, text: string, whole: boolean, options: 
     const cells = new Set(line?.cells.map(folded));
     return columns?.every((name) => cells.has(folded(name))) && 2 * (line?.cells.length ?? 0) > width;
   };
-  const { cells, number } =
-    (header ? lines[0] : [...lines, remark].find(holdsNames)) ?? likeliestHeader(file, lines, width, options, remark);
+  const found = header ? lines[0] : columns && [...lines, remark].find(holdsNames);
+  if (found) refuseRowAbove(file, lines, found);
+  const { cells, number } = found ?? likeliestHeader(file, lines, width, options, remark);
 
   const rows = lines.filter((line) => line.number > number && line.cells.length === width);
   const indexed = cells.length === width - 1 && rows.length > 0 && rows.every((row) => row.cells[width - 1] !== '');
-  // Only row numbers and labels count, or a header that has lost its last name would shift them all.
-  const labels = rows.map((row) => row.cells[0]);
-  const areNames = new Set(labels).size === labels.length && !labels.some(isValue);
-  const isIndex = indexed && (areNames || labels.every((label, row) => label === String(row + 1)));
+  const isIndex = indexed && startWithNames(rows, text.split('\n', rows[0].number).at(-1) ?? '');
   return { hashes, delimiter, names: isIndex ? ['', ...cells] : cells, headerLine: number, firstLine: number + 1 };
 }

@@ -3,9 +3,9 @@ import { GramianError, showValue } from '../../errors.js';
 import type { OpenFile } from '../bytes.js';
 import type { TableOptions } from '../options.js';
 import { type ColumnValues, chooseColumns, type Piece, type ReaderOptions } from '../piece.js';
-import { bare, CellFault, holdsValues, spellingsOf, textReader, ValueReader } from './cells.js';
+import { bare, CellFault, type FileMark, holdsValues, spellingsOf, textReader, ValueReader } from './cells.js';
 import { findLayout, type Layout } from './layout.js';
-import { commonMark, type Mark, plainNumber, storeShortNumber } from './numbers.js';
+import { commonMark, plainNumber, storeShortNumber } from './numbers.js';
 import { lineError, type Records, Splitter, textOf } from './records.js';
 import { RowFilter } from './rows.js';
 
@@ -64,24 +64,30 @@ function readOther(file: string, line: number, { name, reader }: ValueColumn, ce
   }
 }
 
+const hasMark = (cell: string) => /[.,]/.test(cell);
+
 /** Judges the chosen columns by the first records, and returns a function that reads them from any. */
-function planColumns(file: string, layout: Layout, { rows }: Records, options: TableOptions) {
+function planColumns(file: string, layout: Layout, { rows }: Records, options: ReaderOptions) {
   const judged = (column: number) => {
     const cells = rows.map((cells) => cells[column]).filter((cell) => cell !== '');
     const stride = Math.ceil(cells.length / JUDGED_CELLS);
     return cells.filter((_, row) => row % stride === 0).map(bare);
   };
   const allNames = layout.names.map((name, column) => name || `x${column}`);
-  const headed = layout.names.some(Boolean);
-  // Under a header, a first column with no name is a saved row index. An empty one comes from a trailing delimiter.
-  const holdsData = (j: number) => layout.names[j] !== '' || (!(headed && j === 0) && judged(j).some(Boolean));
+  const firstNamed = layout.names.findIndex(Boolean);
+  // Columns before the first name are a saved row index. An empty one with no name comes from a trailing delimiter.
+  const holdsData = (j: number) => layout.names[j] !== '' || (j >= firstNamed && judged(j).some(Boolean));
   const chosen = chooseColumns(file, allNames, options, holdsData);
 
-  let shown: [Mark | undefined] | undefined;
-  function fileMark() {
-    shown ??= [commonMark(allNames.flatMap((_, column) => spellingsOf(judged(column))))];
+  let suggested: FileMark | undefined;
+  function fileMark(): FileMark {
+    if (suggested) return suggested;
+    const shown = commonMark(allNames.flatMap((_, column) => spellingsOf(judged(column).filter(hasMark))));
     // Semicolons are what spreadsheets write where the comma is taken.
-    return shown[0] ?? (layout.delimiter === ';' ? undefined : '.');
+    const usual = layout.delimiter === ';' ? ',' : '.';
+    // Another column's "1,2" may be a list, and its 1.2 a version, so the delimiter has to agree.
+    suggested = { mark: shown ?? (usual === '.' ? usual : undefined), sure: shown === usual };
+    return suggested;
   }
   const text = textReader(options);
   const readers = chosen.map(({ position, name, asText }) => {
@@ -96,10 +102,10 @@ function planColumns(file: string, layout: Layout, { rows }: Records, options: T
     const { rows } = records;
     const values = readValues(file, records, numeric);
     let used = 0;
-    const columns = chosen.map(
-      ({ position }, j): ColumnValues =>
-        readers[j] ? values.subarray(used * rows.length, ++used * rows.length) : rows.map((row) => text(row[position])),
-    );
+    const columns = chosen.map(({ position, isCopy }, j): ColumnValues => {
+      if (readers[j]) return values.subarray(used * rows.length, ++used * rows.length);
+      return rows.map((row) => (isCopy ? bare : text)(row[position]));
+    });
     return { names, columns };
   };
 }

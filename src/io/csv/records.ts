@@ -20,23 +20,26 @@ export function lineError(code: 'BAD_FILE' | 'AMBIGUOUS', file: string, line: nu
 
 /** The file's text in chunks, with every line break as \n. */
 export async function* textOf({ name, queue }: OpenFile, encoding = 'utf-8'): AsyncGenerator<string> {
-  const decoder = new TextDecoder(encoding, { fatal: true });
+  const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: true });
+  // Node decodes several times as fast when it need not keep a cut character for the next chunk.
+  const endsWhole = (bytes: Uint8Array) => decoder.encoding === 'utf-8' && bytes[bytes.length - 1] < 128;
   const notText = () => {
     const choices = "{ encoding: 'windows-1252' } for Excel's CSV, or { encoding: 'utf-16le' } for its Unicode text";
     return badFile(name, `is not ${encoding} text. Pass its encoding: ${choices}.`, 'encoding');
   };
-  for (let [afterReturn, done] = [false, false]; !done; ) {
+  for (let [afterReturn, done, begun] = [false, false, false]; !done; ) {
     const bytes = await queue.some(CHUNK_BYTES);
     done = bytes.length === 0;
     let text: string;
     try {
-      text = decoder.decode(bytes, { stream: !done });
+      text = decoder.decode(bytes, { stream: !done && !endsWhole(bytes) });
     } catch {
       throw notText();
     }
     if (text === '') continue;
     if (text.includes('\0')) throw notText();
-    const fresh = afterReturn && text[0] === '\n' ? text.slice(1) : text;
+    const fresh = (begun ? afterReturn && text[0] === '\n' : text[0] === '\ufeff') ? text.slice(1) : text;
+    begun = true;
     afterReturn = text.endsWith('\r');
     yield fresh.includes('\r') ? fresh.replace(/\r\n?/g, '\n') : fresh;
   }

@@ -6,17 +6,23 @@ import { isComment, type Layout } from './layout.js';
 import { lineError, type Records } from './records.js';
 
 const HASH = 35;
-const TOTAL = /^\s*((grand |sub)?totals?|sum|average|mean):?\s*$/i;
+const TOTAL = /^\s*((grand |sub)?totals?|sum|average|mean|all):?\s*$/i;
 /** A label that recurs within this many rows is only a level. */
 const RECENT_ROWS = 256;
 
 const isBlank = (cells: readonly string[], from = 0) => cells.every((cell, j) => j < from || cell.trim() === '');
 const labelOf = (cells: readonly string[]) => cells.find((cell) => cell !== '') ?? '';
 
+/** Whether each line of a record would be a row by itself. Two stray quotes, such as ditto marks, join rows so. */
+function joinsRows(cells: readonly string[], delimiter: string): boolean {
+  if (!cells.some((cell) => cell.includes('\n'))) return false;
+  const lines = cells.join(delimiter).split('\n');
+  return lines.map((line) => line.split(delimiter)).every((own) => own.length === cells.length && own.some(isValue));
+}
+
 export class RowFilter {
   private readonly skip: ReadonlySet<number>;
-  private labels: string[] = [];
-  private lastLine = 0;
+  private recent: { label: string; line: number }[] = [];
 
   constructor(
     private readonly file: string,
@@ -28,14 +34,24 @@ export class RowFilter {
 
   /** Removes blank lines, comments and skipped lines, and refuses any other that is not a whole row. */
   apply({ rows, lines }: Records, last: boolean): void {
-    const { names, firstLine, hashes } = this.layout;
+    const { names, firstLine, hashes, delimiter } = this.layout;
     let kept = 0;
     for (let row = 0; row < rows.length; row++) {
       const [cells, line] = [rows[row], lines[row]];
       if (line < firstLine || (this.skip.size > 0 && this.skips(cells, line))) continue;
       const first = cells[0]?.charCodeAt(0);
       if (!(cells.length === names.length && first > 32) && !this.completes(cells, line)) continue;
-      if (first === HASH && !hashes) throw this.doubt(line, 'a comment');
+      if (first === HASH && !hashes && isComment(cells)) throw this.doubt(line, 'a comment');
+      if (lines[row + 1] !== line + 1 && !this.options.allRows && joinsRows(cells, delimiter)) {
+        const remedy = 'Remove the quote, or pass { allRows: true } if they are one row';
+        throw lineError(
+          'AMBIGUOUS',
+          this.file,
+          line,
+          `has a quote that joins it to the next line. ${remedy}.`,
+          'allRows',
+        );
+      }
       rows[kept] = cells;
       lines[kept++] = line;
     }
@@ -56,7 +72,8 @@ export class RowFilter {
     const { names } = this.layout;
     const width = names.length;
     // In a table of one column, a blank line is how a missing value looks.
-    if ((width > 1 && isBlank(cells)) || (isComment(cells) && cells.length !== width)) return false;
+    const mayBeMissing = width === 1 || (this.options.keepsEmptyRows && cells.length === width);
+    if ((!mayBeMissing && isBlank(cells)) || (isComment(cells) && cells.length !== width)) return false;
     if (cells.length < (names.findLastIndex(Boolean) + 1 || width) || !isBlank(cells, width)) {
       const found = `has ${cells.length} ${cells.length === 1 ? 'cell' : 'cells'}, but the table has ${width} columns`;
       const remedy = `Correct it, or pass { skip: [${line}] } if it is no row, or { delimiter } if that is wrong`;
@@ -66,13 +83,22 @@ export class RowFilter {
     return true;
   }
 
-  /** A last row of totals has numbers in every column, so nothing else would stop it. */
+  /** Last rows of totals have numbers in every column, so nothing else would stop them. */
   private refuseTotals({ rows, lines }: Records, last: boolean): void {
-    this.labels = [...this.labels, ...rows.slice(-RECENT_ROWS).map(labelOf)].slice(-RECENT_ROWS);
-    this.lastLine = lines.at(-1) ?? this.lastLine;
-    if (!last || this.lastLine === 0) return;
-    const first = this.labels.findIndex((label) => TOTAL.test(label));
-    if (first === this.labels.length - 1) throw this.doubt(this.lastLine, 'a summary of the rows above it');
+    const indexed = this.layout.names[0] === '';
+    for (let row = Math.max(rows.length - RECENT_ROWS, 0); row < rows.length; row++) {
+      const cells = rows[row];
+      // A footnote has only its first cell, and may follow the totals.
+      if (!cells[1] && isBlank(cells, 1)) continue;
+      const label = indexed && TOTAL.test(cells[1]) ? cells[1] : cells[0] || labelOf(cells);
+      this.recent.push({ label, line: lines[row] });
+    }
+    this.recent = this.recent.slice(-RECENT_ROWS);
+    if (!last) return;
+    const end = this.recent.findLastIndex(({ label }) => !TOTAL.test(label)) + 1;
+    const levels = new Set(this.recent.slice(0, end).map(({ label }) => label));
+    const total = this.recent.slice(end).find(({ label }) => !levels.has(label));
+    if (total && end > 0) throw this.doubt(total.line, 'a summary of the rows above it');
   }
 
   private doubt(line: number, resembles: string): GramianError {
