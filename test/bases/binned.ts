@@ -53,6 +53,26 @@ const suited: Record<string, () => BasisProblem> = {
   }),
 };
 
+const predicted = {
+  Gaussian: gaussian({ count: 20 }),
+  sigmoid: sigmoid({ count: 20 }),
+  spline: bspline({ count: 20, degree: 4 }),
+  'skewed spline': bspline({ knots: range(20, (i) => timestamp((i / 19) ** 1.5)), degree: 1 }),
+};
+
+/** A job whose time is always up. */
+class Hurried extends Job {
+  pauses = 0;
+
+  override get due() {
+    return true;
+  }
+
+  override async pause() {
+    this.pauses++;
+  }
+}
+
 export const binnedCases: Case[] = [
   ...Object.entries(suited).map<Case>(([label, make]) => ({
     name: `sums in bins meet the contract for ${label}`,
@@ -66,8 +86,8 @@ export const binnedCases: Case[] = [
       await expectBasisContract(context, asWeights(problem), model, 1e-7);
     },
   })),
-  ...[gaussian({ count: 20 }), sigmoid({ count: 20 }), bspline({ count: 20, degree: 4 })].map<Case>((basis) => ({
-    name: `a ${basis.kind} model's polynomials on bins are within their own bound, near and far`,
+  ...Object.entries(predicted).map<Case>(([label, basis]) => ({
+    name: `a ${label} model's polynomials on bins are within their own bound, near and far`,
     backends: ['cpu'],
     async run() {
       const { x, y } = sample(ROWS, timestamp);
@@ -97,6 +117,19 @@ export const binnedCases: Case[] = [
       const model = await fitLinear(repeated(problem.x.flat()), repeated(problem.y), { basis: problem.basis });
       expect(model.diagnostics.dependentColumns).to.deep.equal([]);
       await expectBasisContract(context, asWeights(problem), model);
+    },
+  },
+  {
+    name: 'the work on each bin is a step of its own, so a large basis does not hold the thread',
+    backends: ['cpu'],
+    async run() {
+      const knots = range(21, (i) => i / 20);
+      const { design } = await sumInBins({ ...sample(ROWS, unit), basis: bspline({ knots }) });
+      const [summing, predicting] = [new Hurried({}), new Hurried({})];
+      await binnedGram(design, summing);
+      const inputs = plainDesign(toDataset({ x: design.data.x }), design.basis);
+      await binnedMultiply(inputs, new Float64Array(inputs.width), new Float64Array(COPIES * ROWS), predicting);
+      expect(Math.min(summing.pauses, predicting.pauses)).to.be.at.least(knots.length - 1);
     },
   },
   {

@@ -27,7 +27,7 @@ function columnSums(features: number) {
   return { withTarget, total, bulk, weight, bins };
 }
 
-function assemble(space: Workspace, program: BasisProgram, pieces: Pieces, bins: readonly Bin[]) {
+function* assemble(space: Workspace, program: BasisProgram, pieces: Pieces, bins: readonly Bin[]) {
   const features = program.count;
   const terms = pieces.degree + 1;
   const interpolator = new Interpolator(space, program, pieces);
@@ -57,6 +57,7 @@ function assemble(space: Workspace, program: BasisProgram, pieces: Pieces, bins:
       columns.weight[first + j] += size && weight;
       columns.bins[first + j]++;
     }
+    yield;
   }
   return { ...columns, gram: memory.subarray(gram / 8), stride };
 }
@@ -68,7 +69,7 @@ export function binnedGram(design: Design, job: Job): Promise<GramSums | undefin
     const program = design.program as BasisProgram;
     const pieces = program.pieces?.() as Pieces;
     const { bins, rows: count } = await fillBins(space, design, pieces, job);
-    const columns = assemble(space, program, pieces, bins);
+    const columns = await job.run(assemble(space, program, pieces, bins));
 
     const sums = wideArray(width * width);
     const [target, ones] = [features * width, (features + 1) * width];

@@ -20,7 +20,7 @@ export function suitsBinnedMultiply(design: Design, vectors: Float64Array): bool
 }
 
 /** One row a bin: its centre, its rate, and its polynomial from the constant up. */
-function collapse(space: Workspace, { program, shift, features }: Design, pieces: Pieces, vector: Float64Array) {
+function* collapse(space: Workspace, { program, shift, features }: Design, pieces: Pieces, vector: Float64Array) {
   const interpolator = new Interpolator(space, program as BasisProgram, pieces);
   const constant = new Wide(vector[features]).addDot(widen(shift), 0, widen(vector), 0, features, -1).hi;
   const length = pieces.degree + 3;
@@ -33,8 +33,20 @@ function collapse(space: Workspace, { program, shift, features }: Design, pieces
     for (let k = 0, at = interpolator.coefficients / 8; k <= pieces.degree; k++, at += interpolator.stride)
       table[bin * length + 2 + k] += dot(space.f64.subarray(at, at + cols), vector.subarray(first));
     widest = Math.max(widest, cols);
+    yield;
   }
   return { table, widest };
+}
+
+/** The last bin that starts at or before `value`. */
+function findBin(edges: Float64Array, value: number): number {
+  let bin = 0;
+  for (let span = edges.length - 1; span > 1; span -= span >> 1) {
+    const half = span >> 1;
+    // A product, since a branch here could not be predicted.
+    bin += half * Number(edges[bin + half] <= value);
+  }
+  return bin;
 }
 
 function evaluate(x: Float64Array, edges: Float64Array, table: Float64Array, output: Float64Array): void {
@@ -45,8 +57,8 @@ function evaluate(x: Float64Array, edges: Float64Array, table: Float64Array, out
   for (let row = 0; row < x.length; row++) {
     const value = Math.min(Math.max(x[row], least), greatest);
     let bin = Math.min(((value - least) * density) | 0, bins - 1);
-    while (value < edges[bin]) bin--;
-    while (value >= edges[bin + 1] && bin + 1 < bins) bin++;
+    // The guess is right for even bins, but for rounding.
+    if (value < edges[bin] || value >= edges[bin + 1]) bin = findBin(edges, value);
     const start = bin * length;
     const s = (value - table[start]) * table[start + 1];
     let sum = 0;
@@ -66,7 +78,7 @@ export function binnedMultiply(
     const { data, features, shift } = design;
     const program = design.program as BasisProgram;
     const pieces = program.pieces?.() as Pieces;
-    const { table, widest } = collapse(space, design, pieces, vector);
+    const { table, widest } = await job.run(collapse(space, design, pieces, vector));
     const edges = tabulate(pieces.count + 1, pieces.edge);
     const stager = new Stager(space, data, 1);
     const count = await eachBlock(job, stager, { total: data.rows, width: 2 }, (done) =>
