@@ -57,21 +57,30 @@ async function meanMs(call: () => unknown): Promise<number> {
   }
 }
 
+async function firstCall(cell: Cell, sample: Omit<Sample, 'options'>, options: Settings) {
+  const call = await FEATURES[cell.index].prepare({ ...sample, options });
+  globalThis.gc?.();
+  const start = performance.now();
+  const result = await call();
+  return { call, result, firstMs: performance.now() - start };
+}
+
+export async function timeFirstCall(cell: Cell, options: Settings): Promise<number> {
+  return (await firstCall(cell, sampleOf(cell), options)).firstMs;
+}
+
 /** The settings take turns for about `budgetMs`, of which the first third only warms them up. */
 export async function timeCell(cell: Cell, settings: Settings[], budgetMs: number): Promise<Timing> {
   const feature = FEATURES[cell.index];
   const sample = sampleOf(cell);
   const { rows, cols } = sample.x;
-  const calls = [await feature.prepare({ ...sample, options: settings[0] })];
-  globalThis.gc?.();
-  const start = performance.now();
-  const result = await calls[0]();
-  const firstMs = performance.now() - start;
+  const { call, result, firstMs } = await firstCall(cell, sample, settings[0]);
+  const calls = [call];
   for (const options of settings.slice(1)) calls.push(await feature.prepare({ ...sample, options }));
 
   const times = calls.map((): number[] => []);
   for (const end = performance.now() + budgetMs; times[0].length < LEAST_ROUNDS || performance.now() < end; )
-    for (const [which, call] of calls.entries()) times[which].push(await meanMs(call));
+    for (const [which, each] of calls.entries()) times[which].push(await meanMs(each));
   const warm = times.map((all) => all.slice(all.length / 3).sort((a, b) => a - b));
   return {
     rows,

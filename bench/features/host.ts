@@ -2,9 +2,14 @@
 import type { Reply } from '../host/host.ts';
 import { FEATURES } from './all.ts';
 import { measureCeilings } from './ceilings.ts';
-import { timeCell } from './cell.ts';
+import { timeCell, timeFirstCall } from './cell.ts';
 
-const host = { names: () => FEATURES.map(({ name }) => name), ceilings: measureCeilings, time: timeCell };
+const host = {
+  names: () => FEATURES.map(({ name }) => name),
+  ceilings: measureCeilings,
+  time: timeCell,
+  first: timeFirstCall,
+};
 export type FeatureHost = typeof host;
 
 async function askHost({ method, args }: { method: keyof FeatureHost; args: unknown[] }): Promise<Reply> {

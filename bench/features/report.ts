@@ -5,6 +5,8 @@ import type { Timing } from './cell.ts';
 export interface Result extends Timing {
   name: string;
   large: boolean;
+  /** The first call of another process, which never looks for a GPU. */
+  firstOnCpuMs: number;
 }
 
 /** The least time that one thread could take in float64: that of its memory or of its arithmetic. */
@@ -27,6 +29,7 @@ export function printSweep(title: string, labels: string[], ceilings: Ceilings, 
         'Feature',
         'Shape',
         'First, ms',
+        'First on CPU, ms',
         ...labels.map((label) => `${label}, ms`),
         'Floor, ms',
         'From floor',
@@ -37,7 +40,7 @@ export function printSweep(title: string, labels: string[], ceilings: Ceilings, 
         return [
           name,
           `${figure(rows)} × ${figure(cols)}`,
-          ...[firstMs, ...warmMs, floorMs(result, ceilings)].map(figure),
+          ...[firstMs, result.firstOnCpuMs, ...warmMs, floorMs(result, ceilings)].map(figure),
           `${distance(result).toFixed(1)}×`,
           (warmMs[0] / Math.min(...warmMs)).toFixed(2),
         ];

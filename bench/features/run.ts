@@ -60,7 +60,9 @@ for (const runtimeName of flags.runtime) {
       if (process.stderr.isTTY) console.error(`${runtime.name}: ${name}, ${size}`);
       const cell = { index, large: size === 'large', seed: flags.seed };
       try {
-        results.push({ name, ...cell, ...(await askAfresh(runtime, 'time', cell, Object.values(settings), flags.ms)) });
+        const timing = await askAfresh(runtime, 'time', cell, Object.values(settings), flags.ms);
+        const firstOnCpuMs = await askAfresh(runtime, 'first', cell, { backend: 'cpu' });
+        results.push({ name, ...cell, ...timing, firstOnCpuMs });
       } catch (error) {
         console.error(`${name}, ${size}, failed with seed ${flags.seed}: ${(error as Error).message}`);
         process.exitCode = 1;
