@@ -7,9 +7,9 @@ import { inferSchema, initParser, type Parser } from 'udsv';
 import { generatedCsv } from './tables.ts';
 
 const ROUNDS = 4;
-const sum = (values: Iterable<number>) => {
+const sum = (values: ArrayLike<number>) => {
   let total = 0;
-  for (const value of values) total += value;
+  for (let at = 0; at < values.length; at++) total += values[at];
   return total;
 };
 

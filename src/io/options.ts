@@ -26,7 +26,7 @@ export interface TableOptions extends ColumnChoice {
   header?: number | boolean;
   /** Lines below the header that are not rows, such as units or totals, counted from 1. */
   skip?: readonly number[];
-  /** Reads a full line as a row even if it starts with #, or is the last and is labelled Total. */
+  /** Reads a row as it stands even if it looks like a comment, totals, or two rows that stray quotes have joined. */
   allRows?: boolean;
   /** The cells that stand for a missing value, in place of the usual ones. An empty cell always does. */
   na?: readonly string[];

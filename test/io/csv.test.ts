@@ -41,8 +41,11 @@ describe('a table as people save it', () => {
 });
 
 test('every number reads as JavaScript reads it', async () => {
-  const decimals = fc.tuple(fc.bigInt(-(10n ** 17n), 10n ** 17n), fc.nat(17), fc.nat(17));
+  const decimals = fc.tuple(fc.bigInt(-(10n ** 21n), 10n ** 21n), fc.nat(21), fc.nat(21));
   const cells = [
+    // Ties between two float64 values, and their neighbours.
+    ...['9007199254740993', '4503599627370496.5', '4503599627370497.5', '4503599627370496.501', '1125899906842624.125'],
+    ...Array.from({ length: 2000 }, (_, row) => String(Math.sin(row) * 10 ** ((row % 9) - 3))),
     ...fc.sample(fc.double({ noNaN: true }), { numRuns: 2000, seed: 1 }).map(String),
     ...fc.sample(decimals, { numRuns: 4000, seed: 2 }).map(([digits, cut, at]) => {
       const text = String(digits).slice(0, cut + 2);

@@ -63,6 +63,8 @@ export class ValueReader {
   /** Whether `plainNumber` may be tried first. */
   plain = false;
   mark?: Mark;
+  /** The mark's character code, if it is known. */
+  markCode = -1;
   private kind?: 'number' | 'date';
   private unit?: string;
   private order: TableOptions['dates'];
@@ -116,6 +118,7 @@ export class ValueReader {
   }
 
   private choosePath(): void {
+    this.markCode = this.mark?.charCodeAt(0) ?? -1;
     this.plain = this.kind === 'number' && !this.unit && this.numericNa.length === 0;
   }
 

@@ -25,7 +25,8 @@ interface Line {
 
 /** In order of preference: commas are the likeliest to be part of the cells. */
 const DELIMITERS = ['\t', ';', '|', ','];
-const SURVEYED_LINES = 200;
+const [LEAST_SURVEYED_LINES, SURVEYED_LINES] = [30, 200];
+const SURVEYED_CELLS = 20_000;
 
 /** Excel's #N/A, #DIV/0! and the like are cells. */
 const COMMENT = /^#(?!N\/A$|[A-Z/0]+[!?]$)/;
@@ -35,7 +36,8 @@ export const isComment = (cells: readonly string[]) => COMMENT.test(cells[0] ?? 
 function linesOf(text: string, delimiter: string, whole: boolean, firstLine: number): Line[] {
   const { rows, lines } = new Splitter(delimiter, firstLine).split(text, whole);
   const found: Line[] = [];
-  for (let row = 0; row < rows.length && found.length < SURVEYED_LINES; row++) {
+  const most = Math.max(LEAST_SURVEYED_LINES, Math.min(SURVEYED_LINES, SURVEYED_CELLS / (rows.at(-1)?.length || 1)));
+  for (let row = 0; row < rows.length && found.length < most; row++) {
     const cells = rows[row].map(bare);
     if (cells.some((cell) => cell !== '')) found.push({ number: lines[row], cells });
   }

@@ -1,4 +1,5 @@
 // Numbers as people and spreadsheets write them.
+import { Wide } from '../../wide/wide.js';
 
 export type Mark = '.' | ',';
 
@@ -12,16 +13,54 @@ export function plainNumber(cell: string, mark?: Mark): number {
   return mark ? +cell.replace(',', '.') : +cell;
 }
 
-const POWERS_OF_TEN = Float64Array.from({ length: 15 }, (_, power) => Number(`1e${power}`));
+/** All that float64 holds exactly. */
+const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+/** Digits are summed in a head, which stays below 10^15 and so is exact, and past that in a tail. */
+const FULL_HEAD = 1e14;
+const LARGEST_TAIL_SCALE = 1e4;
+
+const quotient = /* @__PURE__ */ new Wide();
+
+/** (head × scale + tail) / power, correctly rounded, or NaN if it is too near a tie to tell. */
+function longQuotient(head: number, scale: number, tail: number, power: number): number {
+  const { hi, lo } = quotient.set(head).multiply(scale).add(tail).divide(power);
+  const margin = hi * 1e-28;
+  return hi + (lo + margin) === hi + (lo - margin) ? hi : Number.NaN;
+}
+
+function storeLongDecimal(cell: string, markCode: number, into: Float64Array, to: number): boolean {
+  const last = cell.length - 1;
+  let head = 0;
+  let tail = 0;
+  let scale = 1;
+  let sign = 1;
+  let point = last;
+  for (let at = 0; at <= last; at++) {
+    const code = cell.charCodeAt(at);
+    if (code >= 48 && code <= 57) {
+      if (head < FULL_HEAD) head = head * 10 + (code - 48);
+      else {
+        tail = tail * 10 + (code - 48);
+        scale *= 10;
+      }
+    } else if (code === markCode && point === last) point = at;
+    else if (code === 45 && at === 0) sign = -1;
+    else return false;
+  }
+  const power = POWERS_OF_TEN[last - point];
+  const value = scale === 1 ? head / power : longQuotient(head, scale, tail, power);
+  into[to] = sign * value;
+  return scale <= LARGEST_TAIL_SCALE && !Number.isNaN(value);
+}
 
 /**
- * Stores a plain number that is short and has no exponent, as most are, faster than Number can. Returns false for any
- * other cell. Up to 15 digits and their power of ten are both exact, so one division rounds correctly.
+ * Stores a plain number of up to 19 digits that has no exponent, as most are, faster than Number can. Returns false for
+ * any other cell. Up to 15 digits and their power of ten are both exact, so one division rounds correctly.
  */
-export function storeShortNumber(cell: string, mark: Mark | undefined, into: Float64Array, to: number): boolean {
+export function storeDecimal(cell: string, markCode: number, into: Float64Array, to: number): boolean {
   const last = cell.length - 1;
-  if (last < 0 || last >= 15) return false;
-  const markCode = mark === '.' ? 46 : mark === ',' ? 44 : -1;
+  // Nine digits fit 32 bits, and this loop in integers is small enough to be inlined.
+  if (last >= 9) return last < POWERS_OF_TEN.length && storeLongDecimal(cell, markCode, into, to);
   let digits = 0;
   let sign = 1;
   let point = last;
@@ -29,13 +68,13 @@ export function storeShortNumber(cell: string, mark: Mark | undefined, into: Flo
   for (let at = 0; at <= last; at++) {
     const code = cell.charCodeAt(at);
     if (code >= 48 && code <= 57) {
-      digits = digits * 10 + (code - 48);
+      digits = (digits * 10 + (code - 48)) | 0;
       hasDigit = true;
     } else if (code === markCode && point === last) point = at;
     else if (code === 45 && at === 0) sign = -1;
     else return false;
   }
-  into[to] = (sign * digits) / POWERS_OF_TEN[last - point];
+  into[to] = sign * (point === last ? digits : digits / POWERS_OF_TEN[last - point]);
   return hasDigit;
 }
 

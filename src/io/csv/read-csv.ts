@@ -1,11 +1,11 @@
 // Delimited text. The first rows settle the layout and what each column holds; every later cell must agree.
-import { GramianError, showValue } from '../../errors.js';
 import type { OpenFile } from '../bytes.js';
 import type { TableOptions } from '../options.js';
-import { type ColumnValues, chooseColumns, type Piece, type ReaderOptions } from '../piece.js';
-import { bare, CellFault, type FileMark, holdsValues, spellingsOf, textReader, ValueReader } from './cells.js';
+import { chooseColumns, type Piece, type ReaderOptions } from '../piece.js';
+import { bare, type FileMark, holdsValues, spellingsOf, textReader, ValueReader } from './cells.js';
+import { type CsvColumn, Gatherer } from './gather.js';
 import { findLayout, type Layout } from './layout.js';
-import { commonMark, plainNumber, storeShortNumber } from './numbers.js';
+import { commonMark } from './numbers.js';
 import { lineError, type Records, Splitter, textOf } from './records.js';
 import { RowFilter } from './rows.js';
 
@@ -15,7 +15,6 @@ const LEAST_SAMPLE_LINES = 20;
 const MOST_SAMPLE_CHARACTERS = 1 << 25;
 /** Cells of a column that it is judged by. */
 const JUDGED_CELLS = 256;
-const CHARACTERS_PER_COLUMN = 256;
 
 /** The first text of a file, and what was read beyond it. */
 async function sampleOf(chunks: AsyncGenerator<string>, { header }: TableOptions) {
@@ -33,40 +32,9 @@ async function sampleOf(chunks: AsyncGenerator<string>, { header }: TableOptions
   }
 }
 
-interface ValueColumn {
-  readonly position: number;
-  readonly name: string;
-  readonly reader: ValueReader;
-}
+const hasMark = (cell: string) => cell.includes('.') || cell.includes(',');
 
-/** One column after another in the result. The cells are visited by row, as they lie in memory. */
-function readValues(file: string, { rows, lines }: Records, columns: readonly ValueColumn[]): Float64Array {
-  const values = new Float64Array(columns.length * rows.length);
-  for (let row = 0; row < rows.length; row++) {
-    const cells = rows[row];
-    for (let j = 0, to = row; j < columns.length; j++, to += rows.length) {
-      const { position, reader } = columns[j];
-      if (reader.plain && storeShortNumber(cells[position], reader.mark, values, to)) continue;
-      const plain = reader.plain ? plainNumber(cells[position], reader.mark) : Number.NaN;
-      values[to] = Number.isNaN(plain) ? readOther(file, lines[row], columns[j], cells[position]) : plain;
-    }
-  }
-  return values;
-}
-
-function readOther(file: string, line: number, { name, reader }: ValueColumn, cell: string): number {
-  try {
-    return reader.read(cell);
-  } catch (error) {
-    if (!(error instanceof CellFault)) throw error;
-    const place = `Line ${line} of ${file}, column ${showValue(name)}, is ${showValue(cell)}`;
-    throw new GramianError(error.code, `${place}, ${error.fault}`, { option: error.option });
-  }
-}
-
-const hasMark = (cell: string) => /[.,]/.test(cell);
-
-/** Judges the chosen columns by the first records, and returns a function that reads them from any. */
+/** Judges the chosen columns by the first records. */
 function planColumns(file: string, layout: Layout, { rows }: Records, options: ReaderOptions) {
   const judged = (column: number) => {
     const cells = rows.map((cells) => cells[column]).filter((cell) => cell !== '');
@@ -82,7 +50,8 @@ function planColumns(file: string, layout: Layout, { rows }: Records, options: R
   let suggested: FileMark | undefined;
   function fileMark(): FileMark {
     if (suggested) return suggested;
-    const shown = commonMark(allNames.flatMap((_, column) => spellingsOf(judged(column).filter(hasMark))));
+    const marked = allNames.map((_, column) => (rows.some((cells) => hasMark(cells[column])) ? judged(column) : []));
+    const shown = commonMark(marked.flatMap(spellingsOf));
     // Semicolons are what spreadsheets write where the comma is taken.
     const usual = layout.delimiter === ';' ? ',' : '.';
     // Another column's "1,2" may be a list, and its 1.2 a version, so the delimiter has to agree.
@@ -90,31 +59,12 @@ function planColumns(file: string, layout: Layout, { rows }: Records, options: R
     return suggested;
   }
   const text = textReader(options);
-  const readers = chosen.map(({ position, name, asText }) => {
+  return chosen.map(({ position, name, asText, isCopy }): CsvColumn => {
+    if (asText) return { position, name, reader: isCopy ? bare : text };
     const cells = judged(position);
-    return asText || !holdsValues(cells, options.na) ? undefined : new ValueReader(name, cells, fileMark, options);
+    const reader = holdsValues(cells, options.na) ? new ValueReader(name, cells, fileMark, options) : text;
+    return { position, name, reader };
   });
-  const names = chosen.map(({ name }) => name);
-  const numeric = chosen.flatMap(({ position, name }, j) =>
-    readers[j] ? [{ position, name, reader: readers[j] }] : [],
-  );
-  return (records: Records) => {
-    const { rows } = records;
-    const values = readValues(file, records, numeric);
-    let used = 0;
-    const columns = chosen.map(({ position, isCopy }, j): ColumnValues => {
-      if (readers[j]) return values.subarray(used * rows.length, ++used * rows.length);
-      return rows.map((row) => (isCopy ? bare : text)(row[position]));
-    });
-    return { names, columns };
-  };
-}
-
-/** Keeps the list of lines only if they have gaps. */
-function lineFinder(lines: readonly number[]): (row: number) => number {
-  const first = lines[0];
-  const gaps = lines.at(-1) === first + lines.length - 1 ? undefined : Uint32Array.from(lines, (line) => line - first);
-  return (row) => first + (gaps?.[row] ?? row);
 }
 
 export async function* readCsv(file: OpenFile, options: ReaderOptions): AsyncGenerator<Piece> {
@@ -140,18 +90,12 @@ export async function* readCsv(file: OpenFile, options: ReaderOptions): AsyncGen
   }
 
   const first = rowsOf(sample.slice(start), beyond === undefined);
-  const read = planColumns(name, layout, first, options);
-  const pieceOf = (records: Records): Piece => ({ ...read(records), lineOf: lineFinder(records.lines) });
-  yield pieceOf(first);
-  if (beyond === undefined) return;
-  // Each column of each piece has a cost of its own, which a wide table must spread over enough rows.
-  const least = layout.names.length * CHARACTERS_PER_COLUMN;
-  let held = beyond;
-  for await (const text of chunks) {
-    held += text;
-    if (held.length < least) continue;
-    yield pieceOf(rowsOf(held, false));
-    held = '';
+  const gatherer = new Gatherer(name, planColumns(name, layout, first, options));
+  yield* gatherer.add(first);
+  if (beyond !== undefined) {
+    yield* gatherer.add(rowsOf(beyond, false));
+    for await (const text of chunks) yield* gatherer.add(rowsOf(text, false));
+    yield* gatherer.add(rowsOf('', true));
   }
-  yield pieceOf(rowsOf(held, true));
+  yield gatherer.piece();
 }

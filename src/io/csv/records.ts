@@ -8,6 +8,8 @@ export interface Records {
   readonly rows: string[][];
   /** One for each row. */
   readonly lines: number[];
+  /** Whether a quoted cell may hold a line break. */
+  readonly spansLines?: boolean;
 }
 
 const CHUNK_BYTES = 1 << 16;
@@ -85,6 +87,10 @@ export class Splitter {
       if (spansLines) for (const cell of rows[row]) this.line += breaksIn(cell);
     }
     this.badQuote ??= lines[errors[0]?.row ?? -1] ?? (this.rest.length > LONGEST_RECORD ? this.line : undefined);
-    return { rows: this.delimiter === ' ' ? rows.map((row) => row.filter((cell) => cell !== '')) : rows, lines };
+    return {
+      rows: this.delimiter === ' ' ? rows.map((row) => row.filter((cell) => cell !== '')) : rows,
+      lines,
+      spansLines,
+    };
   }
 }

@@ -33,7 +33,7 @@ export class RowFilter {
   }
 
   /** Removes blank lines, comments and skipped lines, and refuses any other that is not a whole row. */
-  apply({ rows, lines }: Records, last: boolean): void {
+  apply({ rows, lines, spansLines }: Records, last: boolean): void {
     const { names, firstLine, hashes, delimiter } = this.layout;
     let kept = 0;
     for (let row = 0; row < rows.length; row++) {
@@ -42,7 +42,7 @@ export class RowFilter {
       const first = cells[0]?.charCodeAt(0);
       if (!(cells.length === names.length && first > 32) && !this.completes(cells, line)) continue;
       if (first === HASH && !hashes && isComment(cells)) throw this.doubt(line, 'a comment');
-      if (lines[row + 1] !== line + 1 && !this.options.allRows && joinsRows(cells, delimiter)) {
+      if (lines[row + 1] !== line + 1 && spansLines && !this.options.allRows && joinsRows(cells, delimiter)) {
         const remedy = 'Remove the quote, or pass { allRows: true } if they are one row';
         throw lineError(
           'AMBIGUOUS',
