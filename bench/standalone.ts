@@ -15,8 +15,10 @@ const contract: Suite = async () => {
   if (failed > 0) process.exitCode = 1;
 };
 
+const kernels: Suite = async () => (await import('./gpu/kernels.ts')).reportKernels(await installDawn());
+
 async function main(): Promise<void> {
-  const suites: Record<string, Suite> = { ...SUITES, contract };
+  const suites: Record<string, Suite> = { ...SUITES, contract, kernels };
   const options = readOptions({
     runtimes: ['node'],
     suites: Object.keys(suites),

@@ -11,6 +11,8 @@ export interface Rung {
   readonly slices?: number;
   /** For `'preconditioned'`: a multiple of a guess at ZᵀZ, square and row-major. */
   readonly rough?: Float64Array;
+  /** For `'f64'`: takes sums by bins even where they resolve some function poorly, as in a thin tail of x. */
+  readonly hasty?: boolean;
   /** For `'i8'` on the CPU: x is bytes divided by this. */
   readonly divisor?: number;
 }

@@ -6,7 +6,7 @@ import { suitsBinnedGram } from '../backend/cpu/binned-gram.js';
 import { byteDivisor } from '../backend/cpu/bytes.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import { levelWork } from '../backend/cpu/level-gram.js';
-import { NotBytes } from '../backend/cpu/summers/summer.js';
+import { UnsuitedRung } from '../backend/cpu/summers/summer.js';
 import type { Design } from '../backend/design.js';
 import { typicalRounding } from '../backend/rounding.js';
 import { chooseGramRoute, isSmall, type Route, shortfall } from '../backend/route.js';
@@ -97,7 +97,7 @@ class Ladder<Solution extends Attempt> {
     const { design } = this;
     // Summed by level, these rungs cost less than any that expands the categories.
     if (levelWork(design)) return this.climbThrough([F64, ...EXTENDED]);
-    if (!this.last && (await this.tryBytes())) return;
+    if (!this.last && ((await this.tryBytes()) || (await this.tryBins()))) return;
     const mayUseF32 = !this.last && design.width >= F32_WIDTH && this.f32InReach() && !suitsBinnedGram(design);
     if (mayUseF32 && (await this.tryF32(cpu, await this.pilot(8)))) return;
     if (await this.tryRefining()) return;
@@ -118,12 +118,25 @@ class Ladder<Solution extends Attempt> {
     );
   }
 
+  /** A ridge often makes up for functions that bins resolve poorly. If not, such Moments are no guide to the next rung. */
+  private async tryBins(): Promise<boolean> {
+    if (!suitsBinnedGram(this.design)) return false;
+    if (await this.attempt(cpu, { ...F64, hasty: true })) return true;
+    this.last = undefined;
+    return false;
+  }
+
   private async tryBytes(): Promise<boolean> {
     const divisor = this.design.width >= F32_WIDTH && byteDivisor(this.design);
+    return !!divisor && this.venture({ precision: 'i8', divisor });
+  }
+
+  /** An attempt on a rung that may prove not to suit the rows. */
+  private async venture(rung: Rung): Promise<boolean> {
     try {
-      return !!divisor && (await this.attempt(cpu, { precision: 'i8', divisor }));
+      return await this.attempt(cpu, rung);
     } catch (error) {
-      if (error instanceof NotBytes) return false;
+      if (error instanceof UnsuitedRung) return false;
       throw error;
     }
   }
@@ -134,7 +147,7 @@ class Ladder<Solution extends Attempt> {
     if (!last || problem.split || design.data.rows < PRECONDITIONED_ROWS * design.width) return false;
     const blind = !Number.isFinite(last.error);
     if (!(blind ? job.tolerance >= PRECONDITIONED_TOLERANCE : await this.mayDo(PRECONDITIONED))) return false;
-    return this.attempt(cpu, { ...PRECONDITIONED, rough: roughGram(last.moments, design) });
+    return this.venture({ ...PRECONDITIONED, rough: roughGram(last.moments, design) });
   }
 
   private climbSmall(): Promise<void> {

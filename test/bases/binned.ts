@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { bspline, fitLinear, gaussian, sigmoid, solveLinear } from 'gramian';
+import type { GramSums } from '../../src/backend/backend.ts';
 import { binnedGram, suitsBinnedGram } from '../../src/backend/cpu/binned-gram.ts';
 import { binnedMultiply, suitsBinnedMultiply } from '../../src/backend/cpu/binned-multiply.ts';
 import { plainDesign } from '../../src/backend/design.ts';
@@ -130,6 +131,21 @@ export const binnedCases: Case[] = [
       const inputs = plainDesign(toDataset({ x: design.data.x }), design.basis);
       await binnedMultiply(inputs, new Float64Array(inputs.width), new Float64Array(COPIES * ROWS), predicting);
       expect(Math.min(summing.pauses, predicting.pauses)).to.be.at.least(knots.length - 1);
+    },
+  },
+  {
+    name: 'a ridge meets the contract from bins that cannot resolve a spline whose only row is on its knot',
+    backends: ['cpu'],
+    async run(context) {
+      const basis = bspline({ count: 12 });
+      const problem = { ...sample(ROWS, unit), basis, alpha: 1 };
+      problem.x[0] = [3];
+      const { design, sums } = await sumInBins(problem);
+      expect(sums).to.equal(undefined);
+      const hasty = (await binnedGram(design, new Job({}), true)) as GramSums;
+      const diagnostics = { backend: 'cpu', precision: 'f64', passes: 1, errorEstimate: 0 } as const;
+      const model = solveLinear(toMoments(design, hasty, diagnostics), { alpha: 1 });
+      await expectBasisContract(context, asWeights(problem), model);
     },
   },
   {

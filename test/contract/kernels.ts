@@ -4,6 +4,7 @@ import dotBytes from '../../shaders/lib/dot-bytes.wgsl?raw';
 import type { Backend, Rung } from '../../src/backend/backend.ts';
 import { cpu } from '../../src/backend/cpu/cpu.ts';
 import { cpuGramOperator } from '../../src/backend/cpu/products.ts';
+import { UnsuitedRung } from '../../src/backend/cpu/summers/summer.ts';
 import type { Design } from '../../src/backend/design.ts';
 import { designOf } from '../../src/backend/design-of.ts';
 import { survey } from '../../src/backend/survey.ts';
@@ -15,6 +16,7 @@ import { Job } from '../../src/job/job.ts';
 import { type BasisSpec, exactDesign } from '../oracle/design.ts';
 import { ONE, real, toNumber } from '../oracle/real.ts';
 import { range } from '../support/arrays.ts';
+import { failureOf } from '../support/expect.ts';
 import { toBasis } from '../support/linear.ts';
 import { evenGaussians, randomWeights } from '../support/problems.ts';
 import { Random } from '../support/random.ts';
@@ -255,6 +257,17 @@ export const kernelCases: Case[] = [
           weights,
         );
       }
+    },
+  },
+  {
+    name: 'a preconditioner that leaves no correct digit ends its pass',
+    backends: ['cpu'],
+    async run() {
+      // It takes the second column for a copy of the first, 1e12 times as large.
+      const rough = Float64Array.of(1, 0, 0, 1e12, 1e24, 0, 0, 0, 1);
+      const design = designFor(new Random(1).normalRows(301, 2));
+      const failure = await failureOf(() => cpu.gram(design, { precision: 'preconditioned', rough }, new Job({})));
+      expect(failure).to.be.instanceOf(UnsuitedRung);
     },
   },
   {

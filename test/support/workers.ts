@@ -36,13 +36,15 @@ export async function withWorkers(
       },
     };
   };
+  const { leastGainMs } = pool;
   pool.retire();
-  pool.platform = { cores: WORKERS + 1, spawn: watched };
+  // So that tests can keep their inputs small.
+  Object.assign(pool, { platform: { cores: WORKERS + 1, spawn: watched }, leastGainMs: 0.5 });
   try {
     await use(watch);
   } finally {
     pool.retire();
-    Object.assign(pool, { platform: real, blocked: false });
+    Object.assign(pool, { platform: real, blocked: false, leastGainMs });
   }
 }
 

@@ -63,7 +63,7 @@ function* assemble(space: Workspace, program: BasisProgram, pieces: Pieces, bins
 }
 
 /** Undefined if some function is too small or too flat on these rows for absolute errors. */
-export function binnedGram(design: Design, job: Job): Promise<GramSums | undefined> {
+export function binnedGram(design: Design, job: Job, hasty = false): Promise<GramSums | undefined> {
   return withWorkspaceAsync(async (space) => {
     const { features, width } = design;
     const program = design.program as BasisProgram;
@@ -94,7 +94,9 @@ export function binnedGram(design: Design, job: Job): Promise<GramSums | undefin
       values[j] = local * Math.sqrt(columns.weight[j]) + (pieces.error && 2 * NEGLIGIBLE * Math.sqrt(weight));
       if (values[j] === 0) peak[j] = 0;
       const variation = Math.sqrt(sums.hi[j * width + j] - columns.total[j] ** 2 / weight);
-      if (!(Math.max(values[j], products[j] ** 2 / variation || 0) <= WORST_ERROR * variation)) return undefined;
+      const resolved = Math.max(values[j], products[j] ** 2 / variation || 0) <= WORST_ERROR * variation;
+      // A function that every bin has neglected would pass for a constant.
+      if (!resolved && !(hasty && products[j] > 0)) return undefined;
     }
     const shift = design.shift.map((by, j) => (j === features ? by : 0));
     return { count, shift, sums, peak, noise: { products, values } };

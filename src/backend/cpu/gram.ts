@@ -46,7 +46,7 @@ function methodFor(design: Design, { precision, slices = 1, divisor = 1 }: Rung)
 export async function cpuGram(given: Design, rung: Rung, job: Job): Promise<GramSums> {
   if (suitsLevelGram(given, rung)) return levelGram(given, rung, job, cpuGram);
   if (rung.precision === 'f64' && suitsPolynomialGram(given)) return polynomialGram(given, job);
-  const binned = rung.precision === 'f64' && suitsBinnedGram(given) && (await binnedGram(given, job));
+  const binned = rung.precision === 'f64' && suitsBinnedGram(given) && (await binnedGram(given, job, rung.hasty));
   if (binned) return binned;
   const design = rung.precision === 'i8' ? { ...given, shift: byteShift(given.shift, rung.divisor ?? 1) } : given;
   const { width } = design;

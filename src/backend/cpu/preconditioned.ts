@@ -19,6 +19,7 @@ import {
   substitutionError,
 } from '../rounding.js';
 import { blockSizes, type Method } from './method.js';
+import { UnsuitedRung } from './summers/summer.js';
 
 /** The Cholesky factor of a matrix with a slightly raised diagonal. Only its lower triangle is read. */
 function* shiftedFactor(gram: Float64Array, width: number) {
@@ -96,6 +97,7 @@ export function* preconditionedMethod(design: Design, rough: Float64Array): Step
         lower,
         sizes.map((size) => blockProductNoise(size, EPSILON_64)),
       );
+      if (!(summing < 1)) throw new UnsuitedRung();
       const norms = deviationsOf(sums.hi, width, width);
       const values = tabulate(width, (j) => {
         const substituting = substitutionError(j) * normOfProducts(rowOf(lower, j, width), sizes);

@@ -22,8 +22,13 @@ export function binSums(
     const inside = f64x2.pmin(greatest, f64x2.pmax(least, v128.load64_splat(x + at))), value = f64x2.extract_lane(inside, 0);
     // The guess is right for even bins, but for rounding.
     let bin = <usize>min(<i32>((value - first) * density), bins - 1);
-    while (value < load<f64>(edges + bin * 8)) bin--;
-    while (value >= load<f64>(edges + bin * 8, 8) && bin + 1 < <usize>bins) bin++;
+    if (value < load<f64>(edges + bin * 8) || value >= load<f64>(edges + bin * 8, 8)) {
+      bin = 0;
+      for (let span = <usize>bins; span > 1; span -= span >> 1) {
+        const middle = bin + (span >> 1);
+        bin = select<usize>(middle, bin, load<f64>(edges + middle * 8) <= value);
+      }
+    }
 
     const record = records + bin * recordBytes, sums = record + 32;
     const s = f64x2.mul(f64x2.sub(inside, v128.load64_splat(record)), v128.load64_splat(record, 8)), square = f64x2.mul(s, s);

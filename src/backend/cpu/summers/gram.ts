@@ -8,7 +8,7 @@ import { Packer } from '../../packer.js';
 import { BLOCK_STEPS, PANEL_BYTES, Panels } from '../../panels.js';
 import { randomGain } from '../../rounding.js';
 import { Totals } from '../totals.js';
-import { NotBytes, type Summer } from './summer.js';
+import { type Summer, UnsuitedRung } from './summer.js';
 
 function openGram(space: Workspace, design: Design, wide = false) {
   const { width } = design;
@@ -38,7 +38,7 @@ export function byteSummer(space: Workspace, design: Design, divisor: number): S
   const { stager } = summer;
   const gather = stager.onSlab;
   stager.onSlab = (rows) => {
-    if (!space.kernels.toBytes(stager.x, rows * design.features, divisor)) throw new NotBytes();
+    if (!space.kernels.toBytes(stager.x, rows * design.features, divisor)) throw new UnsuitedRung();
     gather?.(rows);
   };
   return { ...summer, exact: true };

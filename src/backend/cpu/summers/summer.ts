@@ -15,5 +15,5 @@ export interface Summer {
   endRun?(): void;
 }
 
-/** Ends a pass over bytes that has met another value. */
-export class NotBytes extends Error {}
+/** Ends a pass that rests on a wrong guess: that all the values are bytes, or that a preconditioner fits. */
+export class UnsuitedRung extends Error {}

@@ -4,6 +4,7 @@ import type { Design } from '../../design.js';
 import { runRowsOf } from '../share.js';
 import type { Task } from '../task.js';
 import { canCross } from './chunks.js';
+import { pool } from './pool.js';
 
 /** Nanoseconds to copy a value, to pack one, to evaluate a basis function, and for a float64 multiply-add. */
 const COPY_NS = 0.5;
@@ -13,8 +14,6 @@ const PRODUCT_NS = 0.075;
 /** Each rung's multiply-adds, in those of float64. */
 const GRAM_WORK = { i8: 0.25, f32: 0.5, f64: 1, preconditioned: 2, extended: 4 };
 
-/** A shorter pass gains less than its messages cost. */
-const LEAST_PASS_MS = 1.5;
 const CHUNK_MS = 0.5;
 const LEAST_CHUNKS = 4;
 /** A chunk may be larger only beside totals that are larger still. */
@@ -46,7 +45,8 @@ export function planThreads(design: Design, task: Task, threads?: number): Plan 
   const values = data.x.cols + targets + (data.weights ? 1 : 0);
   const rowNs = values * COPY_NS + rowNanoseconds(design, task);
   const ms = (data.rows * rowNs) / 1e6;
-  if (ms < LEAST_PASS_MS) return undefined;
+  // A worker's rows are copied twice more, and from one core's cache to another's.
+  if (ms - (2 * data.rows * values * COPY_NS) / 1e6 < pool.leastGainMs) return undefined;
   const runRows = runRowsOf(design, task);
   const chunkRows = runRows * Math.max(1, Math.round((CHUNK_MS * 1e6) / rowNs / runRows));
   const chunks = data.rows / chunkRows;

@@ -45,6 +45,8 @@ export class Helper {
 class Pool {
   readonly helpers = new Set<Helper>();
   blocked = false;
+  /** A pass with less to gain loses it in waking the workers. */
+  leastGainMs = 5;
   platform?: Platform;
   /** Milliseconds of work that could have been shared, since the workers were last stopped. */
   private demand = 0;
