@@ -39,7 +39,9 @@ export function detached<Result extends object>(result: Result): Result {
   for (const key in result) {
     const value = result[key];
     if (value instanceof Float64Array) {
-      if (value.byteLength !== value.buffer.byteLength) result[key] = value.slice() as typeof value;
+      // Asking a tiny array for its buffer makes the engine allocate one, which costs more than a copy.
+      if (value.length <= 8 || value.byteLength !== value.buffer.byteLength)
+        result[key] = value.slice() as typeof value;
     } else if (typeof value === 'object' && value !== null && !Array.isArray(value)) detached(value);
   }
   return result;

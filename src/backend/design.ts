@@ -1,8 +1,9 @@
 import { type Basis, basisProgram } from '../basis/basis.js';
 import type { BasisProgram } from '../basis/program.js';
-import { GramianError } from '../errors.js';
+import { GramianError, showValue } from '../errors.js';
 import { floats } from '../floats.js';
 import type { Dataset } from '../input/dataset.js';
+import { inputNames } from '../input/schema.js';
 import { powerOfTwoBelow } from '../numbers.js';
 
 /** The columns of Z = √weight·[φ(x) − shift | y − shift | 1], and the rows that they come from. */
@@ -56,9 +57,12 @@ export function checkMagnitudes(design: Design, peak: Float64Array): void {
     if (peak[j] === 0 || fades || ((mayVanish || peak[j] >= LEAST_MAGNITUDE) && peak[j] <= GREATEST_MAGNITUDE))
       continue;
     const [table, column] = j < features ? [program ? 'the basis functions' : 'x', j] : ['y', j - features];
+    const { x, y } = design.data;
+    const schema = j < features ? !program && x.schema : y?.schema;
+    const place = schema ? showValue(inputNames(schema, 0)[column]) : `${column} of ${table}`;
     const cause = `${design.data.weights ? ', times the roots of the weights,' : ''} varies by too ${peak[j] < 1 ? 'little' : 'much'}`;
     const remedy = `Rescale it to between 1e-130 and 1e130${design.data.weights ? ', or set negligible weights to 0' : ''}.`;
-    throw new GramianError('OUT_OF_RANGE', `Column ${column} of ${table}${cause} to square in float64. ${remedy}`, {
+    throw new GramianError('OUT_OF_RANGE', `Column ${place}${cause} to square in float64. ${remedy}`, {
       column,
     });
   }

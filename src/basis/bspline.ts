@@ -57,7 +57,7 @@ function areKnots(value: unknown): boolean {
 const rules: Rules<Omit<BsplineBasis, 'kind'>> = {
   count: aCount,
   domain: ['[least, greatest]', isDomain],
-  knots: ['two or more numbers in increasing order', areKnots],
+  knots: ['two or more numbers in increasing order, within 1e±200 in size and spacing', areKnots],
   degree: /* @__PURE__ */ anInteger(0, 10),
   extrapolation: /* @__PURE__ */ oneOf('constant', 'linear', 'continue'),
   complete: aBoolean,

@@ -30,7 +30,7 @@ export function anInteger(least: number, greatest: number): Rule {
 
 export const aCount = /* @__PURE__ */ anInteger(1, MAX_FUNCTIONS);
 export const aLength: Rule = [
-  'a positive number',
+  'a positive number within 1e±200',
   (value) => typeof value === 'number' && value > 1e-200 && value < 1e200,
 ];
 

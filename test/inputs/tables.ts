@@ -142,6 +142,11 @@ export const tableInputCases: Case[] = [
         'AMBIGUOUS',
         '"Nord " in row 4',
       );
+      await expectError(
+        withColumn((k) => k * 1e200),
+        'OUT_OF_RANGE',
+        'Column "extra"',
+      );
       await expectError(() => fitLinear(HOUSES, { target: 'Price' }), 'COLUMN', '"Price"', '"price"');
       await expectError(() => fitLinear(HOUSES, { target, features: [target] }), 'COLUMN', 'both');
       await expectError(() => fitLinear([[1], [2]] as never, { target }), 'COLUMN', 'no column names');

@@ -84,6 +84,8 @@ export class FixedSource implements BlockSource {
     let done = 0;
     for (let rows = 1; rows > 0 && done < this.blockRows; done += rows) {
       rows = this.packChunk(Math.min(this.chunkRows, this.blockRows - done));
+      // A block that has outgrown its scale will be packed again, and is read on only for its peaks.
+      if (widenedScales(this.scale, this.packer.frames.read('peak'))) continue;
       this.session.write(block, done * rowBytes, new Uint8Array(this.space.f64.buffer, this.chunk, rows * rowBytes));
     }
     return done;
