@@ -11,6 +11,7 @@ export interface Options {
   suites: string[];
   workloads?: string[];
   contenders?: string[];
+  backends?: string[];
   slowPeers: boolean;
   asHardware: boolean;
   seed: number;
@@ -34,6 +35,7 @@ function usage({ runtimes, suites, defaultSuites }: Choices): string {
   --suite LIST       ${suites.join(', ')} (default: ${defaultSuites.join(',')})
   --workloads LIST   ${WORKLOAD_IDS.join(', ')}
   --contenders LIST  ${CONTENDER_NAMES.join(', ')}
+  --backends LIST    cpu, webgpu: which of gramian's to run
   --alone            the same as --contenders gramian
   --slow-peers       add the ready-made ml-regression packages and other peers that are too slow to set the bar
   --as-hardware      run the workloads, ceilings and time split of a real GPU on a software adapter too
@@ -62,6 +64,7 @@ function parse(choices: Choices): Options | 'help' {
       suite: { type: 'string' },
       workloads: { type: 'string' },
       contenders: { type: 'string' },
+      backends: { type: 'string' },
       alone: { type: 'boolean', default: false },
       'slow-peers': { type: 'boolean', default: false },
       'as-hardware': { type: 'boolean', default: false },
@@ -76,6 +79,7 @@ function parse(choices: Choices): Options | 'help' {
     suites: listOf('suite', values.suite, choices.suites) ?? choices.defaultSuites,
     workloads: listOf('workloads', values.workloads, WORKLOAD_IDS),
     contenders: values.alone ? ['gramian'] : listOf('contenders', values.contenders, CONTENDER_NAMES),
+    backends: listOf('backends', values.backends, ['cpu', 'webgpu']),
     slowPeers: values['slow-peers'],
     asHardware: values['as-hardware'],
     seed: numberOf('seed', values.seed),

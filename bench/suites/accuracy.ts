@@ -12,7 +12,7 @@ const TOLERANCES = [1e-2, 1e-6, 1e-12];
 
 const ENTRIES: Entry[] = [
   ...(['webgpu', 'cpu'] as const).flatMap((backend) =>
-    TOLERANCES.map((tolerance): Entry => ({ name: 'gramian', settings: { backend, tolerance } })),
+    TOLERANCES.map((tolerance): Entry => ({ name: 'gramian', settings: { backend, tolerance, threads: 1 } })),
   ),
   ...peers('jax-webgpu-lstsq', 'jax-webgpu', 'tfjs-webgpu', 'numpy-ts-f32', 'numpy-ts-f64'),
 ];

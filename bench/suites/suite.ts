@@ -27,9 +27,15 @@ export function peers(...names: ContenderName[]): Entry[] {
   return names.map((name) => ({ name }));
 }
 
+function allows(chosen: string[] | undefined, value: string | undefined): boolean {
+  return !chosen || value === undefined || chosen.includes(value);
+}
+
 /** Races those entries that the options allow. Slowness is only reported, but an error in gramian fails the run. */
 export async function raceSelected({ runtime, options }: Context, staged: Staged, entries: Entry[]): Promise<Result[]> {
-  const allowed = entries.filter(({ name }) => options.contenders?.includes(name) ?? true);
+  const allowed = entries.filter(
+    ({ name, settings }) => allows(options.contenders, name) && allows(options.backends, settings?.backend),
+  );
   const results = await race(runtime, staged, allowed, options.budgetMs);
   printProgress(results);
   if (results.some((result) => result.name === 'gramian' && !isMeasured(result))) process.exitCode = 1;
