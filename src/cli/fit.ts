@@ -36,8 +36,8 @@ function rowOptions({ features, weights, categories, levels, missing, backend, t
 }
 
 /** One target gives a model with a single intercept. */
-function targetOf({ target }: RowFlags) {
-  return target && { target: (target.length === 1 ? target[0] : target) as string };
+function targetOf(names: readonly string[]) {
+  return { target: (names.length === 1 ? names[0] : names) as string };
 }
 
 function onRows<Result>(
@@ -92,7 +92,7 @@ export function fitFiles(files: readonly string[], flags: RowFlags & SolveElasti
     if (moments)
       return l1Ratio === undefined ? solveLinear(moments, goal) : solveElasticNet(moments, { ...goal, l1Ratio });
     if (!flags.target) throw usageError('Name the column to fit with --target.');
-    const extra = { ...targetOf(flags), basis: basisOf(flags), ...goal };
+    const extra = { ...targetOf(flags.target), basis: basisOf(flags), ...goal };
     return onRows(files, flags, terminal, (table, options) =>
       l1Ratio === undefined
         ? fitLinear(table, { ...options, ...extra })
@@ -117,7 +117,7 @@ export function pcaOfFiles(files: readonly string[], flags: PcaFlags, terminal: 
 }
 
 export async function accumulateFiles(files: readonly string[], flags: RowFlags, terminal: Terminal) {
-  const extra = { ...targetOf(flags), basis: basisOf(flags, { shared: true }) };
+  const extra = { ...(flags.target && targetOf(flags.target)), basis: basisOf(flags, { shared: true }) };
   await refuseOverwriting(orStandardInput(files), flags.out, terminal);
   await writeOutput(flags.out, terminal.stdout, async (write) => {
     const moments = await onRows(files, flags, terminal, (table, options) =>

@@ -13,16 +13,19 @@ import type { Schema } from './schema.js';
 import { type Selected, Selection, targetRule } from './selection.js';
 import { isList, type Table, toTable } from './table.js';
 
+type BatchWith<Y> = { x: MatrixInput | TableInput; y: Y; weights?: VectorInput };
+
 /** The arguments of a fit with one target. */
 export type FitArguments<Options> =
   | [x: MatrixInput | TableInput, y: VectorInput | Resident<'vector'>, options?: Options]
-  | [table: TableInput, options: Options & { target: string }]
-  | [batches: Batches, options?: Options & { target?: string }];
+  | [table: TableInput | Batches, options: Options & { target: string }]
+  | [batches: Batches<BatchWith<VectorInput>>, options?: Options];
 
 /** The arguments of a fit with several targets. */
 export type MultiFitArguments<Options> =
   | [x: MatrixInput | TableInput, y: RowsInput | Resident<'matrix'>, options?: Options]
-  | [table: TableInput | Batches, options: Options & { target: readonly string[] }];
+  | [table: TableInput | Batches, options: Options & { target: readonly string[] }]
+  | [batches: Batches<BatchWith<RowsInput>>, options?: Options];
 
 export interface Signature<Options> {
   readonly caller: string;

@@ -66,7 +66,8 @@ export type TableInput = readonly object[] | ColumnRecord | ArrowTable | Residen
 export type Batch = { x: MatrixInput | TableInput; y?: MatrixInput; weights?: VectorInput } | MatrixInput | TableInput;
 
 /** Batches that can be read once. */
-export type BatchStream = AsyncIterable<Batch> | IterableIterator<Batch> | ReadableStream<Batch>;
+export type BatchStream<Each = Batch> = AsyncIterable<Each> | IterableIterator<Each> | ReadableStream<Each>;
 
 /** A stream of batches, or a function that opens the same stream anew, which lets a hard fit read it twice. */
-export type Batches = BatchStream | (() => BatchStream | Iterable<Batch> | Promise<BatchStream | Iterable<Batch>>);
+export type Batches<Each = Batch> =
+  BatchStream<Each> | (() => BatchStream<Each> | Iterable<Each> | Promise<BatchStream<Each> | Iterable<Each>>);

@@ -79,6 +79,15 @@ export const streamCases: Case[] = [
     },
   },
   {
+    name: 'batches whose y has columns fit several targets',
+    backends: ['cpu'],
+    async run({ options }) {
+      const batches = range(3, (k) => ({ x: [k], y: [[1 + 2 * k, 3 - k]] }));
+      const { intercept, coefficients } = await fitLinear(each(...batches), options);
+      expectClose([...intercept, ...coefficients.data], [1, 3, 2, -1]);
+    },
+  },
+  {
     name: 'a polynomial follows a range that keeps growing',
     async run(context) {
       const rowAt = (k: number) => [k >> 1, 5 - 1000 * (k >> 1) + (k >> 1) ** 2 / 64 + (k & 1 ? 1e5 : -1e5)];
@@ -194,8 +203,8 @@ export const streamCases: Case[] = [
       await expectError(() => fitAfter({ x: [[1, 2]], y: [1] }), 'SHAPE', 'batch 1', '2 columns');
       await expectError(() => fitAfter({ x: [[1]], y: [1, 2] }), 'SHAPE', 'batch 1', 'y has 2');
       await expectError(() => fitAfter({ ...good, weights: [1, 1] }), 'SHAPE', 'weights');
-      await expectError(() => fitLinear(each(), options), 'NO_ROWS');
-      await expectError(() => fitLinear(each([[1]]), options), 'SHAPE', 'needs y');
+      await expectError(() => fitLinear(each<never>(), options), 'NO_ROWS');
+      await expectError(() => fitLinear(each([[1]]) as never, options), 'SHAPE', 'needs y');
       await expectError(() => fitLinear(each(good), { ...options, weights: [1, 1] }), 'INVALID_OPTION', 'batches');
       const failure = new Error('The disk is gone.');
       async function* failing() {

@@ -6,6 +6,7 @@ import { dot, dotRows, scaleInPlace } from '../../linalg/dense.js';
 import { checkMoments, type Moments } from '../../moments/moments.js';
 import { withRows } from '../../moments/open.js';
 import { type Problem, requireAccuracy } from '../../moments/problem.js';
+import { stepped } from '../../stepped.js';
 import { chebyshevInCallerUnits } from '../coordinates.js';
 import { type FitLinearOptions, leastSquaresProblem, linearRules } from '../fit-linear.js';
 import { type LinearModel, type Posterior, toModel } from '../model.js';
@@ -121,7 +122,9 @@ export function fitBayesianLinear(...args: FitArguments<FitBayesianOptions>): Pr
     checkOneTarget(signature.caller, design.targets, design.data.y?.flat);
     const problem: Problem<Evidence> = {
       ...leastSquaresProblem(options),
-      solve: (moments, small) => maximizeEvidence(moments, goalOf(moments, options), small),
+      solve: stepped((moments: Moments, small: boolean) =>
+        maximizeEvidence.inSteps(moments, goalOf(moments, options), small),
+      ),
     };
     const remedy = 'Centre and scale x, or use fewer basis functions. A hyperprior of rate 0 may leave no maximum.';
     return toBayesianModel(await solve(problem), options, remedy);

@@ -2,12 +2,15 @@
 // Its updates λ = (γ + 2λ₁)/(‖w‖² + 2λ₂) and α = (N − γ + 2α₁)/(RSS + 2α₂) depend only on the ridge r = λ/α, so their
 // fixed point is the root of one function of log r. Each step is a Cholesky solve, which unlike a shared
 // eigendecomposition keeps its digits whatever the columns' units.
+
 import type { Noise } from '../../backend/backend.js';
 import { combineRows, dot, normOfProducts, sumOfProducts } from '../../linalg/dense.js';
 import { fromScaled, solveUpper } from '../../linalg/triangle.js';
 import type { Moments } from '../../moments/moments.js';
 import type { Attempt } from '../../moments/problem.js';
 import { clamp, EPSILON_64, relative } from '../../numbers.js';
+import { stepped } from '../../stepped.js';
+import type { Steps } from '../../steps.js';
 import { widen } from '../../wide/wide.js';
 import type { Solved } from '../errors.js';
 import { type Solution, solveLeastSquares } from '../solution.js';
@@ -55,15 +58,15 @@ export interface Evidence extends Attempt {
   readonly step?: Step;
 }
 
-function stepAt(moments: Moments, goal: EvidenceGoal, logRidge: number, small: boolean): Step | undefined {
+function* stepAt(moments: Moments, goal: EvidenceGoal, logRidge: number, small: boolean): Steps<Step | undefined> {
   const { intercept, tolerance, noisePrior, coefficientPrior } = goal;
   const alpha = Math.exp(logRidge);
-  const solution = solveLeastSquares(moments, { alpha, intercept, tolerance }, small);
+  const solution = yield* solveLeastSquares.inSteps(moments, { alpha, intercept, tolerance }, small);
   const { solved } = solution;
   if (solved?.factor.triangle.kept.length !== moments.features) return undefined;
   const { system, factor, fits } = solved;
   const total = moments.weight.hi[0];
-  const root = toCallerRows(factor.triangle, widen(invertTriangle(factor.triangle)), system.powers);
+  const root = toCallerRows(factor.triangle, widen(yield* invertTriangle.inSteps(factor.triangle)), system.powers);
   const coefficients = callerCoefficients(system, fits[0].weights).hi;
   const gamma = Math.max(moments.features - (alpha / total) * dot(root, root), 0);
   const residualSum = fits[0].residualSquare * total;
@@ -76,9 +79,9 @@ function stepAt(moments: Moments, goal: EvidenceGoal, logRidge: number, small: b
 }
 
 /** The root that the plain updates would reach, by secant steps that keep to a bracket once there is one. */
-function findRoot(evaluate: (logRidge: number) => Step | undefined, start: number, accuracy: number) {
+function* findRoot(evaluate: (logRidge: number) => Steps<Step | undefined>, start: number, accuracy: number) {
   let [low, high] = [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
-  let [step, slope] = [evaluate(clamp(start, -RIDGE_RANGE, RIDGE_RANGE)), -1];
+  let [step, slope] = [yield* evaluate(clamp(start, -RIDGE_RANGE, RIDGE_RANGE)), -1];
   for (let count = 0; step && count < MOST_STEPS; count++) {
     const { logRidge, move } = step;
     if (move > 0) low = logRidge;
@@ -91,7 +94,7 @@ function findRoot(evaluate: (logRidge: number) => Step | undefined, start: numbe
     if (bracketed && (!(next > low && next < high) || count % 8 === 7)) next = (low + high) / 2;
     next = clamp(next, -RIDGE_RANGE, RIDGE_RANGE);
     if (next === logRidge) break;
-    step = evaluate(next);
+    step = yield* evaluate(next);
     // Over a shorter run than this, the slope would be rounding.
     if (step && Math.abs(next - logRidge) > 100 * accuracy) slope = (step.move - move) / (next - logRidge);
   }
@@ -136,9 +139,13 @@ function precisionError(step: Step, goal: EvidenceGoal, error: number, noise: No
   );
 }
 
-export function maximizeEvidence(moments: Moments, goal: EvidenceGoal, small: boolean): Evidence {
+export const maximizeEvidence = /* @__PURE__ */ stepped(function* (
+  moments: Moments,
+  goal: EvidenceGoal,
+  small: boolean,
+): Steps<Evidence> {
   const accuracy = Math.max(small ? 0 : goal.tolerance / 1e4, 1e-13);
-  const { step, slope } = findRoot(
+  const { step, slope } = yield* findRoot(
     (logRidge) => stepAt(moments, goal, logRidge, small),
     Math.log(goal.start),
     accuracy,
@@ -159,4 +166,4 @@ export function maximizeEvidence(moments: Moments, goal: EvidenceGoal, small: bo
     errorUnder: (noise) => total(solution.errorUnder(noise), noise),
     wantsMore: solution.wantsMore,
   };
-}
+});

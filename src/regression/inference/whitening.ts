@@ -1,20 +1,28 @@
 // Coordinates q = T(φ − centre) in which the fitted columns have no correlation and unit size. Every variance of a
 // linear model is a squared length there, which cannot cancel as φᵀA⁻¹φ does.
+
 import { cholesky } from '../../linalg/cholesky.js';
 import { norm, rowOf, transpose, transposeWide } from '../../linalg/dense.js';
 import type { Triangle } from '../../linalg/triangle.js';
 import { EPSILON_64 } from '../../numbers.js';
+import { inTurn, stepped } from '../../stepped.js';
+import type { Steps } from '../../steps.js';
 import { copyWide, dotRowsWide, type WideArray, widen } from '../../wide/wide.js';
 import { type Powers, powersOf } from '../coordinates.js';
 import { type AnyLinearModel, TRIANGLE_CONDITION } from '../model.js';
 import { callerCoefficients, type System } from '../system.js';
 
 /** T = R⁻ᵀD⁻¹, which is lower triangular. Its columns are the kept ones, in the order of R. */
-export function invertTriangle({ kept, deviation, upper }: Triangle): Float64Array {
+export const invertTriangle = /* @__PURE__ */ stepped(function* ({
+  kept,
+  deviation,
+  upper,
+}: Triangle): Steps<Float64Array> {
   const rank = kept.length;
   const inverse = new Float64Array(rank * rank);
   // Two rows at a time share each load of R. With an odd rank the last is solved twice.
-  for (let k = 0; k < rank; k += 2) {
+  yield* inTurn(Math.ceil(rank / 2), (rank * rank) / 2, (pair) => {
+    const k = 2 * pair;
     const next = Math.min(k + 1, rank - 1);
     const [one, other] = [k * rank, next * rank];
     for (let i = next; i >= 0; i--) {
@@ -27,10 +35,10 @@ export function invertTriangle({ kept, deviation, upper }: Triangle): Float64Arr
       inverse[one + i] = ofOne / upper[row + i];
       inverse[other + i] = ofOther / upper[row + i];
     }
-  }
+  });
   for (let k = 0; k < rank; k++) for (let i = 0; i <= k; i++) inverse[k * rank + i] /= deviation[kept[i]];
   return inverse;
-}
+});
 
 /** Row j holds the mean products of `columns[j]` with the kept columns. */
 export function productsWithKept(keptRows: WideArray, features: number, columns: readonly number[]): WideArray {
