@@ -1,4 +1,5 @@
 // One feature at one size, timed in a process or page that has run nothing else.
+import { pool } from '../../src/backend/cpu/threads/pool.ts';
 import { Random } from '../problems/random.ts';
 import { FEATURES } from './all.ts';
 import type { Sample, Settings } from './feature.ts';
@@ -10,12 +11,18 @@ export interface Cell {
   seed: number;
 }
 
+export interface Setup {
+  options: Settings;
+  /** Shares even the passes that the library would keep on one thread, to show whether it is right to. */
+  forceWorkers?: boolean;
+}
+
 export interface Timing {
   rows: number;
   cols: number;
-  /** The first call, under the first settings. */
+  /** The first call, in the first setup. */
   firstMs: number;
-  /** The median under each of the settings. */
+  /** The median in each setup. */
   warmMs: number[];
   readBytes: number;
   writeBytes: number;
@@ -69,18 +76,22 @@ export async function timeFirstCall(cell: Cell, options: Settings): Promise<numb
   return (await firstCall(cell, sampleOf(cell), options)).firstMs;
 }
 
-/** The settings take turns for about `budgetMs`, of which the first third only warms them up. */
-export async function timeCell(cell: Cell, settings: Settings[], budgetMs: number): Promise<Timing> {
+/** The setups take turns for about `budgetMs`, of which the first third only warms them up. */
+export async function timeCell(cell: Cell, setups: Setup[], budgetMs: number): Promise<Timing> {
   const feature = FEATURES[cell.index];
   const sample = sampleOf(cell);
   const { rows, cols } = sample.x;
-  const { call, result, firstMs } = await firstCall(cell, sample, settings[0]);
+  const { call, result, firstMs } = await firstCall(cell, sample, setups[0].options);
   const calls = [call];
-  for (const options of settings.slice(1)) calls.push(await feature.prepare({ ...sample, options }));
+  for (const { options } of setups.slice(1)) calls.push(await feature.prepare({ ...sample, options }));
 
   const times = calls.map((): number[] => []);
+  const { leastGainMs } = pool;
   for (const end = performance.now() + budgetMs; times[0].length < LEAST_ROUNDS || performance.now() < end; )
-    for (const [which, each] of calls.entries()) times[which].push(await meanMs(each));
+    for (const [which, each] of calls.entries()) {
+      pool.leastGainMs = setups[which].forceWorkers ? Number.NEGATIVE_INFINITY : leastGainMs;
+      times[which].push(await meanMs(each));
+    }
   const warm = times.map((all) => all.slice(all.length / 3).sort((a, b) => a - b));
   return {
     rows,

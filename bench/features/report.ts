@@ -15,7 +15,7 @@ function floorMs({ readBytes, writeBytes, multiplyAdds }: Timing, ceilings: Ceil
   return Math.max(memory, multiplyAdds / ceilings.multiplyAdds);
 }
 
-/** `labels` name the settings. The first is the default, and the second is one thread of the CPU. */
+/** `labels` name the setups. The first is the default, and the second is one thread of the CPU. */
 export function printSweep(title: string, labels: string[], ceilings: Ceilings, results: Result[]): void {
   const [read, write, peak] = [ceilings.readBytes, ceilings.writeBytes, ceilings.multiplyAdds].map((rate) =>
     figure(rate / 1e6),

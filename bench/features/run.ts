@@ -8,7 +8,7 @@ import { chromiumRuntime } from '../harness/chromium-runtime.ts';
 import { nodeRuntime } from '../harness/node-runtime.ts';
 import { ask, type Runtime, withConnection } from '../harness/runtime.ts';
 import { scratchFolder } from '../harness/scratch.ts';
-import type { Settings } from './feature.ts';
+import type { Setup } from './cell.ts';
 import type { FeatureHost } from './host.ts';
 import { printSweep, type Result } from './report.ts';
 
@@ -34,11 +34,11 @@ const flags = new Command('npm run bench:features --')
   .parse()
   .opts<{ filter: string; runtime: string[]; size: string[]; webgpu?: true; seed: number; ms: number }>();
 
-const settings: Record<string, Settings> = {
-  Auto: {},
-  'One thread': { backend: 'cpu', threads: 1 },
-  'All threads': { backend: 'cpu' },
-  ...(flags.webgpu && { WebGPU: { backend: 'webgpu' } }),
+const setups: Record<string, Setup> = {
+  Auto: { options: {} },
+  'One thread': { options: { backend: 'cpu', threads: 1 } },
+  'All threads': { options: { backend: 'cpu' }, forceWorkers: true },
+  ...(flags.webgpu && { WebGPU: { options: { backend: 'webgpu' } } }),
 };
 
 /** Each question gets a new process or browser, so that every first call is a cold one. */
@@ -60,7 +60,7 @@ for (const runtimeName of flags.runtime) {
       if (process.stderr.isTTY) console.error(`${runtime.name}: ${name}, ${size}`);
       const cell = { index, large: size === 'large', seed: flags.seed };
       try {
-        const timing = await askAfresh(runtime, 'time', cell, Object.values(settings), flags.ms);
+        const timing = await askAfresh(runtime, 'time', cell, Object.values(setups), flags.ms);
         const firstOnCpuMs = await askAfresh(runtime, 'first', cell, { backend: 'cpu' });
         results.push({ name, ...cell, ...timing, firstOnCpuMs });
       } catch (error) {
@@ -69,6 +69,6 @@ for (const runtimeName of flags.runtime) {
       }
     }
   }
-  printSweep(`${runtime.name}, seed ${flags.seed}`, Object.keys(settings), ceilings, results);
+  printSweep(`${runtime.name}, seed ${flags.seed}`, Object.keys(setups), ceilings, results);
   await runtime.close?.();
 }
