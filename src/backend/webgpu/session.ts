@@ -74,6 +74,8 @@ export class GpuSession {
   }
 
   write(buffer: GPUBuffer, offset: number, data: ArrayBufferView): void {
+    // Deno crashes on an empty array.
+    if (data.byteLength === 0) return;
     this.device.queue.writeBuffer(buffer, offset, data.buffer, data.byteOffset, data.byteLength);
   }
 
