@@ -11,8 +11,9 @@ import type { Job } from '../job/job.js';
 import { checkWidth, type Moments, toMoments } from '../moments/moments.js';
 import { type Problem, requireAccuracy } from '../moments/problem.js';
 import { leastSquaresProblem } from '../regression/fit-linear.js';
-import { type LinearModel, toModel } from '../regression/model.js';
+import type { LinearModel } from '../regression/model.js';
 import type { Solution } from '../regression/solution.js';
+import { toModel } from '../regression/to-model.js';
 import type { FitGroupsOptions } from './options.js';
 import type { SortedRows } from './sorted-rows.js';
 

@@ -8,7 +8,8 @@ import { DEFAULT_TOLERANCE, type FitOptions, fitRules } from '../job/options.js'
 import { checkMoments, type Moments } from '../moments/moments.js';
 import { type OpenRows, withRows } from '../moments/open.js';
 import { requireAccuracy } from '../moments/problem.js';
-import { type LinearModel, type MultiLinearModel, toModel } from '../regression/model.js';
+import type { LinearModel, MultiLinearModel } from '../regression/model.js';
+import { toModel } from '../regression/to-model.js';
 import { stepped } from '../stepped.js';
 import { checkShape, refusePolynomial, solvePcaRules } from './fit-pca.js';
 import { type PcrGoal, type PcrSolution, solveOnComponents } from './pcr-solution.js';

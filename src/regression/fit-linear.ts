@@ -7,8 +7,9 @@ import { checkMoments, type Moments } from '../moments/moments.js';
 import { type OpenRows, withRows } from '../moments/open.js';
 import { type Problem, requireAccuracy } from '../moments/problem.js';
 import { stepped } from '../stepped.js';
-import { type LinearModel, type MultiLinearModel, toModel } from './model.js';
+import type { LinearModel, MultiLinearModel } from './model.js';
 import { type Solution, solveLeastSquares } from './solution.js';
+import { toModel } from './to-model.js';
 
 export interface SolveLinearOptions {
   /** The ridge penalty on ‖w‖². The default is 0, and the intercept is never penalised. */

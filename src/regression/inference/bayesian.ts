@@ -9,7 +9,8 @@ import { type Problem, requireAccuracy } from '../../moments/problem.js';
 import { stepped } from '../../stepped.js';
 import { chebyshevInCallerUnits } from '../coordinates.js';
 import { type FitLinearOptions, leastSquaresProblem, linearRules } from '../fit-linear.js';
-import { type LinearModel, type Posterior, toModel } from '../model.js';
+import type { LinearModel, Posterior } from '../model.js';
+import { toModel } from '../to-model.js';
 import { type Evidence, type EvidenceGoal, type Hyperprior, maximizeEvidence, type Step } from './evidence.js';
 
 export interface SolveBayesianOptions extends Pick<FitLinearOptions, 'intercept' | 'tolerance'> {
