@@ -46,7 +46,7 @@ class Pool {
   readonly helpers = new Set<Helper>();
   blocked = false;
   /** A pass with less to gain loses it in waking the workers. */
-  leastGainMs = 5;
+  leastGainMs = 2;
   platform?: Platform;
   /** Milliseconds of work that could have been shared, since the workers were last stopped. */
   private demand = 0;
