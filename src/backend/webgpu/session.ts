@@ -9,6 +9,8 @@ const SLOTS = 16;
 const SLOT_BYTES = 256;
 export const MAX_GROUPS = 65535;
 const MAP_READ = 1;
+/** Dawn stages writes in a ring of 4 MB. Writes that outrun it between submissions take ten times as long. */
+const FLUSH_BYTES = 1 << 19;
 
 export type Groups = readonly [x: number, y: number, z: number];
 
@@ -38,6 +40,7 @@ export class GpuSession {
   private encoder?: GPUCommandEncoder;
   private uniforms?: GPUBuffer;
   private slot = 0;
+  private unflushed = 0;
 
   constructor(context: GpuContext) {
     this.context = context;
@@ -74,9 +77,15 @@ export class GpuSession {
   }
 
   write(buffer: GPUBuffer, offset: number, data: ArrayBufferView): void {
-    // Deno crashes on an empty array.
-    if (data.byteLength === 0) return;
-    this.device.queue.writeBuffer(buffer, offset, data.buffer, data.byteOffset, data.byteLength);
+    const { queue } = this.device;
+    for (let done = 0; done < data.byteLength; done += FLUSH_BYTES) {
+      const bytes = Math.min(FLUSH_BYTES, data.byteLength - done);
+      queue.writeBuffer(buffer, offset + done, data.buffer, data.byteOffset + done, bytes);
+      this.unflushed += bytes;
+      if (this.unflushed < FLUSH_BYTES) continue;
+      queue.submit([]);
+      this.unflushed = 0;
+    }
   }
 
   clear(buffer: GPUBuffer): void {
