@@ -4,6 +4,7 @@ import { GramianError, showValue } from '../errors.js';
 import { floats } from '../floats.js';
 import type { Dataset } from '../input/dataset.js';
 import { inputNames } from '../input/schema.js';
+import { FAR_LARGER } from '../input/vanishing.js';
 import { powerOfTwoBelow } from '../numbers.js';
 
 /** The columns of Z = √weight·[φ(x) − shift | y − shift | 1], and the rows that they come from. */
@@ -44,7 +45,6 @@ export function plainDesign(data: Dataset, basis: Basis): Design {
 /** Squares of values between these, summed and split into slices, stay inside float64. */
 export const LEAST_MAGNITUDE = 1e-130;
 const GREATEST_MAGNITUDE = 1e135;
-const FAR_LARGER = 1e-100;
 
 /** Refuses columns whose squares would overflow, or underflow and pass for zero. */
 export function checkMagnitudes(design: Design, peak: Float64Array): void {

@@ -38,7 +38,7 @@ async function fitCall(args: unknown[]): Promise<GroupedFits<LinearModel>> {
     if (typeof groupBy !== 'string') throw invalidOption('fitGroups', 'groupBy', 'a column name for a stream', groupBy);
     await fitStream(batch, first, keys);
   } else {
-    const { data } = readCall(signature, args);
+    const data = readCall(signature, args);
     const codes = keys.encode(toColumns(first), data.rows);
     await fitInMemory(batch, new SortedRows(data, codes, keys.list.length));
   }

@@ -71,9 +71,7 @@ class GroupTotals {
     const parts = this.parts[code];
     let first = parts.length;
     for (let count = moments.count; first > 0 && parts[first - 1].count <= 4 * count; ) count += parts[--first].count;
-    parts.push(
-      first < parts.length ? mergeMoments(onCommonLevels([...parts.splice(first), moments])) : detached(moments),
-    );
+    parts.push(first < parts.length ? mergeMoments([...parts.splice(first), moments]) : detached(moments));
     this.latest = moments;
   }
 

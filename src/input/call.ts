@@ -7,7 +7,7 @@ import { toColumns } from './columns.js';
 import { type Dataset, datasetInSteps, type Tables, toDataset } from './dataset.js';
 import type { Batches, MatrixInput, Resident, RowsInput, TableInput, VectorInput } from './matrix.js';
 import { residentAccess } from './on-device.js';
-import { oneHot, schemaInSteps } from './one-hot.js';
+import { oneHot, schemaOf } from './one-hot.js';
 import { checkOptions, type Rules } from './options.js';
 import type { Schema } from './schema.js';
 import { type Selected, Selection, targetRule } from './selection.js';
@@ -32,11 +32,6 @@ export interface Signature<Options> {
   readonly rules: Rules<Options>;
   readonly required?: readonly (keyof Options & string)[];
   readonly target: 'required' | 'optional' | 'none';
-}
-
-export interface Call<Options> {
-  readonly data: Dataset;
-  readonly options: Options;
 }
 
 export type DataOptions = Selected & { missing?: Dataset['missing'] };
@@ -72,11 +67,11 @@ export function namingOption({ target, features, categories, weights }: Selected
 }
 
 /** The tables of one batch, or of all the data. x holds a code for each category. */
-export function* tablesInSteps(
+export const readTables = /* @__PURE__ */ stepped(function* (
   given: { x: unknown; y?: unknown; weights?: unknown },
   options: DataOptions,
   selection: Selection,
-  firstRow = 0,
+  firstRow: number = 0,
 ): Steps<Tables> {
   const columns = toColumns(given.x);
   const byName = namingOption(options);
@@ -95,11 +90,7 @@ export function* tablesInSteps(
     y: given.y === undefined ? y : plain('y'),
     weights: weights ?? (given.weights === undefined ? undefined : plain('weights')),
   };
-}
-
-export function readTables(...args: Parameters<typeof tablesInSteps>): Tables {
-  return finish(tablesInSteps(...args));
-}
+});
 
 export function checkTarget({ caller, target }: Pick<Signature<object>, 'caller' | 'target'>, y?: Table): void {
   if (y || target !== 'required') return;
@@ -114,19 +105,16 @@ export function* rowsInSteps(
   options: DataOptions,
 ): Steps<Dataset> {
   const selection = new Selection(options);
-  const tables = yield* tablesInSteps({ x, y, weights: options.weights }, options, selection);
+  const tables = yield* readTables.inSteps({ x, y, weights: options.weights }, options, selection);
   checkTarget(signature, tables.y);
   const data = yield* datasetInSteps(tables, options.missing);
-  return oneHot(data, selection.coders, yield* schemaInSteps(data, selection.coders));
+  return oneHot(data, selection.coders, yield* schemaOf.inSteps(data, selection.coders));
 }
 
-/** The rows of a call, which must be in memory, and its checked options. */
-export function readCall<Options extends object>(
-  signature: Signature<Options>,
-  args: readonly unknown[],
-): Call<Options> {
+/** The rows of a call, which must be in memory. Its options are checked too. */
+export function readCall<Options extends object>(signature: Signature<Options>, args: readonly unknown[]): Dataset {
   const { first, y, options } = splitArguments(signature, args);
-  return { data: finish(rowsInSteps(signature, first, y, options)), options };
+  return finish(rowsInSteps(signature, first, y, options));
 }
 
 /** New rows for a model, whose columns are found by name if both have names. */
@@ -140,5 +128,5 @@ export const readInputs = /* @__PURE__ */ stepped(function* (
   if (!schema) throw new GramianError('COLUMN', `The model's columns have no names. Pass ${name} as a matrix.`);
   const selection = Selection.of(schema);
   const data = toDataset(yield* selection.read(columns));
-  return oneHot(data, selection.coders, yield* schemaInSteps(data, selection.coders)).x;
+  return oneHot(data, selection.coders, yield* schemaOf.inSteps(data, selection.coders)).x;
 });

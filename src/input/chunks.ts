@@ -2,7 +2,7 @@
 import { GramianError } from '../errors.js';
 import type { Steps } from '../steps.js';
 import { type OpenStream, openStream, orAbort, partsOf } from './batches.js';
-import { type DataOptions, namingOption, tablesInSteps } from './call.js';
+import { type DataOptions, namingOption, readTables } from './call.js';
 import { type Dataset, type Tables, toDataset } from './dataset.js';
 import { residentAccess } from './on-device.js';
 import type { Selection } from './selection.js';
@@ -148,7 +148,7 @@ export class ChunkReader {
     const batch =
       isEmpty(parts.x) && isEmpty(parts.y ?? [])
         ? undefined
-        : yield* tablesInSteps(parts, options, selection, firstRow);
+        : yield* readTables.inSteps(parts, options, selection, firstRow);
     [this.batch, this.taken] = [batch, 0];
     if (!batch) return;
     for (const role of ROLES) {

@@ -1,5 +1,6 @@
 // Turns a table that holds a code for each category into one with a column of 0 and 1 for each level but the first.
-import { finish, inStretches, type Steps } from '../steps.js';
+import { stepped } from '../stepped.js';
+import { inStretches, type Steps } from '../steps.js';
 import type { Categories } from './categories.js';
 import { type Dataset, mayDropRows } from './dataset.js';
 import { padded, type Schema, sortedLevels, widthOf } from './schema.js';
@@ -88,7 +89,7 @@ function expanded(coded: Table, schema: Schema): Table {
 }
 
 /** The columns of x with the levels of its categories. `coders` has an entry for each column. */
-export function* schemaInSteps(data: Dataset, coders: Coders): Steps<Schema | undefined> {
+export const schemaOf = /* @__PURE__ */ stepped(function* (data: Dataset, coders: Coders): Steps<Schema | undefined> {
   if (!coders.some(Boolean)) return data.x.schema;
   for (const coder of coders) coder?.check();
   const fromData = coders.some((coder) => typeof coder?.given === 'string');
@@ -100,11 +101,7 @@ export function* schemaInSteps(data: Dataset, coders: Coders): Steps<Schema | un
     const seen = coder.levels.filter((_, code) => used?.[j][code] ?? true);
     return { name: column.name, levels: padded(typeof coder.given === 'string' ? sortedLevels(seen) : coder.given) };
   });
-}
-
-export function schemaOf(data: Dataset, coders: Coders): Schema | undefined {
-  return finish(schemaInSteps(data, coders));
-}
+});
 
 /** The dataset with its categories expanded. A given schema must have all their levels. */
 export function oneHot(data: Dataset, coders: Coders, schema = schemaOf(data, coders)): Dataset {

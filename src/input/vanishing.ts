@@ -4,7 +4,7 @@ import type { Dataset } from './dataset.js';
 import { cellError, type Table } from './table.js';
 
 const TOO_SMALL = 1e-128;
-const FAR_LARGER = 1e-100;
+export const FAR_LARGER = 1e-100;
 
 function counts({ x, y, weights }: Dataset, row: number): boolean {
   const complete = (table?: Table) =>

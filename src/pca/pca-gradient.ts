@@ -40,7 +40,7 @@ export function pcaGradient(
 }
 
 async function gradientAt(x: unknown, w: VectorInput, options: PcaGradientOptions): Promise<PcaGradient> {
-  const { data } = readCall<PcaGradientOptions>({ caller: 'pcaGradient', rules, target: 'none' }, [x, options]);
+  const data = readCall<PcaGradientOptions>({ caller: 'pcaGradient', rules, target: 'none' }, [x, options]);
   const job = new Job(options);
   const design = designOf(data);
   const vector = readFinite(toTable('w', w));

@@ -124,7 +124,7 @@ export function sumOfSquares(
 }
 
 async function evaluate(x: unknown, y: unknown, w: VectorInput, options: SumOfSquaresOptions): Promise<SumOfSquares> {
-  const { data } = readCall({ caller: 'sumOfSquares', rules, target: 'required' }, [x, y, options]);
+  const data = readCall({ caller: 'sumOfSquares', rules, target: 'required' }, [x, y, options]);
   const job = new Job(options);
   const design = designOf(data, options.basis);
   const given = readFinite(toTable('w', w));

@@ -20,7 +20,7 @@ import { deviceOf, downloadingIfNeeded } from '../input/on-device.js';
 import { aNumber, checkOptions, invalidOption } from '../input/options.js';
 import { Job } from '../job/job.js';
 import { forwardMap, type PcaModel } from '../pca/model.js';
-import { Workspace } from '../simd/workspace.js';
+import { type Workspace, withWorkspaceAsync } from '../simd/workspace.js';
 import { EnergyMeter } from './energy.js';
 import { checkBuffer, type DeviceBuffer, inSession } from './gpu-matrix.js';
 
@@ -40,49 +40,45 @@ const rules = { ...otherRules, offset: aNumber('a multiple of 4', (value) => val
 /** Returns the error that it leaves. */
 async function writeOnGpu(
   session: GpuSession,
+  space: Workspace,
   map: LinearMap,
   design: Design,
   target: Target,
   job: Job,
 ): Promise<number> {
   const columns = map.offset.length;
-  const space = Workspace.borrow();
-  try {
-    const products = new GpuProducts(session, space, design, columns, false);
-    const [kernel, meter] = await Promise.all([session.kernel(finishScores), EnergyMeter.open(session, columns)]);
-    const [lines, outputs] = [session.buffer(columns * 8), session.buffer(products.blockRows * columns * 4)];
-    const squares = new Float64Array(columns);
-    let current: Float64Array | undefined;
-    const measure = async () => {
-      const { energy } = await meter.read();
-      for (const [k, norm] of current?.entries() ?? []) squares[k] += energy[k] * norm * norm;
-    };
-    const pass = await products.eachScores(map.vectors.hi, job, async ({ scores, stride, norms, rows, first }) => {
-      if (norms !== current) {
-        if (current) await measure();
-        const inRange = (norm: number, k: number) =>
-          norm === 0 || (norm > 1e-36 && norm < 1e28 && Math.abs(map.offset[k]) < 1e37);
-        if (!norms.every(inRange)) throw new GpuUnsuitable('the values are near the limits of float32');
-        const pairs = Float32Array.from([...norms].flatMap((norm, k) => [norm, map.offset[k]]));
-        session.scoped(() => session.write(lines, 0, pairs));
-        current = norms;
-      }
-      session.scoped(() => {
-        meter.add(scores, rows, stride, true);
-        session.dispatch(kernel, linearGroups(rows * columns), { rows, columns, stride }, { scores, lines, outputs });
-        session.copy(outputs, 0, target.buffer, target.offset + first * columns * 4, rows * columns * 4);
-        session.submit();
-      });
+  const products = new GpuProducts(session, space, design, columns, false);
+  const [kernel, meter] = await Promise.all([session.kernel(finishScores), EnergyMeter.open(session, columns)]);
+  const [lines, outputs] = [session.buffer(columns * 8), session.buffer(products.blockRows * columns * 4)];
+  const squares = new Float64Array(columns);
+  let current: Float64Array | undefined;
+  const measure = async () => {
+    const { energy } = await meter.read();
+    for (const [k, norm] of current?.entries() ?? []) squares[k] += energy[k] * norm * norm;
+  };
+  const pass = await products.eachScores(map.vectors.hi, job, async ({ scores, stride, norms, rows, first }) => {
+    if (norms !== current) {
+      if (current) await measure();
+      const inRange = (norm: number, k: number) =>
+        norm === 0 || (norm > 1e-36 && norm < 1e28 && Math.abs(map.offset[k]) < 1e37);
+      if (!norms.every(inRange)) throw new GpuUnsuitable('the values are near the limits of float32');
+      const pairs = Float32Array.from([...norms].flatMap((norm, k) => [norm, map.offset[k]]));
+      session.scoped(() => session.write(lines, 0, pairs));
+      current = norms;
+    }
+    session.scoped(() => {
+      meter.add(scores, rows, stride, true);
+      session.dispatch(kernel, linearGroups(rows * columns), { rows, columns, stride }, { scores, lines, outputs });
+      session.copy(outputs, 0, target.buffer, target.offset + first * columns * 4, rows * columns * 4);
+      session.submit();
     });
-    await measure();
-    return mapErrors(
-      map,
-      pass,
-      squares.map((sum) => Math.sqrt(sum / pass.count)),
-    ).strict;
-  } finally {
-    space.release();
-  }
+  });
+  await measure();
+  return mapErrors(
+    map,
+    pass,
+    squares.map((sum) => Math.sqrt(sum / pass.count)),
+  ).strict;
 }
 
 async function applyInto(
@@ -107,7 +103,9 @@ async function applyInto(
   const route = new Route(context, true);
 
   const error = await route.tryGpu(() =>
-    inSession(context, (session) => writeOnGpu(session, map, design, target, job)),
+    inSession(context, (session) =>
+      withWorkspaceAsync((space) => writeOnGpu(session, space, map, design, target, job)),
+    ),
   );
   if (error !== undefined) route.passes++;
   if (error !== undefined && error <= job.tolerance) return options.onDiagnostics?.(route.diagnostics('f32', error));

@@ -20,7 +20,7 @@ const cases: Case[] = [
         gappy: range(rows, (row) => (row === 1000 ? null : cell(row, 13))),
       };
       for (const table of [columns, tableFromArrays(columns, { maxBatchRows: 777 })]) {
-        const { x } = readCall({ caller: 'test', rules: {}, target: 'none' }, [table]).data;
+        const { x } = readCall({ caller: 'test', rules: {}, target: 'none' }, [table]);
         for (const start of [2499, 0, 770]) {
           const values = new Float64Array(3 + (rows - start) * 14);
           x.copyRows(start, rows - start, values, 3);

@@ -9,7 +9,7 @@ import { readCall } from '../../src/input/call.ts';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
 
-const dataOf = (x: unknown, y: unknown) => readCall({ caller: 'test', rules: {}, target: 'required' }, [x, y]).data;
+const dataOf = (x: unknown, y: unknown) => readCall({ caller: 'test', rules: {}, target: 'required' }, [x, y]);
 
 /** A fit's load, from a few of its rows. */
 function loadOf(rows: number, x: unknown, { basis, threads = 1 }: { basis?: Basis; threads?: number } = {}): Load {

@@ -1,6 +1,6 @@
 import { clamp, roundUp } from '../../numbers.js';
 import type { Workspace } from '../../simd/workspace.js';
-import type { Design } from '../design.js';
+import { type Design, evaluationError } from '../design.js';
 import { RunEnergies } from '../frames.js';
 import { type Block, Packer } from '../packer.js';
 import { RUN_ROWS } from '../rounding.js';
@@ -15,12 +15,13 @@ import {
   widenedScales,
 } from './source.js';
 
-/** A design with no basis, which the host shifts, weights and rounds to fixed point. */
+/** Columns that the host shifts, weights and rounds to fixed point. It evaluates a basis that has no shader. */
 export class FixedSource implements BlockSource {
   readonly stride: number;
   scale: Float64Array;
   private readonly session: GpuSession;
   private readonly space: Workspace;
+  private readonly design: Design;
   private readonly packer: Packer;
   private readonly energies: RunEnergies;
   private readonly blockRows: number;
@@ -33,6 +34,7 @@ export class FixedSource implements BlockSource {
   constructor(session: GpuSession, space: Workspace, design: Design, { blockRows, words }: BlockShape) {
     this.session = session;
     this.space = space;
+    this.design = design;
     this.blockRows = blockRows;
     this.stride = Math.ceil((design.width * words) / 4);
     this.packer = new Packer(space, design, { wide: words === 2 });
@@ -75,8 +77,9 @@ export class FixedSource implements BlockSource {
 
   statistics(): SourceStatistics {
     const { total: energy, squares: squaredEnergies } = this.energies;
-    const evaluationError = new Float64Array(energy.length);
-    return { peak: this.packer.frames.read('peak'), energy, squaredEnergies, evaluationError };
+    const unscaled = energy.map((squares, j) => squares / this.scale[j] / this.scale[j]);
+    const errors = evaluationError(this.design, unscaled, this.wide !== undefined);
+    return { peak: this.packer.frames.read('peak'), energy, squaredEnergies, evaluationError: errors };
   }
 
   private upload(block: GPUBuffer): number {

@@ -1,5 +1,5 @@
 import type { Workspace } from '../../simd/workspace.js';
-import { type Design, evaluationError } from '../design.js';
+import type { Design } from '../design.js';
 import { BasisSource } from './basis-source.js';
 import { BasisStage, recordBytes } from './basis-stage.js';
 import { FixedSource } from './fixed-source.js';
@@ -9,7 +9,6 @@ import {
   type BlockSource,
   blockBytes,
   type ResidentStore,
-  type SourceStatistics,
   submissionWork,
   type Words,
 } from './source.js';
@@ -25,17 +24,6 @@ export function maxBlockRows(session: GpuSession, design: Design, rowWork: numbe
   const rowBytes = Math.max(Math.ceil((width * words) / 4) * 16, program ? recordBytes(design) : 0);
   const work = rowWork + (program ? features * (BASIS_WORK + INPUT_WORK * data.x.cols) : 0);
   return Math.floor(Math.min(blockBytes(session) / rowBytes, submissionWork(session) / work));
-}
-
-/** A basis with no shader. The host evaluates it, and uploads its functions as it would any columns. */
-function hostSource(session: GpuSession, space: Workspace, design: Design, shape: BlockShape): BlockSource {
-  return new (class extends FixedSource {
-    override statistics(): SourceStatistics {
-      const statistics = super.statistics();
-      const energy = statistics.energy.map((squares, j) => squares / this.scale[j] / this.scale[j]);
-      return { ...statistics, evaluationError: evaluationError(design, energy, shape.words === 2) };
-    }
-  })(session, space, design, shape);
 }
 
 function firstRow({ x }: Design['data']): Float64Array {
@@ -55,9 +43,8 @@ export async function openSource(
   const store: ResidentStore | undefined = data.x.onDevice?.[0].store;
   const resident = store?.device === session.context.device && (await store.openSource?.(session, design, shape));
   if (resident) return resident;
-  if (!program) return new FixedSource(session, space, design, shape);
-  const fixedPoint = program.fixedPoint(firstRow(data));
-  if (!fixedPoint) return hostSource(session, space, design, shape);
+  const fixedPoint = program?.fixedPoint(firstRow(data));
+  if (!fixedPoint) return new FixedSource(session, space, design, shape);
   const stage = await BasisStage.open(session, design, fixedPoint, shape);
   return new BasisSource(session, space, design, fixedPoint, stage, shape.blockRows);
 }
