@@ -63,14 +63,14 @@ export class Share {
     this.summer.stager.confine(start, start);
   }
 
-  /** Adds the next block and returns its rows, or 0 when the assigned rows are done. */
+  /** Adds the next block and returns its rows: 0 when the assigned rows are done, and `UNFINISHED` within a block. */
   step(): number {
     const { summer, runRows, end } = this;
     const { stager } = summer;
     for (;;) {
       if (this.inRun) {
         const rows = summer.step();
-        this.count += rows;
+        if (rows > 0) this.count += rows;
         if (rows) return rows;
         summer.endRun?.();
         if (!summer.exact && !summer.totals.fold()) stager.recheck();
