@@ -3,12 +3,18 @@
 // Out: records, `recordWidth` Fixed numbers a row, the last of which is the root of the row's weight.
 // A thread writes one value. One that is not finite zeroes its row's weight, so weights are written first.
 
-struct Parameters { rows: u32, columns: u32, firstRecipe: u32, firstStored: u32, firstRecord: u32, recordWidth: u32 }
+struct Parameters {
+  rows: u32, columns: u32, firstRecipe: u32, recordWidth: u32,
+  // Record i comes from row firstStored + i of this segment, or if ordered, from row firstStored + order[i].
+  // A row outside the segment is left to another dispatch.
+  firstStored: u32, storedRows: u32, ordered: u32,
+}
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(1) var<storage, read> stored: array<u32>;
 @group(0) @binding(2) var<storage, read> recipes: array<vec2u>;
 @group(0) @binding(3) var<storage, read_write> records: array<vec2u>;
+@group(0) @binding(4) var<storage, read> order: array<u32>;
 
 #include "lib/fixed48.wgsl"
 
@@ -70,15 +76,18 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
   let index = id.y * groups.x * 64u + id.x;
   let row = index / parameters.columns;
   if (row >= parameters.rows) { return; }
+  var storedRow = parameters.firstStored + row;
+  if (parameters.ordered == 1u) { storedRow = parameters.firstStored + order[row]; }
+  if (storedRow >= parameters.storedRows) { return; }
   let recipe = (parameters.firstRecipe + index % parameters.columns) * 5u;
   let place = recipes[recipe];
   let fields = recipes[recipe + 1u];
   let kind = fields.x & 3u;
-  let record = (parameters.firstRecord + row) * parameters.recordWidth;
+  let record = row * parameters.recordWidth;
   var result = recipes[recipe + 4u];
 
   if (kind <= ROOT) {
-    let word = place.x + (parameters.firstStored + row) * place.y;
+    let word = place.x + storedRow * place.y;
     var value = fromSingle(stored[word]);
     if ((fields.x & 4u) != 0u) { value = fromDouble(vec2u(stored[word], stored[word + 1u])); }
     let given = fromDouble(recipes[recipe + 2u]);

@@ -13,6 +13,7 @@ import { Route, shortfall } from '../backend/route.js';
 import { gpuContext } from '../backend/webgpu/device.js';
 import { GpuProducts } from '../backend/webgpu/products.js';
 import { type GpuSession, GpuUnsuitable, linearGroups } from '../backend/webgpu/session.js';
+import { inPass, inSession } from '../backend/webgpu/webgpu.js';
 import { GramianError } from '../errors.js';
 import { toDataset } from '../input/dataset.js';
 import type { MatrixInput, TableInput } from '../input/matrix.js';
@@ -20,9 +21,9 @@ import { deviceOf, downloadingIfNeeded } from '../input/on-device.js';
 import { aNumber, checkOptions, invalidOption } from '../input/options.js';
 import { Job } from '../job/job.js';
 import { forwardMap, type PcaModel } from '../pca/model.js';
-import { type Workspace, withWorkspaceAsync } from '../simd/workspace.js';
+import type { Workspace } from '../simd/workspace.js';
 import { EnergyMeter } from './energy.js';
-import { checkBuffer, type DeviceBuffer, inSession } from './gpu-matrix.js';
+import { checkBuffer, type DeviceBuffer } from './gpu-matrix.js';
 
 export interface ApplyIntoOptions extends Omit<ApplyOptions, 'backend'> {
   /** Where the values start in the buffer, in bytes. */
@@ -103,9 +104,7 @@ async function applyInto(
   const route = new Route(context, true);
 
   const error = await route.tryGpu(() =>
-    inSession(context, (session) =>
-      withWorkspaceAsync((space) => writeOnGpu(session, space, map, design, target, job)),
-    ),
+    inPass(context, (session, space) => writeOnGpu(session, space, map, design, target, job)),
   );
   if (error !== undefined) route.passes++;
   if (error !== undefined && error <= job.tolerance) return options.onDiagnostics?.(route.diagnostics('f32', error));

@@ -35,8 +35,7 @@ export function coverage(design: Design, x: readonly DeviceColumn[], y: readonly
       (range, j) => spread[first + j] > 0 && farthestFrom(shift[first + j], range) > OUTLIER * spread[first + j],
     );
   let [inputs, targets] = [x.map(storedRange), y.map(storedRange)];
-  // A fold's own weights may all be positive where others in the store are not.
-  if (data.weights || mayDropRows(data)) {
+  if (mayDropRows(data) || data.rows < x[0].store.rows) {
     const whole = programFor(inputs);
     const stretched = whole
       ? inputs.some((range, j) => farthestFrom(whole.origin[j], range) * whole.rate >= Math.min(whole.reach, FARTHEST))

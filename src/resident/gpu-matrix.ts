@@ -1,8 +1,8 @@
 // Rows that start in the caller's GPUBuffer. The host gets their ranges and a sample, and the rest only if it must.
 import columnRange from '../../shaders/column-range.wgsl';
 import { RUN_ROWS } from '../backend/rounding.js';
-import type { GpuContext } from '../backend/webgpu/context.js';
-import { GpuSession, linearGroups } from '../backend/webgpu/session.js';
+import { type GpuSession, linearGroups } from '../backend/webgpu/session.js';
+import { inSession } from '../backend/webgpu/webgpu.js';
 import { GramianError, showValue } from '../errors.js';
 import { type ColumnFacts, KNOWN_ROWS, RowsOnDevice } from '../input/on-device.js';
 import { sampleRow } from '../input/subset.js';
@@ -41,15 +41,6 @@ export function checkBuffer({ buffer, rows, cols = 1, offset = 0 }: GpuMatrix, u
     throw refuse(`${rows} × ${cols} float32 values need ${bytes} bytes, but the buffer has ${buffer.size}.`);
   if (!(buffer.usage & USAGES[usage])) throw refuse(`Create the buffer with GPUBufferUsage.${usage}.`);
   return buffer as GPUBuffer;
-}
-
-export async function inSession<T>(context: GpuContext, work: (session: GpuSession) => Promise<T>): Promise<T> {
-  const session = new GpuSession(context);
-  try {
-    return await work(session);
-  } finally {
-    session.dispose();
-  }
 }
 
 export function bufferSection(matrix: GpuMatrix): Section {

@@ -1,8 +1,7 @@
 // Blocks of Z from rows that are on the GPU already. Only a y or weights that are not get uploaded.
-import residentRecords from '../../shaders/resident-records.wgsl';
 import type { Design } from '../backend/design.js';
 import { BasisStage, FIXED48_UNIT, recordBytes, UNIT_SCALE } from '../backend/webgpu/basis-stage.js';
-import { type GpuSession, linearGroups } from '../backend/webgpu/session.js';
+import type { GpuSession } from '../backend/webgpu/session.js';
 import { type BlockShape, type BlockSource, scaleFor } from '../backend/webgpu/source.js';
 import type { Dataset } from '../input/dataset.js';
 import type { DeviceColumn } from '../input/on-device.js';
@@ -12,7 +11,8 @@ import { withWorkspace } from '../simd/workspace.js';
 import { finish } from '../steps.js';
 import { coverage } from './coverage.js';
 import { EnergyMeter } from './energy.js';
-import { affineRecipe, encodeRecipes, farthestFrom, type Recipe } from './recipes.js';
+import { affineRecipe, farthestFrom, type Recipe } from './recipes.js';
+import { recordWriter, type Step } from './records.js';
 import { snapshotOfTable } from './snapshot.js';
 import { hostSection, Store } from './store.js';
 
@@ -21,13 +21,6 @@ const RECORD_ERROR = 4 * FIXED48_UNIT;
 const WEIGHTED_RECORD_ERROR = 32 * FIXED48_UNIT;
 
 type StoredColumn = DeviceColumn & { readonly store: Store };
-
-/** Recipes for one store's columns, which one dispatch writes. */
-interface Step {
-  readonly store: Store;
-  readonly firstRow: number;
-  readonly recipes: readonly Recipe[];
-}
 
 async function storedColumns(session: GpuSession, table: Table | undefined): Promise<readonly StoredColumn[]> {
   if (!table) return [];
@@ -67,10 +60,7 @@ export async function openResidentSource(
   const [y, weights] = [await storedColumns(session, data.y), await storedColumns(session, data.weights)];
   const { program, ranges } = coverage(design, x, y);
   const count = countRows(data, [...x, ...y, ...weights]);
-  const [stage, kernel] = await Promise.all([
-    BasisStage.open(session, design, program, shape),
-    session.kernel(residentRecords),
-  ]);
+  const stage = await BasisStage.open(session, design, program, shape);
   const meter = shape.words === 1 ? await EnergyMeter.open(session, width) : undefined;
 
   const recipeFor = (column: StoredColumn, to: number): Recipe => {
@@ -99,9 +89,7 @@ export async function openResidentSource(
     { ...x[0], recipes: x.map(recipeFor) },
     ...(y.length > 0 ? [{ ...y[0], recipes: y.map((column, target) => recipeFor(column, x.length + target)) }] : []),
   ];
-  const encoded = encodeRecipes(steps.flatMap(({ recipes }) => recipes));
-  const recipes = session.buffer(encoded.byteLength);
-  session.scoped(() => session.write(recipes, 0, encoded));
+  const writeRecords = await recordWriter(session, steps, stage.records, recordWidth, shape.blockRows);
 
   const source = {
     stride: stage.stride,
@@ -111,23 +99,7 @@ export async function openResidentSource(
     fill(block: GPUBuffer) {
       const rows = Math.min(shape.blockRows, data.rows - source.position);
       if (rows === 0) return 0;
-      let firstRecipe = 0;
-      for (const step of steps) {
-        const columns = step.recipes.length;
-        for (const span of step.store.spans(step.firstRow + source.position, rows)) {
-          const parameters = {
-            rows: span.rows,
-            columns,
-            firstRecipe,
-            firstStored: span.first,
-            firstRecord: span.done,
-            recordWidth,
-          };
-          const storage = { stored: span.buffer, recipes, records: stage.records };
-          session.dispatch(kernel, linearGroups(span.rows * columns), parameters, storage);
-        }
-        firstRecipe += columns;
-      }
+      writeRecords(source.position, rows);
       stage.run(block, rows);
       meter?.add(block, rows, stage.stride * 4);
       source.position += rows;

@@ -1,6 +1,7 @@
 import type { GpuContext } from '../backend/webgpu/context.js';
 import { gpuContext, hasHardwareAdapter } from '../backend/webgpu/device.js';
 import { GpuUnsuitable } from '../backend/webgpu/session.js';
+import { inSession } from '../backend/webgpu/webgpu.js';
 import { GramianError } from '../errors.js';
 import { type Columns, toColumns } from '../input/columns.js';
 import type { Resident, RowsInput, TableInput, VectorInput } from '../input/matrix.js';
@@ -11,7 +12,7 @@ import { type Table, toTable } from '../input/table.js';
 import { Job } from '../job/job.js';
 import { type JobOptions, jobRules } from '../job/options.js';
 import { ready } from '../steps.js';
-import { BufferRows, bufferSection, type GpuMatrix, inSession, isGpuMatrix } from './gpu-matrix.js';
+import { BufferRows, bufferSection, type GpuMatrix, isGpuMatrix } from './gpu-matrix.js';
 import { type ColumnSnapshot, snapshotOfColumn, snapshotOfTable } from './snapshot.js';
 import { openResidentSource } from './source.js';
 import { factsOf, hostSection, type Section, Store } from './store.js';

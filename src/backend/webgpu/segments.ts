@@ -10,8 +10,8 @@ import { Packer } from '../packer.js';
 import { SAFETY, valueStep } from '../rounding.js';
 import type { GpuContext } from './context.js';
 import { SEGMENT_ROWS, SegmentBlock } from './segment-block.js';
-import { GpuSession } from './session.js';
 import { scaleFor } from './source.js';
+import { inSession } from './webgpu.js';
 
 /** Peaks only grow, so the scale that they give is the coarsest that any segment had. */
 function noiseOf(design: Design, count: number, peak: Float64Array, energy: Float64Array): Noise {
@@ -33,22 +33,19 @@ export class SegmentedGram {
   private constructor(private readonly block: SegmentBlock) {}
 
   /** Lends a kernel to `work`, and resolves once every design that it added has been delivered. */
-  static async run(
+  static run(
     context: GpuContext,
     shape: { width: number; rows: number; groups: number },
     work: (gram: SegmentedGram) => Promise<void>,
   ): Promise<void> {
-    const session = new GpuSession(context);
-    try {
+    return inSession(context, async (session) => {
       const gram = new SegmentedGram(
         new SegmentBlock(session, await SegmentBlock.compile(session), shape.width, shape),
       );
       await work(gram);
       await gram.advance();
       await gram.advance();
-    } finally {
-      session.dispose();
-    }
+    });
   }
 
   /** Reads the design's rows now, and calls `deliver` later, when its sums are back. */

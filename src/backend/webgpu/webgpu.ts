@@ -1,57 +1,49 @@
-import { Workspace } from '../../simd/workspace.js';
+import { Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
 import type { Backend } from '../backend.js';
 import type { GpuContext } from './context.js';
 import { gpuGram } from './gram.js';
 import { GpuProducts } from './products.js';
 import { GpuSession } from './session.js';
 
-interface Resources {
-  readonly session: GpuSession;
-  readonly space: Workspace;
-  dispose(): void;
-}
-
-function open(context: GpuContext): Resources {
-  const [session, space] = [new GpuSession(context), Workspace.borrow()];
-  return {
-    session,
-    space,
-    dispose() {
-      session.dispose();
-      space.release();
-    },
-  };
-}
-
-async function using<T>(resources: Resources, work: (resources: Resources) => Promise<T>): Promise<T> {
+export async function inSession<T>(context: GpuContext, work: (session: GpuSession) => Promise<T>): Promise<T> {
+  const session = new GpuSession(context);
   try {
-    return await work(resources);
+    return await work(session);
   } finally {
-    resources.dispose();
+    session.dispose();
   }
+}
+
+/** For work that packs rows on the host too. */
+export function inPass<T>(
+  context: GpuContext,
+  work: (session: GpuSession, space: Workspace) => Promise<T>,
+): Promise<T> {
+  return inSession(context, (session) => withWorkspaceAsync((space) => work(session, space)));
 }
 
 /** The WGSL kernels on one device. It has the rungs 'f32', 'i32', 'i64', and 'i8' for designs that `bytesOf` accepts. */
 export function webgpuBackend(context: GpuContext): Backend {
   return {
     gram: (design, { precision }, job) =>
-      using(open(context), ({ session, space }) => gpuGram(session, space, design, precision, job)),
+      inPass(context, (session, space) => gpuGram(session, space, design, precision, job)),
 
     multiply: (design, vectors, output, job) =>
-      using(open(context), ({ session, space }) =>
+      inPass(context, (session, space) =>
         new GpuProducts(session, space, design, vectors.length / design.width, false).multiply(vectors, output, job),
       ),
 
     gramOperator(design, maxVectors, resident) {
-      let held: { resources: Resources; products?: GpuProducts } | undefined;
+      let held: { session: GpuSession; space: Workspace; products?: GpuProducts } | undefined;
       const dispose = () => {
-        held?.resources.dispose();
+        held?.session.dispose();
+        held?.space.release();
         held = undefined;
       };
       return {
         async times(vectors, job) {
-          held ??= { resources: open(context) };
-          held.products ??= new GpuProducts(held.resources.session, held.resources.space, design, maxVectors, resident);
+          held ??= { session: new GpuSession(context), space: Workspace.borrow() };
+          held.products ??= new GpuProducts(held.session, held.space, design, maxVectors, resident);
           const result = await held.products.gramTimes(vectors, job);
           // A pass that streams its rows has nothing worth keeping.
           if (!held.products.keep) dispose();
