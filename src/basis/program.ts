@@ -54,3 +54,11 @@ export interface Pieces {
 }
 
 export const onHost = () => undefined;
+
+/** For each function that the GPU evaluates, the width of its range and its error, on rows like those it was placed on. */
+export function fixedPointBounds(program?: BasisProgram): ({ span: number; error: number } | undefined)[] {
+  const fixed = program?.fixedPoint();
+  return fixed
+    ? Array.from({ length: program?.count ?? 0 }, (_, j) => ({ span: fixed.span, error: fixed.error(j) }))
+    : [];
+}
