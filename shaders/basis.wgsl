@@ -1,74 +1,74 @@
 // One block of Z = √weight·[φ(x) − shift | y | 1] in fixed point, for the kernel that follows in the pass.
-// In:  records, one a row: the inputs' coordinates, the targets, 1, and the root weight, all as Fixed.
-//      constants: each function's shift. Then for Gaussians and sigmoids, 256 powers 2^(−j/256) and the centres'
-//      coordinates; for waves, the sizes of 10 terms of a sine's series, and each function's frequencies and phase.
+// In:  records, one a row: the coordinates and the columns to copy, 1, and the root weight, all as Fixed.
+//      terms, one a column: its shape, 0 to copy, | the low bits that it loses << 8 | its index in its family << 16;
+//      then where its coordinates start in a record, how many they are, and where its family's constants start.
+//      constants: each function's shift, and then each family's, as its shape describes below.
 // Out: z, row-major, `stride` quads a row. A thread writes one quad. A value is one word, or two, of which the
 //      second holds what the first leaves, times 2³⁰.
 
-struct Parameters {
-  rows: u32, stride: u32, words: u32, inputs: u32, features: u32, width: u32, seed: u32,
-  // Low bits that a basis function's value loses on its way to 32 bits. Other columns lose 18.
-  featureDrop: u32,
-}
+struct Parameters { rows: u32, stride: u32, words: u32, width: u32, recordWidth: u32, seed: u32 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(1) var<storage, read> records: array<vec2u>;
 @group(0) @binding(2) var<storage, read> constants: array<vec2u>;
 @group(0) @binding(3) var<storage, read_write> z: array<vec4u>;
+@group(0) @binding(4) var<storage, read> terms: array<vec4u>;
 
-// The host sets one of these, or none if there are no functions to evaluate.
-override chebyshev: bool = false;
-override gaussians: bool = false;
-override sigmoids: bool = false;
-override waves: bool = false;
+// Bit s is set if any column has shape s, so that the others are not compiled.
+override shapes: u32 = 0u;
+
+// One function on one row.
+struct Term { index: u32, record: u32, inputs: u32, start: u32 }
 
 #include "lib/hash.wgsl"
 #include "lib/fixed48.wgsl"
 
 // 2⁻ᵗ for 0 ≤ t: a table entry, times the series of 2⁻ᶠ for the remaining f < 2⁻⁸, whose terms are (−f·ln 2)ᵏ/k!.
-fn exp2Negative(t: Fixed) -> Fixed {
+fn exp2Negative(term: Term, t: Fixed) -> Fixed {
   let f = Fixed(t.x, t.y & 255u);
   var series = subtract(Fixed(0x846b8250u, 0xe35u), multiply(f, Fixed(0x556df74au, 0x276u)));
   series = subtract(Fixed(0x7bff058bu, 0x3d7fu), multiply(f, series));
   series = subtract(Fixed(0x17f7d1cfu, 0xb172u), multiply(f, series));
   series = subtract(ONE, multiply(f, series));
-  return shiftRight(multiply(constants[parameters.features + ((t.y >> 8u) & 255u)], series), min(t.y >> 16u, 63u));
+  return shiftRight(multiply(constants[term.start + ((t.y >> 8u) & 255u)], series), min(t.y >> 16u, 63u));
 }
 
-fn fromCenter(record: u32, index: u32, input: u32) -> Fixed {
-  return subtract(records[record + input], constants[256u + parameters.features + index * parameters.inputs + input]);
+// Constants: 256 powers 2^(−j/256), then the centres' coordinates.
+fn fromCenter(term: Term, input: u32) -> Fixed {
+  return subtract(records[term.record + input], constants[term.start + 256u + term.index * term.inputs + input]);
 }
 
-fn gaussian(record: u32, index: u32) -> Fixed {
+fn gaussian(term: Term) -> Fixed {
   var t = Fixed();
-  for (var input = 0u; input < parameters.inputs; input++) {
-    let gap = magnitude(fromCenter(record, index, input));
+  for (var input = 0u; input < term.inputs; input++) {
+    let gap = magnitude(fromCenter(term, input));
     t = add(t, multiply(gap, gap));
     // Past 2⁻⁴⁹ nothing is left, and the square may have overflowed.
     if (gap.y >= 7u * ONE.y || t.y >= 49u * ONE.y) { return Fixed(); }
   }
-  return exp2Negative(t);
+  return exp2Negative(term, t);
 }
 
-fn sigmoid(record: u32, index: u32) -> Fixed {
-  let t = fromCenter(record, index, 0u);
-  let upper = reciprocal(add(ONE, exp2Negative(magnitude(t))));
+fn sigmoid(term: Term) -> Fixed {
+  let t = fromCenter(term, 0u);
+  let upper = reciprocal(add(ONE, exp2Negative(term, magnitude(t))));
   return select(upper, subtract(ONE, upper), isNegative(t));
 }
 
 // With t the fraction of a turn, cos 2πt = sin(πz/2) for z = 4·|t − ½| − 1.
-fn wave(record: u32, index: u32) -> Fixed {
-  let first = parameters.features + 10u + index * (parameters.inputs + 1u);
-  var turns = constants[first + parameters.inputs];
-  for (var input = 0u; input < parameters.inputs; input++) {
-    turns = add(turns, multiplySigned(records[record + input], constants[first + input]));
+// Constants: the sizes of 10 terms of the sine's series, then each function's frequencies and phase.
+fn wave(term: Term) -> Fixed {
+  let first = term.start + 10u + term.index * (term.inputs + 1u);
+  var turns = constants[first + term.inputs];
+  for (var input = 0u; input < term.inputs; input++) {
+    turns = add(turns, multiplySigned(records[term.record + input], constants[first + input]));
   }
   let gap = magnitude(subtract(Fixed(turns.x, turns.y & 0xffffu), Fixed(0u, 0x8000u)));
   let z = subtract(Fixed(gap.x << 2u, (gap.y << 2u) | (gap.x >> 30u)), ONE);
   let square = multiplySigned(z, z);
-  var series = constants[parameters.features + 9u];
-  for (var term = 9u; term > 0u; term--) {
-    series = subtract(constants[parameters.features + term - 1u], multiply(square, series));
+  var series = constants[term.start + 9u];
+  for (var k = 9u; k > 0u; k--) {
+    series = subtract(constants[term.start + k - 1u], multiply(square, series));
   }
   return multiplySigned(z, series);
 }
@@ -92,26 +92,55 @@ fn chebyshevT(u: Fixed, degree: u32) -> Fixed {
   return current;
 }
 
-fn feature(record: u32, index: u32) -> Fixed {
-  if (chebyshev) { return chebyshevT(records[record], index + 1u); }
-  if (gaussians) { return gaussian(record, index); }
-  if (sigmoids) { return sigmoid(record, index); }
-  if (waves) { return wave(record, index); }
+fn whole(at: u32) -> u32 {
+  return constants[at].y >> 16u;
+}
+
+// Constants, for each product from 1 on: the earlier product that it extends, an input, and that input's degree.
+fn chebyshev(term: Term) -> Fixed {
+  var product = ONE;
+  for (var rest = term.index + 1u; rest > 0u; rest = whole(term.start + 3u * rest)) {
+    let at = term.start + 3u * rest;
+    let factor = chebyshevT(records[term.record + whole(at + 1u)], whole(at + 2u));
+    if (rest > term.index) { product = factor; } else { product = multiplySigned(product, factor); }
+  }
+  return product;
+}
+
+// Constants: the coordinate's origin, the intervals and the degree. Then for each piece, of which the first and the
+// last lie outside the knots, the coefficients of each function that is not 0 on it.
+fn spline(term: Term) -> Fixed {
+  let place = add(records[term.record], constants[term.start]);
+  let intervals = whole(term.start + 1u);
+  let degree = whole(term.start + 2u);
+  let piece = min(select(place.y >> 16u, 0u, isNegative(place)), intervals + 1u);
+  // This wraps round for a function that ends before the piece.
+  let own = term.index + 1u - clamp(piece, 1u, intervals);
+  if (own > degree) { return Fixed(); }
+  let t = subtract(place, ONE * max(piece, 1u));
+  let first = term.start + 3u + (piece * (degree + 1u) + own) * (degree + 1u);
+  var value = constants[first + degree];
+  for (var k = degree; k > 0u; k--) { value = add(constants[first + k - 1u], multiplySigned(t, value)); }
+  return value;
+}
+
+fn evaluate(shape: u32, term: Term) -> Fixed {
+  if ((shapes & 2u) != 0u && shape == 1u) { return chebyshev(term); }
+  if ((shapes & 4u) != 0u && shape == 2u) { return gaussian(term); }
+  if ((shapes & 8u) != 0u && shape == 3u) { return sigmoid(term); }
+  if ((shapes & 16u) != 0u && shape == 4u) { return wave(term); }
+  if ((shapes & 32u) != 0u && shape == 5u) { return spline(term); }
   return Fixed();
 }
 
 fn entry(row: u32, column: u32) -> vec2u {
-  let others = parameters.width - parameters.features;
-  let record = row * (parameters.inputs + others + 1u);
-  var value: Fixed;
-  var drop = 18u;
-  if (column < parameters.features) {
-    value = subtract(feature(record, column), constants[column]);
-    drop = parameters.featureDrop;
-  } else {
-    value = records[record + parameters.inputs + column - parameters.features];
-  }
-  let root = records[record + parameters.inputs + others];
+  let fields = terms[column];
+  let shape = fields.x & 255u;
+  let drop = (fields.x >> 8u) & 255u;
+  let term = Term(fields.x >> 16u, row * parameters.recordWidth + fields.y, fields.z, fields.w);
+  var value = records[term.record];
+  if (shape > 0u) { value = subtract(evaluate(shape, term), constants[column]); }
+  let root = records[(row + 1u) * parameters.recordWidth - 1u];
   if (all(root == Fixed())) { return vec2u(); }
   // A product rounds up, and a constant column must stay exactly 0.
   if (any(root != ONE) && any(value != Fixed())) { value = multiplySigned(value, root); }

@@ -18,11 +18,12 @@ struct Parameters {
 
 #include "lib/fixed48.wgsl"
 
-const AFFINE = 0u;
+// Kind 0 is affine, and kind 4 a constant.
 const INDICATOR = 1u;
 const ROOT = 2u;
+const PIECES = 3u;
 
-// ±mantissa·2^exponent. The mantissa is 0, or has bit 52 as its highest.
+// ±mantissa·2^exponent. The mantissa is 0, or has bit 52 as its highest. The exponent of 0 is the least of all.
 struct Float { mantissa: vec2u, exponent: i32, negative: bool, finite: bool }
 
 // a·2^bits, truncated, for 0 ≤ a.
@@ -34,7 +35,7 @@ fn scaled(a: vec2u, bits: i32) -> vec2u {
 }
 
 fn normalized(mantissa: vec2u, exponent: i32, sign: u32, finite: bool) -> Float {
-  if (all(mantissa == vec2u())) { return Float(mantissa, 0, false, finite); }
+  if (all(mantissa == vec2u())) { return Float(mantissa, -2000, false, finite); }
   let gap = i32(select(countLeadingZeros(mantissa.y), 32u + countLeadingZeros(mantissa.x), mantissa.y == 0u)) - 11;
   return Float(scaled(mantissa, gap), exponent - gap, sign >= 0x80000000u, finite);
 }
@@ -52,6 +53,18 @@ fn fromSingle(bits: u32) -> Float {
 
 fn inUnits(value: Float, unit: i32) -> vec2u {
   return negateIf(scaled(value.mantissa, value.exponent - unit), value.negative);
+}
+
+// Of the recipes from `first` on, the last whose given value is at most this one, or else the first.
+fn pieceOf(value: Float, first: u32, count: u32) -> u32 {
+  var at = first;
+  for (var size = count; size > 1u; size -= size >> 1u) {
+    let next = at + (size >> 1u) * 5u;
+    let start = fromDouble(recipes[next + 2u]);
+    let unit = max(value.exponent, start.exponent);
+    if (!isNegative(subtract(inUnits(value, unit), inUnits(start, unit)))) { at = next; }
+  }
+  return at;
 }
 
 // The high half of a 128-bit product, less at most 2.
@@ -79,19 +92,24 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
   var storedRow = parameters.firstStored + row;
   if (parameters.ordered == 1u) { storedRow = parameters.firstStored + order[row]; }
   if (storedRow >= parameters.storedRows) { return; }
-  let recipe = (parameters.firstRecipe + index % parameters.columns) * 5u;
+  var recipe = (parameters.firstRecipe + index % parameters.columns) * 5u;
   let place = recipes[recipe];
-  let fields = recipes[recipe + 1u];
-  let kind = fields.x & 3u;
+  let code = recipes[recipe + 1u].x;
+  let kind = code & 7u;
   let record = row * parameters.recordWidth;
   var result = recipes[recipe + 4u];
 
-  if (kind <= ROOT) {
+  if (kind <= PIECES) {
     let word = place.x + storedRow * place.y;
     var value = fromSingle(stored[word]);
-    if ((fields.x & 4u) != 0u) { value = fromDouble(vec2u(stored[word], stored[word + 1u])); }
+    if ((code & 8u) != 0u) { value = fromDouble(vec2u(stored[word], stored[word + 1u])); }
+    if (kind == PIECES) {
+      recipe = pieceOf(value, recipes[recipe + 3u].x * 5u, recipes[recipe + 3u].y);
+      result = recipes[recipe + 4u];
+    }
+    let shifts = recipes[recipe + 1u].y;
     let given = fromDouble(recipes[recipe + 2u]);
-    let unit = bitcast<i32>(fields.y) >> 16u;
+    let unit = bitcast<i32>(shifts) >> 16u;
     if (!value.finite) {
       records[record + parameters.recordWidth - 1u] = Fixed();
       result = Fixed();
@@ -100,11 +118,12 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
     } else if (kind == INDICATOR) {
       let same = all(value.mantissa == given.mantissa) && value.exponent == given.exponent;
       if (same && value.negative == given.negative) { result = recipes[recipe + 3u]; }
-    } else if (kind == AFFINE) {
+    } else {
       let distance = subtract(inUnits(value, unit), inUnits(given, unit));
-      let product = highProduct(scaled(magnitude(distance), i32(fields.y & 255u)), recipes[recipe + 3u]);
-      result = add(result, negateIf(shiftRight(product, (fields.y >> 8u) & 255u), isNegative(distance)));
+      let product = highProduct(scaled(magnitude(distance), i32(shifts & 255u)), recipes[recipe + 3u]);
+      // Only a count of periods can overflow here, and it keeps its fraction.
+      result = add(result, negateIf(scaled(product, 64 - i32((shifts >> 8u) & 255u)), isNegative(distance)));
     }
   }
-  records[record + (fields.x >> 3u)] = result;
+  records[record + (code >> 4u)] = result;
 }

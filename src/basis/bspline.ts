@@ -15,7 +15,8 @@ import {
   numbered,
   type Range,
 } from './kind.js';
-import { type BasisProgram, onHost } from './program.js';
+import type { BasisProgram, FixedPointProgram } from './program.js';
+import { splineFamily } from './spline-family.js';
 
 interface Shape {
   /** The default is 3. */
@@ -94,12 +95,19 @@ function program(basis: BsplineBasis, inputs: number): BasisProgram {
   const bounded = extrapolation === 'constant';
   // Each step of the recurrence is linear in its point, so moving the last one `degree` times as far gives the tangent.
   const gains = extrapolation === 'continue' ? [1, 1] : [0, bounded ? 0 : degree];
+  const count = checkCount(intervals - 1 + leastCount(basis));
+  const allKnots = extended(knots, degree);
+  const outerDegree = bounded ? 0 : extrapolation === 'linear' ? Math.min(1, degree) : degree;
+  let inFixedPoint: FixedPointProgram | undefined;
   return {
-    count: checkCount(intervals - 1 + leastCount(basis)),
+    count,
     kernel: 'splines',
-    parameters: new Float64Array([degree, intervals, ...gains, ...extended(knots, degree)]),
+    parameters: new Float64Array([degree, intervals, ...gains, ...allKnots]),
     error: (_, rms, wide) => degree * (wide ? 2e-31 : 5 * EPSILON_64) * (bounded ? rms : rms && 4 * Math.max(1, rms)),
-    fixedPoint: onHost,
+    fixedPoint() {
+      inFixedPoint ??= [splineFamily(allKnots, degree, outerDegree, count)];
+      return inFixedPoint;
+    },
     pieces: bounded ? () => ({ count: intervals, edge: (index) => knots[index], degree, error: 0 }) : undefined,
   };
 }

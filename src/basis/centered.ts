@@ -4,11 +4,10 @@ import type { MatrixInput } from '../input/matrix.js';
 import { anObject, checkOptions, invalidOption, type Rule } from '../input/options.js';
 import { readFinite, toTable } from '../input/table.js';
 import { EPSILON_64 } from '../numbers.js';
-import type { BasisKernel } from '../simd/kernels.js';
 import { Wide } from '../wide/wide.js';
 import { EXP_TABLE_STEPS, expTable } from './exp-table.js';
 import { aCount, aLength, checkInputs, evenlySpaced, follows, isDomain, isListOf, isRows, type Range } from './kind.js';
-import type { BasisProgram, FixedPointProgram, Pieces } from './program.js';
+import type { BasisProgram, Family, Pieces } from './program.js';
 
 type Domain = Range | readonly Range[];
 
@@ -40,7 +39,7 @@ type Placed = Required<Pick<Centered, 'centers' | 'width'>>;
 
 /** What tells one such function from another. Distances are in widths. */
 export interface Profile {
-  readonly kernel: BasisKernel;
+  readonly kernel: 'gaussians' | 'sigmoids';
   /** The kernels work in base 2, with rate/width as the factor on x − center. */
   rate(): Wide;
   /** The default width over the centres' spacing. */
@@ -123,15 +122,16 @@ export function log2e(): Wide {
   return new Wide(Math.LOG2E, 2.0355273740931033e-17);
 }
 
-function inFixedPoint({ centers }: Placed, rate: number): FixedPointProgram {
+function inFixedPoint({ centers }: Placed, shape: Family['shape'], rate: number): Family {
   const origin = centers[0].map((_, input) => centers.reduce((sum, center) => sum + center[input] / centers.length, 0));
   const coordinates = centers.flat().map((value, index) => (value - origin[index % origin.length]) * rate);
   const farthest = coordinates.reduce((largest, value) => Math.max(largest, Math.abs(value)), 0);
   const error = 2 ** -45 + (2 ** -47 + 4 * EPSILON_64 * farthest) * origin.length;
   // Inputs are clamped to ±2¹⁴, which changes nothing so long as every centre is far inside that.
   const reach = farthest < 2 ** 13 ? Number.POSITIVE_INFINITY : -1;
-  const constants = new Float64Array([...expTable().subarray(0, EXP_TABLE_STEPS), ...coordinates]);
-  return { origin, rate, constants, reach, middle: 0.5, span: 1, error: () => error };
+  const constants = [...expTable().subarray(0, EXP_TABLE_STEPS), ...coordinates];
+  const axes = origin.map((value, input) => ({ input, origin: value, rate }));
+  return { shape, count: centers.length, axes, constants, reach, middle: 0.5, radius: () => 0.5, error: () => error };
 }
 
 function piecesOf({ centers, width }: Placed, { reach, piece }: Profile): Pieces {
@@ -160,7 +160,7 @@ export function centeredProgram(given: Centered & { kind: string }, profile: Pro
     table: expTable(),
     // A small value has a large exponent, whose rounding it inherits.
     error: (_, rms, wide) => rms && rms * (wide ? 1e-24 : 3 * EPSILON_64 * (1 + Math.abs(Math.log(rms)))),
-    fixedPoint: () => inFixedPoint(basis, rate.hi),
+    fixedPoint: () => [inFixedPoint(basis, profile.kernel, rate.hi)],
     pieces: inputs === 1 ? () => piecesOf(basis, profile) : undefined,
   };
 }

@@ -2,7 +2,7 @@ import { GramianError, showValue } from '../errors.js';
 import { aFunction, checkOptions, type Rule } from '../input/options.js';
 import { isList } from '../input/table.js';
 import { aCount, applied, isListOf, type Kind, numbered } from './kind.js';
-import { type BasisProgram, onHost } from './program.js';
+import type { BasisProgram } from './program.js';
 
 /** The functions' values at one row of x. It must depend on that row alone, and not keep the array. */
 export type BasisFunction = (x: Float64Array) => number | ArrayLike<number>;
@@ -75,7 +75,7 @@ function program({ name, outputs, evaluate }: CustomBasis): BasisProgram {
       };
     },
     error: () => 0,
-    fixedPoint: onHost,
+    fixedPoint: () => undefined,
     hasUnits: () => true,
   };
 }

@@ -1,8 +1,8 @@
 import { checkOptions } from '../input/options.js';
 import { EPSILON_64 } from '../numbers.js';
 import { aLength, anInteger, checkInputs, type Kind, MAX_FUNCTIONS } from './kind.js';
-import { type BasisProgram, onHost } from './program.js';
-import { sineSeries, waveParameters } from './waves.js';
+import type { BasisProgram, Family } from './program.js';
+import { gpuSineTerms, sineSeries, waveParameters } from './waves.js';
 
 export interface FourierOptions {
   /** In the units of x. A Date counts in milliseconds. */
@@ -25,6 +25,20 @@ export function fourier(options: FourierOptions): FourierBasis {
 
 const harmonicOf = (index: number) => (index >> 1) + 1;
 
+/** Resident rows are counted in periods from the middle of their range, with 57 bits. */
+function inFixedPoint(period: number, phases: number[]): Family {
+  return {
+    shape: 'waves',
+    count: phases.length,
+    axes: [{ input: 0, origin: 0, rate: 1 / period, period, warp: (x) => x % period }],
+    constants: [...gpuSineTerms(1), ...phases.flatMap((phase, index) => [harmonicOf(index), phase])],
+    reach: 2 ** 22,
+    middle: 0,
+    radius: () => 1,
+    error: (index, farthest) => 2 ** -44 + 2 * Math.PI * harmonicOf(index) * (3 * 2 ** -48 + farthest * 2 ** -57),
+  };
+}
+
 function program({ period, harmonics }: FourierBasis, inputs: number): BasisProgram {
   checkInputs('fourier', 1, inputs);
   const count = 2 * harmonics;
@@ -36,7 +50,7 @@ function program({ period, harmonics }: FourierBasis, inputs: number): BasisProg
     parameters: new Float64Array([period, 0, 0, 0, ...waveParameters({ amplitude: 1, frequencies, phases }, 0)]),
     table: sineSeries(),
     error: (index, _rms, wide) => (wide ? 5e-32 : EPSILON_64) * (4 + 20 * harmonicOf(index)),
-    fixedPoint: onHost,
+    fixedPoint: () => [inFixedPoint(period, phases)],
   };
 }
 

@@ -3,7 +3,7 @@ import { bindProgram } from './bind.js';
 import type { JoinBasis } from './join.js';
 import { checkCount } from './kind.js';
 import { kindOf, type SimpleBasis } from './kinds.js';
-import { type BasisProgram, type Evaluation, onHost } from './program.js';
+import type { Axis, BasisProgram, Evaluation, Family, FixedPointProgram } from './program.js';
 
 /** A placed basis, and where its functions lie among all of them. */
 export interface Section {
@@ -28,6 +28,15 @@ function plainFields({ count, kernel, parameters, table, bind }: Evaluation): Ev
   return bind ? { count, bind } : { count, kernel, parameters, table };
 }
 
+/** A section's functions, with its inputs numbered as the join's. */
+function inFixedPoint({ inputs, program }: Section, near?: Float64Array): FixedPointProgram {
+  const families = program?.fixedPoint(near && Float64Array.from(inputs, (input) => near[input])) as
+    | Family[]
+    | undefined;
+  const renumbered = (axis: Axis) => ({ ...axis, input: inputs[axis.input] });
+  return families?.map((family) => ({ ...family, axes: family.axes.map(renumbered) })) ?? inputs;
+}
+
 export function joinProgram(basis: JoinBasis, inputs: number): BasisProgram {
   if (!basis.parts.every((part) => part.inputs?.every((input) => input < inputs)))
     throw new GramianError('SHAPE', `This join was not placed on ${inputs} columns.`);
@@ -39,10 +48,11 @@ export function joinProgram(basis: JoinBasis, inputs: number): BasisProgram {
     sections: sections.map(({ inputs, program }) => ({ inputs, evaluation: program && plainFields(program) })),
   };
   const bind: Evaluation['bind'] = (...setting) => bindProgram(evaluation, ...setting);
+  const onHost = sections.some(({ program }) => program?.bind);
   return {
-    ...(sections.some(({ program }) => program?.bind) ? { count, bind } : evaluation),
+    ...(onHost ? { count, bind } : evaluation),
     error: (j, rms, wide) => owners[j].program?.error(j - owners[j].start, rms, wide) ?? 0,
-    fixedPoint: onHost,
+    fixedPoint: (near) => (onHost ? undefined : sections.flatMap((section) => inFixedPoint(section, near))),
     hasUnits: (j) => !owners[j].program || !!owners[j].program.hasUnits?.(j - owners[j].start),
   };
 }

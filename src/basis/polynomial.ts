@@ -2,7 +2,7 @@ import { aBoolean, checkOptions } from '../input/options.js';
 import { type Schema, widthOf } from '../input/schema.js';
 import { EPSILON_64 } from '../numbers.js';
 import { anInteger, checkInputs, isListOf, isRange, type Kind, type Range } from './kind.js';
-import type { BasisProgram, FixedPointProgram } from './program.js';
+import type { BasisProgram, Family } from './program.js';
 import { type Term, termsOf } from './terms.js';
 
 export interface PolynomialOptions {
@@ -50,21 +50,25 @@ function program(basis: PolynomialBasis, inputs: number): BasisProgram {
   const count = terms.length - 1;
   // The slope of Tₖ reaches k², and so does the growth of the recurrence's rounding errors.
   const growth = (index: number) => terms[index + 1].degree ** 2;
-  const inFixedPoint = (): FixedPointProgram => ({
-    origin: [axes[0].center],
-    rate: 1 / axes[0].halfWidth,
-    constants: new Float64Array(0),
-    reach: 1 + 1e-12,
+  // Past ±1, a product of Chebyshev polynomials is at most the one of its total degree.
+  const radius: Family['radius'] = (index, farthest) =>
+    Math.cosh(terms[index + 1].degree * Math.acosh(Math.max(1, farthest)));
+  const inFixedPoint = (): Family => ({
+    shape: 'chebyshev',
+    count,
+    axes: axes.map(({ center, halfWidth }, input) => ({ input, origin: center, rate: 1 / halfWidth })),
+    constants: terms.flatMap(({ prefix, input, power }) => [prefix, input, power]),
+    reach: 2 ** 12,
     middle: 0,
-    span: 2,
-    error: (index) => 2 ** -46 * growth(index),
+    radius,
+    error: (index, farthest) => 2 ** -46 * growth(index) * radius(index, farthest),
   });
   return {
     count,
     kernel: inputs === 1 ? 'chebyshev' : 'products',
     parameters: new Float64Array(parameters.concat(recurrences(terms))),
     error: (index, rms, wide) => (wide ? 1e-31 : 2 * EPSILON_64) * growth(index) * Math.max(1, rms),
-    fixedPoint: () => (inputs === 1 ? inFixedPoint() : undefined),
+    fixedPoint: () => [inFixedPoint()],
   };
 }
 

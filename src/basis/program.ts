@@ -28,19 +28,39 @@ export interface BasisProgram extends Evaluation {
   pieces?(): Pieces;
 }
 
-/** A basis as a function of coordinates u = (x − origin)·rate, which the GPU holds with 48 fractional bits. */
-export interface FixedPointProgram {
-  readonly origin: readonly number[];
+/** A basis's functions in order. A number stands for that input as it is. */
+export type FixedPointProgram = readonly (Family | number)[];
+
+/** The kinds of function in shaders/basis.wgsl, which numbers them from 1. */
+export const SHAPES = ['chebyshev', 'gaussians', 'sigmoids', 'waves', 'splines'] as const;
+
+/** A coordinate u = (warp(x) − origin)·rate of one input, which the GPU holds with 48 fractional bits. */
+export interface Axis {
+  readonly input: number;
+  readonly origin: number;
   readonly rate: number;
+  /** What has to be done before x is rounded. The fields below describe it, for rows that only the GPU reads. */
+  warp?(x: number): number;
+  /** The warp removes whole periods. */
+  readonly period?: number;
+  /** The warp is i + 1 at knot i, and has slope `slopes[p]` where p knots are at most x. */
+  readonly knots?: readonly number[];
+  readonly slopes?: readonly number[];
+}
+
+/** Functions of one kind, of the same coordinates. `farthest` is the largest |u| among the rows. */
+export interface Family {
+  readonly shape: (typeof SHAPES)[number];
+  readonly count: number;
+  readonly axes: readonly Axis[];
   /** What shaders/basis.wgsl reads for these functions. */
-  readonly constants: Float64Array;
-  /** The largest |u| at which the GPU can evaluate the functions. */
+  readonly constants: readonly number[];
+  /** The largest |u| at which the GPU can evaluate them. */
   readonly reach: number;
-  /** Every function stays within span/2 of `middle`. */
+  /** Function `index` stays within `radius` of `middle`. */
   readonly middle: number;
-  readonly span: number;
-  /** A bound on the error of function `index`, where no |u| exceeds `farthest`. */
-  error(index: number, farthest?: number): number;
+  radius(index: number, farthest: number): number;
+  error(index: number, farthest: number): number;
 }
 
 /** Intervals of a single input, on each of which every function is nearly a polynomial. Beyond them it is constant. */
@@ -53,12 +73,20 @@ export interface Pieces {
   readonly error: number;
 }
 
-export const onHost = () => undefined;
+/** Something of each function that the GPU evaluates, with undefined in the place of each that it copies. */
+export function eachFunction<T>(
+  program: BasisProgram | undefined,
+  describe: (family: Family, index: number) => T,
+): (T | undefined)[] {
+  return (program?.fixedPoint() ?? []).flatMap((part) =>
+    typeof part === 'number' ? undefined : Array.from({ length: part.count }, (_, index) => describe(part, index)),
+  );
+}
 
-/** For each function that the GPU evaluates, the width of its range and its error, on rows like those it was placed on. */
-export function fixedPointBounds(program?: BasisProgram): ({ span: number; error: number } | undefined)[] {
-  const fixed = program?.fixedPoint();
-  return fixed
-    ? Array.from({ length: program?.count ?? 0 }, (_, j) => ({ span: fixed.span, error: fixed.error(j) }))
-    : [];
+/** The width of each function's range on the GPU, and its error, on rows like those that the basis was placed on. */
+export function fixedPointBounds(program?: BasisProgram) {
+  return eachFunction(program, (family, index) => ({
+    span: 2 * family.radius(index, 0),
+    error: family.error(index, 0),
+  }));
 }

@@ -2,8 +2,8 @@ import { checkOptions } from '../input/options.js';
 import { EPSILON_64, powerOfTwoBelow, randomSource } from '../numbers.js';
 import { Wide } from '../wide/wide.js';
 import { aCount, aLength, anInteger, checkInputs, isNumbers, isRows, type Kind, numbered } from './kind.js';
-import type { BasisProgram, FixedPointProgram } from './program.js';
-import { sineSeries, type Waves, waveParameters } from './waves.js';
+import type { BasisProgram, Family } from './program.js';
+import { gpuSineTerms, sineSeries, type Waves, waveParameters } from './waves.js';
 
 export interface RandomFourierOptions {
   /** The number of functions. */
@@ -22,8 +22,6 @@ export interface RandomFourierBasis
 }
 
 const aSeed = /* @__PURE__ */ anInteger(0, 2 ** 32 - 1);
-/** The terms of the sine's series that the GPU sums. */
-const GPU_TERMS = 10;
 
 /** φⱼ(x) = √(2/count)·cos 2π(fⱼ·x + pⱼ), drawn so that φ(x)·φ(x′) is near exp(−‖x − x′‖² / (2·width²)). */
 export function randomFourier(options: RandomFourierOptions): RandomFourierBasis {
@@ -42,16 +40,10 @@ function draw(basis: RandomFourierBasis, inputs: number): RandomFourierBasis {
   return { ...basis, frequencies, phases };
 }
 
-function inFixedPoint(
-  { amplitude, frequencies, phases }: Waves,
-  width: number,
-  near?: Float64Array,
-): FixedPointProgram {
+function inFixedPoint({ amplitude, frequencies, phases }: Waves, width: number, near?: Float64Array): Family {
   const origin = frequencies[0].map((_, input) => (near && Number.isFinite(near[input]) ? near[input] : 0));
   const rate = powerOfTwoBelow(1 / width);
-  const series = sineSeries();
-  // The shader sums the series of amplitude·sin(πz/2), and supplies the signs.
-  const constants = Array.from({ length: GPU_TERMS }, (_, k) => (amplitude * Math.abs(series[2 * k])) / 4 / 16 ** k);
+  const constants = gpuSineTerms(amplitude);
   const product = new Wide();
   let steepest = 0;
   frequencies.forEach((row, j) => {
@@ -65,15 +57,16 @@ function inFixedPoint(
     constants.push(phase);
   });
   return {
-    origin,
-    rate,
-    constants: new Float64Array(constants),
+    shape: 'waves',
+    count: phases.length,
+    axes: origin.map((value, input) => ({ input, origin: value, rate })),
+    constants,
     reach: steepest < 8 && constants.every(Number.isFinite) ? 2 ** 12 : -1,
     middle: 0,
-    span: 2 * amplitude,
+    radius: () => amplitude,
     // Each input's product is off by a unit, and by each factor's rounding times the other.
-    error: (_, farthest = 4) =>
-      2 ** -44 + 2 * Math.PI * amplitude * origin.length * 2 ** -48 * (2 + steepest + farthest),
+    error: (_, farthest) =>
+      2 ** -44 + 2 * Math.PI * amplitude * origin.length * 2 ** -48 * (2 + steepest + Math.max(4, farthest)),
   };
 }
 
@@ -89,7 +82,7 @@ function program({ count, width, frequencies = [], phases = [] }: RandomFourierB
     parameters: waveParameters(waves, mostTurns),
     table: sineSeries(),
     error: (_index, _rms, wide) => waves.amplitude * (wide ? 1e-30 * (inputs + 1) : plainError),
-    fixedPoint: (near) => inFixedPoint(waves, width, near),
+    fixedPoint: (near) => [inFixedPoint(waves, width, near)],
   };
 }
 

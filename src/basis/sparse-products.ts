@@ -1,12 +1,19 @@
 // Products with a change of basis, in wide arithmetic. Its zeros are skipped, which saves a power of the width.
+import { inTurn, stepped } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { Wide, type WideArray, wideArray } from '../wide/wide.js';
 
 /** Each row of `rows` times the transpose of a square `matrix`: with one row, the matrix times a vector. */
-export function timesRows(matrix: WideArray, rows: WideArray, size: number): WideArray {
+export const timesRows = /* @__PURE__ */ stepped(function* (
+  matrix: WideArray,
+  rows: WideArray,
+  size: number,
+): Steps<WideArray> {
   const result = wideArray(rows.hi.length);
   const sum = new Wide();
   const used = new Int32Array(size);
-  for (let i = 0, start = 0; i < size; i++, start += size) {
+  yield* inTurn(size, size + (16 * rows.hi.length) / size, (i) => {
+    const start = i * size;
     let count = 0;
     for (let j = 0; j < size; j++) if (matrix.hi[start + j] !== 0) used[count++] = j;
     for (let row = 0; row < rows.hi.length; row += size) {
@@ -17,6 +24,6 @@ export function timesRows(matrix: WideArray, rows: WideArray, size: number): Wid
       }
       sum.store(result, row + i);
     }
-  }
+  });
   return result;
-}
+});

@@ -3,6 +3,7 @@ import { roundUp } from '../numbers.js';
 import { Wide } from '../wide/wide.js';
 
 const SERIES_TERMS = 17;
+const GPU_TERMS = 10;
 
 let series: Float64Array | undefined;
 
@@ -20,6 +21,11 @@ export function sineSeries(): Float64Array {
       .divide(k * (k + 1));
   }
   return series;
+}
+
+/** The sizes of the terms of amplitude·sin(πz/2), which the GPU sums with alternating signs. */
+export function gpuSineTerms(amplitude: number): number[] {
+  return Array.from({ length: GPU_TERMS }, (_, k) => (amplitude * Math.abs(sineSeries()[2 * k])) / 4 / 16 ** k);
 }
 
 export interface Waves {

@@ -9,6 +9,7 @@ import {
   typicalRounding,
   typicalValueError,
 } from '../backend/rounding.js';
+import { fixedPointBounds } from '../basis/program.js';
 import { sampleOf } from '../input/subset.js';
 import type { Job } from '../job/job.js';
 import { dot, rowOf } from '../linalg/dense.js';
@@ -38,16 +39,16 @@ export function forecastNoise(moments: Moments, design: Design, rung: Rung, onGp
   const { features, width, program, data } = design;
   const root = Math.sqrt(1.2 * typicalRounding(rung, data.rows));
   const step = onGpu ? typicalValueError(rung, data.rows) : 0;
-  const gpuBasis = onGpu ? program?.fixedPoint() : undefined;
+  const gpuBasis = onGpu ? fixedPointBounds(program) : [];
   const [products, values] = [new Float64Array(width), new Float64Array(width)];
   for (let j = 0; j < width - 1; j++) {
     let deviation = Math.sqrt(moments.covariance.hi[j * width]);
     // The sample's own fit is better than the guess will be on all the rows.
     if (guess && j >= features) deviation = 1.6 * guess.residuals[j - features];
     // The GPU scales a basis function by its range, and other columns by about twelve deviations.
-    const bounded = gpuBasis && j < features;
-    products[j] = root * (bounded ? gpuBasis.span / 2 : deviation);
-    values[j] = bounded ? step * gpuBasis.span + gpuBasis.error(j) : step * 12 * deviation;
+    const bounded = gpuBasis[j];
+    products[j] = root * (bounded ? bounded.span / 2 : deviation);
+    values[j] = bounded ? step * bounded.span + bounded.error : step * 12 * deviation;
     if (rung.precision !== 'preconditioned') continue;
     values[j] = typicalPreconditionedError(design) * deviation;
     products[j] = preconditionedProducts(values[j], deviation, width);

@@ -11,6 +11,7 @@ import {
 } from '../backend/linear-map.js';
 import { Route, shortfall } from '../backend/route.js';
 import { gpuContext } from '../backend/webgpu/device.js';
+import { EnergyMeter } from '../backend/webgpu/energy.js';
 import { GpuProducts } from '../backend/webgpu/products.js';
 import { type GpuSession, GpuUnsuitable, linearGroups } from '../backend/webgpu/session.js';
 import { inPass, inSession } from '../backend/webgpu/webgpu.js';
@@ -22,7 +23,6 @@ import { aNumber, checkOptions, invalidOption } from '../input/options.js';
 import { Job } from '../job/job.js';
 import { forwardMap, type PcaModel } from '../pca/model.js';
 import type { Workspace } from '../simd/workspace.js';
-import { EnergyMeter } from './energy.js';
 import { checkBuffer, type DeviceBuffer } from './gpu-matrix.js';
 
 export interface ApplyIntoOptions extends Omit<ApplyOptions, 'backend'> {

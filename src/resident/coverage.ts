@@ -2,11 +2,13 @@
 // too far. Whatever the shaders make of such a row, its weight of zero removes it.
 import type { Design } from '../backend/design.js';
 import { rangesOf } from '../backend/design-of.js';
+import { LARGEST_VALUE, type Slot, slotsOf } from '../backend/webgpu/basis-stage.js';
+import { LARGEST_PEAK } from '../backend/webgpu/source.js';
 import type { Range } from '../basis/kind.js';
 import { GramianError } from '../errors.js';
 import { type Dataset, mayDropRows } from '../input/dataset.js';
 import type { DeviceColumn } from '../input/on-device.js';
-import { FARTHEST, farthestFrom } from './recipes.js';
+import { farthestFrom, farthestOn } from './recipes.js';
 
 /** A value this many times farther out than any in the sample repays a look at the host's copy. */
 const OUTLIER = 2 ** 16;
@@ -25,24 +27,41 @@ function countedRanges(data: Dataset, middles: ArrayLike<number>): Range[] {
   }
 }
 
-/** The ranges of x and then y, and the basis in fixed point for them. */
+/** Whether a slot can be computed over a range. */
+export function isInReach({ shift }: Design, slot: Slot, range: Range): boolean {
+  if (!slot.family) return farthestFrom(shift[slot.column], range) <= LARGEST_PEAK;
+  return farthestOn(slot, range) <= Math.min(slot.family.reach, slot.warp ? Number.POSITIVE_INFINITY : LARGEST_VALUE);
+}
+
+/** Whether covering the range would cost a slot's columns many of their bits. */
+function isStretched(design: Design, slot: Slot, range: Range): boolean {
+  if (!isInReach(design, slot, range)) return true;
+  const { shift, spread } = design;
+  const { family, column } = slot;
+  if (!family) return spread[column] > 0 && farthestFrom(shift[column], range) > OUTLIER * spread[column];
+  const radius = (farthest: number) => family.count && family.radius(family.count - 1, farthest);
+  return radius(farthestOn(slot, range)) > 1.5 * radius(0);
+}
+
+/** The ranges of x and then y, and the slots of a record for them. */
 export function coverage(design: Design, x: readonly DeviceColumn[], y: readonly DeviceColumn[]) {
-  const { data, shift, spread, features } = design;
-  const programFor = (ranges: Range[]) =>
-    design.program?.fixedPoint(Float64Array.from(ranges, ([low, high]) => low / 2 + high / 2));
-  const hasOutlier = (ranges: Range[], first: number) =>
-    ranges.some(
-      (range, j) => spread[first + j] > 0 && farthestFrom(shift[first + j], range) > OUTLIER * spread[first + j],
-    );
-  let [inputs, targets] = [x.map(storedRange), y.map(storedRange)];
-  if (mayDropRows(data) || data.rows < x[0].store.rows) {
-    const whole = programFor(inputs);
-    const stretched = whole
-      ? inputs.some((range, j) => farthestFrom(whole.origin[j], range) * whole.rate >= Math.min(whole.reach, FARTHEST))
-      : hasOutlier(inputs, 0);
-    if (stretched) inputs = countedRanges(data, whole?.origin ?? shift);
-    if (data.y && hasOutlier(targets, features))
-      targets = countedRanges({ ...data, x: data.y, y: data.x }, shift.subarray(features));
-  }
-  return { ranges: [...inputs, ...targets], program: programFor(inputs) };
+  const { data, shift, features, program } = design;
+  const slotsFor = (ranges: Range[]) => {
+    const middles = Float64Array.from(ranges, ([low, high]) => low / 2 + high / 2);
+    return slotsOf(design, program?.fixedPoint(middles) ?? [...x.keys()]);
+  };
+  const ranges = [...x, ...y].map(storedRange);
+  const whole = slotsFor(ranges);
+  const partial = mayDropRows(data) || data.rows < x[0].store.rows;
+  const stretched = partial ? whole.filter((slot) => isStretched(design, slot, ranges[slot.input])) : [];
+  if (stretched.length === 0) return { ranges, slots: whole };
+
+  const points = new Float64Array(ranges.length);
+  for (const slot of whole) points[slot.input] = slot.family ? slot.origin : shift[slot.column];
+  const inputs = stretched[0].input < x.length ? countedRanges(data, points) : ranges.slice(0, x.length);
+  const targets =
+    data.y && stretched.some(({ column }) => column >= features)
+      ? countedRanges({ ...data, x: data.y, y: data.x }, points.subarray(x.length))
+      : ranges.slice(x.length);
+  return { ranges: [...inputs, ...targets], slots: slotsFor(inputs) };
 }

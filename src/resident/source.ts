@@ -1,6 +1,6 @@
 // Blocks of Z from rows that are on the GPU already. Only a y or weights that are not get uploaded.
 import type { Design } from '../backend/design.js';
-import { BasisStage, FIXED48_UNIT, recordBytes, UNIT_SCALE } from '../backend/webgpu/basis-stage.js';
+import { BasisStage, FIXED48_UNIT, UNIT_SCALE } from '../backend/webgpu/basis-stage.js';
 import type { GpuSession } from '../backend/webgpu/session.js';
 import { type BlockShape, type BlockSource, scaleFor } from '../backend/webgpu/source.js';
 import type { Dataset } from '../input/dataset.js';
@@ -9,9 +9,8 @@ import { Stager } from '../input/stager.js';
 import type { Table } from '../input/table.js';
 import { withWorkspace } from '../simd/workspace.js';
 import { finish } from '../steps.js';
-import { coverage } from './coverage.js';
-import { EnergyMeter } from './energy.js';
-import { affineRecipe, farthestFrom, type Recipe } from './recipes.js';
+import { coverage, isInReach } from './coverage.js';
+import { farthestFrom, farthestOn, type Recipe, recipeFor } from './recipes.js';
 import { recordWriter, type Step } from './records.js';
 import { snapshotOfTable } from './snapshot.js';
 import { hostSection, Store } from './store.js';
@@ -48,33 +47,34 @@ function countRows(data: Dataset, columns: readonly StoredColumn[]): number {
   return withWorkspace((space) => new Stager(space, data, 1).read(data.rows, () => {}));
 }
 
-/** Undefined if the host has to evaluate the basis. */
+/** Undefined if the host has to evaluate the basis, or to bring x within its reach. */
 export async function openResidentSource(
   session: GpuSession,
   design: Design,
   shape: BlockShape,
 ): Promise<BlockSource | undefined> {
-  const { data, shift, width } = design;
+  const { data, shift } = design;
   const x = await storedColumns(session, data.x);
   if (design.program && !design.program.fixedPoint()) return undefined;
   const [y, weights] = [await storedColumns(session, data.y), await storedColumns(session, data.weights)];
-  const { program, ranges } = coverage(design, x, y);
-  const count = countRows(data, [...x, ...y, ...weights]);
-  const stage = await BasisStage.open(session, design, program, shape);
-  const meter = shape.words === 1 ? await EnergyMeter.open(session, width) : undefined;
+  const columns = [...x, ...y];
+  const { ranges, slots } = coverage(design, x, y);
+  if (!slots.every((slot) => isInReach(design, slot, ranges[slot.input]))) return undefined;
+  const count = countRows(data, [...columns, ...weights]);
+  const stage = await BasisStage.open(session, design, slots, shape);
+  for (const slot of slots) {
+    if (slot.family) stage.reached(slot, farthestOn(slot, ranges[slot.input]));
+    else stage.peak[slot.column] = farthestFrom(shift[slot.column], ranges[slot.input]);
+  }
+  stage.scale = stage.peak.map(scaleFor);
 
-  const recipeFor = (column: StoredColumn, to: number): Recipe => {
-    const [place, range] = [column.store.places[column.index], ranges[to]];
-    if (program && to < x.length) {
-      stage.reached(farthestFrom(program.origin[to], range) * program.rate);
-      return affineRecipe(to, place, range, program.origin[to], program.rate, codeOf(column));
-    }
-    const j = to - x.length + design.features;
-    stage.peak[j] = farthestFrom(shift[j], range);
-    stage.scale[j] = scaleFor(stage.peak[j]);
-    return affineRecipe(to, place, range, shift[j], stage.scale[j] / UNIT_SCALE, codeOf(column));
-  };
-  const recordWidth = recordBytes(design) / 8;
+  const recipes = slots.map((slot, to): Recipe => {
+    const { input, column: j } = slot;
+    const column = columns[input];
+    const axis = slot.family ? slot : { input, origin: shift[j], rate: stage.scale[j] / UNIT_SCALE };
+    return { ...recipeFor(axis, ranges[input], codeOf(column)), to, place: column.store.places[column.index] };
+  });
+  const { recordWidth } = stage;
   const [weight] = weights;
   const root: Recipe = weight
     ? {
@@ -86,8 +86,8 @@ export async function openResidentSource(
     : { kind: 'constant', to: recordWidth - 1, base: 1 };
   const steps: Step[] = [
     { ...(weight ?? x[0]), recipes: [{ kind: 'constant', to: recordWidth - 2, base: 1 }, root] },
-    { ...x[0], recipes: x.map(recipeFor) },
-    ...(y.length > 0 ? [{ ...y[0], recipes: y.map((column, target) => recipeFor(column, x.length + target)) }] : []),
+    { ...x[0], recipes: recipes.slice(0, slots.length - y.length) },
+    ...(y.length > 0 ? [{ ...y[0], recipes: recipes.slice(-y.length) }] : []),
   ];
   const writeRecords = await recordWriter(session, steps, stage.records, recordWidth, shape.blockRows);
 
@@ -101,14 +101,10 @@ export async function openResidentSource(
       if (rows === 0) return 0;
       writeRecords(source.position, rows);
       stage.run(block, rows);
-      meter?.add(block, rows, stage.stride * 4);
       source.position += rows;
       return rows;
     },
-    statistics: async () => ({
-      ...stage.statistics(count, weight ? WEIGHTED_RECORD_ERROR : RECORD_ERROR),
-      ...(await meter?.read()),
-    }),
+    statistics: () => stage.statistics(count, weight ? WEIGHTED_RECORD_ERROR : RECORD_ERROR),
   };
   return source;
 }

@@ -2,6 +2,7 @@ import { type Case, topic } from '../contract/case.ts';
 import { accuracyCases } from './accuracy.ts';
 import { binnedCases } from './binned.ts';
 import { boundCases } from './bounds.ts';
+import { fixedPointCases } from './fixed-point.ts';
 import { placementCases } from './placement.ts';
 import { refusalCases } from './refusals.ts';
 
@@ -9,6 +10,7 @@ export const basesContract: Case[] = topic('every basis', [
   ...accuracyCases,
   ...binnedCases,
   ...boundCases,
+  ...fixedPointCases,
   ...placementCases,
   ...refusalCases,
 ]);

@@ -1,15 +1,26 @@
-import type { FixedPointProgram } from '../../basis/program.js';
+import { eachFunction } from '../../basis/program.js';
 import { Stager } from '../../input/stager.js';
 import type { Workspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
-import { type BasisStage, recordBytes, UNIT_SCALE } from './basis-stage.js';
+import { type BasisStage, UNIT_SCALE } from './basis-stage.js';
 import type { GpuSession } from './session.js';
 import { type BlockSource, CHUNK_BYTES, type SourceStatistics, widenedScales } from './source.js';
 
 /** The design with each basis function shifted to the middle of its range, which leaves the most bits for it. */
 export function centeredOnRange(design: Design): Design {
-  const program = design.program?.fixedPoint();
-  return program ? { ...design, shift: design.shift.slice().fill(program.middle, 0, design.features) } : design;
+  const middles = eachFunction(design.program, ({ middle }) => middle);
+  return middles.length ? { ...design, shift: design.shift.map((shift, j) => middles[j] ?? shift) } : design;
+}
+
+function warpColumn(
+  memory: Float64Array,
+  warp: (x: number) => number,
+  from: number,
+  step: number,
+  rows: number,
+  to: number,
+) {
+  for (let row = 0; row < rows; row++) memory[to + row] = warp(memory[from + row * step]);
 }
 
 /** A basis that the GPU evaluates. The host packs and uploads only the records of x, y and the weights. */
@@ -18,24 +29,27 @@ export class BasisSource implements BlockSource {
   private readonly stager: Stager;
   private readonly chunkRows: number;
   private readonly chunk: number;
+  private readonly rowBytes: number;
   private readonly roots: number;
+  private readonly warped: number;
   private readonly one: number;
 
   constructor(
     private readonly session: GpuSession,
     private readonly space: Workspace,
     private readonly design: Design,
-    private readonly program: FixedPointProgram,
     private readonly stage: BasisStage,
     private readonly blockRows: number,
   ) {
     const { data } = design;
     this.stride = stage.stride;
-    this.chunkRows = Math.min(Math.ceil(CHUNK_BYTES / recordBytes(design)), blockRows);
-    this.chunk = space.allocate((this.chunkRows * recordBytes(design)) / 8);
+    this.rowBytes = stage.recordWidth * 8;
+    this.chunkRows = Math.min(Math.ceil(CHUNK_BYTES / this.rowBytes), blockRows);
+    this.chunk = space.allocate(this.chunkRows * stage.recordWidth);
     this.one = space.copyIn(Float64Array.of(1));
-    this.stager = new Stager(space, data, recordBytes(design) / 8);
+    this.stager = new Stager(space, data, stage.recordWidth);
     this.roots = space.allocate(this.stager.capacity);
+    this.warped = space.allocate(this.stager.capacity);
     const { weights } = this.stager;
     if (weights)
       this.stager.onSlab = (rows) => space.kernels.squareRoots(weights, rows, data.weightScale, this.roots, 0);
@@ -63,12 +77,12 @@ export class BasisSource implements BlockSource {
     return rows;
   }
 
-  statistics(): SourceStatistics {
+  statistics(): Promise<SourceStatistics> {
     return this.stage.statistics();
   }
 
   private upload(): number {
-    const rowBytes = recordBytes(this.design);
+    const { rowBytes } = this;
     let done = 0;
     for (let rows = 1; rows > 0 && done < this.blockRows; done += rows) {
       rows = this.stager.read(Math.min(this.chunkRows, this.blockRows - done), (first, count, packed) =>
@@ -81,23 +95,30 @@ export class BasisSource implements BlockSource {
   }
 
   private packRecords(first: number, count: number, records: number): void {
-    const { stager, design, program, stage } = this;
+    const { space, stager, design, stage, rowBytes, warped } = this;
     const { peak, scale } = stage;
-    const rowBytes = recordBytes(design);
+    const inputs = design.data.x.cols;
     let to = records;
-    const packColumn = (table: number, cols: number, column: number, shift: number, factor: number) => {
-      const from = table + (first * cols + column) * 8;
+    const pack = (from: number, step: number, shift = 0, factor = 1) => {
       to += 8;
-      return this.space.kernels.packFixed48(from, cols * 8, count, shift, factor, to - 8, rowBytes);
+      return space.kernels.packFixed48(from, step, count, shift, factor, to - 8, rowBytes);
     };
-    program.origin.forEach((origin, input) => {
-      stage.reached(packColumn(stager.x, design.data.x.cols, input, origin, program.rate) * program.rate);
-    });
-    for (let target = 0, j = design.features; target < design.targets; target++, j++) {
-      peak[j] = Math.max(peak[j], packColumn(stager.y, design.targets, target, design.shift[j], scale[j] / UNIT_SCALE));
+    for (const slot of stage.slots) {
+      const { input, column: j } = slot;
+      let step = (input < inputs ? inputs : design.targets) * 8;
+      let from = (input < inputs ? stager.x : stager.y - inputs * 8) + first * step + input * 8;
+      if (!slot.family) {
+        peak[j] = Math.max(peak[j], pack(from, step, design.shift[j], scale[j] / UNIT_SCALE));
+        continue;
+      }
+      if (slot.warp) {
+        warpColumn(space.f64, slot.warp, from / 8, step / 8, count, warped / 8);
+        [from, step] = [warped, 8];
+      }
+      stage.reached(slot, pack(from, step, slot.origin, slot.rate) * slot.rate);
     }
-    packColumn(this.one, 0, 0, 0, 1);
-    if (stager.weights) packColumn(this.roots, 1, 0, 0, 1);
-    else packColumn(this.one, 0, 0, 0, 1);
+    pack(this.one, 0);
+    if (stager.weights) pack(this.roots + first * 8, 8);
+    else pack(this.one, 0);
   }
 }

@@ -91,7 +91,7 @@ async function exactPass(
   const runRows = runLength(tiling, blockRows, [bytes ? 512 : 64, 4096], tuning.groups);
   const byteSource = bytes && new ByteSource(session, design, bytes, blockRows);
   const kernel = await session.kernel(gramExact, { SIDE: side });
-  const source = byteSource ?? (await openSource(session, space, design, { blockRows, words }));
+  const source = byteSource ?? (await openSource(session, space, design, { blockRows, words, exact: true }));
   const digits = byteSource ? { bias: 0, flip: byteSource.flip } : { bias: SIGNED_DIGITS, flip: SIGNED_DIGITS };
   const fixed = { stride: source.stride, octets, tiles, runRows, entries: totals.entries, valueBytes, ...digits };
   const record = ({ buffer, rows }: DeviceBlock) =>

@@ -1,7 +1,7 @@
 import type { Workspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
 import { BasisSource } from './basis-source.js';
-import { BasisStage, recordBytes } from './basis-stage.js';
+import { BasisStage, slotsOf } from './basis-stage.js';
 import { FixedSource } from './fixed-source.js';
 import type { GpuSession } from './session.js';
 import {
@@ -19,10 +19,12 @@ const INPUT_WORK = 60;
 
 /** The most rows in a block, where the kernels do `rowWork` multiply-adds on each. */
 export function maxBlockRows(session: GpuSession, design: Design, rowWork: number, words: Words = 1): number {
-  const { width, features, data } = design;
   const program = design.program?.fixedPoint();
-  const rowBytes = Math.max(Math.ceil((width * words) / 4) * 16, program ? recordBytes(design) : 0);
-  const work = rowWork + (program ? features * (BASIS_WORK + INPUT_WORK * data.x.cols) : 0);
+  const recordBytes = program ? (slotsOf(design, program).length + 2) * 8 : 0;
+  const rowBytes = Math.max(Math.ceil((design.width * words) / 4) * 16, recordBytes);
+  let work = rowWork;
+  for (const part of program ?? [])
+    if (typeof part !== 'number') work += part.count * (BASIS_WORK + INPUT_WORK * part.axes.length);
   return Math.floor(Math.min(blockBytes(session) / rowBytes, submissionWork(session) / work));
 }
 
@@ -44,7 +46,9 @@ export async function openSource(
   const resident = store?.device === session.context.device && (await store.openSource?.(session, design, shape));
   if (resident) return resident;
   const fixedPoint = program?.fixedPoint(firstRow(data));
-  if (!fixedPoint) return new FixedSource(session, space, design, shape);
-  const stage = await BasisStage.open(session, design, fixedPoint, shape);
-  return new BasisSource(session, space, design, fixedPoint, stage, shape.blockRows);
+  // A copied column takes twice the room in a record that it takes in Z.
+  const copied = fixedPoint?.filter((part) => typeof part === 'number').length ?? 0;
+  if (!fixedPoint || 2 * copied > design.features) return new FixedSource(session, space, design, shape);
+  const stage = await BasisStage.open(session, design, slotsOf(design, fixedPoint), shape);
+  return new BasisSource(session, space, design, stage, shape.blockRows);
 }

@@ -9,6 +9,8 @@ import { type GpuSession, GpuUnsuitable } from './session.js';
 export const CHUNK_BYTES = 1 << 19;
 /** The largest value that four signed bytes can spell, less room for rounding. */
 const LARGEST_FIXED = 0x7f7f7f00;
+/** No scale has room for a column that goes past this. */
+export const LARGEST_PEAK = 1e139;
 
 /** A sample's largest value is usually several times under the data's. */
 export const SAMPLE_HEADROOM = 3;
@@ -20,6 +22,8 @@ export type Words = 1 | 2;
 export interface BlockShape {
   readonly blockRows: number;
   readonly words: Words;
+  /** Set where the sums are exact, so that a bound on the energies will do. */
+  readonly exact?: boolean;
 }
 
 export function scaleFor(peak: number): number {
@@ -28,7 +32,7 @@ export function scaleFor(peak: number): number {
 
 /** Scales with room for the peaks, or undefined if the given ones have it. */
 export function widenedScales(scale: Float64Array, peak: Float64Array): Float64Array | undefined {
-  if (peak.some((value) => value > 1e139)) throw new GpuUnsuitable('the values are too large for fixed point');
+  if (peak.some((value) => value > LARGEST_PEAK)) throw new GpuUnsuitable('the values are too large for fixed point');
   const fits = (factor: number, j: number) => peak[j] * factor <= LARGEST_FIXED;
   if (scale.every(fits)) return undefined;
   return scale.map((factor, j) => (fits(factor, j) ? factor : scaleFor(peak[j] * OVERFLOW_HEADROOM)));

@@ -1,8 +1,8 @@
-import columnEnergy from '../../shaders/column-energy.wgsl';
-import { RUN_ROWS } from '../backend/rounding.js';
-import { type GpuSession, linearGroups } from '../backend/webgpu/session.js';
-import type { Kernel } from '../backend/webgpu/shader.js';
-import { GpuTotals } from '../backend/webgpu/totals.js';
+import columnEnergy from '../../../shaders/column-energy.wgsl';
+import { RUN_ROWS } from '../rounding.js';
+import { type GpuSession, linearGroups } from './session.js';
+import type { Kernel } from './shader.js';
+import { GpuTotals } from './totals.js';
 
 const SQUARED_UNIT = 2 ** 72;
 
@@ -20,6 +20,11 @@ export class EnergyMeter {
 
   static async open(session: GpuSession, columns: number): Promise<EnergyMeter> {
     return new EnergyMeter(session, await session.kernel(columnEnergy), columns);
+  }
+
+  /** One with sums of its own. */
+  another(): EnergyMeter {
+    return new EnergyMeter(this.session, this.kernel, this.columns);
   }
 
   /** `stride` counts the values in a row. */
