@@ -1,6 +1,6 @@
-/** `npm run bench:large -- [--filter <pattern>]`: long streams, repeated fits, and how long a fit holds its thread. */
+/** `npm run bench:large -- [--filter <pattern>]`: long streams and repeated fits. */
 import { parseArgs } from 'node:util';
-import { fitLinear, fitPca, polynomial, upload } from '../src/index.ts';
+import { fitLinear } from '../src/index.ts';
 import { Random } from './problems/random.ts';
 
 const { values } = parseArgs({ options: { filter: { type: 'string', default: '' } } });
@@ -40,43 +40,12 @@ async function repeated(): Promise<string> {
   return `resident after each 250: ${sizes.join(', ')}`;
 }
 
-/** The longest gap between timers, which is also the longest that an abort can wait. */
-async function longestHold(call: () => Promise<unknown>): Promise<string> {
-  const start = performance.now();
-  let [last, longest] = [start, 0];
-  const tick = () => {
-    const now = performance.now();
-    [last, longest] = [now, Math.max(longest, now - last)];
-  };
-  const timer = setInterval(tick, 1);
-  await call().finally(() => clearInterval(timer));
-  tick();
-  return `${Math.round(longest)} ms of ${Math.round(last - start)}`;
-}
-
-function holding(
-  rows: number,
-  cols: number,
-  call: (x: { data: Float64Array; rows: number; cols: number }, y: Float64Array) => Promise<unknown>,
-) {
-  return () => {
-    const [x, y] = [{ data: normals(rows * cols), rows, cols }, normals(rows)];
-    return longestHold(() => call(x, y));
-  };
-}
-
 // Peak memory is the process's, so the streams come first.
 const JOBS: Record<string, () => Promise<string>> = {
   'Stream, 10⁸ × 8': () => stream(1e8, 8),
   'Stream, 10⁹ × 8': () => stream(1e9, 8),
   'Stream, (2³² + 1) × 1': () => stream(2 ** 32 + 1, 1),
   '1,000 fits of 200,000 × 24': repeated,
-  'Longest hold, weighted 10⁷ × 1': holding(1e7, 1, (x, weights) => fitLinear(x, x, { weights: weights.fill(2) })),
-  'Longest hold, degree 9, 10⁷ × 1': holding(1e7, 1, (x, y) => fitLinear(x, y, { basis: polynomial({ degree: 9 }) })),
-  'Longest hold, upload 10⁷ × 2': holding(1e7, 2, (x) => upload(x)),
-  'Longest hold, 20,000 × 1,024': holding(20_000, 1024, (x, y) => fitLinear(x, y)),
-  'Longest hold, PCA 20,000 × 784': holding(20_000, 784, (x) => fitPca(x, { components: 50 })),
-  'Longest hold, PCA 1,000 × 10,000': holding(1000, 10_000, (x) => fitPca(x, { components: 5, tolerance: 1e-2 })),
 };
 
 console.log('| Job | Result |\n| --- | --- |');

@@ -11,12 +11,21 @@ export function finish<Result>(steps: Steps<Result>): Result {
   }
 }
 
-/** Calls `work` on one stretch of rows after another. */
-export function* inStretches(rows: number, work: (start: number, end: number) => void, size = STEP_ROWS): Steps<void> {
+/** Steps that have all been taken. */
+const DONE = /* @__PURE__ */ ready(undefined);
+
+function* eachStretch(rows: number, work: (start: number, end: number) => void, size: number): Steps<void> {
   for (let start = 0; start < rows; start += size) {
-    if (start > 0) yield;
     work(start, Math.min(start + size, rows));
+    yield;
   }
+}
+
+/** Calls `work` on one stretch of rows after another. Less than a stretch is done at once, to spare small fits. */
+export function inStretches(rows: number, work: (start: number, end: number) => void, size = STEP_ROWS): Steps<void> {
+  if (rows >= size) return eachStretch(rows, work, size);
+  if (rows > 0) work(0, rows);
+  return DONE;
 }
 
 // biome-ignore lint/correctness/useYield: there is no work left to divide.

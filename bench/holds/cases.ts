@@ -32,11 +32,16 @@ function on(label: string, rows: number, cols: number, prepare: (data: Rows) => 
 }
 
 /** A call on x and y as they are. */
-function plain(label: string, rows: number, cols: number, fit: (...args: never[]) => Promise<unknown>, own = {}): Case {
+function plain(label: string, rows: number, cols: number, fit: (...args: never) => Promise<unknown>, own = {}): Case {
   const call = fit as (...args: unknown[]) => Promise<unknown>;
   return on(label, rows, cols, ({ x, y }) => (options) => {
     return call(x, ...(fit === gramian.fitPca ? [] : [y]), { ...own, ...options });
   });
+}
+
+function withRepeat({ x }: Rows): Rows['x'] {
+  for (let at = 0; at < x.data.length; at += x.cols) x.data[at + 1] = x.data[at];
+  return x;
 }
 
 function nested({ x: { data, rows, cols } }: Rows): number[][] {
@@ -84,22 +89,79 @@ const fitted = ({ x, y }: Rows) => fitLinear(x, y, { backend: 'cpu' });
 
 export const CASES: Case[] = [
   plain('Tall', 1e7, 4, fitLinear),
-  given('Tall, weighted', 1e7, 1, ({ y }) => y.map(Math.abs), (weights, options, { x, y }) => fitLinear(x, y, { weights, ...options })),
-  given('Tall, missing', 5e6, 4, ({ y }) => y.map((value, row) => (row % 9 ? value : Number.NaN)), (y, options, { x }) => fitLinear(x, y, { missing: 'drop', ...options })),
+  given(
+    'Tall, weighted',
+    1e7,
+    1,
+    ({ y }) => y.map(Math.abs),
+    (weights, options, { x, y }) => fitLinear(x, y, { weights, ...options }),
+  ),
+  given(
+    'Tall, missing',
+    5e6,
+    4,
+    ({ y }) => y.map((value, row) => (row % 9 ? value : Number.NaN)),
+    (y, options, { x }) => fitLinear(x, y, { missing: 'drop', ...options }),
+  ),
   given('Tall, number[][]', 2e6, 8, nested, (x, options, { y }) => fitLinear(x, y, options)),
-  given('Tall, objects', 1e6, 4, (data) => objects(data, 10), (rows, options) => fitLinear(rows, { target: 'y', ...options })),
-  given('Tall, table', 5e6, 4, (data) => table(data, 100), (columns, options) => fitLinear(columns, { target: 'y', categories: ['key'], ...options })),
+  given(
+    'Tall, objects',
+    1e6,
+    4,
+    (data) => objects(data, 10),
+    (rows, options) => fitLinear(rows, { target: 'y', ...options }),
+  ),
+  given(
+    'Tall, table',
+    5e6,
+    4,
+    (data) => table(data, 100),
+    (columns, options) => fitLinear(columns, { target: 'y', categories: ['key'], ...options }),
+  ),
   plain('Tall, degree 9', 3e7, 1, fitLinear, { basis: polynomial({ degree: 9 }) }),
   plain('Tall, degree 2', 5e6, 8, fitLinear, { basis: polynomial({ degree: 2 }) }),
   plain('Tall, 128 Gaussians', 1e7, 1, fitLinear, { basis: gaussian({ count: 128 }), alpha: 1 }),
   plain('Tall, 64 splines', 1e7, 1, fitLinear, { basis: bspline({ count: 64 }), alpha: 1 }),
   plain('Tall, shuffled ridge CV', 5e6, 4, fitRidgeCV, { folds: 5, shuffle: true }),
-  given('Tall, labelled lasso CV', 5e6, 4, ({ y }) => y.map((_, row) => row % 5), (folds, options, { x, y }) => fitElasticNetCV(x, y, { folds, l1Ratio: 1, ...options })),
-  given('Tall, 100 groups', 5e6, 4, (data) => table(data, 100), (columns, options) => fitGroups(columns, { target: 'y', groupBy: 'key', ...options })),
-  given('Tall, 20,000 groups', 1e6, 4, (data) => table(data, 20_000), (columns, options) => fitGroups(columns, { target: 'y', groupBy: 'key', ...options })),
-  given('Tall, streamed groups', 2e6, 4, (data) => table(data, 1000), (columns, options) => fitGroups([columns].values(), { target: 'y', groupBy: 'key', ...options })),
+  given(
+    'Tall, labelled lasso CV',
+    5e6,
+    4,
+    ({ y }) => y.map((_, row) => row % 5),
+    (folds, options, { x, y }) => fitElasticNetCV(x, y, { folds, l1Ratio: 1, ...options }),
+  ),
+  given(
+    'Tall, 100 groups',
+    5e6,
+    4,
+    (data) => table(data, 100),
+    (columns, options) => fitGroups(columns, { target: 'y', groupBy: 'key', ...options }),
+  ),
+  given(
+    'Tall, 20,000 groups',
+    1e6,
+    4,
+    (data) => table(data, 20_000),
+    (columns, options) => fitGroups(columns, { target: 'y', groupBy: 'key', ...options }),
+  ),
+  given(
+    'Tall, streamed groups',
+    2e6,
+    4,
+    (data) => table(data, 1000),
+    (columns, options) => fitGroups([columns].values(), { target: 'y', groupBy: 'key', ...options }),
+  ),
+  given(
+    'Tall, upload',
+    1e7,
+    2,
+    ({ x }) => x,
+    async (x, options) => (await gramian.upload(x, options)).dispose(),
+  ),
   plain('Tall, PCA', 2e6, 16, fitPca),
-  given('Tall, robust errors', 3e6, 8, fitted, (model, options, { x, y }) => gramian.summarizeRobust(model, x, y, options)),
+  given('Tall, robust errors', 3e6, 8, fitted, (model, options, { x, y }) =>
+    gramian.summarizeRobust(model, x, y, options),
+  ),
   given('Tall, intervals', 3e6, 8, fitted, (model, options, { x }) => gramian.predictIntervals(model, x, options)),
   given('Tall, predict', 1e7, 4, fitted, (model, options, { x }) => model.predict(x, options)),
   streamed(1e7, 4, 5e6),
@@ -107,10 +169,20 @@ export const CASES: Case[] = [
   plain('Wide', 3000, 2048, fitLinear),
   plain('Wide, ridge', 3000, 2048, fitLinear, { alpha: 1, intercept: false }),
   plain('Wide, few rows', 200, 2048, fitLinear),
+  given('Wide, repeated column', 2500, 2048, withRepeat, (x, options, { y }) => fitLinear(x, y, options)),
   plain('Wide, Moments', 3000, 2048, accumulate),
   given('Wide, number[][]', 3000, 2048, nested, (x, options, { y }) => fitLinear(x, y, options)),
-  given('Wide, 2,048 levels', 1e5, 2, (data) => table(data, 2048), (columns, options) => fitLinear(columns, { target: 'y', categories: ['key'], ...options })),
-  plain('Wide, 2,048 random features', 3000, 8, fitLinear, { basis: randomFourier({ count: 2048, width: 10 }), alpha: 1 }),
+  given(
+    'Wide, 2,048 levels',
+    1e5,
+    2,
+    (data) => table(data, 2048),
+    (columns, options) => fitLinear(columns, { target: 'y', categories: ['key'], ...options }),
+  ),
+  plain('Wide, 2,048 random features', 3000, 8, fitLinear, {
+    basis: randomFourier({ count: 2048, width: 10 }),
+    alpha: 1,
+  }),
   plain('Wide, degree 3', 4000, 20, fitLinear, { basis: polynomial({ degree: 3 }) }),
   streamed(6000, 2048, 500),
   plain('Wide, Bayesian', 3000, 2048, fitBayesianLinear),
@@ -120,12 +192,20 @@ export const CASES: Case[] = [
   plain('Wide, lasso CV', 3000, 2048, fitElasticNetCV, { l1Ratio: 1, alphas: [1, 0.1], folds: 3 }),
   plain('Wide, ridge path', 3000, 2048, ridgePath),
   plain('Wide, ridge CV', 4000, 2048, fitRidgeCV, { folds: 2, alphas: [10, 1] }),
-  given('Wide, 2 groups', 6000, 2048, ({ y }) => y.map((_, row) => row % 2), (groupBy, options, { x, y }) => fitGroups(x, y, { groupBy, ...options })),
+  given(
+    'Wide, 2 groups',
+    6000,
+    2048,
+    ({ y }) => y.map((_, row) => row % 2),
+    (groupBy, options, { x, y }) => fitGroups(x, y, { groupBy, ...options }),
+  ),
   plain('Wide, covariance PCA', 3000, 2048, fitPca, { components: 10, solver: 'covariance' }),
   plain('Wide, all components', 3000, 2048, fitPca),
   plain('Wide, PCR', 3000, 2048, fitPcr, { components: 10 }),
   plain('Wide, subspace PCA', 1000, 50_000, fitPca, { components: 5 }),
-  given('Wide, robust errors', 3000, 2048, fitted, (model, options, { x, y }) => gramian.summarizeRobust(model, x, y, options)),
+  given('Wide, robust errors', 3000, 2048, fitted, (model, options, { x, y }) =>
+    gramian.summarizeRobust(model, x, y, options),
+  ),
 
   plain('Wider', 5000, 4096, fitLinear),
   plain('Wider, lasso CV', 1000, 4096, fitElasticNetCV, { l1Ratio: 1, alphas: [3, 1], folds: 2 }),

@@ -1,4 +1,5 @@
 // What the fits of one call share: its route, its progress, and each group's outcome.
+
 import type { Design } from '../backend/design.js';
 import { designOf } from '../backend/design-of.js';
 import { chooseRoute, Route } from '../backend/route.js';
@@ -14,6 +15,7 @@ import { leastSquaresProblem } from '../regression/fit-linear.js';
 import type { LinearModel } from '../regression/model.js';
 import type { Solution } from '../regression/solution.js';
 import { toModel } from '../regression/to-model.js';
+import type { Steps } from '../steps.js';
 import type { FitGroupsOptions } from './options.js';
 import type { SortedRows } from './sorted-rows.js';
 
@@ -60,19 +62,23 @@ export class Batch {
     this.outcomes[code] = error;
   }
 
-  finish(code: number, solution: Solution, remedy: string): void {
+  *finish(code: number, solution: Solution, remedy: string): Steps<void> {
     requireAccuracy(solution, this.job.tolerance, remedy);
-    this.outcomes[code] = toModel(solution) as LinearModel;
+    this.outcomes[code] = (yield* toModel(solution)) as LinearModel;
   }
 
   /** The groups that have rows and no outcome yet. `onEmpty` takes over the failure of one in which no row counts. */
-  *unsettled(rows: SortedRows, skip?: Set<number>, onEmpty?: (code: number, rows: Dataset) => void): Generator<Group> {
+  async *unsettled(
+    rows: SortedRows,
+    skip?: Set<number>,
+    onEmpty?: (code: number, rows: Dataset) => void,
+  ): AsyncGenerator<Group, undefined> {
     for (let code = 0; code < rows.groups; code++) {
       if (this.outcomes[code] || skip?.has(code) || rows.rowsOf(code).length === 0) continue;
       let own: Dataset | undefined;
       try {
-        own = rows.dataOf(code);
-        const design = designOf(own, this.options.basis);
+        own = await this.job.run(rows.dataOf(code));
+        const design = await this.job.run(designOf.inSteps(own, this.options.basis));
         checkWidth(design.width - 1);
         yield { code, design: this.route.onGpu ? survey(design, false) : shifted(design) };
       } catch (error) {
@@ -87,20 +93,22 @@ export class Batch {
     if (this.chosen) return;
     this.chosen = true;
     // The host evaluates the basis, so the GPU saves only the products.
-    const whole = { ...design, program: undefined, data: { ...design.data, rows } };
+    // Small groups are uploaded even if their rows are on the device already.
+    const x = { ...design.data.x, onDevice: undefined };
+    const whole = { ...design, program: undefined, data: { ...design.data, x, rows } };
     this.route = await chooseRoute(this.options, whole, design.width ** 2 / 2);
   }
 
   /** Hands `use` the Moments of as many of the groups as the GPU gets through. */
   async onGpu(
-    groups: Iterable<Group>,
+    groups: AsyncIterable<Group>,
     shape: { width: number; rows: number; groups: number },
     use: (group: Group, moments: Moments) => void,
   ): Promise<void> {
     const { route, job } = this;
     await route.tryGpu(async () =>
       SegmentedGram.run(await gpuContext(this.options.device as GPUDevice | undefined), shape, async (segmented) => {
-        for (const group of groups) {
+        for await (const group of groups) {
           const { code, design } = group;
           if (design.width !== shape.width) continue;
           const adding = segmented.add(design, (gram) => {

@@ -32,15 +32,16 @@ async function fitCall(args: unknown[]): Promise<GroupedFits<LinearModel>> {
     throw invalidOption('fitGroups', 'groupBy', 'a column other than the target', groupBy);
   if (typeof groupBy === 'string' && features?.includes(groupBy))
     throw invalidOption('fitGroups', 'groupBy', 'a column that is no feature', groupBy);
-  const [batch, keys] = [new Batch(options, new Job(options)), keysFor(options)];
+  const job = new Job(options);
+  const [batch, keys] = [new Batch(options, job), keysFor(options)];
   if (isStream(first)) {
     if (y !== undefined) throw new GramianError('STREAM', 'fitGroups takes no y beside a stream. Name a target.');
     if (typeof groupBy !== 'string') throw invalidOption('fitGroups', 'groupBy', 'a column name for a stream', groupBy);
     await fitStream(batch, first, keys);
   } else {
-    const data = readCall(signature, args);
-    const codes = keys.encode(toColumns(first), data.rows);
-    await fitInMemory(batch, new SortedRows(data, codes, keys.list.length));
+    const data = await job.run(readCall.inSteps(signature, args));
+    const codes = await job.run(keys.encode(toColumns(first), data.rows));
+    await fitInMemory(batch, await job.run(SortedRows.of(data, codes, keys.list.length)));
   }
   if (keys.list.length === 0) throw new GramianError('NO_ROWS', 'There are no rows with a key.');
   return resultOf(batch, keys);

@@ -1,4 +1,5 @@
 // Groups whose rows can be read again. Small ones take the shortest way, and any that it fails climb the ladder.
+
 import type { Rung } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import type { Design } from '../backend/design.js';
@@ -6,6 +7,8 @@ import { isSmall, shortfall } from '../backend/route.js';
 import { climb } from '../moments/ladder.js';
 import { toMoments } from '../moments/moments.js';
 import type { Solution } from '../regression/solution.js';
+import { stepsOf } from '../stepped.js';
+import { finish, type Steps } from '../steps.js';
 import type { Batch, Group } from './batch.js';
 import type { SortedRows } from './sorted-rows.js';
 
@@ -27,7 +30,8 @@ async function solveOnCpu(batch: Batch, design: Design, small: boolean): Promise
   const tooFewRows = design.data.rows <= design.features && !options.alpha;
   for (const rung of isLarge(design) ? [] : QUICK_RUNGS.slice(tooFewRows ? 1 : 0)) {
     const diagnostics = { backend: 'cpu', precision: rung.precision, passes: ++passes, errorEstimate: 0 } as const;
-    const solution = problem.solve(toMoments(design, await cpu.gram(design, rung, quiet), diagnostics), small);
+    const moments = await quiet.run(toMoments.inSteps(design, await cpu.gram(design, rung, quiet), diagnostics));
+    const solution = await quiet.run(stepsOf(problem.solve, moments, small));
     const enough = !solution.wantsMore || rung.precision === 'extended';
     if (solution.error <= quiet.tolerance && enough) return solution;
   }
@@ -42,39 +46,40 @@ export async function fitInMemory(batch: Batch, rows: SortedRows): Promise<void>
   const total = rows.data.rows;
   const unsettled = () => batch.unsettled(rows);
   let [done, reported] = [0, 0];
-  const finish = ({ code, design }: Group, solution: Solution) => {
-    batch.finish(code, solution, REMEDY);
+  function* settle({ code, design }: Group, solution: Solution): Steps<void> {
+    yield* batch.finish(code, solution, REMEDY);
     done += design.data.rows;
     if (done - reported < REPORT_ROWS) return;
     reported = done;
     job.reportRows(done, total);
-  };
+  }
 
-  const [first] = unsettled();
+  const { value: first } = await unsettled().next();
   if (!first) return;
   await batch.choose(first.design, total);
   const { route } = batch;
   const beganOnGpu = route.onGpu;
   const shortfalls = new Map<number, string>();
-  function* smallGroups() {
-    for (const group of unsettled()) if (!isLarge(group.design)) yield group;
+  async function* smallGroups() {
+    for await (const group of unsettled()) if (!isLarge(group.design)) yield group;
   }
   await batch.onGpu(
     smallGroups(),
     { width: first.design.width, rows: total, groups: rows.groups },
     (group, moments) => {
       const solution = problem.solve(moments, false);
-      if (solution.error <= job.tolerance) finish(group, solution);
+      if (solution.error <= job.tolerance) finish(settle(group, solution));
       else shortfalls.set(group.code, shortfall('i64', solution.error, job.tolerance));
     },
   );
 
   const small = isSmall({ ...first.design, data: rows.data });
-  for (const group of unsettled()) {
+  for await (const group of unsettled()) {
     const { code, design } = group;
     try {
       const reason = shortfalls.get(code);
-      if (route.onGpu && !reason) finish(group, await climb(design, { ...options, onProgress: undefined }, problem));
+      if (route.onGpu && !reason)
+        await job.run(settle(group, await climb(design, { ...options, onProgress: undefined }, problem)));
       else {
         const solution = await solveOnCpu(batch, design, small);
         const { diagnostics } = solution.moments;
@@ -83,7 +88,7 @@ export async function fitInMemory(batch: Batch, rows: SortedRows): Promise<void>
           Object.assign(diagnostics, route.diagnostics(diagnostics.precision, 0), { passes });
           if (reason) diagnostics.fallback = `Finished on the CPU: ${reason}.`;
         }
-        finish(group, solution);
+        await job.run(settle(group, solution));
       }
     } catch (error) {
       batch.fail(code, error);

@@ -1,4 +1,5 @@
 // The keys that name groups.
+
 import { GramianError, showValue } from '../errors.js';
 import { isArrowVector } from '../input/arrow.js';
 import { isMissing } from '../input/categories.js';
@@ -6,6 +7,7 @@ import { type Columns, toColumns } from '../input/columns.js';
 import type { Rule } from '../input/options.js';
 import { columnOf } from '../input/selection.js';
 import { isList, namedCell } from '../input/table.js';
+import { inStretches, STEP_ROWS, type Steps } from '../steps.js';
 import { NO_GROUP } from './sorted-rows.js';
 
 /** A group's name. A Date becomes its milliseconds, and a bigint a number, or its digits if no number holds it. */
@@ -50,20 +52,26 @@ export class Keys {
   ) {}
 
   /** Each row's code. `firstRow` is the table's place in a stream. */
-  encode(columns: Columns | undefined, rows: number, firstRow = 0): Int32Array {
+  *encode(columns: Columns | undefined, rows: number, firstRow = 0): Steps<Int32Array> {
     const column = keyColumn(this.groupBy, columns, rows);
     const encoded = new Int32Array(rows);
-    let previous: unknown = Number.NaN;
-    for (let row = 0, code = NO_GROUP; row < rows; row++) {
-      const cell = column.at(row);
-      if (cell !== previous) {
-        const key = toKey(cell);
-        code = this.codes.get(key) ?? this.add(key, firstRow + row);
-      }
-      if (code === NO_GROUP) this.keyless++;
-      encoded[row] = code;
-      previous = cell;
-    }
+    yield* inStretches(
+      rows,
+      (start, end) => {
+        let previous: unknown = Number.NaN;
+        for (let row = start, code = NO_GROUP; row < end; row++) {
+          const cell = column.at(row);
+          if (cell !== previous) {
+            const key = toKey(cell);
+            code = this.codes.get(key) ?? this.add(key, firstRow + row);
+          }
+          if (code === NO_GROUP) this.keyless++;
+          encoded[row] = code;
+          previous = cell;
+        }
+      },
+      STEP_ROWS / 4,
+    );
     return encoded;
   }
 

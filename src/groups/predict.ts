@@ -13,6 +13,7 @@ import { namedCell } from '../input/table.js';
 import { Job } from '../job/job.js';
 import { jobRules } from '../job/options.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
+import { inStretches } from '../steps.js';
 import { rowsWithAbsentLevels } from './absent-levels.js';
 import { type GroupBy, groupByRule, Keys } from './keys.js';
 import type { GroupedFits } from './model.js';
@@ -51,7 +52,7 @@ async function predictEach(
     const map = model.predictor;
     const targets = map.offset.length;
     const found = floats(rows.length * targets);
-    const design = plainDesign(sorted.dataOf(code), map.basis);
+    const design = plainDesign(await job.run(sorted.dataOf(code)), map.basis);
     const own = await evaluateMap('predict', map, design, onCpu, quiet, found);
     if (own.error > worst.error) worst = own;
     for (const absent of rowsWithAbsentLevels(model, design.data.x)) {
@@ -83,7 +84,7 @@ export async function predictByKey(
   const x = readMapInputs('predict', any.predictor, input);
   const targets = any.predictor.offset.length;
   const keys = new Keys(groupBy, unknown === 'error' ? ADVICE : undefined);
-  const codes = x.rows > 0 ? keys.encode(toColumns(input), x.rows) : new Int32Array(0);
+  const codes = x.rows > 0 ? await job.run(keys.encode(toColumns(input), x.rows)) : new Int32Array(0);
   const stranger = unknown === 'error' ? keys.list.findIndex((key) => !fits.has(key)) : -1;
   if (stranger >= 0) {
     const [key, row] = [keys.list[stranger], codes.indexOf(stranger)];
@@ -93,14 +94,15 @@ export async function predictByKey(
     });
   }
 
-  const values = new Float64Array(x.rows * targets).fill(Number.NaN);
+  const values = new Float64Array(x.rows * targets);
+  await job.run(inStretches(values.length, (start, end) => values.fill(Number.NaN, start, end)));
   const models = keys.list.map((key) => (fits.has(key) ? fits.get(key) : undefined));
   const plain = any.basis.kind === 'identity' && !any.predictor.schema?.some(({ levels }) => levels);
   const maps = models.map((model) => model?.predictor);
   let worst = { precision: 'f64' as Precision, error: Number.POSITIVE_INFINITY };
   if (plain) worst.error = await job.run(predictInOrder(maps, x, codes, values));
   if (worst.error > job.tolerance) {
-    const sorted = new SortedRows(toDataset({ x }, 'refuse'), codes, keys.list.length);
+    const sorted = await job.run(SortedRows.of(toDataset({ x }, 'refuse'), codes, keys.list.length));
     worst = await predictEach(models, keys, sorted, unknown, job, values);
   }
   job.reportRows(x.rows, x.rows);

@@ -1,8 +1,11 @@
 // Fetching one group's rows from shuffled data misses the cache at every row and column. So the rows of many groups
 // are fetched together, in the order in which they lie, and dealt out to a buffer in which each group's are adjacent.
+
 import { type Dataset, toDataset } from '../input/dataset.js';
 import { sliceOf, subsetOf } from '../input/subset.js';
 import type { Table } from '../input/table.js';
+import { inTurn } from '../stepped.js';
+import { inStretches, type Steps } from '../steps.js';
 
 /** The code of a row with no key. */
 export const NO_GROUP = -1;
@@ -31,23 +34,32 @@ function scatter(from: Float64Array, cols: number, places: Int32Array, rows: num
 
 /** Some rows in memory, group by group. It is fastest when groups are asked for in the order of their codes. */
 export class SortedRows {
-  private readonly starts: Uint32Array;
-  private readonly order: Uint32Array;
   private readonly tables: (Table | undefined)[];
   private readonly cols: number;
   private window?: Window;
 
-  constructor(
+  static *of(data: Dataset, codes: Int32Array, groups: number): Steps<SortedRows> {
+    const starts = new Uint32Array(groups + 1);
+    yield* inStretches(codes.length, (start, end) => {
+      for (let row = start; row < end; row++) if (codes[row] !== NO_GROUP) starts[codes[row] + 1]++;
+    });
+    for (let code = 0; code < groups; code++) starts[code + 1] += starts[code];
+    const [order, next] = [new Uint32Array(starts[groups]), starts.slice()];
+    const place = (start: number, end: number) => {
+      for (let row = start; row < end; row++) if (codes[row] !== NO_GROUP) order[next[codes[row]]++] = row;
+    };
+    // At first, each row may be the first to touch a page.
+    yield* inStretches(codes.length, place, BLOCK_VALUES);
+    return new SortedRows(data, codes, groups, starts, order);
+  }
+
+  private constructor(
     readonly data: Dataset,
     private readonly codes: Int32Array,
     readonly groups: number,
+    private readonly starts: Uint32Array,
+    private readonly order: Uint32Array,
   ) {
-    const starts = new Uint32Array(groups + 1);
-    for (let row = 0; row < codes.length; row++) if (codes[row] !== NO_GROUP) starts[codes[row] + 1]++;
-    for (let code = 0; code < groups; code++) starts[code + 1] += starts[code];
-    const [order, next] = [new Uint32Array(starts[groups]), starts.slice()];
-    for (let row = 0; row < codes.length; row++) if (codes[row] !== NO_GROUP) order[next[codes[row]]++] = row;
-    [this.starts, this.order] = [starts, order];
     this.tables = [data.x, data.y, data.weights];
     this.cols = this.tables.reduce((sum, table) => sum + (table?.cols ?? 0), 0);
   }
@@ -58,14 +70,14 @@ export class SortedRows {
   }
 
   /** The rows of a group that has some. Errors still name rows of the whole. */
-  dataOf(code: number): Dataset {
+  *dataOf(code: number): Steps<Dataset> {
     const { data } = this;
     const rows = this.rowsOf(code);
     const [first, last] = [rows[0], rows[rows.length - 1]];
-    if (last - first + 1 === rows.length) return sliceOf(data, first, last + 1);
+    if (last - first + 1 === rows.length) return yield* sliceOf.inSteps(data, first, last + 1);
     const inArrays = this.tables.every((table) => !table || table.data);
-    if (inArrays || rows.length * this.cols > WINDOW_VALUES) return subsetOf(data, rows);
-    if (!this.window || code < this.window.first || code >= this.window.end) this.window = this.fetch(code);
+    if (inArrays || rows.length * this.cols > WINDOW_VALUES) return yield* subsetOf.inSteps(data, rows);
+    if (!this.window || code < this.window.first || code >= this.window.end) this.window = yield* this.fetch(code);
     const { start, values } = this.window;
     const offset = this.starts[code] - start;
     const [x, y, weights] = this.tables.map((table, index): Table | undefined => {
@@ -86,11 +98,11 @@ export class SortedRows {
         },
       };
     });
-    return toDataset({ x: x as Table, y, weights }, data.missing);
+    return yield* toDataset.inSteps({ x: x as Table, y, weights }, data.missing);
   }
 
   /** Each window has buffers of its own, since a group's rows may be read again after the next is fetched. */
-  private fetch(first: number): Window {
+  private *fetch(first: number): Steps<Window> {
     const { starts, order, codes, tables } = this;
     const start = starts[first];
     let [end, lowest, highest] = [first, codes.length, 0];
@@ -103,7 +115,8 @@ export class SortedRows {
     const next = starts.slice(first, end);
     const places = new Int32Array(Math.ceil(BLOCK_VALUES / this.cols));
     const block = new Float64Array(places.length * this.cols);
-    for (let from = lowest; from <= highest; from += places.length) {
+    yield* inTurn(Math.ceil((highest + 1 - lowest) / places.length), 8 * BLOCK_VALUES, (number) => {
+      const from = lowest + number * places.length;
       const rows = Math.min(places.length, highest + 1 - from);
       let wanted = 0;
       for (let row = 0; row < rows; row++) {
@@ -122,7 +135,7 @@ export class SortedRows {
             if (places[row] >= 0) table.copyRows(from + row, 1, into, places[row] * table.cols);
         }
       }
-    }
+    });
     return { first, end, start, values };
   }
 }

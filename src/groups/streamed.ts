@@ -1,4 +1,5 @@
 // Groups whose rows pass only once. Each chunk adds to its groups' Moments, on a rung that can decide a rank.
+
 import type { Rung } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import { needsDomain } from '../basis/basis.js';
@@ -11,8 +12,10 @@ import { oneHot, schemaOf } from '../input/one-hot.js';
 import { type Schema, unionOfLevels } from '../input/schema.js';
 import { Selection } from '../input/selection.js';
 import { onCommonLevels } from '../moments/change-levels.js';
-import { mergeMoments } from '../moments/merge.js';
+import { mergeInSteps } from '../moments/merge.js';
 import { type Moments, toMoments } from '../moments/moments.js';
+import { stepsOf } from '../stepped.js';
+import { finish, type Steps } from '../steps.js';
 import type { Batch } from './batch.js';
 import { fitInMemory } from './in-memory.js';
 import type { Keys } from './keys.js';
@@ -35,9 +38,9 @@ class KeyedSelection extends Selection {
     super(options);
   }
 
-  override read(columns: Columns, firstRow = 0) {
-    this.waiting.push(this.keys.encode(columns, columns.rows, firstRow));
-    return super.read(columns, firstRow);
+  override *read(columns: Columns, firstRow = 0) {
+    this.waiting.push(yield* this.keys.encode(columns, columns.rows, firstRow));
+    return yield* super.read(columns, firstRow);
   }
 
   /** The codes of the next rows. */
@@ -47,7 +50,7 @@ class KeyedSelection extends Selection {
     while (done < rows) {
       const next = this.waiting[used];
       // Batches with no column names never came this way.
-      if (!next) this.keys.encode(undefined, rows);
+      if (!next) finish(this.keys.encode(undefined, rows));
       const count = Math.min(next.length, rows - done);
       codes.set(next.subarray(0, count), done);
       done += count;
@@ -66,12 +69,12 @@ class GroupTotals {
   private latest?: Moments;
 
   /** Only parts of like size are merged, since a polynomial's error bound grows each time that its range does. */
-  add(code: number, moments: Moments): void {
+  *add(code: number, moments: Moments): Steps<void> {
     this.parts[code] ??= [];
     const parts = this.parts[code];
     let first = parts.length;
     for (let count = moments.count; first > 0 && parts[first - 1].count <= 4 * count; ) count += parts[--first].count;
-    parts.push(first < parts.length ? mergeMoments([...parts.splice(first), moments]) : detached(moments));
+    parts.push(first < parts.length ? yield* mergeInSteps([...parts.splice(first), moments]) : detached(moments));
     this.latest = moments;
   }
 
@@ -80,10 +83,10 @@ class GroupTotals {
   }
 
   /** With every level of the stream, so that all models have the same columns. */
-  take(code: number): Moments {
+  *take(code: number): Steps<Moments> {
     const parts = this.parts[code]?.splice(0);
     if (!parts) throw new GramianError('NO_ROWS', 'No rows are left: each has a missing value or a zero weight.');
-    const moments = mergeMoments(onCommonLevels([...parts, this.latest as Moments]).slice(0, -1));
+    const moments = yield* mergeInSteps((yield* onCommonLevels([...parts, this.latest as Moments])).slice(0, -1));
     return { ...moments, droppedRows: moments.droppedRows + (this.dropped[code] ?? 0) };
   }
 }
@@ -96,18 +99,19 @@ async function addChunk(batch: Batch, rows: SortedRows, totals: GroupTotals): Pr
       summed.add(code);
       totals.drop(code, own.rows - own.zeroWeights);
     });
-  const [first] = unsummed();
+  const { value: first } = await unsummed().next();
   if (!first) return;
   await batch.choose(first.design, rows.data.rows);
   const shape = { width: first.design.width, rows: rows.data.rows, groups: rows.groups };
   await batch.onGpu(unsummed(), shape, ({ code }, moments) => {
     summed.add(code);
-    totals.add(code, moments);
+    finish(totals.add(code, moments));
   });
-  for (const { code, design } of unsummed()) {
+  for await (const { code, design } of unsummed()) {
     try {
       const diagnostics = { ...batch.route.diagnostics(CPU_RUNG.precision, 0), passes: 1 };
-      totals.add(code, toMoments(design, await cpu.gram(design, CPU_RUNG, quiet), diagnostics));
+      const moments = await job.run(toMoments.inSteps(design, await cpu.gram(design, CPU_RUNG, quiet), diagnostics));
+      await job.run(totals.add(code, moments));
     } catch (error) {
       batch.fail(code, error);
     }
@@ -130,7 +134,7 @@ export async function fitStream(batch: Batch, source: unknown, keys: Keys): Prom
   try {
     for (let chunk = await reader.next(); chunk; chunk = await reader.next()) {
       checkTarget(signature, chunk.data.y);
-      const [before, own] = [schema, schemaOf(chunk.data, selection.coders)];
+      const [before, own] = [schema, await job.run(schemaOf.inSteps(chunk.data, selection.coders))];
       schema = own && before ? unionOfLevels([before, own]) : own;
       const hasBasis = options.basis && options.basis.kind !== 'identity';
       if (before && hasBasis && JSON.stringify(schema) !== JSON.stringify(before)) {
@@ -138,7 +142,7 @@ export async function fitStream(batch: Batch, source: unknown, keys: Keys): Prom
         throw new GramianError('UNSEEN_LEVEL', `${message} List its levels in categories.`, { option: 'categories' });
       }
       const codes = selection.take(chunk.data.rows);
-      const rows = new SortedRows(oneHot(chunk.data, selection.coders, schema), codes, keys.list.length);
+      const rows = await job.run(SortedRows.of(oneHot(chunk.data, selection.coders, schema), codes, keys.list.length));
       if (reader.ended && chunk.firstRow === 0) return await fitInMemory(batch, rows);
       await addChunk(batch, rows, totals);
       if (!reader.ended && chunk.data.rows < AMPLE_ROWS * rows.groups) reader.enlarge();
@@ -150,9 +154,10 @@ export async function fitStream(batch: Batch, source: unknown, keys: Keys): Prom
   for (let code = 0; code < keys.list.length; code++) {
     try {
       if (batch.outcomes[code]) continue;
-      const moments = totals.take(code);
+      const moments = await job.run(totals.take(code));
       const diagnostics = { ...batch.route.diagnostics(moments.precision, 0), passes: 1 };
-      batch.finish(code, problem.solve({ ...moments, diagnostics }, false), REMEDY);
+      const solution = await job.run(stepsOf(problem.solve, { ...moments, diagnostics }, false));
+      await job.run(batch.finish(code, solution, REMEDY));
     } catch (error) {
       batch.fail(code, error);
     }

@@ -2,7 +2,7 @@
 
 import { GramianError, showValue } from '../errors.js';
 import { stepped } from '../stepped.js';
-import { finish, type Steps } from '../steps.js';
+import type { Steps } from '../steps.js';
 import { toColumns } from './columns.js';
 import { type Dataset, datasetInSteps, type Tables, toDataset } from './dataset.js';
 import type { Batches, MatrixInput, Resident, RowsInput, TableInput, VectorInput } from './matrix.js';
@@ -112,10 +112,12 @@ export function* rowsInSteps(
 }
 
 /** The rows of a call, which must be in memory. Its options are checked too. */
-export function readCall<Options extends object>(signature: Signature<Options>, args: readonly unknown[]): Dataset {
-  const { first, y, options } = splitArguments(signature, args);
-  return finish(rowsInSteps(signature, first, y, options));
-}
+export const readCall = /* @__PURE__ */ stepped(
+  (signature: Omit<Signature<object>, 'required'>, args: readonly unknown[]) => {
+    const { first, y, options } = splitArguments(signature, args);
+    return rowsInSteps(signature, first, y, options);
+  },
+);
 
 /** New rows for a model, whose columns are found by name if both have names. */
 export const readInputs = /* @__PURE__ */ stepped(function* (

@@ -1,5 +1,6 @@
 import { GramianError } from '../errors.js';
-import { finish, type Steps } from '../steps.js';
+import { stepped } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import type { Table } from './table.js';
 import { checkLargestWeight, surveyWeights, type WeightSummary } from './weights.js';
 
@@ -34,9 +35,7 @@ export function* datasetInSteps(tables: Tables, missing?: Dataset['missing']): S
 }
 
 /** Any rows, which may be only some of a fit's. */
-export function toDataset(tables: Tables, missing?: Dataset['missing']): Dataset {
-  return finish(surveyed(tables, missing));
-}
+export const toDataset = /* @__PURE__ */ stepped(surveyed);
 
 export function mayDropRows({ missing, zeroWeights }: Dataset): boolean {
   return missing === 'drop' || missing === 'ignore' || zeroWeights > 0;

@@ -23,6 +23,8 @@ export interface DeviceColumn {
   readonly store: DeviceRows;
   readonly index: number;
   readonly firstRow: number;
+  /** If present, row i is the stored row `firstRow + order[i]`. */
+  readonly order?: ArrayLike<number>;
   /** If present, the column is 1 where the stored one has this level, and otherwise 0. */
   readonly level?: string;
   /** Set if the numbers stand for booleans or rounded integers, which they cannot name as levels. */

@@ -1,3 +1,4 @@
+import { stepped } from '../stepped.js';
 import { type Dataset, toDataset } from './dataset.js';
 import { KNOWN_ROWS } from './on-device.js';
 import type { Table } from './table.js';
@@ -27,9 +28,10 @@ function tableOfRows(table: Table, rows: number, rowAt: (index: number) => numbe
     flat: table.flat,
     schema: table.schema,
     coded: table.coded && tableOfRows(table.coded, rows, rowAt, contiguous),
-    onDevice: contiguous
-      ? table.onDevice?.map((column) => ({ ...column, firstRow: column.firstRow + rowAt(0) }))
-      : undefined,
+    onDevice:
+      contiguous && !table.onDevice?.[0].order
+        ? table.onDevice?.map((column) => ({ ...column, firstRow: column.firstRow + rowAt(0) }))
+        : undefined,
     rowNumber: (index) => table.rowNumber?.(rowAt(index)) ?? rowAt(index),
     copyRows(start, count, into, at) {
       if (contiguous) return table.copyRows(rowAt(start), count, into, at);
@@ -49,23 +51,27 @@ function tablesOfRows({ x, y, weights }: Dataset, rows: number, rowAt: (index: n
 }
 
 /** The given rows, in that order. Errors still name rows of the whole. */
-export function subsetOf(data: Dataset, rows: ArrayLike<number>): Dataset {
-  const tables = tablesOfRows(data, rows.length, (index) => rows[index]);
-  for (const role of ['x', 'y', 'weights'] as const) {
-    const [table, values] = [tables[role], data[role]?.data as Float64Array | undefined];
-    if (!table || !values || table.cols > GATHERED_COLS) continue;
-    table.copyRows = (start, count, into, at) => gather(values, table.cols, rows, start, start + count, into, at);
-  }
-  return toDataset(tables, data.missing);
-}
+export const subsetOf = /* @__PURE__ */ stepped((data: Dataset, rows: ArrayLike<number>) => {
+  const pick = (whole: Table): Table => {
+    const table = tableOfRows(whole, rows.length, (index) => rows[index]);
+    const [values, stored] = [whole.data as Float64Array | undefined, whole.onDevice];
+    if (values && table.cols <= GATHERED_COLS)
+      table.copyRows = (start, count, into, at) => gather(values, table.cols, rows, start, start + count, into, at);
+    return stored && !stored[0].order
+      ? { ...table, onDevice: stored.map((column) => ({ ...column, order: rows })) }
+      : table;
+  };
+  const { x, y, weights, missing } = data;
+  return toDataset.inSteps({ x: pick(x), y: y && pick(y), weights: weights && pick(weights) }, missing);
+});
 
 /** Rows `start` up to `end`. */
-export function sliceOf(data: Dataset, start: number, end: number): Dataset {
-  return toDataset(
+export const sliceOf = /* @__PURE__ */ stepped((data: Dataset, start: number, end: number) =>
+  toDataset.inSteps(
     tablesOfRows(data, end - start, (index) => start + index, true),
     data.missing,
-  );
-}
+  ),
+);
 
 /** Row `i` of a sample takes one from each equal stretch of the data, so that neither sorting nor periods bias it. */
 export function sampleRow(i: number, count: number, rows: number): number {

@@ -1,8 +1,8 @@
 import type { Steps } from '../steps.js';
 import { DEFAULT_TOLERANCE, type JobOptions, type Progress } from './options.js';
 
-/** The longest that a pass holds the thread before it lets events through. */
-const SLICE_MS = 16;
+/** How long a job keeps the thread before it lets events through, at the end of the step in hand. */
+const SLICE_MS = 10;
 
 /** Shared, since one call can run as several jobs in a row. */
 let sliceEnd = 0;
@@ -53,7 +53,11 @@ export class Job {
   }
 
   private reportingTo(onProgress: JobOptions['onProgress']): Job {
-    return new Job({ ...this.options, onProgress });
+    // The work goes on, so it earns no new slice.
+    const end = sliceEnd;
+    const job = new Job({ ...this.options, onProgress });
+    sliceEnd = end;
+    return job;
   }
 
   report(progress: Progress): void {

@@ -3,8 +3,16 @@ import { EPSILON_64, roundUp } from '../numbers.js';
 import { paddedStride, type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
 import { inTurn, STEP_WORK, stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
-import { widen } from '../wide/wide.js';
-import { type Factor, fromScaled, solveTransposed, solveUpper, toScaled } from './triangle.js';
+import { type WideArray, widen } from '../wide/wide.js';
+import { readRows } from './copies.js';
+import {
+  type Factor,
+  fromScaled,
+  solveTransposedInSteps,
+  solveUpperInSteps,
+  type Triangle,
+  toScaled,
+} from './triangle.js';
 
 /** Rows that one call of the kernel factors. */
 const PANEL = 32;
@@ -33,17 +41,31 @@ function* factorScaled(
   const rank = kept.length;
   const padded = paddedStride(rank);
   const address = space.zeros(roundUp(rank, 4) * padded);
-  const memory = space.f64;
+  const { f64: memory, kernels } = space;
+  const rowBytes = padded * 8;
   yield* inTurn(rank, rank, (i) => {
     const [row, from, scale] = [address / 8 + i * padded, kept[i] * stride, deviation[kept[i]]];
     for (let j = i; j < rank; j++) memory[row + j] = matrix[from + kept[j]] / (scale * deviation[kept[j]]);
   });
   for (let start = 0, left = rank; left > 0; start += PANEL, left -= PANEL) {
-    if (!space.kernels.cholesky(address + start * (padded + 1) * 8, padded * 8, left, Math.min(PANEL, left)))
-      return undefined;
+    const corner = address + start * (rowBytes + 8);
+    if (!kernels.cholesky(corner, rowBytes, left, Math.min(PANEL, left))) return undefined;
+    if (left <= PANEL) break;
+    yield* inTurn(Math.ceil((left - PANEL) / 4), 4 * left, (quad) => {
+      const i = PANEL + 4 * quad;
+      const [panel, rest] = [corner + i * 8, corner + i * (rowBytes + 8)];
+      kernels.multiplyAddF64(panel, 8, rowBytes, panel, rowBytes, rest, rowBytes, 4, left - i, PANEL, -1);
+    });
     if (rank * rank > STEP_WORK / 8) yield;
   }
-  return space.readRows(address, padded, rank, rank);
+  return yield* readRows(space, address, padded, rank, rank, 'upper');
+}
+
+function* solveWith(triangle: Triangle, rightSide: WideArray, start: number): Steps<WideArray> {
+  const scaled = toScaled(triangle, rightSide.hi, start);
+  yield* solveTransposedInSteps(triangle, scaled);
+  yield* solveUpperInSteps(triangle, scaled);
+  return widen(fromScaled(triangle, scaled, floats(triangle.deviation.length)));
 }
 
 /** Factors the leading `size` columns in float64, leaving out those that are zero. Undefined if that breaks down. */
@@ -62,9 +84,6 @@ export const cholesky = /* @__PURE__ */ stepped(function* (
     triangle,
     dependent: [],
     rounding: EPSILON_64 * (8 + 2 * Math.sqrt(rank)),
-    solve(rightSide, start) {
-      const scaled = solveUpper(triangle, solveTransposed(triangle, toScaled(triangle, rightSide.hi, start)));
-      return widen(fromScaled(triangle, scaled, floats(size)));
-    },
+    solve: stepped((rightSide, start) => solveWith(triangle, rightSide, start)),
   };
 });

@@ -2,9 +2,10 @@
 
 import { roundUp } from '../numbers.js';
 import { paddedStride, withWorkspaceSteps } from '../simd/workspace.js';
-import { stepped } from '../stepped.js';
+import { inTurn, STEP_WORK, stepped } from '../stepped.js';
 import { inStretches, type Steps } from '../steps.js';
-import type { WideArray } from '../wide/wide.js';
+import { Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { readRows, writeAll, writeRows } from './copies.js';
 
 /** Over the length of a. Two sums halve the wait for each addition. */
 export function dot(a: Float64Array, b: Float64Array): number {
@@ -74,23 +75,34 @@ export function rowOf(matrix: Float64Array, index: number, cols: number): Float6
   return matrix.subarray(index * cols, (index + 1) * cols);
 }
 
+/** Rows that a transpose reads together, whose cache lines last until all their entries are taken. */
+const TILE_ROWS = 32;
+
 /** Writes the transpose of a matrix with `cols` columns to rows of `stride` values, from index `at`. */
-export function transposeInto(from: Float64Array, cols: number, to: Float64Array, at: number, stride: number): void {
-  const rows = (from.length / cols) | 0;
-  for (let j = 0, start = at | 0; j < cols; j++, start += stride) {
-    for (let i = 0; i < rows; i++) to[start + i] = from[i * cols + j];
-  }
-}
+export const transposeInto = /* @__PURE__ */ stepped(
+  (from: Float64Array, cols: number, to: Float64Array, at: number, stride: number) => {
+    const rows = (from.length / cols) | 0;
+    const write = (firstCol: number, endCol: number) => {
+      for (let first = 0; first < rows; first += TILE_ROWS) {
+        const end = Math.min(first + TILE_ROWS, rows);
+        for (let j = firstCol, start = (at + j * stride) | 0; j < endCol; j++, start += stride) {
+          for (let i = first; i < end; i++) to[start + i] = from[i * cols + j];
+        }
+      }
+    };
+    return inStretches(cols, write, Math.ceil(STEP_WORK / (rows + 1)));
+  },
+);
 
-export function transpose(matrix: Float64Array, cols: number): Float64Array {
+export const transpose = /* @__PURE__ */ stepped(function* (matrix: Float64Array, cols: number): Steps<Float64Array> {
   const result = new Float64Array(matrix.length);
-  transposeInto(matrix, cols, result, 0, matrix.length / cols);
+  yield* transposeInto.inSteps(matrix, cols, result, 0, matrix.length / cols);
   return result;
-}
+});
 
-export function transposeWide({ hi, lo }: WideArray, cols: number): WideArray {
-  return { hi: transpose(hi, cols), lo: transpose(lo, cols) };
-}
+export const transposeWide = /* @__PURE__ */ stepped(function* ({ hi, lo }: WideArray, cols: number): Steps<WideArray> {
+  return { hi: yield* transpose.inSteps(hi, cols), lo: yield* transpose.inSteps(lo, cols) };
+});
 
 /** The indices under `count` that are not among the given ones, in order. */
 export function missingFrom(indices: readonly number[], count: number): number[] {
@@ -101,23 +113,51 @@ export function missingFrom(indices: readonly number[], count: number): number[]
 /** Multiply-adds that the kernel gets through in a few milliseconds. */
 const STEP_PRODUCTS = 2 ** 25;
 
+/** Divides a product whose entries take `work` each. Tiles start on multiples of 4 rows and 8 columns, as kernels need. */
+function inTiles(
+  rows: number,
+  cols: number,
+  work: number,
+  multiply: (row: number, height: number, col: number, width: number) => void,
+): Steps<void> {
+  const height = roundUp(STEP_PRODUCTS / (cols * work + 1), 4);
+  const width = Math.min(roundUp(STEP_PRODUCTS / (4 * work), 8), cols);
+  const across = Math.ceil(cols / width);
+  return inTurn(Math.ceil(rows / height) * across, (Math.min(height, rows) * width * work) / 8, (tile) => {
+    const [row, col] = [Math.floor(tile / across) * height, (tile % across) * width];
+    multiply(row, Math.min(height, rows - row), col, Math.min(width, cols - col));
+  });
+}
+
 function* product(a: Float64Array, b: Float64Array, depth: number, transposed: boolean): Steps<Float64Array> {
   const [rows, cols] = [a.length / depth, b.length / depth];
   return yield* withWorkspaceSteps(function* (space) {
     const stride = cols < 64 ? roundUp(cols, 4) : paddedStride(cols);
     // Tiles read up to three rows past the end, into results that nobody collects.
-    const left = space.copyIn(a);
+    const left = space.allocate(a.length);
     space.zeros(3 * depth);
     const right = space.zeros(depth * stride);
     const result = space.zeros(roundUp(rows, 4) * stride);
-    if (transposed) transposeInto(b, depth, space.f64, right / 8, stride);
-    else space.writeRows(b, cols, right, stride);
-    const multiply = (start: number, end: number) => {
-      const [from, to] = [left + start * depth * 8, result + start * stride * 8];
-      space.kernels.multiplyAddF64(from, depth * 8, 8, right, stride * 8, to, stride * 8, end - start, cols, depth, 1);
-    };
-    yield* inStretches(rows, multiply, roundUp(STEP_PRODUCTS / (b.length + 1), 4));
-    return space.readRows(result, stride, rows, cols);
+    yield* writeAll(space, a, left);
+    if (transposed) yield* transposeInto.inSteps(b, depth, space.f64, right / 8, stride);
+    else yield* writeRows(space, b, cols, right, stride);
+    yield* inTiles(rows, cols, depth, (row, height, col, width) => {
+      const [from, to] = [left + row * depth * 8, result + (row * stride + col) * 8];
+      space.kernels.multiplyAddF64(
+        from,
+        depth * 8,
+        8,
+        right + col * 8,
+        stride * 8,
+        to,
+        stride * 8,
+        height,
+        width,
+        depth,
+        1,
+      );
+    });
+    return yield* readRows(space, result, stride, rows, cols);
   });
 }
 
@@ -131,6 +171,19 @@ export const dotRows = /* @__PURE__ */ stepped((a: Float64Array, b: Float64Array
   product(a, b, depth, true),
 );
 
+/** The same in wide arithmetic. */
+export function* dotWideRows(a: WideArray, b: WideArray, depth: number): Steps<WideArray> {
+  const [rows, cols] = [depth && a.hi.length / depth, depth && b.hi.length / depth];
+  const [result, entry] = [wideArray(rows * cols), new Wide()];
+  yield* inTurn(rows * cols, 4 * depth, (at) =>
+    entry
+      .set(0)
+      .addDot(a, Math.floor(at / cols) * depth, b, (at % cols) * depth, depth)
+      .store(result, at),
+  );
+  return result;
+}
+
 /** AB for a square, wide B, summed in wide arithmetic and then rounded. */
 export const combineWideRows = /* @__PURE__ */ stepped(function* (
   a: Float64Array,
@@ -139,26 +192,16 @@ export const combineWideRows = /* @__PURE__ */ stepped(function* (
 ): Steps<Float64Array> {
   return yield* withWorkspaceSteps(function* (space) {
     const [rows, stride] = [a.length / size, paddedStride(size)];
-    const [left, leftLo] = [space.copyIn(a), space.zeros(a.length)];
+    const [left, leftLo] = [space.allocate(a.length), space.zeros(a.length)];
     const [right, rightLo, result] = [size, size, rows].map((count) => space.zeros(count * stride));
-    space.writeRows(b.hi, size, right, stride);
-    space.writeRows(b.lo, size, rightLo, stride);
-    const multiply = (start: number, end: number) => {
-      const [from, to] = [left + start * size * 8, result + start * stride * 8];
-      space.kernels.multiplyWide(
-        from,
-        leftLo - left,
-        size * 8,
-        right,
-        rightLo - right,
-        stride * 8,
-        to,
-        end - start,
-        size,
-        size,
-      );
-    };
-    yield* inStretches(rows, multiply, Math.ceil(STEP_PRODUCTS / 8 / (size * size)));
-    return space.readRows(result, stride, rows, size);
+    yield* writeAll(space, a, left);
+    yield* writeRows(space, b.hi, size, right, stride);
+    yield* writeRows(space, b.lo, size, rightLo, stride);
+    const { multiplyWide } = space.kernels;
+    yield* inTiles(rows, size, 8 * size, (row, height, col, width) => {
+      const [from, by, to] = [left + row * size * 8, right + col * 8, result + (row * stride + col) * 8];
+      multiplyWide(from, leftLo - left, size * 8, by, rightLo - right, stride * 8, to, height, width, size);
+    });
+    return yield* readRows(space, result, stride, rows, size);
   });
 });

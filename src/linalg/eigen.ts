@@ -6,6 +6,7 @@ import { EPSILON_64, powerOfTwoBelow, roundUp } from '../numbers.js';
 import { paddedStride, withWorkspaceSteps } from '../simd/workspace.js';
 import { inTurn, stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
+import { readRows } from './copies.js';
 import { largestMagnitude, rowOf, scaleInPlace, transpose } from './dense.js';
 
 const SWEEPS_PER_STEP = 64;
@@ -80,7 +81,11 @@ export const eigen = /* @__PURE__ */ stepped(function* (
   return yield* withWorkspaceSteps(function* (space) {
     const { kernels } = space;
     const stride = paddedStride(size);
-    const unit = powerOfTwoBelow(largestMagnitude(matrix)) || 1;
+    let largest = 0;
+    yield* inTurn(size, size, (row) => {
+      largest = Math.max(largest, largestMagnitude(rowOf(matrix, row, size)));
+    });
+    const unit = powerOfTwoBelow(largest) || 1;
     const a = space.zeros(size * stride);
     const besideAt = space.zeros(size);
     const scratch = space.zeros(3 * stride);
@@ -99,9 +104,14 @@ export const eigen = /* @__PURE__ */ stepped(function* (
     const count = wanted(values);
     if (count === 0) return { values, vectors: new Float64Array(0) };
     const cols = roundUp(count, 2);
-    const vectors = space.zeros(size * cols);
+    const vectors = space.allocate(size * cols);
     const rotationsAt = space.allocate(2 * size);
-    for (let k = 0; k < count; k++) space.f64[vectors / 8 + order[k] * cols + k] = 1;
+    // Writing whole rows touches their pages here, and not all in the first sweep.
+    yield* inTurn(size, cols, (k) => {
+      const row = vectors / 8 + order[k] * cols;
+      space.f64.fill(0, row, row + cols);
+      if (k < count) space.f64[row + k] = 1;
+    });
     sweeps.reverse();
     yield* inTurn(sweeps.length, (size * cols) / 4, (index) => {
       const { last, rotations } = sweeps[index];
@@ -112,6 +122,6 @@ export const eigen = /* @__PURE__ */ stepped(function* (
       const k = size - 2 - index;
       kernels.applyReflector(a + k * stride * 8, k + 1, size, vectors, cols * 8, scratch);
     });
-    return { values, vectors: transpose(space.readRows(vectors, cols, size, count), count) };
+    return { values, vectors: yield* transpose.inSteps(yield* readRows(space, vectors, cols, size, count), count) };
   });
 });

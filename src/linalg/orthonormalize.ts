@@ -15,7 +15,7 @@ export const projectOut = /* @__PURE__ */ stepped(function* (
   size: number,
 ): Steps<Float64Array> {
   if (basis.length === 0 || vectors.length === 0) return vectors;
-  const overlaps = transpose(yield* dotRows.inSteps(basis, vectors, size), vectors.length / size);
+  const overlaps = yield* transpose.inSteps(yield* dotRows.inSteps(basis, vectors, size), vectors.length / size);
   return addScaled(vectors, yield* combineRows.inSteps(overlaps, basis, basis.length / size), -1);
 });
 
@@ -23,10 +23,10 @@ export const projectOut = /* @__PURE__ */ stepped(function* (
 export const orthonormalize: Stepped<[vectors: Float64Array, basis: Float64Array, size: number], Float64Array> =
   /* @__PURE__ */ stepped(function* (vectors: Float64Array, basis: Float64Array, size: number): Steps<Float64Array> {
     const count = vectors.length / size;
-    for (let index = 0; index < count; index++) {
+    yield* inTurn(count, size, (index) => {
       const vector = rowOf(vectors, index, size);
       scaleInPlace(vector, 1 / (norm(vector) || 1));
-    }
+    });
     yield* projectOut.inSteps(vectors, basis, size);
     let again = false;
     const result = yield* withWorkspaceSteps(function* (space) {

@@ -1,8 +1,10 @@
 // The shortest w with Bw = g, where B has full row rank and its columns may differ in size by any factor.
+
 import { inTurn } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { addScaledWide, copyWide, dotRowsWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
-import { missingFrom, transposeWide } from './dense.js';
+import { inStretches, ready, type Steps } from '../steps.js';
+import { addScaledWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { copyWideInSteps } from './copies.js';
+import { dotWideRows, missingFrom, transposeWide } from './dense.js';
 import { wideCholesky } from './wide-cholesky.js';
 
 /** A smaller share of an entry is the residue of wide arithmetic on an exact 0. */
@@ -15,7 +17,10 @@ export const ARITHMETIC_NOISE = 1e-26;
  */
 function* eliminate(b: WideArray, rows: number, cols: number, preferred: readonly number[], noise: number) {
   // The largest that each entry has been, which its rounding errors are in proportion to.
-  const peak = b.hi.map(Math.abs);
+  const peak = new Float64Array(b.hi.length);
+  yield* inStretches(peak.length, (start, end) => {
+    for (let at = start; at < end; at++) peak[at] = Math.abs(b.hi[at]);
+  });
   let [cancellation, cleared] = [1, 0];
   const value = new Wide();
   const pivots: number[] = [];
@@ -48,15 +53,17 @@ function* eliminate(b: WideArray, rows: number, cols: number, preferred: readonl
   return { pivots, cancellation, cleared };
 }
 
-function gather(length: number, from: WideArray, indexOf: (index: number) => number): WideArray {
+function* gather(length: number, from: WideArray, indexOf: (index: number) => number): Steps<WideArray> {
   const result = wideArray(length);
   const value = new Wide();
-  for (let i = 0; i < length; i++) value.load(from, indexOf(i)).store(result, i);
+  yield* inStretches(length, (start, end) => {
+    for (let i = start; i < end; i++) value.load(from, indexOf(i)).store(result, i);
+  });
   return result;
 }
 
 /** Returns a solver of (I + AAᵀ)x = v, where A has `rows` rows. */
-function* identityPlusGram(a: WideArray, rows: number): Steps<(v: WideArray) => WideArray> {
+function* identityPlusGram(a: WideArray, rows: number): Steps<(v: WideArray) => Steps<WideArray>> {
   const depth = a.hi.length / rows;
   const gram = wideArray(rows * rows);
   const value = new Wide();
@@ -69,12 +76,12 @@ function* identityPlusGram(a: WideArray, rows: number): Steps<(v: WideArray) => 
         .store(gram, j * rows + i);
   });
   const factor = yield* wideCholesky.inSteps(gram, rows, rows);
-  return (v) => factor.solve(v, 0);
+  return (v) => factor.solve.inSteps(v, 0);
 }
 
 export interface Shortener {
   /** The shortest w′ with Bw′ = Bw. */
-  shorten(w: WideArray): WideArray;
+  shorten(w: WideArray): Steps<WideArray>;
   /** The factor by which that magnifies errors in B. */
   readonly cancellation: number;
   /** The largest share of an entry of B that was taken for noise. */
@@ -89,30 +96,33 @@ export interface Shortener {
  */
 export function* shortener(b: WideArray, cols: number, preferred: readonly number[], noise: number): Steps<Shortener> {
   const rows = preferred.length;
-  if (rows === 0) return { shorten: () => wideArray(cols), cancellation: 1, cleared: 0 };
-  const original = copyWide(b);
+  if (rows === 0) return { shorten: () => ready(wideArray(cols)), cancellation: 1, cleared: 0 };
+  const original = yield* copyWideInSteps(b);
   const { pivots: basic, cancellation, cleared } = yield* eliminate(b, rows, cols, preferred, noise);
   const free = missingFrom(basic, cols);
   const nullity = free.length;
   // Now w[basic] + K·w[free] = g, so w[free] = (I + KᵀK)⁻¹Kᵀg = Kᵀ(I + KKᵀ)⁻¹g. The smaller system is solved.
-  const k = gather(rows * nullity, b, (i) => Math.floor(i / nullity) * cols + free[i % nullity]);
-  const kTransposed = transposeWide(k, nullity);
+  const k = yield* gather(rows * nullity, b, (i) => Math.floor(i / nullity) * cols + free[i % nullity]);
+  const kTransposed = yield* transposeWide.inSteps(k, nullity);
   const solve = yield* nullity <= rows ? identityPlusGram(kTransposed, nullity) : identityPlusGram(k, rows);
 
-  const shorten = (w: WideArray) => {
-    const g = dotRowsWide(w, b, cols);
+  function* shorten(w: WideArray): Steps<WideArray> {
+    const g = yield* dotWideRows(w, b, cols);
     const spread =
-      nullity <= rows ? solve(dotRowsWide(g, kTransposed, rows)) : dotRowsWide(solve(g), kTransposed, rows);
+      nullity <= rows
+        ? yield* solve(yield* dotWideRows(g, kTransposed, rows))
+        : yield* dotWideRows(yield* solve(g), kTransposed, rows);
     const result = wideArray(cols);
     const value = new Wide();
     for (let i = 0; i < nullity; i++) value.load(spread, i).store(result, free[i]);
-    for (let i = 0; i < rows; i++)
+    yield* inTurn(rows, 4 * nullity, (i) =>
       value
         .load(g, i)
         .addDot(k, i * nullity, spread, 0, nullity, -1)
-        .store(result, basic[i]);
+        .store(result, basic[i]),
+    );
     return result;
-  };
+  }
   const literal =
     cleared > ARITHMETIC_NOISE ? yield* shortener(original, cols, preferred, ARITHMETIC_NOISE) : undefined;
   return { shorten, cancellation, cleared, literally: literal?.shorten };

@@ -1,7 +1,7 @@
 import { floats } from '../floats.js';
 import { randomSource } from '../numbers.js';
-import { STEP_WORK, stepped } from '../stepped.js';
-import type { Steps } from '../steps.js';
+import { STEP_WORK, type Stepped, stepped } from '../stepped.js';
+import { inStretches, type Steps } from '../steps.js';
 import type { WideArray } from '../wide/wide.js';
 import { norm, scaleInPlace } from './dense.js';
 
@@ -23,29 +23,51 @@ export interface Factor {
   /** The relative error that factoring and solving add to A's entries. */
   readonly rounding: number;
   /** Solves on the kept columns, for the right-hand side that starts at `start`. Other entries come out 0. */
-  solve(rightSide: WideArray, start: number): WideArray;
+  readonly solve: Stepped<[rightSide: WideArray, start: number], WideArray>;
 }
 
-/** Overwrites v with R⁻ᵀv. */
-export function solveTransposed({ upper }: Triangle, v: Float64Array): Float64Array {
+function substituteForward(upper: Float64Array, v: Float64Array, start: number, end: number): void {
   const size = v.length;
-  for (let i = 0, row = 0; i < size; i++, row += size) {
+  for (let i = start, row = start * size; i < end; i++, row += size) {
     const value = v[i] / upper[row + i];
     v[i] = value;
     for (let j = i + 1; j < size; j++) v[j] -= value * upper[row + j];
   }
-  return v;
 }
 
-/** Overwrites v with R⁻¹v. */
-export function solveUpper({ upper }: Triangle, v: Float64Array): Float64Array {
+/** Rows are counted from the last. */
+function substituteBack(upper: Float64Array, v: Float64Array, start: number, end: number): void {
   const size = v.length;
-  for (let i = size - 1, row = i * size; i >= 0; i--, row -= size) {
+  for (let i = size - 1 - start, row = i * size; i >= size - end; i--, row -= size) {
     let sum = v[i];
     for (let j = i + 1; j < size; j++) sum -= upper[row + j] * v[j];
     v[i] = sum / upper[row + i];
   }
+}
+
+/** The steps of a sweep over the rows of R. */
+function sweepInSteps(sweep: typeof substituteForward, { upper }: Triangle, v: Float64Array): Steps<void> {
+  return inStretches(v.length, (start, end) => sweep(upper, v, start, end), Math.ceil((4 * STEP_WORK) / v.length));
+}
+
+/** Overwrites v with R⁻ᵀv. */
+export function solveTransposed({ upper }: Triangle, v: Float64Array): Float64Array {
+  substituteForward(upper, v, 0, v.length);
   return v;
+}
+
+export function solveTransposedInSteps(triangle: Triangle, v: Float64Array): Steps<void> {
+  return sweepInSteps(substituteForward, triangle, v);
+}
+
+/** Overwrites v with R⁻¹v. */
+export function solveUpper({ upper }: Triangle, v: Float64Array): Float64Array {
+  substituteBack(upper, v, 0, v.length);
+  return v;
+}
+
+export function solveUpperInSteps(triangle: Triangle, v: Float64Array): Steps<void> {
+  return sweepInSteps(substituteBack, triangle, v);
 }
 
 /** The kept entries of D⁻¹·values, in the order of R. */
@@ -61,32 +83,44 @@ export function fromScaled({ kept, deviation }: Triangle, scaled: Float64Array, 
   return into;
 }
 
-/** Overwrites v with RᵀRv. */
-function multiplyGram({ upper }: Triangle, v: Float64Array): void {
+/** Overwrites v with Rv. */
+function multiplyUpper(upper: Float64Array, v: Float64Array, start: number, end: number): void {
   const size = v.length;
-  for (let i = 0, row = 0; i < size; i++, row += size) {
+  for (let i = start, row = start * size; i < end; i++, row += size) {
     let sum = 0;
     for (let j = i; j < size; j++) sum += upper[row + j] * v[j];
     v[i] = sum;
   }
-  for (let i = size - 1, row = i * size; i >= 0; i--, row -= size) {
+}
+
+/** Overwrites v with Rᵀv. Rows are counted from the last. */
+function multiplyTransposed(upper: Float64Array, v: Float64Array, start: number, end: number): void {
+  const size = v.length;
+  for (let i = size - 1 - start, row = i * size; i >= size - end; i--, row -= size) {
     const value = v[i];
     v[i] = value * upper[row + i];
     for (let j = i + 1; j < size; j++) v[j] += value * upper[row + j];
   }
 }
 
-/** A few steps of power iteration, which is enough for an estimate within a small factor. */
+/**
+ * A few steps of power iteration, which is enough for an estimate within a small factor. The matrix is the product of
+ * the factors, each of which overwrites v, at once or in the steps that it returns.
+ */
 export const largestEigenvalue = /* @__PURE__ */ stepped(function* (
   size: number,
-  multiplyInPlace: (v: Float64Array) => void,
+  ...factors: ((v: Float64Array) => Steps<void> | void)[]
 ): Steps<number> {
   const v = floats(size);
   const random = randomSource(size);
   for (let i = 0; i < size; i++) v[i] = random();
   let growth = norm(v);
   for (let step = 0; step < 5 && growth > 0; step++) {
-    multiplyInPlace(scaleInPlace(v, 1 / growth));
+    scaleInPlace(v, 1 / growth);
+    for (const multiply of factors) {
+      const steps = multiply(v);
+      if (steps) yield* steps;
+    }
     growth = norm(v);
     if (size * size > STEP_WORK / 4) yield;
   }
@@ -96,7 +130,9 @@ export const largestEigenvalue = /* @__PURE__ */ stepped(function* (
 /** An estimate of R's largest singular value over its smallest. */
 export const conditionOf = /* @__PURE__ */ stepped(function* (triangle: Triangle): Steps<number> {
   const size = triangle.kept.length;
-  const largest = yield* largestEigenvalue.inSteps(size, (v) => multiplyGram(triangle, v));
-  const inverse = yield* largestEigenvalue.inSteps(size, (v) => solveUpper(triangle, solveTransposed(triangle, v)));
+  const by = (sweep: typeof multiplyUpper) => (v: Float64Array) =>
+    size * size < STEP_WORK ? sweep(triangle.upper, v, 0, size) : sweepInSteps(sweep, triangle, v);
+  const largest = yield* largestEigenvalue.inSteps(size, by(multiplyUpper), by(multiplyTransposed));
+  const inverse = yield* largestEigenvalue.inSteps(size, by(substituteForward), by(substituteBack));
   return Math.max(1, Math.sqrt(largest * inverse));
 });

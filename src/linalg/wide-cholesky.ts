@@ -15,14 +15,14 @@ export const RANK_THRESHOLD = 1e-12;
 export type Order = 'pivot' | 'skip' | 'stop';
 
 /** The largest eigenvalue of the matrix scaled to a unit diagonal. */
-function scaledNorm(matrix: Float64Array, stride: number, deviation: Float64Array): number {
-  return largestEigenvalue(deviation.length, (v) => {
+function scaledNorm(matrix: Float64Array, stride: number, deviation: Float64Array): Steps<number> {
+  return largestEigenvalue.inSteps(deviation.length, (v) => {
     const scaled = v.map((value, j) => deviation[j] && value / deviation[j]);
-    for (let i = 0; i < v.length; i++) {
+    return inTurn(v.length, v.length, (i) => {
       let sum = 0;
       for (let j = 0; j < v.length; j++) sum += matrix[i * stride + j] * scaled[j];
       v[i] = deviation[i] && sum / deviation[i];
-    }
+    });
   });
 }
 
@@ -47,13 +47,14 @@ export const wideCholesky = /* @__PURE__ */ stepped(function* (
   for (const j of waiting) value.load(matrix, j * stride + j).store(left, j);
   const share = (j: number) => left.hi[j] / matrix.hi[j * stride + j];
 
-  const eliminate = (pivot: number, k: number, hi: number, lo: number) => {
-    for (const j of waiting) {
+  const eliminate = (pivot: number, k: number, hi: number, lo: number) =>
+    // Each row lies on pages of its own, which the first pivot is the first to touch.
+    inTurn(waiting.length, 4 * k + Math.min(depth, 1024), (place) => {
+      const j = waiting[place];
       value.load(matrix, pivot * stride + j).addDot(lower, j * depth, lower, pivot * depth, k, -1);
       const { hi: entryHi, lo: entryLo } = value.divide(hi, lo).store(lower, j * depth + k);
       value.load(left, j).addProduct(-entryHi, -entryLo, entryHi, entryLo).store(left, j);
-    }
-  };
+    });
 
   const kept: number[] = [];
   let largest: number | undefined;
@@ -62,7 +63,7 @@ export const wideCholesky = /* @__PURE__ */ stepped(function* (
     for (const j of order === 'stop' ? [waiting[0]] : waiting) best = Math.max(best, share(j));
     // The scaled norm is at most the size, so it is needed only near the threshold.
     if (best < size * RANK_THRESHOLD ** 2) {
-      largest ??= scaledNorm(matrix.hi, stride, deviation);
+      largest ??= yield* scaledNorm(matrix.hi, stride, deviation);
       if (best < largest * RANK_THRESHOLD ** 2) break;
     }
     const enough = order === 'skip' ? Math.min(best / 4, 1e-18) : best / 4;
@@ -74,7 +75,7 @@ export const wideCholesky = /* @__PURE__ */ stepped(function* (
       .load(left, pivot)
       .sqrt()
       .store(lower, pivot * depth + k);
-    eliminate(pivot, k, hi, lo);
+    yield* eliminate(pivot, k, hi, lo);
     if (size * depth > STEP_WORK / 32) yield;
   }
 
@@ -87,33 +88,34 @@ export const wideCholesky = /* @__PURE__ */ stepped(function* (
     triangle: { kept, deviation, upper },
     dependent: waiting,
     rounding: 3e-32 * (2 + Math.sqrt(rank)),
-    solve: (rightSide, start) => substitute(lower, depth, kept, rightSide, start, size),
+    solve: stepped((rightSide, start) => substitute(lower, depth, kept, rightSide, start, size)),
   };
 });
 
-function substitute(
+function* substitute(
   lower: WideArray,
   depth: number,
   kept: number[],
   rightSide: WideArray,
   start: number,
   size: number,
-): WideArray {
+): Steps<WideArray> {
   const partial = wideArray(kept.length);
   const solution = wideArray(size);
   const value = new Wide();
-  for (let k = 0; k < kept.length; k++) {
+  yield* inTurn(kept.length, 2 * kept.length, (k) => {
     const row = kept[k] * depth;
     value.load(rightSide, start + kept[k]).addDot(lower, row, partial, 0, k, -1);
     value.divide(lower.hi[row + k], lower.lo[row + k]).store(partial, k);
-  }
-  for (let k = kept.length - 1; k >= 0; k--) {
+  });
+  yield* inTurn(kept.length, 2 * kept.length, (done) => {
+    const k = kept.length - 1 - done;
     const row = kept[k] * depth;
     const { hi, lo } = value
       .load(partial, k)
       .divide(lower.hi[row + k], lower.lo[row + k])
       .store(solution, kept[k]);
     addScaledWide(partial, 0, lower, row, k, -hi, -lo);
-  }
+  });
   return solution;
 }

@@ -1,6 +1,10 @@
 // Parts of one table need not hold the same levels of a category. Indicator columns convert to any larger set.
+
 import { canonicalJson } from '../canonical-json.js';
 import { type Schema, unionOfLevels, widthOf } from '../input/schema.js';
+import { transposeWide } from '../linalg/dense.js';
+import { inTurn } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { addScaledWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import type { Moments } from './moments.js';
 
@@ -30,23 +34,21 @@ function recipesFor(from: Schema, to: Schema, targets: number): Recipe[] {
 }
 
 /** Combines the rows of a matrix with `cols` columns, and transposes the result. */
-function combineRows(matrix: WideArray, cols: number, recipes: Recipe[]): WideArray {
-  const result = wideArray(cols * recipes.length);
-  const value = new Wide();
-  recipes.forEach(({ sign, terms }, i) => {
-    const row = wideArray(cols);
-    for (const term of terms) addScaledWide(row, 0, matrix, term * cols, cols, sign);
-    for (let j = 0; j < cols; j++) value.load(row, j).store(result, j * recipes.length + i);
+function* combineRows(matrix: WideArray, cols: number, recipes: Recipe[]): Steps<WideArray> {
+  const rows = wideArray(recipes.length * cols);
+  yield* inTurn(recipes.length, 8 * cols, (i) => {
+    const { sign, terms } = recipes[i];
+    for (const term of terms) addScaledWide(rows, i * cols, matrix, term * cols, cols, sign);
   });
-  return result;
+  return yield* transposeWide.inSteps(rows, cols);
 }
 
-function changeLevels(moments: Moments, from: Schema, schema: Schema): Moments {
+function* changeLevels(moments: Moments, from: Schema, schema: Schema): Steps<Moments> {
   const recipes = recipesFor(from, schema, moments.targets);
   const [oldSize, size] = [moments.features + moments.targets, recipes.length];
-  const mean = combineRows(moments.mean, 1, recipes);
+  const mean = yield* combineRows(moments.mean, 1, recipes);
   for (const [j, { constant }] of recipes.entries()) new Wide().load(mean, j).add(constant).store(mean, j);
-  const covariance = combineRows(combineRows(moments.covariance, oldSize, recipes), size, recipes);
+  const covariance = yield* combineRows(yield* combineRows(moments.covariance, oldSize, recipes), size, recipes);
   const combine = (bounds: Float64Array) =>
     Float64Array.from([...recipes, { terms: [oldSize] }], ({ terms }) => terms.reduce((sum, j) => sum + bounds[j], 0));
   const { products, values } = moments.noise;
@@ -56,12 +58,15 @@ function changeLevels(moments: Moments, from: Schema, schema: Schema): Moments {
 }
 
 /** The parts with the union of their levels, or as they are if they differ in more than that. */
-export function onCommonLevels(parts: readonly Moments[]): readonly Moments[] {
+export function* onCommonLevels(parts: readonly Moments[]): Steps<readonly Moments[]> {
   if (!parts.every((part) => part?.basis?.kind === 'identity' && part.schema?.some(({ levels }) => levels)))
     return parts;
   const schemas = parts.map(({ schema }) => schema as Schema);
   const union = unionOfLevels(schemas);
   if (!union) return parts;
   const text = canonicalJson(union);
-  return parts.map((part, i) => (canonicalJson(schemas[i]) === text ? part : changeLevels(part, schemas[i], union)));
+  const changed: Moments[] = [];
+  for (const [i, part] of parts.entries())
+    changed.push(canonicalJson(schemas[i]) === text ? part : yield* changeLevels(part, schemas[i], union));
+  return changed;
 }

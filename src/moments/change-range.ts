@@ -5,7 +5,9 @@ import type { Range } from '../basis/kind.js';
 import { chebyshevAxis } from '../basis/polynomial.js';
 import { timesRows } from '../basis/sparse-products.js';
 import { rowOf, sumOfProducts, transposeWide } from '../linalg/dense.js';
-import { addScaledWide, Wide } from '../wide/wide.js';
+import { stepsOf } from '../stepped.js';
+import type { Steps } from '../steps.js';
+import { addScaledWide, Wide, type WideArray } from '../wide/wide.js';
 import type { Moments } from './moments.js';
 
 /** Each input's range, in each part of a basis. Only a polynomial has any. */
@@ -15,8 +17,14 @@ function rangesIn({ basis }: Moments): Ranges {
   return partsOf(basis).map((part) => (part.kind === 'polynomial' && part.ranges) || []);
 }
 
+/** ACAᵀ, for a symmetric C and a change of basis A. */
+export function* onBothSides(change: WideArray, matrix: WideArray, size: number): Steps<WideArray> {
+  const half = yield* transposeWide.inSteps(yield* stepsOf(timesRows, change, matrix, size), size);
+  return yield* stepsOf(timesRows, change, half, size);
+}
+
 /** The same rows' Moments, for Chebyshev polynomials on ranges that contain their own. */
-function changeRanges(moments: Moments, ranges: Ranges): Moments {
+function* changeRanges(moments: Moments, ranges: Ranges): Steps<Moments> {
   if (`${rangesIn(moments)}` === `${ranges}`) return moments;
   const basis = mapParts(moments.basis, (part, index) =>
     part.kind === 'polynomial' ? { ...part, ranges: ranges[index] } : part,
@@ -31,9 +39,9 @@ function changeRanges(moments: Moments, ranges: Ranges): Moments {
     const offset = new Wide(from.center).add(-to.center).divide(to.halfWidth);
     return rewrite('chebyshev', 'chebyshev', block.degree, slope, offset);
   });
-  const mean = timesRows(linear, moments.mean, size);
+  const mean = yield* stepsOf(timesRows, linear, moments.mean, size);
   addScaledWide(mean, 0, constants, 0, size, 1);
-  const covariance = timesRows(linear, transposeWide(timesRows(linear, moments.covariance, size), size), size);
+  const covariance = yield* onBothSides(linear, moments.covariance, size);
 
   const mapBounds = (bounds: Float64Array, floor: number) => {
     const mapped = bounds.slice();
@@ -44,15 +52,19 @@ function changeRanges(moments: Moments, ranges: Ranges): Moments {
     }
     return mapped;
   };
-  const noise = { products: mapBounds(moments.noise.products, 0), values: mapBounds(moments.noise.values, 1e-31) };
+  const products = mapBounds(moments.noise.products, 0);
+  yield;
+  const noise = { products, values: mapBounds(moments.noise.values, 1e-31) };
   return { ...moments, basis, mean, covariance, noise };
 }
 
 /** Moments whose bases differ in their polynomials' ranges alone, each converted to the unions of those. */
-export function onCommonRanges(parts: readonly Moments[]): readonly Moments[] {
+export function* onCommonRanges(parts: readonly Moments[]): Steps<readonly Moments[]> {
   const unite = (a: Range, b: Range): Range => [Math.min(a[0], b[0]), Math.max(a[1], b[1])];
   const unions = parts
     .map(rangesIn)
     .reduce((all, own) => all.map((ranges, part) => ranges.map((range, input) => unite(range, own[part][input]))));
-  return parts.map((part) => changeRanges(part, unions));
+  const changed: Moments[] = [];
+  for (const part of parts) changed.push(yield* changeRanges(part, unions));
+  return changed;
 }

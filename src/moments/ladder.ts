@@ -162,7 +162,8 @@ class Ladder<Solution extends Attempt> {
   private async attempt(backend: Backend, rung: Rung, design = this.design): Promise<boolean> {
     const { route, job, problem } = this;
     const diagnostics = route.diagnostics(rung.precision, 0);
-    const { moments, parts } = await gather(backend, rung, design, job, diagnostics, problem.split?.(design.data));
+    const split = problem.split && (await job.run(stepsOf(problem.split, design.data)));
+    const { moments, parts } = await gather(backend, rung, design, job, diagnostics, split);
     route.passes++;
     this.last = await job.run(stepsOf(problem.solve, moments, this.small && !route.onGpu, parts));
     if (this.last.error <= job.tolerance && !this.last.wantsMore) return true;

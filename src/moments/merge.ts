@@ -7,7 +7,6 @@ import { addScaledWide, copyWide, Wide, wideArray } from '../wide/wide.js';
 import { onCommonLevels } from './change-levels.js';
 import { onCommonRanges } from './change-range.js';
 import { checkMoments, type Moments, movedNoise } from './moments.js';
-import { addOuterProduct } from './second-moments.js';
 
 const COARSEST_FIRST: Precision[] = ['f32', 'i32', 'f64', 'preconditioned', 'i64', 'extended', 'i8'];
 
@@ -28,12 +27,12 @@ const TRAITS: [difference: string, of: (part: Moments) => unknown][] = [
 ];
 
 /** The parts, converted to the same columns. */
-function align(given: readonly Moments[]): readonly Moments[] {
+function* align(given: readonly Moments[]): Steps<readonly Moments[]> {
   if (!Array.isArray(given) || given.length === 0) {
     throw new GramianError('SHAPE', `mergeMoments takes a list of one or more Moments, not ${showValue(given)}.`);
   }
   for (const [index, part] of given.entries()) checkMoments(`Part ${index}`, part);
-  const parts = onCommonLevels(given);
+  const parts = yield* onCommonLevels(given);
   parts.forEach((part, index) => {
     const trait = TRAITS.find(([, of]) => !isAlike(of(part), of(parts[0])));
     if (!trait) return;
@@ -41,11 +40,11 @@ function align(given: readonly Moments[]): readonly Moments[] {
       trait === TRAITS[0] ? ' A basis given by count needs a domain, so that each part places it alike.' : '';
     throw new GramianError('INCOMPATIBLE_MOMENTS', `Part ${index} has ${trait[0]} from part 0.${advice}`);
   });
-  return onCommonRanges(parts);
+  return yield* onCommonRanges(parts);
 }
 
 export function* mergeInSteps(parts: readonly Moments[]): Steps<Moments> {
-  const aligned = align(parts);
+  const aligned = yield* align(parts);
   const [first] = aligned;
   const size = first.features + first.targets;
   const total = new Wide();
@@ -62,18 +61,22 @@ export function* mergeInSteps(parts: readonly Moments[]): Steps<Moments> {
   for (const [index, { hi, lo }] of shares.entries())
     addScaledWide(mean, 0, distanceOf(aligned[index], first.mean), 0, size, hi, lo);
 
-  const covariance = wideArray(size * size);
   const noise = { products: new Float64Array(size + 1), values: new Float64Array(size + 1) };
-  yield* inTurn(aligned.length, 8 * size * size, (index) => {
-    const part = aligned[index];
-    const share = shares[index];
-    const distance = distanceOf(part, mean);
-    addScaledWide(covariance, 0, part.covariance, 0, size * size, share.hi, share.lo);
-    addOuterProduct(covariance, distance, share);
+  const terms = aligned.map((part, index) => {
+    const [share, distance, scaled] = [shares[index], distanceOf(part, mean), wideArray(size)];
+    addScaledWide(scaled, 0, distance, 0, size, share.hi, share.lo);
     const added = movedNoise(part.noise, distance.hi, Math.sqrt(share.hi));
     for (let j = 0; j <= size; j++) {
       noise.products[j] = Math.hypot(noise.products[j], added.products[j]);
       noise.values[j] = Math.hypot(noise.values[j], added.values[j]);
+    }
+    return { own: part.covariance, share, distance, scaled };
+  });
+  const covariance = wideArray(size * size);
+  yield* inTurn(size, 8 * size * terms.length, (i) => {
+    for (const { own, share, distance, scaled } of terms) {
+      addScaledWide(covariance, i * size, own, i * size, size, share.hi, share.lo);
+      addScaledWide(covariance, i * size, distance, 0, size, scaled.hi[i], scaled.lo[i]);
     }
   });
 

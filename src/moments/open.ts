@@ -2,10 +2,12 @@ import type { Design } from '../backend/design.js';
 import { designOf } from '../backend/design-of.js';
 import type { Basis } from '../basis/basis.js';
 import { rowsInSteps, type Signature, splitArguments } from '../input/call.js';
+import type { Dataset } from '../input/dataset.js';
 import { downloadingIfNeeded } from '../input/on-device.js';
 import { isStream } from '../input/table.js';
 import { Job } from '../job/job.js';
 import type { FitOptions } from '../job/options.js';
+import type { Steps } from '../steps.js';
 import { climb } from './ladder.js';
 import type { Attempt, Problem } from './problem.js';
 import { withStream } from './stream/open-stream.js';
@@ -16,8 +18,14 @@ export interface OpenRows<Options> {
   /** With a stream, this has only its first rows. */
   readonly design: Design;
   readonly streamed: boolean;
+  /** For long work before and after `solve`. */
+  readonly job: Job;
   /** The best solution within reach, which may still miss the tolerance. */
   solve<Solution extends Attempt>(problem: Problem<Solution>): Promise<Solution>;
+}
+
+function* designInSteps(rows: Steps<Dataset>, basis?: Basis): Steps<Design> {
+  return yield* designOf.inSteps(yield* rows, basis);
 }
 
 /** Checks a call's arguments, in any of their forms, and hands its rows to `use`. */
@@ -30,8 +38,7 @@ export async function withRows<Options extends FitOptions & { basis?: Basis }, R
   const { first, y, options } = splitArguments(signature, args);
   const job = new Job(options);
   return downloadingIfNeeded(async () => {
-    const data = await job.run(rowsInSteps(signature, first, y, options));
-    const design = designOf(data, options.basis);
-    return use({ options, design, streamed: false, solve: (problem) => climb(design, options, problem) });
+    const design = await job.run(designInSteps(rowsInSteps(signature, first, y, options), options.basis));
+    return use({ options, design, streamed: false, job, solve: (problem) => climb(design, options, problem) });
   });
 }

@@ -2,6 +2,7 @@
 
 import type { Noise } from '../backend/backend.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
+import { copyInSteps } from '../linalg/copies.js';
 import { combineRows, combineWideRows, dotRows } from '../linalg/dense.js';
 import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
 import type { Moments } from '../moments/moments.js';
@@ -29,15 +30,18 @@ function columnsOf(moments: Moments, second: SecondMoments, center: boolean): Co
 export class Covariance {
   readonly varying: number[];
   readonly factors: Float64Array;
-  readonly second: SecondMoments;
   readonly columns: Columns;
 
-  constructor(
+  static *of(moments: Moments, center: boolean, scale: boolean): Steps<Covariance> {
+    return new Covariance(moments, yield* secondMoments(moments, center ? undefined : moments.mean), center, scale);
+  }
+
+  private constructor(
     moments: Moments,
+    readonly second: SecondMoments,
     center: boolean,
     private readonly scale: boolean,
   ) {
-    this.second = secondMoments(moments, center ? undefined : moments.mean);
     this.columns = columnsOf(moments, this.second, center);
     this.varying = nonZeroIndices(this.columns.variance);
     this.factors = columnFactors(this.columns, scale);
@@ -67,22 +71,22 @@ export class Covariance {
     return { products, inherited, scaling };
   }
 
-  /** Spreads vectors over `cols` columns, each entry times its factor. */
-  spread(vectors: Float64Array, cols: number, factors?: Float64Array): Float64Array {
+  /** Spreads vectors over `cols` columns, each entry times its factor. Zeros make up any greater `length`. */
+  *spread(vectors: Float64Array, cols: number, factors?: Float64Array, length?: number): Steps<Float64Array> {
     const { varying } = this;
     const count = varying.length && vectors.length / varying.length;
-    const full = new Float64Array(count * cols);
-    for (let k = 0; k < count; k++) {
+    const full = new Float64Array(length ?? count * cols);
+    yield* inTurn(count, cols, (k) => {
       for (let i = 0; i < varying.length; i++)
         full[k * cols + varying[i]] = vectors[k * varying.length + i] * (factors?.[varying[i]] ?? 1);
-    }
+    });
     return full;
   }
 
   /** VCVᵀ. Only the first product cancels, so only it needs wide arithmetic. */
   *project(vectors: Float64Array): Steps<Float64Array> {
     const { size, matrix } = this.second;
-    const full = this.spread(vectors, size, this.factors);
+    const full = yield* this.spread(vectors, size, this.factors);
     return yield* dotRows.inSteps(yield* combineWideRows.inSteps(full, matrix, size), full, size);
   }
 }
@@ -107,7 +111,7 @@ export function* resolveSmallValues(
     if (first < 0 || first >= possible || values[first] + error <= floor * values[0]) return errors;
     const tail = vectors.subarray(first * size);
     const inner = yield* eigen.inSteps(yield* covariance.project(tail), count - first, (all) => all.length);
-    tail.set(yield* combineRows.inSteps(inner.vectors, tail, count - first));
+    yield* copyInSteps(yield* combineRows.inSteps(inner.vectors, tail, count - first), tail);
     values.set(inner.values, first);
     leaked += error * (error / values[first - 1]);
     const solving = eigenRounding(size) * Math.abs(inner.values[0]);

@@ -8,6 +8,7 @@ import { checkMoments, MAX_COLUMNS, type Moments } from '../moments/moments.js';
 import { type OpenRows, withRows } from '../moments/open.js';
 import { requireAccuracy } from '../moments/problem.js';
 import { stepped } from '../stepped.js';
+import { finish, type Steps } from '../steps.js';
 import { type CovarianceSolution, solveCovariance } from './from-moments.js';
 import { firstCount, type IterativeSettings, solveIteratively, TYPICAL_PASSES } from './iterate.js';
 import { type PcaModel, type PcaSolver, toPcaModel } from './model.js';
@@ -72,7 +73,7 @@ function covarianceModel(
   goal: PcaGoal,
   remedy: string,
   spent = { passes: 0, iterations: 0 },
-): PcaModel {
+): Steps<PcaModel> {
   // Components that meet the tolerance are worth having even where the noise variance does not.
   requireAccuracy({ ...solution, error: solution.pairs.error }, goal.tolerance, remedy);
   const { basis, inputs, schema, diagnostics, droppedRows } = solution.moments;
@@ -87,7 +88,7 @@ function covarianceModel(
 }
 
 async function byCovariance(
-  { design, solve }: OpenRows<FitPcaOptions>,
+  { design, job, solve }: OpenRows<FitPcaOptions>,
   goal: PcaGoal,
   spent?: { passes: number; iterations: number },
 ) {
@@ -99,14 +100,13 @@ async function byCovariance(
     magnification: fewComponents ? 2.5 : 100,
   });
   checkShape('fitPca', goal, solution.moments.count, design.features);
-  return covarianceModel(solution, goal, 'Raise the tolerance, or ask for fewer components.', spent);
+  return job.run(covarianceModel(solution, goal, 'Raise the tolerance, or ask for fewer components.', spent));
 }
 
 async function byIteration(
-  design: Design,
+  { design, job, options }: OpenRows<FitPcaOptions>,
   goal: PcaGoal,
   settings: IterativeSettings,
-  options: FitPcaOptions,
 ): Promise<{ model: PcaModel; outOfSteps: boolean }> {
   const solution = await solveIteratively(design, goal, settings, options);
   const { columns, pairs, iterations, outOfSteps, diagnostics } = solution;
@@ -120,7 +120,7 @@ async function byIteration(
     schema: data.x.schema,
     diagnostics: { ...diagnostics, solver: settings.solver, iterations, droppedRows },
   };
-  return { model: toPcaModel({ columns, pairs, rest }, goal, source), outOfSteps };
+  return { model: await job.run(toPcaModel({ columns, pairs, rest }, goal, source)), outOfSteps };
 }
 
 /** How many passes of the subspace solver cost as much as the covariance solver, in multiply-adds. */
@@ -155,7 +155,7 @@ async function fitRows(rows: OpenRows<FitPcaOptions>): Promise<PcaModel> {
     seed,
     maxIterations: Math.min(maxIterations, Math.ceil(budget)),
   } as const;
-  const { model, outOfSteps } = await byIteration(design, goal, settings, options);
+  const { model, outOfSteps } = await byIteration(rows, goal, settings);
   const { errorEstimate, iterations, rank, condition } = model.diagnostics;
   // Only the covariance solver can tell a tiny variance from none, which whitening must know. Centring takes one away.
   const expectedRank = Math.min(model.components.rows, model.count - Number(goal.center));
@@ -185,9 +185,11 @@ export function solvePca(moments: Moments, options: SolvePcaOptions = {}): PcaMo
   refusePolynomial('solvePca', moments.basis);
   const goal = goalOf(options);
   checkShape('solvePca', goal, moments.count, moments.features);
-  return covarianceModel(
-    solveCovariance(moments, goal),
-    goal,
-    'Accumulate again with a smaller tolerance, or solve with a larger one.',
+  return finish(
+    covarianceModel(
+      solveCovariance(moments, goal),
+      goal,
+      'Accumulate again with a smaller tolerance, or solve with a larger one.',
+    ),
   );
 }

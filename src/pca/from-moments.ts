@@ -7,7 +7,7 @@ import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
 import type { Attempt } from '../moments/problem.js';
 import { EPSILON_64, relative } from '../numbers.js';
-import { stepped } from '../stepped.js';
+import { inTurn, stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
 import { Covariance, type CovarianceNoise, resolveSmallValues } from './covariance.js';
 import {
@@ -40,20 +40,21 @@ interface Judged {
 }
 
 /** Errors of the first `count` pairs, for Moments with the given noise. */
-function judgePairs(
+function* judgePairs(
   { values, vectors }: Eigenpairs,
   solving: Float64Array,
   count: number,
   { products, inherited, scaling }: CovarianceNoise,
   independent: boolean,
-): Judged {
+): Steps<Judged> {
   const size = values.length;
   const [productsNorm, inheritedNorm] = [norm(products), norm(inherited)];
   // The share of each column that lies outside the pairs' span.
   const outside = new Float64Array(size).fill(1);
   let turned = 0;
   let error = 0;
-  const valueErrors = solving.slice(0, count).map((fromSolving, k) => {
+  const valueErrors = new Float64Array(count);
+  yield* inTurn(count, 4 * size, (k) => {
     const vector = rowOf(vectors, k, size);
     const value = Math.max(values[k], 0);
     const [own, drift] = [normOfProducts(vector, products), sumOfProducts(vector, inherited)];
@@ -62,12 +63,12 @@ function judgePairs(
     const direct = 1.5 * own * own + drift * (2 * Math.sqrt(value) + drift) + (scaling + 4 * EPSILON_64) * value;
     for (let j = 0; j < size; j++) outside[j] -= vector[j] * vector[j];
     if (count < size) turned += shiftByResidual(residual, value - values[count]);
-    const valueError = fromSolving + direct + shiftByResidual(residual, gap);
+    const valueError = solving[k] + direct + shiftByResidual(residual, gap);
     error = Math.max(
       error,
       pairError(value, valueError, residual + (eigenRounding(size) + scaling) * values[0], values[0]),
     );
-    return valueError;
+    valueErrors[k] = valueError;
   });
   const rest = sumFrom(values, count);
   const roots = outside.map((share) => Math.sqrt(Math.max(share, 0)));
@@ -90,7 +91,7 @@ export const solveCovariance = /* @__PURE__ */ stepped(function* (
 ): Steps<CovarianceSolution> {
   const { components, center, scale, whiten, tolerance } = goal;
   const { features } = moments;
-  const covariance = new Covariance(moments, center, scale);
+  const covariance = yield* Covariance.of(moments, center, scale);
   const { columns } = covariance;
   const total = totalVariance(columns, scale);
   const size = covariance.varying.length;
@@ -124,7 +125,7 @@ export const solveCovariance = /* @__PURE__ */ stepped(function* (
     const noise = covariance.noiseFrom(bounds);
     return judgePairs(found, solving, kept, noise, independent(noise));
   };
-  const judged = judge(moments.noise);
+  const judged = yield* judge(moments.noise);
   const nothingLeft = kept >= Math.min(size, possible);
   const left = nothingLeft ? 0 : sumFrom(found.values, kept);
   const restErrorOf = ({ restError }: Judged) => (nothingLeft ? 0 : restShare(restError, left, total));
@@ -135,10 +136,15 @@ export const solveCovariance = /* @__PURE__ */ stepped(function* (
     k < possible && bound > tolerance * found.values[k] && found.values[k] + bound > floor * found.values[0];
 
   // Constant columns are components of their own, with no variance.
-  const [values, valueErrors, vectors] = [wanted, wanted, wanted * features].map((length) => new Float64Array(length));
+  const [values, valueErrors] = [new Float64Array(wanted), new Float64Array(wanted)];
   values.set(found.values.subarray(0, wanted));
   valueErrors.set(judged.valueErrors);
-  vectors.set(covariance.spread(found.vectors.subarray(0, wanted * size), features));
+  const vectors = yield* covariance.spread(
+    found.vectors.subarray(0, wanted * size),
+    features,
+    undefined,
+    wanted * features,
+  );
   for (let j = 0, k = size; k < wanted; j++) if (columns.variance[j] === 0) vectors[k++ * features + j] = 1;
   return {
     moments,
@@ -146,7 +152,9 @@ export const solveCovariance = /* @__PURE__ */ stepped(function* (
     pairs: { values, vectors, valueErrors, error: judged.error },
     rest: { variance: left, error: restErrorOf(judged) + restSolving },
     error: withRest(judged),
-    errorUnder: (noise) => withRest(judge(noise)),
+    errorUnder: stepped(function* (noise) {
+      return withRest(yield* judge(noise));
+    }),
     wantsMore: whiten && judged.error <= tolerance && judged.valueErrors.some(unresolved),
   };
 });

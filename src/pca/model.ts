@@ -8,6 +8,8 @@ import { downloadingIfNeeded } from '../input/on-device.js';
 import type { Schema } from '../input/schema.js';
 import { dot, largestMagnitude, rowOf, scaleInPlace } from '../linalg/dense.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
+import { inTurn } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { widen } from '../wide/wide.js';
 import { squaredDistances } from './reconstruction.js';
 import { type Columns, type Pairs, type PcaGoal, type Rest, totalVariance } from './spectrum.js';
@@ -143,11 +145,11 @@ export interface PcaSource {
   readonly diagnostics: Omit<PcaDiagnostics, 'rank' | 'condition' | 'constantColumns' | 'constantNames'>;
 }
 
-export function toPcaModel(
+export function* toPcaModel(
   { columns, pairs, rest }: { columns: Columns; pairs: Pairs; rest: Rest },
   goal: PcaGoal,
   { basis, inputs, schema, diagnostics }: PcaSource,
-): PcaModel {
+): Steps<PcaModel> {
   const { count, variance } = columns;
   const cols = variance.length;
   const correction = count / (count - 1);
@@ -159,13 +161,17 @@ export function toPcaModel(
     value > Math.max(settled ? pairs.valueErrors[k] : 0, least) ? value : 0,
   );
   const positive = values.filter((value) => value > 0);
-  for (let k = 0; k < values.length; k++) fixSign(rowOf(pairs.vectors, k, cols), goal.tolerance);
   const deviation = variance.map((value) => Math.sqrt(value * correction));
   // Scaling divides by deviations that hold the correction already.
   const unbiased = goal.scale ? 1 : correction;
   const explainedVariance = values.map((value) => value * unbiased);
-  const loadings = pairs.vectors.slice();
-  for (const [k, value] of explainedVariance.entries()) scaleInPlace(rowOf(loadings, k, cols), Math.sqrt(value));
+  const loadings = new Float64Array(pairs.vectors.length);
+  yield* inTurn(values.length, 8 * cols, (k) => {
+    const component = rowOf(pairs.vectors, k, cols);
+    fixSign(component, goal.tolerance);
+    const deviation = Math.sqrt(explainedVariance[k]);
+    for (let j = 0; j < cols; j++) loadings[k * cols + j] = component[j] * deviation;
+  });
   const leftOut = Math.max(Math.min(count, cols) - values.length, 1);
   const names = featureNames(basis, cols, inputs, schema);
   const constantColumns = Array.from(variance.keys()).filter((j) => variance[j] === 0);

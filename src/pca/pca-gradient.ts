@@ -40,9 +40,9 @@ export function pcaGradient(
 }
 
 async function gradientAt(x: unknown, w: VectorInput, options: PcaGradientOptions): Promise<PcaGradient> {
-  const data = readCall<PcaGradientOptions>({ caller: 'pcaGradient', rules, target: 'none' }, [x, options]);
+  const rows = readCall.inSteps({ caller: 'pcaGradient', rules, target: 'none' }, [x, options]);
   const job = new Job(options);
-  const design = designOf(data);
+  const design = designOf(await job.run(rows));
   const vector = readFinite(toTable('w', w));
   if (vector.length !== design.features) {
     throw new GramianError('SHAPE', `w has ${vector.length} values, but x has ${design.features} columns.`);

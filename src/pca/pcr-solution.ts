@@ -3,7 +3,15 @@
 
 import type { Noise } from '../backend/backend.js';
 import { cholesky, nonZeroIndices } from '../linalg/cholesky.js';
-import { combineRows, largestMagnitude, normOfProducts, rowOf, sumOfProducts, transpose } from '../linalg/dense.js';
+import {
+  combineRows,
+  dotWideRows,
+  largestMagnitude,
+  normOfProducts,
+  rowOf,
+  sumOfProducts,
+  transpose,
+} from '../linalg/dense.js';
 import { eigen, eigenRounding } from '../linalg/eigen.js';
 import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
@@ -12,9 +20,9 @@ import { EPSILON_64, relative } from '../numbers.js';
 import { RESIDUAL_FLOOR, type TargetFit } from '../regression/errors.js';
 import type { Solution } from '../regression/solution.js';
 import { quadraticForm, type System, systemOf } from '../regression/system.js';
-import { stepped } from '../stepped.js';
+import { inTurn, stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
-import { copyWide, dotRowsWide, widen } from '../wide/wide.js';
+import { copyWide, widen } from '../wide/wide.js';
 import { Covariance, resolveSmallValues } from './covariance.js';
 import { countForFraction, isFraction, totalVariance } from './spectrum.js';
 
@@ -52,7 +60,7 @@ interface ComponentFit extends TargetFit {
 }
 
 function* rotationOf(moments: Moments, { components, scale }: PcrGoal): Steps<Rotation> {
-  const covariance = new Covariance(moments, true, scale);
+  const covariance = yield* Covariance.of(moments, true, scale);
   const size = covariance.varying.length;
   const possible = Math.min(size, moments.count - 1);
   const pairs = yield* eigen.inSteps(yield* covariance.matrix(), size, () => size);
@@ -62,32 +70,37 @@ function* rotationOf(moments: Moments, { components, scale }: PcrGoal): Steps<Ro
   const asked = isFraction(components) ? countForFraction(values, total, components) : components;
   const wanted = Math.min(asked ?? possible, possible);
   const kept = values.subarray(0, wanted).filter((value) => value > RANK_THRESHOLD ** 2 * values[0]).length;
-  const directions = covariance.spread(vectors, covariance.second.size, covariance.factors);
+  const directions = yield* covariance.spread(vectors, covariance.second.size, covariance.factors);
   // A row's rounding is a share of its own variance, so the triangle that is read must come from the smaller ones.
-  const projected = size ? transpose(yield* covariance.project(vectors), size) : vectors;
+  const projected = size ? yield* transpose.inSteps(yield* covariance.project(vectors), size) : vectors;
   return { covariance, values, valueErrors, vectors, directions, projected, wanted, kept };
 }
 
-function fitTarget({ second, moments }: System, { directions, kept }: Rotation, factor: Factor, column: number) {
+function* fitTarget({ second, moments }: System, { directions, kept }: Rotation, factor: Factor, column: number) {
   const { matrix, size } = second;
-  const b = dotRowsWide(copyWide(matrix, column * size, size), widen(directions), size);
-  const a = factor.solve(b, 0).hi;
-  const terms = kept ? combineRows(a, directions.subarray(0, kept * size), kept) : new Float64Array(size);
+  const b = yield* dotWideRows(copyWide(matrix, column * size, size), widen(directions), size);
+  const a = (yield* factor.solve.inSteps(b, 0)).hi;
+  const terms = kept
+    ? yield* combineRows.inSteps(a, directions.subarray(0, kept * size), kept)
+    : new Float64Array(size);
   const weights = widen(terms.slice(0, moments.features));
   terms[column] = -1;
   const interpolates = kept + 1 >= moments.count;
-  const residualSquare = interpolates ? 0 : Math.max(quadraticForm(matrix, size, widen(terms)).hi, 0);
+  const residualSquare = interpolates ? 0 : Math.max((yield* quadraticForm(matrix, size, widen(terms))).hi, 0);
   const fit = { column, weights, basic: weights, drift: 0, residualSquare, interpolates, penalty: 0 };
   return { ...fit, meanCorrection: 0, a, b: b.hi };
 }
 
 /** The error of the coefficients, the fitted values and the residual sum, as the accuracy contract measures them. */
-function errorOf(system: System, rotation: Rotation, fits: readonly ComponentFit[], noise: Noise): number {
+function* errorOf(system: System, rotation: Rotation, fits: readonly ComponentFit[], noise: Noise): Steps<number> {
   const { covariance, values, valueErrors, vectors, projected, wanted, kept } = rotation;
   const size = values.length;
   const { products, inherited, scaling } = covariance.noiseFrom(noise);
-  const own = values.map((_, i) => normOfProducts(rowOf(vectors, i, size), products));
-  const drift = values.map((_, i) => sumOfProducts(rowOf(vectors, i, size), inherited));
+  const [own, drift] = [new Float64Array(size), new Float64Array(size)];
+  yield* inTurn(size, 2 * size, (i) => {
+    own[i] = normOfProducts(rowOf(vectors, i, size), products);
+    drift[i] = sumOfProducts(rowOf(vectors, i, size), inherited);
+  });
   const roots = values.map((value) => Math.sqrt(Math.max(value, 0)));
   const entryError = (i: number, j: number) => own[i] * own[j] + drift[i] * (roots[j] + drift[j]) + drift[j] * roots[i];
   let worst = 0;
@@ -104,7 +117,7 @@ function errorOf(system: System, rotation: Rotation, fits: readonly ComponentFit
     const targets = sumOfProducts(weights.hi, noise.values) + noise.values[column];
     // The error of each entry of a, which for a component left out should be 0.
     const moved = new Float64Array(size);
-    for (let i = 0; i < kept; i++) {
+    yield* inTurn(kept, 16 * size, (i) => {
       let rightSide = own[i] * terms + drift[i] * residual + roots[i] * targets;
       for (let j = kept; j < size; j++) {
         const solving = Math.abs(projected[i * size + j]) + eigenRounding(1) * values[i];
@@ -114,11 +127,11 @@ function errorOf(system: System, rotation: Rotation, fits: readonly ComponentFit
         moved[j] = Math.sqrt(moved[j] ** 2 + (angle * a[i]) ** 2);
       }
       moved[i] = rightSide / values[i] + (scaling + eigenRounding(kept)) * Math.abs(a[i]);
-    }
+    });
     const errors = new Float64Array(size);
-    for (let i = 0; i < size; i++) {
+    yield* inTurn(size, size, (i) => {
       for (let j = 0; j < size; j++) errors[j] += (vectors[i * size + j] * moved[i]) ** 2;
-    }
+    });
     const scaled = covariance.varying.map((j) => system.deviation[j] * covariance.factors[j]);
     const largest = largestMagnitude(weights.hi.map((weight, j) => weight * system.deviation[j]));
     const coefficients = largestMagnitude(errors.map((squares, j) => Math.sqrt(squares) * scaled[j]));
@@ -140,7 +153,7 @@ export const solveOnComponents = /* @__PURE__ */ stepped(function* (
   moments: Moments,
   goal: PcrGoal,
 ): Steps<PcrSolution> {
-  const system = systemOf(moments, { alpha: 0, intercept: true });
+  const system = yield* systemOf(moments, { alpha: 0, intercept: true });
   const rotation = yield* rotationOf(moments, goal);
   const { values, projected, kept } = rotation;
   const block = yield* cholesky.inSteps(projected, values.length, kept);
@@ -148,13 +161,15 @@ export const solveOnComponents = /* @__PURE__ */ stepped(function* (
   const found = { moments, condition, components: kept, coversCoefficients: true };
   if (!block) return { ...found, error: Number.POSITIVE_INFINITY, errorUnder: () => Number.POSITIVE_INFINITY };
 
-  const fits = Array.from({ length: moments.targets }, (_, t) =>
-    fitTarget(system, rotation, block, moments.features + t),
-  );
+  const fits: ComponentFit[] = [];
+  for (let target = 0; target < moments.targets; target++) {
+    fits.push(yield* fitTarget(system, rotation, block, moments.features + target));
+    yield;
+  }
   // The model has no classical standard errors, so it needs no factor, only which columns vary.
   const deviation = system.deviation.slice(0, moments.features);
   const triangle = { kept: nonZeroIndices(deviation), deviation, upper: new Float64Array(0) };
   const solved = { system, factor: { ...block, triangle }, shortened: false, fits };
-  const errorUnder = (noise: Noise) => errorOf(system, rotation, fits, noise);
-  return { ...found, solved, error: errorUnder(moments.noise), errorUnder };
+  const errorUnder = stepped((noise: Noise) => errorOf(system, rotation, fits, noise));
+  return { ...found, solved, error: yield* errorUnder.inSteps(moments.noise), errorUnder };
 });

@@ -11,6 +11,7 @@ import { requireAccuracy } from '../moments/problem.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
 import { toModel } from '../regression/to-model.js';
 import { stepped } from '../stepped.js';
+import { finish } from '../steps.js';
 import { checkShape, refusePolynomial, solvePcaRules } from './fit-pca.js';
 import { type PcrGoal, type PcrSolution, solveOnComponents } from './pcr-solution.js';
 
@@ -46,9 +47,9 @@ function goalOf({ components, scale = false, tolerance = DEFAULT_TOLERANCE }: So
   return { components, scale, tolerance };
 }
 
-function pcrModel(solution: PcrSolution, { tolerance }: PcrGoal, remedy: string) {
+function* pcrModel(solution: PcrSolution, { tolerance }: PcrGoal, remedy: string) {
   requireAccuracy(solution, tolerance, `${TIE} ${remedy}`);
-  const model = toModel(solution, { components: solution.components });
+  const model = yield* toModel(solution, { components: solution.components });
   model.diagnostics.rank = solution.components;
   return model;
 }
@@ -60,7 +61,7 @@ export function fitPcr(...args: unknown[]) {
   return withRows(signature, args, fitRows);
 }
 
-async function fitRows({ options, design, streamed, solve }: OpenRows<FitPcrOptions>) {
+async function fitRows({ options, design, streamed, job, solve }: OpenRows<FitPcrOptions>) {
   const goal = goalOf(options);
   refusePolynomial('fitPcr', design.basis);
   if (!streamed) checkShape('fitPcr', goal, design.data.rows - design.data.zeroWeights, design.features);
@@ -70,7 +71,7 @@ async function fitRows({ options, design, streamed, solve }: OpenRows<FitPcrOpti
     magnification: 200,
   });
   checkShape('fitPcr', goal, solution.moments.count, solution.moments.features);
-  return pcrModel(solution, goal, 'Otherwise raise the tolerance.');
+  return job.run(pcrModel(solution, goal, 'Otherwise raise the tolerance.'));
 }
 
 /** The fit that `fitPcr` would give for the rows behind these Moments. */
@@ -85,5 +86,5 @@ export function solvePcr<Model extends LinearModel | MultiLinearModel = LinearMo
   const goal = goalOf(options);
   checkShape('solvePcr', goal, moments.count, moments.features);
   const remedy = 'Otherwise accumulate again with a smaller tolerance, or solve with a larger one.';
-  return pcrModel(solveOnComponents(moments, goal), goal, remedy) as Model;
+  return finish(pcrModel(solveOnComponents(moments, goal), goal, remedy)) as Model;
 }

@@ -6,7 +6,7 @@ import { missingFrom, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import { EPSILON_64 } from '../numbers.js';
-import { inTurn } from '../stepped.js';
+import { inTurn, stepsOf } from '../stepped.js';
 import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import type { Powers } from './coordinates.js';
@@ -29,16 +29,16 @@ export function* combinationsOf({ second, powers }: System, matrix: WideArray, f
   const { deviation } = factor.triangle;
   const condition = yield* conditionOf.inSteps(factor.triangle);
   const combinations: Combination[] = [];
-  yield* inTurn(factor.dependent.length, 4 * factor.triangle.kept.length * deviation.length, (index) => {
-    const column = factor.dependent[index];
+  for (const column of factor.dependent) {
     const row = column * second.size;
-    const weights = factor.solve(matrix, row);
+    const weights = yield* factor.solve.inSteps(matrix, row);
     const missed = new Wide().load(matrix, row + column).addDot(weights, 0, matrix, row, deviation.length, -1);
     const share = Math.max(Math.sqrt(Math.abs(missed.hi)) / deviation[column], EPSILON_64);
     // Polynomials of one x depend on each other exactly.
     const doubt = powers?.single ? 0 : Math.min(4 * condition * share, RANK_THRESHOLD);
     combinations.push({ column, weights, sizes: sizesOf(weights, column, deviation), doubt });
-  });
+    yield;
+  }
   return combinations;
 }
 
@@ -51,7 +51,7 @@ export interface Dependences {
 }
 
 /** The same dependences between powers. A constant Chebyshev polynomial, such as T₂ of an indicator, is one more. */
-export function amongPowers(powers: Powers, fitted: readonly Combination[], { triangle }: Factor): Dependences {
+export function* amongPowers(powers: Powers, fitted: readonly Combination[], { triangle }: Factor): Steps<Dependences> {
   const { size, fromSeries, inChebyshev } = powers;
   // Unlike a power's own deviation, this does not cancel to noise where the power is constant.
   const deviation = tabulate(size, (j) => sumOfProducts(rowOf(inChebyshev.linear.hi, j, size), triangle.deviation));
@@ -61,17 +61,17 @@ export function amongPowers(powers: Powers, fitted: readonly Combination[], { tr
   for (const [row, column] of columns.entries()) series.hi[row * size + column] = -1;
 
   // Each row is a sum of powers that vanishes. Elimination leaves it one dependent power, with the coefficient −1.
-  const sums = timesRows(fromSeries, series, size);
+  const sums = yield* stepsOf(timesRows, fromSeries, series, size);
   const value = new Wide();
-  for (const [row, column] of columns.entries()) {
-    const start = row * size;
+  yield* inTurn(columns.length, 4 * sums.hi.length, (row) => {
+    const [start, column] = [row * size, columns[row]];
     const { hi, lo } = value.load(sums, start + column);
     for (let at = start; at < start + size; at++) value.load(sums, at).divide(-hi, -lo).store(sums, at);
     for (let other = 0; other < sums.hi.length; other += size) {
       const at = other + column;
       if (other !== start && sums.hi[at] !== 0) addScaledWide(sums, other, sums, start, size, sums.hi[at], sums.lo[at]);
     }
-  }
+  });
 
   const inverse = triangle.deviation.map((each) => each && 1 / each);
   const gains = deviation.map((each, j) => each * sumOfProducts(rowOf(fromSeries.hi, j, size), inverse));

@@ -1,4 +1,5 @@
 // A polynomial is fitted as a Chebyshev series and reported in powers of x. Other bases are fitted as they stand.
+
 import { type Basis, hasPolynomial } from '../basis/basis.js';
 import { blocksOf, type Change, changeOfBasis } from '../basis/change-of-basis.js';
 import { rewrite } from '../basis/chebyshev.js';
@@ -8,7 +9,9 @@ import { timesRows } from '../basis/sparse-products.js';
 import { floats } from '../floats.js';
 import { transposeWide } from '../linalg/dense.js';
 import { clamp, powerOfTwoBelow } from '../numbers.js';
-import { Wide, type WideArray } from '../wide/wide.js';
+import { stepped } from '../stepped.js';
+import { inStretches, type Steps } from '../steps.js';
+import { Wide, type WideArray, wideArray } from '../wide/wide.js';
 
 /**
  * Powers of t = x/unit, which stay within range where powers of x would not. Each input's unit is a power of two near
@@ -38,14 +41,18 @@ function axisOf(range: Range) {
   return { center, halfWidth, unit: powerOfTwoBelow(Math.abs(center) + halfWidth) };
 }
 
-export function powersOf(basis: Basis): Powers | undefined {
-  if (!hasPolynomial(basis)) return undefined;
+export function hasPowers(basis: Basis): boolean {
+  return hasPolynomial(basis) && blocksOf(basis).blocks.length > 0;
+}
+
+export const powersOf = /* @__PURE__ */ stepped(function* (basis: Basis): Steps<Powers | undefined> {
+  if (!hasPowers(basis)) return undefined;
   const { blocks, size } = blocksOf(basis);
-  if (blocks.length === 0) return undefined;
   const inPowers = changeOfBasis(blocks, size, ({ degree, ranges }, input) => {
     const { center, halfWidth, unit } = axisOf(ranges[input]);
     return rewrite('chebyshev', 'power', degree, new Wide(unit).divide(halfWidth), new Wide(-center).divide(halfWidth));
   });
+  const fromSeries = yield* transposeWide.inSteps(inPowers.linear, size);
   const inChebyshev = changeOfBasis(blocks, size, ({ degree, ranges }, input) => {
     const { center, halfWidth, unit } = axisOf(ranges[input]);
     return rewrite('power', 'chebyshev', degree, new Wide(halfWidth / unit), new Wide(center / unit));
@@ -63,22 +70,33 @@ export function powersOf(basis: Basis): Powers | undefined {
     isTerm: (index) => blocks.some(({ start, terms }) => index >= start && index < start + terms.length - 1),
     exponents,
     origin: inPowers.constants,
-    fromSeries: transposeWide(inPowers.linear, size),
-    toSeries: transposeWide(inChebyshev.linear, size),
+    fromSeries,
+    toSeries: yield* transposeWide.inSteps(inChebyshev.linear, size),
     inChebyshev,
   };
-}
+});
 
 /** Multiplies each row's entries by their functions' units, or divides them, exactly and with no needless overflow. */
-export function scaleByUnits({ size, exponents }: Powers, values: WideArray, sign: 1 | -1): WideArray {
+export const scaleByUnits = /* @__PURE__ */ stepped(function* (
+  { size, exponents }: Powers,
+  values: WideArray,
+  sign: 1 | -1,
+): Steps<WideArray> {
   const scale = (value: number, index: number) => {
     let scaled = value;
     for (let left = sign * exponents[index % size]; left !== 0 && scaled !== 0; left -= clamp(left, -1000, 1000))
       scaled *= 2 ** clamp(left, -1000, 1000);
     return scaled;
   };
-  return { hi: values.hi.map(scale), lo: values.lo.map(scale) };
-}
+  const scaled = wideArray(values.hi.length);
+  yield* inStretches(values.hi.length, (start, end) => {
+    for (let at = start; at < end; at++) {
+      scaled.hi[at] = scale(values.hi[at], at);
+      scaled.lo[at] = scale(values.lo[at], at);
+    }
+  });
+  return scaled;
+});
 
 /** Coefficients of the fitted columns as those that the caller sees, up to `scaleByUnits`. */
 export function reported(powers: Powers | undefined, weights: WideArray): WideArray {
@@ -86,6 +104,6 @@ export function reported(powers: Powers | undefined, weights: WideArray): WideAr
 }
 
 /** Row k holds the coefficients of the caller's functions in fitted column k. */
-export function chebyshevInCallerUnits(powers: Powers): WideArray {
-  return scaleByUnits(powers, transposeWide(powers.fromSeries, powers.size), -1);
+export function* chebyshevInCallerUnits(powers: Powers): Steps<WideArray> {
+  return yield* scaleByUnits.inSteps(powers, yield* transposeWide.inSteps(powers.fromSeries, powers.size), -1);
 }

@@ -1,13 +1,13 @@
 // What follows from columns that depend on others: which coefficients are not identified, and the shortest solution.
 
 import { timesRows } from '../basis/sparse-products.js';
-import { norm, normOfProducts } from '../linalg/dense.js';
+import { dotWideRows, norm, normOfProducts } from '../linalg/dense.js';
 import { ARITHMETIC_NOISE, shortener } from '../linalg/shortest.js';
 import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import { inTurn } from '../stepped.js';
 import type { Steps } from '../steps.js';
-import { dotRowsWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
+import { Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
 import { amongPowers, combinationsOf } from './combinations.js';
 import { scaleByUnits } from './coordinates.js';
 import { callerCoefficients, type System } from './system.js';
@@ -25,9 +25,9 @@ export interface Dependence {
   /** How far the scaled coefficients would move if entries in doubt were judged wrongly. */
   readonly neglected: number;
   /** The solution with the same fitted values whose coefficients are shortest in the caller's units. */
-  shorten(weights: WideArray): WideArray;
+  shorten(weights: WideArray): Steps<WideArray>;
   /** The same, if what cancelled on the way were real. Absent where nothing did. */
-  readonly literally?: (weights: WideArray) => WideArray;
+  readonly literally?: (weights: WideArray) => Steps<WideArray>;
 }
 
 /** Undefined if the solution on the kept columns is the shortest already. */
@@ -42,7 +42,7 @@ export function* dependenceOf(system: System, matrix: WideArray, factor: Factor)
   const exact = powers?.single;
   const { combinations, deviation, magnification } =
     powers && !exact
-      ? amongPowers(powers, fitted, factor)
+      ? yield* amongPowers(powers, fitted, factor)
       : { combinations: fitted, deviation: factor.triangle.deviation, magnification: 1 };
   const takesPart = (j: number) => combinations.some(({ sizes, doubt }) => sizes[j] > doubt);
   const dependent = combinations.map(({ column }) => column);
@@ -54,7 +54,7 @@ export function* dependenceOf(system: System, matrix: WideArray, factor: Factor)
   let b = wideArray(kept.length * features);
   const value = new Wide();
   let [neglected, reliance] = [0, 0];
-  yield* inTurn(kept.length, 16 * combinations.length, (row) => {
+  yield* inTurn(kept.length, 16 * combinations.length + features, (row) => {
     const j = kept[row];
     b.hi[row * features + j] = 1;
     for (const { column, weights, sizes, doubt } of combinations) {
@@ -68,13 +68,15 @@ export function* dependenceOf(system: System, matrix: WideArray, factor: Factor)
       else neglected = Math.max(neglected, leverage);
     }
   });
-  if (powers) b = scaleByUnits(powers, exact ? dotRowsWide(b, powers.inChebyshev.linear, features) : b, 1);
+  if (powers)
+    b = yield* scaleByUnits.inSteps(powers, exact ? yield* dotWideRows(b, powers.inChebyshev.linear, features) : b, 1);
   const noise = combinations.reduce((most, { doubt }) => Math.max(most, doubt), 0);
   const { shorten, cancellation, cleared, literally } = yield* shortener(b, features, kept, noise);
-  const inFitted = (solve: typeof shorten) => (weights: WideArray) => {
-    const w = solve(callerCoefficients(system, weights));
-    return powers ? timesRows(powers.toSeries, scaleByUnits(powers, w, 1), features) : w;
-  };
+  const inFitted = (solve: typeof shorten) =>
+    function* (weights: WideArray) {
+      const w = yield* solve(callerCoefficients(system, weights));
+      return powers ? timesRows(powers.toSeries, scaleByUnits(powers, w, 1), features) : w;
+    };
 
   return {
     involved,

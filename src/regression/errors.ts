@@ -6,7 +6,7 @@ import { floats } from '../floats.js';
 import { largestMagnitude } from '../linalg/dense.js';
 import type { Factor } from '../linalg/triangle.js';
 import { EPSILON_64, relative } from '../numbers.js';
-import { stepped } from '../stepped.js';
+import { STEP_WORK, stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
 import { type WideArray, widen } from '../wide/wide.js';
 import { reported } from './coordinates.js';
@@ -68,12 +68,11 @@ function systemNoise({ system, factor }: Solved, momentsNoise: Noise, solving: n
   return { products: total, values };
 }
 
-function scaledCoefficients({ system, dependence, shortened }: Solved, change: Float64Array): Float64Array {
-  let result = change;
-  if (shortened && dependence) result = reported(system.powers, dependence.shorten(widen(change))).hi;
-  else if (system.powers) result = reported(system.powers, widen(change)).hi;
-  for (let j = 0; j < result.length; j++) result[j] *= system.reportedDeviation[j];
-  return result;
+/** A change in the solution on the kept columns, as one in the coefficients that are reported. */
+function* restated({ system, dependence, shortened }: Solved, change: Float64Array): Steps<Float64Array> {
+  const weights = shortened && dependence ? yield* dependence.shorten(widen(change)) : widen(change);
+  if (change.length ** 2 > STEP_WORK) yield;
+  return reported(system.powers, weights).hi;
 }
 
 /** Sizes of the residual's terms [w, −1] against a bound for each column, in units of y's deviation. */
@@ -153,7 +152,8 @@ export const errorsOf = /* @__PURE__ */ stepped(function* (
   const { anchor } = momentsNoise;
   const solving = forecast ? 0 : factor.rounding;
   const { products, values } = systemNoise(solved, momentsNoise, solving);
-  const sensitivity = yield* sensitivityOf(factor.triangle, products, (change) => scaledCoefficients(solved, change));
+  const restate = solved.shortened || system.powers ? (change: Float64Array) => restated(solved, change) : undefined;
+  const sensitivity = yield* sensitivityOf(factor.triangle, products, system.reportedDeviation, restate);
   const valueFactor = coverFactor(solved, values, products);
   const inverse = sensitivity.inverse + 2 * valueFactor * Math.sqrt(sensitivity.inverse);
 

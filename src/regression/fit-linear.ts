@@ -7,6 +7,7 @@ import { checkMoments, type Moments } from '../moments/moments.js';
 import { type OpenRows, withRows } from '../moments/open.js';
 import { type Problem, requireAccuracy } from '../moments/problem.js';
 import { stepped } from '../stepped.js';
+import { finish } from '../steps.js';
 import type { LinearModel, MultiLinearModel } from './model.js';
 import { type Solution, solveLeastSquares } from './solution.js';
 import { toModel } from './to-model.js';
@@ -50,14 +51,14 @@ export function fitLinear(...args: unknown[]) {
   return withRows(signature, args, fitRows);
 }
 
-async function fitRows({ options, design, solve }: OpenRows<FitLinearOptions>) {
+async function fitRows({ options, design, job, solve }: OpenRows<FitLinearOptions>) {
   const solution = await solve(leastSquaresProblem(options));
   const remedy =
     options.alpha && design.basis.kind === 'polynomial'
       ? 'A penalty on powers of an x so far from 0 is too ill-conditioned: centre x, or lower the degree.'
       : 'The design is too ill-conditioned: raise the tolerance, use fewer basis functions, or add a ridge with alpha.';
   requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
-  return toModel(solution);
+  return job.run(toModel(solution));
 }
 
 /** The fit that `fitLinear` would give for the rows behind these Moments. */
@@ -71,5 +72,5 @@ export function solveLinear<Model extends LinearModel | MultiLinearModel = Linea
   const solution = leastSquaresProblem(options).solve(moments, false);
   const remedy = 'Accumulate again with a smaller tolerance, or solve with a ridge (alpha) or a larger tolerance.';
   requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
-  return toModel(solution) as Model;
+  return finish(toModel(solution)) as Model;
 }

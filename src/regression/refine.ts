@@ -25,16 +25,21 @@ export async function refineFits({ system, factor, fits }: Solved, design: Desig
   });
   const { products, energy } = await cpuGramOperator(design).times(vectors, job);
 
-  return fits.map((fit, index) => {
+  const refined: TargetFit[] = [];
+  for (const [index, fit] of fits.entries()) {
     const means = rowOf(products, index, width).map((sum) => sum / energy[last]);
     const gradient = means.subarray(0, features).map((mean, j) => mean - center[j] * means[last]);
-    const step = factor.solve(widen(gradient.map((slope, j) => slope - ridge.hi * fit.weights.hi[j])), 0);
+    const step = await job.run(
+      factor.solve.inSteps(widen(gradient.map((slope, j) => slope - ridge.hi * fit.weights.hi[j])), 0),
+    );
     const weights = copyWide(fit.weights);
     addScaledWide(weights, 0, step, 0, features, 1);
     const meanCorrection = intercept ? means[last] : 0;
     const before = dot(rowOf(vectors, index, width), means) - meanCorrection ** 2;
-    const after = before - 2 * dot(step.hi, gradient) + quadraticForm(second.matrix, second.size, step).hi;
+    const after =
+      before - 2 * dot(step.hi, gradient) + (await job.run(quadraticForm(second.matrix, second.size, step))).hi;
     const penalty = penaltyOf(system, weights).hi;
-    return { ...fit, weights, basic: weights, residualSquare: Math.max(after, 0), penalty, meanCorrection };
-  });
+    refined.push({ ...fit, weights, basic: weights, residualSquare: Math.max(after, 0), penalty, meanCorrection });
+  }
+  return refined;
 }

@@ -3,9 +3,17 @@
 
 import { floats } from '../floats.js';
 import { dot } from '../linalg/dense.js';
-import { fromScaled, solveTransposed, solveUpper, type Triangle, toScaled } from '../linalg/triangle.js';
+import {
+  fromScaled,
+  solveTransposed,
+  solveTransposedInSteps,
+  solveUpper,
+  solveUpperInSteps,
+  type Triangle,
+  toScaled,
+} from '../linalg/triangle.js';
 import { randomSource } from '../numbers.js';
-import { inTurn } from '../stepped.js';
+import { STEP_WORK } from '../stepped.js';
 import type { Steps } from '../steps.js';
 
 /** With no more columns than this, unit vectors give the exact answer instead. */
@@ -23,11 +31,15 @@ export interface Sensitivity {
   readonly inverse: number;
 }
 
-/** `report` turns a change in the solution into the caller's scaled coefficients, and may overwrite it. */
+/**
+ * `units` are the deviations of the caller's columns. `restate` turns a change in the solution into one in the caller's
+ * coefficients, where those differ.
+ */
 export function* sensitivityOf(
   triangle: Triangle,
   products: Float64Array,
-  report: (change: Float64Array) => Float64Array,
+  units: Float64Array,
+  restate?: (change: Float64Array) => Steps<Float64Array>,
 ): Steps<Sensitivity> {
   const rank = triangle.kept.length;
   const features = triangle.deviation.length;
@@ -36,25 +48,30 @@ export function* sensitivityOf(
   const toTargets = floats(features);
   const change = floats(features);
   const [probe, response] = [floats(rank), floats(rank)];
-  const addSquares = (sums: Float64Array, scaled: Float64Array) => {
-    for (let j = 0; j < features; j++) change[j] = 0;
-    const coefficients = report(fromScaled(triangle, scaled, change));
-    for (let j = 0; j < features; j++) sums[j] += coefficients[j] * coefficients[j];
-  };
 
   const random = randomSource(rank);
+  // A narrow solve takes less time than setting up its steps.
+  const long = rank * rank > STEP_WORK;
   let [fitted, inverse] = [0, 0];
-  yield* inTurn(Math.min(rank, PROBES), rank * rank, (index) => {
+  for (let index = 0; index < Math.min(rank, PROBES); index++) {
     for (let i = 0; i < rank; i++) {
       probe[i] = rank > PROBES ? random() / Math.sqrt(PROBES) : Number(i === index);
       response[i] = probe[i] * size[i];
     }
-    solveTransposed(triangle, response);
+    if (long) yield* solveTransposedInSteps(triangle, response);
+    else solveTransposed(triangle, response);
     fitted += dot(response, response);
-    addSquares(toProducts, solveUpper(triangle, response));
+    for (let side = 0; side < 2; side++) {
+      const scaled = side ? probe : response;
+      const sums = side ? toTargets : toProducts;
+      if (long) yield* solveUpperInSteps(triangle, scaled);
+      else solveUpper(triangle, scaled);
+      fromScaled(triangle, scaled, change);
+      const coefficients = restate ? yield* restate(change) : change;
+      for (let j = 0; j < features; j++) sums[j] += (coefficients[j] * units[j]) ** 2;
+    }
     for (let i = 0; i < rank; i++) inverse += (response[i] * size[i]) ** 2;
-    addSquares(toTargets, solveUpper(triangle, probe));
-  });
+  }
   for (let j = 0; j < features; j++) {
     toProducts[j] = Math.sqrt(toProducts[j]);
     toTargets[j] = Math.sqrt(toTargets[j]);

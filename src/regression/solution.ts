@@ -9,7 +9,7 @@ import { type Order, RANK_THRESHOLD, wideCholesky } from '../linalg/wide-cholesk
 import type { Moments } from '../moments/moments.js';
 import type { Attempt, Guess } from '../moments/problem.js';
 import { relative } from '../numbers.js';
-import { inTurn, stepped } from '../stepped.js';
+import { stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray } from '../wide/wide.js';
 import { reported } from './coordinates.js';
@@ -38,10 +38,10 @@ export interface Solution extends Attempt {
   readonly coversCoefficients: boolean;
 }
 
-function fitTarget(system: System, factor: Factor, column: number): TargetFit {
+function* fitTarget(system: System, factor: Factor, column: number): Steps<TargetFit> {
   const { second, moments, alpha, intercept } = system;
   const row = column * second.size;
-  const weights = factor.solve(second.matrix, row);
+  const weights = yield* factor.solve.inSteps(second.matrix, row);
   const penalty = penaltyOf(system, weights);
   const residual = new Wide()
     .load(second.matrix, row + column)
@@ -61,28 +61,28 @@ function fitTarget(system: System, factor: Factor, column: number): TargetFit {
 }
 
 /** Dependences hold only to the rank threshold, so moving along them moves the fitted values a little. */
-function shortenFit({ second, moments }: System, dependence: Dependence, fit: TargetFit): TargetFit {
-  const weights = dependence.shorten(fit.basic);
+function* shortenFit({ second, moments }: System, dependence: Dependence, fit: TargetFit): Steps<TargetFit> {
+  const weights = yield* dependence.shorten(fit.basic);
   const move = copyWide(weights);
   addScaledWide(move, 0, fit.basic, 0, moments.features, -1);
   const { products, values } = second.noiseFrom(moments.noise);
-  const measured = Math.sqrt(Math.abs(quadraticForm(second.matrix, second.size, move).hi));
+  const measured = Math.sqrt(Math.abs((yield* quadraticForm(second.matrix, second.size, move)).hi));
   return { ...fit, weights, drift: measured + normOfProducts(move.hi, products) + sumOfProducts(move.hi, values) };
 }
 
 /** In large units, what cancels to rounding can steer the shortest solution. This measures by how much. */
-function withDoubt(
+function* withDoubt(
   { powers, deviation, reportedDeviation }: System,
   dependence: Dependence,
   shortest: TargetFit[],
-): Dependence {
+): Steps<Dependence> {
   const { literally } = dependence;
   if (!literally) return dependence;
   const scaled = (weights: WideArray) => reported(powers, weights).hi.map((weight, j) => weight * reportedDeviation[j]);
   let { neglected } = dependence;
   for (const { weights, basic, column } of shortest) {
     const own = scaled(weights);
-    const moved = largestMagnitude(addScaled(scaled(literally(basic)), own, -1));
+    const moved = largestMagnitude(addScaled(scaled(yield* literally(basic)), own, -1));
     neglected = Math.max(neglected, relative(moved, Math.max(largestMagnitude(own), deviation[column])));
   }
   return { ...dependence, neglected };
@@ -106,8 +106,7 @@ function* factorWide({ powers, second, moments }: System, matrix: WideArray, max
 function* solveSystem(system: System, tolerance: number, wide: boolean): Steps<Solved | undefined> {
   const { moments, second, alpha, intercept } = system;
   const { features, targets, count } = moments;
-  const matrix = penalizedMatrix(system);
-  yield;
+  const matrix = yield* penalizedMatrix(system);
   const maxRank = alpha > 0 ? features : count - Number(intercept);
   const factor = yield* wide ? factorWide(system, matrix, maxRank) : cholesky.inSteps(matrix.hi, second.size, features);
   if (!factor || factor.triangle.kept.length > maxRank) return undefined;
@@ -115,14 +114,20 @@ function* solveSystem(system: System, tolerance: number, wide: boolean): Steps<S
   if (system.powers && alpha > 0 && factor.dependent.length > 0) return undefined;
 
   const fits: TargetFit[] = [];
-  yield* inTurn(targets, features * features, (target) => fits.push(fitTarget(system, factor, features + target)));
+  for (let target = 0; target < targets; target++) {
+    if (target > 0) yield;
+    fits.push(yield* fitTarget(system, factor, features + target));
+  }
   const dependence = yield* dependenceOf(system, matrix, factor);
   if (!dependence) return { system, factor, shortened: false, fits };
   const shortest: TargetFit[] = [];
-  yield* inTurn(targets, features * features, (target) => shortest.push(shortenFit(system, dependence, fits[target])));
+  for (const fit of fits) {
+    shortest.push(yield* shortenFit(system, dependence, fit));
+    yield;
+  }
   const shortened = shortest.every((fit) => fit.drift <= (tolerance / 2) * system.deviation[fit.column]);
   if (!shortened) return { system, factor, dependence, shortened, fits };
-  return { system, factor, dependence: withDoubt(system, dependence, shortest), shortened, fits: shortest };
+  return { system, factor, dependence: yield* withDoubt(system, dependence, shortest), shortened, fits: shortest };
 }
 
 function guessOf({ system, fits }: Solved): Guess {
@@ -199,8 +204,7 @@ export const solveLeastSquares = /* @__PURE__ */ stepped(function* (
   goal: Goal,
   small: boolean = false,
 ): Steps<Solution> {
-  const system = systemOf(moments, goal);
-  yield;
+  const system = yield* systemOf(moments, goal);
   const wide = BEYOND_FLOAT64.includes(moments.precision);
   const plainFirst = wide && moments.features > WIDE_SOLVE_COLUMNS && !small;
   const plain = plainFirst ? yield* attempt(system, goal, small, false) : undefined;

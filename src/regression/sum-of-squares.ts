@@ -1,4 +1,5 @@
 // E(w) = ½ Σ sᵢ(yᵢ − φᵢ·w)² and its gradient Φᵀ S (Φw − y), from one pass of Zᵀ(Zv).
+
 import type { Backend } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import { checkMagnitudes, type Design } from '../backend/design.js';
@@ -15,10 +16,11 @@ import { aBoolean } from '../input/options.js';
 import { readFinite, toTable } from '../input/table.js';
 import { Job } from '../job/job.js';
 import { type FitOptions, fitRules } from '../job/options.js';
-import { normOfProducts } from '../linalg/dense.js';
+import { dotWideRows, normOfProducts } from '../linalg/dense.js';
 import { checkWidth } from '../moments/moments.js';
 import { EPSILON_64, relative } from '../numbers.js';
-import { addScaledWide, copyWide, dotRowsWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
+import { finish } from '../steps.js';
+import { addScaledWide, copyWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
 import { type Powers, powersOf, scaleByUnits } from './coordinates.js';
 import { RESIDUAL_FLOOR } from './errors.js';
 
@@ -51,7 +53,7 @@ function residualVector(design: Design, powers: Powers | undefined, w: WideArray
   if (powers) {
     const scaled = scaleByUnits(powers, w, 1);
     constant.addDot(scaled, 0, powers.inChebyshev.constants, 0, features);
-    series = dotRowsWide(scaled, powers.toSeries, features);
+    series = finish(dotWideRows(scaled, powers.toSeries, features));
   }
   addScaledWide(v, 0, series, 0, features, 1);
   v.hi[features] = -1;
@@ -88,7 +90,7 @@ async function byWideGram(design: Design, v: WideArray, job: Job): Promise<Evalu
   for (let i = 0; i < width; i++) {
     for (let j = 0; j < i; j++) value.load(sums, i * width + j).store(sums, j * width + i);
   }
-  const products = dotRowsWide(v, sums, width);
+  const products = finish(dotWideRows(v, sums, width));
   const residual = residualNorm(design, v, products, sums.hi[features * width + features]);
   const [summing, inherited] = [noise.products, noise.values].map((bounds) =>
     relative(normOfProducts(v.hi, bounds), residual),
@@ -106,7 +108,7 @@ function gradientOf(
   let slopes = copyWide(products, 0, features);
   addScaledWide(slopes, 0, widen(shift), 0, features, hi, lo);
   if (powers) {
-    slopes = dotRowsWide(slopes, powers.inChebyshev.linear, features);
+    slopes = finish(dotWideRows(slopes, powers.inChebyshev.linear, features));
     addScaledWide(slopes, 0, powers.inChebyshev.constants, 0, features, hi, lo);
     slopes = scaleByUnits(powers, slopes, 1);
   }
@@ -124,9 +126,10 @@ export function sumOfSquares(
 }
 
 async function evaluate(x: unknown, y: unknown, w: VectorInput, options: SumOfSquaresOptions): Promise<SumOfSquares> {
-  const data = readCall({ caller: 'sumOfSquares', rules, target: 'required' }, [x, y, options]);
+  const rows = readCall.inSteps({ caller: 'sumOfSquares', rules, target: 'required' }, [x, y, options]);
   const job = new Job(options);
-  const design = designOf(data, options.basis);
+  const data = await job.run(rows);
+  const design = await job.run(designOf.inSteps(data, options.basis));
   const given = readFinite(toTable('w', w));
   const lead = options.intercept === false ? 0 : 1;
   if (design.targets !== 1)

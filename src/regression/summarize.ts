@@ -1,8 +1,9 @@
 import { checkOptions } from '../input/options.js';
-import { norm } from '../linalg/dense.js';
-import { dotRowsWide, type WideArray } from '../wide/wide.js';
+import { dotWideRows, norm } from '../linalg/dense.js';
+import { finish, type Steps } from '../steps.js';
+import type { WideArray } from '../wide/wide.js';
 import { RESIDUAL_FLOOR } from './errors.js';
-import { Constraints } from './inference/constraints.js';
+import { constraintsOf } from './inference/constraints.js';
 import { criticalValue, DEFAULT_LEVEL, levelRule, upperTail } from './inference/distributions.js';
 import { type RobustErrors, Summary, type Term } from './inference/summary.js';
 import { checkModel, degreesOfFreedom, restrictionOf, type TargetView, targetsOf } from './inference/targets.js';
@@ -24,11 +25,11 @@ export interface Uncertainty {
 }
 
 /** Each term's loadings, with the intercept first, or null where the data do not determine it. */
-export function determinedLoadings(model: AnyLinearModel, whitening: WideArray): (Float64Array | null)[] {
+export function* determinedLoadings(model: AnyLinearModel, whitening: WideArray): Steps<(Float64Array | null)[]> {
   const { fromOrigin, unidentified } = model.inference;
-  const { rows, originLength } = loadingsOf(model, whitening);
-  const constraints = new Constraints(model, whitening);
-  const atOrigin = dotRowsWide(fromOrigin, constraints.vectors, fromOrigin.hi.length).hi;
+  const { rows, originLength } = yield* loadingsOf(model, whitening);
+  const constraints = yield* constraintsOf(model, whitening);
+  const atOrigin = (yield* dotWideRows(fromOrigin, constraints.vectors, fromOrigin.hi.length)).hi;
   const undetermined = new Set(constraints.holdAt(atOrigin, 0, originLength) ? unidentified : [-1, ...unidentified]);
   return rows.map((row, index) => (undetermined.has(index - 1) ? null : row));
 }
@@ -145,7 +146,7 @@ export function summarize(model: AnyLinearModel, options?: SummaryOptions): Summ
 export function summarize(model: AnyLinearModel, options: SummaryOptions = {}): Summary | Summary[] {
   checkModel('summarize', model);
   checkOptions('summarize', options, { level: levelRule });
-  const loadings = hasClassicalErrors(model) ? determinedLoadings(model, whiteningOf(model)) : [];
+  const loadings = hasClassicalErrors(model) ? finish(determinedLoadings(model, finish(whiteningOf(model)))) : [];
   return summariesOf(model, loadings, options.level ?? DEFAULT_LEVEL, (target) =>
     classicalUncertainty(model, loadings, target),
   );

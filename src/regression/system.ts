@@ -1,11 +1,15 @@
 // The normal equations of  Σ sᵢ(yᵢ − φᵢw − b)² + α‖w‖²,  divided through by Σ sᵢ.
 
+import { hasPolynomial } from '../basis/basis.js';
 import { timesRows } from '../basis/sparse-products.js';
 import { GramianError } from '../errors.js';
-import { tabulate } from '../floats.js';
+import { floats } from '../floats.js';
 import { deviationsOf } from '../linalg/cholesky.js';
+import { copyWideInSteps } from '../linalg/copies.js';
 import type { Moments } from '../moments/moments.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
+import { inTurn, stepsOf } from '../stepped.js';
+import { inStretches, type Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { chebyshevInCallerUnits, type Powers, powersOf, reported, scaleByUnits } from './coordinates.js';
 
@@ -37,20 +41,21 @@ export function outOfRange(): GramianError {
 }
 
 /** vᵀAv over the first v.length columns of a matrix whose rows have `stride` entries. */
-export function quadraticForm(matrix: WideArray, stride: number, v: WideArray): Wide {
+export function* quadraticForm(matrix: WideArray, stride: number, v: WideArray): Steps<Wide> {
   const [sum, row] = [new Wide(), new Wide()];
-  for (let i = 0; i < v.hi.length; i++) {
+  yield* inTurn(v.hi.length, 4 * v.hi.length, (i) => {
     row.set(0).addDot(matrix, i * stride, v, 0, v.hi.length);
     sum.addProduct(row.hi, row.lo, v.hi[i], v.lo[i]);
-  }
+  });
   return sum;
 }
 
-function powerDeviations({ size, inChebyshev }: Powers, moments: Moments, centered: boolean): Float64Array {
+function* powerDeviations({ size, inChebyshev }: Powers, moments: Moments, centered: boolean): Steps<Float64Array> {
   const { linear, constants } = inChebyshev;
   const stride = size + moments.targets;
   const [variance, value] = [new Wide(), new Wide()];
-  return tabulate(size, (j) => {
+  const deviation = floats(size);
+  yield* inTurn(size, 16 * size, (j) => {
     variance.set(0);
     for (let k = 0, at = j * size; k <= j; k++, at++) {
       if (linear.hi[at] === 0) continue;
@@ -58,37 +63,46 @@ function powerDeviations({ size, inChebyshev }: Powers, moments: Moments, center
       variance.addProduct(value.hi, value.lo, linear.hi[at], linear.lo[at]);
     }
     const mean = centered ? 0 : value.load(constants, j).addDot(linear, j * size, moments.mean, 0, size).hi;
-    return Math.sqrt(Math.max(variance.hi, 0) + mean * mean);
+    deviation[j] = Math.sqrt(Math.max(variance.hi, 0) + mean * mean);
+  });
+  return deviation;
+}
+
+function requireFinite(values: Float64Array): Steps<void> {
+  return inStretches(values.length, (start, end) => {
+    for (let at = start; at < end; at++) if (!Number.isFinite(values[at])) throw outOfRange();
   });
 }
 
-export function systemOf(moments: Moments, { alpha, intercept }: Objective): System {
-  const powers = powersOf(moments.basis);
+export function* systemOf(moments: Moments, { alpha, intercept }: Objective): Steps<System> {
+  const powers = hasPolynomial(moments.basis) ? yield* powersOf.inSteps(moments.basis) : undefined;
   let fromOrigin = moments.mean;
   if (powers) {
-    if (!powers.fromSeries.hi.every(Number.isFinite) || !powers.origin.hi.every(Number.isFinite)) throw outOfRange();
+    yield* requireFinite(powers.fromSeries.hi);
+    yield* requireFinite(powers.origin.hi);
     fromOrigin = copyWide(fromOrigin);
     addScaledWide(fromOrigin, 0, powers.origin, 0, powers.size, -1);
   }
-  const second = secondMoments(moments, intercept ? undefined : fromOrigin);
+  const second = yield* secondMoments(moments, intercept ? undefined : fromOrigin);
   const deviation = deviationsOf(second.matrix.hi, second.size, second.size);
   if (!deviation.every(Number.isFinite) && moments.precision !== 'f32') throw outOfRange();
-  const reportedDeviation = powers ? powerDeviations(powers, moments, intercept) : deviation;
+  const reportedDeviation = powers ? yield* powerDeviations(powers, moments, intercept) : deviation;
   const ridge = new Wide(alpha).divide(moments.weight.hi[0], moments.weight.lo[0]);
   return { alpha, intercept, moments, powers, fromOrigin, second, deviation, reportedDeviation, ridge };
 }
 
 /** The matrix to factor, whose rows have `second.size` entries. The penalty is on the caller's coefficients. */
-export function penalizedMatrix({ alpha, second, powers, moments, ridge }: System): WideArray {
+export function* penalizedMatrix({ alpha, second, powers, moments, ridge }: System): Steps<WideArray> {
   if (alpha === 0) return second.matrix;
-  const matrix = copyWide(second.matrix);
+  const matrix = yield* copyWideInSteps(second.matrix);
   const { features } = moments;
   if (powers) {
-    const polynomials = chebyshevInCallerUnits(powers);
-    const penalty = timesRows(polynomials, polynomials, features);
-    for (let k = 0; k < features; k++)
-      addScaledWide(matrix, k * second.size, penalty, k * features, features, ridge.hi, ridge.lo);
-    if (!matrix.hi.every(Number.isFinite) && moments.precision !== 'f32') throw outOfRange();
+    const polynomials = yield* chebyshevInCallerUnits(powers);
+    const penalty = yield* stepsOf(timesRows, polynomials, polynomials, features);
+    yield* inTurn(features, 4 * features, (k) =>
+      addScaledWide(matrix, k * second.size, penalty, k * features, features, ridge.hi, ridge.lo),
+    );
+    if (moments.precision !== 'f32') yield* requireFinite(matrix.hi);
     return matrix;
   }
   const value = new Wide();

@@ -3,6 +3,8 @@ import { featureNames } from '../basis/basis.js';
 import { GramianError } from '../errors.js';
 import { floats } from '../floats.js';
 import { missingFrom } from '../linalg/dense.js';
+import { inTurn } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
 import { reported, scaleByUnits } from './coordinates.js';
 import { errorsOf, type Solved } from './errors.js';
@@ -73,31 +75,33 @@ function callerDeviations({ powers, reportedDeviation, moments }: System): Float
   return powers ? scaleByUnits(powers, widen(deviation), 1).hi : deviation;
 }
 
-function keptRowsOf({ system, factor }: Solved): WideArray {
+function* keptRowsOf({ system, factor }: Solved): Steps<WideArray> {
   const { features } = system.moments;
   const { kept } = factor.triangle;
-  const [matrix, rows] = [penalizedMatrix(system), wideArray(kept.length * features)];
-  for (const [i, j] of kept.entries()) addScaledWide(rows, i * features, matrix, j * system.second.size, features, 1);
+  const [matrix, rows] = [yield* penalizedMatrix(system), wideArray(kept.length * features)];
+  yield* inTurn(kept.length, 8 * features, (i) =>
+    addScaledWide(rows, i * features, matrix, kept[i] * system.second.size, features, 1),
+  );
   return rows;
 }
 
 /** The coefficients' error includes that of the inverse, and with no fits it is nothing else. */
-function inverseErrorOf({ solved, coversCoefficients, error }: Solution): number {
+function* inverseErrorOf({ solved, coversCoefficients, error }: Solution): Steps<number> {
   if (coversCoefficients) return error;
   const { system, factor } = solved as Solved;
-  return errorsOf({ system, factor, shortened: false, fits: [] }, system.moments.noise).coefficients;
+  return (yield* errorsOf.inSteps({ system, factor, shortened: false, fits: [] }, system.moments.noise)).coefficients;
 }
 
 /** A fit that brings its own coefficients or components was not solved with the `ownFactor` of its columns. */
-function inferenceOf(solution: Solution, dependentColumns: number[], ownFactor: boolean): Inference {
+function* inferenceOf(solution: Solution, dependentColumns: number[], ownFactor: boolean): Steps<Inference> {
   const solved = solution.solved as Solved;
   const { system, factor, dependence } = solved;
   const { features, mean, weight, logWeight } = system.moments;
   const needsRows = ownFactor && (solution.condition > TRIANGLE_CONDITION || factor.dependent.length > 0);
   return {
     triangle: factor.triangle,
-    ...(needsRows && { keptRows: keptRowsOf(solved) }),
-    inverseError: ownFactor ? inverseErrorOf(solution) : Number.POSITIVE_INFINITY,
+    ...(needsRows && { keptRows: yield* keptRowsOf(solved) }),
+    inverseError: ownFactor ? yield* inverseErrorOf(solution) : Number.POSITIVE_INFINITY,
     fromOrigin: copyWide(system.fromOrigin, 0, features),
     meanLow: mean.lo.slice(0, features),
     deviation: callerDeviations(system),
@@ -108,7 +112,7 @@ function inferenceOf(solution: Solution, dependentColumns: number[], ownFactor: 
 }
 
 /** `extra` adds fields to the model, or replaces those that the solution gives. */
-export function toModel(solution: Solution, extra?: Partial<LinearFields>): LinearModel | MultiLinearModel {
+export function* toModel(solution: Solution, extra?: Partial<LinearFields>): Steps<LinearModel | MultiLinearModel> {
   const solved = solution.solved as Solved;
   const { system, factor, fits } = solved;
   const { moments, deviation } = system;
@@ -149,7 +153,7 @@ export function toModel(solution: Solution, extra?: Partial<LinearFields>): Line
       droppedRows: moments.droppedRows,
     } as const),
     predictor,
-    inference: inferenceOf(solution, dependentColumns, !extra?.coefficients && extra?.components === undefined),
+    inference: yield* inferenceOf(solution, dependentColumns, !extra?.coefficients && extra?.components === undefined),
     ...extra,
   }) as LinearModel | MultiLinearModel;
 }

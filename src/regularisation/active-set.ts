@@ -1,9 +1,11 @@
 // Once the signs of its coefficients are known, an elastic net is a linear system. So Newton steps finish what
 // coordinate descent began: solve on the active columns, drop those that reach 0, admit those that gain, and repeat.
+
 import { nonZeroIndices } from '../linalg/cholesky.js';
 import { sumOfProducts } from '../linalg/dense.js';
 import type { Factor } from '../linalg/triangle.js';
 import type { System } from '../regression/system.js';
+import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import type { Penalty } from './descent.js';
 import { sumRounding, timesSparse } from './point.js';
@@ -41,7 +43,7 @@ function firstCrossing(terms: Float64Array, signs: Float64Array, step: Float64Ar
 }
 
 /** Takes away the step, holding at 0 each column that gets there. Returns whether any did. */
-function takeStep(factor: Factor, terms: WideArray, signs: Float64Array, step: WideArray): boolean {
+function* takeStep(factor: Factor, terms: WideArray, signs: Float64Array, step: WideArray): Steps<boolean> {
   const features = signs.length;
   const held: { column: number; response: WideArray }[] = [];
   const ratio = new Wide();
@@ -58,12 +60,13 @@ function takeStep(factor: Factor, terms: WideArray, signs: Float64Array, step: W
     terms.hi[column] = terms.lo[column] = signs[column] = 0;
     const unit = wideArray(features);
     unit.hi[column] = 1;
-    const response = factor.solve(unit, 0);
+    const response = yield* factor.solve.inSteps(unit, 0);
     for (const earlier of held) eliminate(response, earlier);
     if (!(response.hi[column] > 0)) return true;
     held.push({ column, response });
     addScaledWide(step, 0, copyWide(step), 0, features, -share);
     eliminate(step, held[held.length - 1]);
+    yield;
   }
 }
 
@@ -80,13 +83,13 @@ function admit({ deviation }: System, gradient: Float64Array, signs: Float64Arra
  * Moves `terms` to the minimum, or as near as the arithmetic allows, and returns the squares' gradient there.
  * `start` is that gradient now, and need only be right on the active columns.
  */
-export function polish(
+export function* polish(
   system: System,
   factors: SubsetFactors,
   terms: WideArray,
   start: WideArray,
   penalty: Penalty,
-): WideArray {
+): Steps<WideArray> {
   const { matrix, size } = system.second;
   const { wide } = factors;
   const signs = terms.hi.slice(0, size - 1).map(Math.sign);
@@ -94,11 +97,13 @@ export function polish(
   let lastMinimum: Float64Array | undefined;
   // Each round lowers the objective, so only rounding could make them cycle.
   for (let round = 0; round < 50 + 2 * size; round++) {
-    const factor = factors.damped(nonZeroIndices(signs), penalty.l2);
-    if (!factor) return timesSparse(matrix, terms, wide);
-    const dropped = takeStep(factor, terms, signs, factor.solve(activeGradient(gradient, terms, signs, penalty), 0));
+    if (round > 0) yield;
+    const factor = yield* factors.damped(nonZeroIndices(signs), penalty.l2);
+    if (!factor) return yield* timesSparse(matrix, terms, wide);
+    const step = yield* factor.solve.inSteps(activeGradient(gradient, terms, signs, penalty), 0);
+    const dropped = yield* takeStep(factor, terms, signs, step);
     if (!wide) terms.lo.fill(0);
-    gradient = timesSparse(matrix, terms, wide);
+    gradient = yield* timesSparse(matrix, terms, wide);
     if (dropped) continue;
     if (lastMinimum?.every((sign, j) => sign === signs[j])) break;
     lastMinimum = signs.slice();

@@ -1,4 +1,5 @@
 // The values of α along a path, largest first.
+
 import type { Basis } from '../basis/basis.js';
 import { sectionsOf } from '../basis/join-program.js';
 import { GramianError } from '../errors.js';
@@ -8,6 +9,7 @@ import { isList } from '../input/table.js';
 import { largestMagnitude } from '../linalg/dense.js';
 import type { Moments } from '../moments/moments.js';
 import { systemOf } from '../regression/system.js';
+import type { Steps } from '../steps.js';
 
 const MOST_ALPHAS = 10_000;
 
@@ -28,9 +30,9 @@ export const alphasRule: Rule = [
       : isListOf(value, (alpha) => alpha > 0 && alpha <= 1e200),
 ];
 
-function gridOf(alphas: Alphas, ends: () => [greatest: number, least: number]): Float64Array {
+function* gridOf(alphas: Alphas, ends: () => Steps<[greatest: number, least: number]>): Steps<Float64Array> {
   if (typeof alphas !== 'number') return Float64Array.from(alphas).sort().reverse();
-  const [greatest, least] = ends();
+  const [greatest, least] = yield* ends();
   if (!(greatest < 1e300 && least > 1e-300)) {
     throw new GramianError('OUT_OF_RANGE', 'The alphas that these data call for do not fit in float64. Rescale them.');
   }
@@ -44,8 +46,8 @@ function gridOf(alphas: Alphas, ends: () => [greatest: number, least: number]): 
 const OF_ONE_SIZE = ['gaussian', 'sigmoid', 'bspline', 'fourier', 'randomFourier'];
 
 /** The variances that a ridge is to be measured against, largest first. */
-function variancesOf(moments: Moments, basis: Basis, intercept: boolean): number[] {
-  const { deviation, second } = systemOf(moments, { alpha: 0, intercept });
+function* variancesOf(moments: Moments, basis: Basis, intercept: boolean): Steps<number[]> {
+  const { deviation, second } = yield* systemOf(moments, { alpha: 0, intercept });
   const { products, values } = second.noiseFrom(moments.noise);
   // A column that is 0 but for rounding, like a product of two indicators, would drag the grid out of reach.
   const variances = deviation.map((size, j) => (size > 2 * (products[j] + values[j]) ? size * size : 0));
@@ -61,9 +63,14 @@ function variancesOf(moments: Moments, basis: Basis, intercept: boolean): number
  * From an α that flattens every coefficient to one that is a thousandth of one row, rounded out to powers of ten.
  * The Moments are the `callerMoments` of that basis.
  */
-export function ridgeAlphas(moments: Moments, basis: Basis, intercept: boolean, alphas: Alphas = 50): Float64Array {
-  return gridOf(alphas, () => {
-    const sorted = variancesOf(moments, basis, intercept);
+export function ridgeAlphas(
+  moments: Moments,
+  basis: Basis,
+  intercept: boolean,
+  alphas: Alphas = 50,
+): Steps<Float64Array> {
+  return gridOf(alphas, function* () {
+    const sorted = yield* variancesOf(moments, basis, intercept);
     // The rows allow only so many eigenvalues, and the least of them is under the sum of the variances from there on.
     const last = Math.max(Math.min(sorted.length, moments.count - Number(intercept)) - 1, 0);
     const [widest, narrowest] = [sorted[0] ?? 1, sorted.slice(last).reduce((sum, variance) => sum + variance, 0) || 1];
@@ -80,9 +87,9 @@ export function elasticNetAlphas(
   intercept: boolean,
   l1Ratio: number,
   alphas: Alphas = 100,
-): Float64Array {
-  return gridOf(alphas, () => {
-    const { matrix, size } = systemOf(moments, { alpha: 0, intercept }).second;
+): Steps<Float64Array> {
+  return gridOf(alphas, function* () {
+    const { matrix, size } = (yield* systemOf(moments, { alpha: 0, intercept })).second;
     const steepest = largestMagnitude(matrix.hi.subarray(size * (size - 1), size * size - 1));
     // Raised past its own rounding, so that the first fit is exactly 0.
     const greatest = (steepest / l1Ratio) * (1 + 1e-15) || 1;

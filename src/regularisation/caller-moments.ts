@@ -1,11 +1,15 @@
 // A polynomial's Moments are those of Chebyshev polynomials, but the penalty is on the coefficients of its powers.
+
 import type { Noise } from '../backend/backend.js';
 import { identity } from '../basis/identity.js';
 import { timesRows } from '../basis/sparse-products.js';
-import { rowOf, sumOfProducts, transposeWide } from '../linalg/dense.js';
+import { rowOf, sumOfProducts } from '../linalg/dense.js';
+import { onBothSides } from '../moments/change-range.js';
 import type { Moments } from '../moments/moments.js';
-import { type Powers, powersOf, scaleByUnits } from '../regression/coordinates.js';
+import { hasPowers, type Powers, scaleByUnits } from '../regression/coordinates.js';
 import { outOfRange, systemOf } from '../regression/system.js';
+import { inTurn, stepsOf } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { addScaledWide, type WideArray, wideArray } from '../wide/wide.js';
 import { type Derived, oneTarget } from './one-target.js';
 import type { Accuracy } from './point.js';
@@ -24,19 +28,20 @@ export interface CallerMoments {
 }
 
 /** Each row of the caller's coefficients, as coefficients of the fitted columns. */
-export function fittedWeights(powers: Powers | undefined, coefficients: WideArray): WideArray {
-  return powers ? timesRows(powers.toSeries, scaleByUnits(powers, coefficients, 1), powers.size) : coefficients;
+export function* fittedWeights(powers: Powers | undefined, coefficients: WideArray): Steps<WideArray> {
+  if (!powers) return coefficients;
+  return yield* stepsOf(timesRows, powers.toSeries, yield* scaleByUnits.inSteps(powers, coefficients, 1), powers.size);
 }
 
-function onPowers(moments: Moments): Derived {
-  const { powers, fromOrigin, deviation } = systemOf(moments, { alpha: 0, intercept: true });
+function* onPowers(moments: Moments): Steps<Derived> {
+  const { powers, fromOrigin, deviation } = yield* systemOf(moments, { alpha: 0, intercept: true });
   const { features } = moments;
   const size = features + 1;
   const units = wideArray(features * features);
   for (let j = 0; j < features; j++) units.hi[j * features + j] = 1;
-  const series = fittedWeights(powers, units);
+  const series = yield* fittedWeights(powers, units);
   const map = wideArray(size * size);
-  for (let j = 0; j < features; j++) addScaledWide(map, j * size, series, j * features, features, 1);
+  yield* inTurn(features, 8 * features, (j) => addScaledWide(map, j * size, series, j * features, features, 1));
   map.hi[size * size - 1] = 1;
 
   const mapped = (bounds: Float64Array, j: number) => sumOfProducts(rowOf(map.hi, j, size), bounds);
@@ -45,7 +50,7 @@ function onPowers(moments: Moments): Derived {
     values: values.map((bound, j) => (j < features ? mapped(values, j) + 1e-31 * mapped(fromOrigin.hi, j) : bound)),
   });
   const noise = noiseFrom(moments.noise);
-  const covariance = timesRows(map, transposeWide(timesRows(map, moments.covariance, size), size), size);
+  const covariance = yield* onBothSides(map, moments.covariance, size);
   for (let j = 0, at = 0; j < features; j++, at += size + 1) {
     const reach = mapped(deviation, j);
     if (!(reach < GREATEST_DEVIATION) || (reach > 0 && reach < LEAST_DEVIATION)) throw outOfRange();
@@ -56,9 +61,9 @@ function onPowers(moments: Moments): Derived {
 }
 
 /** For one column of y. */
-export function callerMoments(all: Moments, target = 0): CallerMoments {
-  const single = oneTarget(all, target);
-  const mapped = powersOf(all.basis) && onPowers(single.moments);
+export function* callerMoments(all: Moments, target = 0): Steps<CallerMoments> {
+  const single = yield* oneTarget(all, target);
+  const mapped = hasPowers(all.basis) ? yield* onPowers(single.moments) : undefined;
   const noiseFrom = (noise: Noise) => mapped?.noiseFrom(single.noiseFrom(noise)) ?? single.noiseFrom(noise);
   return {
     moments: (mapped ?? single).moments,

@@ -67,8 +67,8 @@ export function chosen<Rest>(fit: Outcome<LinearModel>, scores: Accuracy, rest: 
   const accuracy = both(fit, scores);
   return {
     ...accuracy,
-    result() {
-      const model = fit.result();
+    *result() {
+      const model = yield* fit.result();
       model.diagnostics.errorEstimate = accuracy.error;
       return { model, alpha: model.alpha, ...rest };
     },

@@ -6,11 +6,11 @@ import { deviationsOf } from '../linalg/cholesky.js';
 import { normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { mergeInSteps } from '../moments/merge.js';
 import type { Moments } from '../moments/moments.js';
-import { secondMoments } from '../moments/second-moments.js';
+import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
 import { relative } from '../numbers.js';
 import { RESIDUAL_FLOOR } from '../regression/errors.js';
 import { quadraticForm, systemOf } from '../regression/system.js';
-import type { Steps } from '../steps.js';
+import { ready, type Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray } from '../wide/wide.js';
 import { callerMoments } from './caller-moments.js';
 import {
@@ -58,19 +58,26 @@ function sharpReach({ leeway, gradientNorm }: Point, test: Float64Array): number
   return Math.sqrt(leeway.reduce((sum, root, j) => sum + (root && root * gradientNorm(rowOf(test, j, size))), 0));
 }
 
+function* breaksAny(ties: WideArray[], { matrix, size }: SecondMoments, deviation: Float64Array): Steps<boolean> {
+  for (const tie of ties) {
+    if ((yield* quadraticForm(matrix, size, tie)).hi > (BROKEN_TIE * normOfProducts(tie.hi, deviation)) ** 2)
+      return true;
+    yield;
+  }
+  return false;
+}
+
 /** Scores models of the training rows on the test rows. An error under `floor` is judged against that. */
-function scorer(test: Moments, training: Moments, intercept: boolean, floor: number) {
+function* scorer(test: Moments, training: Moments, intercept: boolean, floor: number) {
   const distance = copyWide(test.mean);
   if (intercept) addScaledWide(distance, 0, training.mean, 0, distance.hi.length, -1);
-  const second = secondMoments(test, distance);
+  const second = yield* secondMoments(test, distance);
   const { matrix, size } = second;
   const deviation = deviationsOf(matrix.hi, size, size);
   const wide = outrunsFloat64(test);
-  const shows = (tie: WideArray) =>
-    quadraticForm(matrix, size, tie).hi > (BROKEN_TIE * normOfProducts(tie.hi, deviation)) ** 2;
-  return (point: Point) => {
+  return function* (point: Point) {
     const { terms } = point;
-    const gradient = timesSparse(matrix, terms, wide);
+    const gradient = yield* timesSparse(matrix, terms, wide);
     const value = Math.max(new Wide().addDot(terms, 0, gradient, 0, size).hi, 0);
     // A unit move of the model changes the test error by twice `slope`, plus at most the square of `reach`.
     const slope = point.gradientNorm(gradient.hi);
@@ -84,7 +91,7 @@ function scorer(test: Moments, training: Moments, intercept: boolean, floor: num
       return relative(ofScoring + 2 * move * slope + (move * reach + shift) ** 2, Math.max(value, floor));
     };
     return {
-      value: { error: value, tied: !!point.ties?.().some(shows) },
+      value: { error: value, tied: !!point.ties && (yield* breaksAny(yield* point.ties(), second, deviation)) },
       accuracy: { error: errorUnder(), errorUnder },
     };
   };
@@ -108,10 +115,12 @@ export interface Scores {
 function* forecast(inputs: Inputs, whole: Moments, { alphas, solverFor }: Candidate): Steps<Accuracy> {
   // It must reach the hardest α, whatever this rung makes of the others.
   const lenient = { ...inputs, tolerance: Number.MAX_VALUE, enough: 1 };
-  const { accuracy } = yield* walk(yield* solverFor(whole), alphas, lenient, (point) => ({
-    value: undefined,
-    accuracy: accuracyOf({ ...point, coversCoefficients: false, accuracy: undefined }),
-  }));
+  const { accuracy } = yield* walk(yield* solverFor(whole), alphas, lenient, (point) =>
+    ready({
+      value: undefined,
+      accuracy: accuracyOf({ ...point, coversCoefficients: false, accuracy: undefined }),
+    }),
+  );
   return accuracy;
 }
 
@@ -124,15 +133,16 @@ export function* crossValidate(
 ): Steps<Scores> {
   if (!inputs.parts) return { accuracy: yield* forecast(inputs, whole, candidates[0]) };
   const { intercept } = inputs;
-  const parts = inputs.parts.map((part) => callerMoments(part, target).moments);
-  const floor = RESIDUAL_FLOOR * systemOf(whole, { alpha: 0, intercept }).deviation[whole.features] ** 2;
+  const parts: Moments[] = [];
+  for (const part of inputs.parts) parts.push((yield* callerMoments(part, target)).moments);
+  const floor = RESIDUAL_FLOOR * (yield* systemOf(whole, { alpha: 0, intercept })).deviation[whole.features] ** 2;
   const errors = candidates.map((): number[][] => []);
   const tiedFolds = candidates.map((): number[] => []);
   let worst = EXACT;
   let fold = 0;
   const met = yield* withoutEach(parts, function* (training) {
     yield;
-    const score = scorer(parts[fold], training, intercept, floor);
+    const score = yield* scorer(parts[fold], training, intercept, floor);
     for (const [index, { alphas, solverFor }] of candidates.entries()) {
       const { values, accuracy } = yield* walk(yield* solverFor(training), alphas, inputs, score);
       const missed = accuracy.error > inputs.tolerance;

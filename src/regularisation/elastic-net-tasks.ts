@@ -13,7 +13,7 @@ import {
   foldCurve,
   leastError,
 } from './choice.js';
-import { crossValidate } from './cross-validate.js';
+import { type Candidate, crossValidate } from './cross-validate.js';
 import { elasticNetSolver } from './elastic-net.js';
 import { type Path, stepOf, toPath } from './path.js';
 import { accuracyOf } from './point.js';
@@ -57,18 +57,22 @@ export function elasticNetPathTask(options: { alphas?: Alphas; l1Ratio?: number 
   return {
     isPath: true,
     *run(inputs) {
-      const { moments, hasPowers, original } = callerMoments(inputs.moments);
-      const alphas = elasticNetAlphas(moments, inputs.intercept, l1Ratio, options.alphas);
+      const { moments, hasPowers, original } = yield* callerMoments(inputs.moments);
+      const alphas = yield* elasticNetAlphas(moments, inputs.intercept, l1Ratio, options.alphas);
       const { values, accuracy } = yield* walk(
-        elasticNetSolver(moments, l1Ratio, { ...inputs, hasPowers }),
+        yield* elasticNetSolver(moments, l1Ratio, { ...inputs, hasPowers }),
         alphas,
         inputs,
-        (point) => ({
-          value: stepOf(point),
-          accuracy: accuracyOf(point),
-        }),
+        (point) =>
+          ready({
+            value: stepOf(point),
+            accuracy: accuracyOf(point),
+          }),
       );
-      return { ...original(accuracy), result: () => ({ ...toPath(inputs, alphas, values, accuracy.error), l1Ratio }) };
+      return {
+        ...original(accuracy),
+        result: () => ready({ ...toPath(inputs, alphas, values, accuracy.error), l1Ratio }),
+      };
     },
   };
 }
@@ -82,11 +86,13 @@ export function elasticNetChoiceTask(
   return {
     isPath: true,
     *run(inputs) {
-      const { moments, hasPowers, original } = callerMoments(inputs.moments);
-      const candidates = l1Ratios.map((l1Ratio) => ({
-        alphas: elasticNetAlphas(moments, inputs.intercept, l1Ratio, options.alphas),
-        solverFor: (training: Moments) => ready(elasticNetSolver(training, l1Ratio, { ...inputs, hasPowers })),
-      }));
+      const { moments, hasPowers, original } = yield* callerMoments(inputs.moments);
+      const candidates: Candidate[] = [];
+      for (const l1Ratio of l1Ratios)
+        candidates.push({
+          alphas: yield* elasticNetAlphas(moments, inputs.intercept, l1Ratio, options.alphas),
+          solverFor: (training: Moments) => elasticNetSolver(training, l1Ratio, { ...inputs, hasPowers }),
+        });
       const { errors, tiedFolds = [], accuracy } = yield* crossValidate(inputs, moments, candidates);
       if (!errors) return outOfReach(original(accuracy));
       const curves = l1Ratios.map((l1Ratio, index) => ({

@@ -1,4 +1,5 @@
 // Minimises  ½·(mean squared residual) + λ₁‖w‖₁ + ½λ₂‖w‖²  from Moments, and proves how near the result is.
+
 import { tabulate } from '../floats.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
 import { largestMagnitude } from '../linalg/dense.js';
@@ -7,6 +8,7 @@ import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
 import { COEFFICIENT_CONDITION } from '../regression/solution.js';
 import { type System, systemOf } from '../regression/system.js';
+import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { activeGradient, polish } from './active-set.js';
 import { descend, type Penalty } from './descent.js';
@@ -32,24 +34,27 @@ function droppedReach({ deviation }: System, { dependent }: Factor, { l1 }: Pena
 }
 
 /** Each dependent column's combination of the kept ones, less itself. */
-function tiesOf({ second }: System, factor: Factor): WideArray[] {
-  return factor.dependent.map((column) => {
+function* tiesOf({ second }: System, factor: Factor): Steps<WideArray[]> {
+  const ties: WideArray[] = [];
+  for (const column of factor.dependent) {
     const tie = wideArray(second.size);
-    addScaledWide(tie, 0, factor.solve(second.matrix, column * second.size), 0, second.size - 1, 1);
+    addScaledWide(tie, 0, yield* factor.solve.inSteps(second.matrix, column * second.size), 0, second.size - 1, 1);
     tie.hi[column] = -1;
-    return tie;
-  });
+    ties.push(tie);
+    yield;
+  }
+  return ties;
 }
 
 /** The point with its errors' measures, which must allow for each idle column that those errors could make active. */
-function certify(
+function* certify(
   system: System,
   factors: SubsetFactors,
   terms: WideArray,
   gradient: WideArray,
   penalty: Penalty,
   hasPowers: boolean,
-): ElasticNetPoint | undefined {
+): Steps<ElasticNetPoint | undefined> {
   const { deviation } = system;
   const { size } = system.second;
   const excess = (j: number) => Math.abs(gradient.hi[j]) - penalty.l1;
@@ -58,7 +63,7 @@ function certify(
   const residualSquare = Math.max(new Wide().addDot(terms, 0, gradient, 0, size).hi, 0);
   for (const inPlay = signs.slice(); ; ) {
     const columns = nonZeroIndices(inPlay);
-    const factor = factors.withInverse(columns, penalty.l2);
+    const factor = yield* factors.withInverse(columns, penalty.l2);
     const tied = factor?.dependent.length !== 0;
     if (!factor || (tied && !resolvesDependence(system, columns))) return undefined;
     const { leeway, gradientNorm, triangle } = factor;
@@ -74,7 +79,7 @@ function certify(
       rounding: tabulate(size, (j) => root * (triangle.deviation[j] || deviation[j])),
       leftover: gradientNorm(left) + (hasPowers && tied ? droppedReach(system, factor, penalty) : 0),
       pull: gradientNorm(gradient.hi),
-      ties: () => tiesOf(system, factor),
+      ties: tied ? () => tiesOf(system, factor) : undefined,
       coversCoefficients: !tied && loosest <= COEFFICIENT_CONDITION,
     };
     // With a constant y, every coefficient is 0 whatever the errors.
@@ -90,30 +95,29 @@ function certify(
 }
 
 /** Each solve starts from the one before. The Moments must be those of `callerMoments`. */
-export function elasticNetSolver(
+export function* elasticNetSolver(
   moments: Moments,
   l1Ratio: number,
   { intercept, hasPowers }: SolverGoal,
-): PathSolver<ElasticNetPoint> {
-  const system = systemOf(moments, { alpha: 0, intercept });
+): Steps<PathSolver<ElasticNetPoint>> {
+  const system = yield* systemOf(moments, { alpha: 0, intercept });
   const { second } = system;
   const terms = wideArray(second.size);
   terms.hi[second.size - 1] = -1;
-  const plain = new SubsetFactors(second, false);
-  let wide: SubsetFactors | undefined;
-  let gradient = timesSparse(second.matrix, terms, false);
-  const finish = (factors: SubsetFactors, penalty: Penalty) => {
-    gradient = polish(system, factors, terms, gradient, penalty);
-    return certify(system, factors, copyWide(terms), gradient, penalty, hasPowers);
-  };
+  const [plain, wide] = [new SubsetFactors(second, false), new SubsetFactors(second, true)];
+  let gradient = yield* timesSparse(second.matrix, terms, false);
+  function* solveWith(factors: SubsetFactors, penalty: Penalty) {
+    if (factors.wide) gradient = yield* timesSparse(second.matrix, terms, true);
+    else {
+      terms.lo.fill(0);
+      yield* descend(second, terms.hi, gradient.hi, penalty);
+    }
+    gradient = yield* polish(system, factors, terms, gradient, penalty);
+    return yield* certify(system, factors, copyWide(terms), gradient, penalty, hasPowers);
+  }
   return function* (alpha) {
     const penalty = { l1: alpha * l1Ratio, l2: alpha * (1 - l1Ratio) };
-    terms.lo.fill(0);
-    descend(second, terms.hi, gradient.hi, penalty);
-    yield finish(plain, penalty);
-    if (!outrunsFloat64(moments)) return;
-    wide ??= new SubsetFactors(second, true);
-    gradient = timesSparse(second.matrix, terms, true);
-    yield finish(wide, penalty);
+    yield solveWith(plain, penalty);
+    if (outrunsFloat64(moments)) yield solveWith(wide, penalty);
   };
 }

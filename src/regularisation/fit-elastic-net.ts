@@ -13,7 +13,7 @@ import {
   elasticNetPathTask,
   elasticNetTask,
 } from './elastic-net-tasks.js';
-import { type FoldOptions, foldRules, foldsOf } from './folds.js';
+import { type FoldOptions, foldRules } from './folds.js';
 import {
   type PenalisedOptions,
   penalisedRules,
@@ -92,13 +92,7 @@ export function fitElasticNetCV(...args: FitArguments<FitElasticNetCVOptions>): 
   return withRows(
     signatureOf<FitElasticNetCVOptions>('fitElasticNetCV', { ...cvRules(), ...foldRules }),
     args,
-    (rows) =>
-      runOnRows(
-        'fitElasticNetCV',
-        rows,
-        elasticNetChoiceTask(rows.options),
-        foldsOf(rows.options, rows.design.width - 1),
-      ),
+    (rows) => runOnRows('fitElasticNetCV', rows, elasticNetChoiceTask(rows.options), rows.options),
   );
 }
 

@@ -5,7 +5,7 @@ import { withRows } from '../moments/open.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
 import { type Alphas, alphasRule } from './alphas.js';
 import { type ChoiceOptions, choiceRules } from './choice.js';
-import { type FoldOptions, foldRules, foldsOf } from './folds.js';
+import { type FoldOptions, foldRules } from './folds.js';
 import { type RidgeChoice, type RidgePath, ridgeChoiceTask, ridgePathTask } from './ridge-tasks.js';
 import {
   type PenalisedOptions,
@@ -52,9 +52,9 @@ export function fitRidgeCV(...args: MultiFitArguments<FitRidgeCVOptions>): Promi
 export function fitRidgeCV(...args: unknown[]): Promise<RidgeChoice<LinearModel | MultiLinearModel>> {
   const signature = signatureOf<FitRidgeCVOptions>('fitRidgeCV', { ...pathRules(), ...choiceRules, ...foldRules });
   return withRows(signature, args, (rows) => {
-    const { options, design } = rows;
-    const folds = options.folds !== undefined || options.shuffle ? foldsOf(options, design.width - 1) : undefined;
-    return runOnRows('fitRidgeCV', rows, ridgeChoiceTask(options, folds !== undefined), folds);
+    const { options } = rows;
+    const byFolds = options.folds !== undefined || !!options.shuffle;
+    return runOnRows('fitRidgeCV', rows, ridgeChoiceTask(options, byFolds), byFolds ? options : undefined);
   });
 }
 

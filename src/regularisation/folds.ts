@@ -4,6 +4,8 @@ import { aBoolean, aNumber, type Rules } from '../input/options.js';
 import { sliceOf, subsetOf } from '../input/subset.js';
 import { isList } from '../input/table.js';
 import { randomSource } from '../numbers.js';
+import { type Stepped, stepped } from '../stepped.js';
+import { inStretches, type Steps } from '../steps.js';
 
 export const DEFAULT_FOLDS = 5;
 const MOST_FOLDS = 1000;
@@ -34,7 +36,7 @@ export const foldRules: Rules<FoldOptions> = {
 export interface Folds {
   /** For messages. */
   readonly labels: readonly (number | string)[];
-  split(data: Dataset, firstRow?: number): Dataset[];
+  readonly split: Stepped<[data: Dataset, firstRow?: number], Dataset[]>;
   /** Throws if a stream has ended with labels left over. */
   checkEnd?(): void;
 }
@@ -43,16 +45,30 @@ function badFolds(message: string, row?: number): GramianError {
   return new GramianError('INVALID_OPTION', message, { option: 'folds', ...(row !== undefined && { row }) });
 }
 
-function dealOut(data: Dataset, count: number, foldOf: (row: number) => number): Dataset[] {
-  const rows = Array.from({ length: count }, (): number[] => []);
-  for (let row = 0; row < data.rows; row++) rows[foldOf(row)].push(row);
-  return rows.map((own) => subsetOf(data, own));
+function* dealOut(data: Dataset, count: number, foldOf: (row: number) => number): Steps<Dataset[]> {
+  const [folds, sizes] = [new Uint16Array(data.rows), new Uint32Array(count)];
+  yield* inStretches(data.rows, (start, end) => {
+    for (let row = start; row < end; row++) {
+      folds[row] = foldOf(row);
+      sizes[folds[row]]++;
+    }
+  });
+  const rows = Array.from(sizes, (size) => new Uint32Array(size));
+  sizes.fill(0);
+  yield* inStretches(data.rows, (start, end) => {
+    for (let row = start; row < end; row++) rows[folds[row]][sizes[folds[row]]++] = row;
+  });
+  const parts: Dataset[] = [];
+  for (const own of rows) parts.push(yield* subsetOf.inSteps(data, own));
+  return parts;
 }
 
 /** As scikit-learn's KFold: the first folds take the rows left over. */
-function inRuns(data: Dataset, count: number): Dataset[] {
+function* inRuns(data: Dataset, count: number): Steps<Dataset[]> {
   const start = (fold: number) => fold * Math.floor(data.rows / count) + Math.min(fold, data.rows % count);
-  return Array.from({ length: count }, (_, fold) => sliceOf(data, start(fold), start(fold + 1)));
+  const parts: Dataset[] = [];
+  for (let fold = 0; fold < count; fold++) parts.push(yield* sliceOf.inSteps(data, start(fold), start(fold + 1)));
+  return parts;
 }
 
 /** Each run of `count` rows is dealt in an order of its own. So folds are even, however a stream is cut. */
@@ -75,15 +91,18 @@ function shuffledDeal(count: number, seed: number): (row: number) => number {
   };
 }
 
-function byLabel(given: ArrayLike<number | string>): Folds {
+function* byLabel(given: ArrayLike<number | string>): Steps<Folds> {
   const numbers = new Map<number | string, number>();
-  const foldOf = Uint16Array.from(given, (label, row) => {
+  const add = (label: number | string, row: number) => {
     if (typeof label !== 'string' && !Number.isFinite(label)) {
       throw badFolds(`folds[${row}] is ${String(label)}. A label is a finite number or text.`, row);
     }
-    if (!numbers.has(label)) numbers.set(label, numbers.size);
-    if (numbers.size > MOST_FOLDS) throw badFolds(`folds has over ${MOST_FOLDS} different labels. Use fewer.`);
-    return numbers.get(label) as number;
+    if (numbers.size === MOST_FOLDS) throw badFolds(`folds has over ${MOST_FOLDS} different labels. Use fewer.`);
+    return numbers.set(label, numbers.size).size - 1;
+  };
+  const foldOf = new Uint16Array(given.length);
+  yield* inStretches(given.length, (start, end) => {
+    for (let row = start; row < end; row++) foldOf[row] = numbers.get(given[row]) ?? add(given[row], row);
   });
   if (numbers.size < 2) throw badFolds('folds needs at least two different labels.');
   let end = 0;
@@ -93,13 +112,13 @@ function byLabel(given: ArrayLike<number | string>): Folds {
     checkEnd() {
       if (end < given.length && !mayEndUnseen) throw labelCountError(given, end);
     },
-    split(data, firstRow) {
+    split: stepped((data, firstRow) => {
       end = (firstRow ?? 0) + data.rows;
       // A stream passes over a piece in which no row counts.
       mayEndUnseen = data.missing === 'drop' || data.weights !== undefined;
       if (firstRow === undefined ? end !== given.length : end > given.length) throw labelCountError(given, end);
       return dealOut(data, numbers.size, (row) => foldOf[(firstRow ?? 0) + row]);
-    },
+    }),
   };
 }
 
@@ -111,18 +130,19 @@ function byCount(count: number, { shuffle, seed = 0 }: FoldOptions): Folds {
   const deal = shuffle ? shuffledDeal(count, seed) : (row: number) => row % count;
   return {
     labels: Array.from({ length: count }, (_, fold) => fold),
-    split: (data, firstRow) =>
+    split: stepped((data, firstRow) =>
       shuffle || firstRow !== undefined
         ? dealOut(data, count, (row) => deal((firstRow ?? 0) + row))
         : inRuns(data, count),
+    ),
   };
 }
 
 /** `columns` counts those of each fold's Moments. */
-export function foldsOf(options: FoldOptions, columns: number): Folds {
+export function* foldsOf(options: FoldOptions, columns: number): Steps<Folds> {
   const { folds = DEFAULT_FOLDS, shuffle } = options;
   if (shuffle && typeof folds !== 'number') throw badFolds('shuffle needs a count of folds, not labels.');
-  const result = typeof folds === 'number' ? byCount(folds, options) : byLabel(folds);
+  const result = typeof folds === 'number' ? byCount(folds, options) : yield* byLabel(folds);
   if (result.labels.length * columns ** 2 <= MOST_ENTRIES) return result;
   const message = `${result.labels.length} folds of ${columns} columns pass the limit of 1e8 for folds × columns². Use fewer.`;
   throw new GramianError('TOO_WIDE', message, { option: 'folds' });

@@ -1,6 +1,7 @@
 // One penalised fit, and the bounds on its errors.
 // Both objectives are strongly convex in the norm of A, the penalised matrix on the columns in play. So an error δ in
 // the gradient moves the fit by at most ‖δ‖ in the norm of A⁻¹, and the diagonal of A⁻¹ turns that into every bound.
+
 import type { Noise } from '../backend/backend.js';
 import { floats, tabulate } from '../floats.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
@@ -11,6 +12,8 @@ import type { Attempt } from '../moments/problem.js';
 import { EPSILON_64, randomSource, relative } from '../numbers.js';
 import { RESIDUAL_FLOOR } from '../regression/errors.js';
 import type { System } from '../regression/system.js';
+import { inTurn } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { addScaledWide, type WideArray, wideArray } from '../wide/wide.js';
 
 /** With no more columns than this, unit vectors give the exact inverse instead. */
@@ -40,7 +43,7 @@ export interface Point {
   /** √(gᵀA⁻¹g), the norm meant above. */
   gradientNorm(gradient: Float64Array): number;
   /** Changes of `terms` that leave the fit as good, where columns tie. */
-  ties?(): WideArray[];
+  ties?(): Steps<WideArray[]>;
   /** A sharper account than `accuracyOf` could give, if the solver has one. */
   readonly accuracy?: Accuracy;
 }
@@ -56,39 +59,45 @@ export function sumRounding(length: number, wide: boolean): number {
 }
 
 /** A symmetric matrix times a vector, at a cost in proportion to the vector's non-zero entries. */
-export function timesSparse(matrix: WideArray, vector: WideArray, wide: boolean): WideArray {
+export function* timesSparse(matrix: WideArray, vector: WideArray, wide: boolean): Steps<WideArray> {
   const size = vector.hi.length;
   const product = wideArray(size);
   const rows = nonZeroIndices(vector.hi);
   if (wide) {
-    for (const j of rows) addScaledWide(product, 0, matrix, j * size, size, vector.hi[j], vector.lo[j]);
+    yield* inTurn(rows.length, 4 * size, (at) => {
+      const j = rows[at];
+      addScaledWide(product, 0, matrix, j * size, size, vector.hi[j], vector.lo[j]);
+    });
     return product;
   }
   const [sums, entries, factors] = [product.hi, matrix.hi, vector.hi];
   // Four rows at a time make a quarter of the passes over the sums. The last four are padded with zero factors.
   const startOf = (at: number) => (rows[at] ?? 0) * size;
   const factorOf = (at: number) => (at < rows.length ? factors[rows[at]] : 0);
-  for (let at = 0; at < rows.length; at += 4) {
+  yield* inTurn(Math.ceil(rows.length / 4), size, (quad) => {
+    const at = 4 * quad;
     const [a, b, c, d] = [startOf(at), startOf(at + 1), startOf(at + 2), startOf(at + 3)];
     const [fa, fb, fc, fd] = [factorOf(at), factorOf(at + 1), factorOf(at + 2), factorOf(at + 3)];
     for (let i = 0; i < size; i++)
       sums[i] += fa * entries[a + i] + fb * entries[b + i] + (fc * entries[c + i] + fd * entries[d + i]);
-  }
+  });
   return product;
 }
 
+export type Inverse = Pick<Point, 'leeway' | 'gradientNorm'>;
+
 /** What a Cholesky factor of A says of A⁻¹. */
-export function inverseOf(triangle: Triangle, size: number): Pick<Point, 'leeway' | 'gradientNorm'> {
+export function* inverseOf(triangle: Triangle, size: number): Steps<Inverse> {
   const { kept, deviation } = triangle;
   const rank = kept.length;
   const random = randomSource(rank);
   const [squares, probe] = [floats(rank), floats(rank)];
-  for (let index = 0; index < Math.min(rank, PROBES); index++) {
+  yield* inTurn(Math.min(rank, PROBES), rank * rank, (index) => {
     // Twice the usual size, since a few random probes can miss half of an entry's root.
     for (let i = 0; i < rank; i++) probe[i] = rank > PROBES ? (2 * random()) / Math.sqrt(PROBES) : Number(i === index);
     solveUpper(triangle, probe);
     for (let i = 0; i < rank; i++) squares[i] += probe[i] * probe[i];
-  }
+  });
   const leeway = floats(size);
   for (let i = 0; i < rank; i++) leeway[kept[i]] = Math.sqrt(Math.max(squares[i], 1)) / deviation[kept[i]];
   return {

@@ -4,6 +4,7 @@ import type { Moments } from '../moments/moments.js';
 import { relative } from '../numbers.js';
 import { RESIDUAL_FLOOR } from '../regression/errors.js';
 import type { LinearModel } from '../regression/model.js';
+import { ready } from '../steps.js';
 import { type Alphas, ridgeAlphas } from './alphas.js';
 import { callerMoments } from './caller-moments.js';
 import {
@@ -35,12 +36,12 @@ export interface RidgePath extends Path {
 export interface RidgeChoice<Model = LinearModel> extends Choice<Model>, Curve, Partial<Omit<FoldCurve, keyof Curve>> {}
 
 /** Near interpolation the score is a ratio of two small numbers, so both must have their digits. */
-function gcvOf(point: RidgePoint) {
+function* gcvOf(point: RidgePoint) {
   const { moments, deviation, intercept } = point.system;
   const { count, features } = moments;
   if (intercept && count === 1)
     throw new GramianError('NO_ROWS', 'Generalised cross-validation needs two or more rows.');
-  const left = point.freedom();
+  const left = yield* point.freedom();
   const inflation = (count / left.value) ** 2;
   const gcv = point.residualSquare * inflation;
   const degreesOfFreedom = count - left.value;
@@ -53,16 +54,16 @@ function gcvOf(point: RidgePoint) {
   return { value: { gcv, degreesOfFreedom }, accuracy: { error: errorUnder(), errorUnder } };
 }
 
-function prepare(inputs: Inputs, wanted: Alphas | undefined, target = 0) {
-  const caller = callerMoments(inputs.moments, target);
-  const alphas = ridgeAlphas(caller.moments, inputs.moments.basis, inputs.intercept, wanted);
+function* prepare(inputs: Inputs, wanted: Alphas | undefined, target = 0) {
+  const caller = yield* callerMoments(inputs.moments, target);
+  const alphas = yield* ridgeAlphas(caller.moments, inputs.moments.basis, inputs.intercept, wanted);
   const goal = { ...inputs, hasPowers: caller.hasPowers };
   return { ...caller, alphas, solverFor: (training: Moments) => ridgeSolver(training, alphas, goal) };
 }
 
 /** One target's errors, with a list for each fold or a single list of GCV scores. */
 function* scoresOf(inputs: Inputs, wanted: Alphas | undefined, target: number, byFolds: boolean) {
-  const { moments, original, ...candidate } = prepare(inputs, wanted, target);
+  const { moments, original, ...candidate } = yield* prepare(inputs, wanted, target);
   const { alphas, solverFor } = candidate;
   if (byFolds) {
     const { errors, accuracy } = yield* crossValidate(inputs, moments, [candidate], target);
@@ -77,18 +78,19 @@ export function ridgePathTask(options: { alphas?: Alphas }): Task<RidgePath> {
   return {
     isPath: true,
     *run(inputs) {
-      const { moments, original, alphas, solverFor } = prepare(inputs, options.alphas);
-      const { values, accuracy } = yield* walk(yield* solverFor(moments), alphas, inputs, (point) => {
-        const score = gcvOf(point);
+      const { moments, original, alphas, solverFor } = yield* prepare(inputs, options.alphas);
+      const { values, accuracy } = yield* walk(yield* solverFor(moments), alphas, inputs, function* (point) {
+        const score = yield* gcvOf(point);
         return { value: { ...stepOf(point), ...score.value }, accuracy: both(accuracyOf(point), score.accuracy) };
       });
       return {
         ...original(accuracy),
-        result: () => ({
-          ...toPath(inputs, alphas, values, accuracy.error),
-          degreesOfFreedom: Float64Array.from(values, (step) => step.degreesOfFreedom),
-          gcv: Float64Array.from(values, (step) => step.gcv),
-        }),
+        result: () =>
+          ready({
+            ...toPath(inputs, alphas, values, accuracy.error),
+            degreesOfFreedom: Float64Array.from(values, (step) => step.degreesOfFreedom),
+            gcv: Float64Array.from(values, (step) => step.gcv),
+          }),
       };
     },
   };

@@ -4,14 +4,14 @@ import { floats } from '../floats.js';
 import { cholesky, nonZeroIndices } from '../linalg/cholesky.js';
 import { missingFrom } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
-import { powersOf } from '../regression/coordinates.js';
+import { hasPowers } from '../regression/coordinates.js';
 import type { TargetFit } from '../regression/errors.js';
 import type { LinearFields, LinearModel } from '../regression/model.js';
 import { solveLeastSquares } from '../regression/solution.js';
 import { systemOf } from '../regression/system.js';
 import { toModel } from '../regression/to-model.js';
-import type { Steps } from '../steps.js';
-import { copyWide } from '../wide/wide.js';
+import { ready, type Steps } from '../steps.js';
+import { copyWide, type WideArray } from '../wide/wide.js';
 import { callerMoments, fittedWeights } from './caller-moments.js';
 import { type ElasticNetPoint, elasticNetSolver } from './elastic-net.js';
 import { accuracyOf, EXACT, worse } from './point.js';
@@ -21,36 +21,53 @@ import { walk } from './walk.js';
 type Labels = Pick<LinearFields, 'alpha' | 'l1Ratio'>;
 
 /** What a model needs of one target's point. */
-function summaryOf({ system, factor, terms, residualSquare, coversCoefficients }: ElasticNetPoint) {
+interface TargetSummary extends Pick<ElasticNetPoint, 'residualSquare' | 'coversCoefficients'> {
+  readonly coefficients: WideArray;
+  readonly condition: number;
+  readonly used: number[];
+  readonly dependent: number[];
+}
+
+function* summaryOf({
+  system,
+  factor,
+  terms,
+  residualSquare,
+  coversCoefficients,
+}: ElasticNetPoint): Steps<TargetSummary> {
   const { features } = system.moments;
   const coefficients = copyWide(terms, 0, features);
   const { dependent, triangle } = factor;
   const constant = missingFrom(nonZeroIndices(system.deviation), features);
   const used = triangle.kept.filter((j) => dependent.length > 0 || coefficients.hi[j] !== 0);
-  const condition = conditionOf(triangle);
+  const condition = yield* conditionOf.inSteps(triangle);
   return { coefficients, residualSquare, coversCoefficients, condition, used, dependent: [...constant, ...dependent] };
 }
 
-type TargetSummary = ReturnType<typeof summaryOf>;
-
-function modelOf({ moments, intercept }: Inputs, targets: TargetSummary[], error: number, labels: Labels): LinearModel {
+function* modelOf(
+  { moments, intercept }: Inputs,
+  targets: TargetSummary[],
+  error: number,
+  labels: Labels,
+): Steps<LinearModel> {
   const { features, flatTarget } = moments;
-  const system = systemOf(moments, { alpha: labels.alpha, intercept });
+  const system = yield* systemOf(moments, { alpha: labels.alpha, intercept });
   // Going through a polynomial's series and back would spoil the exact zeros.
   const data = new Float64Array(targets.length * features);
-  const fits = targets.map(({ coefficients, residualSquare }, target): TargetFit => {
+  const fits: TargetFit[] = [];
+  for (const [target, { coefficients, residualSquare }] of targets.entries()) {
     data.set(coefficients.hi, target * features);
-    const weights = fittedWeights(system.powers, coefficients);
+    const weights = yield* fittedWeights(system.powers, coefficients);
     const plain = { drift: 0, interpolates: false, penalty: 0, meanCorrection: 0 };
-    return { column: features + target, weights, basic: weights, residualSquare, ...plain };
-  });
+    fits.push({ column: features + target, weights, basic: weights, residualSquare, ...plain });
+  }
   // The solver's factors are not those of the fitted columns, so the model gets one of no columns.
   const factor = cholesky(floats(features), 0, features) as Factor;
   const coversCoefficients = targets.every((target) => target.coversCoefficients);
   const solved = { system, factor, shortened: false, fits };
   const solution = { moments, solved, condition: 1, coversCoefficients, error, errorUnder: () => error };
   const coefficients = flatTarget ? data : { data, rows: targets.length, cols: features };
-  const model = toModel(solution, { ...labels, coefficients }) as LinearModel;
+  const model = (yield* toModel(solution, { ...labels, coefficients })) as LinearModel;
 
   const inAny = (columns: number[]) => [...new Set(columns)].sort((a, b) => a - b);
   const used = inAny(targets.flatMap((target) => target.used));
@@ -66,14 +83,16 @@ function* descentFit(inputs: Inputs, alpha: number, l1Ratio: number, labels: Lab
   const targets: TargetSummary[] = [];
   let worst = EXACT;
   for (let target = 0; target < inputs.moments.targets; target++) {
-    const { moments, hasPowers, original } = callerMoments(inputs.moments, target);
-    const solver = elasticNetSolver(moments, l1Ratio, { ...inputs, hasPowers });
-    const { values, accuracy } = yield* walk(solver, [alpha], lenient, (value) => ({
-      value,
-      accuracy: accuracyOf(value),
-    }));
+    const { moments, hasPowers, original } = yield* callerMoments(inputs.moments, target);
+    const solver = yield* elasticNetSolver(moments, l1Ratio, { ...inputs, hasPowers });
+    const { values, accuracy } = yield* walk(solver, [alpha], lenient, (value) =>
+      ready({
+        value,
+        accuracy: accuracyOf(value),
+      }),
+    );
     if (values.length === 0) return outOfReach(accuracy);
-    targets.push(summaryOf(values[0]));
+    targets.push(yield* summaryOf(values[0]));
     worst = worse(worst, original(accuracy));
   }
   return {
@@ -91,8 +110,8 @@ export function* ridgeFit(inputs: Inputs, alpha: number, labels: Labels = { alph
   const { moments, intercept, tolerance, small } = inputs;
   const solution = yield* solveLeastSquares.inSteps(moments, { alpha, intercept, tolerance }, small);
   const { error, errorUnder, guess } = solution;
-  const plain = { error, errorUnder, guess, result: () => toModel(solution, labels) as LinearModel };
-  if (error <= tolerance || alpha === 0 || !powersOf(moments.basis)) return plain;
+  const plain = { error, errorUnder, guess, result: () => toModel(solution, labels) as Steps<LinearModel> };
+  if (error <= tolerance || alpha === 0 || !hasPowers(moments.basis)) return plain;
   // A heavy penalty is ill-conditioned on a polynomial's series, and harmless on its powers.
   const onPowers = yield* descentFit(inputs, alpha / moments.weight.hi[0], 0, labels);
   return onPowers.error < error ? onPowers : plain;

@@ -5,7 +5,8 @@ import { floats, tabulate } from '../floats.js';
 import { addScaled, combineRows, combineWideRows, dot, dotRows, norm, rowOf } from '../linalg/dense.js';
 import { EPSILON_64 } from '../numbers.js';
 import type { System } from '../regression/system.js';
-import type { Steps } from '../steps.js';
+import { inTurn } from '../stepped.js';
+import { ready, type Steps } from '../steps.js';
 import { widen } from '../wide/wide.js';
 import { outrunsFloat64, type Point, sumRounding } from './point.js';
 import { type Spectrum, spectrumOf } from './spectrum.js';
@@ -19,7 +20,7 @@ const CANCELLATION = 64 * EPSILON_64;
 
 export interface RidgePoint extends Point {
   /** The rows less the trace of the hat matrix, and the error that the solver adds to that. */
-  freedom(): { value: number; error: number };
+  freedom(): Steps<{ value: number; error: number }>;
 }
 
 function contractionAt({ values, beyond, error }: Spectrum, ridge: number): number {
@@ -50,12 +51,12 @@ function* leewaysOf({ values, vectors, beyond }: Spectrum, ridges: Float64Array,
   const rank = values.length;
   const squares = floats(vectors.length);
   const spanned = floats(size);
-  for (let k = 0, at = 0; k < rank; k++) {
-    for (let j = 0; j < size; j++, at++) {
+  yield* inTurn(rank, 2 * size, (k) => {
+    for (let j = 0, at = k * size; j < size; j++, at++) {
       squares[at] = vectors[at] * vectors[at];
       spanned[j] += squares[at];
     }
-  }
+  });
   const inverses = tabulate(ridges.length * rank, (at) => 1 / (values[at % rank] + ridges[Math.floor(at / rank)]));
   const diagonals = yield* combineRows.inSteps(inverses, squares, rank);
   ridges.forEach((ridge, i) => {
@@ -125,7 +126,7 @@ export function* spectralPoints(system: System, alphas: Float64Array): Steps<Rid
           gradient,
           tabulate(rank, (k) => dot(gradient, rowOf(spectrum.vectors, k, size))),
         ),
-      freedom: () => freedomAt(system, spectrum, ridge),
+      freedom: () => ready(freedomAt(system, spectrum, ridge)),
     };
   });
 }

@@ -5,6 +5,7 @@ import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
 import { orthonormalize } from '../linalg/orthonormalize.js';
 import { randomSource } from '../numbers.js';
 import type { System } from '../regression/system.js';
+import { inTurn } from '../stepped.js';
 import type { Steps } from '../steps.js';
 
 /** Random combinations beyond the rank, which keep a sketch of the range well conditioned. */
@@ -43,9 +44,9 @@ export function* spectrumOf({ second, deviation, moments }: System): Steps<Spect
   const width = varying.length;
   if (width === 0) return undefined;
   const compact = floats(width * width);
-  for (let i = 0; i < width; i++) {
+  yield* inTurn(width, width, (i) => {
     for (let j = 0; j < width; j++) compact[i * width + j] = matrix.hi[varying[i] * size + varying[j]];
-  }
+  });
   const sketched = moments.count + OVERSAMPLING;
   const {
     values,
@@ -55,9 +56,9 @@ export function* spectrumOf({ second, deviation, moments }: System): Steps<Spect
     ? yield* lowRankPairs(compact, width, sketched)
     : { ...(yield* eigen.inSteps(compact, width, () => width)), missed: 0 };
   const vectors = floats(values.length * size);
-  for (let k = 0; k < values.length; k++) {
+  yield* inTurn(values.length, width, (k) => {
     for (let j = 0; j < width; j++) vectors[k * size + varying[j]] = found[k * width + j];
-  }
+  });
   const beyond = values.length < width ? varying : [];
   return { values, vectors, beyond, error: eigenRounding(width) * values[0] + missed };
 }

@@ -1,52 +1,55 @@
 import { cholesky } from '../linalg/cholesky.js';
+import { copyInSteps, copyWideInSteps } from '../linalg/copies.js';
 import type { Factor } from '../linalg/triangle.js';
 import { wideCholesky } from '../linalg/wide-cholesky.js';
 import type { SecondMoments } from '../moments/second-moments.js';
-import { copyWide, Wide, type WideArray, widen } from '../wide/wide.js';
-import { inverseOf } from './point.js';
+import type { Steps } from '../steps.js';
+import { Wide, type WideArray, widen } from '../wide/wide.js';
+import { type Inverse, inverseOf } from './point.js';
 
-export type SubsetFactor = Factor & ReturnType<typeof inverseOf>;
+export type SubsetFactor = Factor & Inverse;
 
 /** Factors of C + λI on subsets of the columns. The last is kept, since a lasso's columns change only now and then. */
 export class SubsetFactors {
   /** Factorisations leave out a column whose diagonal entry is 0, so only this copy's diagonal ever changes. */
-  private readonly matrix: WideArray;
+  private matrix?: WideArray;
   private last?: { columns: readonly number[]; ridge: number; factor?: Factor; inverse?: SubsetFactor };
 
   constructor(
     private readonly second: SecondMoments,
     readonly wide: boolean,
-  ) {
-    this.matrix = wide ? copyWide(second.matrix) : widen(second.matrix.hi.slice());
-  }
+  ) {}
 
   /** Undefined if float64 breaks down. In wide arithmetic the factor names dependent columns instead. */
-  exact(columns: readonly number[], ridge: number): Factor | undefined {
+  *exact(columns: readonly number[], ridge: number): Steps<Factor | undefined> {
     const { last } = this;
     const same = last?.columns.length === columns.length && last.columns.every((j, at) => j === columns[at]);
     if (same && last.ridge === ridge) return last.factor;
-    this.last = { columns, ridge, factor: this.factor(columns, ridge, 0) };
+    this.last = { columns, ridge, factor: yield* this.factor(columns, ridge, 0) };
     return this.last.factor;
   }
 
-  withInverse(columns: readonly number[], ridge: number): SubsetFactor | undefined {
-    const factor = this.exact(columns, ridge);
-    if (factor && this.last) this.last.inverse ??= { ...factor, ...inverseOf(factor.triangle, this.second.size) };
+  *withInverse(columns: readonly number[], ridge: number): Steps<SubsetFactor | undefined> {
+    const factor = yield* this.exact(columns, ridge);
+    if (factor && this.last)
+      this.last.inverse ??= { ...factor, ...(yield* inverseOf(factor.triangle, this.second.size)) };
     return this.last?.inverse;
   }
 
   /** Raises a singular matrix's diagonal a little. A Newton step then runs along its null space until a column drops. */
-  damped(columns: readonly number[], ridge: number): Factor | undefined {
-    let factor = this.exact(columns, ridge);
+  *damped(columns: readonly number[], ridge: number): Steps<Factor | undefined> {
+    let factor = yield* this.exact(columns, ridge);
     const singular = () => !factor || factor.dependent.length > 0;
     for (let damping = this.wide ? 1e-20 : 1e-12; singular() && damping < 1; damping *= 1e3) {
-      factor = this.factor(columns, ridge, damping);
+      factor = yield* this.factor(columns, ridge, damping);
     }
     return singular() ? undefined : factor;
   }
 
-  private factor(columns: readonly number[], ridge: number, damping: number): Factor | undefined {
-    const { matrix, second } = this;
+  private *factor(columns: readonly number[], ridge: number, damping: number): Steps<Factor | undefined> {
+    const { second } = this;
+    this.matrix ??= this.wide ? yield* copyWideInSteps(second.matrix) : widen(yield* copyInSteps(second.matrix.hi));
+    const { matrix } = this;
     const { size } = second;
     const value = new Wide();
     for (let at = 0; at < size * size; at += size + 1) matrix.hi[at] = 0;
@@ -58,6 +61,8 @@ export class SubsetFactors {
         .add(damping * value.hi)
         .store(matrix, at);
     }
-    return this.wide ? wideCholesky(matrix, size, size - 1) : cholesky(matrix.hi, size, size - 1);
+    return yield* this.wide
+      ? wideCholesky.inSteps(matrix, size, size - 1)
+      : cholesky.inSteps(matrix.hi, size, size - 1);
   }
 }

@@ -11,7 +11,7 @@ import type { OpenRows } from '../moments/open.js';
 import { type Attempt, requireAccuracy } from '../moments/problem.js';
 import { stepped } from '../stepped.js';
 import { finish, type Steps } from '../steps.js';
-import type { Folds } from './folds.js';
+import { type FoldOptions, type Folds, foldsOf } from './folds.js';
 import type { Accuracy } from './point.js';
 import type { Aim } from './walk.js';
 
@@ -48,7 +48,7 @@ export interface Inputs extends Aim {
 
 export interface Outcome<Result> extends Accuracy, Pick<Attempt, 'guess'> {
   /** Only for an outcome within the tolerance, once its Moments' diagnostics are complete. */
-  result(): Result;
+  result(): Steps<Result>;
 }
 
 export interface Task<Result> {
@@ -95,10 +95,11 @@ function withRowsInEach(parts: readonly (Moments | undefined)[], { labels }: Fol
 
 export async function runOnRows<Result>(
   caller: string,
-  { options, design, solve }: OpenRows<PenalisedOptions & RowOptions>,
+  { options, design, job, solve }: OpenRows<PenalisedOptions & RowOptions>,
   task: Task<Result>,
-  folds?: Folds,
+  folding?: FoldOptions,
 ): Promise<Result> {
+  const folds = folding && (await job.run(foldsOf(folding, design.width - 1)));
   checkTargets(caller, task, design.targets);
   const solution = await solve({
     solve: stepped((moments: Moments, small: boolean, parts?: readonly (Moments | undefined)[]) => {
@@ -111,7 +112,7 @@ export async function runOnRows<Result>(
   });
   const remedy = 'The problem is too ill-conditioned: raise alpha or the tolerance, or centre and rescale x.';
   requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
-  return solution.result();
+  return job.run(solution.result());
 }
 
 /** `given` is the Moments of all the rows, or a list with those of each fold. */
@@ -133,5 +134,5 @@ export function runOnMoments<Options extends PenalisedOptions, Result>(
   const solution = finish(attempt(task, options, whole, parts));
   const remedy = 'Accumulate again with a smaller tolerance, or solve with a larger alpha or tolerance.';
   requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
-  return solution.result();
+  return finish(solution.result());
 }

@@ -5,7 +5,10 @@ import { type Accuracy, EXACT, type Point, UNRESOLVED, worse } from './point.js'
  * Offers solutions at one α, each dearer and more careful than the last. α falls from call to call.
  * `isMet` says whether one of them has met the tolerance.
  */
-export type PathSolver<Found extends Point> = (alpha: number, isMet: () => boolean) => Iterable<Found | undefined>;
+export type PathSolver<Found extends Point> = (
+  alpha: number,
+  isMet: () => boolean,
+) => Iterable<Steps<Found | undefined>>;
 
 /** What the solvers need to know of a call. */
 export interface SolverGoal {
@@ -22,6 +25,11 @@ export interface Aim {
   readonly signal?: AbortSignal;
 }
 
+export interface Measured<Value> {
+  readonly value: Value;
+  readonly accuracy: Accuracy;
+}
+
 export interface Walk<Value> {
   /** One an α, unless the walk ended at one that missed the tolerance. */
   readonly values: Value[];
@@ -34,16 +42,17 @@ export function* walk<Found extends Point, Value>(
   solver: PathSolver<Found>,
   alphas: Iterable<number>,
   { tolerance, enough, signal }: Aim,
-  measure: (point: Found) => { value: Value; accuracy: Accuracy },
+  measure: (point: Found) => Steps<Measured<Value>>,
 ): Steps<Walk<Value>> {
   const values: Value[] = [];
   let worst = EXACT;
   for (const alpha of alphas) {
     signal?.throwIfAborted();
     yield;
-    let best: ReturnType<typeof measure> | undefined;
-    for (const point of solver(alpha, () => !!best && best.accuracy.error <= tolerance)) {
-      const found = point && measure(point);
+    let best: Measured<Value> | undefined;
+    for (const offer of solver(alpha, () => !!best && best.accuracy.error <= tolerance)) {
+      const point = yield* offer;
+      const found = point && (yield* measure(point));
       if (found && !(best && best.accuracy.error < found.accuracy.error)) best = found;
       if (best && best.accuracy.error <= enough) break;
     }

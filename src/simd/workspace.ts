@@ -40,8 +40,10 @@ export class Workspace {
   }
 
   zeros(count: number): number {
+    // Memory that has to be added comes as zeros, and touching all its pages at once would hold the thread.
+    const used = this.f64.length;
     const address = this.allocate(count);
-    this.clear(address, count + SLACK_BYTES / 8);
+    this.f64.fill(0, address / 8, Math.min(address / 8 + count + SLACK_BYTES / 8, used));
     return address;
   }
 

@@ -29,8 +29,8 @@ function float32Method({ width, spread }: Design): Method {
       });
       yield* inTurn(width, width, (i) => {
         for (let j = 0; j <= i; j++) hi[i * width + j] /= scale[i] * scale[j];
+        lo.fill(0, i * width, (i + 1) * width);
       });
-      lo.fill(0);
       return { products };
     },
   };

@@ -1,12 +1,15 @@
 import { floats } from '../../floats.js';
 import { clamp, powerOfTwoBelow } from '../../numbers.js';
 import type { Workspace } from '../../simd/workspace.js';
+import { finish, type Steps } from '../../steps.js';
 import type { Design } from '../design.js';
 import { chebyshevSummer } from './summers/chebyshev.js';
 import { byteSummer, plainSummer, randomizedSummer, slicedSummer } from './summers/gram.js';
 import { productSummer } from './summers/products.js';
 import type { Summer } from './summers/summer.js';
 import type { Tally, Task } from './task.js';
+
+const UNFINISHED = -1;
 
 /** A thread's sums, on their way to the calling thread. */
 export interface Subtotal {
@@ -50,6 +53,8 @@ export class Share {
   private count = 0;
   private end = 0;
   private inRun = false;
+  /** The fold that ends a run, while it lasts. */
+  private folding?: Steps<boolean>;
 
   constructor(space: Workspace, design: Design, task: Task) {
     this.othersPeak = floats(design.width);
@@ -73,7 +78,14 @@ export class Share {
         if (rows > 0) this.count += rows;
         if (rows) return rows;
         summer.endRun?.();
-        if (!summer.exact && !summer.totals.fold()) stager.recheck();
+        this.inRun = false;
+        if (!summer.exact) this.folding = summer.totals.foldInSteps();
+      }
+      if (this.folding) {
+        const { done, value: finite } = this.folding.next();
+        if (!done) return UNFINISHED;
+        this.folding = undefined;
+        if (!finite) stager.recheck();
       }
       const { position } = stager;
       this.inRun = position < end;
@@ -84,26 +96,26 @@ export class Share {
   }
 
   subtotal(): Subtotal {
-    this.settle();
+    finish(this.settle());
     return { count: this.count, peak: this.peak().slice(), totals: this.summer.totals.copyOut() };
   }
 
   /** Only between assignments. */
-  absorb({ count, peak, totals }: Subtotal): void {
-    this.settle();
+  *absorb({ count, peak, totals }: Subtotal): Steps<void> {
+    yield* this.settle();
     this.count += count;
     this.othersPeak.set(peak.map((size, j) => Math.max(size, this.othersPeak[j])));
-    this.summer.totals.absorb(totals);
+    yield* this.summer.totals.absorb(totals);
   }
 
-  tally(): Tally {
-    this.settle();
-    const { sums, sizes } = this.summer.totals.read();
+  *tally(): Steps<Tally> {
+    if (this.summer.exact) yield* this.settle();
+    const { sums, sizes } = yield* this.summer.totals.read();
     return { count: this.count, peak: this.peak(), sums, sizes };
   }
 
-  private settle(): void {
-    if (this.summer.exact) this.summer.totals.fold();
+  private *settle(): Steps<void> {
+    if (this.summer.exact) yield* this.summer.totals.foldInSteps();
   }
 
   private peak(): Float64Array {

@@ -17,6 +17,6 @@ export async function tallyRows(design: Design, task: Task, job: Job): Promise<T
     const total = design.data.rows;
     share.assign(0, total);
     await eachBlock(job, share.summer.stager, { total, width: design.width }, () => share.step());
-    return share.tally();
+    return job.run(share.tally());
   });
 }

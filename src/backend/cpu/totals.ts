@@ -1,5 +1,8 @@
+import { readRows, writeAll } from '../../linalg/copies.js';
 import { roundUp } from '../../numbers.js';
 import { paddedStride, type Workspace } from '../../simd/workspace.js';
+import { STEP_WORK } from '../../stepped.js';
+import { finish, inStretches, type Steps } from '../../steps.js';
 import type { WideArray } from '../../wide/wide.js';
 
 /**
@@ -33,19 +36,32 @@ export class Totals {
 
   /** Returns whether the totals are finite. */
   fold(): boolean {
+    return finish(this.foldInSteps());
+  }
+
+  *foldInSteps(): Steps<boolean> {
     const { recent, recentSizes, hi, lo, stride, rows, cols, triangular } = this;
     const { foldWide } = this.space.kernels;
     foldWide(recentSizes, hi - recent, lo - recent, 0, 1, cols, 0);
-    return (
-      foldWide(recent, hi - recent, lo - recent, stride * 8, rows, triangular ? 1 : cols, Number(triangular)) === 1
-    );
+    let finite = 1;
+    const fold = (start: number, end: number) => {
+      const [from, length] = [recent + start * stride * 8, triangular ? start + 1 : cols];
+      finite &= foldWide(from, hi - recent, lo - recent, stride * 8, end - start, length, Number(triangular));
+    };
+    yield* inStretches(rows, fold, Math.ceil(STEP_WORK / 2 / cols));
+    return finite === 1;
   }
 
-  read(): { sums: WideArray; sizes: Float64Array } {
+  *read(): Steps<{ sums: WideArray; sizes: Float64Array }> {
     const { space, stride, rows, cols, hi, lo } = this;
+    const part = this.triangular ? 'lower' : undefined;
+    const sizesAt = this.recentSizes - this.recent;
     return {
-      sums: { hi: space.readRows(hi, stride, rows, cols), lo: space.readRows(lo, stride, rows, cols) },
-      sizes: space.readRows(hi + this.recentSizes - this.recent, stride, 1, cols),
+      sums: {
+        hi: yield* readRows(space, hi, stride, rows, cols, part),
+        lo: yield* readRows(space, lo, stride, rows, cols, part),
+      },
+      sizes: space.readRows(hi + sizesAt, stride, 1, cols),
     };
   }
 
@@ -54,10 +70,10 @@ export class Totals {
     return [this.hi, this.lo].map((address) => this.space.f64.slice(address / 8, address / 8 + this.length));
   }
 
-  absorb(parts: Float64Array[]): void {
+  *absorb(parts: Float64Array[]): Steps<void> {
     for (const part of parts) {
-      this.space.f64.set(part, this.recent / 8);
-      this.fold();
+      yield* writeAll(this.space, part, this.recent);
+      yield* this.foldInSteps();
     }
   }
 }

@@ -71,19 +71,19 @@ export class StreamDesigns {
   }
 
   async next(): Promise<StreamedDesign | undefined> {
-    const { signature } = this.call;
+    const { signature, job } = this.call;
     const { coders } = this.selection;
     for (let chunk = await this.reader.next(); chunk; chunk = await this.reader.next()) {
       const { data, firstRow } = chunk;
       checkTarget(signature, data.y);
       const isWhole = firstRow === 0 && this.reader.ended;
       if (!isWhole) this.vanishing?.clear(data);
-      const own = schemaOf(data, coders);
+      const own = await job.run(schemaOf.inSteps(data, coders));
       const schema = own && this.schema ? unionOfLevels([this.schema, own]) : own;
       if (this.fixed && canonicalJson(schema) !== canonicalJson(this.schema))
         throw lateLevel(this.schema as Schema, schema as Schema);
       try {
-        const design = survey(designOf(oneHot(data, coders, schema), this.basis), true);
+        const design = survey(await job.run(designOf.inSteps(oneHot(data, coders, schema), this.basis)), true);
         // Only Moments of the columns themselves can take in a new level.
         this.fixed = design.basis.kind !== 'identity';
         [this.schema, this.basis] = [schema, design.basis];

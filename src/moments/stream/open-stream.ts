@@ -4,6 +4,7 @@ import { GramianError } from '../../errors.js';
 import { type Signature, splitArguments } from '../../input/call.js';
 import { Job } from '../../job/job.js';
 import type { FitOptions } from '../../job/options.js';
+import { stepped, stepsOf } from '../../stepped.js';
 import { climb } from '../ladder.js';
 import { checkWidth } from '../moments.js';
 import type { OpenRows } from '../open.js';
@@ -60,12 +61,16 @@ export async function withStream<Options extends FitOptions & { basis?: Basis },
     const solve = async <Solution extends Attempt>(problem: Problem<Solution>) => {
       const { split } = problem;
       if (ended && first.firstRow === 0)
-        return climb(design, options, split ? { ...problem, split: (all) => split(all, 0) } : problem);
+        return climb(
+          design,
+          options,
+          split ? { ...problem, split: stepped((all) => stepsOf(split, all, 0)) } : problem,
+        );
       const presumed = { ...design, data: { ...data, rows: data.rows * PRESUMED_CHUNKS } };
       const route = await chooseGramRoute(options, presumed);
       return new StreamLadder(call, problem, route).climb(designs, first);
     };
-    return await use({ options, design, streamed: true, solve });
+    return await use({ options, design, streamed: true, job: call.job, solve });
   } finally {
     designs.reader.close();
   }

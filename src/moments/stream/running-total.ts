@@ -1,12 +1,13 @@
-import { mergeMoments } from '../merge.js';
+import type { Steps } from '../../steps.js';
+import { mergeInSteps } from '../merge.js';
 import type { Moments } from '../moments.js';
 
 /** Up to this many columns, Moments are small enough to hold many at once. */
 const NARROW = 64;
 const NARROW_FAN_IN = 64;
 
-function merged(parts: readonly Moments[]): Moments {
-  return parts.length === 1 ? parts[0] : mergeMoments(parts);
+function* merged(parts: readonly Moments[]): Steps<Moments> {
+  return parts.length === 1 ? parts[0] : yield* mergeInSteps(parts);
 }
 
 /**
@@ -16,16 +17,16 @@ function merged(parts: readonly Moments[]): Moments {
 export class RunningTotal {
   private readonly levels: Moments[][] = [];
 
-  add(part: Moments, level = 0): void {
+  *add(part: Moments, level = 0): Steps<void> {
     this.levels[level] ??= [];
     const waiting = this.levels[level];
     waiting.push(part);
-    if (part.features + part.targets > NARROW) this.levels[level] = [merged(waiting)];
-    else if (waiting.length === NARROW_FAN_IN) this.add(merged(waiting.splice(0)), level + 1);
+    if (part.features + part.targets > NARROW) this.levels[level] = [yield* merged(waiting)];
+    else if (waiting.length === NARROW_FAN_IN) yield* this.add(yield* merged(waiting.splice(0)), level + 1);
   }
 
-  value(): Moments | undefined {
+  *value(): Steps<Moments | undefined> {
     const parts = this.levels.flat();
-    return parts.length > 0 ? merged(parts) : undefined;
+    return parts.length > 0 ? yield* merged(parts) : undefined;
   }
 }

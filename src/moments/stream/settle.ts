@@ -14,7 +14,7 @@ export async function settled(call: StreamCall, basis: Basis): Promise<StreamCal
   try {
     for (let chunk = await designs.next(); chunk; chunk = await designs.next()) {
       const { data } = chunk.design;
-      const own = rangesOf(data);
+      const own = await job.run(rangesOf.inSteps(data));
       names = inputNames(data.x.schema, data.x.cols);
       for (const [j, name] of names.entries()) {
         const [least, greatest] = ranges.get(name) ?? own[j];

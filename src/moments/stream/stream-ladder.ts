@@ -81,8 +81,9 @@ export class StreamLadder<Solution extends Attempt> {
   private async pass(designs: StreamDesigns, first: StreamedDesign | undefined): Promise<Gathered> {
     const whole = new RunningTotal();
     const parts: RunningTotal[] = [];
-    const total = () => {
-      const moments = whole.value() as Moments;
+    const { job } = this.call;
+    const total = async () => {
+      const moments = (await job.run(whole.value())) as Moments;
       // The noise tells what the lower rungs left. The highest tells the solver how many digits it may need.
       return { ...moments, precision: RUNGS[this.used[1]].precision };
     };
@@ -90,24 +91,28 @@ export class StreamLadder<Solution extends Attempt> {
     for (let chunk = first, count = 1, review = REVIEW_GROWTH; chunk; chunk = await designs.next(), count++) {
       const gathered = await (count === 1 ? this.gatherFirst(chunk) : this.gather(chunk));
       this.used = [Math.min(this.used[0], this.level), Math.max(this.used[1], this.level)];
-      whole.add(gathered.moments);
-      gathered.parts?.forEach((part, index) => {
+      await job.run(whole.add(gathered.moments));
+      for (const [index, part] of gathered.parts?.entries() ?? []) {
         parts[index] ??= new RunningTotal();
-        if (part) parts[index].add(part);
-      });
+        if (part) await job.run(parts[index].add(part));
+      }
       if (count < review) continue;
       review *= REVIEW_GROWTH;
-      await this.call.job.run(this.review(total(), chunk.design));
+      await job.run(this.review(await total(), chunk.design));
     }
     this.route.passes++;
     const { rows } = designs.reader;
     if (rows !== (this.totalRows ?? rows) || !first) throw changedStream(this.totalRows, rows);
     this.totalRows = rows;
-    const moments = total();
-    const aligned = (part?: Moments) => part && { ...onCommonLevels([part, moments])[0], precision: moments.precision };
+    const moments = await total();
+    const aligned: (Moments | undefined)[] = [];
+    for (const running of parts) {
+      const part = await job.run(running.value());
+      aligned.push(part && { ...(await job.run(onCommonLevels([part, moments])))[0], precision: moments.precision });
+    }
     return {
       moments: { ...moments, droppedRows: moments.droppedRows + designs.droppedRows },
-      parts: this.problem.split && parts.map((part) => aligned(part.value())),
+      parts: this.problem.split && aligned,
     };
   }
 
@@ -127,9 +132,9 @@ export class StreamLadder<Solution extends Attempt> {
     const { route, problem } = this;
     checkWidth(design.width - 1);
     const job = this.call.job.within(firstRow, this.totalRows);
+    const parts = problem.split && (await job.run(stepsOf(problem.split, design.data, firstRow)));
     const on = (backend: typeof cpu) => {
       const rung = RUNGS[this.level];
-      const parts = problem.split?.(design.data, firstRow);
       return gather(backend, rung, design, job, route.diagnostics(rung.precision, 0), parts);
     };
     const gathered = await route.tryGpu(on);

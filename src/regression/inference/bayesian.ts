@@ -2,11 +2,12 @@ import { GramianError } from '../../errors.js';
 import type { FitArguments, Signature } from '../../input/call.js';
 import { aNumber, checkOptions, type Rule, type Rules } from '../../input/options.js';
 import { DEFAULT_TOLERANCE } from '../../job/options.js';
-import { dot, dotRows, scaleInPlace } from '../../linalg/dense.js';
+import { dot, dotRows, rowOf, scaleInPlace } from '../../linalg/dense.js';
 import { checkMoments, type Moments } from '../../moments/moments.js';
 import { withRows } from '../../moments/open.js';
 import { type Problem, requireAccuracy } from '../../moments/problem.js';
-import { stepped } from '../../stepped.js';
+import { inTurn, stepped } from '../../stepped.js';
+import { finish, type Steps } from '../../steps.js';
 import { chebyshevInCallerUnits } from '../coordinates.js';
 import { type FitLinearOptions, leastSquaresProblem, linearRules } from '../fit-linear.js';
 import type { LinearModel, Posterior } from '../model.js';
@@ -74,11 +75,11 @@ function goalOf({ covariance }: Moments, options: SolveBayesianOptions): Evidenc
 }
 
 /** log det of (ΦᵀΦ + r)/N in the caller's coordinates. */
-function logDeterminant({ solved: { system, factor } }: Step): number {
+function* logDeterminant({ solved: { system, factor } }: Step): Steps<number> {
   const { deviation, upper } = factor.triangle;
   const features = deviation.length;
   // The change from Chebyshev series to powers is triangular too.
-  const change = system.powers && chebyshevInCallerUnits(system.powers).hi;
+  const change = system.powers && (yield* chebyshevInCallerUnits(system.powers)).hi;
   const logOfDiagonal = (matrix: Float64Array | undefined, j: number) =>
     matrix ? Math.log(Math.abs(matrix[j * features + j])) : 0;
   return (
@@ -86,17 +87,18 @@ function logDeterminant({ solved: { system, factor } }: Step): number {
   );
 }
 
-function posteriorOf(step: Step, { noisePrior, coefficientPrior }: EvidenceGoal): Posterior {
+function* posteriorOf(step: Step, { noisePrior, coefficientPrior }: EvidenceGoal): Steps<Posterior> {
   const { root, coefficients, gamma, residualSum, noisePrecision, priorPrecision, solved } = step;
   const { features, weight } = solved.system.moments;
   const total = weight.hi[0];
-  const covariance = features > 0 ? dotRows(root, root, features) : root;
+  const covariance = features > 0 ? yield* dotRows.inSteps(root, root, features) : root;
+  yield* inTurn(features, features, (j) => scaleInPlace(rowOf(covariance, j, features), 1 / (noisePrecision * total)));
   const misfit = noisePrecision * residualSum + priorPrecision * dot(coefficients, coefficients);
-  const occam = features * (step.logRidge - Math.log(total)) - logDeterminant(step);
+  const occam = features * (step.logRidge - Math.log(total)) - (yield* logDeterminant(step));
   const logEvidence = (total * Math.log(noisePrecision / (2 * Math.PI)) - misfit + occam) / 2;
   const ofPrior = ({ shape, rate }: Hyperprior, precision: number) => shape * Math.log(precision) - rate * precision;
   return {
-    covariance: { data: scaleInPlace(covariance, 1 / (noisePrecision * total)), rows: features, cols: features },
+    covariance: { data: covariance, rows: features, cols: features },
     noisePrecision,
     priorPrecision,
     effectiveParameters: gamma,
@@ -105,11 +107,15 @@ function posteriorOf(step: Step, { noisePrior, coefficientPrior }: EvidenceGoal)
   };
 }
 
-function toBayesianModel(evidence: Evidence, options: SolveBayesianOptions, remedy: string): BayesianLinearModel {
+function* toBayesianModel(
+  evidence: Evidence,
+  options: SolveBayesianOptions,
+  remedy: string,
+): Steps<BayesianLinearModel> {
   const goal = goalOf(evidence.moments, options);
   requireAccuracy(evidence, goal.tolerance, remedy);
   const step = evidence.step as Step;
-  const model = toModel(step.solution, { posterior: posteriorOf(step, goal) }) as BayesianLinearModel;
+  const model = (yield* toModel(step.solution, { posterior: yield* posteriorOf(step, goal) })) as BayesianLinearModel;
   model.diagnostics.errorEstimate = evidence.error;
   return model;
 }
@@ -119,7 +125,7 @@ function toBayesianModel(evidence: Evidence, options: SolveBayesianOptions, reme
  * maximise the evidence. The defaults are those of scikit-learn's BayesianRidge, and weights count as repeated rows.
  */
 export function fitBayesianLinear(...args: FitArguments<FitBayesianOptions>): Promise<BayesianLinearModel> {
-  return withRows(signature, args, async ({ options, design, solve }) => {
+  return withRows(signature, args, async ({ options, design, job, solve }) => {
     checkOneTarget(signature.caller, design.targets, design.data.y?.flat);
     const problem: Problem<Evidence> = {
       ...leastSquaresProblem(options),
@@ -128,7 +134,7 @@ export function fitBayesianLinear(...args: FitArguments<FitBayesianOptions>): Pr
       ),
     };
     const remedy = 'Centre and scale x, or use fewer basis functions. A hyperprior of rate 0 may leave no maximum.';
-    return toBayesianModel(await solve(problem), options, remedy);
+    return job.run(toBayesianModel(await solve(problem), options, remedy));
   });
 }
 
@@ -138,5 +144,5 @@ export function solveBayesianLinear(moments: Moments, options: SolveBayesianOpti
   checkOptions('solveBayesianLinear', options, solveRules);
   checkOneTarget('solveBayesianLinear', moments.targets, moments.flatTarget);
   const remedy = 'Accumulate again with a smaller tolerance, or solve with a larger one.';
-  return toBayesianModel(maximizeEvidence(moments, goalOf(moments, options), false), options, remedy);
+  return finish(toBayesianModel(maximizeEvidence(moments, goalOf(moments, options), false), options, remedy));
 }

@@ -1,7 +1,10 @@
 // The linear relations that all the fitted rows obey. The data say nothing of a point that breaks one.
+
 import { LEAST_MAGNITUDE } from '../../backend/design.js';
-import { dot, missingFrom, normOfProducts, rowOf, transposeWide } from '../../linalg/dense.js';
-import { addScaledWide, dotRowsWide, type WideArray, wideArray } from '../../wide/wide.js';
+import { dot, dotWideRows, missingFrom, normOfProducts, rowOf, transposeWide } from '../../linalg/dense.js';
+import { inTurn } from '../../stepped.js';
+import type { Steps } from '../../steps.js';
+import { addScaledWide, type WideArray, wideArray } from '../../wide/wide.js';
 import { type AnyLinearModel, TRIANGLE_CONDITION } from '../model.js';
 import { productsWithKept, wideOverAllColumns } from './whitening.js';
 
@@ -11,46 +14,49 @@ const SLACK = 1e-8;
 const CONSTANT_SLACK = 1e-14;
 
 /** One relation for each column that the fit left out. */
-export class Constraints {
+export interface Constraints {
   /** One row a relation. Its product with φ − centre is 0 on the fitted rows. */
   readonly vectors: WideArray;
   /** The least departure that counts, for each. */
   readonly slack: Float64Array;
-  private readonly isConstant: boolean[];
-
-  constructor(model: AnyLinearModel, whitening: WideArray) {
-    const { triangle, keptRows } = model.inference;
-    const { kept, deviation } = triangle;
-    const [rank, features] = [kept.length, deviation.length];
-    const dropped = missingFrom(kept, features);
-    this.vectors = wideArray(dropped.length * features);
-    this.isConstant = dropped.map((column) => deviation[column] === 0);
-    const explained = keptRows && dotRowsWide(productsWithKept(keptRows, features, dropped), whitening, rank);
-    if (explained) {
-      const combinations = wideOverAllColumns(triangle, dotRowsWide(explained, transposeWide(whitening, rank), rank));
-      addScaledWide(this.vectors, 0, combinations, 0, combinations.hi.length, -1);
-    }
-
-    this.slack = Float64Array.from(dropped, (column, index) => {
-      const vector = rowOf(this.vectors.hi, index, features);
-      vector[column] = 1;
-      if (this.isConstant[index]) {
-        const floor = model.basis.kind === 'identity' ? LEAST_MAGNITUDE : SLACK;
-        return Math.max(CONSTANT_SLACK * Math.abs(model.predictor.shift[column]), floor);
-      }
-      // A column that was dropped for the sake of the condition number obeys its relation only roughly.
-      const along = explained && model.diagnostics.condition > TRIANGLE_CONDITION && rowOf(explained.hi, index, rank);
-      const missed = along ? Math.max(deviation[column] ** 2 - dot(along, along), 0) : 0;
-      return SLACK * normOfProducts(vector, deviation) + Math.sqrt(model.count * missed);
-    });
-  }
-
   /** Whether a point obeys them all, given its products with `vectors`, from `start` on, and its ‖q‖. */
-  holdAt(products: Float64Array, start: number, length: number): boolean {
-    const { slack, isConstant } = this;
+  holdAt(products: Float64Array, start: number, length: number): boolean;
+}
+
+export function* constraintsOf(model: AnyLinearModel, whitening: WideArray): Steps<Constraints> {
+  const { triangle, keptRows } = model.inference;
+  const { kept, deviation } = triangle;
+  const [rank, features] = [kept.length, deviation.length];
+  const dropped = missingFrom(kept, features);
+  const isConstant = dropped.map((column) => deviation[column] === 0);
+  const explained =
+    keptRows && (yield* dotWideRows(yield* productsWithKept(keptRows, features, dropped), whitening, rank));
+  const onKept = explained && (yield* dotWideRows(explained, yield* transposeWide.inSteps(whitening, rank), rank));
+  const combinations = onKept && (yield* wideOverAllColumns(triangle, onKept));
+
+  const slackOf = (vector: Float64Array, column: number, index: number) => {
+    if (isConstant[index]) {
+      const floor = model.basis.kind === 'identity' ? LEAST_MAGNITUDE : SLACK;
+      return Math.max(CONSTANT_SLACK * Math.abs(model.predictor.shift[column]), floor);
+    }
+    // A column that was dropped for the sake of the condition number obeys its relation only roughly.
+    const along = explained && model.diagnostics.condition > TRIANGLE_CONDITION && rowOf(explained.hi, index, rank);
+    const missed = along ? Math.max(deviation[column] ** 2 - dot(along, along), 0) : 0;
+    return SLACK * normOfProducts(vector, deviation) + Math.sqrt(model.count * missed);
+  };
+  const [vectors, slack] = [wideArray(dropped.length * features), new Float64Array(dropped.length)];
+  yield* inTurn(dropped.length, 8 * features, (index) => {
+    const start = index * features;
+    if (combinations && rank > 0) addScaledWide(vectors, start, combinations, start, features, -1);
+    vectors.hi[start + dropped[index]] = 1;
+    slack[index] = slackOf(rowOf(vectors.hi, index, features), dropped[index], index);
+  });
+
+  const holdAt = (products: Float64Array, start: number, length: number) => {
     for (let k = 0; k < slack.length; k++) {
       if (!(Math.abs(products[start + k]) <= slack[k] * (isConstant[k] ? 1 : 1 + length))) return false;
     }
     return true;
-  }
+  };
+  return { vectors, slack, holdAt };
 }

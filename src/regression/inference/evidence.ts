@@ -4,12 +4,12 @@
 // eigendecomposition keeps its digits whatever the columns' units.
 
 import type { Noise } from '../../backend/backend.js';
-import { combineRows, dot, normOfProducts, sumOfProducts } from '../../linalg/dense.js';
-import { fromScaled, solveUpper } from '../../linalg/triangle.js';
+import { combineRows, dot, normOfProducts, rowOf, sumOfProducts } from '../../linalg/dense.js';
+import { fromScaled, solveUpperInSteps } from '../../linalg/triangle.js';
 import type { Moments } from '../../moments/moments.js';
 import type { Attempt } from '../../moments/problem.js';
 import { clamp, EPSILON_64, relative } from '../../numbers.js';
-import { stepped } from '../../stepped.js';
+import { inTurn, stepped, stepsOf } from '../../stepped.js';
 import type { Steps } from '../../steps.js';
 import { widen } from '../../wide/wide.js';
 import type { Solved } from '../errors.js';
@@ -66,9 +66,14 @@ function* stepAt(moments: Moments, goal: EvidenceGoal, logRidge: number, small: 
   if (solved?.factor.triangle.kept.length !== moments.features) return undefined;
   const { system, factor, fits } = solved;
   const total = moments.weight.hi[0];
-  const root = toCallerRows(factor.triangle, widen(yield* invertTriangle.inSteps(factor.triangle)), system.powers);
+  const root = yield* toCallerRows(factor.triangle, widen(yield* invertTriangle(factor.triangle)), system.powers);
   const coefficients = callerCoefficients(system, fits[0].weights).hi;
-  const gamma = Math.max(moments.features - (alpha / total) * dot(root, root), 0);
+  let trace = 0;
+  yield* inTurn(moments.features, moments.features, (j) => {
+    const row = rowOf(root, j, moments.features);
+    trace += dot(row, row);
+  });
+  const gamma = Math.max(moments.features - (alpha / total) * trace, 0);
   const residualSum = fits[0].residualSquare * total;
   const priorPrecision =
     (gamma + 2 * coefficientPrior.shape) / (dot(coefficients, coefficients) + 2 * coefficientPrior.rate);
@@ -101,11 +106,20 @@ function* findRoot(evaluate: (logRidge: number) => Steps<Step | undefined>, star
   return { step, slope };
 }
 
+/** An error in the normal equations moves ‖w‖² by twice its product with this vector. */
+function* responseOf({ solved, root, coefficients }: Step): Steps<Float64Array> {
+  const { triangle } = solved.factor;
+  const features = coefficients.length;
+  const along = features > 0 ? yield* combineRows.inSteps(coefficients, root, features) : root;
+  yield* solveUpperInSteps(triangle, along);
+  return fromScaled(triangle, along, new Float64Array(features));
+}
+
 /** Bounds on the errors of the residual sum and of ‖w‖². The contract's own are too coarse where either is tiny. */
-function sumErrors({ solved, root, coefficients }: Step, momentsNoise: Noise): [number, number] {
+function sumErrors({ solved }: Step, response: Float64Array, momentsNoise: Noise): [number, number] {
   const { system, factor, fits } = solved;
   const { triangle, rounding } = factor;
-  const { features, weight } = system.moments;
+  const { weight } = system.moments;
   const { products, values } = system.second.noiseFrom(momentsNoise);
   const terms = Float64Array.of(...fits[0].weights.hi, 1);
   const residual = Math.sqrt(fits[0].residualSquare);
@@ -113,9 +127,6 @@ function sumErrors({ solved, root, coefficients }: Step, momentsNoise: Noise): [
   const ofResidual =
     byProducts ** 2 + byValues * (byValues + 2 * residual) + rounding * normOfProducts(terms, system.deviation) ** 2;
 
-  // An error in the normal equations moves ‖w‖² by twice its product with this vector.
-  const along = features > 0 ? combineRows(coefficients, root, features) : root;
-  const response = fromScaled(triangle, solveUpper(triangle, along), new Float64Array(features));
   const ofSquares =
     normOfProducts(response, products) * byProducts +
     sumOfProducts(response, system.deviation) * byValues +
@@ -124,12 +135,16 @@ function sumErrors({ solved, root, coefficients }: Step, momentsNoise: Noise): [
   return [weight.hi[0] * ofResidual, 2 * ofSquares];
 }
 
-/** The relative error of the two precisions, given that of the solution and the Moments' noise. */
-function precisionError(step: Step, goal: EvidenceGoal, error: number, noise: Noise): number {
+/** The relative error of the two precisions, given that of the solution and its `sumErrors`. */
+function precisionError(
+  step: Step,
+  goal: EvidenceGoal,
+  error: number,
+  [ofResidual, ofSquares]: [number, number],
+): number {
   const { solved, coefficients, gamma, residualSum } = step;
   const { features, weight } = solved.system.moments;
   const total = weight.hi[0];
-  const [ofResidual, ofSquares] = sumErrors(step, noise);
   const ofGamma = error * Math.min(gamma, features - gamma) + 4 * EPSILON_64 * features;
   return Math.max(
     relative(ofGamma, gamma + 2 * goal.coefficientPrior.shape),
@@ -157,13 +172,22 @@ export const maximizeEvidence = /* @__PURE__ */ stepped(function* (
   const { solution, move } = step;
   // Where the evidence is flat, a small error in the updates moves their fixed point far.
   const magnification = Math.max(1, 1 / Math.abs(slope));
+  const response = yield* responseOf(step);
   const total = (error: number, noise: Noise) =>
-    relative(Math.max(error, magnification * (precisionError(step, goal, error, noise) + Math.abs(move))), 1);
+    relative(
+      Math.max(
+        error,
+        magnification * (precisionError(step, goal, error, sumErrors(step, response, noise)) + Math.abs(move)),
+      ),
+      1,
+    );
   return {
     moments,
     step,
     error: total(solution.error, moments.noise),
-    errorUnder: (noise) => total(solution.errorUnder(noise), noise),
+    errorUnder: stepped(function* (noise) {
+      return total(yield* stepsOf(solution.errorUnder, noise), noise);
+    }),
     wantsMore: solution.wantsMore,
   };
 });

@@ -9,7 +9,7 @@ import { oneHot } from '../../input/one-hot.js';
 import type { Rules } from '../../input/options.js';
 import { Selection, type TargetOptions } from '../../input/selection.js';
 import { isStream } from '../../input/table.js';
-import type { Job } from '../../job/job.js';
+import { Job } from '../../job/job.js';
 import { type FitOptions, fitRules } from '../../job/options.js';
 import type { AnyLinearModel } from '../model.js';
 import { checkModel } from './targets.js';
@@ -35,6 +35,7 @@ export function differentData(caller: string, finding: string): GramianError {
 
 export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
   readonly options: Options;
+  readonly job: Job;
   private readonly x: unknown;
   private readonly y: unknown;
   private readonly reading: DataOptions;
@@ -50,24 +51,25 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
     checkModel(caller, model);
     const { first, y, options } = splitArguments({ caller, rules, target: 'required' }, args);
     [this.x, this.y, this.options] = [first, y, options];
+    this.job = new Job(options);
     this.reading = { ...options, target: options.target ?? (y === undefined ? model.targetNames : undefined) };
   }
 
   /** Hands over all the rows, in one dataset unless they come from a stream. */
-  async each(job: Job, use: (data: Dataset, total?: number) => Promise<void>): Promise<void> {
-    if (isStream(this.x) && this.y === undefined) return this.eachChunk(job, use);
-    const { x, y, reading } = this;
+  async each(use: (data: Dataset, total?: number) => Promise<void>): Promise<void> {
+    if (isStream(this.x) && this.y === undefined) return this.eachChunk(use);
+    const { x, y, reading, job } = this;
     if (!this.inMemory) {
       const selection = this.selection();
-      const tables = readTables({ x, y, weights: reading.weights }, reading, selection);
-      this.inMemory = this.expanded(toDataset(tables, reading.missing), selection);
+      const tables = await job.run(readTables.inSteps({ x, y, weights: reading.weights }, reading, selection));
+      this.inMemory = this.expanded(await job.run(toDataset.inSteps(tables, reading.missing)), selection);
     }
     return use(this.inMemory, this.inMemory.rows);
   }
 
-  private async eachChunk(job: Job, use: (data: Dataset) => Promise<void>): Promise<void> {
+  private async eachChunk(use: (data: Dataset) => Promise<void>): Promise<void> {
     const selection = this.selection();
-    const reader = new ChunkReader(this.x, this.reading, selection, job);
+    const reader = new ChunkReader(this.x, this.reading, selection, this.job);
     try {
       for (let chunk = await reader.next(); chunk; chunk = await reader.next()) {
         await use(this.expanded(chunk.data, selection));

@@ -7,12 +7,14 @@ import type { MatrixInput, TableInput, VectorInput } from '../../input/matrix.js
 import { downloadingIfNeeded } from '../../input/on-device.js';
 import { checkOptions, type Rules } from '../../input/options.js';
 import { readFinite, type Table, toTable } from '../../input/table.js';
+import { Job } from '../../job/job.js';
 import { DEFAULT_TOLERANCE, fitRules } from '../../job/options.js';
 import { dot } from '../../linalg/dense.js';
 import type { Triangle } from '../../linalg/triangle.js';
 import { relative } from '../../numbers.js';
+import { inStretches, type Steps } from '../../steps.js';
 import type { AnyLinearModel, FittedLinear } from '../model.js';
-import { Constraints } from './constraints.js';
+import { constraintsOf } from './constraints.js';
 import { criticalValue, DEFAULT_LEVEL, levelRule } from './distributions.js';
 import { centeredOutputs, mapOf, predictionOutputs, whitenedOutputs } from './outputs.js';
 import { Sweep, squaredLength } from './sweep.js';
@@ -85,10 +87,12 @@ function checkedError(model: AnyLinearModel, deviations: number[], tolerance: nu
   throw new GramianError('ACCURACY', `${found} ${remedy}`);
 }
 
-function around(mean: Float64Array, deviation: Float64Array, multiple: number): Float64Array {
-  const end = new Float64Array(mean.length);
-  for (let at = 0; at < end.length; at++) end[at] = mean[at] + multiple * deviation[at];
-  return end;
+function* around(mean: Float64Array, deviation: Float64Array, multiple: number): Steps<Float64Array> {
+  const bound = new Float64Array(mean.length);
+  yield* inStretches(bound.length, (start, end) => {
+    for (let at = start; at < end; at++) bound[at] = mean[at] + multiple * deviation[at];
+  });
+  return bound;
 }
 
 /**
@@ -117,12 +121,15 @@ async function intervalsAt(
   const x = readMapInputs(CALLER, model.predictor, input);
   const weights = weightsOf(input, x, options);
 
-  const whitening = whiteningOf(model);
-  const constraints = new Constraints(model, whitening);
+  const job = new Job(options);
+  const whitening = await job.run(whiteningOf(model));
+  const constraints = await job.run(constraintsOf(model, whitening));
   const outputs = [
-    ...whitenedOutputs(model, whitening),
+    ...(await job.run(whitenedOutputs(model, whitening))),
     ...predictionOutputs(model),
-    ...centeredOutputs(model, constraints.vectors, (index) => constraints.slack[index] / (10 * tolerance)),
+    ...(await job.run(
+      centeredOutputs(model, constraints.vectors, (index) => constraints.slack[index] / (10 * tolerance)),
+    )),
   ];
   const [rank, targets, cols] = [model.inference.triangle.kept.length, deviations.length, outputs.length];
   // As in scikit-learn, a Bayesian fit takes the mean of y as known.
@@ -130,7 +137,7 @@ async function intervalsAt(
   const { weightSum } = model.inference;
   const [mean, standardError, predictionSd] = [0, 0, 0].map(() => new Float64Array(x.rows * targets));
 
-  const sweep = new Sweep(CALLER, mapOf(model, outputs), options);
+  const sweep = new Sweep(CALLER, await job.run(mapOf(model, outputs)), options);
   if (x.rows > 0) {
     await sweep.read(toDataset({ x }, 'refuse'), x.rows, ({ rows, values, places }) => {
       for (let row = 0, from = 0; row < rows; row++, from += cols) {
@@ -151,15 +158,15 @@ async function intervalsAt(
   }
 
   const critical = criticalValue(level, df);
-  const ends = (deviation: Float64Array) => ({
-    lower: shapedLike(model, around(mean, deviation, -critical)),
-    upper: shapedLike(model, around(mean, deviation, critical)),
+  const ends = async (deviation: Float64Array) => ({
+    lower: shapedLike(model, await job.run(around(mean, deviation, -critical))),
+    upper: shapedLike(model, await job.run(around(mean, deviation, critical))),
   });
   return {
     mean: shapedLike(model, mean),
     standardError: shapedLike(model, standardError),
     predictionSd: shapedLike(model, predictionSd),
-    confidence: ends(standardError),
-    prediction: ends(predictionSd),
+    confidence: await ends(standardError),
+    prediction: await ends(predictionSd),
   };
 }

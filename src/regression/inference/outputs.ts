@@ -1,6 +1,9 @@
 // Affine functions of a row [φ(x) | y], gathered into one map so that one product of the backend gives them all.
+
 import { unitScale } from '../../backend/design.js';
 import type { LinearMap } from '../../backend/linear-map.js';
+import { inTurn } from '../../stepped.js';
+import type { Steps } from '../../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray, widen } from '../../wide/wide.js';
 import type { AnyLinearModel } from '../model.js';
 import { wideOverAllColumns } from './whitening.js';
@@ -24,20 +27,27 @@ export interface Output {
 export const ONE: Output = { constant: /* @__PURE__ */ new Wide(1), yardstick: 1 };
 
 /** The product of each row with φ − centre. The centre is the mean, or 0 in a model with no intercept. */
-export function centeredOutputs(model: AnyLinearModel, rows: WideArray, yardstickOf: (index: number) => number) {
+export function* centeredOutputs(
+  model: AnyLinearModel,
+  rows: WideArray,
+  yardstickOf: (index: number) => number,
+): Steps<Output[]> {
   const { fromOrigin, meanLow } = model.inference;
   const features = meanLow.length;
   const move = model.hasIntercept ? wideArray(features) : copyWide(fromOrigin);
   addScaledWide(move, 0, widen(meanLow), 0, features, -1);
-  return Array.from({ length: features && rows.hi.length / features }, (_, index): Output => {
+  const outputs: Output[] = [];
+  yield* inTurn(features && rows.hi.length / features, 8 * features, (index) => {
     const slopes = copyWide(rows, index * features, features);
-    return { slopes, constant: new Wide().addDot(slopes, 0, move, 0, features), yardstick: yardstickOf(index) };
+    outputs.push({ slopes, constant: new Wide().addDot(slopes, 0, move, 0, features), yardstick: yardstickOf(index) });
   });
+  return outputs;
 }
 
 /** The coordinates q. */
-export function whitenedOutputs(model: AnyLinearModel, whitening: WideArray): Output[] {
-  return centeredOutputs(model, wideOverAllColumns(model.inference.triangle, whitening), () => COORDINATE_YARDSTICK);
+export function* whitenedOutputs(model: AnyLinearModel, whitening: WideArray): Steps<Output[]> {
+  const rows = yield* wideOverAllColumns(model.inference.triangle, whitening);
+  return yield* centeredOutputs(model, rows, () => COORDINATE_YARDSTICK);
 }
 
 export function predictionOutputs({ predictor }: AnyLinearModel): Output[] {
@@ -77,13 +87,14 @@ export function residualOutputs(model: AnyLinearModel, yardsticks: Float64Array)
 }
 
 /** The map of these outputs. It reads y if any of them does. */
-export function mapOf({ predictor }: AnyLinearModel, outputs: readonly Output[]): LinearMap {
+export function* mapOf({ predictor }: AnyLinearModel, outputs: readonly Output[]): Steps<LinearMap> {
   const readsTargets = outputs.some(({ target }) => target !== undefined);
   const shift = Float64Array.from([...predictor.shift, ...(readsTargets ? predictor.offset : [])]);
   const spread = Float64Array.from([...predictor.spread, ...(readsTargets ? predictor.yardstick : [])]);
   const [features, width] = [predictor.shift.length, shift.length + 1];
   const vectors = wideArray(outputs.length * width);
-  outputs.forEach(({ slopes, constant, target, scale = 1 }, index) => {
+  yield* inTurn(outputs.length, 8 * width, (index) => {
+    const { slopes, constant, target, scale = 1 } = outputs[index];
     const start = index * width;
     if (slopes) addScaledWide(vectors, start, slopes, 0, features, scale);
     if (target !== undefined) vectors.hi[start + features + target] = scale;

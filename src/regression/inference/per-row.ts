@@ -2,6 +2,7 @@
 
 import { GramianError } from '../../errors.js';
 import { downloadingIfNeeded } from '../../input/on-device.js';
+import { inStretches } from '../../steps.js';
 import type { AnyLinearModel, FittedLinear } from '../model.js';
 import { type FittedData, FittedRows, type SecondPassOptions, secondPassRules } from './fitted-rows.js';
 import { targetScales } from './outputs.js';
@@ -14,12 +15,19 @@ import { whiteningOf } from './whitening.js';
 function perRow(cols: number, write: (block: Block, into: Float64Array) => void): Reader<Float64Array> {
   const parts: Float64Array[] = [];
   return {
-    start: (data) => void parts.push(new Float64Array(data.rows * cols).fill(Number.NaN)),
+    start({ rows }) {
+      const part = new Float64Array(rows * cols);
+      parts.push(part);
+      return inStretches(part.length, (start, end) => part.fill(Number.NaN, start, end));
+    },
     add: (block) => write(block, parts[parts.length - 1]),
-    finish({ error }) {
+    *finish({ error }) {
       if (parts.length === 1) return { result: parts[0], error };
       const result = new Float64Array(parts.reduce((length, part) => length + part.length, 0));
-      for (let index = 0, at = 0; index < parts.length; at += parts[index++].length) result.set(parts[index], at);
+      for (let index = 0, at = 0; index < parts.length; at += parts[index++].length) {
+        result.set(parts[index], at);
+        yield;
+      }
       return { result, error };
     },
   };
@@ -75,6 +83,6 @@ export function leverage(model: AnyLinearModel, ...data: unknown[]) {
       perRow(1, (block, into) => {
         for (let row = 0; row < block.rows; row++) into[block.places[row]] = leverageAt(block, row, layout, weightSum);
       });
-    return secondPass(rows, { whitening: whiteningOf(model), reader });
+    return secondPass(rows, { whitening: await rows.job.run(whiteningOf(model)), reader });
   });
 }

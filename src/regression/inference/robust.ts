@@ -1,11 +1,14 @@
 // White's sandwich. In whitened coordinates its bread is the identity, which leaves the meat Σ (s·e)²·c·uuᵀ, where s
 // is a row's share of the weight, e its residual, and c the estimator's allowance for the fit's pull on that row.
+
 import { downloadingIfNeeded } from '../../input/on-device.js';
 import { oneOf, type Rules } from '../../input/options.js';
 import { cholesky } from '../../linalg/cholesky.js';
 import { combineRows, dot, norm, rowOf } from '../../linalg/dense.js';
 import { conditionOf, solveTransposed, toScaled } from '../../linalg/triangle.js';
 import { relative } from '../../numbers.js';
+import { inTurn } from '../../stepped.js';
+import { ready, type Steps } from '../../steps.js';
 import { RESIDUAL_FLOOR } from '../errors.js';
 import type { AnyLinearModel, LinearModel, MultiLinearModel } from '../model.js';
 import { determinedLoadings, type SummaryOptions, summariesOf, type Uncertainty } from '../summarize.js';
@@ -58,9 +61,10 @@ class Sandwich implements Reader<Uncertainty[]> {
     this.meats = Array.from(yardsticks, () => new Float64Array(layout.cols ** 2));
   }
 
-  start({ rows }: { rows: number }): void {
+  start({ rows }: { rows: number }): Steps<void> {
     this.firstRow = this.rowsSeen;
     this.rowsSeen += rows;
+    return ready(undefined);
   }
 
   async add(block: Block, sweep: Sweep): Promise<void> {
@@ -78,7 +82,7 @@ class Sandwich implements Reader<Uncertainty[]> {
     }
   }
 
-  finish(measured: Measured) {
+  *finish(measured: Measured) {
     const { model, errors, highest } = this;
     const room = POWERS[errors] ? 1 - highest.leverage : 1;
     if (room < LEAST_ROOM) {
@@ -91,19 +95,20 @@ class Sandwich implements Reader<Uncertainty[]> {
     // An error in the fit shows most in the residual of the row with most leverage.
     const pull = (highest.leverage * Math.sqrt(model.count * highest.leverage)) / room;
     let error = 0;
-    const result = this.meats.map((_, target): Uncertainty => {
-      const { standardErrors, cancellation } = this.standardErrorsOf(target, measured);
+    const result: Uncertainty[] = [];
+    for (const target of this.meats.keys()) {
+      const { standardErrors, cancellation } = yield* this.standardErrorsOf(target, measured);
       const drift = relative(measured.drift[target], this.yardsticks[target] * scales[target]);
       error = Math.max(error, measured.error * Math.max(1 / room, cancellation), drift * Math.max(pull, cancellation));
-      const f = this.waldOf(target, measured);
+      const f = yield* this.waldOf(target, measured);
       const singular = f === null && model.diagnostics.rank > 0;
-      return {
+      result.push({
         errors,
         standardErrors: standardErrors.map((value) => value && value / scales[target]),
         f,
         notes: singular ? ['The robust covariance is singular, so there is no F test.'] : [],
-      };
-    });
+      });
+    }
     return { result, error };
   }
 
@@ -124,37 +129,41 @@ class Sandwich implements Reader<Uncertainty[]> {
   }
 
   /** `cancellation` is the most that one of them magnifies an error in u. */
-  private standardErrorsOf(target: number, { carry }: Measured) {
+  private *standardErrorsOf(target: number, { carry }: Measured) {
     const { parameters, cols } = this.layout;
     const meat = this.meats[target];
     const padded = new Float64Array(this.loadings.length * cols);
-    for (const [j, loadings] of this.loadings.entries()) {
+    yield* inTurn(this.loadings.length, cols * cols, (j) => {
+      const loadings = this.loadings[j];
       // Unit length keeps the squares within range.
       const [row, length] = [loadings ? carry(loadings) : new Float64Array(0), loadings ? norm(loadings) : 0];
       for (let k = 0; k < row.length; k++) padded[j * cols + k] = row[k] && row[k] / length;
-    }
-    const weighed = combineRows(padded, meat, cols);
+    });
+    const weighed = yield* combineRows.inSteps(padded, meat, cols);
     let [trace, cancellation] = [0, 1];
     for (let k = 0; k < parameters; k++) trace += meat[k * cols + k];
     const typical = Math.sqrt(trace / parameters);
-    const standardErrors = this.loadings.map((loadings, j) => {
-      if (!loadings) return null;
+    const standardErrors: (number | null)[] = this.loadings.map(() => null);
+    yield* inTurn(standardErrors.length, cols, (j) => {
+      const loadings = this.loadings[j];
+      if (!loadings) return;
       const size = Math.sqrt(Math.max(dot(rowOf(padded, j, cols), rowOf(weighed, j, cols)), 0));
       if (typical > 0) cancellation = Math.max(cancellation, Math.min(typical / size, 1 / ERROR_FLOOR));
-      return size * norm(loadings);
+      standardErrors[j] = size * norm(loadings);
     });
     return { standardErrors, cancellation };
   }
 
   /** Wald's statistic for all the basis functions, over their number. */
-  private waldOf(target: number, { products }: Measured): number | null {
+  private *waldOf(target: number, { products }: Measured): Steps<number | null> {
     const { parameters, targets, cols } = this.layout;
     const first = Number(this.model.hasIntercept);
     const rank = parameters - first;
-    const triangle = cholesky(this.meats[target].subarray(first * cols + first), cols, rank)?.triangle;
+    const triangle = (yield* cholesky.inSteps(this.meats[target].subarray(first * cols + first), cols, rank))?.triangle;
     if (rank === 0 || triangle?.kept.length !== rank) return null;
     const { deviation } = triangle;
-    if (conditionOf(triangle) * Math.max(...deviation) > MEAT_CONDITION * Math.min(...deviation)) return null;
+    if ((yield* conditionOf.inSteps(triangle)) * Math.max(...deviation) > MEAT_CONDITION * Math.min(...deviation))
+      return null;
     const effects = toScaled(triangle, products, (parameters + targets + target) * cols + first);
     return norm(solveTransposed(triangle, effects)) ** 2 / rank;
   }
@@ -175,8 +184,8 @@ export function summarizeRobust(model: AnyLinearModel, ...data: unknown[]) {
     const rows = new FittedRows('summarizeRobust', model, data, robustRules);
     requireClassicalErrors('summarizeRobust', model);
     const { errors = 'HC3', level = DEFAULT_LEVEL } = rows.options;
-    const whitening = whiteningOf(model);
-    const loadings = determinedLoadings(model, whitening);
+    const whitening = await rows.job.run(whiteningOf(model));
+    const loadings = await rows.job.run(determinedLoadings(model, whitening));
     const yardsticks = Float64Array.from(targetsOf(model), ({ residualSumOfSquares, totalSumOfSquares }) =>
       Math.sqrt(Math.max(residualSumOfSquares, RESIDUAL_FLOOR * totalSumOfSquares) / model.inference.weightSum),
     );

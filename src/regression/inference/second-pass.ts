@@ -1,14 +1,17 @@
 // A pass over a model's own rows, which sees each as v = [u | residuals | targets], with u its whitened coordinates.
 // The mean of vvᵀ is known beforehand, so measuring it shows both whether these are the fitted rows and how far u
 // and the residuals are off. Where that is too far, it also gives their correction, as in CholeskyQR2.
+
 import type { LinearMap } from '../../backend/linear-map.js';
 import { GramianError } from '../../errors.js';
 import type { Dataset } from '../../input/dataset.js';
 import { DEFAULT_TOLERANCE } from '../../job/options.js';
 import { cholesky } from '../../linalg/cholesky.js';
-import { dot, norm, transposeWide } from '../../linalg/dense.js';
+import { dot, dotWideRows, norm, transposeWide } from '../../linalg/dense.js';
 import { largestEigenvalue } from '../../linalg/triangle.js';
-import { dotRowsWide, type WideArray, widen } from '../../wide/wide.js';
+import { inTurn } from '../../stepped.js';
+import type { Steps } from '../../steps.js';
+import { type WideArray, widen } from '../../wide/wide.js';
 import { RESIDUAL_FLOOR } from '../errors.js';
 import { differentData, type FittedRows } from './fitted-rows.js';
 import { mapOf, ONE, residualOutputs, targetScales, whitenedOutputs } from './outputs.js';
@@ -43,9 +46,9 @@ export interface Measured {
 
 /** What one pass computes. */
 export interface Reader<Result> {
-  start?(data: Dataset): void;
+  start(data: Dataset): Steps<void>;
   add(block: Block, sweep: Sweep): void | Promise<void>;
-  finish(measured: Measured): { result: Result; error: number };
+  finish(measured: Measured): Steps<{ result: Result; error: number }>;
 }
 
 export interface Plan<Result> {
@@ -61,11 +64,21 @@ function partOfRow(products: Float64Array, cols: number, row: number, from: numb
 }
 
 /** ‖mean uuᵀ − I‖. */
-function distanceFromWhite(products: Float64Array, { parameters, cols }: Layout): number {
-  return largestEigenvalue(parameters, (v) => v.set(v.map((value, i) => dot(v, products.subarray(i * cols)) - value)));
+function distanceFromWhite(products: Float64Array, { parameters, cols }: Layout): Steps<number> {
+  return largestEigenvalue.inSteps(parameters, (v) => {
+    const given = v.slice();
+    return inTurn(parameters, parameters, (i) => {
+      v[i] = dot(given, products.subarray(i * cols)) - given[i];
+    });
+  });
 }
 
-function checkSums({ caller, model }: FittedRows, products: Float64Array, layout: Layout, rounding: number): void {
+function* checkSums(
+  { caller, model }: FittedRows,
+  products: Float64Array,
+  layout: Layout,
+  rounding: number,
+): Steps<void> {
   const { parameters, targets, cols } = layout;
   const { weightSum } = model.inference;
   const slack = MARGIN * (model.diagnostics.errorEstimate + rounding + RESOLUTION);
@@ -76,7 +89,7 @@ function checkSums({ caller, model }: FittedRows, products: Float64Array, layout
     throw differentData(caller, finding);
   };
   const means = model.hasIntercept ? norm(partOfRow(products, cols, 0, 1, parameters - 1)) : 0;
-  if (!(Math.max(means, distanceFromWhite(products, { ...layout, parameters: known })) <= whiteningSlack)) {
+  if (!(Math.max(means, yield* distanceFromWhite(products, { ...layout, parameters: known })) <= whiteningSlack)) {
     fail('the means or covariances of x differ');
   }
   const scales = targetScales(model);
@@ -95,17 +108,18 @@ function checkSums({ caller, model }: FittedRows, products: Float64Array, layout
 }
 
 /** The square matrix that makes u white and takes what u explains out of the residuals. */
-function correctionOf(products: Float64Array, { parameters, targets, cols }: Layout): Float64Array | undefined {
-  const factor = cholesky(products, cols, parameters);
+function* correctionOf(products: Float64Array, { parameters, targets, cols }: Layout): Steps<Float64Array | undefined> {
+  const factor = yield* cholesky.inSteps(products, cols, parameters);
   if (factor?.triangle.kept.length !== parameters) return undefined;
   const correction = new Float64Array(cols * cols);
-  const inverse = invertTriangle(factor.triangle);
+  const inverse = yield* invertTriangle(factor.triangle);
   for (let i = 0; i < cols; i++) {
+    yield;
     correction[i * cols + i] = 1;
     if (i < parameters) correction.set(partOfRow(inverse, parameters, i, 0, parameters), i * cols);
     else if (i < parameters + targets) {
       correction.set(
-        factor.solve(widen(products), i * cols).hi.map((value) => -value),
+        (yield* factor.solve.inSteps(widen(products), i * cols)).hi.map((value) => -value),
         i * cols,
       );
     }
@@ -118,8 +132,8 @@ async function measure<Result>(rows: FittedRows, sweep: Sweep, layout: Layout, r
   const { weightSum } = model.inference;
   const products = new Float64Array(layout.cols ** 2);
   let [count, weight] = [0, 0];
-  await rows.each(sweep.job, (data, total) => {
-    reader.start?.(data);
+  await rows.each(async (data, total) => {
+    await rows.job.run(reader.start(data));
     return sweep.read(data, total, async (part) => {
       count += part.rows;
       weight += part.weights?.reduce((sum, value) => sum + value, 0) ?? part.rows;
@@ -135,38 +149,48 @@ async function measure<Result>(rows: FittedRows, sweep: Sweep, layout: Layout, r
 }
 
 export async function secondPass<Result>(rows: FittedRows, plan: Plan<Result>): Promise<Result> {
-  const { caller, model, options } = rows;
+  const { caller, model, options, job } = rows;
   const { whitening, yardsticks = model.predictor.yardstick } = plan;
   const { tolerance = DEFAULT_TOLERANCE } = options;
-  const coordinates = [...(model.hasIntercept ? [ONE] : []), ...(whitening ? whitenedOutputs(model, whitening) : [])];
+  const coordinates = [
+    ...(model.hasIntercept ? [ONE] : []),
+    ...(whitening ? await job.run(whitenedOutputs(model, whitening)) : []),
+  ];
   const [parameters, targets] = [coordinates.length, yardsticks.length];
   const layout = { parameters, targets, cols: parameters + 2 * targets };
   const { cols } = layout;
   const correctable = whitening && !restrictionOf(model);
 
-  let map: LinearMap = mapOf(model, [...coordinates, ...residualOutputs(model, yardsticks)]);
+  let map: LinearMap = await job.run(mapOf(model, [...coordinates, ...residualOutputs(model, yardsticks)]));
   let sweep = new Sweep(caller, map, options);
   let carry = (loadings: Float64Array) => loadings;
   for (let passes = 1; ; passes++) {
     const reader = plan.reader(layout);
     const products = await measure(rows, sweep, layout, reader);
-    if (passes === 1) checkSums(rows, products, layout, sweep.error);
-    const ofWhitening = correctable ? distanceFromWhite(products, layout) : whitening ? whiteningErrorOf(model) : 0;
+    if (passes === 1) await job.run(checkSums(rows, products, layout, sweep.error));
+    const ofWhitening = correctable
+      ? await job.run(distanceFromWhite(products, layout))
+      : whitening
+        ? whiteningErrorOf(model)
+        : 0;
     const drift = Array.from(yardsticks, (_, k) => norm(partOfRow(products, cols, parameters + k, 0, parameters)));
-    const { result, error } = reader.finish({ products, error: Math.max(sweep.error, ofWhitening), drift, carry });
+    const { result, error } = await job.run(
+      reader.finish({ products, error: Math.max(sweep.error, ofWhitening), drift, carry }),
+    );
     if (error <= tolerance) {
       options.onDiagnostics?.(sweep.diagnostics(passes, error));
       return result;
     }
 
-    const correction = correctable && passes < MOST_PASSES && correctionOf(products, layout);
+    const correction = correctable && passes < MOST_PASSES && (await job.run(correctionOf(products, layout)));
     if (!correction) {
       const found = `has an error of up to ${error.toExponential(1)}, and the tolerance is ${tolerance.toExponential()}`;
       throw new GramianError('ACCURACY', `${caller} ${found}. Raise it, or fit with a smaller tolerance.`);
     }
     const before = carry;
     carry = (loadings) => before(loadings).map((_, i, row) => dot(row, correction.subarray(i * cols)));
-    map = { ...map, vectors: dotRowsWide(widen(correction), transposeWide(map.vectors, map.shift.length + 1), cols) };
+    const columns = await job.run(transposeWide.inSteps(map.vectors, map.shift.length + 1));
+    map = { ...map, vectors: await job.run(dotWideRows(widen(correction), columns, cols)) };
     const finer = Math.max((Math.max(sweep.error, ofWhitening) * tolerance) / (MARGIN * error), RESOLUTION / MARGIN);
     sweep = new Sweep(caller, map, { ...options, tolerance: Math.min(finer, tolerance) }, sweep.route);
   }

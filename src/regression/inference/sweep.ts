@@ -1,4 +1,5 @@
 // Evaluates a map a block of rows at a time, so that memory does not grow with rows times outputs.
+
 import { cpu } from '../../backend/cpu/cpu.js';
 import { plainDesign } from '../../backend/design.js';
 import type { Precision } from '../../backend/diagnostics.js';
@@ -10,6 +11,7 @@ import { sliceOf, subsetOf } from '../../input/subset.js';
 import { cellError, type Table, toTable } from '../../input/table.js';
 import { Job } from '../../job/job.js';
 import type { JobOptions } from '../../job/options.js';
+import { inTurn } from '../../stepped.js';
 
 /** Outputs in a block: few enough to stay in the CPU's cache, or enough to hide the cost of a call to the GPU. */
 const CPU_VALUES = 2 ** 16;
@@ -77,7 +79,7 @@ export function squaredLength(values: Float64Array, start: number, count: number
 export class Sweep {
   /** The largest error of an output so far, over its yardstick. */
   error = 0;
-  readonly job: Job;
+  private readonly job: Job;
   private precision: Precision = 'f32';
   private rowsDone = 0;
 
@@ -134,12 +136,13 @@ export class Sweep {
     const onGpu = await this.route?.tryGpu((gpu) => gpu.gram(design, { precision: 'i32' }, job));
     const { sums } = onGpu ?? (await cpu.gram(design, { precision: 'f64' }, job));
     const scale = factor / data.weightScale;
-    for (let i = 0; i < cols; i++) {
+    const add = (i: number) => {
       for (let j = 0; j <= i; j++) {
         into[i * cols + j] += scale * sums.hi[i * design.width + j];
         into[j * cols + i] = into[i * cols + j];
       }
-    }
+    };
+    await job.run(inTurn(cols, 4 * cols, add));
   }
 
   diagnostics(passes: number, error: number) {

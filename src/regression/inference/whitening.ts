@@ -1,23 +1,19 @@
 // Coordinates q = T(φ − centre) in which the fitted columns have no correlation and unit size. Every variance of a
 // linear model is a squared length there, which cannot cancel as φᵀA⁻¹φ does.
 
+import { timesRows } from '../../basis/sparse-products.js';
 import { cholesky } from '../../linalg/cholesky.js';
-import { norm, rowOf, transpose, transposeWide } from '../../linalg/dense.js';
+import { dotWideRows, norm, rowOf, transpose, transposeWide } from '../../linalg/dense.js';
 import type { Triangle } from '../../linalg/triangle.js';
 import { EPSILON_64 } from '../../numbers.js';
-import { inTurn, stepped } from '../../stepped.js';
+import { inTurn, stepsOf } from '../../stepped.js';
 import type { Steps } from '../../steps.js';
-import { copyWide, dotRowsWide, type WideArray, widen } from '../../wide/wide.js';
-import { type Powers, powersOf } from '../coordinates.js';
+import { Wide, type WideArray, wideArray, widen } from '../../wide/wide.js';
+import { type Powers, powersOf, scaleByUnits } from '../coordinates.js';
 import { type AnyLinearModel, TRIANGLE_CONDITION } from '../model.js';
-import { callerCoefficients, type System } from '../system.js';
 
 /** T = R⁻ᵀD⁻¹, which is lower triangular. Its columns are the kept ones, in the order of R. */
-export const invertTriangle = /* @__PURE__ */ stepped(function* ({
-  kept,
-  deviation,
-  upper,
-}: Triangle): Steps<Float64Array> {
+export function* invertTriangle({ kept, deviation, upper }: Triangle): Steps<Float64Array> {
   const rank = kept.length;
   const inverse = new Float64Array(rank * rank);
   // Two rows at a time share each load of R. With an odd rank the last is solved twice.
@@ -36,33 +32,34 @@ export const invertTriangle = /* @__PURE__ */ stepped(function* ({
       inverse[other + i] = ofOther / upper[row + i];
     }
   });
-  for (let k = 0; k < rank; k++) for (let i = 0; i <= k; i++) inverse[k * rank + i] /= deviation[kept[i]];
+  yield* inTurn(rank, rank, (k) => {
+    for (let i = 0; i <= k; i++) inverse[k * rank + i] /= deviation[kept[i]];
+  });
   return inverse;
-});
+}
 
 /** Row j holds the mean products of `columns[j]` with the kept columns. */
-export function productsWithKept(keptRows: WideArray, features: number, columns: readonly number[]): WideArray {
+export function* productsWithKept(keptRows: WideArray, features: number, columns: readonly number[]): Steps<WideArray> {
   const rank = keptRows.hi.length / features;
-  const pick = (part: Float64Array) => {
-    const picked = new Float64Array(columns.length * rank);
-    for (const [j, column] of columns.entries()) {
-      for (let i = 0; i < rank; i++) picked[j * rank + i] = part[i * features + column];
-    }
-    return picked;
-  };
-  return { hi: pick(keptRows.hi), lo: pick(keptRows.lo) };
+  const [picked, value] = [wideArray(columns.length * rank), new Wide()];
+  yield* inTurn(columns.length, 8 * rank, (j) => {
+    for (let i = 0; i < rank; i++) value.load(keptRows, i * features + columns[j]).store(picked, j * rank + i);
+  });
+  return picked;
 }
 
 /** T on the kept columns. An ill-conditioned one is corrected by the factor of TATᵀ, which is nearly the identity. */
-export function whiteningOf({ inference, diagnostics }: AnyLinearModel): WideArray {
+export function* whiteningOf({ inference, diagnostics }: AnyLinearModel): Steps<WideArray> {
   const { triangle, keptRows } = inference;
   const { kept, deviation } = triangle;
   const rank = kept.length;
-  const rough = widen(invertTriangle(triangle));
+  const rough = widen(yield* invertTriangle(triangle));
   if (!keptRows || diagnostics.condition <= TRIANGLE_CONDITION) return rough;
-  const matrix = productsWithKept(keptRows, deviation.length, kept);
-  const factor = cholesky(dotRowsWide(dotRowsWide(rough, matrix, rank), rough, rank).hi, rank, rank);
-  return factor ? dotRowsWide(widen(invertTriangle(factor.triangle)), transposeWide(rough, rank), rank) : rough;
+  const half = yield* dotWideRows(rough, yield* productsWithKept(keptRows, deviation.length, kept), rank);
+  const factor = yield* cholesky.inSteps((yield* dotWideRows(half, rough, rank)).hi, rank, rank);
+  if (!factor) return rough;
+  const correction = widen(yield* invertTriangle(factor.triangle));
+  return yield* dotWideRows(correction, yield* transposeWide.inSteps(rough, rank), rank);
 }
 
 /** The relative error of a squared length in those coordinates. */
@@ -71,27 +68,31 @@ export function whiteningErrorOf({ inference, diagnostics: { condition } }: AnyL
 }
 
 /** Rows over the kept columns as rows over all of them. */
-export function overAllColumns({ kept, deviation }: Triangle, rows: Float64Array): Float64Array {
+function* overAllColumns({ kept, deviation }: Triangle, rows: Float64Array): Steps<Float64Array> {
   const [rank, features] = [kept.length, deviation.length];
   const count = rank && rows.length / rank;
   const all = new Float64Array(count * features);
-  for (let k = 0; k < count; k++) for (let i = 0; i < rank; i++) all[k * features + kept[i]] = rows[k * rank + i];
+  yield* inTurn(count, rank, (k) => {
+    for (let i = 0; i < rank; i++) all[k * features + kept[i]] = rows[k * rank + i];
+  });
   return all;
 }
 
-export function wideOverAllColumns(triangle: Triangle, { hi, lo }: WideArray): WideArray {
-  return { hi: overAllColumns(triangle, hi), lo: overAllColumns(triangle, lo) };
+export function* wideOverAllColumns(triangle: Triangle, { hi, lo }: WideArray): Steps<WideArray> {
+  return { hi: yield* overAllColumns(triangle, hi), lo: yield* overAllColumns(triangle, lo) };
 }
 
 /** Row j holds how far the caller's coefficient j moves with each coordinate of q. */
-export function toCallerRows(triangle: Triangle, whitening: WideArray, powers: Powers | undefined): Float64Array {
+export function* toCallerRows(
+  triangle: Triangle,
+  whitening: WideArray,
+  powers: Powers | undefined,
+): Steps<Float64Array> {
   const features = triangle.deviation.length;
-  if (!powers) return transpose(overAllColumns(triangle, whitening.hi), features);
-  const directions = wideOverAllColumns(triangle, whitening);
-  for (let start = 0; start < directions.hi.length; start += features) {
-    directions.hi.set(callerCoefficients({ powers } as System, copyWide(directions, start, features)).hi, start);
-  }
-  return transpose(directions.hi, features);
+  if (!powers) return yield* transpose.inSteps(yield* overAllColumns(triangle, whitening.hi), features);
+  const directions = yield* wideOverAllColumns(triangle, whitening);
+  const inPowers = yield* stepsOf(timesRows, powers.fromSeries, directions, features);
+  return yield* transpose.inSteps((yield* scaleByUnits.inSteps(powers, inPowers, -1)).hi, features);
 }
 
 /** How the estimates follow from the coordinates u, which are [1, q], or q in a model with no intercept. */
@@ -102,16 +103,16 @@ export interface Loadings {
   readonly originLength: number;
 }
 
-export function loadingsOf(model: AnyLinearModel, whitening: WideArray): Loadings {
+export function* loadingsOf(model: AnyLinearModel, whitening: WideArray): Steps<Loadings> {
   const { triangle, fromOrigin } = model.inference;
   const [rank, features] = [triangle.kept.length, triangle.deviation.length];
-  const coefficients = toCallerRows(triangle, whitening, powersOf(model.basis));
-  const origin = dotRowsWide(fromOrigin, wideOverAllColumns(triangle, whitening), features).hi;
+  const coefficients = yield* toCallerRows(triangle, whitening, yield* powersOf.inSteps(model.basis));
+  const origin = (yield* dotWideRows(fromOrigin, yield* wideOverAllColumns(triangle, whitening), features)).hi;
   const first = Number(model.hasIntercept);
-  const rows = Array.from({ length: features + 1 }, (_, j) => {
-    const row = new Float64Array(first + rank);
-    row.set(j === 0 ? origin.map((value) => -value) : rowOf(coefficients, j - 1, rank), first);
-    return row;
+  const rows: Float64Array[] = [];
+  yield* inTurn(features + 1, rank, (j) => {
+    rows[j] = new Float64Array(first + rank);
+    rows[j].set(j === 0 ? origin.map((value) => -value) : rowOf(coefficients, j - 1, rank), first);
   });
   rows[0].fill(1, 0, first);
   return { rows, originLength: norm(origin) };

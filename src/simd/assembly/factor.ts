@@ -1,6 +1,5 @@
 // Factorisations of row-major float64 matrices. Those of symmetric ones use the upper triangle only.
 // Rows are padded with zeros to a multiple of 4 past the size, so loops may run a pair too far.
-import { multiplyAddF64 } from './matmul';
 import { laneSum } from './wide';
 
 @inline
@@ -29,7 +28,7 @@ export function orthogonalize(rows: usize, rowBytes: usize, count: i32, vector: 
 }
 
 /**
- * One panel of A = RᵀR: overwrites the first `rows` rows of A with those of R, and takes their products from the rest.
+ * One panel of A = RᵀR: overwrites the first `rows` rows of A with those of R, whose products the rest must lose.
  * Returns false if a pivot is not positive.
  */
 export function cholesky(a: usize, rowBytes: usize, size: i32, rows: i32): bool {
@@ -42,10 +41,6 @@ export function cholesky(a: usize, rowBytes: usize, size: i32, rows: i32): bool 
       const entry = row + <usize>(i - k) * 8;
       addScaled(a + <usize>i * diagonal, entry, -load<f64>(entry), size - i);
     }
-  }
-  for (let i = rows; i < size; i += 4) {
-    const panel = a + <usize>i * 8;
-    multiplyAddF64(panel, 8, rowBytes, panel, rowBytes, a + <usize>i * diagonal, rowBytes, 4, size - i, rows, -1);
   }
   return true;
 }

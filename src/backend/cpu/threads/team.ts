@@ -63,9 +63,9 @@ class Team {
       this.failed ||= ticks > patience;
     }
     if (this.failed) return undefined;
-    for (const subtotal of this.subtotals) share.absorb(subtotal);
+    for (const subtotal of this.subtotals) await job.run(share.absorb(subtotal));
     job.reportRows(total, total);
-    return share.tally();
+    return job.run(share.tally());
   }
 
   /** Workers that are left hold part of a pass that nobody wants. */
