@@ -1,5 +1,6 @@
 import { type Case, topic } from '../contract/case.ts';
 import { faultCases } from './faults.ts';
+import { refitCases } from './refits.ts';
 import { residentCases } from './resident.ts';
 import { streamCases } from './streams.ts';
 import { tableInputCases } from './tables.ts';
@@ -11,4 +12,5 @@ export const inputsContract: Case[] = [
   ...topic('streams', unevenStreamCases),
   ...topic('faults', faultCases),
   ...topic('resident rows', residentCases),
+  ...topic('resident rows', refitCases),
 ];

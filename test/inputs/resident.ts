@@ -16,29 +16,10 @@ import { linspace, range, toMatrix } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectError, expectNoFallback } from '../support/expect.ts';
 import { expectLinearContract, termsOf, toBasis } from '../support/linear.ts';
 import { curveProblem, evenGaussians, randomProblem, randomWeights } from '../support/problems.ts';
+import { traffic } from '../support/traffic.ts';
 import { PLANE, planeRow } from './stream-data.ts';
 
 const [MAP_READ, COPY_SRC, COPY_DST] = [1, 4, 8];
-
-/** The bytes that cross between the host and a device while `work` runs. */
-async function traffic(device: GPUDevice, work: () => Promise<void>): Promise<number> {
-  let bytes = 0;
-  const queue: GPUQueue = Object.getPrototypeOf(device.queue);
-  const buffers: GPUBuffer = Object.getPrototypeOf(device.createBuffer({ size: 4, usage: COPY_SRC }));
-  const [{ writeBuffer }, { mapAsync }] = [queue, buffers];
-  queue.writeBuffer = function (buffer, offset, data, start, size) {
-    bytes += size ?? data.byteLength;
-    return writeBuffer.call(this, buffer, offset, data, start, size);
-  };
-  buffers.mapAsync = function (mode, offset, size) {
-    bytes += size ?? this.size;
-    return mapAsync.call(this, mode, offset, size);
-  };
-  await work().finally(() => {
-    [queue.writeBuffer, buffers.mapAsync] = [writeBuffer, mapAsync];
-  });
-  return bytes;
-}
 
 function bufferOf(device: GPUDevice, values: number[]): GPUBuffer {
   const buffer = device.createBuffer({ size: values.length * 4, usage: COPY_SRC | COPY_DST });
