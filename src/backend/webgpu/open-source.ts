@@ -20,12 +20,14 @@ const INPUT_WORK = 60;
 /** The most rows in a block, where the kernels do `rowWork` multiply-adds on each. */
 export function maxBlockRows(session: GpuSession, design: Design, rowWork: number, words: Words = 1): number {
   const program = design.program?.fixedPoint();
-  const recordBytes = program ? (slotsOf(design, program).length + 2) * 8 : 0;
-  const rowBytes = Math.max(Math.ceil((design.width * words) / 4) * 16, recordBytes);
+  const recordBytes = (program ? slotsOf(design, program).length + 2 : design.width + 1) * 8;
+  const rowBytes = Math.max(Math.ceil((design.width * words) / 4) * 16, program ? recordBytes : 0);
   let work = rowWork;
   for (const part of program ?? [])
     if (typeof part !== 'number') work += part.count * (BASIS_WORK + INPUT_WORK * part.axes.length);
-  return Math.floor(Math.min(blockBytes(session) / rowBytes, submissionWork(session) / work));
+  // Resident rows go through records with the identity basis too.
+  const bindable = session.context.bindingBytes / recordBytes;
+  return Math.floor(Math.min(blockBytes(session) / rowBytes, bindable, submissionWork(session) / work));
 }
 
 function firstRow({ x }: Design['data']): Float64Array {
