@@ -12,6 +12,7 @@ import {
   join,
   type LinearModel,
   polynomial,
+  predictInto,
   upload,
 } from 'gramian';
 import { gpuContext } from '../../src/backend/webgpu/device.ts';
@@ -21,6 +22,7 @@ import { range } from '../support/arrays.ts';
 import { expectClose, expectNoFallback } from '../support/expect.ts';
 import { traffic } from '../support/traffic.ts';
 
+const COPY_DST = 8;
 const DAY = 86_400_000;
 /** Each distinct row comes this often, which changes no coefficient and keeps the exact solution cheap. */
 const REPEATS = 100;
@@ -70,6 +72,7 @@ const cases: Case[] = [
     async run(context) {
       const { rows, y, valuesOf } = table();
       const data = await upload(rows, context.options);
+      const output = (context.device as GPUDevice).createBuffer({ size: 4 * ROWS, usage: COPY_DST });
       for (const [features, basis] of bases) {
         const settings = { ...context.options, target: 'y', features, basis };
         const [bytes, model] = await bytesOf(context, () => fitLinear(data, settings));
@@ -86,6 +89,10 @@ const cases: Case[] = [
         const applying = { ...context.options, tolerance: 1e-5, onDiagnostics };
         const [crossed, predictions] = await bytesOf(context, () => model.predict(data, applying));
         expect(crossed, 'bytes, of which 16 a row come back').to.be.within(16 * ROWS, 17 * ROWS);
+        const [sent] = await bytesOf(context, () =>
+          predictInto(model, data, output, { tolerance: 1e-5, onDiagnostics }),
+        );
+        expect(sent, 'bytes for predictInto').to.be.within(1, ROWS);
         expectClose(
           predictions.slice(-DISTINCT),
           await model.predict(rows.slice(0, DISTINCT), { backend: 'cpu' }),
