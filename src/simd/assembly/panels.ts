@@ -118,11 +118,11 @@ function lessProduct(from: v128, a: v128, b: v128): v128 {
 
 /**
  * Overwrites float64 panels of Z with the Z′ for which Z′Lᵀ = Z, where L is row-major and lower triangular with a
- * unit diagonal. It takes columns in twos and steps in fours.
+ * unit diagonal. It does columns `first` up to `end`, after those before them, in twos, and steps in fours.
  */
-export function substitute(panels: usize, panel: usize, steps: i32, cols: i32, lower: usize, lowerRow: usize): void {
+export function substitute(panels: usize, panel: usize, steps: i32, first: i32, end: i32, lower: usize, lowerRow: usize): void {
   for (; steps > 0; steps -= 4, panels += 4 * STEP_BYTES) {
-    for (let j = 0, row = lower; j < cols; j += 2, row += 2 * lowerRow) {
+    for (let j = first, row = lower + <usize>first * lowerRow; j < end; j += 2, row += 2 * lowerRow) {
       const at = columnAt(panels, panel, j);
       let left0 = v128.load(at), left1 = v128.load(at, 64), left2 = v128.load(at, 128), left3 = v128.load(at, 192);
       let right0 = v128.load(at, 16), right1 = v128.load(at, 80), right2 = v128.load(at, 144), right3 = v128.load(at, 208);

@@ -2,31 +2,39 @@
 import { floats } from '../../../floats.js';
 import { randomSource } from '../../../numbers.js';
 import type { Workspace } from '../../../simd/workspace.js';
+import type { Steps } from '../../../steps.js';
 import type { Design } from '../../design.js';
 import { Frames } from '../../frames.js';
 import { Packer } from '../../packer.js';
 import { BLOCK_STEPS, PANEL_BYTES, Panels } from '../../panels.js';
 import { randomGain } from '../../rounding.js';
 import { Totals } from '../totals.js';
-import { type Summer, UnsuitedRung } from './summer.js';
+import { type Summer, UNFINISHED, UnsuitedRung } from './summer.js';
+
+/** Columns whose panels stay in the second-level cache while all the others pass. A step adds one such strip. */
+const STRIP = 128;
 
 function openGram(space: Workspace, design: Design, wide = false) {
   const { width } = design;
   const packer = new Packer(space, design, { wide, deferChecks: true });
   const totals = new Totals(space, width, width, true);
-  /** Adds gain·AᵀB. */
-  const addCross = (a: Panels, b = a, gain = 1) =>
-    a.cross(a.address, b.address, PANEL_BYTES, a.steps, width, totals.recent, totals.stride * 8, gain);
-  return { packer, stager: packer.stager, frames: packer.frames, totals, addCross };
+  /** Adds a strip of gain·AᵀB. Returns the first column of the next, which after the last is 0 again. */
+  const addStrip = (first: number, a: Panels, b = a, gain = 1) => {
+    const end = first + STRIP;
+    a.cross(a.address, b.address, PANEL_BYTES, a.steps, width, totals.recent, totals.stride * 8, gain, first, end);
+    return end < width ? end : 0;
+  };
+  return { packer, stager: packer.stager, frames: packer.frames, totals, addStrip };
 }
 
 export function plainSummer(space: Workspace, design: Design, format: 'F64' | 'I16' = 'F64') {
-  const { packer, stager, frames, totals, addCross } = openGram(space, design);
+  const { packer, stager, frames, totals, addStrip } = openGram(space, design);
   const block = new Panels(space, design.width, format);
+  let [rows, strip] = [0, 0];
   const step = () => {
-    const rows = packer.packPanels(block);
-    if (rows) addCross(block);
-    return rows;
+    if (!strip) rows = packer.packPanels(block);
+    if (rows) strip = addStrip(strip, block);
+    return strip ? UNFINISHED : rows;
   };
   return { stager, frames, totals, step };
 }
@@ -51,7 +59,7 @@ export function byteSummer(space: Workspace, design: Design, divisor: number): S
  */
 export function randomizedSummer(space: Workspace, design: Design, scale: Float64Array, lower?: Float64Array): Summer {
   const { width } = design;
-  const { packer, stager, frames, totals, addCross } = openGram(space, design);
+  const { packer, stager, frames, totals, addStrip } = openGram(space, design);
   const block = new Panels(space, width, lower ? 'F64' : 'F32');
   const lowerAt = lower ? space.zeros((width + 1) * width) : 0;
   if (lower) space.f64.set(lower, lowerAt / 8);
@@ -60,6 +68,7 @@ export function randomizedSummer(space: Workspace, design: Design, scale: Float6
   const before = floats(width);
   const [diagonal, next, sizes] = [totals.recent >>> 3, (totals.stride + 1) | 0, totals.recentSizes >>> 3];
   let random = randomSource(0);
+  let [rows, solved, strip, gain] = [0, 0, 0, 1];
   return {
     stager,
     frames,
@@ -69,11 +78,19 @@ export function randomizedSummer(space: Workspace, design: Design, scale: Float6
       before.fill(0);
     },
     step() {
-      const gain = randomGain(random);
-      const rows = packer.packPanels(block, gain);
-      if (!rows) return 0;
-      if (lower) space.kernels.substitute(block.address, PANEL_BYTES, block.steps, width, lowerAt, width * 8);
-      addCross(block, block, 1 / (gain * gain));
+      if (!strip && !solved) {
+        gain = randomGain(random);
+        rows = packer.packPanels(block, gain);
+        if (!rows) return 0;
+      }
+      if (lower && !strip) {
+        const end = Math.min(solved + STRIP, width);
+        space.kernels.substitute(block.address, PANEL_BYTES, block.steps, solved, end, lowerAt, width * 8);
+        solved = end % width;
+        if (solved) return UNFINISHED;
+      }
+      strip = addStrip(strip, block, block, 1 / (gain * gain));
+      if (strip) return UNFINISHED;
       const memory = space.f64;
       for (let j = 0; j < width; j++) {
         const after = memory[diagonal + j * next];
@@ -92,14 +109,17 @@ export function randomizedSummer(space: Workspace, design: Design, scale: Float6
  */
 export function slicedSummer(space: Workspace, design: Design, slices: number): Summer {
   const { width } = design;
-  const { packer, stager, frames, totals, addCross } = openGram(space, design, true);
+  const { packer, stager, frames, totals, addStrip } = openGram(space, design, true);
   const panels = (count: number) => Array.from({ length: count }, () => new Panels(space, width));
   const [heads, [lo, ...rests]] = [panels(slices), panels(slices + 2)];
   const [blockRows, quads] = [2 * BLOCK_STEPS, Math.ceil(width / 4)];
   const [hiRows, loRows] = [0, 0].map(() => space.allocate(blockRows * quads * 4));
   const unshifted = new Frames(space, floats(width));
   unshifted.write('peak', floats(width).fill(1));
-  const step = () => {
+  function* addCross(a: Panels, b: Panels): Steps<void> {
+    for (let strip = addStrip(0, a, b); strip; strip = addStrip(strip, a, b)) yield;
+  }
+  function* addBlock(): Steps<number> {
     frames.clearEnergy();
     const rows = packer.packWide(blockRows, { address: hiRows, rowBytes: quads * 32 }, loRows - hiRows);
     if (!rows) return 0;
@@ -111,13 +131,19 @@ export function slicedSummer(space: Workspace, design: Design, slices: number): 
       const [from, head, rest] = [rests[k].address, heads[k].address, rests[k + 1].address];
       space.kernels.sliceWide(from, lo.address, head, rest, PANEL_BYTES, steps, width, frames.address, unit);
       heads[k].steps = rests[k + 1].steps = steps;
-      for (let a = 0; a <= k; a++) addCross(heads[a], heads[k - a]);
+      for (let a = 0; a <= k; a++) yield* addCross(heads[a], heads[k - a]);
       totals.fold();
     }
-    for (let a = 0; a < slices; a++) addCross(heads[a], rests[slices - a]);
-    addCross(rests[slices], rests[0]);
+    for (let a = 0; a < slices; a++) yield* addCross(heads[a], rests[slices - a]);
+    yield* addCross(rests[slices], rests[0]);
     totals.fold();
     return rows;
+  }
+  let block = addBlock();
+  const step = () => {
+    const { done, value } = block.next();
+    if (done) block = addBlock();
+    return done ? value : UNFINISHED;
   };
   return { stager, frames, totals, step };
 }

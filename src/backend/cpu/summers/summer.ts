@@ -2,6 +2,9 @@ import type { Stager } from '../../../input/stager.js';
 import type { Frames } from '../../frames.js';
 import type { Totals } from '../totals.js';
 
+/** What a step returns if it did some of a wide block's work, so that the thread can pause before the rest. */
+export const UNFINISHED = -1;
+
 /** One task's arithmetic, on one thread. Rows come in runs, and the totals are folded after each. */
 export interface Summer {
   readonly stager: Stager;
@@ -10,7 +13,7 @@ export interface Summer {
   /** Set if float64 holds its sums exactly, so that runs need no fold. */
   readonly exact?: boolean;
   startRun?(firstRow: number): void;
-  /** Adds the run's next block to the totals, and returns its rows. */
+  /** Adds the run's next block to the totals, and returns its rows or `UNFINISHED`. */
   step(): number;
   endRun?(): void;
 }
