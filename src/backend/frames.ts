@@ -3,12 +3,12 @@ import { roundUp } from '../numbers.js';
 import type { Workspace } from '../simd/workspace.js';
 
 /** Offsets within a quad's record, in float64 values. assembly/pack.ts has the same in bytes. */
-const FIELDS = { shift: 0, scale: 4, peak: 8, energy: 12 };
-const RECORD = 16;
+const FIELDS = { shift: 0, scale: 4, peak: 8, energy: 12, anchor: 16 };
+const RECORD = 24;
 
 type Field = keyof typeof FIELDS;
 
-/** Each column's shift and scale, which packing reads, and its peak and sum of squares, which packing adds to. */
+/** Each column's shift, scale and anchor, which packing reads, and its peak and sum of squares, which packing adds to. */
 export class Frames {
   readonly address: number;
   private readonly space: Workspace;

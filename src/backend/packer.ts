@@ -27,6 +27,8 @@ export interface PackerOptions {
   readonly measure?: boolean;
   /** See `Stager`. A basis can turn an infinity into a number, so its inputs are always checked at once. */
   readonly deferChecks?: boolean;
+  /** Promises that only `packPanels` in f32 will read the rows. That applies one target's anchor on its way. */
+  readonly f32Panels?: boolean;
 }
 
 /** Reads a design's rows, evaluates its basis on each slab, and writes Z in the form that a kernel wants. */
@@ -41,8 +43,10 @@ export class Packer {
   /** 0 if the rows have no weights. */
   private readonly roots: number;
   private readonly rootLo: number;
+  /** The target's column from which packing takes the anchor's products with the whole quads, or 0. */
+  private readonly anchored: number;
 
-  constructor(space: Workspace, design: Design, { wide = false, measure, deferChecks }: PackerOptions = {}) {
+  constructor(space: Workspace, design: Design, { wide = false, measure, deferChecks, f32Panels }: PackerOptions = {}) {
     const { data, program, features, targets, width } = design;
     const { kernels } = space;
     this.space = space;
@@ -76,6 +80,8 @@ export class Packer {
 
     const evaluate = program && bindProgram(program, space, data.x.cols, capacity, wide);
     const anchor = design.anchor ? space.copyIn(design.anchor) : 0;
+    this.anchored = anchor && f32Panels ? tail.address + spare * 8 : 0;
+    if (this.anchored) this.frames.write('anchor', design.anchor as Float64Array);
     const leftover = body.address + bodyQuads * 32;
     this.stager.onSlab = (rows) => {
       evaluate?.(x, rows, body.address, body.lo);
@@ -86,7 +92,10 @@ export class Packer {
       kernels.copyColumns(y, targets * 8, tail.address + spare * 8, tailRow, rows, targets);
       for (let target = 0; anchor && target < targets; target++) {
         const column = tail.address + (spare + target) * 8;
-        kernels.subtractProducts(x, features, anchor + target * bodyRow, column, tailRow, rows);
+        const skipped = column === this.anchored ? bodyQuads * 4 : 0;
+        const weights = anchor + target * bodyRow + skipped * 8;
+        if (skipped < features)
+          kernels.subtractProducts(x + skipped * 8, bodyRow, features - skipped, weights, column, tailRow, rows);
       }
     };
   }
@@ -118,8 +127,13 @@ export class Packer {
       const first = stager.taken - count;
       const to = block.address + block.steps * STEP_BYTES;
       const roots = this.roots && this.roots + first * 8;
-      for (const { address, rowBytes, firstQuad, quads } of this.sources)
-        block.pack(address + first * rowBytes, rowBytes, roots, count, firstQuad, quads, frames, gain, to, PANEL_BYTES);
+      const tailRow = this.sources[1].rowBytes;
+      let target = this.anchored && this.anchored + first * tailRow;
+      for (const { address, rowBytes, firstQuad, quads } of this.sources) {
+        const from = address + first * rowBytes;
+        block.pack(from, rowBytes, roots, count, firstQuad, quads, frames, gain, to, PANEL_BYTES, target, tailRow);
+        target = 0;
+      }
       block.steps += Math.ceil(count / block.lanes);
       rows += count;
     }

@@ -1,11 +1,14 @@
 // Turns staged float64 rows into row-major operands: root weight × (value − shift) × scale, four columns at a time.
 
-/** One record of four float64 vectors, `Frames` on the host, describes each quad of columns. */
-export const FRAME_BYTES: usize = 128;
+/** One record of six float64 vectors, `Frames` on the host, describes each quad of columns. */
+export const FRAME_BYTES: usize = 192;
 export const SHIFT: usize = 0;
 export const SCALE: usize = 32;
 export const PEAK: usize = 64;
 export const ENERGY: usize = 96;
+export const ANCHOR: usize = 128;
+/** The scale times the current gain. */
+export const GAINED: usize = 160;
 
 let dither = i32x4.splat(0);
 

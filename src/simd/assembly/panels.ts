@@ -1,13 +1,14 @@
 // Turns staged float64 rows into panels for `cross`: root weight × (value − shift) × gain, transposed.
 // A panel holds four columns as a sequence of steps. A step is one vector of rows for each of them.
-import { FRAME_BYTES, PEAK, SCALE, SHIFT } from './pack';
+import { ANCHOR, FRAME_BYTES, GAINED, PEAK, SCALE, SHIFT } from './pack';
+import { laneSum } from './wide';
 
 export const STEP_BYTES: usize = 64;
 
 /** One row of two columns. 16-bit values come as integers in the low words of the significands. */
 @inline
-function convert<T>(from: usize, root: usize, shift: v128, scale: v128, weighted: bool): v128 {
-  let values = f64x2.sub(v128.load(from), shift);
+function convert<T>(row: v128, root: usize, shift: v128, scale: v128, weighted: bool): v128 {
+  let values = f64x2.sub(row, shift);
   if (sizeof<T>() === 2) return f64x2.add(values, f64x2.splat(6755399441055744));
   if (weighted) values = f64x2.mul(values, v128.load64_splat(root));
   values = f64x2.mul(values, scale);
@@ -16,38 +17,76 @@ function convert<T>(from: usize, root: usize, shift: v128, scale: v128, weighted
 
 /** Two rows: the first column's in the low half of the result, and the second's in the high half. */
 @inline
-function twoRows<T>(from: usize, fromRow: usize, roots: usize, shift: v128, scale: v128, weighted: bool): v128 {
-  const upper = convert<T>(from, roots, shift, scale, weighted);
-  const lower = convert<T>(from + fromRow, roots + 8, shift, scale, weighted);
+function twoRows<T>(first: v128, second: v128, roots: usize, shift: v128, scale: v128, weighted: bool): v128 {
+  const upper = convert<T>(first, roots, shift, scale, weighted);
+  const lower = convert<T>(second, roots + 8, shift, scale, weighted);
   return sizeof<T>() === 4 ? i32x4.shuffle(upper, lower, 0, 4, 1, 5) : v128.or(v128.and(upper, i64x2.splat(0xffffffff)), i64x2.shl(lower, 32));
 }
 
 /** Half a step's rows, with the columns in the same halves. */
 @inline
 function halfStep<T>(from: usize, fromRow: usize, roots: usize, shift: v128, scale: v128, weighted: bool): v128 {
-  if (sizeof<T>() === 8) return convert<T>(from, roots, shift, scale, weighted);
-  const upper = twoRows<T>(from, fromRow, roots, shift, scale, weighted);
+  if (sizeof<T>() === 8) return convert<T>(v128.load(from), roots, shift, scale, weighted);
+  const upper = twoRows<T>(v128.load(from), v128.load(from + fromRow), roots, shift, scale, weighted);
   if (sizeof<T>() === 4) return upper;
-  const lower = twoRows<T>(from + 2 * fromRow, fromRow, roots, shift, scale, weighted);
+  const lower = twoRows<T>(v128.load(from + 2 * fromRow), v128.load(from + 3 * fromRow), roots, shift, scale, weighted);
   return i32x4.shuffle(i16x8.narrow_i32x4_s(upper, lower), upper, 0, 2, 1, 3);
 }
 
 @inline
-function packPair<T>(
-  from: usize, fromRow: usize, roots: usize, steps: i32, frame: usize, gain: f64, to: usize, weighted: bool,
-): void {
-  const shift = v128.load(frame, SHIFT), half = <usize>(8 / sizeof<T>());
-  const scale = sizeof<T>() === 4 ? f64x2.mul(v128.load(frame, SCALE), f64x2.splat(gain)) : f64x2.splat(gain);
+function storeStep(to: usize, upper: v128, lower: v128): void {
+  v128.store(to, i64x2.shuffle(upper, lower, 0, 2));
+  v128.store(to, i64x2.shuffle(upper, lower, 1, 3), 16);
+}
+
+@inline
+function packPair<T>(from: usize, fromRow: usize, roots: usize, steps: i32, frame: usize, to: usize, weighted: bool): void {
+  const shift = v128.load(frame, SHIFT), scale = v128.load(frame, GAINED), half = <usize>(8 / sizeof<T>());
   const end = to + <usize>steps * STEP_BYTES;
   do {
     const upper = halfStep<T>(from, fromRow, roots, shift, scale, weighted);
-    const lower = halfStep<T>(from + half * fromRow, fromRow, roots + half * 8, shift, scale, weighted);
-    v128.store(to, i64x2.shuffle(upper, lower, 0, 2));
-    v128.store(to, i64x2.shuffle(upper, lower, 1, 3), 16);
+    storeStep(to, upper, halfStep<T>(from + half * fromRow, fromRow, roots + half * 8, shift, scale, weighted));
     from += 2 * half * fromRow;
     roots += half * 16;
     to += STEP_BYTES;
   } while (to !== end);
+}
+
+@inline
+function subtractLanes(at: usize, sums: v128): void {
+  store<f64>(at, load<f64>(at) - laneSum(sums));
+}
+
+/** Packs f32 along the rows, so that the same loads give each row's product with the anchor, which it takes from `target`. */
+@inline
+function packAnchored(
+  from: usize, fromRow: usize, roots: usize, steps: i32, frames: usize, quads: i32, to: usize, panel: usize,
+  target: usize, targetRow: usize, weighted: bool,
+): void {
+  const end = frames + <usize>quads * FRAME_BYTES;
+  for (; steps > 0; steps--, from += 4 * fromRow, roots += 32, to += STEP_BYTES, target += 4 * targetRow) {
+    let sum0 = f64x2.splat(0), sum1 = sum0, sum2 = sum0, sum3 = sum0;
+    let at = from, frame = frames, step = to, toNextFrame: usize = 16, toNextStep: usize = 32;
+    do {
+      const row0 = v128.load(at), row1 = v128.load(at + fromRow), row2 = v128.load(at + 2 * fromRow), row3 = v128.load(at + 3 * fromRow);
+      const anchor = v128.load(frame, ANCHOR), shift = v128.load(frame, SHIFT), scale = v128.load(frame, GAINED);
+      sum0 = f64x2.add(sum0, f64x2.mul(row0, anchor));
+      sum1 = f64x2.add(sum1, f64x2.mul(row1, anchor));
+      sum2 = f64x2.add(sum2, f64x2.mul(row2, anchor));
+      sum3 = f64x2.add(sum3, f64x2.mul(row3, anchor));
+      const upper = twoRows<f32>(row0, row1, roots, shift, scale, weighted);
+      storeStep(step, upper, twoRows<f32>(row2, row3, roots + 16, shift, scale, weighted));
+      at += 16;
+      frame += toNextFrame;
+      step += toNextStep;
+      toNextFrame = FRAME_BYTES - toNextFrame;
+      toNextStep = panel - toNextStep;
+    } while (frame !== end);
+    subtractLanes(target, sum0);
+    subtractLanes(target + targetRow, sum1);
+    subtractLanes(target + 2 * targetRow, sum2);
+    subtractLanes(target + 3 * targetRow, sum3);
+  }
 }
 
 function raisePeaks(from: usize, fromRow: usize, roots: usize, rows: i32, frame: usize): void {
@@ -65,21 +104,29 @@ function raisePeaks(from: usize, fromRow: usize, roots: usize, rows: i32, frame:
  */
 function packPanels<T>(
   from: usize, fromRow: usize, roots: usize, rows: i32, firstQuad: i32, quads: i32,
-  frames: usize, gain: f64, to: usize, panel: usize,
+  frames: usize, gain: f64, to: usize, panel: usize, target: usize, targetRow: usize,
 ): void {
-  const lanes = <i32>(16 / sizeof<T>()), steps = (rows + lanes - 1) / lanes;
+  const lanes = <i32>(16 / sizeof<T>()), steps = (rows + lanes - 1) / lanes, gains = f64x2.splat(gain);
+  frames += <usize>firstQuad * FRAME_BYTES;
+  to += <usize>firstQuad * panel;
+  for (let pair = 0; pair < 2 * quads; pair++) {
+    const frame = frames + <usize>(pair >> 1) * FRAME_BYTES + <usize>(pair & 1) * 16, source = from + <usize>pair * 16;
+    if (!i64x2.all_true(v128.load(frame, PEAK))) raisePeaks(source, fromRow, roots, rows, frame);
+    v128.store(frame, sizeof<T>() === 4 ? f64x2.mul(v128.load(frame, SCALE), gains) : gains, GAINED);
+    if (sizeof<T>() === 4 && target) continue;
+    if (sizeof<T>() > 2 && roots) packPair<T>(source, fromRow, roots, steps, frame, columnAt(to, panel, 2 * pair), true);
+    else packPair<T>(source, fromRow, 0, steps, frame, columnAt(to, panel, 2 * pair), false);
+  }
+  if (sizeof<T>() === 4 && target && quads) {
+    if (roots) packAnchored(from, fromRow, roots, steps, frames, quads, to, panel, target, targetRow, true);
+    else packAnchored(from, fromRow, 0, steps, frames, quads, to, panel, target, targetRow, false);
+  }
+  if (rows === steps * lanes) return;
   const lastBytes = i8x16.splat(<i8>((rows - (steps - 1) * lanes) * <i32>sizeof<T>()));
   const kept = i8x16.lt_s(i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), lastBytes);
-  for (let pair = 2 * firstQuad; pair < 2 * (firstQuad + quads); pair++, from += 16) {
-    const frame = frames + <usize>(pair >> 1) * FRAME_BYTES + <usize>(pair & 1) * 16;
-    const target = columnAt(to, panel, 2 * pair);
-    if (!i64x2.all_true(v128.load(frame, PEAK))) raisePeaks(from, fromRow, roots, rows, frame);
-    if (sizeof<T>() > 2 && roots) packPair<T>(from, fromRow, roots, steps, frame, gain, target, true);
-    else packPair<T>(from, fromRow, 0, steps, frame, gain, target, false);
-    if (rows === steps * lanes) continue;
-    const last = target + <usize>(steps - 1) * STEP_BYTES;
+  for (let column = 0; column < 4 * quads; column++) {
+    const last = columnAt(to, panel, column) + <usize>(steps - 1) * STEP_BYTES;
     v128.store(last, v128.and(v128.load(last), kept));
-    v128.store(last, v128.and(v128.load(last, 16), kept), 16);
   }
 }
 
@@ -87,15 +134,15 @@ export function panelsF64(
   from: usize, fromRow: usize, roots: usize, rows: i32, firstQuad: i32, quads: i32,
   frames: usize, gain: f64, to: usize, panel: usize,
 ): void {
-  packPanels<f64>(from, fromRow, roots, rows, firstQuad, quads, frames, gain, to, panel);
+  packPanels<f64>(from, fromRow, roots, rows, firstQuad, quads, frames, gain, to, panel, 0, 0);
 }
 
-/** This form also applies each column's scale. */
+/** This form also applies each column's scale, and takes each row's product with the anchor from the `target` column, if any. */
 export function panelsF32(
   from: usize, fromRow: usize, roots: usize, rows: i32, firstQuad: i32, quads: i32,
-  frames: usize, gain: f64, to: usize, panel: usize,
+  frames: usize, gain: f64, to: usize, panel: usize, target: usize, targetRow: usize,
 ): void {
-  packPanels<f32>(from, fromRow, roots, rows, firstQuad, quads, frames, gain, to, panel);
+  packPanels<f32>(from, fromRow, roots, rows, firstQuad, quads, frames, gain, to, panel, target, targetRow);
 }
 
 /** For small integers, with neither weights nor gain. */
@@ -103,7 +150,7 @@ export function panelsI16(
   from: usize, fromRow: usize, roots: usize, rows: i32, firstQuad: i32, quads: i32,
   frames: usize, gain: f64, to: usize, panel: usize,
 ): void {
-  packPanels<i16>(from, fromRow, roots, rows, firstQuad, quads, frames, gain, to, panel);
+  packPanels<i16>(from, fromRow, roots, rows, firstQuad, quads, frames, gain, to, panel, 0, 0);
 }
 
 @inline

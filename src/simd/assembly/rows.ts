@@ -36,8 +36,8 @@ function subtractFrom(at: usize, sums: v128, last: usize, lastWeight: f64): void
 }
 
 /** Takes x·w from a column, for each row of x. Rows are handled in fours, so up to three more may be touched. */
-export function subtractProducts(x: usize, cols: i32, w: usize, column: usize, columnRow: usize, rows: i32): void {
-  const xRow = <usize>cols * 8, paired = xRow & ~15, last = xRow - 8, lastWeight = cols & 1 ? load<f64>(w + last) : 0;
+export function subtractProducts(x: usize, xRow: usize, cols: i32, w: usize, column: usize, columnRow: usize, rows: i32): void {
+  const paired = <usize>(cols & ~1) * 8, last = <usize>(cols - 1) * 8, lastWeight = cols & 1 ? load<f64>(w + last) : 0;
   for (let row = 0; row < rows; row += 4, x += 4 * xRow, column += 4 * columnRow) {
     let sum0 = f64x2.splat(0), sum1 = sum0, sum2 = sum0, sum3 = sum0;
     for (let at = x, weight = w; at < x + paired; at += 16, weight += 16) {

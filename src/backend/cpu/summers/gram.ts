@@ -5,7 +5,7 @@ import type { Workspace } from '../../../simd/workspace.js';
 import type { Steps } from '../../../steps.js';
 import type { Design } from '../../design.js';
 import { Frames } from '../../frames.js';
-import { Packer } from '../../packer.js';
+import { Packer, type PackerOptions } from '../../packer.js';
 import { BLOCK_STEPS, PANEL_BYTES, Panels } from '../../panels.js';
 import { randomGain } from '../../rounding.js';
 import { Totals } from '../totals.js';
@@ -14,9 +14,9 @@ import { type Summer, UNFINISHED, UnsuitedRung } from './summer.js';
 /** Columns whose panels stay in the second-level cache while all the others pass. A step adds one such strip. */
 const STRIP = 128;
 
-function openGram(space: Workspace, design: Design, wide = false) {
+function openGram(space: Workspace, design: Design, options?: PackerOptions) {
   const { width } = design;
-  const packer = new Packer(space, design, { wide, deferChecks: true });
+  const packer = new Packer(space, design, { ...options, deferChecks: true });
   const totals = new Totals(space, width, width, true);
   /** Adds a strip of gain·AᵀB. Returns the first column of the next, which after the last is 0 again. */
   const addStrip = (first: number, a: Panels, b = a, gain = 1) => {
@@ -59,7 +59,7 @@ export function byteSummer(space: Workspace, design: Design, divisor: number): S
  */
 export function randomizedSummer(space: Workspace, design: Design, scale: Float64Array, lower?: Float64Array): Summer {
   const { width } = design;
-  const { packer, stager, frames, totals, addStrip } = openGram(space, design);
+  const { packer, stager, frames, totals, addStrip } = openGram(space, design, { f32Panels: !lower });
   const block = new Panels(space, width, lower ? 'F64' : 'F32');
   const lowerAt = lower ? space.zeros((width + 1) * width) : 0;
   if (lower) space.f64.set(lower, lowerAt / 8);
@@ -109,7 +109,7 @@ export function randomizedSummer(space: Workspace, design: Design, scale: Float6
  */
 export function slicedSummer(space: Workspace, design: Design, slices: number): Summer {
   const { width } = design;
-  const { packer, stager, frames, totals, addStrip } = openGram(space, design, true);
+  const { packer, stager, frames, totals, addStrip } = openGram(space, design, { wide: true });
   const panels = (count: number) => Array.from({ length: count }, () => new Panels(space, width));
   const [heads, [lo, ...rests]] = [panels(slices), panels(slices + 2)];
   const [blockRows, quads] = [2 * BLOCK_STEPS, Math.ceil(width / 4)];
@@ -132,11 +132,11 @@ export function slicedSummer(space: Workspace, design: Design, slices: number): 
       space.kernels.sliceWide(from, lo.address, head, rest, PANEL_BYTES, steps, width, frames.address, unit);
       heads[k].steps = rests[k + 1].steps = steps;
       for (let a = 0; a <= k; a++) yield* addCross(heads[a], heads[k - a]);
-      totals.fold();
+      yield* totals.foldInSteps();
     }
     for (let a = 0; a < slices; a++) yield* addCross(heads[a], rests[slices - a]);
     yield* addCross(rests[slices], rests[0]);
-    totals.fold();
+    yield* totals.foldInSteps();
     return rows;
   }
   let block = addBlock();

@@ -9,6 +9,9 @@ import { type Chunk, TABLES } from './messages.js';
 
 type ArrayType = new (buffer: ArrayBuffer, byteOffset: number, length: number) => NumericArray;
 
+/** Copies of this size overwrite cache lines that another core holds without fetching them first. Longer ones fetch. */
+const PIECE_VALUES = 8192;
+
 /** A basis that binds itself is evaluated by functions, which cannot be sent. */
 export function canCross({ bind, sections = [] }: Evaluation): boolean {
   return !bind && sections.every(({ evaluation }) => !evaluation || canCross(evaluation));
@@ -63,8 +66,8 @@ export function chunkOf(data: Dataset, start: number, end: number, spare?: Array
     // By name, since a subclass such as Node's Buffer may take other arguments.
     const Type = (globalThis as unknown as Record<string, ArrayType>)[own?.[Symbol.toStringTag] ?? 'Float64Array'];
     const copy = new Type(buffer, offset, rows * table.cols) as Float64Array;
-    if (own) copy.set(own as Float64Array);
-    else table.copyRows(start, rows, copy, 0);
+    if (!own) table.copyRows(start, rows, copy, 0);
+    for (let at = 0; own && at < own.length; at += PIECE_VALUES) copy.set(own.subarray(at, at + PIECE_VALUES), at);
     tables[name] = copy;
     offset += bytesOf(table);
   }
