@@ -37,7 +37,8 @@ export function measureCeilings(): Ceilings {
     const sums = space.zeros((WIDTH + 4) * stride);
     space.f64.fill(1, address / 8, sums / 8);
     return bestRate((BLOCKS * BLOCK_STEPS * lanes * WIDTH * (WIDTH + 1)) / 2, () => {
-      for (let i = 0; i < BLOCKS; i++) cross(address, address, PANEL_BYTES, BLOCK_STEPS, WIDTH, sums, stride * 8, 1, 0, WIDTH);
+      for (let i = 0; i < BLOCKS; i++)
+        cross(address, address, PANEL_BYTES, BLOCK_STEPS, WIDTH, sums, stride * 8, 1, 0, WIDTH);
     });
   });
   return { readBytes, writeBytes, multiplyAdds };

@@ -6,10 +6,8 @@ import type { Design } from '../design.js';
 import { chebyshevSummer } from './summers/chebyshev.js';
 import { byteSummer, plainSummer, randomizedSummer, slicedSummer } from './summers/gram.js';
 import { productSummer } from './summers/products.js';
-import type { Summer } from './summers/summer.js';
+import { type Summer, UNFINISHED } from './summers/summer.js';
 import type { Tally, Task } from './task.js';
-
-const UNFINISHED = -1;
 
 /** A thread's sums, on their way to the calling thread. */
 export interface Subtotal {
