@@ -58,7 +58,7 @@ export function chunkOf(data: Dataset, start: number, end: number, spare?: Array
   for (const name of TABLES) {
     const table = data[name];
     if (!table) continue;
-    const own = table.data?.subarray(start * table.cols, end * table.cols);
+    const own = table.data?.subarray(start * table.cols, end * table.cols) as Float64Array | undefined;
     if (isShared(table)) {
       tables[name] = own;
       continue;
