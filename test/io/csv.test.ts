@@ -95,6 +95,12 @@ describe('what is ambiguous or wrong is refused, and the option that the message
     ['n,x\na,1\nb,2\nTotal,3\nMean,1.5\n', /^Line 4 .*summary/, { skip: [4, 5] }, [1, 2]],
     ['n,x\na,1\nb,2\nAll,3\nA footnote,\n', /^Line 4 .*summary/],
     [',n,x\n0,a,1\n1,b,2\n2,Total,3\n', /^Line 4 .*summary/],
+    ['n,x\na,1\nb,2\nSubtotal,3\nc,4\nSubtotal,4\nd,5\n', /^Line 4 .*skip: \[4, 6\]/, { skip: [4, 6] }, [1, 2, 4, 5]],
+    ['r,n,x\nE,a,1\nE,b,2\nE, TOTAL: ,9\nW,c,4\n', /^Line 4 .*summary/, { allRows: true }, [1, 2, 9, 4]],
+    ['r,x\nEast,1\nEast Total,1\nWest,4\n', /^Line 3 .*summary/, { skip: [3] }, [1, 4]],
+    ['m,x,rate\nJan,1,.5\nFeb,2,.7\nQ1 total,3,.1\nApr,4,.2\n', /^Line 4 .*summary/, { skip: [4] }, [1, 2, 4]],
+    ['n;x\na;1,5\nb;2\nc;3\nAverage;2,17\nd;4\n', /^Line 5 .*summary/, { skip: [5] }, [1.5, 2, 3, 4]],
+    ['n,x\na,1\nb,2\n,3\nc,4\n', /^Line 4 .*summary/, { skip: [4] }, [1, 2, 4]],
     ['x;y\n2.5;1\n3.5;1\n2,5;2\n', /^Line 4 .*decimal mark is "."/],
     ['x,y\n01/02/2024,1\n', /^Line 2 .*dates: 'dmy'/, { dates: 'dmy' }, [Date.UTC(2024, 1, 1)]],
     ['x,y\n2024-02-30,1\n', /^Line 2 .*cannot be read as a date/],
@@ -114,6 +120,23 @@ describe('what is ambiguous or wrong is refused, and the option that the message
   test.each(CASES)('%j', async (text, message, options, values) => {
     await expect(read(text)).rejects.toThrow(message);
     if (options) expect((await read(text, options)).x).toEqual(values);
+  });
+
+  test('a subtotal after one that was skipped, in a column that is not read', async () => {
+    const text = 'n,x\na,1\nb,2\nSum,3\nc,4\nd,5\nSum,9\ne,6\n';
+    await expect(read(text, { columns: ['x'], skip: [4] })).rejects.toThrow(/^Line 7 .*summary/);
+    expect(await read(text, { columns: ['x'], skip: [4, 7] })).toEqual({ x: [1, 2, 4, 5, 6] });
+    await expect(read('year,x\n2020,1\nMean,7\n2021,2\n', { columns: ['x'] })).rejects.toThrow(/^Line 3 .*summary/);
+  });
+
+  test('a subtotal of more rows than a piece holds', async () => {
+    const text = `n,x\n${'a,2\n'.repeat(150_000)}Sum,300000\nb,1\n`;
+    await expect(read(text)).rejects.toThrow(/^Line 150002 .*summary/);
+  });
+
+  test('but not a level or a name that only sounds like a summary', async () => {
+    const text = 'n,x\nGood,1\nPoor,3\nAverage,5\nTotal Recall,2\nAll,4\n,6\nAverage,21\n"Population, total",8\nz,9\n';
+    expect((await read(text)).x).toEqual([1, 3, 5, 2, 4, 6, 21, 8, 9]);
   });
 
   test('a first line of numbers', async () => {

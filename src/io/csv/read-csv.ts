@@ -1,4 +1,5 @@
 // Delimited text. The first rows settle the layout and what each column holds; every later cell must agree.
+
 import type { OpenFile } from '../bytes.js';
 import type { TableOptions } from '../options.js';
 import { chooseColumns, type Piece, type ReaderOptions } from '../piece.js';
@@ -8,6 +9,7 @@ import { findLayout, type Layout } from './layout.js';
 import { commonMark } from './numbers.js';
 import { lineError, type Records, Splitter, textOf } from './records.js';
 import { RowFilter } from './rows.js';
+import { SubtotalGuard } from './subtotals.js';
 
 /** The sample is a fixed amount of text, so that a file reads the same however its bytes arrive. */
 const SAMPLE_CHARACTERS = 1 << 18;
@@ -91,11 +93,12 @@ export async function* readCsv(file: OpenFile, options: ReaderOptions): AsyncGen
 
   const first = rowsOf(sample.slice(start), beyond === undefined);
   const gatherer = new Gatherer(name, planColumns(name, layout, first, options));
-  yield* gatherer.add(first);
+  const guard = new SubtotalGuard(name, gatherer, first.rows[0], options);
+  yield* guard.add(first);
   if (beyond !== undefined) {
-    yield* gatherer.add(rowsOf(beyond, false));
-    for await (const text of chunks) yield* gatherer.add(rowsOf(text, false));
-    yield* gatherer.add(rowsOf('', true));
+    yield* guard.add(rowsOf(beyond, false));
+    for await (const text of chunks) yield* guard.add(rowsOf(text, false));
+    yield* guard.add(rowsOf('', true));
   }
   yield gatherer.piece();
 }

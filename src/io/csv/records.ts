@@ -20,6 +20,13 @@ export function lineError(code: 'BAD_FILE' | 'AMBIGUOUS', file: string, line: nu
   return new GramianError(code, `Line ${line} of ${file} ${fault}`, { option });
 }
 
+/** The error for lines that may not be rows. It describes the first. */
+export function doubtfulLines(file: string, lines: readonly number[], resembles: string): GramianError {
+  const them = lines.length > 1 ? 'it and those like it' : 'it';
+  const remedy = `Pass { skip: [${lines.join(', ')}] } to leave ${them} out, or { allRows: true } to keep ${them}`;
+  return lineError('AMBIGUOUS', file, lines[0], `looks like ${resembles}. ${remedy}.`, 'skip');
+}
+
 /** The file's text in chunks, with every line break as \n. */
 export async function* textOf({ name, queue }: OpenFile, encoding = 'utf-8'): AsyncGenerator<string> {
   const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: true });

@@ -1,9 +1,10 @@
 // Which records are rows. None that could be is passed over without the caller's word.
-import type { GramianError } from '../../errors.js';
+
 import type { ReaderOptions } from '../piece.js';
 import { bare, isValue } from './cells.js';
 import { isComment, type Layout } from './layout.js';
-import { lineError, type Records } from './records.js';
+import { doubtfulLines, lineError, type Records } from './records.js';
+import { namesSummary } from './subtotals.js';
 
 const HASH = 35;
 const TOTAL = /^\s*((grand |sub)?totals?|sum|average|mean|all):?\s*$/i;
@@ -41,7 +42,7 @@ export class RowFilter {
       if (line < firstLine || (this.skip.size > 0 && this.skips(cells, line))) continue;
       const first = cells[0]?.charCodeAt(0);
       if (!(cells.length === names.length && first > 32) && !this.completes(cells, line)) continue;
-      if (first === HASH && !hashes && isComment(cells)) throw this.doubt(line, 'a comment');
+      if (first === HASH && !hashes && isComment(cells)) throw doubtfulLines(this.file, [line], 'a comment');
       if (lines[row + 1] !== line + 1 && spansLines && !this.options.allRows && joinsRows(cells, delimiter)) {
         const remedy = 'Remove the quote, or pass { allRows: true } if they are one row';
         throw lineError(
@@ -61,7 +62,7 @@ export class RowFilter {
 
   private skips(cells: readonly string[], line: number): boolean {
     if (!this.skip.has(line)) return false;
-    const whole = cells.length === this.layout.names.length && !isComment(cells) && !TOTAL.test(labelOf(cells));
+    const whole = cells.length === this.layout.names.length && !isComment(cells) && !cells.some(namesSummary);
     if (!(this.options.oneOfSeveral && whole && cells.map(bare).some(isValue))) return true;
     const fault = 'is a row, and skip applies to every file. Remove the line from the file that needs it.';
     throw lineError('AMBIGUOUS', this.file, line, fault, 'skip');
@@ -98,11 +99,6 @@ export class RowFilter {
     const end = this.recent.findLastIndex(({ label }) => !TOTAL.test(label)) + 1;
     const levels = new Set(this.recent.slice(0, end).map(({ label }) => label));
     const total = this.recent.slice(end).find(({ label }) => !levels.has(label));
-    if (total && end > 0) throw this.doubt(total.line, 'a summary of the rows above it');
-  }
-
-  private doubt(line: number, resembles: string): GramianError {
-    const remedy = `Pass { skip: [${line}] } to leave it out, or { allRows: true } to keep it`;
-    return lineError('AMBIGUOUS', this.file, line, `looks like ${resembles}. ${remedy}.`, 'skip');
+    if (total && end > 0) throw doubtfulLines(this.file, [total.line], 'a summary of the rows above it');
   }
 }
