@@ -6,13 +6,15 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Plugin } from 'vite';
 
-const MODULE_ID = 'virtual:simd-kernels';
+const PREFIX = 'virtual:simd-kernels/';
+const RESOLVED_PREFIX = '\0simd-kernels-';
 const FLAGS = ['-O3', '--runtime', 'stub', '--noAssert', '--enable', 'simd', '--use', 'abort='];
 const sources = fileURLToPath(new URL('../src/simd/assembly', import.meta.url));
 const cache = fileURLToPath(new URL('../.cache/wasm', import.meta.url));
 
-function compile(files: string[]): Buffer {
-  const hash = createHash('sha256').update(FLAGS.join());
+function compile(entry: string, files: string[]): Buffer {
+  const args = [`${entry}.ts`, ...FLAGS, ...(entry === 'index' ? [] : ['--importMemory', '--noExportMemory'])];
+  const hash = createHash('sha256').update(args.join());
   for (const file of files) hash.update(readFileSync(file));
   const binary = join(cache, `${hash.digest('hex').slice(0, 16)}.wasm`);
   if (!existsSync(binary)) {
@@ -20,22 +22,22 @@ function compile(files: string[]): Buffer {
     const compiler = createRequire(import.meta.url).resolve('assemblyscript/bin/asc.js');
     // Renamed into place so that a concurrent build never reads half a file.
     const draft = `${binary}.${process.pid}.wasm`;
-    execFileSync(process.execPath, [compiler, 'index.ts', '-o', draft, ...FLAGS], { cwd: sources, stdio: 'inherit' });
+    execFileSync(process.execPath, [compiler, ...args, '-o', draft], { cwd: sources, stdio: 'inherit' });
     renameSync(draft, binary);
   }
   return readFileSync(binary);
 }
 
-/** Serves the compiled AssemblyScript kernels in hexadecimal. */
+/** Serves `virtual:simd-kernels/<entry>`: that file of src/simd/assembly, compiled, in hexadecimal. */
 export function assemblyScriptPlugin(): Plugin {
   return {
     name: 'gramian:assemblyscript',
-    resolveId: (id) => (id === MODULE_ID ? '\0simd-kernels' : undefined),
+    resolveId: (id) => (id.startsWith(PREFIX) ? id.replace(PREFIX, RESOLVED_PREFIX) : undefined),
     load(id) {
-      if (id !== '\0simd-kernels') return;
+      if (!id.startsWith(RESOLVED_PREFIX)) return;
       const files = readdirSync(sources).map((name) => join(sources, name));
       for (const file of files) this.addWatchFile(file);
-      return `export const hex = "${compile(files).toString('hex')}";`;
+      return `export const hex = "${compile(id.slice(RESOLVED_PREFIX.length), files).toString('hex')}";`;
     },
   };
 }

@@ -1,6 +1,7 @@
 // Applies a fitted affine map to new rows, in the cheapest arithmetic that meets the tolerance.
 
 import type { Basis } from '../basis/basis.js';
+import { basisCode } from '../basis/link.js';
 import { GramianError } from '../errors.js';
 import { floats, tabulate } from '../floats.js';
 import { readInputs } from '../input/call.js';
@@ -18,7 +19,6 @@ import { inTurn, stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
 import { copyWide, Wide, type WideArray } from '../wide/wide.js';
 import type { ProductPass } from './backend.js';
-import { binnedMultiply, suitsBinnedMultiply } from './cpu/binned-multiply.js';
 import { cpuMultiply } from './cpu/products.js';
 import { type Design, plainDesign } from './design.js';
 import type { Diagnostics, Precision } from './diagnostics.js';
@@ -165,7 +165,9 @@ export async function evaluateMap(
   if (!result || result.error > job.tolerance) {
     if (result) route.leaveGpu(shortfall('f32', result.error, job.tolerance));
     const { hi } = map.vectors;
-    result = suitsBinnedMultiply(design, hi) ? await attempt('f64', binnedMultiply(design, hi, data, job)) : undefined;
+    result = basisCode?.suitsBinnedMultiply(design, hi)
+      ? await attempt('f64', basisCode.binnedMultiply(design, hi, data, job))
+      : undefined;
     if (!result || result.error > job.tolerance) result = await attempt('f64', cpuMultiply(design, hi, data, job));
   }
   if (result.error > job.tolerance)

@@ -67,8 +67,7 @@ const rules: Rules<Omit<BsplineBasis, 'kind'>> = {
 /** The fewest functions, which are those of a single interval. */
 const leastCount = ({ degree = 3, complete }: Shape) => degree + (complete ? 1 : 0);
 
-/** B-splines of each input, which are those of scikit-learn's `SplineTransformer`. */
-export function bspline(options: BsplineOptions): BsplineBasis {
+export function toBspline(options: BsplineOptions): BsplineBasis {
   const given = options as Omit<BsplineBasis, 'kind'>;
   checkOptions('bspline', given, rules);
   const { knots, count, domain, degree = 3, extrapolation = 'constant', complete = false } = given;

@@ -30,8 +30,7 @@ export function withFunction(basis: CustomBasis, evaluate: BasisFunction): Custo
   return Object.defineProperty({ ...basis }, 'evaluate', { value: evaluate, enumerable: false });
 }
 
-/** Your own functions of the inputs. The accuracy contract takes the values that they return as exact. */
-export function custom(options: CustomOptions): CustomBasis {
+export function toCustom(options: CustomOptions): CustomBasis {
   const rules = { name: ['a name', isName] as Rule, evaluate: aFunction, outputs: someOutputs };
   checkOptions('custom', options, rules, ['name', 'evaluate']);
   const { name, outputs = 1, evaluate } = options;

@@ -17,8 +17,7 @@ export interface FourierBasis extends Readonly<Required<FourierOptions>> {
 
 const someHarmonics = /* @__PURE__ */ anInteger(1, MAX_FUNCTIONS / 2);
 
-/** sin(2πkx/period) and cos(2πkx/period) for k = 1 … harmonics, of each input. */
-export function fourier(options: FourierOptions): FourierBasis {
+export function toFourier(options: FourierOptions): FourierBasis {
   checkOptions('fourier', options, { period: aLength, harmonics: someHarmonics }, ['period']);
   return { kind: 'fourier', period: options.period, harmonics: options.harmonics ?? 1 };
 }

@@ -14,8 +14,7 @@ export interface GaussianBasis extends Centered {
   readonly kind: 'gaussian';
 }
 
-/** φⱼ(x) = exp(−‖x − centerⱼ‖² / (2·width²)), for any number of inputs. The default width is the centres' spacing. */
-export function gaussian(options: CenteredOptions): GaussianBasis {
+export function toGaussian(options: CenteredOptions): GaussianBasis {
   return { kind: 'gaussian', ...toCentered('gaussian', options) };
 }
 

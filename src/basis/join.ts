@@ -33,8 +33,7 @@ const isIndex = (value: unknown) => Number.isInteger(value) && (value as number)
 const isName = (value: unknown) => typeof value === 'string';
 const areColumns = (value: unknown) => isListOf(value, (column) => isName(column) || isIndex(column));
 
-/** The functions of several bases side by side, each of its own columns: a trend, a season and a category, say. */
-export function join(parts: readonly JoinOptions[]): JoinBasis {
+export function toJoin(parts: readonly JoinOptions[]): JoinBasis {
   if (!isListOf(parts, () => true)) throw invalidOption('join', 'parts', 'a list of { columns, basis }', parts);
   const rules: Record<keyof JoinOptions, Rule> = {
     columns: ['a name or an index, or a list of them', (value) => areColumns([value].flat())],

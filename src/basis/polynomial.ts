@@ -22,8 +22,7 @@ export interface PolynomialBasis extends Readonly<PolynomialOptions> {
 
 const aDegree = /* @__PURE__ */ anInteger(0, 100);
 
-/** Every product of the inputs up to the given degree, in the order a, b, a², ab, b², … */
-export function polynomial(options: PolynomialOptions): PolynomialBasis {
+export function toPolynomial(options: PolynomialOptions): PolynomialBasis {
   checkOptions('polynomial', options, { degree: aDegree, interactionsOnly: aBoolean }, ['degree']);
   return { kind: 'polynomial', degree: options.degree, ...(options.interactionsOnly && { interactionsOnly: true }) };
 }

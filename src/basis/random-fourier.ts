@@ -23,8 +23,7 @@ export interface RandomFourierBasis
 
 const aSeed = /* @__PURE__ */ anInteger(0, 2 ** 32 - 1);
 
-/** φⱼ(x) = √(2/count)·cos 2π(fⱼ·x + pⱼ), drawn so that φ(x)·φ(x′) is near exp(−‖x − x′‖² / (2·width²)). */
-export function randomFourier(options: RandomFourierOptions): RandomFourierBasis {
+export function toRandomFourier(options: RandomFourierOptions): RandomFourierBasis {
   checkOptions('randomFourier', options, { count: aCount, width: aLength, seed: aSeed }, ['count', 'width']);
   return { kind: 'randomFourier', count: options.count, width: options.width, seed: options.seed ?? 0 };
 }

@@ -17,8 +17,7 @@ export interface SigmoidBasis extends Centered {
 
 const isFlat = ({ centers }: Centered) => !centers || centers[0].length === 1;
 
-/** φⱼ(x) = 1 / (1 + exp(−(x − centerⱼ)/width)), of each input. The default width is half the centres' spacing. */
-export function sigmoid(options: CenteredOptions): SigmoidBasis {
+export function toSigmoid(options: CenteredOptions): SigmoidBasis {
   const centered = toCentered('sigmoid', options);
   if (!isFlat(centered)) throw invalidOption('sigmoid', 'centers', 'a flat list', centered.centers);
   return { kind: 'sigmoid', ...centered };

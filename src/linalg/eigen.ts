@@ -3,6 +3,7 @@
 // does, but the vectors are orthogonal by construction, however the eigenvalues cluster.
 
 import { EPSILON_64, powerOfTwoBelow, roundUp } from '../numbers.js';
+import { eigenKernels } from '../simd/eigen-kernels.js';
 import { paddedStride, withWorkspaceSteps } from '../simd/workspace.js';
 import { inTurn, stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
@@ -79,7 +80,7 @@ export const eigen = /* @__PURE__ */ stepped(function* (
   wanted: (values: Float64Array) => number,
 ): Steps<Eigenpairs> {
   return yield* withWorkspaceSteps(function* (space) {
-    const { kernels } = space;
+    const kernels = eigenKernels(space);
     const stride = paddedStride(size);
     let largest = 0;
     yield* inTurn(size, size, (row) => {

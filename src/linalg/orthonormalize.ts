@@ -1,3 +1,4 @@
+import { eigenKernels } from '../simd/eigen-kernels.js';
 import { paddedStride, withWorkspaceSteps } from '../simd/workspace.js';
 import { inTurn, type Stepped, stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
@@ -36,7 +37,7 @@ export const orthonormalize: Stepped<[vectors: Float64Array, basis: Float64Array
       yield* inTurn(count, count * size, (index) => {
         const next = space.f64.subarray(rows / 8 + kept * stride).subarray(0, size);
         next.set(rowOf(vectors, index, size));
-        const length = space.kernels.orthogonalize(rows, stride * 8, kept, next.byteOffset, size);
+        const length = eigenKernels(space).orthogonalize(rows, stride * 8, kept, next.byteOffset, size);
         if (!(length > LOST)) return;
         again ||= length < SAFE;
         vectors.set(scaleInPlace(next, 1 / length), kept++ * size);

@@ -2,7 +2,6 @@
 // solution's error estimate. If it falls short, that solution forecasts which rung to try next.
 
 import type { Backend, Noise, Rung } from '../backend/backend.js';
-import { suitsBinnedGram } from '../backend/cpu/binned-gram.js';
 import { byteDivisor } from '../backend/cpu/bytes.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import { levelWork } from '../backend/cpu/level-gram.js';
@@ -12,6 +11,7 @@ import { typicalRounding } from '../backend/rounding.js';
 import { chooseGramRoute, isSmall, type Route, shortfall } from '../backend/route.js';
 import { survey } from '../backend/survey.js';
 import { bytesOf } from '../backend/webgpu/byte-source.js';
+import { basisCode } from '../basis/link.js';
 import { Job } from '../job/job.js';
 import type { JobOptions } from '../job/options.js';
 import { stepsOf } from '../stepped.js';
@@ -98,7 +98,8 @@ class Ladder<Solution extends Attempt> {
     // Summed by level, these rungs cost less than any that expands the categories.
     if (levelWork(design)) return this.climbThrough([F64, ...EXTENDED]);
     if (!this.last && ((await this.tryBytes()) || (await this.tryBins()))) return;
-    const mayUseF32 = !this.last && design.width >= F32_WIDTH && this.f32InReach() && !suitsBinnedGram(design);
+    const mayUseF32 =
+      !this.last && design.width >= F32_WIDTH && this.f32InReach() && !basisCode?.suitsBinnedGram(design);
     if (mayUseF32 && (await this.tryF32(cpu, await this.pilot(8)))) return;
     if (await this.tryRefining()) return;
     if ((await this.mayDo(F64)) && ((await this.attempt(cpu, F64)) || (await this.tryRefining()))) return;
@@ -120,7 +121,7 @@ class Ladder<Solution extends Attempt> {
 
   /** A ridge often makes up for functions that bins resolve poorly. If not, such Moments are no guide to the next rung. */
   private async tryBins(): Promise<boolean> {
-    if (!suitsBinnedGram(this.design)) return false;
+    if (!basisCode?.suitsBinnedGram(this.design)) return false;
     if (await this.attempt(cpu, { ...F64, hasty: true })) return true;
     this.last = undefined;
     return false;

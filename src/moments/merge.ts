@@ -1,11 +1,12 @@
 import type { Precision } from '../backend/diagnostics.js';
+import { hasPolynomial } from '../basis/basis.js';
+import { requireBasisCode } from '../basis/link.js';
 import { GramianError, showValue } from '../errors.js';
 import { detached } from '../floats.js';
 import { inTurn } from '../stepped.js';
 import { finish, type Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, wideArray } from '../wide/wide.js';
 import { onCommonLevels } from './change-levels.js';
-import { onCommonRanges } from './change-range.js';
 import { checkMoments, type Moments, movedNoise } from './moments.js';
 
 const COARSEST_FIRST: Precision[] = ['f32', 'i32', 'f64', 'preconditioned', 'i64', 'extended', 'i8'];
@@ -28,10 +29,6 @@ const TRAITS: [difference: string, of: (part: Moments) => unknown][] = [
 
 /** The parts, converted to the same columns. */
 function* align(given: readonly Moments[]): Steps<readonly Moments[]> {
-  if (!Array.isArray(given) || given.length === 0) {
-    throw new GramianError('SHAPE', `mergeMoments takes a list of one or more Moments, not ${showValue(given)}.`);
-  }
-  for (const [index, part] of given.entries()) checkMoments(`Part ${index}`, part);
   const parts = yield* onCommonLevels(given);
   parts.forEach((part, index) => {
     const trait = TRAITS.find(([, of]) => !isAlike(of(part), of(parts[0])));
@@ -40,7 +37,7 @@ function* align(given: readonly Moments[]): Steps<readonly Moments[]> {
       trait === TRAITS[0] ? ' A basis given by count needs a domain, so that each part places it alike.' : '';
     throw new GramianError('INCOMPATIBLE_MOMENTS', `Part ${index} has ${trait[0]} from part 0.${advice}`);
   });
-  return yield* onCommonRanges(parts);
+  return hasPolynomial(parts[0].basis) ? yield* requireBasisCode().onCommonRanges(parts) : parts;
 }
 
 export function* mergeInSteps(parts: readonly Moments[]): Steps<Moments> {
@@ -104,5 +101,9 @@ export function* mergeInSteps(parts: readonly Moments[]): Steps<Moments> {
 
 /** The Moments of all the parts' rows together. The parts must share a basis and columns, and are not changed. */
 export function mergeMoments(parts: readonly Moments[]): Moments {
+  if (!Array.isArray(parts) || parts.length === 0) {
+    throw new GramianError('SHAPE', `mergeMoments takes a list of one or more Moments, not ${showValue(parts)}.`);
+  }
+  for (const [index, part] of parts.entries()) checkMoments(`Part ${index}`, part);
   return finish(mergeInSteps(parts));
 }

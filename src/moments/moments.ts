@@ -9,6 +9,7 @@ import { EPSILON_64 } from '../numbers.js';
 import { inTurn, stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
 import { addScaledWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
+import { includeBases } from './include-bases.js';
 import { logWeightOf } from './log-weight.js';
 
 /** The most columns that Moments may have. At this width their covariance takes a gigabyte. */
@@ -50,6 +51,7 @@ export function checkWidth(columns: number): void {
 }
 
 export function checkMoments(name: string, moments: Moments): void {
+  includeBases();
   const size = moments?.features + moments?.targets;
   const { mean, covariance, noise, weight, basis } = moments ?? {};
   const lengths = [mean?.hi, mean?.lo, covariance?.hi, covariance?.lo, noise?.products, noise?.values, weight?.hi];

@@ -1,5 +1,6 @@
 // Dependent columns as combinations of the kept ones, among the fitted columns or among the caller's powers.
 
+import type { Powers } from '../basis/powers.js';
 import { timesRows } from '../basis/sparse-products.js';
 import { tabulate } from '../floats.js';
 import { missingFrom, rowOf, sumOfProducts } from '../linalg/dense.js';
@@ -9,7 +10,6 @@ import { EPSILON_64 } from '../numbers.js';
 import { inTurn, stepsOf } from '../stepped.js';
 import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
-import type { Powers } from './coordinates.js';
 import type { System } from './system.js';
 
 export interface Combination {

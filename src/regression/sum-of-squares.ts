@@ -8,6 +8,7 @@ import type { Diagnostics, Precision } from '../backend/diagnostics.js';
 import { chooseRoute, shortfall } from '../backend/route.js';
 import { survey } from '../backend/survey.js';
 import { type Basis, basisRule } from '../basis/basis.js';
+import { type Powers, powersOf } from '../basis/powers.js';
 import { GramianError } from '../errors.js';
 import { readCall } from '../input/call.js';
 import type { MatrixInput, Resident, TableInput, VectorInput } from '../input/matrix.js';
@@ -21,7 +22,7 @@ import { checkWidth } from '../moments/moments.js';
 import { EPSILON_64, relative } from '../numbers.js';
 import { finish } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
-import { type Powers, powersOf, scaleByUnits } from './coordinates.js';
+import { scaleByUnits } from './coordinates.js';
 import { RESIDUAL_FLOOR } from './errors.js';
 
 export interface SumOfSquaresOptions extends FitOptions {

@@ -1,6 +1,8 @@
 // The normal equations of  Σ sᵢ(yᵢ − φᵢw − b)² + α‖w‖²,  divided through by Σ sᵢ.
 
 import { hasPolynomial } from '../basis/basis.js';
+import { requireBasisCode } from '../basis/link.js';
+import type { Powers } from '../basis/powers.js';
 import { timesRows } from '../basis/sparse-products.js';
 import { GramianError } from '../errors.js';
 import { floats } from '../floats.js';
@@ -11,7 +13,7 @@ import { type SecondMoments, secondMoments } from '../moments/second-moments.js'
 import { inTurn, stepsOf } from '../stepped.js';
 import { inStretches, type Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
-import { chebyshevInCallerUnits, type Powers, powersOf, reported, scaleByUnits } from './coordinates.js';
+import { chebyshevInCallerUnits, reported, scaleByUnits } from './coordinates.js';
 
 export interface Objective {
   readonly alpha: number;
@@ -75,7 +77,7 @@ function requireFinite(values: Float64Array): Steps<void> {
 }
 
 export function* systemOf(moments: Moments, { alpha, intercept }: Objective): Steps<System> {
-  const powers = hasPolynomial(moments.basis) ? yield* powersOf.inSteps(moments.basis) : undefined;
+  const powers = hasPolynomial(moments.basis) ? yield* requireBasisCode().powersOf.inSteps(moments.basis) : undefined;
   let fromOrigin = moments.mean;
   if (powers) {
     yield* requireFinite(powers.fromSeries.hi);

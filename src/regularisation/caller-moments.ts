@@ -2,11 +2,12 @@
 
 import type { Noise } from '../backend/backend.js';
 import { identity } from '../basis/identity.js';
+import { hasPowers, type Powers } from '../basis/powers.js';
 import { timesRows } from '../basis/sparse-products.js';
 import { rowOf, sumOfProducts } from '../linalg/dense.js';
 import { onBothSides } from '../moments/change-range.js';
 import type { Moments } from '../moments/moments.js';
-import { hasPowers, type Powers, scaleByUnits } from '../regression/coordinates.js';
+import { scaleByUnits } from '../regression/coordinates.js';
 import { outOfRange, systemOf } from '../regression/system.js';
 import { inTurn, stepsOf } from '../stepped.js';
 import type { Steps } from '../steps.js';

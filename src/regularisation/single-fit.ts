@@ -1,10 +1,10 @@
 // The model at one α.
 
+import { hasPowers } from '../basis/powers.js';
 import { floats } from '../floats.js';
 import { cholesky, nonZeroIndices } from '../linalg/cholesky.js';
 import { missingFrom } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
-import { hasPowers } from '../regression/coordinates.js';
 import type { TargetFit } from '../regression/errors.js';
 import type { LinearFields, LinearModel } from '../regression/model.js';
 import { solveLeastSquares } from '../regression/solution.js';

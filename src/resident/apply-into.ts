@@ -1,4 +1,5 @@
 // Predictions and scores that stay on the GPU, for a renderer.
+
 import finishScores from '../../shaders/finish-scores.wgsl';
 import { type Design, plainDesign } from '../backend/design.js';
 import {
@@ -21,6 +22,7 @@ import type { MatrixInput, TableInput } from '../input/matrix.js';
 import { deviceOf, downloadingIfNeeded } from '../input/on-device.js';
 import { aNumber, checkOptions, invalidOption } from '../input/options.js';
 import { Job } from '../job/job.js';
+import { includeBases } from '../moments/include-bases.js';
 import { forwardMap, type PcaModel } from '../pca/model.js';
 import type { Workspace } from '../simd/workspace.js';
 import { checkBuffer, type DeviceBuffer } from './gpu-matrix.js';
@@ -90,6 +92,7 @@ async function applyInto(
   options: ApplyIntoOptions,
 ): Promise<void> {
   checkOptions(caller, options, rules);
+  includeBases();
   const job = new Job(options);
   const x = readMapInputs(caller, map, input);
   const { offset = 0, device = deviceOf(x) } = options;

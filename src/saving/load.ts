@@ -1,5 +1,6 @@
 import { showValue } from '../errors.js';
 import { aFunction, checkOptions, oneOf, type Rules } from '../input/options.js';
+import { includeBases } from '../moments/include-bases.js';
 import { isRecord } from './encoding.js';
 import { badFile, openEnvelope, parseText } from './file.js';
 import { type Functions, faultIn } from './kind.js';
@@ -38,6 +39,7 @@ export function load<Name extends SavedKind = SavedKind>(
   options: LoadOptions<Name> = {},
 ): Saved<Name> {
   checkOptions<LoadOptions>('load', options, rules);
+  includeBases();
   const { kind: name, data } = contentsOf(source);
   if (!KIND_NAMES.includes(name as SavedKind)) {
     throw badFile(`the file holds ${showValue(name)}, which this gramian does not know. Update gramian.`);

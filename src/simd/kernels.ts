@@ -1,37 +1,33 @@
-import { hex } from 'virtual:simd-kernels';
+import { hex } from 'virtual:simd-kernels/index';
 import { GramianError } from '../errors.js';
 
-type Kernel = (...addressesAndSizes: number[]) => number;
+export type Kernel = (...addressesAndSizes: number[]) => number;
 
 export type BasisKernel = 'chebyshev' | 'gaussians' | 'sigmoids' | 'products' | 'waves' | 'splines' | 'harmonics';
 
 type KernelName =
-  | BasisKernel
-  | `${BasisKernel}Wide`
   | `pack${'F32' | 'F64' | 'Fixed' | 'Fixed48' | 'Fixed64' | 'Wide'}`
   | `${'cross' | 'panels'}${'F32' | 'F64' | 'I16'}`
   | `multiplyAdd${'F32' | 'F64'}`
   | `${'fold' | 'multiply' | 'slice'}Wide`
-  | `apply${'Reflector' | 'Rotations'}`
   | 'allFinite'
-  | 'binSums'
-  | 'chebyshevSums'
   | 'cholesky'
   | 'copyColumns'
   | 'dotQuads'
-  | 'orthogonalize'
   | 'seedDither'
   | 'squareRoots'
   | 'substitute'
   | 'subtractProducts'
   | 'toBytes'
-  | 'tridiagonalize'
   | 'widenRange';
 
-/** The exports of ./assembly, where each is documented. */
+/** The exports of ./assembly/index.ts. Each is documented in its source. */
 export type Kernels = Record<KernelName, Kernel> & { memory: WebAssembly.Memory };
 
-let compiled: WebAssembly.Module | undefined;
+/** The exports of ./assembly/basis.ts. */
+export type BasisKernels = Record<BasisKernel | `${BasisKernel}Wide` | 'binSums' | 'chebyshevSums', Kernel>;
+
+export type LazyModule = () => WebAssembly.Module;
 
 function orRefuse<Result>(make: () => Result): Result {
   try {
@@ -42,20 +38,21 @@ function orRefuse<Result>(make: () => Result): Result {
   }
 }
 
-export function kernelModule(): WebAssembly.Module {
-  compiled ??= orRefuse(() => new WebAssembly.Module(decode(hex)));
-  return compiled;
+export function compileOnce(text: string): LazyModule {
+  let compiled: WebAssembly.Module | undefined;
+  return () => {
+    compiled ??= orRefuse(() => new WebAssembly.Module(decode(text)));
+    return compiled;
+  };
 }
 
-/** For a worker, which shares the calling thread's compiled code. */
-export function adoptKernels(module: WebAssembly.Module): void {
-  compiled = module;
-}
+/** `includeBases` adds the bases' module. A worker replaces both with the calling thread's compiled code. */
+export const modules: { core: LazyModule; basis?: LazyModule } = { core: /* @__PURE__ */ compileOnce(hex) };
 
-/** The kernels with a memory of their own. */
-export function instantiateKernels(): Kernels {
-  const module = kernelModule();
-  return orRefuse(() => new WebAssembly.Instance(module).exports as Kernels);
+/** The core module has a memory of its own, and the others are given it. */
+export function instantiate<Exports>(module: LazyModule, memory?: WebAssembly.Memory): Exports {
+  const compiled = module();
+  return orRefuse(() => new WebAssembly.Instance(compiled, memory && { env: { memory } }).exports as Exports);
 }
 
 /** Hexadecimal gzips a quarter smaller than base64, whose digits straddle the bytes. */

@@ -39,20 +39,9 @@ export async function fillBins(
   }
 
   const { x, y, weights } = stager;
+  const { binSums } = space.basisKernels;
   const addSlab = (rows: number) =>
-    space.kernels.binSums(
-      x,
-      y,
-      weights,
-      rows,
-      data.weightScale,
-      shift[features],
-      degree,
-      edges,
-      count,
-      records,
-      size * 8,
-    );
+    binSums(x, y, weights, rows, data.weightScale, shift[features], degree, edges, count, records, size * 8);
   const rows = await eachBlock(job, stager, { total: data.rows, width: 2 }, () => stager.readSlab(addSlab));
 
   const memory = space.f64;

@@ -1,5 +1,6 @@
 // ZᵀZ on the CPU: each rung's task, and the way from its tally to sums and their error bounds.
 
+import { basisCode } from '../../basis/link.js';
 import { tabulate } from '../../floats.js';
 import type { Job } from '../../job/job.js';
 import { addScaled } from '../../linalg/dense.js';
@@ -8,11 +9,9 @@ import { inTurn } from '../../stepped.js';
 import type { GramSums, Rung } from '../backend.js';
 import { type Design, evaluationError, unitScale } from '../design.js';
 import { blockProductNoise, randomGain, typicalRounding } from '../rounding.js';
-import { binnedGram, suitsBinnedGram } from './binned-gram.js';
 import { byteMethod, byteShift } from './bytes.js';
 import { levelGram, suitsLevelGram } from './level-gram.js';
 import { blockSizes, type Method } from './method.js';
-import { polynomialGram, suitsPolynomialGram } from './polynomial-gram.js';
 import { preconditionedMethod } from './preconditioned.js';
 import { tallyRows } from './tally.js';
 
@@ -45,8 +44,11 @@ function methodFor(design: Design, { precision, slices = 1, divisor = 1 }: Rung)
 
 export async function cpuGram(given: Design, rung: Rung, job: Job): Promise<GramSums> {
   if (suitsLevelGram(given, rung)) return levelGram(given, rung, job, cpuGram);
-  if (rung.precision === 'f64' && suitsPolynomialGram(given)) return polynomialGram(given, job);
-  const binned = rung.precision === 'f64' && suitsBinnedGram(given) && (await binnedGram(given, job, rung.hasty));
+  if (rung.precision === 'f64' && basisCode?.suitsPolynomialGram(given)) return basisCode.polynomialGram(given, job);
+  const binned =
+    rung.precision === 'f64' &&
+    basisCode?.suitsBinnedGram(given) &&
+    (await basisCode.binnedGram(given, job, rung.hasty));
   if (binned) return binned;
   const design = rung.precision === 'i8' ? { ...given, shift: byteShift(given.shift, rung.divisor ?? 1) } : given;
   const { width } = design;

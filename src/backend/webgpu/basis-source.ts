@@ -2,9 +2,9 @@ import { eachFunction } from '../../basis/program.js';
 import { Stager } from '../../input/stager.js';
 import type { Workspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
-import { type BasisStage, UNIT_SCALE } from './basis-stage.js';
+import { BasisStage, slotsOf, UNIT_SCALE } from './basis-stage.js';
 import type { GpuSession } from './session.js';
-import { type BlockSource, CHUNK_BYTES, type SourceStatistics, widenedScales } from './source.js';
+import { type BlockShape, type BlockSource, CHUNK_BYTES, type SourceStatistics, widenedScales } from './source.js';
 
 /** The design with each basis function shifted to the middle of its range, which leaves the most bits for it. */
 export function centeredOnRange(design: Design): Design {
@@ -24,7 +24,7 @@ function warpColumn(
 }
 
 /** A basis that the GPU evaluates. The host packs and uploads only the records of x, y and the weights. */
-export class BasisSource implements BlockSource {
+class BasisSource implements BlockSource {
   readonly stride: number;
   private readonly stager: Stager;
   private readonly chunkRows: number;
@@ -121,4 +121,25 @@ export class BasisSource implements BlockSource {
     if (stager.weights) pack(this.roots + first * 8, 8);
     else pack(this.one, 0);
   }
+}
+
+function firstRow({ x }: Design['data']): Float64Array {
+  const row = new Float64Array(x.cols);
+  x.copyRows(0, 1, row, 0);
+  return row;
+}
+
+/** Undefined where the host should evaluate the basis and upload its values. */
+export async function openBasisSource(
+  session: GpuSession,
+  space: Workspace,
+  design: Design,
+  shape: BlockShape,
+): Promise<BlockSource | undefined> {
+  const fixedPoint = design.program?.fixedPoint(firstRow(design.data));
+  // A copied column takes twice the room in a record that it takes in Z.
+  const copied = fixedPoint?.filter((part) => typeof part === 'number').length ?? 0;
+  if (!fixedPoint || 2 * copied > design.features) return undefined;
+  const stage = await BasisStage.open(session, design, slotsOf(design, fixedPoint), shape);
+  return new BasisSource(session, space, design, stage, shape.blockRows);
 }

@@ -1,7 +1,6 @@
+import { basisCode, requireBasisCode } from '../../basis/link.js';
 import type { Workspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
-import { BasisSource } from './basis-source.js';
-import { BasisStage, slotsOf } from './basis-stage.js';
 import { FixedSource } from './fixed-source.js';
 import type { GpuSession } from './session.js';
 import {
@@ -20,7 +19,7 @@ const INPUT_WORK = 60;
 /** The most rows in a block, where the kernels do `rowWork` multiply-adds on each. */
 export function maxBlockRows(session: GpuSession, design: Design, rowWork: number, words: Words = 1): number {
   const program = design.program?.fixedPoint();
-  const recordBytes = (program ? slotsOf(design, program).length + 2 : design.width + 1) * 8;
+  const recordBytes = (program ? requireBasisCode().slotsOf(design, program).length + 2 : design.width + 1) * 8;
   const rowBytes = Math.max(Math.ceil((design.width * words) / 4) * 16, program ? recordBytes : 0);
   let work = rowWork;
   for (const part of program ?? [])
@@ -30,12 +29,6 @@ export function maxBlockRows(session: GpuSession, design: Design, rowWork: numbe
   return Math.floor(Math.min(blockBytes(session) / rowBytes, bindable, submissionWork(session) / work));
 }
 
-function firstRow({ x }: Design['data']): Float64Array {
-  const row = new Float64Array(x.cols);
-  x.copyRows(0, 1, row, 0);
-  return row;
-}
-
 /** The source of a design's blocks in fixed point. */
 export async function openSource(
   session: GpuSession,
@@ -43,14 +36,9 @@ export async function openSource(
   design: Design,
   shape: BlockShape,
 ): Promise<BlockSource> {
-  const { program, data } = design;
-  const store: ResidentStore | undefined = data.x.onDevice?.[0].store;
+  const store: ResidentStore | undefined = design.data.x.onDevice?.[0].store;
   const resident = store?.device === session.context.device && (await store.openSource?.(session, design, shape));
   if (resident) return resident;
-  const fixedPoint = program?.fixedPoint(firstRow(data));
-  // A copied column takes twice the room in a record that it takes in Z.
-  const copied = fixedPoint?.filter((part) => typeof part === 'number').length ?? 0;
-  if (!fixedPoint || 2 * copied > design.features) return new FixedSource(session, space, design, shape);
-  const stage = await BasisStage.open(session, design, slotsOf(design, fixedPoint), shape);
-  return new BasisSource(session, space, design, stage, shape.blockRows);
+  const evaluated = await basisCode?.openBasisSource(session, space, design, shape);
+  return evaluated ?? new FixedSource(session, space, design, shape);
 }

@@ -1,4 +1,5 @@
 // Reads the rows that a model was fitted on, with the model's own columns and levels.
+
 import { type ApplyOptions, applyRules } from '../../backend/linear-map.js';
 import { GramianError } from '../../errors.js';
 import { checkTarget, type DataOptions, readTables, splitArguments } from '../../input/call.js';
@@ -11,6 +12,7 @@ import { Selection, type TargetOptions } from '../../input/selection.js';
 import { isStream } from '../../input/table.js';
 import { Job } from '../../job/job.js';
 import { type FitOptions, fitRules } from '../../job/options.js';
+import { includeBases } from '../../moments/include-bases.js';
 import type { AnyLinearModel } from '../model.js';
 import { checkModel } from './targets.js';
 
@@ -49,6 +51,7 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
     rules: Rules<Options>,
   ) {
     checkModel(caller, model);
+    includeBases();
     const { first, y, options } = splitArguments({ caller, rules, target: 'required' }, args);
     [this.x, this.y, this.options] = [first, y, options];
     this.job = new Job(options);

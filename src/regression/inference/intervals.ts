@@ -11,6 +11,7 @@ import { Job } from '../../job/job.js';
 import { DEFAULT_TOLERANCE, fitRules } from '../../job/options.js';
 import { dot } from '../../linalg/dense.js';
 import type { Triangle } from '../../linalg/triangle.js';
+import { includeBases } from '../../moments/include-bases.js';
 import { relative } from '../../numbers.js';
 import { inStretches, type Steps } from '../../steps.js';
 import type { AnyLinearModel, FittedLinear } from '../model.js';
@@ -114,6 +115,7 @@ async function intervalsAt(
   options: IntervalOptions,
 ): Promise<Intervals<unknown>> {
   checkModel(CALLER, model);
+  includeBases();
   checkOptions(CALLER, options, intervalRules);
   const { level = DEFAULT_LEVEL, tolerance = DEFAULT_TOLERANCE } = options;
   const { deviations, df } = noiseOf(model);

@@ -1,6 +1,7 @@
 // Coordinates q = T(φ − centre) in which the fitted columns have no correlation and unit size. Every variance of a
 // linear model is a squared length there, which cannot cancel as φᵀA⁻¹φ does.
 
+import { type Powers, powersOf } from '../../basis/powers.js';
 import { timesRows } from '../../basis/sparse-products.js';
 import { cholesky } from '../../linalg/cholesky.js';
 import { dotWideRows, norm, rowOf, transpose, transposeWide } from '../../linalg/dense.js';
@@ -9,7 +10,7 @@ import { EPSILON_64 } from '../../numbers.js';
 import { inTurn, stepsOf } from '../../stepped.js';
 import type { Steps } from '../../steps.js';
 import { Wide, type WideArray, wideArray, widen } from '../../wide/wide.js';
-import { type Powers, powersOf, scaleByUnits } from '../coordinates.js';
+import { scaleByUnits } from '../coordinates.js';
 import { type AnyLinearModel, TRIANGLE_CONDITION } from '../model.js';
 
 /** T = R⁻ᵀD⁻¹, which is lower triangular. Its columns are the kept ones, in the order of R. */

@@ -5,6 +5,7 @@ import { storeTwoRows } from './products';
 import { productError, quotientError, storeWide, sumError } from './wide';
 
 export { binSums } from './bin-sums';
+export { chebyshevSums } from './chebyshev-sums';
 export { harmonics, harmonicsWide } from './harmonics';
 export { products, productsWide } from './products';
 export { splines, splinesWide } from './splines';

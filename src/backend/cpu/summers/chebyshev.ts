@@ -10,7 +10,7 @@ const STATE_VALUES = 1024;
 /** One row of totals, with three entries for each degree as `chebyshevSums` describes. */
 export function chebyshevSummer(space: Workspace, { data, program, features: degree, shift }: Design): Summer {
   const [center, halfWidth] = program?.parameters ?? [];
-  const { kernels } = space;
+  const { kernels, basisKernels } = space;
   const stager = new Stager(space, data, 1, true);
   const { x, y, weights, capacity } = stager;
   const roots = space.allocate(capacity + 1);
@@ -22,7 +22,7 @@ export function chebyshevSummer(space: Workspace, { data, program, features: deg
     // An odd row is paired with one of no weight.
     memory[x / 8 + rows] = center;
     memory[y / 8 + rows] = memory[roots / 8 + rows] = 0;
-    kernels.chebyshevSums(x, y, roots, rows, degree, center, 1 / halfWidth, shift[degree], state, totals.recent);
+    basisKernels.chebyshevSums(x, y, roots, rows, degree, center, 1 / halfWidth, shift[degree], state, totals.recent);
     memory[roots / 8 + rows] = 1;
   };
   return { stager, totals, step: () => stager.readSlab(addSlab) };

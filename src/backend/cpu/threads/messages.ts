@@ -18,7 +18,7 @@ export interface Chunk {
 export type Request =
   | { readonly kind: 'start'; readonly kernels: WebAssembly.Module }
   /** The design is an outline, with only the fields that summing reads. */
-  | { readonly kind: 'open'; readonly design: Design; readonly task: Task }
+  | { readonly kind: 'open'; readonly design: Design; readonly task: Task; readonly basisKernels?: WebAssembly.Module }
   | { readonly kind: 'add'; readonly chunk: Chunk }
   | { readonly kind: 'close' };
 

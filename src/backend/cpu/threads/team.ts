@@ -1,7 +1,9 @@
 // One pass on several threads. The calling thread deals chunks of rows to whichever workers are free, and sums chunks
 // itself in between, so a pass never waits for a worker to start and slow cores get less.
+
 import { GramianError } from '../../../errors.js';
 import type { Job } from '../../../job/job.js';
+import { modules } from '../../../simd/kernels.js';
 import { withWorkspaceAsync } from '../../../simd/workspace.js';
 import type { Design } from '../../design.js';
 import { Share, type Subtotal } from '../share.js';
@@ -90,7 +92,8 @@ class Team {
       if (!helper) return;
       const member: Member = { helper, queued: 0 };
       members.add(member);
-      helper.thread.postMessage({ kind: 'open', design: outlineOf(this.design), task: this.task });
+      const basisKernels = this.design.program && modules.basis?.();
+      helper.thread.postMessage({ kind: 'open', design: outlineOf(this.design), task: this.task, basisKernels });
     }
   }
 

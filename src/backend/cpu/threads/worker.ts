@@ -1,6 +1,6 @@
 // A worker's whole program. The build inlines it as a string, with a copy of all that it imports.
 import type { Table } from '../../../input/table.js';
-import { adoptKernels } from '../../../simd/kernels.js';
+import { modules } from '../../../simd/kernels.js';
 import { Workspace } from '../../../simd/workspace.js';
 import { Share } from '../share.js';
 import { type Chunk, type Reply, type Request, TABLES } from './messages.js';
@@ -24,10 +24,11 @@ function readFromChunks(table: Table, name: (typeof TABLES)[number]): void {
 
 function serve(request: Request): void {
   if (request.kind === 'start') {
-    adoptKernels(request.kernels);
+    modules.core = () => request.kernels;
     port.postMessage({ kind: 'ready' });
   } else if (request.kind === 'open') {
-    const { design, task } = request;
+    const { design, task, basisKernels } = request;
+    if (basisKernels) modules.basis ??= () => basisKernels;
     for (const name of TABLES) if (design.data[name]) readFromChunks(design.data[name], name);
     space = Workspace.borrow();
     share = new Share(space, design, task);

@@ -1,0 +1,1 @@
+export { applyReflector, applyRotations, orthogonalize, tridiagonalize } from './factor';
