@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Plugin } from 'vite';
+import { toText } from '../src/simd/text.ts';
 
 const PREFIX = 'virtual:simd-kernels/';
 const RESOLVED_PREFIX = '\0simd-kernels-';
@@ -28,7 +29,7 @@ function compile(entry: string, files: string[]): Buffer {
   return readFileSync(binary);
 }
 
-/** Serves `virtual:simd-kernels/<entry>`: that file of src/simd/assembly, compiled, in hexadecimal. */
+/** Serves `virtual:simd-kernels/<entry>`: that file of src/simd/assembly, compiled, as text. */
 export function assemblyScriptPlugin(): Plugin {
   return {
     name: 'gramian:assemblyscript',
@@ -37,7 +38,7 @@ export function assemblyScriptPlugin(): Plugin {
       if (!id.startsWith(RESOLVED_PREFIX)) return;
       const files = readdirSync(sources).map((name) => join(sources, name));
       for (const file of files) this.addWatchFile(file);
-      return `export const hex = "${compile(id.slice(RESOLVED_PREFIX.length), files).toString('hex')}";`;
+      return `export const binary = ${JSON.stringify(toText(compile(id.slice(RESOLVED_PREFIX.length), files)))};`;
     },
   };
 }

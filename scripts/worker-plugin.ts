@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import type { Plugin } from 'vite';
+import { minifySync, type Plugin } from 'vite';
 
 const MODULE_ID = 'virtual:worker-source';
 const RESOLVED_ID = '\0worker-source';
@@ -17,7 +17,6 @@ export function workerPlugin(): Plugin {
         absWorkingDir: root,
         entryPoints: ['src/backend/cpu/threads/worker.ts'],
         bundle: true,
-        minify: true,
         target: 'es2022',
         write: false,
         metafile: true,
@@ -27,13 +26,14 @@ export function workerPlugin(): Plugin {
             name: 'no-kernels',
             setup(bundler) {
               bundler.onResolve({ filter: /^virtual:/ }, ({ path }) => ({ path, namespace: 'absent' }));
-              bundler.onLoad({ filter: /./, namespace: 'absent' }, () => ({ contents: 'export const hex = ""' }));
+              bundler.onLoad({ filter: /./, namespace: 'absent' }, () => ({ contents: 'export const binary = ""' }));
             },
           },
         ],
       });
       for (const input of Object.keys(metafile.inputs)) if (input.startsWith('src/')) this.addWatchFile(root + input);
-      return `export default ${JSON.stringify(outputFiles[0].text)};`;
+      const { code } = minifySync('worker.js', outputFiles[0].text, { compress: { target: 'es2022' } });
+      return `export default ${JSON.stringify(code)};`;
     },
   };
 }

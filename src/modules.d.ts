@@ -4,7 +4,7 @@ declare module '*.wgsl' {
 }
 
 declare module 'virtual:simd-kernels/*' {
-  export const hex: string;
+  export const binary: string;
 }
 
 declare module '*.wgsl?raw' {

@@ -17,11 +17,13 @@ test('are-the-types-wrong finds nothing for importers of ES modules', ({ app }) 
   expect(status, stdout).toBe(0);
 });
 
-test('fitLinear brings in no dependency, PCA or saving, and loads nothing later', async ({ app }) => {
-  const { chunks, modules } = await measureImport('fitLinear', 'gramian', app);
+test('fitLinear brings in no dependency, basis, PCA or saving, and loads nothing later', async ({ app }) => {
+  const { bytes, chunks, modules } = await measureImport('fitLinear', 'gramian', app);
   const ids = modules.map(({ id }) => id);
   expect(ids).toContainEqual(expect.stringContaining('regression/fit-linear'));
   expect(ids.filter((id) => /node_modules\/(?!gramian)|dist\/(pca|saving|io)\//.test(id))).toEqual([]);
+  expect(ids.filter((id) => /basis\/kinds|basis\.wgsl|kernels-(basis|eigen)/.test(id))).toEqual([]);
+  expect(bytes).toBeLessThan(69_000);
   // Vite 7 and earlier cannot build a worker that has a second chunk.
   expect(chunks).toBe(1);
 });

@@ -1,74 +1,13 @@
-import { type Basis, place } from '../basis/basis.js';
+import type { Basis } from '../basis/basis.js';
 import { identity } from '../basis/identity.js';
-import type { Range } from '../basis/kind.js';
-import { GramianError } from '../errors.js';
-import { type Dataset, mayDropRows, noRowsError } from '../input/dataset.js';
-import { knownRanges } from '../input/on-device.js';
-import { inputNames, type Schema } from '../input/schema.js';
-import { Stager } from '../input/stager.js';
-import { type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
-import { STEP_WORK, stepped } from '../stepped.js';
-import { inStretches, type Steps } from '../steps.js';
+import { requireBasisCode } from '../basis/link.js';
+import { type Dataset, noRowsError } from '../input/dataset.js';
+import { stepped } from '../stepped.js';
+import type { Steps } from '../steps.js';
 import { type Design, plainDesign } from './design.js';
-
-/** The range of each column of x, over the rows that count. */
-export const rangesOf = /* @__PURE__ */ stepped(function* (data: Dataset): Steps<Range[]> {
-  const known = !mayDropRows(data) && knownRanges(data.x);
-  if (known) return known;
-  return yield* withWorkspaceSteps((space) => scanRanges(space, data));
-});
-
-function* scanRanges(space: Workspace, data: Dataset): Steps<Range[]> {
-  const { cols } = data.x;
-  const { copyColumns, widenRange } = space.kernels;
-  const stager = new Stager(space, mayDropRows(data) ? data : { ...data, y: undefined, weights: undefined }, 1);
-  const ends = space.copyIn(new Float64Array(2 * cols).map((_, end) => (end % 2 ? -1 : 1) * Number.MAX_VALUE));
-  const column = cols > 1 ? space.allocate(stager.capacity) : 0;
-  const widen = (first: number, count: number) => {
-    for (let j = 0, from = stager.x + first * cols * 8; j < cols; j++, from += 8) {
-      if (column) copyColumns(from, cols * 8, column, 8, count, 1);
-      widenRange(column || from, count, ends + j * 16);
-    }
-  };
-  let rows = 0;
-  const scan = (start: number, end: number) => {
-    stager.confine(start, end);
-    rows += stager.read(end - start, widen);
-  };
-  yield* inStretches(data.rows, scan, Math.ceil(STEP_WORK / cols));
-  if (rows === 0) throw noRowsError(data);
-  // Adding 0 turns −0 into 0, so that the order of the rows does not show.
-  return Array.from({ length: cols }, (_, j) => [space.f64[ends / 8 + 2 * j] + 0, space.f64[ends / 8 + 2 * j + 1] + 0]);
-}
-
-function checkedRange(ranges: readonly Range[], column: number, schema?: Schema): Range {
-  const [least, greatest] = ranges[column];
-  const size = Math.max(-least, greatest);
-  if (size === 0 || (size > 1e-130 && size < 1e130)) return [least, greatest];
-  const name = schema || ranges.length > 1 ? inputNames(schema, ranges.length)[column] : 'x';
-  const message = `${name} reaches ${size.toExponential(0)}. Rescale it to between 1e-130 and 1e130.`;
-  throw new GramianError('OUT_OF_RANGE', message, { column });
-}
-
-/** The basis as it would be placed on rows whose columns have these ranges. */
-export function placeBasis(basis: Basis, ranges: readonly Range[], schema?: Schema): Basis {
-  return place(basis, ranges.length, (column) => checkedRange(ranges, column, schema), schema);
-}
-
-/** Placing a basis cannot pause, so one that asks for a range is stopped, and placed again once the rows are read. */
-const RANGES_NEEDED = {};
-function askForRanges(): never {
-  throw RANGES_NEEDED;
-}
 
 /** The design of a dataset, with whatever its basis takes from the data fixed. */
 export const designOf = /* @__PURE__ */ stepped(function* (data: Dataset, basis: Basis = identity()): Steps<Design> {
   if (data.rows === data.zeroWeights) throw noRowsError(data);
-  const { cols, schema } = data.x;
-  try {
-    return plainDesign(data, place(basis, cols, askForRanges, schema));
-  } catch (error) {
-    if (error !== RANGES_NEEDED) throw error;
-  }
-  return plainDesign(data, placeBasis(basis, yield* rangesOf.inSteps(data), schema));
+  return plainDesign(data, basis.kind === 'identity' ? basis : yield* requireBasisCode().placeOnRows(basis, data));
 });

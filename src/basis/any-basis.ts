@@ -11,7 +11,8 @@ export function isBasis(value: unknown): value is Basis {
   return isSimpleBasis(value) || isJoin(value);
 }
 
-export function placeAny(basis: Basis, inputs: number, rangeOf: (input: number) => Range, schema?: Schema): Basis {
+/** The basis with all that it takes from the data fixed. Only a polynomial is placed a second time. */
+export function place(basis: Basis, inputs: number, rangeOf: (input: number) => Range, schema?: Schema): Basis {
   if (basis.kind === 'join') return placeJoin(basis, inputs, rangeOf, schema);
   const kind = kindOf(basis);
   if (kind.additive && (inputs > 1 || schema?.[0].levels))

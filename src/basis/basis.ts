@@ -1,7 +1,6 @@
 import type { Rule } from '../input/options.js';
 import { inputNames, type Schema } from '../input/schema.js';
 import type { JoinBasis } from './join.js';
-import type { Range } from './kind.js';
 import type { SimpleBasis } from './kinds.js';
 import { requireBasisCode } from './link.js';
 import type { BasisProgram } from './program.js';
@@ -36,11 +35,6 @@ export function hasPolynomial(basis: Basis): boolean {
 /** Whether different rows would place the basis differently, so that their Moments could not merge. */
 export function needsDomain(basis: Basis): boolean {
   return partsOf(basis).some((part) => part.kind !== 'randomFourier' && 'count' in part && part.count && !part.domain);
-}
-
-/** The basis with all that it takes from the data fixed. Only a polynomial is placed a second time. */
-export function place(basis: Basis, inputs: number, rangeOf: (input: number) => Range, schema?: Schema): Basis {
-  return basis.kind === 'identity' ? basis : requireBasisCode().placeAny(basis, inputs, rangeOf, schema);
 }
 
 export function basisProgram(basis: Basis, inputs: number): BasisProgram | undefined {

@@ -1,6 +1,8 @@
 // --basis name:settings@columns
+
 import { bspline, fourier, gaussian, join, polynomial, randomFourier, sigmoid } from '../bases.js';
-import { type Basis, needsDomain, place } from '../basis/basis.js';
+import { place } from '../basis/any-basis.js';
+import { type Basis, needsDomain } from '../basis/basis.js';
 import { identity } from '../basis/identity.js';
 import { isRange, type Range } from '../basis/kind.js';
 import type { SimpleBasis } from '../basis/kinds.js';

@@ -1,12 +1,14 @@
 // All the code that only bases need. Importing any of it directly from fitLinear's path puts it in every bundle.
 // Functions that take Moments or a model call `includeBases` too, since they may be given a clone from another bundle.
-import { hex } from 'virtual:simd-kernels/basis';
+
+import { binary } from 'virtual:simd-kernels/basis';
 import { binnedGram, suitsBinnedGram } from '../backend/cpu/binned-gram.js';
 import { binnedMultiply, suitsBinnedMultiply } from '../backend/cpu/binned-multiply.js';
 import { polynomialGram, suitsPolynomialGram } from '../backend/cpu/polynomial-gram.js';
+import { placeBasis, placeOnRows, rangesOf } from '../backend/placement.js';
 import { openBasisSource } from '../backend/webgpu/basis-source.js';
 import { slotsOf } from '../backend/webgpu/basis-stage.js';
-import { isBasis, namesOfAny, placeAny, programOfAny } from '../basis/any-basis.js';
+import { isBasis, namesOfAny, programOfAny } from '../basis/any-basis.js';
 import { linkBasisCode } from '../basis/link.js';
 import { powersOf } from '../basis/powers.js';
 import { compileOnce, modules } from '../simd/kernels.js';
@@ -14,7 +16,9 @@ import { onCommonRanges } from './change-range.js';
 
 const code = {
   isBasis,
-  placeAny,
+  rangesOf,
+  placeBasis,
+  placeOnRows,
   programOfAny,
   namesOfAny,
   powersOf,
@@ -37,5 +41,5 @@ export type BasisCode = typeof code;
  */
 export function includeBases(): void {
   linkBasisCode(code);
-  modules.basis ??= compileOnce(hex);
+  modules.basis ??= compileOnce(binary);
 }

@@ -7,7 +7,8 @@ import { inTurn } from '../stepped.js';
 import { finish, type Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, wideArray } from '../wide/wide.js';
 import { onCommonLevels } from './change-levels.js';
-import { checkMoments, type Moments, movedNoise } from './moments.js';
+import { onCommonRanges } from './change-range.js';
+import { checkMomentsShape, type Moments, movedNoise } from './moments.js';
 
 const COARSEST_FIRST: Precision[] = ['f32', 'i32', 'f64', 'preconditioned', 'i64', 'extended', 'i8'];
 
@@ -28,7 +29,7 @@ const TRAITS: [difference: string, of: (part: Moments) => unknown][] = [
 ];
 
 /** The parts, converted to the same columns. */
-function* align(given: readonly Moments[]): Steps<readonly Moments[]> {
+function* align(given: readonly Moments[], convert?: typeof onCommonRanges): Steps<readonly Moments[]> {
   const parts = yield* onCommonLevels(given);
   parts.forEach((part, index) => {
     const trait = TRAITS.find(([, of]) => !isAlike(of(part), of(parts[0])));
@@ -37,11 +38,12 @@ function* align(given: readonly Moments[]): Steps<readonly Moments[]> {
       trait === TRAITS[0] ? ' A basis given by count needs a domain, so that each part places it alike.' : '';
     throw new GramianError('INCOMPATIBLE_MOMENTS', `Part ${index} has ${trait[0]} from part 0.${advice}`);
   });
-  return hasPolynomial(parts[0].basis) ? yield* requireBasisCode().onCommonRanges(parts) : parts;
+  return hasPolynomial(parts[0].basis) ? yield* (convert ?? requireBasisCode().onCommonRanges)(parts) : parts;
 }
 
-export function* mergeInSteps(parts: readonly Moments[]): Steps<Moments> {
-  const aligned = yield* align(parts);
+/** Given `convert`, it needs none of the bases' linked code. */
+export function* mergeInSteps(parts: readonly Moments[], convert?: typeof onCommonRanges): Steps<Moments> {
+  const aligned = yield* align(parts, convert);
   const [first] = aligned;
   const size = first.features + first.targets;
   const total = new Wide();
@@ -104,6 +106,6 @@ export function mergeMoments(parts: readonly Moments[]): Moments {
   if (!Array.isArray(parts) || parts.length === 0) {
     throw new GramianError('SHAPE', `mergeMoments takes a list of one or more Moments, not ${showValue(parts)}.`);
   }
-  for (const [index, part] of parts.entries()) checkMoments(`Part ${index}`, part);
-  return finish(mergeInSteps(parts));
+  for (const [index, part] of parts.entries()) checkMomentsShape(`Part ${index}`, part);
+  return finish(mergeInSteps(parts, onCommonRanges));
 }

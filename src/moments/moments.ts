@@ -50,14 +50,19 @@ export function checkWidth(columns: number): void {
   throw new GramianError('TOO_WIDE', `This fit has ${columns} columns, and the limit is ${MAX_COLUMNS}. Use fewer.`);
 }
 
-export function checkMoments(name: string, moments: Moments): void {
-  includeBases();
+export function checkMomentsShape(name: string, moments: Moments): void {
   const size = moments?.features + moments?.targets;
   const { mean, covariance, noise, weight, basis } = moments ?? {};
   const lengths = [mean?.hi, mean?.lo, covariance?.hi, covariance?.lo, noise?.products, noise?.values, weight?.hi];
   const expected = [size, size, size * size, size * size, size + 1, size + 1, 1];
   if (basis && lengths.every((values, i) => values instanceof Float64Array && values.length === expected[i])) return;
   throw new GramianError('SHAPE', `${name} is ${showValue(moments)}, not the Moments that accumulate() resolves to.`);
+}
+
+/** For a caller's Moments that are to be solved. */
+export function checkMoments(name: string, moments: Moments): void {
+  checkMomentsShape(name, moments);
+  includeBases();
 }
 
 /** Decides which columns count as constant, and keeps any other from passing for one. */

@@ -1,7 +1,8 @@
 // The ranges that fixed point has to cover. A stored column's own serve, unless rows that do not count stretch them
 // too far. Whatever the shaders make of such a row, its weight of zero removes it.
+
 import type { Design } from '../backend/design.js';
-import { rangesOf } from '../backend/design-of.js';
+import { rangesOf } from '../backend/placement.js';
 import { LARGEST_VALUE, type Slot, slotsOf } from '../backend/webgpu/basis-stage.js';
 import { LARGEST_PEAK } from '../backend/webgpu/source.js';
 import type { Range } from '../basis/kind.js';

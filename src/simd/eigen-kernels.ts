@@ -1,10 +1,10 @@
-import { hex } from 'virtual:simd-kernels/eigen';
+import { binary } from 'virtual:simd-kernels/eigen';
 import { compileOnce, type Kernel } from './kernels.js';
 import type { Workspace } from './workspace.js';
 
 type EigenKernels = Record<'applyReflector' | 'applyRotations' | 'orthogonalize' | 'tridiagonalize', Kernel>;
 
-const eigenModule = /* @__PURE__ */ compileOnce(hex);
+const eigenModule = /* @__PURE__ */ compileOnce(binary);
 
 /** The exports of ./assembly/eigen.ts, which least squares does without. */
 export function eigenKernels(space: Workspace): EigenKernels {

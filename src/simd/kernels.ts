@@ -1,5 +1,6 @@
-import { hex } from 'virtual:simd-kernels/index';
+import { binary } from 'virtual:simd-kernels/index';
 import { GramianError } from '../errors.js';
+import { fromText } from './text.js';
 
 export type Kernel = (...addressesAndSizes: number[]) => number;
 
@@ -41,24 +42,16 @@ function orRefuse<Result>(make: () => Result): Result {
 export function compileOnce(text: string): LazyModule {
   let compiled: WebAssembly.Module | undefined;
   return () => {
-    compiled ??= orRefuse(() => new WebAssembly.Module(decode(text)));
+    compiled ??= orRefuse(() => new WebAssembly.Module(fromText(text)));
     return compiled;
   };
 }
 
 /** `includeBases` adds the bases' module. A worker replaces both with the calling thread's compiled code. */
-export const modules: { core: LazyModule; basis?: LazyModule } = { core: /* @__PURE__ */ compileOnce(hex) };
+export const modules: { core: LazyModule; basis?: LazyModule } = { core: /* @__PURE__ */ compileOnce(binary) };
 
 /** The core module has a memory of its own, and the others are given it. */
 export function instantiate<Exports>(module: LazyModule, memory?: WebAssembly.Memory): Exports {
   const compiled = module();
   return orRefuse(() => new WebAssembly.Instance(compiled, memory && { env: { memory } }).exports as Exports);
-}
-
-/** Hexadecimal gzips a quarter smaller than base64, whose digits straddle the bytes. */
-function decode(text: string): Uint8Array<ArrayBuffer> {
-  const digit = (at: number) => (text.charCodeAt(at) & 15) + 9 * (text.charCodeAt(at) >> 6);
-  const bytes = new Uint8Array(text.length / 2);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = 16 * digit(2 * i) + digit(2 * i + 1);
-  return bytes;
 }

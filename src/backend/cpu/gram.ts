@@ -44,7 +44,8 @@ function methodFor(design: Design, { precision, slices = 1, divisor = 1 }: Rung)
 
 export async function cpuGram(given: Design, rung: Rung, job: Job): Promise<GramSums> {
   if (suitsLevelGram(given, rung)) return levelGram(given, rung, job, cpuGram);
-  if (rung.precision === 'f64' && basisCode?.suitsPolynomialGram(given)) return basisCode.polynomialGram(given, job);
+  if (rung.precision === 'f64' && basisCode?.suitsPolynomialGram(given))
+    return basisCode.polynomialGram(given, job, tallyRows);
   const binned =
     rung.precision === 'f64' &&
     basisCode?.suitsBinnedGram(given) &&

@@ -6,7 +6,7 @@ import { Wide, type WideArray, wideArray } from '../../wide/wide.js';
 import type { GramSums } from '../backend.js';
 import type { Design } from '../design.js';
 import { typicalRounding } from '../rounding.js';
-import { tallyRows } from './tally.js';
+import type { tallyRows } from './tally.js';
 
 /** A target that may be constant needs the general kernel, which can tell. */
 export function suitsPolynomialGram({ program, features, targets, spread }: Design): boolean {
@@ -40,10 +40,11 @@ function assemble(kernelSums: WideArray, degree: number): WideArray {
   return sums;
 }
 
-export async function polynomialGram(design: Design, job: Job): Promise<GramSums> {
+/** `tally` is passed in, so that a bundle which only predicts need not hold the threads' code. */
+export async function polynomialGram(design: Design, job: Job, tally: typeof tallyRows): Promise<GramSums> {
   const { features: degree, width } = design;
   const shift = design.shift.map((by, j) => (j === degree ? by : 0));
-  const { count, sums: kernelSums } = await tallyRows(design, { kind: 'chebyshev' }, job);
+  const { count, sums: kernelSums } = await tally(design, { kind: 'chebyshev' }, job);
   const sums = assemble(kernelSums, degree);
   const [weight, targetEnergy] = [kernelSums.hi[0], kernelSums.hi[2]];
   // Entries share their sums, and so their errors, and those are in proportion to the weight and not to the entry.

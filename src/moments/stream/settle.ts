@@ -1,12 +1,13 @@
-import { placeBasis, rangesOf } from '../../backend/design-of.js';
 import type { Basis } from '../../basis/basis.js';
 import type { Range } from '../../basis/kind.js';
+import { requireBasisCode } from '../../basis/link.js';
 import { inputNames, sourceColumns } from '../../input/schema.js';
 import { type StreamCall, StreamDesigns } from './designs.js';
 
 /** Reads a stream once for what a basis takes from all of its rows: the columns' ranges, and the categories' levels. */
 export async function settled(call: StreamCall, basis: Basis): Promise<StreamCall> {
   const { options, job } = call;
+  const { rangesOf, placeBasis } = requireBasisCode();
   const features = options.features ?? options.basis?.features;
   const designs = new StreamDesigns({ ...call, options: { ...options, features, basis: undefined } });
   const ranges = new Map<string, Range>();
