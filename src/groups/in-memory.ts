@@ -5,7 +5,7 @@ import { cpu } from '../backend/cpu/cpu.js';
 import type { Design } from '../backend/design.js';
 import { isSmall, shortfall } from '../backend/route.js';
 import { climb } from '../moments/ladder.js';
-import { toMoments } from '../moments/moments.js';
+import { type Moments, toMoments } from '../moments/moments.js';
 import type { Solution } from '../regression/solution.js';
 import { stepsOf } from '../stepped.js';
 import { finish, type Steps } from '../steps.js';
@@ -23,6 +23,10 @@ const REMEDY = 'The group is too ill-conditioned: raise the tolerance, use fewer
 
 const isLarge = ({ data, width }: Design) => data.rows * width * width >= LARGE_WORK;
 
+function* solveAfter(centering: Steps<Moments>, { problem }: Batch, small: boolean): Steps<Solution> {
+  return yield* stepsOf(problem.solve, yield* centering, small);
+}
+
 /** `small` is whether the whole call is small enough to aim beyond the tolerance. */
 async function solveOnCpu(batch: Batch, design: Design, small: boolean): Promise<Solution> {
   const { options, problem, quiet } = batch;
@@ -30,8 +34,8 @@ async function solveOnCpu(batch: Batch, design: Design, small: boolean): Promise
   const tooFewRows = design.data.rows <= design.features && !options.alpha;
   for (const rung of isLarge(design) ? [] : QUICK_RUNGS.slice(tooFewRows ? 1 : 0)) {
     const diagnostics = { backend: 'cpu', precision: rung.precision, passes: ++passes, errorEstimate: 0 } as const;
-    const moments = await quiet.run(toMoments.inSteps(design, await cpu.gram(design, rung, quiet), diagnostics));
-    const solution = await quiet.run(stepsOf(problem.solve, moments, small));
+    const centering = toMoments.inSteps(design, await cpu.gram(design, rung, quiet), diagnostics);
+    const solution = await quiet.run(solveAfter(centering, batch, small));
     const enough = !solution.wantsMore || rung.precision === 'extended';
     if (solution.error <= quiet.tolerance && enough) return solution;
   }

@@ -39,10 +39,13 @@ export function norm(values: Float64Array): number {
 /** ‖a∘b‖, over the length of a. */
 export function normOfProducts(a: Float64Array, b: Float64Array): number {
   let squares = 0;
+  let allZero = true;
   for (let i = 0; i < a.length; i++) {
     const product = a[i] && a[i] * b[i];
     squares += product * product;
+    allZero &&= product === 0;
   }
+  if (allZero) return 0;
   return squares > 1e-280 && squares < 1e280 ? Math.sqrt(squares) : norm(a.map((value, i) => value && value * b[i]));
 }
 

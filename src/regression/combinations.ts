@@ -7,7 +7,7 @@ import { missingFrom, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import { EPSILON_64 } from '../numbers.js';
-import { inTurn, stepsOf } from '../stepped.js';
+import { inTurn } from '../stepped.js';
 import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import type { System } from './system.js';
@@ -61,7 +61,7 @@ export function* amongPowers(powers: Powers, fitted: readonly Combination[], { t
   for (const [row, column] of columns.entries()) series.hi[row * size + column] = -1;
 
   // Each row is a sum of powers that vanishes. Elimination leaves it one dependent power, with the coefficient −1.
-  const sums = yield* stepsOf(timesRows, fromSeries, series, size);
+  const sums = yield* timesRows.inSteps(fromSeries, series, size);
   const value = new Wide();
   yield* inTurn(columns.length, 4 * sums.hi.length, (row) => {
     const [start, column] = [row * size, columns[row]];

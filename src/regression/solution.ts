@@ -146,6 +146,15 @@ function hidesVariation({ moments, powers, intercept, alpha, deviation }: System
   return deviation.some((size, j) => j < features && size === 0 && hides(j));
 }
 
+function totalOf(errors: Errors, own: Errors, coversCoefficients: boolean): number {
+  if (!own.resolved || !errors.resolved) return Number.POSITIVE_INFINITY;
+  return Math.max(errors.fit, coversCoefficients ? errors.coefficients : 0);
+}
+
+function* totalUnder(solved: Solved, noise: Noise, circumstances: Circumstances, own: Errors, covers: boolean) {
+  return totalOf(yield* errorsOf.inSteps(solved, noise, circumstances), own, covers);
+}
+
 function* judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): Steps<Solution> {
   const { system, factor, dependence, shortened } = solved;
   const { moments } = system;
@@ -160,14 +169,8 @@ function* judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): S
   // With a penalty, a column is dropped only where that penalty is too weak to register.
   const determined = !dependence || (shortened && system.alpha === 0 && 8 * dependence.neglected <= goal.tolerance);
   const coversCoefficients = condition <= COEFFICIENT_CONDITION && !hopeless && determined && !hidesVariation(system);
-  const total = (errors: Errors) =>
-    own.resolved && errors.resolved
-      ? Math.max(errors.fit, coversCoefficients ? errors.coefficients : 0)
-      : Number.POSITIVE_INFINITY;
   const errorUnder = (circumstances: Circumstances) =>
-    stepped(function* (noise: Noise) {
-      return total(yield* errorsOf.inSteps(solved, noise, circumstances));
-    });
+    stepped((noise: Noise) => totalUnder(solved, noise, circumstances, own, coversCoefficients));
 
   // The bound for float64 allows for sums of equal terms. An aim, unlike a promise, can go by the usual case.
   const caution = moments.precision === 'f64' ? 12 : 1;
@@ -179,7 +182,7 @@ function* judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): S
     solved,
     condition,
     coversCoefficients,
-    error: total(own),
+    error: totalOf(own, own, coversCoefficients),
     wantsMore: blurred || (small && Math.max(own.eachCoefficient, own.fit / 1e3) / caution > SMALL_JOB_ERROR),
     errorUnder: errorUnder({ forecast: true }),
     guess: () => guessOf(solved),

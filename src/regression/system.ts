@@ -10,7 +10,7 @@ import { deviationsOf } from '../linalg/cholesky.js';
 import { copyWideInSteps } from '../linalg/copies.js';
 import type { Moments } from '../moments/moments.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
-import { inTurn, stepsOf } from '../stepped.js';
+import { inTurn } from '../stepped.js';
 import { inStretches, type Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { chebyshevInCallerUnits, reported, scaleByUnits } from './coordinates.js';
@@ -100,7 +100,7 @@ export function* penalizedMatrix({ alpha, second, powers, moments, ridge }: Syst
   const { features } = moments;
   if (powers) {
     const polynomials = yield* chebyshevInCallerUnits(powers);
-    const penalty = yield* stepsOf(timesRows, polynomials, polynomials, features);
+    const penalty = yield* timesRows.inSteps(polynomials, polynomials, features);
     yield* inTurn(features, 4 * features, (k) =>
       addScaledWide(matrix, k * second.size, penalty, k * features, features, ridge.hi, ridge.lo),
     );

@@ -9,7 +9,7 @@ import { onBothSides } from '../moments/change-range.js';
 import type { Moments } from '../moments/moments.js';
 import { scaleByUnits } from '../regression/coordinates.js';
 import { outOfRange, systemOf } from '../regression/system.js';
-import { inTurn, stepsOf } from '../stepped.js';
+import { inTurn } from '../stepped.js';
 import type { Steps } from '../steps.js';
 import { addScaledWide, type WideArray, wideArray } from '../wide/wide.js';
 import { type Derived, oneTarget } from './one-target.js';
@@ -31,7 +31,7 @@ export interface CallerMoments {
 /** Each row of the caller's coefficients, as coefficients of the fitted columns. */
 export function* fittedWeights(powers: Powers | undefined, coefficients: WideArray): Steps<WideArray> {
   if (!powers) return coefficients;
-  return yield* stepsOf(timesRows, powers.toSeries, yield* scaleByUnits.inSteps(powers, coefficients, 1), powers.size);
+  return yield* timesRows.inSteps(powers.toSeries, yield* scaleByUnits.inSteps(powers, coefficients, 1), powers.size);
 }
 
 function* onPowers(moments: Moments): Steps<Derived> {

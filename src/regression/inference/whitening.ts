@@ -7,7 +7,7 @@ import { cholesky } from '../../linalg/cholesky.js';
 import { dotWideRows, norm, rowOf, transpose, transposeWide } from '../../linalg/dense.js';
 import type { Triangle } from '../../linalg/triangle.js';
 import { EPSILON_64 } from '../../numbers.js';
-import { inTurn, stepsOf } from '../../stepped.js';
+import { inTurn } from '../../stepped.js';
 import type { Steps } from '../../steps.js';
 import { Wide, type WideArray, wideArray, widen } from '../../wide/wide.js';
 import { scaleByUnits } from '../coordinates.js';
@@ -92,7 +92,7 @@ export function* toCallerRows(
   const features = triangle.deviation.length;
   if (!powers) return yield* transpose.inSteps(yield* overAllColumns(triangle, whitening.hi), features);
   const directions = yield* wideOverAllColumns(triangle, whitening);
-  const inPowers = yield* stepsOf(timesRows, powers.fromSeries, directions, features);
+  const inPowers = yield* timesRows.inSteps(powers.fromSeries, directions, features);
   return yield* transpose.inSteps((yield* scaleByUnits.inSteps(powers, inPowers, -1)).hi, features);
 }
 
