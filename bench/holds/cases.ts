@@ -5,7 +5,7 @@ interface Rows {
   readonly x: { data: Float64Array; rows: number; cols: number };
   readonly y: Float64Array;
 }
-type Call = (options: Pick<gramian.JobOptions, 'signal' | 'backend' | 'threads'>) => Promise<unknown>;
+type Call = (options: Pick<gramian.JobOptions, 'signal' | 'backend'>) => Promise<unknown>;
 
 export interface Case {
   readonly name: string;

@@ -23,6 +23,7 @@ function nextTask(): Promise<void> {
 export class Job {
   readonly tolerance: number;
   readonly threads: number | undefined;
+  readonly signal: AbortSignal | undefined;
   private readonly options: JobOptions;
 
   constructor(options: JobOptions) {
@@ -32,6 +33,7 @@ export class Job {
     if (now > sliceEnd + SLICE_MS) sliceEnd = now + SLICE_MS;
     this.options = options;
     this.threads = options.threads;
+    this.signal = options.signal;
     this.tolerance = options.tolerance ?? DEFAULT_TOLERANCE;
   }
 
@@ -62,7 +64,7 @@ export class Job {
 
   report(progress: Progress): void {
     this.options.onProgress?.(progress);
-    this.options.signal?.throwIfAborted();
+    this.signal?.throwIfAborted();
   }
 
   reportRows(rows: number, total: number | undefined): void {
@@ -94,6 +96,6 @@ export class Job {
   async pause(): Promise<void> {
     await nextTask();
     sliceEnd = performance.now() + SLICE_MS;
-    this.options.signal?.throwIfAborted();
+    this.signal?.throwIfAborted();
   }
 }

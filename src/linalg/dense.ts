@@ -1,7 +1,7 @@
 // Small dense operations on row-major float64 arrays. A set of vectors lies end to end, as the rows of a matrix.
 
 import { roundUp } from '../numbers.js';
-import { paddedStride, withWorkspaceSteps } from '../simd/workspace.js';
+import { paddedStride, type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
 import { inTurn, STEP_WORK, stepped } from '../stepped.js';
 import { inStretches, type Steps } from '../steps.js';
 import { Wide, type WideArray, wideArray } from '../wide/wide.js';
@@ -132,46 +132,39 @@ function inTiles(
   });
 }
 
-function* product(a: Float64Array, b: Float64Array, depth: number, transposed: boolean): Steps<Float64Array> {
+function* product(
+  space: Workspace,
+  a: Float64Array,
+  b: Float64Array,
+  depth: number,
+  transposed: boolean,
+): Steps<Float64Array> {
   const [rows, cols] = [a.length / depth, b.length / depth];
-  return yield* withWorkspaceSteps(function* (space) {
-    const stride = cols < 64 ? roundUp(cols, 4) : paddedStride(cols);
-    // Tiles read up to three rows past the end, into results that nobody collects.
-    const left = space.allocate(a.length);
-    space.zeros(3 * depth);
-    const right = space.zeros(depth * stride);
-    const result = space.zeros(roundUp(rows, 4) * stride);
-    yield* writeAll(space, a, left);
-    if (transposed) yield* transposeInto.inSteps(b, depth, space.f64, right / 8, stride);
-    else yield* writeRows(space, b, cols, right, stride);
-    yield* inTiles(rows, cols, depth, (row, height, col, width) => {
-      const [from, to] = [left + row * depth * 8, result + (row * stride + col) * 8];
-      space.kernels.multiplyAddF64(
-        from,
-        depth * 8,
-        8,
-        right + col * 8,
-        stride * 8,
-        to,
-        stride * 8,
-        height,
-        width,
-        depth,
-        1,
-      );
-    });
-    return yield* readRows(space, result, stride, rows, cols);
+  const { multiplyAddF64 } = space.kernels;
+  const stride = cols < 64 ? roundUp(cols, 4) : paddedStride(cols);
+  // Tiles read up to three rows past the end, into results that nobody collects.
+  const left = space.allocate(a.length);
+  space.zeros(3 * depth);
+  const right = space.zeros(depth * stride);
+  const result = space.zeros(roundUp(rows, 4) * stride);
+  yield* writeAll(space, a, left);
+  if (transposed) yield* transposeInto.inSteps(b, depth, space.f64, right / 8, stride);
+  else yield* writeRows(space, b, cols, right, stride);
+  yield* inTiles(rows, cols, depth, (row, height, col, width) => {
+    const [from, to] = [left + row * depth * 8, result + (row * stride + col) * 8];
+    multiplyAddF64(from, depth * 8, 8, right + col * 8, stride * 8, to, stride * 8, height, width, depth, 1);
   });
+  return yield* readRows(space, result, stride, rows, cols);
 }
 
 /** AB, where A has `depth` columns: each row of A gives one combination of B's rows. */
 export const combineRows = /* @__PURE__ */ stepped((a: Float64Array, b: Float64Array, depth: number) =>
-  product(a, b, depth, false),
+  withWorkspaceSteps((space) => product(space, a, b, depth, false)),
 );
 
 /** ABᵀ, where both have `depth` columns: the dot product of each row of A with each row of B. */
 export const dotRows = /* @__PURE__ */ stepped((a: Float64Array, b: Float64Array, depth: number) =>
-  product(a, b, depth, true),
+  withWorkspaceSteps((space) => product(space, a, b, depth, true)),
 );
 
 /** The same in wide arithmetic. */

@@ -1,6 +1,7 @@
 import { type Case, topic } from '../contract/case.ts';
 import { levelCases } from './levels.ts';
 import { onGpuCases } from './on-gpu.ts';
+import { pauseCases } from './pauses.ts';
 import { readingCases } from './reading.ts';
 import { routingCases } from './routing.ts';
 
@@ -9,4 +10,5 @@ export const speedContract: Case[] = [
   ...topic("'auto'", routingCases),
   ...topic('fast reading', readingCases),
   ...topic('kept rows', onGpuCases),
+  ...topic('pauses', pauseCases),
 ];

@@ -24,10 +24,10 @@ import { UnsuitedRung } from './summers/summer.js';
 /** The Cholesky factor of a matrix with a slightly raised diagonal. Only its lower triangle is read. */
 function* shiftedFactor(gram: Float64Array, width: number) {
   const raised = new Float64Array(width * width);
-  for (let i = 0; i < width; i++) {
+  yield* inTurn(width, 4 * width, (i) => {
     for (let j = 0; j <= i; j++) raised[j * width + i] = gram[i * width + j];
     raised[i * width + i] *= 1 + diagonalShift(width);
-  }
+  });
   return (yield* cholesky.inSteps(raised, width, width))?.triangle;
 }
 
@@ -36,7 +36,8 @@ function* preconditioner(rough: Float64Array, width: number): Steps<Float64Array
   const lower = new Float64Array(width * width);
   const { kept = [], deviation = lower, upper = lower } = (yield* shiftedFactor(rough, width)) ?? {};
   for (let j = 0; j < width; j++) lower[j * width + j] = 1;
-  kept.forEach((j, column) => {
+  yield* inTurn(kept.length, 4 * width, (column) => {
+    const j = kept[column];
     for (let k = 0, row = 0; k < column; k++, row += kept.length)
       lower[j * width + kept[k]] = (upper[row + column] / upper[row + k]) * (deviation[j] / deviation[kept[k]]);
   });
@@ -46,9 +47,9 @@ function* preconditioner(rough: Float64Array, width: number): Steps<Float64Array
 /** Overwrites the lower triangle of G with that of LGLᵀ. */
 function* restore(sums: WideArray, lower: WideArray, width: number): Steps<void> {
   const value = new Wide();
-  for (let i = 0; i < width; i++) {
+  yield* inTurn(width, 8 * width, (i) => {
     for (let j = 0; j < i; j++) value.load(sums, i * width + j).store(sums, j * width + i);
-  }
+  });
   const row = wideArray(width);
   // Row i needs only the first i + 1 rows and columns of G, so later rows can be overwritten.
   yield* inTurn(width, 4 * width * width, (done) => {

@@ -45,9 +45,11 @@ export function holdsValues(cells: readonly string[], na?: readonly string[]): b
 
 export function textReader({ na }: TableOptions): (cell: string) => string | null {
   const missing = na ? new Set(['', ...na]) : MISSING_TEXT;
+  // Looking a cell up costs its hash.
+  const longest = Math.max(...Array.from(missing, (text) => text.length));
   return (cell) => {
     const text = bare(cell);
-    return missing.has(text) ? null : text.normalize();
+    return text.length <= longest && missing.has(text) ? null : text.normalize();
   };
 }
 

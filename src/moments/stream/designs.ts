@@ -83,7 +83,9 @@ export class StreamDesigns {
       if (this.fixed && canonicalJson(schema) !== canonicalJson(this.schema))
         throw lateLevel(this.schema as Schema, schema as Schema);
       try {
-        const design = survey(await job.run(designOf.inSteps(oneHot(data, coders, schema), this.basis)), true);
+        const design = await job.run(designOf.inSteps(oneHot(data, coders, schema), this.basis));
+        // A whole stream is fitted as rows in memory are, and surveyed then.
+        if (!isWhole) survey(design, true);
         // Only Moments of the columns themselves can take in a new level.
         this.fixed = design.basis.kind !== 'identity';
         [this.schema, this.basis] = [schema, design.basis];
