@@ -1,5 +1,5 @@
 // All the code that only bases need. Importing any of it directly from fitLinear's path puts it in every bundle.
-// Functions that take Moments or a model call `includeBases` too, since they may be given a clone from another bundle.
+// Functions that solve Moments or apply a model call `includeBases` too, since a clone may come from another bundle.
 
 import { binary } from 'virtual:simd-kernels/basis';
 import { binnedGram, suitsBinnedGram } from '../backend/cpu/binned-gram.js';
