@@ -32,10 +32,10 @@ fn begin(run: u32, firstQuads: vec2u, lane: u32) {
   rightGains = gains(run, firstQuads.y + lane % DEPTH);
 }
 
-// From 0 to 127. It uses no shifts, which software adapters do one lane at a time.
+// From 0 to 127.
 fn ditherOf(row: u32) -> i32 {
   let key = (parameters.seed + row) * 0x9e3779b1u;
-  return i32(f32(bitcast<i32>(key ^ (key * key * 0x21f0aaadu))) * 0x1p-25f + 64.0);
+  return i32((key ^ (key * key * 0x21f0aaadu)) >> 25u);
 }
 
 // Rounding to 24 bits at random is unbiased, and leaves a number that f32 holds exactly.
@@ -71,30 +71,51 @@ fn store(block: Block, run: u32, tile: u32, octets: vec2u, corner: vec2u) {
   partials[first + 6u * parameters.tiles] = block.d * left.w * right;
 }
 
+// Callers pass constants, so that the compiler makes a loop for each kind of tile with only the work that it needs.
+fn sumRun(run: u32, quads: vec4u, diagonal: bool, tall: bool) -> Tile {
+  let gain = mat4x4f(gains(run, quads.x), gains(run, quads.y), gains(run, quads.z), gains(run, quads.w));
+  var tile = Tile();
+  let end = min((run + 1u) * parameters.runRows, parameters.rows);
+  for (var row = run * parameters.runRows; row < end; row++) {
+    let at = row * parameters.stride + quads;
+    let dither = ditherOf(row);
+    let left = load(at.z, dither) * gain[2];
+    let right = load(at.w, dither) * gain[3];
+    var upper = left;
+    var lower = right;
+    if (!diagonal) {
+      upper = load(at.x, dither) * gain[0];
+      if (tall) { lower = load(at.y, dither) * gain[1]; }
+      tile.upperRight = addOuter(tile.upperRight, upper, right);
+    }
+    tile.upperLeft = addOuter(tile.upperLeft, upper, left);
+    if (tall) {
+      tile.lowerLeft = addOuter(tile.lowerLeft, lower, left);
+      tile.lowerRight = addOuter(tile.lowerRight, lower, right);
+    }
+  }
+  return tile;
+}
+
 // The same tiles without workgroup memory, for software adapters, where barriers cost more than the loads they save.
-// Threads are dispatched as (tile of a run, more of them).
+// Threads are dispatched as (one of eight runs, tile, more runs), so that a vector's lanes take the same branch.
 @compute @workgroup_size(64)
 fn unstaged(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
   let thread = id.y * groups.x * 64u + id.x;
-  let run = thread / parameters.tiles;
-  let start = run * parameters.runRows;
-  if (start >= parameters.rows) { return; }
-  var octets = vec2u(0u, thread % parameters.tiles);
+  let run = thread / 8u / parameters.tiles * 8u + thread % 8u;
+  if (run * parameters.runRows >= parameters.rows) { return; }
+  var octets = vec2u(0u, thread / 8u % parameters.tiles);
   while (octets.y > octets.x) { octets = vec2u(octets.x + 1u, octets.y - octets.x - 1u); }
 
   // A quad past the edge repeats the last one, and lands in entries that nobody reads.
   let quads = min(octets.xxyy * 2u + vec4u(0u, 1u, 0u, 1u), vec4u(parameters.stride - 1u));
-  let gain = mat4x4f(gains(run, quads.x), gains(run, quads.y), gains(run, quads.z), gains(run, quads.w));
-  var tile = Tile();
-  let end = min(start + parameters.runRows, parameters.rows);
-  for (var row = start; row < end; row++) {
-    let at = row * parameters.stride + quads;
-    let dither = ditherOf(row);
-    tile = addStep(
-      tile,
-      load(at.x, dither) * gain[0], load(at.y, dither) * gain[1],
-      load(at.z, dither) * gain[2], load(at.w, dither) * gain[3],
-    );
+  var tile: Tile;
+  if (quads.x == quads.y) {
+    tile = sumRun(run, quads, false, false);
+  } else if (octets.x == octets.y) {
+    tile = sumRun(run, quads, true, true);
+  } else {
+    tile = sumRun(run, quads, false, true);
   }
   storeTile(tile, run, octets);
 }

@@ -62,7 +62,7 @@ async function floatPass(session: GpuSession, space: Workspace, design: Design, 
   const record = ({ buffer, rows }: DeviceBlock, seed: number) => {
     const parameters = { rows, stride: source.stride, octets, tiles, runRows, seed };
     const runs = Math.ceil(rows / runRows);
-    const groups = software ? linearGroups(runs * tiles) : gramGroups(tiling, rows, runRows);
+    const groups = software ? linearGroups(roundUp(runs, 8) * tiles) : gramGroups(tiling, rows, runRows);
     session.dispatch(kernel, groups, parameters, { z: buffer, partials });
     totals.addPartials(reducer, partials, runs);
   };

@@ -1,6 +1,7 @@
 import { GramianError } from '../../errors.js';
 import type { BufferKind } from './buffer-pool.js';
 import type { GpuContext } from './context.js';
+import { restDuring } from './rest.js';
 import { encodeParameters, type Kernel, type Shader } from './shader.js';
 
 const ERROR_FILTERS = ['validation', 'out-of-memory', 'internal'] as const;
@@ -34,7 +35,7 @@ export class GpuSession {
   private readonly owned = new Set<GPUBuffer>();
   /** Scopes that have not come back yet. */
   private readonly scopes = new Set<Promise<void>>();
-  private readonly inFlight: Promise<unknown>[] = [];
+  private readonly inFlight: Promise<void>[] = [];
   private readonly endings: (() => void)[] = [];
   private fault?: string;
   private encoder?: GPUCommandEncoder;
@@ -139,7 +140,7 @@ export class GpuSession {
   async advance(): Promise<void> {
     this.scoped(() => this.submit());
     this.inFlight.push(this.watch(this.device.queue.onSubmittedWorkDone().then(() => null)));
-    if (this.inFlight.length > 1) await this.inFlight.shift();
+    if (this.inFlight.length > 1) await this.waitFor(this.inFlight.shift() as Promise<void>);
     if (this.fault || this.context.loss) await this.check();
   }
 
@@ -151,7 +152,7 @@ export class GpuSession {
       this.submit();
       return staging.mapAsync(MAP_READ, 0, bytes);
     });
-    await this.watch(mapping.then(() => null));
+    await this.waitFor(this.watch(mapping.then(() => null)));
     await this.check();
     use(staging.getMappedRange(0, bytes));
     staging.unmap();
@@ -179,6 +180,10 @@ export class GpuSession {
     if (!this.fault) return;
     const cause = `the device reported an error (${this.fault.trim()})`;
     throw new GramianError('GPU_ERROR', `WebGPU failed: ${cause}. Pass { backend: 'cpu' } to avoid it.`, { cause });
+  }
+
+  private waitFor(work: Promise<void>): Promise<void> {
+    return this.context.software ? restDuring(work) : work;
   }
 
   private commands(): GPUCommandEncoder {
