@@ -158,6 +158,7 @@ export const CASES: Case[] = [
     ({ x }) => x,
     async (x, options) => (await gramian.upload(x, options)).dispose(),
   ),
+  plain('Medium', 4000, 256, fitLinear),
   plain('Tall, PCA', 2e6, 16, fitPca),
   given('Tall, robust errors', 3e6, 8, fitted, (model, options, { x, y }) =>
     gramian.summarizeRobust(model, x, y, options),
