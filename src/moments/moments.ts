@@ -15,6 +15,8 @@ import { logWeightOf } from './log-weight.js';
 /** The most columns that Moments may have. At this width their covariance takes a gigabyte. */
 export const MAX_COLUMNS = 8192;
 
+const PAGE_VALUES = 512;
+
 /** All that a linear fit or a PCA needs to know of some rows, as plain data. Columns run φ(x), then y. */
 export interface Moments {
   readonly basis: Basis;
@@ -130,6 +132,8 @@ export const toMoments = /* @__PURE__ */ stepped(function* (
       .divide(total.hi, total.lo)
       .store(offset, i);
     value.add(gram.shift[i]).store(mean, i);
+    // Left to the mirrored entries, the next page of every row could be first touched in the same step.
+    for (let j = PAGE_VALUES; j < size; j += PAGE_VALUES) covariance.hi[i * size + j] = covariance.lo[i * size + j] = 0;
     for (let j = 0; j <= i; j++) {
       value
         .load(sums, i * width + j)

@@ -51,13 +51,14 @@ export class Share {
   private count = 0;
   private end = 0;
   private inRun = false;
-  /** The fold that ends a run, while it lasts. */
-  private folding?: Steps<boolean>;
+  /** Work on the totals between runs, while it lasts. It ends in false if they are not finite. */
+  private upkeep?: Steps<unknown>;
 
   constructor(space: Workspace, design: Design, task: Task) {
     this.othersPeak = floats(design.width);
     this.runRows = runRowsOf(design, task);
     this.summer = summerFor(space, design, task);
+    this.upkeep = this.summer.totals.prepare();
   }
 
   /** Takes on rows `start` up to `end`. `start` must be the first of a run. */
@@ -77,13 +78,13 @@ export class Share {
         if (rows) return rows;
         summer.endRun?.();
         this.inRun = false;
-        if (!summer.exact) this.folding = summer.totals.foldInSteps();
+        if (!summer.exact) this.upkeep = summer.totals.foldInSteps();
       }
-      if (this.folding) {
-        const { done, value: finite } = this.folding.next();
+      if (this.upkeep) {
+        const { done, value: finite } = this.upkeep.next();
         if (!done) return UNFINISHED;
-        this.folding = undefined;
-        if (!finite) stager.recheck();
+        this.upkeep = undefined;
+        if (finite === false) stager.recheck();
       }
       const { position } = stager;
       this.inRun = position < end;

@@ -1,7 +1,7 @@
 import { readRows, writeAll } from '../../linalg/copies.js';
 import { roundUp } from '../../numbers.js';
 import { paddedStride, type Workspace } from '../../simd/workspace.js';
-import { STEP_WORK } from '../../stepped.js';
+import { inTurn, STEP_WORK } from '../../stepped.js';
 import { finish, inStretches, type Steps } from '../../steps.js';
 import type { WideArray } from '../../wide/wide.js';
 
@@ -28,10 +28,18 @@ export class Totals {
     // Tiles may touch rows and columns past the end.
     this.stride = paddedStride(cols + 4);
     this.length = (roundUp(rows, 4) + 1) * this.stride;
-    this.recent = space.zeros(this.length);
-    this.hi = space.zeros(this.length);
-    this.lo = space.zeros(this.length);
+    // One allocation, since each growth of the memory may set off a full garbage collection.
+    this.recent = space.zeros(3 * this.length);
+    this.hi = this.recent + this.length * 8;
+    this.lo = this.hi + this.length * 8;
     this.recentSizes = this.recent + (this.length - this.stride) * 8;
+  }
+
+  /** Touches the pages that kernels add to, if they are many. A kernel's first call would touch one for every row. */
+  prepare(): Steps<void> | undefined {
+    const { space, recent, stride, rows, cols, triangular } = this;
+    if (rows * cols < STEP_WORK) return undefined;
+    return inTurn(rows, cols, (row) => space.clear(recent + row * stride * 8, triangular ? row + 1 : cols));
   }
 
   /** Returns whether the totals are finite. */
