@@ -21,13 +21,14 @@ export const rangesOf = /* @__PURE__ */ stepped(function* (data: Dataset): Steps
 function* scanRanges(space: Workspace, data: Dataset): Steps<Range[]> {
   const { cols } = data.x;
   const { copyColumns, widenRange } = space.kernels;
-  const stager = new Stager(space, mayDropRows(data) ? data : { ...data, y: undefined, weights: undefined }, 1);
+  const read = mayDropRows(data) ? data : { ...data, y: undefined, weights: undefined };
+  const stager = new Stager(space, read, 1, true);
   const ends = space.copyIn(new Float64Array(2 * cols).map((_, end) => (end % 2 ? -1 : 1) * Number.MAX_VALUE));
   const column = cols > 1 ? space.allocate(stager.capacity) : 0;
   const widen = (first: number, count: number) => {
     for (let j = 0, from = stager.x + first * cols * 8; j < cols; j++, from += 8) {
       if (column) copyColumns(from, cols * 8, column, 8, count, 1);
-      widenRange(column || from, count, ends + j * 16);
+      if (!widenRange(column || from, count, ends + j * 16)) stager.recheck();
     }
   };
   let rows = 0;

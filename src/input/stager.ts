@@ -6,6 +6,7 @@ import { cellError, type Table } from './table.js';
 /** A slab of this many values is still in a near cache when the kernels read it, and repays the calls that it takes. */
 const SLAB_VALUES = 8192;
 const LEAST_SLAB_ROWS = 8;
+const MOST_SLAB_ROWS = 4096;
 
 /** A copy is a fifth faster if both ends lie alike in their cache lines, and Node's large arrays start 16 bytes in. */
 const LINE_OFFSET = 'process' in globalThis ? 16 : 0;
@@ -64,7 +65,7 @@ export class Stager {
     this.space = space;
     this.data = data;
     this.end = data.rows;
-    const rows = clamp(Math.floor(SLAB_VALUES / Math.max(widestRow, data.x.cols)), LEAST_SLAB_ROWS, 1024);
+    const rows = clamp(Math.floor(SLAB_VALUES / Math.max(widestRow, data.x.cols)), LEAST_SLAB_ROWS, MOST_SLAB_ROWS);
     this.capacity = Math.min(2 ** Math.round(Math.log2(rows)), data.rows);
     this.x = this.stage(data.x);
     this.y = this.stage(data.y);

@@ -6,6 +6,7 @@ import { Wide, type WideArray, wideArray } from '../../wide/wide.js';
 import type { GramSums } from '../backend.js';
 import type { Design } from '../design.js';
 import { typicalRounding } from '../rounding.js';
+import { sweepsFor } from './summers/chebyshev.js';
 import type { tallyRows } from './tally.js';
 
 /** A target that may be constant needs the general kernel, which can tell. */
@@ -13,16 +14,27 @@ export function suitsPolynomialGram({ program, features, targets, spread }: Desi
   return program?.kernel === 'chebyshev' && features > 1 && targets === 1 && spread[0] > 0 && spread[features] > 0;
 }
 
-/** `kernelSums` has three entries for each degree, as `chebyshevSums` describes. */
-function assemble(kernelSums: WideArray, degree: number): WideArray {
+/** Σ Tₘ up to `last`, from the kernel's four sums for each Gⱼ, which start at `placeOf(j)`. */
+function unfold(kernelSums: WideArray, last: number, placeOf: (j: number) => number): WideArray {
   const value = new Wide();
-  // Σ Tₘ, from T₂ₖ = 2Tₖ² − T₀ and T₂ₖ₋₁ = 2TₖTₖ₋₁ − T₁.
-  const totals = wideArray(2 * degree + 1);
-  for (let m = 0; m <= 2 * degree; m++) {
-    const base = m % 2 ? 5 : 0;
-    value.load(kernelSums, m % 2 ? 3 * ((m + 1) / 2) + 2 : 3 * (m / 2)).multiply(2);
-    value.add(-kernelSums.hi[base], -kernelSums.lo[base]).store(totals, m);
+  const totals = wideArray(last + 1);
+  for (let m = 0; m <= last; m++) {
+    const [step, at] = [m & 3, placeOf(m >> 2)];
+    value.load(kernelSums, at + step);
+    // C₃ = C₁C₂ − C₁, and C₄ⱼCₖ = 2T₄ⱼ₊ₖ + 2T₄ⱼ₋ₖ, whose terms are the same for j = 0.
+    if (step === 3) value.add(-kernelSums.hi[at + 1], -kernelSums.lo[at + 1]);
+    value.multiply(step && m < 4 ? 0.25 : 0.5);
+    if (step && m > 4) value.add(-totals.hi[m - 2 * step], -totals.lo[m - 2 * step]);
+    value.store(totals, m);
   }
+  return totals;
+}
+
+function assemble(kernelSums: WideArray, degree: number): WideArray {
+  const { withTarget } = sweepsFor(degree);
+  const totals = unfold(kernelSums, 2 * degree, (j) => 2 + 4 * (j + Math.min(j, withTarget)));
+  const targetTotals = unfold(kernelSums, degree, (j) => 6 + 8 * j);
+  const value = new Wide();
   const width = degree + 2;
   const [target, ones] = [degree * width, (degree + 1) * width];
   const sums = wideArray(width * width);
@@ -31,12 +43,12 @@ function assemble(kernelSums: WideArray, degree: number): WideArray {
       value.load(totals, i + j).add(totals.hi[i - j], totals.lo[i - j]);
       value.multiply(0.5).store(sums, (i - 1) * width + j - 1);
     }
-    value.load(kernelSums, 3 * i + 1).store(sums, target + i - 1);
+    value.load(targetTotals, i).store(sums, target + i - 1);
     value.load(totals, i).store(sums, ones + i - 1);
   }
-  value.load(kernelSums, 2).store(sums, target + degree);
-  value.load(kernelSums, 1).store(sums, ones + degree);
-  value.load(kernelSums, 0).store(sums, ones + degree + 1);
+  value.load(kernelSums, 0).multiply(0.5).store(sums, target + degree);
+  value.load(targetTotals, 0).store(sums, ones + degree);
+  value.load(totals, 0).store(sums, ones + degree + 1);
   return sums;
 }
 
@@ -46,13 +58,15 @@ export async function polynomialGram(design: Design, job: Job, tally: typeof tal
   const shift = design.shift.map((by, j) => (j === degree ? by : 0));
   const { count, sums: kernelSums } = await tally(design, { kind: 'chebyshev' }, job);
   const sums = assemble(kernelSums, degree);
-  const [weight, targetEnergy] = [kernelSums.hi[0], kernelSums.hi[2]];
+  const [weight, targetEnergy] = [sums.hi[width * width - 1], sums.hi[degree * (width + 1)]];
   // Entries share their sums, and so their errors, and those are in proportion to the weight and not to the entry.
   const rounding = typicalRounding({ precision: 'f64' }, count);
   const peak = shift.map((_, j) => (j === degree ? Math.max(design.spread[j], Math.sqrt(targetEnergy)) : 1));
+  // Each sum that `unfold` finds inherits the errors of one in every four below it.
+  const inherited = 2 + 2 * Math.sqrt(degree);
   const products = shift.map((_, j) => {
     if (j >= degree) return Math.sqrt(rounding) * Math.sqrt(j === degree ? targetEnergy : weight);
-    return Math.sqrt(weight * (rounding * (2 + Math.sqrt(degree)) + 4 * EPSILON_64 * (j + 1) ** 2));
+    return Math.sqrt(weight * (rounding * inherited + 4 * EPSILON_64 * (j + 1) ** 2));
   });
   const values = tabulate(width, (j) => (j < degree ? 3 * EPSILON_64 * (j + 1) ** 2 * Math.sqrt(weight) : 0));
   return { count, shift, sums, peak, noise: { products, values } };

@@ -13,21 +13,24 @@ export function allFinite(values: usize, count: i32): bool {
   return !v128.any_true(bits);
 }
 
-/** Widens the pair (least, greatest) at `range` to cover the values. */
-export function widenRange(values: usize, count: i32, range: usize): void {
-  let least = v128.load64_splat(range), greatest = v128.load64_splat(range, 8);
+/** Widens the pair (least, greatest) at `range` to cover the values. Returns false if one may not be finite. */
+export function widenRange(values: usize, count: i32, range: usize): bool {
+  let least = v128.load64_splat(range), greatest = v128.load64_splat(range, 8), sum = f64x2.splat(0);
   const end = values + <usize>count * 8;
   for (; values + 32 <= end; values += 32) {
     const first = v128.load(values), second = v128.load(values, 16);
     least = f64x2.pmin(least, f64x2.pmin(first, second));
     greatest = f64x2.pmax(greatest, f64x2.pmax(first, second));
+    sum = f64x2.add(sum, f64x2.add(first, second));
   }
   for (; values < end; values += 8) {
     least = f64x2.pmin(least, v128.load64_splat(values));
     greatest = f64x2.pmax(greatest, v128.load64_splat(values));
+    sum = f64x2.add(sum, v128.load64_splat(values));
   }
   store<f64>(range, min(f64x2.extract_lane(least, 0), f64x2.extract_lane(least, 1)));
   store<f64>(range, max(f64x2.extract_lane(greatest, 0), f64x2.extract_lane(greatest, 1)), 8);
+  return isFinite(laneSum(sum));
 }
 
 @inline

@@ -5,25 +5,29 @@ import { Totals } from '../totals.js';
 import type { Summer } from './summer.js';
 
 /** Values of scratch space that the kernel needs. */
-const STATE_VALUES = 1024;
+const STATE_VALUES = 1536;
 
-/** One row of totals, with three entries for each degree as `chebyshevSums` describes. */
+/** The sweeps of `chebyshevSums` that reach the degree with the target, and twice the degree in all. */
+export function sweepsFor(degree: number): { withTarget: number; sweeps: number } {
+  const withTarget = (degree >> 2) + 1;
+  return { withTarget, sweeps: withTarget + Math.ceil(((degree >> 1) + 1 - withTarget) / 2) };
+}
+
+/** One row of totals, as `chebyshevSums` describes. */
 export function chebyshevSummer(space: Workspace, { data, program, features: degree, shift }: Design): Summer {
   const [center, halfWidth] = program?.parameters ?? [];
-  const { kernels, basisKernels } = space;
+  const { withTarget, sweeps } = sweepsFor(degree);
+  const { chebyshevSums } = space.basisKernels;
   const stager = new Stager(space, data, 1, true);
-  const { x, y, weights, capacity } = stager;
-  const roots = space.allocate(capacity + 1);
+  const { x, y, weights } = stager;
   const state = space.allocate(STATE_VALUES);
-  const totals = new Totals(space, 1, 3 * (degree + 1));
-  const memory = space.f64.fill(1, roots / 8, roots / 8 + capacity);
+  const totals = new Totals(space, 1, 2 + 8 * sweeps);
+  const [memory, rate, by] = [space.f64, 1 / halfWidth, shift[degree]];
   const addSlab = (rows: number) => {
-    if (weights) kernels.squareRoots(weights, rows, data.weightScale, roots, 0);
-    // An odd row is paired with one of no weight.
     memory[x / 8 + rows] = center;
-    memory[y / 8 + rows] = memory[roots / 8 + rows] = 0;
-    basisKernels.chebyshevSums(x, y, roots, rows, degree, center, 1 / halfWidth, shift[degree], state, totals.recent);
-    memory[roots / 8 + rows] = 1;
+    memory[y / 8 + rows] = by;
+    if (weights) memory[weights / 8 + rows] = 0;
+    chebyshevSums(x, y, weights, rows, data.weightScale, center, rate, by, withTarget, sweeps, state, totals.recent);
   };
   return { stager, totals, step: () => stager.readSlab(addSlab) };
 }
