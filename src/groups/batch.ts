@@ -107,21 +107,26 @@ export class Batch {
   ): Promise<void> {
     const { route, job } = this;
     await route.tryGpu(async () =>
-      SegmentedGram.run(await gpuContext(this.options.device as GPUDevice | undefined), shape, async (segmented) => {
-        for await (const group of groups) {
-          const { code, design } = group;
-          if (design.width !== shape.width) continue;
-          const adding = segmented.add(design, (gram) => {
-            try {
-              use(group, toMoments(design, gram, { ...route.diagnostics('i64', 0), passes: 1 }));
-            } catch (error) {
-              this.fail(code, error);
-            }
-          });
-          await adding.catch((error) => this.fail(code, error));
-          if (job.due) await job.pause();
-        }
-      }),
+      SegmentedGram.run(
+        await gpuContext(this.options.device as GPUDevice | undefined),
+        shape,
+        job.signal,
+        async (segmented) => {
+          for await (const group of groups) {
+            const { code, design } = group;
+            if (design.width !== shape.width) continue;
+            const adding = segmented.add(design, (gram) => {
+              try {
+                use(group, toMoments(design, gram, { ...route.diagnostics('i64', 0), passes: 1 }));
+              } catch (error) {
+                this.fail(code, error);
+              }
+            });
+            await adding.catch((error) => this.fail(code, error));
+            if (job.due) await job.pause();
+          }
+        },
+      ),
     );
   }
 }

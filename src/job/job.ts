@@ -7,9 +7,13 @@ const SLICE_MS = 10;
 /** Shared, since one call can run as several jobs in a row. */
 let sliceEnd = 0;
 
-/** Unlike a timer, a message is neither delayed by 4 ms nor throttled in a background tab. */
+/** Taken at once, before a test framework can replace it with one that never fires. */
+const { setImmediate } = globalThis as { setImmediate?: (call: () => void) => void };
+
+/** Unlike a timer, neither of these is delayed by 4 ms or throttled in a background tab. A channel costs Node more. */
 function nextTask(): Promise<void> {
   return new Promise((resolve) => {
+    if (setImmediate) return setImmediate(resolve);
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => {
       port1.close();

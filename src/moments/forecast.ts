@@ -64,10 +64,14 @@ export function usableGuess(pilot: Attempt, { data, program, features, targets, 
   return !program && !data.x.onDevice && targets <= MOST_ANCHORED_TARGETS && inRange ? pilot.guess?.() : undefined;
 }
 
-/** The design whose targets are the guess's residuals. `mean` is that of the sample behind the guess. */
-export function anchoredDesign(design: Design, { anchor, residuals }: Guess, mean: Float64Array): Design {
-  const { features } = design;
+/** The design whose targets are the guess's residuals. `sample` has the Moments behind the guess. */
+export function anchoredDesign(design: Design, { anchor, residuals }: Guess, sample: Moments): Design {
+  const { features, width } = design;
+  const mean = sample.mean.hi;
   const [shift, spread] = [design.shift.slice(), design.spread.slice()];
+  // Standardised columns gain nothing from a shift, and packing is faster with none at all.
+  const centered = mean.every((value, j) => j >= features || 9 * value ** 2 < sample.covariance.hi[j * width]);
+  if (centered) shift.fill(0, 0, features);
   residuals.forEach((residual, target) => {
     const column = features + target;
     shift[column] = mean[column] - dot(rowOf(anchor, target, features), mean);

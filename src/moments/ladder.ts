@@ -194,7 +194,7 @@ class Ladder<Solution extends Attempt> {
       guess &&
       (await this.errorUnder(pilot, forecastNoise(pilot.moments, design, F32, route.onGpu, guess))) <= job.tolerance
     ) {
-      return this.attempt(backend, F32, anchoredDesign(design, guess, pilot.moments.mean.hi));
+      return this.attempt(backend, F32, anchoredDesign(design, guess, pilot.moments));
     }
     return !route.onGpu && (await this.refiningPromises(pilot, plain)) && this.attempt(backend, F32);
   }

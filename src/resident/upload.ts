@@ -1,6 +1,6 @@
 import type { GpuContext } from '../backend/webgpu/context.js';
 import { gpuContext, hasHardwareAdapter } from '../backend/webgpu/device.js';
-import { GpuUnsuitable } from '../backend/webgpu/session.js';
+import { type GpuSession, GpuUnsuitable } from '../backend/webgpu/session.js';
 import { inSession } from '../backend/webgpu/webgpu.js';
 import { GramianError } from '../errors.js';
 import { type Columns, toColumns } from '../input/columns.js';
@@ -66,13 +66,14 @@ function residentOf(form: Resident['form'], rows: number, cols: number, contents
 }
 
 function filled(context: GpuContext, rows: number, sections: Section[], job: Job): Promise<Store> {
-  return inSession(context, async (session) => {
+  const fill = async (session: GpuSession) => {
     const store = new Store(context, rows, sections);
     await store.fill(session, job);
     for (const buffer of store.segments) session.release(buffer);
     store.openSource = openResidentSource;
     return store;
-  });
+  };
+  return inSession(context, fill, job.signal);
 }
 
 /** Undefined if the rows should stay on the host. */
@@ -144,7 +145,7 @@ async function uploadBuffer(matrix: GpuMatrix, options: UploadOptions, job: Job)
   const held = { store, access, download: () => host.download() };
   const resident = residentOf(flat ? 'vector' : 'matrix', matrix.rows, section.cols, held);
   try {
-    await inSession(context, (session) => host.survey(session));
+    await inSession(context, (session) => host.survey(session), job.signal);
     if (store.facts.every(({ finite }) => finite)) return resident;
     await host.download();
     store.facts = await job.run(factsOf(host.values as Float32Array, section.cols));

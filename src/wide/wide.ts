@@ -122,18 +122,3 @@ export function addScaledWide(
     entry.store(to, toStart + i);
   }
 }
-
-/** ABᵀ for row-major A and B whose rows have `depth` entries. With one row in A, that is B times a vector. */
-export function dotRowsWide(a: WideArray, b: WideArray, depth: number): WideArray {
-  const rows = depth && a.hi.length / depth;
-  const cols = depth && b.hi.length / depth;
-  const result = wideArray(rows * cols);
-  for (let i = 0; i < rows; i++) {
-    for (let j = 0; j < cols; j++)
-      entry
-        .set(0)
-        .addDot(a, i * depth, b, j * depth, depth)
-        .store(result, i * cols + j);
-  }
-  return result;
-}

@@ -46,7 +46,10 @@ function assemble(kernelSums: WideArray, degree: number): WideArray {
     value.load(targetTotals, i).store(sums, target + i - 1);
     value.load(totals, i).store(sums, ones + i - 1);
   }
-  value.load(kernelSums, 0).multiply(0.5).store(sums, target + degree);
+  value
+    .load(kernelSums, 0)
+    .multiply(0.5)
+    .store(sums, target + degree);
   value.load(targetTotals, 0).store(sums, ones + degree);
   value.load(totals, 0).store(sums, ones + degree + 1);
   return sums;
@@ -60,10 +63,11 @@ export async function polynomialGram(design: Design, job: Job, tally: typeof tal
   const sums = assemble(kernelSums, degree);
   const [weight, targetEnergy] = [sums.hi[width * width - 1], sums.hi[degree * (width + 1)]];
   // Entries share their sums, and so their errors, and those are in proportion to the weight and not to the entry.
-  const rounding = typicalRounding({ precision: 'f64' }, count);
+  // A lane sums twice the terms that the general kernel's does, and half as many blocks follow.
+  const rounding = 1.5 * typicalRounding({ precision: 'f64' }, count);
   const peak = shift.map((_, j) => (j === degree ? Math.max(design.spread[j], Math.sqrt(targetEnergy)) : 1));
   // Each sum that `unfold` finds inherits the errors of one in every four below it.
-  const inherited = 2 + 2 * Math.sqrt(degree);
+  const inherited = 2 + 1.5 * Math.sqrt(degree);
   const products = shift.map((_, j) => {
     if (j >= degree) return Math.sqrt(rounding) * Math.sqrt(j === degree ? targetEnergy : weight);
     return Math.sqrt(weight * (rounding * inherited + 4 * EPSILON_64 * (j + 1) ** 2));

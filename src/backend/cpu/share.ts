@@ -4,8 +4,9 @@ import type { Workspace } from '../../simd/workspace.js';
 import { finish, type Steps } from '../../steps.js';
 import type { Design } from '../design.js';
 import { chebyshevSummer } from './summers/chebyshev.js';
-import { byteSummer, plainSummer, randomizedSummer, slicedSummer } from './summers/gram.js';
+import { byteSummer, plainSummer, randomizedSummer } from './summers/gram.js';
 import { productSummer } from './summers/products.js';
+import { slicedSummer } from './summers/slices.js';
 import { type Summer, UNFINISHED } from './summers/summer.js';
 import type { Tally, Task } from './task.js';
 

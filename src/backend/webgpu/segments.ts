@@ -10,6 +10,7 @@ import { Packer } from '../packer.js';
 import { SAFETY, valueStep } from '../rounding.js';
 import type { GpuContext } from './context.js';
 import { SEGMENT_ROWS, SegmentBlock } from './segment-block.js';
+import type { GpuSession } from './session.js';
 import { scaleFor } from './source.js';
 import { inSession } from './webgpu.js';
 
@@ -36,16 +37,18 @@ export class SegmentedGram {
   static run(
     context: GpuContext,
     shape: { width: number; rows: number; groups: number },
+    signal: AbortSignal | undefined,
     work: (gram: SegmentedGram) => Promise<void>,
   ): Promise<void> {
-    return inSession(context, async (session) => {
+    const inside = async (session: GpuSession) => {
       const gram = new SegmentedGram(
         new SegmentBlock(session, await SegmentBlock.compile(session), shape.width, shape),
       );
       await work(gram);
       await gram.advance();
       await gram.advance();
-    });
+    };
+    return inSession(context, inside, signal);
   }
 
   /** Reads the design's rows now, and calls `deliver` later, when its sums are back. */

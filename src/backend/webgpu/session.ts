@@ -1,4 +1,5 @@
 import { GramianError } from '../../errors.js';
+import { orAbort } from '../../input/batches.js';
 import type { BufferKind } from './buffer-pool.js';
 import type { GpuContext } from './context.js';
 import { restDuring } from './rest.js';
@@ -43,7 +44,11 @@ export class GpuSession {
   private slot = 0;
   private unflushed = 0;
 
-  constructor(context: GpuContext) {
+  /** An abort ends the waits for the device, whose work in flight may take much longer. */
+  constructor(
+    context: GpuContext,
+    private readonly signal?: AbortSignal,
+  ) {
     this.context = context;
     this.device = context.device;
   }
@@ -183,7 +188,8 @@ export class GpuSession {
   }
 
   private waitFor(work: Promise<void>): Promise<void> {
-    return this.context.software ? restDuring(work) : work;
+    const waiting = orAbort(work, this.signal);
+    return this.context.software ? restDuring(waiting) : waiting;
   }
 
   private commands(): GPUCommandEncoder {

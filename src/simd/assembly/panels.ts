@@ -7,8 +7,8 @@ export const STEP_BYTES: usize = 64;
 
 /** One row of two columns. 16-bit values come as integers in the low words of the significands. */
 @inline
-function convert<T>(row: v128, root: usize, shift: v128, scale: v128, weighted: bool): v128 {
-  let values = f64x2.sub(row, shift);
+function convert<T>(row: v128, root: usize, shift: v128, scale: v128, weighted: bool, shifted: bool = true): v128 {
+  let values = shifted ? f64x2.sub(row, shift) : row;
   if (sizeof<T>() === 2) return f64x2.add(values, f64x2.splat(6755399441055744));
   if (weighted) values = f64x2.mul(values, v128.load64_splat(root));
   values = f64x2.mul(values, scale);
@@ -17,9 +17,9 @@ function convert<T>(row: v128, root: usize, shift: v128, scale: v128, weighted: 
 
 /** Two rows: the first column's in the low half of the result, and the second's in the high half. */
 @inline
-function twoRows<T>(first: v128, second: v128, roots: usize, shift: v128, scale: v128, weighted: bool): v128 {
-  const upper = convert<T>(first, roots, shift, scale, weighted);
-  const lower = convert<T>(second, roots + 8, shift, scale, weighted);
+function twoRows<T>(first: v128, second: v128, roots: usize, shift: v128, scale: v128, weighted: bool, shifted: bool = true): v128 {
+  const upper = convert<T>(first, roots, shift, scale, weighted, shifted);
+  const lower = convert<T>(second, roots + 8, shift, scale, weighted, shifted);
   return sizeof<T>() === 4 ? i32x4.shuffle(upper, lower, 0, 4, 1, 5) : v128.or(v128.and(upper, i64x2.splat(0xffffffff)), i64x2.shl(lower, 32));
 }
 
@@ -61,7 +61,7 @@ function subtractLanes(at: usize, sums: v128): void {
 @inline
 function packAnchored(
   from: usize, fromRow: usize, roots: usize, steps: i32, frames: usize, quads: i32, to: usize, panel: usize,
-  target: usize, targetRow: usize, weighted: bool,
+  target: usize, targetRow: usize, weighted: bool, shifted: bool,
 ): void {
   const end = frames + <usize>quads * FRAME_BYTES;
   for (; steps > 0; steps--, from += 4 * fromRow, roots += 32, to += STEP_BYTES, target += 4 * targetRow) {
@@ -69,13 +69,13 @@ function packAnchored(
     let at = from, frame = frames, step = to, toNextFrame: usize = 16, toNextStep: usize = 32;
     do {
       const row0 = v128.load(at), row1 = v128.load(at + fromRow), row2 = v128.load(at + 2 * fromRow), row3 = v128.load(at + 3 * fromRow);
-      const anchor = v128.load(frame, ANCHOR), shift = v128.load(frame, SHIFT), scale = v128.load(frame, GAINED);
+      const anchor = v128.load(frame, ANCHOR), shift = shifted ? v128.load(frame, SHIFT) : f64x2.splat(0), scale = v128.load(frame, GAINED);
       sum0 = f64x2.add(sum0, f64x2.mul(row0, anchor));
       sum1 = f64x2.add(sum1, f64x2.mul(row1, anchor));
       sum2 = f64x2.add(sum2, f64x2.mul(row2, anchor));
       sum3 = f64x2.add(sum3, f64x2.mul(row3, anchor));
-      const upper = twoRows<f32>(row0, row1, roots, shift, scale, weighted);
-      storeStep(step, upper, twoRows<f32>(row2, row3, roots + 16, shift, scale, weighted));
+      const upper = twoRows<f32>(row0, row1, roots, shift, scale, weighted, shifted);
+      storeStep(step, upper, twoRows<f32>(row2, row3, roots + 16, shift, scale, weighted, shifted));
       at += 16;
       frame += toNextFrame;
       step += toNextStep;
@@ -109,17 +109,20 @@ function packPanels<T>(
   const lanes = <i32>(16 / sizeof<T>()), steps = (rows + lanes - 1) / lanes, gains = f64x2.splat(gain);
   frames += <usize>firstQuad * FRAME_BYTES;
   to += <usize>firstQuad * panel;
+  let shifts = f64x2.splat(0);
   for (let pair = 0; pair < 2 * quads; pair++) {
     const frame = frames + <usize>(pair >> 1) * FRAME_BYTES + <usize>(pair & 1) * 16, source = from + <usize>pair * 16;
     if (!i64x2.all_true(v128.load(frame, PEAK))) raisePeaks(source, fromRow, roots, rows, frame);
     v128.store(frame, sizeof<T>() === 4 ? f64x2.mul(v128.load(frame, SCALE), gains) : gains, GAINED);
+    shifts = v128.or(shifts, v128.load(frame, SHIFT));
     if (sizeof<T>() === 4 && target) continue;
     if (sizeof<T>() > 2 && roots) packPair<T>(source, fromRow, roots, steps, frame, columnAt(to, panel, 2 * pair), true);
     else packPair<T>(source, fromRow, 0, steps, frame, columnAt(to, panel, 2 * pair), false);
   }
   if (sizeof<T>() === 4 && target && quads) {
-    if (roots) packAnchored(from, fromRow, roots, steps, frames, quads, to, panel, target, targetRow, true);
-    else packAnchored(from, fromRow, 0, steps, frames, quads, to, panel, target, targetRow, false);
+    if (roots) packAnchored(from, fromRow, roots, steps, frames, quads, to, panel, target, targetRow, true, true);
+    else if (v128.any_true(shifts)) packAnchored(from, fromRow, 0, steps, frames, quads, to, panel, target, targetRow, false, true);
+    else packAnchored(from, fromRow, 0, steps, frames, quads, to, panel, target, targetRow, false, false);
   }
   if (rows === steps * lanes) return;
   const lastBytes = i8x16.splat(<i8>((rows - (steps - 1) * lanes) * <i32>sizeof<T>()));

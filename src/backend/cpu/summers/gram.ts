@@ -2,11 +2,9 @@
 import { floats } from '../../../floats.js';
 import { randomSource } from '../../../numbers.js';
 import type { Workspace } from '../../../simd/workspace.js';
-import type { Steps } from '../../../steps.js';
 import type { Design } from '../../design.js';
-import { Frames } from '../../frames.js';
 import { Packer, type PackerOptions } from '../../packer.js';
-import { BLOCK_STEPS, PANEL_BYTES, Panels } from '../../panels.js';
+import { PANEL_BYTES, Panels } from '../../panels.js';
 import { randomGain } from '../../rounding.js';
 import { Totals } from '../totals.js';
 import { type Summer, UNFINISHED, UnsuitedRung } from './summer.js';
@@ -14,7 +12,7 @@ import { type Summer, UNFINISHED, UnsuitedRung } from './summer.js';
 /** Columns whose panels stay in the second-level cache while all the others pass. A step adds one such strip. */
 const STRIP = 128;
 
-function openGram(space: Workspace, design: Design, options?: PackerOptions) {
+export function openGram(space: Workspace, design: Design, options?: PackerOptions) {
   const { width } = design;
   const packer = new Packer(space, design, { ...options, deferChecks: true });
   const totals = new Totals(space, width, width, true);
@@ -101,49 +99,4 @@ export function randomizedSummer(space: Workspace, design: Design, scale: Float6
       return rows;
     },
   };
-}
-
-/**
- * With heads h₀ … and rₖ what is left of Z after k of them, ZᵀZ = Σ hₐᵀh_b + Σ hₐᵀr_(n−a) + rₙᵀZ over a + b < n.
- * The first sum is exact in float64, and the others are 2^(−23n) of the whole, so their rounding hardly counts.
- */
-export function slicedSummer(space: Workspace, design: Design, slices: number): Summer {
-  const { width } = design;
-  const { packer, stager, frames, totals, addStrip } = openGram(space, design, { wide: true });
-  const panels = (count: number) => Array.from({ length: count }, () => new Panels(space, width));
-  const [heads, [lo, ...rests]] = [panels(slices), panels(slices + 2)];
-  const [blockRows, quads] = [2 * BLOCK_STEPS, Math.ceil(width / 4)];
-  const [hiRows, loRows] = [0, 0].map(() => space.allocate(blockRows * quads * 4));
-  const unshifted = new Frames(space, floats(width));
-  unshifted.write('peak', floats(width).fill(1));
-  function* addCross(a: Panels, b: Panels): Steps<void> {
-    for (let strip = addStrip(0, a, b); strip; strip = addStrip(strip, a, b)) yield;
-  }
-  function* addBlock(): Steps<number> {
-    frames.clearEnergy();
-    const rows = packer.packWide(blockRows, { address: hiRows, rowBytes: quads * 32 }, loRows - hiRows);
-    if (!rows) return 0;
-    const steps = Math.ceil(rows / 2);
-    lo.pack(hiRows, quads * 32, 0, rows, 0, quads, unshifted.address, 1, rests[0].address, PANEL_BYTES);
-    lo.pack(loRows, quads * 32, 0, rows, 0, quads, unshifted.address, 1, lo.address, PANEL_BYTES);
-    // A head's norm is at most 2²⁶ of its units, so by Cauchy–Schwarz no partial sum passes 2⁵³.
-    for (let k = 0, unit = 2 ** -26; k < slices; k++, unit *= 2 ** -23) {
-      const [from, head, rest] = [rests[k].address, heads[k].address, rests[k + 1].address];
-      space.kernels.sliceWide(from, lo.address, head, rest, PANEL_BYTES, steps, width, frames.address, unit);
-      heads[k].steps = rests[k + 1].steps = steps;
-      for (let a = 0; a <= k; a++) yield* addCross(heads[a], heads[k - a]);
-      yield* totals.foldInSteps();
-    }
-    for (let a = 0; a < slices; a++) yield* addCross(heads[a], rests[slices - a]);
-    yield* addCross(rests[slices], rests[0]);
-    yield* totals.foldInSteps();
-    return rows;
-  }
-  let block = addBlock();
-  const step = () => {
-    const { done, value } = block.next();
-    if (done) block = addBlock();
-    return done ? value : UNFINISHED;
-  };
-  return { stager, frames, totals, step };
 }
