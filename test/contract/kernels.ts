@@ -314,6 +314,41 @@ export const kernelCases: Case[] = [
       await checkProducts(backendOf(context), x, 2, 2e-6);
     },
   },
+  {
+    name: "a polynomial's Gram matches its definition at each degree, with and without weights",
+    backends: ['cpu'],
+    async run() {
+      const random = new Random(2);
+      for (let degree = 2; degree <= 14; degree++) {
+        const basis: BasisSpec = { kind: 'polynomial', degree };
+        const x = range([255, 256, 257, 4099][degree % 4], () => [random.uniform()]);
+        const y = x.map(() => random.normal());
+        const rows = basisValues(x, basis).map((row, k) => [...row, y[k]]);
+        for (const weights of [undefined, x.map(() => random.uniform(0.1, 9))])
+          await checkGram(cpu, designFor(x, y, weights, basis), { precision: 'f64' }, 2e-13, rows, weights);
+      }
+    },
+  },
+  {
+    name: "an f32 Gram with an anchor is that of the targets' residuals, with or without shifts and weights",
+    backends: ['cpu'],
+    async run() {
+      const random = new Random(3);
+      for (const [rows, cols] of FLOAT_SHAPES.slice(1, -1)) {
+        const [x, anchor] = [random.normalRows(rows, cols), random.normalRows(2, cols)];
+        const residuals = random.normalRows(rows, 2);
+        const fitted = (row: number[], target: number) => row.reduce((sum, v, j) => sum + v * anchor[target][j], 0);
+        const y = x.map((row, k) => residuals[k].map((residual, target) => residual + fitted(row, target)));
+        const z = x.map((row, k) => [...row, ...residuals[k]]);
+        for (const variant of ['shifted', 'unshifted', 'weighted']) {
+          const weights = variant === 'weighted' ? x.map(() => random.uniform(0.1, 9)) : undefined;
+          const design = { ...designFor(x, y, weights), anchor: Float64Array.from(anchor.flat()) };
+          design.shift.fill(0, variant === 'unshifted' ? 0 : cols);
+          await checkGram(cpu, design, { precision: 'f32' }, 4e-6, z, weights);
+        }
+      }
+    },
+  },
   ...bases.map<Case>((basis) => ({
     name: `the Gram of a ${basis.kind} basis${basis.kind === 'gaussian' ? ` of ${basis.centers[0].length} inputs` : ''} matches its definition`,
     async run(context) {
