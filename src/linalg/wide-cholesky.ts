@@ -1,6 +1,6 @@
 import { floats } from '../floats.js';
 import { inTurn, STEP_WORK, stepped } from '../stepped.js';
-import type { Steps } from '../steps.js';
+import { inStretches, type Steps } from '../steps.js';
 import { addScaledWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { deviationsOf, nonZeroIndices } from './cholesky.js';
 import { type Factor, largestEigenvalue } from './triangle.js';
@@ -47,14 +47,26 @@ export const wideCholesky = /* @__PURE__ */ stepped(function* (
   for (const j of waiting) value.load(matrix, j * stride + j).store(left, j);
   const share = (j: number) => left.hi[j] / matrix.hi[j * stride + j];
 
-  const eliminate = (pivot: number, k: number, hi: number, lo: number) =>
+  const eliminate = (pivot: number, k: number) => {
+    const subtractDots = (start: number, end: number) => {
+      for (let place = start; place < end; place++) {
+        const j = waiting[place];
+        value.load(matrix, pivot * stride + j).addDot(lower, j * depth, lower, pivot * depth, k, -1);
+        value.store(lower, j * depth + k);
+      }
+    };
     // Each row lies on pages of its own, which the first pivot is the first to touch.
-    inTurn(waiting.length, 4 * k + Math.min(depth, 1024), (place) => {
-      const j = waiting[place];
-      value.load(matrix, pivot * stride + j).addDot(lower, j * depth, lower, pivot * depth, k, -1);
-      const { hi: entryHi, lo: entryLo } = value.divide(hi, lo).store(lower, j * depth + k);
+    const rows = Math.ceil(STEP_WORK / (4 * k + Math.min(depth, 1024)));
+    return inStretches(waiting.length, subtractDots, rows);
+  };
+  // In one function with the dot products, this leaves V8 no budget to inline those, which makes them 4 times slower.
+  const divide = (k: number, hi: number, lo: number) => {
+    for (const j of waiting) {
+      const at = j * depth + k;
+      const { hi: entryHi, lo: entryLo } = value.load(lower, at).divide(hi, lo).store(lower, at);
       value.load(left, j).addProduct(-entryHi, -entryLo, entryHi, entryLo).store(left, j);
-    });
+    }
+  };
 
   const kept: number[] = [];
   let largest: number | undefined;
@@ -75,7 +87,8 @@ export const wideCholesky = /* @__PURE__ */ stepped(function* (
       .load(left, pivot)
       .sqrt()
       .store(lower, pivot * depth + k);
-    yield* eliminate(pivot, k, hi, lo);
+    yield* eliminate(pivot, k);
+    divide(k, hi, lo);
     if (size * depth > STEP_WORK / 32) yield;
   }
 
