@@ -1,6 +1,6 @@
 // The sums from which a polynomial's whole Gram matrix follows, at a cost in proportion to its degree.
 // With Cₖ = 2Tₖ, only every fourth polynomial comes from a recurrence: Gⱼ = w·C₄ⱼ. Each is summed times 1, C₁, C₂ and C₁C₂.
-import { laneSum } from './wide';
+import { addTo } from './matmul';
 
 /** What each pair of rows keeps between sweeps: C₁, v, C₂, C₄, and the last two G. */
 const TARGET: usize = 16;
@@ -12,6 +12,9 @@ const STATE_BYTES: usize = 96;
 
 /** Rows whose state stays in the first-level cache. */
 const RUN_ROWS = 256;
+
+/** Constants are read from memory where they are used, which leaves the registers to the sums. */
+const CENTRE = memory.data(24, 8), RATE = CENTRE + 8, SHIFT = CENTRE + 16;
 
 const enum Sweep { First, WithTarget, WithNext }
 
@@ -26,8 +29,8 @@ function recur(step: v128, last: v128, before: v128): v128 {
 }
 
 @inline
-function addLaneSums(at: usize, first: v128, second: v128): void {
-  v128.store(at, f64x2.add(v128.load(at), f64x2.add(i64x2.shuffle(first, second, 0, 2), i64x2.shuffle(first, second, 1, 3))));
+function addLaneSums(at: usize, first: v128, second: v128, gain: f64 = 1): void {
+  addTo(at, f64x2.add(i64x2.shuffle(first, second, 0, 2), i64x2.shuffle(first, second, 1, 3)), f64x2.splat(gain));
 }
 
 /** Adds eight sums, as many as fit in registers: four of the G at `last`, and four of either Gv or the next G. */
@@ -70,6 +73,69 @@ function sweep(kind: Sweep, state: usize, end: usize, last: usize, sums: usize):
   addLaneSums(sums + 48, right2, right3);
 }
 
+@inline
+function storeFirst(state: usize, x: usize): v128 {
+  const first = f64x2.mul(f64x2.sub(v128.load(x), v128.load64_splat(CENTRE)), v128.load64_splat(RATE));
+  v128.store(state, first);
+  return first;
+}
+
+@inline
+function storeTarget(state: usize, y: usize): v128 {
+  const v = f64x2.sub(v128.load(y), v128.load64_splat(SHIFT));
+  v128.store(state, v, TARGET);
+  return v;
+}
+
+/** Fills the state, and makes the first sweep. `weights` may be 0. */
+function startWeighted(x: usize, y: usize, weights: usize, scale: f64, odd: bool, state: usize, end: usize, sums: usize): void {
+  let squares = f64x2.splat(0), doubled = f64x2.splat(2);
+  for (let at = state; at !== end; at += STATE_BYTES, x += 16, y += 16) {
+    if (weights) {
+      doubled = f64x2.mul(f64x2.mul(v128.load(weights), f64x2.splat(scale)), f64x2.splat(2));
+      weights += 16;
+    }
+    storeFirst(at, x);
+    const v = storeTarget(at, y);
+    v128.store(at, doubled, EVEN);
+    squares = addProduct(squares, f64x2.mul(doubled, v), v);
+  }
+  if (odd) store<f64>(end - STATE_BYTES, 0, EVEN + 8);
+  addLaneSums(sums, squares, squares);
+  sweep(Sweep.First, state, end, EVEN, sums + 16);
+}
+
+/** The same for a whole run with G₀ = 2, in one loop. */
+function startUnweighted(x: usize, y: usize, state: usize, end: usize, sums: usize): void {
+  const two = f64x2.splat(2);
+  let squares = f64x2.splat(0), left1 = squares, left2 = squares, left3 = squares;
+  let right0 = squares, right1 = squares, right2 = squares, right3 = squares;
+  do {
+    const first = storeFirst(state, x), second = recur(first, first, two), fourth = recur(second, second, two);
+    v128.store(state, second, SECOND);
+    v128.store(state, fourth, FOURTH);
+    v128.store(state, fourth, ODD);
+    v128.store(state, two, EVEN);
+    const v = storeTarget(state, y), third = f64x2.mul(first, second);
+    squares = addProduct(squares, v, v);
+    left1 = f64x2.add(left1, first);
+    left2 = f64x2.add(left2, second);
+    left3 = f64x2.add(left3, third);
+    right0 = f64x2.add(right0, v);
+    right1 = addProduct(right1, v, first);
+    right2 = addProduct(right2, v, second);
+    right3 = addProduct(right3, v, third);
+    x += 16;
+    y += 16;
+    state += STATE_BYTES;
+  } while (state !== end);
+  addLaneSums(sums, squares, squares, 2);
+  addLaneSums(sums + 16, f64x2.splat(RUN_ROWS / 2), left1, 2);
+  addLaneSums(sums + 32, left2, left3, 2);
+  addLaneSums(sums + 48, right0, right1, 2);
+  addLaneSums(sums + 64, right2, right3, 2);
+}
+
 /**
  * With Tₖ of (x − centre)·rate and v = y − shift, adds to `sums` Σ2wv², one spare value, and then eight values a sweep.
  * The first `withTarget` sweeps give one G and its Gv, and the others two G. `weights` may be 0.
@@ -79,24 +145,14 @@ export function chebyshevSums(
   x: usize, y: usize, weights: usize, rows: i32, weightScale: f64, centre: f64, rate: f64, shift: f64,
   withTarget: i32, sweeps: i32, state: usize, sums: usize,
 ): void {
-  const centres = f64x2.splat(centre), rates = f64x2.splat(2 * rate), shifts = f64x2.splat(shift), scales = f64x2.splat(weightScale);
-  for (; rows > 0; rows -= RUN_ROWS) {
+  store<f64>(CENTRE, centre);
+  store<f64>(RATE, 2 * rate);
+  store<f64>(SHIFT, shift);
+  for (; rows > 0; rows -= RUN_ROWS, x += RUN_ROWS * 8, y += RUN_ROWS * 8) {
     const end = state + <usize>((min(rows, RUN_ROWS) + 1) >> 1) * STATE_BYTES;
-    let squares = f64x2.splat(0), doubled = f64x2.splat(2);
-    for (let at = state; at !== end; at += STATE_BYTES, x += 16, y += 16) {
-      if (weights) {
-        doubled = f64x2.mul(f64x2.mul(v128.load(weights), scales), f64x2.splat(2));
-        weights += 16;
-      }
-      const v = f64x2.sub(v128.load(y), shifts);
-      v128.store(at, f64x2.mul(f64x2.sub(v128.load(x), centres), rates));
-      v128.store(at, v, TARGET);
-      v128.store(at, doubled, EVEN);
-      squares = addProduct(squares, f64x2.mul(doubled, v), v);
-    }
-    if (rows < RUN_ROWS && rows & 1) store<f64>(end - STATE_BYTES, 0, EVEN + 8);
-    store<f64>(sums, load<f64>(sums) + laneSum(squares));
-    sweep(Sweep.First, state, end, EVEN, sums + 16);
+    if (weights || rows < RUN_ROWS) startWeighted(x, y, weights, weightScale, rows < RUN_ROWS && (rows & 1) === 1, state, end, sums);
+    else startUnweighted(x, y, state, end, sums);
+    if (weights) weights += RUN_ROWS * 8;
     let last = ODD, index = 1;
     for (; index < withTarget; index++, last = ODD + EVEN - last) sweep(Sweep.WithTarget, state, end, last, sums + 16 + <usize>index * 64);
     for (; index < sweeps; index++) sweep(Sweep.WithNext, state, end, last, sums + 16 + <usize>index * 64);

@@ -30,7 +30,7 @@ export interface Plan {
 }
 
 function rowNanoseconds({ width, features, program }: Design, task: Task): number {
-  if (task.kind === 'chebyshev') return 0.5 * width;
+  if (task.kind === 'chebyshev') return 0.25 * width;
   const reading = width * PACK_NS + (program ? features * BASIS_NS : 0);
   if (task.kind === 'products')
     return reading + width * roundUp(task.operand.count, 4) * PRODUCT_NS * (task.operand.arithmetic === 'f32' ? 1 : 2);
