@@ -3,7 +3,7 @@
 import type { Basis } from '../basis/basis.js';
 import { basisCode } from '../basis/link.js';
 import { GramianError } from '../errors.js';
-import { floats, tabulate } from '../floats.js';
+import { floats } from '../floats.js';
 import { readInputs } from '../input/call.js';
 import { toDataset } from '../input/dataset.js';
 import type { Matrix } from '../input/matrix.js';
@@ -13,11 +13,12 @@ import type { Schema } from '../input/schema.js';
 import type { Table } from '../input/table.js';
 import { Job } from '../job/job.js';
 import { type JobOptions, jobRules } from '../job/options.js';
+import { copyWideInSteps } from '../linalg/copies.js';
 import { normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { relative } from '../numbers.js';
 import { inTurn, stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
-import { copyWide, Wide, type WideArray } from '../wide/wide.js';
+import { Wide, type WideArray } from '../wide/wide.js';
 import type { ProductPass } from './backend.js';
 import { cpuMultiply } from './cpu/products.js';
 import { type Design, plainDesign } from './design.js';
@@ -103,8 +104,8 @@ export function mapErrors(
 }
 
 /** Wide sums take the offsets in, so that the output is rounded only once. */
-function withOffsets({ vectors, offset, shift }: LinearMap): WideArray {
-  const all = copyWide(vectors);
+function* withOffsets({ vectors, offset, shift }: LinearMap): Steps<WideArray> {
+  const all = yield* copyWideInSteps(vectors);
   const value = new Wide();
   for (let k = 0, at = shift.length; k < offset.length; k++, at += shift.length + 1)
     value.load(all, at).add(offset[k]).store(all, at);
@@ -120,10 +121,15 @@ function suitsOneSweep({ program }: Design, { offset, yardstick }: LinearMap, to
 
 /** Never returns to the outputs, and so bounds their sizes by those of their terms. Returns the error. */
 async function inOneSweep(map: LinearMap, design: Design, job: Job, data: Float64Array): Promise<number> {
-  const vectors = withOffsets(map);
+  const vectors = await job.run(withOffsets(map));
   const pass = await cpuMultiply(design, vectors.hi, data, job);
   const sizes = pass.energy.map((squares) => Math.sqrt(squares / pass.count));
-  const bounds = tabulate(map.offset.length, (k) => sumOfProducts(rowOf(vectors.hi, k, design.width), sizes));
+  const bounds = floats(map.offset.length);
+  await job.run(
+    inTurn(bounds.length, design.width, (k) => {
+      bounds[k] = sumOfProducts(rowOf(vectors.hi, k, design.width), sizes);
+    }),
+  );
   return mapErrors({ ...map, vectors }, pass, bounds).strict;
 }
 
@@ -171,7 +177,7 @@ export async function evaluateMap(
     if (!result || result.error > job.tolerance) result = await attempt('f64', cpuMultiply(design, hi, data, job));
   }
   if (result.error > job.tolerance)
-    result = await attempt('extended', cpuMultiply(design, withOffsets(map), data, job));
+    result = await attempt('extended', cpuMultiply(design, await job.run(withOffsets(map)), data, job));
   const { precision, error } = result;
   if (error > job.tolerance) {
     const message = `${caller} cannot meet the tolerance: ${design.data.x.name} lies too far from the data that the model was fitted on.`;

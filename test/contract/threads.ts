@@ -64,7 +64,7 @@ const fits: Record<string, () => [precision: string, Table, FitLinearOptions?]> 
     withHoles(table()),
     { tolerance: 1e-9, missing: 'drop', weights: range(ROWS, (k) => k % 5) },
   ],
-  'of a polynomial': () => ['f64', table(600_001, 1), { basis: polynomial({ degree: 5 }) }],
+  'of a polynomial': () => ['f64', table(600_001, 1), { basis: polynomial({ degree: 14 }) }],
   'of random Fourier features': () => [
     'f64',
     table(20_011, 3),

@@ -4,6 +4,7 @@ import type { Job } from '../../job/job.js';
 import { addProducts, rowOf, sumOfProducts } from '../../linalg/dense.js';
 import { roundUp } from '../../numbers.js';
 import { type Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
+import { inTurn } from '../../stepped.js';
 import type { WideArray } from '../../wide/wide.js';
 import type { GramOperator, ProductPass } from '../backend.js';
 import { type Design, evaluationError, unitScale } from '../design.js';
@@ -22,7 +23,7 @@ const DOT_WIDTH = 512;
 const ROUNDING = { f32: F32_DOT_ERROR, f64: F64_DOT_ERROR, extended: WIDE_DOT_ERROR };
 
 /** For f32, Z's columns and the vectors are brought near 1. `vectorScale` is what the vectors were multiplied by. */
-function operandOf({ width, spread }: Design, arithmetic: Arithmetic, hi: Float64Array, lo?: Float64Array) {
+function* operandOf({ width, spread }: Design, arithmetic: Arithmetic, hi: Float64Array, lo?: Float64Array) {
   const narrow = arithmetic === 'f32';
   const count = hi.length / width;
   const stride = roundUp(count, 4);
@@ -31,15 +32,16 @@ function operandOf({ width, spread }: Design, arithmetic: Arithmetic, hi: Float6
   const vectorScale = floats(count).map((_, k) =>
     narrow ? unitScale(sumOfProducts(rowOf(hi, k, width), inverse)) : 1,
   );
-  const columnsOf = (vectors: Float64Array) => {
-    const packed = floats((width * stride) / (narrow ? 2 : 1));
+  const room = () => floats((width * stride) / (narrow ? 2 : 1));
+  const operand: Operand = { arithmetic, count, scale, columns: room(), lowColumns: lo && room() };
+  const pack = (vectors: Float64Array, packed: Float64Array) => {
     const columns = narrow ? new Float32Array(packed.buffer, packed.byteOffset, width * stride) : packed;
-    for (let k = 0; k < count; k++) {
-      for (let j = 0; j < width; j++) columns[j * stride + k] = vectors[k * width + j] * inverse[j] * vectorScale[k];
-    }
-    return packed;
+    return inTurn(width, count, (j) => {
+      for (let k = 0; k < count; k++) columns[j * stride + k] = vectors[k * width + j] * inverse[j] * vectorScale[k];
+    });
   };
-  const operand: Operand = { arithmetic, count, scale, columns: columnsOf(hi), lowColumns: lo && columnsOf(lo) };
+  yield* pack(hi, operand.columns);
+  if (lo) yield* pack(lo, operand.lowColumns as Float64Array);
   return { operand, inverse, vectorScale };
 }
 
@@ -104,7 +106,7 @@ export function cpuMultiply(
   return withWorkspaceAsync(async (space) => {
     const { packer, to, step } = byDots
       ? dotSteps(space, design, hi)
-      : tileSteps(space, design, operandOf(design, arithmetic, hi, lo).operand);
+      : tileSteps(space, design, (await job.run(operandOf(design, arithmetic, hi, lo))).operand);
     const { stager, frames } = packer;
     const counted = await eachBlock(job, stager, { total: data.rows, width }, (done) => {
       const rows = step();
@@ -124,7 +126,7 @@ export function cpuGramOperator(design: Design, arithmetic: 'f32' | 'f64' = 'f64
   let measured: ProductPass | undefined;
   return {
     async times(vectors, job) {
-      const { operand, inverse, vectorScale } = operandOf(design, arithmetic, vectors);
+      const { operand, inverse, vectorScale } = await job.run(operandOf(design, arithmetic, vectors));
       const { count, sums, sizes, peak } = await tallyRows(
         design,
         { kind: 'products', operand, measure: !measured },

@@ -4,6 +4,7 @@ import type { Dataset } from '../../../input/dataset.js';
 import type { NumericArray } from '../../../input/matrix.js';
 import type { Table } from '../../../input/table.js';
 import { roundUp } from '../../../numbers.js';
+import { inStretches, type Steps } from '../../../steps.js';
 import type { Design } from '../../design.js';
 import { type Chunk, TABLES } from './messages.js';
 
@@ -47,7 +48,7 @@ function isShared({ data }: Table): boolean {
 }
 
 /** Copies rows in their own type, into `spare` if that is large enough. Rows in shared memory need no copy. */
-export function chunkOf(data: Dataset, start: number, end: number, spare?: ArrayBuffer): Chunk {
+export function* chunkOf(data: Dataset, start: number, end: number, spare?: ArrayBuffer): Steps<Chunk> {
   const rows = end - start;
   const bytesOf = (table?: Table) =>
     table && !isShared(table) ? roundUp(rows * table.cols * (table.data?.BYTES_PER_ELEMENT ?? 8), 8) : 0;
@@ -66,8 +67,12 @@ export function chunkOf(data: Dataset, start: number, end: number, spare?: Array
     // By name, since a subclass such as Node's Buffer may take other arguments.
     const Type = (globalThis as unknown as Record<string, ArrayType>)[own?.[Symbol.toStringTag] ?? 'Float64Array'];
     const copy = new Type(buffer, offset, rows * table.cols) as Float64Array;
-    if (!own) table.copyRows(start, rows, copy, 0);
-    for (let at = 0; own && at < own.length; at += PIECE_VALUES) copy.set(own.subarray(at, at + PIECE_VALUES), at);
+    const { cols } = table;
+    const copyPiece = (from: number, to: number) => {
+      if (own) copy.set(own.subarray(from * cols, to * cols), from * cols);
+      else table.copyRows(start + from, to - from, copy, from * cols);
+    };
+    yield* inStretches(rows, copyPiece, Math.ceil(PIECE_VALUES / cols));
     tables[name] = copy;
     offset += bytesOf(table);
   }

@@ -49,7 +49,7 @@ class Team {
     const total = this.design.data.rows;
     while (this.dealt < total && !this.failed) {
       this.recruit();
-      this.deal();
+      await this.deal();
       const [start, end] = this.nextRows();
       if (end === total) this.close();
       share.assign(start, end);
@@ -98,13 +98,13 @@ class Team {
   }
 
   /** Queues shorten towards the end, so that all threads finish together. The last chunk is the calling thread's. */
-  private deal(): void {
+  private async deal(): Promise<void> {
     const { members, job } = this;
     for (let depth = 0; depth < QUEUE; depth++) {
       for (const member of members) {
         if (member.queued > depth || this.chunksLeft <= 1 + depth || job.due) continue;
         const { thread, buffers } = member.helper;
-        const chunk = chunkOf(this.design.data, ...this.nextRows(), buffers.pop());
+        const chunk = await job.run(chunkOf(this.design.data, ...this.nextRows(), buffers.pop()));
         thread.postMessage({ kind: 'add', chunk }, [chunk.buffer]);
         member.queued++;
       }
