@@ -16,7 +16,7 @@ const RUN_ROWS = 256;
 /** Constants are read from memory where they are used, which leaves the registers to the sums. */
 const CENTRE = memory.data(24, 8), RATE = CENTRE + 8, SHIFT = CENTRE + 16;
 
-const enum Sweep { First, WithTarget, WithNext }
+const enum Sweep { First, WithTarget, WithNext, Last }
 
 @inline
 function addProduct(sum: v128, a: v128, b: v128): v128 {
@@ -51,9 +51,9 @@ function sweep(kind: Sweep, state: usize, end: usize, last: usize, sums: usize):
       right = f64x2.mul(left, v128.load(state, TARGET));
     } else {
       const fourth = v128.load(state, FOURTH), next = recur(fourth, left, v128.load(state + before));
-      v128.store(state + before, next);
+      if (kind !== Sweep.Last) v128.store(state + before, next);
       if (kind === Sweep.WithNext) v128.store(state + last, recur(fourth, next, left));
-      right = kind === Sweep.WithNext ? next : f64x2.mul(left, v128.load(state, TARGET));
+      right = kind === Sweep.WithTarget ? f64x2.mul(left, v128.load(state, TARGET)) : next;
       second = v128.load(state, SECOND);
     }
     const third = f64x2.mul(first, second);
@@ -155,6 +155,7 @@ export function chebyshevSums(
     if (weights) weights += RUN_ROWS * 8;
     let last = ODD, index = 1;
     for (; index < withTarget; index++, last = ODD + EVEN - last) sweep(Sweep.WithTarget, state, end, last, sums + 16 + <usize>index * 64);
-    for (; index < sweeps; index++) sweep(Sweep.WithNext, state, end, last, sums + 16 + <usize>index * 64);
+    for (; index < sweeps - 1; index++) sweep(Sweep.WithNext, state, end, last, sums + 16 + <usize>index * 64);
+    sweep(Sweep.Last, state, end, last, sums + 16 + <usize>index * 64);
   }
 }
