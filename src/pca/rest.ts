@@ -34,11 +34,13 @@ export async function restAfter(
 
   const size = design.features;
   const route = new Route();
-  const operator = new CovarianceOperator(design, route, new Job(options).quiet(), goal, count);
-  const vectors = orthonormalize(pairs.vectors.slice(), new Float64Array(0), size);
+  const job = new Job(options).quiet();
+  const operator = new CovarianceOperator(design, route, job, goal, count);
+  const vectors = await job.run(orthonormalize.inSteps(pairs.vectors.slice(), new Float64Array(0), size));
   const images = await operator.times(vectors).finally(() => operator.dispose());
   diagnostics.passes += route.passes;
-  const fresh = ritzPairs(vectors, images, dotRows(vectors, images, size), size, count);
+  const projected = await job.run(dotRows.inSteps(vectors, images, size));
+  const fresh = await job.run(ritzPairs.inSteps(vectors, images, projected, size, count));
   const total = operator.totalVariance;
   // No variance outside the span is above their sum, or above the last one inside it.
   const next = Math.min(total - sum(fresh.values), fresh.values[count - 1]);
