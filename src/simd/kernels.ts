@@ -16,6 +16,7 @@ type KernelName =
   | 'copyColumns'
   | 'dotQuads'
   | 'seedDither'
+  | 'squareGrowth'
   | 'squareRoots'
   | 'substitute'
   | 'subtractProducts'

@@ -119,3 +119,12 @@ export function crossF32(a: usize, b: usize, panel: usize, steps: i32, cols: i32
 export function crossI16(a: usize, b: usize, panel: usize, steps: i32, cols: i32, c: usize, cRow: usize, gain: f64, first: i32, end: i32): void {
   cross<i16>(a, b, panel, steps, cols, c, cRow, gain, first, end);
 }
+
+/** Adds to `sizes` the square of what each diagonal entry has gained over `before`, in its unit, and updates `before`. */
+export function squareGrowth(c: usize, cRow: usize, cols: i32, units: usize, before: usize, sizes: usize): void {
+  for (let at: usize = 0; at < <usize>cols * 8; at += 8, c += cRow + 8) {
+    const after = load<f64>(c), growth = (after - load<f64>(before + at)) * load<f64>(units + at);
+    store<f64>(sizes + at, load<f64>(sizes + at) + growth * growth);
+    store<f64>(before + at, after);
+  }
+}

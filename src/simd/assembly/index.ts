@@ -1,6 +1,6 @@
 // Every `usize` is a byte address or a byte stride in the instance's memory, which the host lays out.
 // basis.ts and eigen.ts are the entries of two more modules, which work in the same memory.
-export { crossF32, crossF64, crossI16 } from './cross';
+export { crossF32, crossF64, crossI16, squareGrowth } from './cross';
 export { cholesky } from './factor';
 export { multiplyAddF32, multiplyAddF64 } from './matmul';
 export { dotQuads, packF32, packF64, packFixed, packFixed48, packFixed64, seedDither } from './pack';

@@ -1,5 +1,4 @@
 // The rungs of ZᵀZ. Blocks of rows are packed into panels and multiplied tile by tile.
-import { floats } from '../../../floats.js';
 import { randomSource } from '../../../numbers.js';
 import type { Workspace } from '../../../simd/workspace.js';
 import type { Design } from '../../design.js';
@@ -62,9 +61,8 @@ export function randomizedSummer(space: Workspace, design: Design, scale: Float6
   const lowerAt = lower ? space.zeros((width + 1) * width) : 0;
   if (lower) space.f64.set(lower, lowerAt / 8);
   else frames.write('scale', scale);
-  const unit = scale.map((factor) => (lower ? factor * factor : 1));
-  const before = floats(width);
-  const [diagonal, next, sizes] = [totals.recent >>> 3, (totals.stride + 1) | 0, totals.recentSizes >>> 3];
+  const units = space.copyIn(scale.map((factor) => (lower ? factor * factor : 1)));
+  const before = space.allocate(width);
   let random = randomSource(0);
   let [rows, solved, strip, gain] = [0, 0, 0, 1];
   return {
@@ -73,7 +71,7 @@ export function randomizedSummer(space: Workspace, design: Design, scale: Float6
     totals,
     startRun(firstRow) {
       random = randomSource(firstRow + 2);
-      before.fill(0);
+      space.clear(before, width);
     },
     step() {
       if (!strip && !solved) {
@@ -89,13 +87,7 @@ export function randomizedSummer(space: Workspace, design: Design, scale: Float6
       }
       strip = addStrip(strip, block, block, 1 / (gain * gain));
       if (strip) return UNFINISHED;
-      const memory = space.f64;
-      for (let j = 0; j < width; j++) {
-        const after = memory[diagonal + j * next];
-        const energy = (after - before[j]) * unit[j];
-        memory[sizes + j] += energy * energy;
-        before[j] = after;
-      }
+      space.kernels.squareGrowth(totals.recent, totals.stride * 8, width, units, before, totals.recentSizes);
       return rows;
     },
   };
