@@ -14,8 +14,8 @@ import {
   toScaled,
 } from './triangle.js';
 
-/** Rows that one call of the kernel factors. */
-const PANEL = 32;
+/** Rows whose products the rest of the matrix loses together. */
+const PANEL = 64;
 
 /** The roots of the diagonal of a matrix's leading `size` columns. Its rows have `stride` entries. */
 export function deviationsOf(matrix: Float64Array, stride: number, size: number): Float64Array {
@@ -47,16 +47,16 @@ function* factorScaled(
     const [row, from, scale] = [address / 8 + i * padded, kept[i] * stride, deviation[kept[i]]];
     for (let j = i; j < rank; j++) memory[row + j] = matrix[from + kept[j]] / (scale * deviation[kept[j]]);
   });
-  for (let start = 0, left = rank; left > 0; start += PANEL, left -= PANEL) {
-    const corner = address + start * (rowBytes + 8);
-    if (!kernels.cholesky(corner, rowBytes, left, Math.min(PANEL, left))) return undefined;
-    if (left <= PANEL) break;
-    yield* inTurn(Math.ceil((left - PANEL) / 4), 4 * left, (quad) => {
-      const i = PANEL + 4 * quad;
-      const [panel, rest] = [corner + i * 8, corner + i * (rowBytes + 8)];
-      kernels.multiplyAddF64(panel, 8, rowBytes, panel, rowBytes, rest, rowBytes, 4, left - i, PANEL, -1);
-    });
-    if (rank * rank > STEP_WORK / 8) yield;
+  for (let start = 0; start < rank; start += PANEL) {
+    // Four rows at a time lose the products of the panel's rows above them. Those within the panel are then factored.
+    for (let i = start; i < rank; i += 4) {
+      const above = address + start * rowBytes + i * 8;
+      const corner = address + i * (rowBytes + 8);
+      const depth = Math.min(i - start, PANEL);
+      kernels.multiplyAddF64(above, 8, rowBytes, above, rowBytes, corner, rowBytes, 4, rank - i, depth, -1);
+      if (depth < PANEL && !kernels.cholesky(corner, rowBytes, rank - i, Math.min(4, rank - i))) return undefined;
+      if (i % PANEL === 0 && rank * rank > STEP_WORK / 8) yield;
+    }
   }
   return yield* readRows(space, address, padded, rank, rank, 'upper');
 }

@@ -26,23 +26,36 @@ export interface Factor {
   readonly solve: Stepped<[rightSide: WideArray, start: number], WideArray>;
 }
 
+/** Σ R[i, j]·v[j] over j > i. Two sums halve the wait for each addition. */
+function dotAfter(upper: Float64Array, v: Float64Array, i: number): number {
+  const row = i * v.length;
+  let even = 0;
+  let odd = 0;
+  let j = v.length - 1;
+  for (; j > i + 1; j -= 2) {
+    even += upper[row + j] * v[j];
+    odd += upper[row + j - 1] * v[j - 1];
+  }
+  return j > i ? even + odd + upper[row + j] * v[j] : even + odd;
+}
+
+/** Adds factor·R[i, j] to v[j] for j > i. */
+function addAfter(upper: Float64Array, v: Float64Array, i: number, factor: number): void {
+  if (factor === 0) return;
+  for (let j = i + 1, row = i * v.length; j < v.length; j++) v[j] += factor * upper[row + j];
+}
+
 function substituteForward(upper: Float64Array, v: Float64Array, start: number, end: number): void {
-  const size = v.length;
-  for (let i = start, row = start * size; i < end; i++, row += size) {
-    const value = v[i] / upper[row + i];
-    v[i] = value;
-    for (let j = i + 1; j < size; j++) v[j] -= value * upper[row + j];
+  for (let i = start; i < end; i++) {
+    v[i] /= upper[i * v.length + i];
+    addAfter(upper, v, i, -v[i]);
   }
 }
 
 /** Rows are counted from the last. */
 function substituteBack(upper: Float64Array, v: Float64Array, start: number, end: number): void {
-  const size = v.length;
-  for (let i = size - 1 - start, row = i * size; i >= size - end; i--, row -= size) {
-    let sum = v[i];
-    for (let j = i + 1; j < size; j++) sum -= upper[row + j] * v[j];
-    v[i] = sum / upper[row + i];
-  }
+  for (let i = v.length - 1 - start; i >= v.length - end; i--)
+    v[i] = (v[i] - dotAfter(upper, v, i)) / upper[i * v.length + i];
 }
 
 /** The steps of a sweep over the rows of R. */
@@ -85,21 +98,14 @@ export function fromScaled({ kept, deviation }: Triangle, scaled: Float64Array, 
 
 /** Overwrites v with Rv. */
 function multiplyUpper(upper: Float64Array, v: Float64Array, start: number, end: number): void {
-  const size = v.length;
-  for (let i = start, row = start * size; i < end; i++, row += size) {
-    let sum = 0;
-    for (let j = i; j < size; j++) sum += upper[row + j] * v[j];
-    v[i] = sum;
-  }
+  for (let i = start; i < end; i++) v[i] = v[i] * upper[i * v.length + i] + dotAfter(upper, v, i);
 }
 
 /** Overwrites v with Rᵀv. Rows are counted from the last. */
 function multiplyTransposed(upper: Float64Array, v: Float64Array, start: number, end: number): void {
-  const size = v.length;
-  for (let i = size - 1 - start, row = i * size; i >= size - end; i--, row -= size) {
-    const value = v[i];
-    v[i] = value * upper[row + i];
-    for (let j = i + 1; j < size; j++) v[j] += value * upper[row + j];
+  for (let i = v.length - 1 - start; i >= v.length - end; i--) {
+    addAfter(upper, v, i, v[i]);
+    v[i] *= upper[i * v.length + i];
   }
 }
 

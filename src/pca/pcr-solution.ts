@@ -2,17 +2,17 @@
 // leading block of Ba = b. An error e in Bᵢⱼ turns a kept component i towards one left out, j, by e/(λᵢ − λⱼ).
 
 import type { Noise } from '../backend/backend.js';
-import { cholesky, nonZeroIndices } from '../linalg/cholesky.js';
+import { nonZeroIndices } from '../linalg/cholesky.js';
 import {
   combineRows,
   dotWideRows,
   largestMagnitude,
+  norm,
   normOfProducts,
   rowOf,
   sumOfProducts,
-  transpose,
 } from '../linalg/dense.js';
-import { eigen, eigenRounding } from '../linalg/eigen.js';
+import { eigenRounding } from '../linalg/eigen.js';
 import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
@@ -20,18 +20,16 @@ import { EPSILON_64, relative } from '../numbers.js';
 import { RESIDUAL_FLOOR, type TargetFit } from '../regression/errors.js';
 import type { Solution } from '../regression/solution.js';
 import { quadraticForm, type System, systemOf } from '../regression/system.js';
-import { inTurn, stepped } from '../stepped.js';
+import { inTurn, stepped, stepsOf } from '../stepped.js';
 import type { Steps } from '../steps.js';
 import { copyWide, widen } from '../wide/wide.js';
-import { Covariance, resolveSmallValues } from './covariance.js';
-import { countForFraction, isFraction, totalVariance } from './spectrum.js';
+import { Covariance } from './covariance.js';
+import { type Care, type Rotation, type RotationGoal, rotationOf } from './pcr-rotation.js';
 
-/** A coefficient is divided by its component's variance, so small variances need nearly all their digits. */
-const VALUE_ERROR = 1e-11;
+/** Up to this many columns, the most careful rotation costs little. */
+const NARROW = 48;
 
-export interface PcrGoal {
-  readonly components: number;
-  readonly scale: boolean;
+export interface PcrGoal extends RotationGoal {
   readonly tolerance: number;
 }
 
@@ -40,43 +38,17 @@ export interface PcrSolution extends Solution {
   readonly components: number;
 }
 
-/** Every component of the columns that vary. */
-interface Rotation {
-  readonly covariance: Covariance;
-  readonly values: Float64Array;
-  readonly valueErrors: Float64Array;
-  readonly vectors: Float64Array;
-  /** The same vectors, to be applied to the unscaled columns of the Moments. */
-  readonly directions: Float64Array;
-  /** B, which is diagonal but for the eigensolver's errors. */
-  readonly projected: Float64Array;
-  readonly wanted: number;
-  readonly kept: number;
-}
-
 interface ComponentFit extends TargetFit {
   readonly a: Float64Array;
   readonly b: Float64Array;
 }
 
-function* rotationOf(moments: Moments, { components, scale }: PcrGoal): Steps<Rotation> {
-  const covariance = yield* Covariance.of(moments, true, scale);
-  const size = covariance.varying.length;
-  const possible = Math.min(size, moments.count - 1);
-  const pairs = yield* eigen.inSteps(yield* covariance.matrix(), size, () => size);
-  const valueErrors = yield* resolveSmallValues(covariance, pairs, possible, RANK_THRESHOLD ** 2, VALUE_ERROR);
-  const { values, vectors } = pairs;
-  const total = totalVariance(covariance.columns, scale);
-  const asked = isFraction(components) ? countForFraction(values, total, components) : components;
-  const wanted = Math.min(asked ?? possible, possible);
-  const kept = values.subarray(0, wanted).filter((value) => value > RANK_THRESHOLD ** 2 * values[0]).length;
-  const directions = yield* covariance.spread(vectors, covariance.second.size, covariance.factors);
-  // A row's rounding is a share of its own variance, so the triangle that is read must come from the smaller ones.
-  const projected = size ? yield* transpose.inSteps(yield* covariance.project(vectors), size) : vectors;
-  return { covariance, values, valueErrors, vectors, directions, projected, wanted, kept };
-}
-
-function* fitTarget({ second, moments }: System, { directions, kept }: Rotation, factor: Factor, column: number) {
+function* fitTarget(
+  { second, moments }: System,
+  { directions, kept }: Rotation,
+  factor: Omit<Factor, 'triangle'>,
+  column: number,
+) {
   const { matrix, size } = second;
   const b = yield* dotWideRows(copyWide(matrix, column * size, size), widen(directions), size);
   const a = (yield* factor.solve.inSteps(b, 0)).hi;
@@ -93,11 +65,14 @@ function* fitTarget({ second, moments }: System, { directions, kept }: Rotation,
 
 /** The error of the coefficients, the fitted values and the residual sum, as the accuracy contract measures them. */
 function* errorOf(system: System, rotation: Rotation, fits: readonly ComponentFit[], noise: Noise): Steps<number> {
-  const { covariance, values, valueErrors, vectors, projected, wanted, kept } = rotation;
+  const { covariance, values, valueErrors, vectors, coupling, leak, wanted, kept } = rotation;
   const size = values.length;
+  const found = valueErrors.length;
   const { products, inherited, scaling } = covariance.noiseFrom(noise);
-  const [own, drift] = [new Float64Array(size), new Float64Array(size)];
-  yield* inTurn(size, 2 * size, (i) => {
+  // A component that was not found could be any unit vector.
+  const own = new Float64Array(size).fill(largestMagnitude(products));
+  const drift = new Float64Array(size).fill(norm(inherited));
+  yield* inTurn(found, 2 * size, (i) => {
     own[i] = normOfProducts(rowOf(vectors, i, size), products);
     drift[i] = sumOfProducts(rowOf(vectors, i, size), inherited);
   });
@@ -115,21 +90,26 @@ function* errorOf(system: System, rotation: Rotation, fits: readonly ComponentFi
     const residual = Math.sqrt(residualSquare);
     const terms = Math.hypot(normOfProducts(weights.hi, noise.products), noise.products[column]);
     const targets = sumOfProducts(weights.hi, noise.values) + noise.values[column];
+    // Of the entries of b that were not found only the norm is known. It does most harm on the first of them.
+    const along = new Float64Array(size);
+    along.set(b);
+    if (found < size) along[found] = roots[found] * residual;
+    const leaked = leak * norm(a);
     // The error of each entry of a, which for a component left out should be 0.
     const moved = new Float64Array(size);
     yield* inTurn(kept, 16 * size, (i) => {
-      let rightSide = own[i] * terms + drift[i] * residual + roots[i] * targets;
+      let rightSide = own[i] * terms + drift[i] * residual + roots[i] * targets + leaked;
       for (let j = kept; j < size; j++) {
-        const solving = Math.abs(projected[i * size + j]) + eigenRounding(1) * values[i];
+        const solving = coupling(i, j) + eigenRounding(1) * values[i];
         const entry = entryError(i, j) + solving + scaling * values[i];
         const angle = relative(entry, Math.max(values[i] - values[j] - 2 * entry, 0));
-        rightSide = Math.sqrt(rightSide ** 2 + (angle * b[j]) ** 2);
+        rightSide = Math.sqrt(rightSide ** 2 + (angle * along[j]) ** 2);
         moved[j] = Math.sqrt(moved[j] ** 2 + (angle * a[i]) ** 2);
       }
       moved[i] = rightSide / values[i] + (scaling + eigenRounding(kept)) * Math.abs(a[i]);
     });
-    const errors = new Float64Array(size);
-    yield* inTurn(size, size, (i) => {
+    const errors = new Float64Array(size).fill(largestMagnitude(moved.subarray(found)) ** 2);
+    yield* inTurn(found, size, (i) => {
       for (let j = 0; j < size; j++) errors[j] += (vectors[i * size + j] * moved[i]) ** 2;
     });
     const scaled = covariance.varying.map((j) => system.deviation[j] * covariance.factors[j]);
@@ -137,7 +117,7 @@ function* errorOf(system: System, rotation: Rotation, fits: readonly ComponentFi
     const coefficients = largestMagnitude(errors.map((squares, j) => Math.sqrt(squares) * scaled[j]));
     const fitted = normOfProducts(moved, roots) + targets + 4 * EPSILON_64 * largest;
     // This residual is not at its least, so a turn changes it to first order.
-    const turned = sumOfProducts(moved.subarray(kept), b.subarray(kept));
+    const turned = sumOfProducts(moved.subarray(kept), along.subarray(kept));
     const square = terms ** 2 + 2 * (residual * targets + turned) + fitted ** 2;
     worst = Math.max(
       worst,
@@ -149,14 +129,9 @@ function* errorOf(system: System, rotation: Rotation, fits: readonly ComponentFi
   return worst + 4 * EPSILON_64;
 }
 
-export const solveOnComponents = /* @__PURE__ */ stepped(function* (
-  moments: Moments,
-  goal: PcrGoal,
-): Steps<PcrSolution> {
-  const system = yield* systemOf(moments, { alpha: 0, intercept: true });
-  const rotation = yield* rotationOf(moments, goal);
-  const { values, projected, kept } = rotation;
-  const block = yield* cholesky.inSteps(projected, values.length, kept);
+function* solveWith(system: System, rotation: Rotation): Steps<PcrSolution> {
+  const { moments } = system;
+  const { values, block, kept } = rotation;
   const condition = kept ? Math.sqrt(values[0] / values[kept - 1]) : 1;
   const found = { moments, condition, components: kept, coversCoefficients: true };
   if (!block) return { ...found, error: Number.POSITIVE_INFINITY, errorUnder: () => Number.POSITIVE_INFINITY };
@@ -172,4 +147,24 @@ export const solveOnComponents = /* @__PURE__ */ stepped(function* (
   const solved = { system, factor: { ...block, triangle }, shortened: false, fits };
   const errorUnder = stepped((noise: Noise) => errorOf(system, rotation, fits, noise));
   return { ...found, solved, error: yield* errorUnder.inSteps(moments.noise), errorUnder };
+}
+
+export const solveOnComponents = /* @__PURE__ */ stepped(function* (
+  moments: Moments,
+  goal: PcrGoal,
+): Steps<PcrSolution> {
+  const system = yield* systemOf(moments, { alpha: 0, intercept: true });
+  const covariance = yield* Covariance.of(moments, true, goal.scale);
+  const size = covariance.varying.length;
+  const none = new Float64Array(moments.noise.products.length);
+  for (let care: Care = size > NARROW ? 'leading' : 'projected'; ; ) {
+    const rotation: Rotation = yield* rotationOf(covariance, goal, care);
+    const solution = yield* solveWith(system, rotation);
+    if (solution.error <= goal.tolerance || care === 'projected') return solution;
+    // More care cannot help where the Moments' own noise is what falls short.
+    const ofSolver = yield* stepsOf(solution.errorUnder, { products: none, values: none });
+    if (ofSolver > goal.tolerance / 8) care = 'projected';
+    else if (rotation.valueErrors.length < size) care = 'all';
+    else return solution;
+  }
 });

@@ -8,7 +8,7 @@ import type { System } from '../regression/system.js';
 import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import type { Penalty } from './descent.js';
-import { sumRounding, timesSparse } from './point.js';
+import { addScaledPlain, sumRounding, timesSparse } from './point.js';
 import type { SubsetFactors } from './subset-factors.js';
 
 /** Columns admitted in one round. With more columns than rows, admitting all would only make the system singular. */
@@ -43,19 +43,26 @@ function firstCrossing(terms: Float64Array, signs: Float64Array, step: Float64Ar
 }
 
 /** Takes away the step, holding at 0 each column that gets there. Returns whether any did. */
-function* takeStep(factor: Factor, terms: WideArray, signs: Float64Array, step: WideArray): Steps<boolean> {
+function* takeStep(
+  factor: Factor,
+  terms: WideArray,
+  signs: Float64Array,
+  step: WideArray,
+  wide: boolean,
+): Steps<boolean> {
+  const add = wide ? addScaledWide : addScaledPlain;
   const features = signs.length;
   const held: { column: number; response: WideArray }[] = [];
   const ratio = new Wide();
   // Holding a column is one elimination, which spares a new factorisation.
   const eliminate = (vector: WideArray, { column, response }: (typeof held)[number]) => {
     ratio.load(vector, column).divide(response.hi[column], response.lo[column]);
-    addScaledWide(vector, 0, response, 0, features, -ratio.hi, -ratio.lo);
+    add(vector, 0, response, 0, features, -ratio.hi, -ratio.lo);
     vector.hi[column] = vector.lo[column] = 0;
   };
   for (;;) {
     const [column, share] = firstCrossing(terms.hi, signs, step.hi);
-    addScaledWide(terms, 0, step, 0, features, -share);
+    add(terms, 0, step, 0, features, -share);
     if (column < 0) return held.length > 0;
     terms.hi[column] = terms.lo[column] = signs[column] = 0;
     const unit = wideArray(features);
@@ -64,7 +71,7 @@ function* takeStep(factor: Factor, terms: WideArray, signs: Float64Array, step: 
     for (const earlier of held) eliminate(response, earlier);
     if (!(response.hi[column] > 0)) return true;
     held.push({ column, response });
-    addScaledWide(step, 0, copyWide(step), 0, features, -share);
+    add(step, 0, copyWide(step), 0, features, -share);
     eliminate(step, held[held.length - 1]);
     yield;
   }
@@ -101,8 +108,7 @@ export function* polish(
     const factor = yield* factors.damped(nonZeroIndices(signs), penalty.l2);
     if (!factor) return yield* timesSparse(matrix, terms, wide);
     const step = yield* factor.solve.inSteps(activeGradient(gradient, terms, signs, penalty), 0);
-    const dropped = yield* takeStep(factor, terms, signs, step);
-    if (!wide) terms.lo.fill(0);
+    const dropped = yield* takeStep(factor, terms, signs, step, wide);
     gradient = yield* timesSparse(matrix, terms, wide);
     if (dropped) continue;
     if (lastMinimum?.every((sign, j) => sign === signs[j])) break;

@@ -6,7 +6,7 @@ import type { Noise } from '../backend/backend.js';
 import { floats, tabulate } from '../floats.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
 import { dot, normOfProducts, sumOfProducts } from '../linalg/dense.js';
-import { solveTransposed, solveUpper, type Triangle, toScaled } from '../linalg/triangle.js';
+import { solveTransposed, type Triangle, toScaled } from '../linalg/triangle.js';
 import type { Moments } from '../moments/moments.js';
 import type { Attempt } from '../moments/problem.js';
 import { EPSILON_64, randomSource, relative } from '../numbers.js';
@@ -42,6 +42,8 @@ export interface Point {
   readonly coversCoefficients: boolean;
   /** √(gᵀA⁻¹g), the norm meant above. */
   gradientNorm(gradient: Float64Array): number;
+  /** The error of a `residualSquare` that is no quadratic form in the Moments, given that of the solution. */
+  squareError?(noise: Noise, move: number): number;
   /** Changes of `terms` that leave the fit as good, where columns tie. */
   ties?(): Steps<WideArray[]>;
   /** A sharper account than `accuracyOf` could give, if the solver has one. */
@@ -57,6 +59,11 @@ export function outrunsFloat64({ noise, features, targets }: Moments): boolean {
 export function sumRounding(length: number, wide: boolean): number {
   return (wide ? 3e-32 : EPSILON_64) * (2 + Math.sqrt(length));
 }
+
+/** `addScaledWide` on the high parts alone, for sums that need no more than float64. */
+export const addScaledPlain: typeof addScaledWide = ({ hi: to }, toStart, { hi: from }, fromStart, length, factor) => {
+  for (let i = 0; i < length; i++) to[toStart + i] += factor * from[fromStart + i];
+};
 
 /** A symmetric matrix times a vector, at a cost in proportion to the vector's non-zero entries. */
 export function* timesSparse(matrix: WideArray, vector: WideArray, wide: boolean): Steps<WideArray> {
@@ -86,17 +93,41 @@ export function* timesSparse(matrix: WideArray, vector: WideArray, wide: boolean
 
 export type Inverse = Pick<Point, 'leeway' | 'gradientNorm'>;
 
+/** Row i of a back substitution, on four neighbouring columns of the probes. Returns the sum of the results' squares. */
+function substituteFour(upper: Float64Array, rank: number, i: number, probes: Float64Array, first: number): number {
+  const own = i * PROBES + first;
+  let a = probes[own];
+  let b = probes[own + 1];
+  let c = probes[own + 2];
+  let d = probes[own + 3];
+  for (let from = i * rank + i + 1, at = own + PROBES; at < probes.length; from++, at += PROBES) {
+    const entry = upper[from];
+    a -= entry * probes[at];
+    b -= entry * probes[at + 1];
+    c -= entry * probes[at + 2];
+    d -= entry * probes[at + 3];
+  }
+  const pivot = upper[i * rank + i];
+  probes[own] = a / pivot;
+  probes[own + 1] = b / pivot;
+  probes[own + 2] = c / pivot;
+  probes[own + 3] = d / pivot;
+  return (a * a + b * b + c * c + d * d) / (pivot * pivot);
+}
+
 /** What a Cholesky factor of A says of A⁻¹. */
 export function* inverseOf(triangle: Triangle, size: number): Steps<Inverse> {
-  const { kept, deviation } = triangle;
+  const { kept, deviation, upper } = triangle;
   const rank = kept.length;
   const random = randomSource(rank);
-  const [squares, probe] = [floats(rank), floats(rank)];
-  yield* inTurn(Math.min(rank, PROBES), rank * rank, (index) => {
-    // Twice the usual size, since a few random probes can miss half of an entry's root.
-    for (let i = 0; i < rank; i++) probe[i] = rank > PROBES ? (2 * random()) / Math.sqrt(PROBES) : Number(i === index);
-    solveUpper(triangle, probe);
-    for (let i = 0; i < rank; i++) squares[i] += probe[i] * probe[i];
+  // Twice the usual size, since a few random probes can miss half of an entry's root.
+  const probes = tabulate(rank * PROBES, (at) =>
+    rank > PROBES ? (2 * random()) / Math.sqrt(PROBES) : Number(at % (PROBES + 1) === 0),
+  );
+  const squares = floats(rank);
+  yield* inTurn(rank, 2 * rank, (done) => {
+    const i = rank - 1 - done;
+    for (let first = 0; first < PROBES; first += 4) squares[i] += substituteFour(upper, rank, i, probes, first);
   });
   const leeway = floats(size);
   for (let i = 0; i < rank; i++) leeway[kept[i]] = Math.sqrt(Math.max(squares[i], 1)) / deviation[kept[i]];
@@ -146,9 +177,11 @@ export function boundsOf(point: Point, forecast?: Noise): Bounds {
   const solving = own * point.leftover + 2 * EPSILON_64 * pull;
   const pushed = bySums * sums + byValues * (residual + sums) + found.values + solving;
   const move = inverse < 0.1 ? pushed / (1 - inverse) : Number.POSITIVE_INFINITY;
+  const ofForm = sums * sums + 2 * residual * found.values + move * (move + 2 * pull);
+  const square = point.squareError?.(forecast ?? system.moments.noise, move) ?? ofForm;
   return {
     move,
-    square: sums * sums + 2 * residual * found.values + move * (move + 2 * pull),
+    square: forecast ? Math.min(square, ofForm) : square,
     mean: sums * noise.products[leeway.length] + found.values,
     inverse,
     gradient: (j) =>

@@ -48,7 +48,9 @@ function* gcvOf(point: RidgePoint) {
   const errorUnder = (forecast?: Noise) => {
     const { square, inverse } = boundsOf(point, forecast);
     const shrunk = Math.max(features + Number(intercept) - degreesOfFreedom, 0);
-    const ofFreedom = relative((forecast ? 0 : left.error) + inverse * shrunk, Math.max(left.value, 0));
+    const drift = point.drift?.(forecast ?? moments.noise);
+    const ofNoise = Math.min(inverse * shrunk, drift === undefined ? Number.POSITIVE_INFINITY : drift * left.value);
+    const ofFreedom = relative((forecast ? 0 : left.error) + ofNoise, Math.max(left.value, 0));
     return relative(square * inflation, Math.max(gcv, RESIDUAL_FLOOR * deviation[features] ** 2)) + 2 * ofFreedom;
   };
   return { value: { gcv, degreesOfFreedom }, accuracy: { error: errorUnder(), errorUnder } };

@@ -8,6 +8,8 @@ import type { System } from '../regression/system.js';
 import { inTurn } from '../stepped.js';
 import { ready, type Steps } from '../steps.js';
 import { widen } from '../wide/wide.js';
+import { type Interpolating, withHeldBackResiduals } from './interpolation.js';
+import { LOOSE_SPREAD } from './low-rank.js';
 import { outrunsFloat64, type Point, sumRounding } from './point.js';
 import { type Spectrum, spectrumOf } from './spectrum.js';
 
@@ -16,9 +18,9 @@ const SLOWEST_CONTRACTION = 0.01;
 /** What refinement aims to leave. */
 const REFINED_ERROR = 1e-13;
 /** Covers the rounding where a square along the eigenvectors is taken from the whole. */
-const CANCELLATION = 64 * EPSILON_64;
+const CANCELLATION = 16 * LOOSE_SPREAD * EPSILON_64;
 
-export interface RidgePoint extends Point {
+export interface RidgePoint extends Point, Interpolating {
   /** The rows less the trace of the hat matrix, and the error that the solver adds to that. */
   freedom(): Steps<{ value: number; error: number }>;
 }
@@ -108,7 +110,7 @@ export function* spectralPoints(system: System, alphas: Float64Array): Steps<Rid
   const leeways = yield* leewaysOf(spectrum, ridges, size);
   const root = Math.sqrt(sumRounding(size, outrunsFloat64(system.moments)));
   const rounding = system.deviation.map((deviation) => root * deviation);
-  return Array.from(ridges, (ridge, i): RidgePoint => {
+  const points = Array.from(ridges, (ridge, i): RidgePoint => {
     const terms = rowOf(found.terms, i, size);
     return {
       system,
@@ -129,4 +131,5 @@ export function* spectralPoints(system: System, alphas: Float64Array): Steps<Rid
       freedom: () => ready(freedomAt(system, spectrum, ridge)),
     };
   });
+  return yield* withHeldBackResiduals(system, spectrum, ridges, found.terms, points);
 }

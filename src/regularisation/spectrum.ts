@@ -1,15 +1,13 @@
-import { floats, tabulate } from '../floats.js';
+import { floats } from '../floats.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
-import { addScaled, combineRows, dotRows, norm } from '../linalg/dense.js';
 import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
-import { orthonormalize } from '../linalg/orthonormalize.js';
-import { randomSource } from '../numbers.js';
 import type { System } from '../regression/system.js';
 import { inTurn } from '../stepped.js';
 import type { Steps } from '../steps.js';
+import { lowRankPairs } from './low-rank.js';
 
-/** Random combinations beyond the rank, which keep a sketch of the range well conditioned. */
-const OVERSAMPLING = 8;
+/** Under this rank, as a share of the columns, a low-rank factor costs less than the whole eigendecomposition. */
+const LOW_RANK = 0.8;
 
 /** C = Qᵀ·diag(values)·Q, on the basis functions that vary. */
 export interface Spectrum extends Eigenpairs {
@@ -21,44 +19,25 @@ export interface Spectrum extends Eigenpairs {
   readonly error: number;
 }
 
-type Approximation = Eigenpairs & { readonly missed: number };
-
-/** The pairs of a matrix whose rank is under `count`, found within a sketch of its range. */
-function* lowRankPairs(matrix: Float64Array, size: number, count: number): Steps<Approximation> {
-  const sketch = yield* combineRows.inSteps(tabulate(count * size, randomSource(size)), matrix, size);
-  const basis = yield* orthonormalize.inSteps(sketch, floats(0), size);
-  const rank = basis.length / size;
-  const images = yield* combineRows.inSteps(basis, matrix, size);
-  const inner = yield* dotRows.inSteps(images, basis, size);
-  const { values, vectors } = yield* eigen.inSteps(inner, rank, () => rank);
-  let traceLeft = 0;
-  for (let j = 0; j < size; j++) traceLeft += matrix[j * size + j] - (values[j] ?? 0);
-  const missed = norm(addScaled(images, yield* combineRows.inSteps(inner, basis, rank), -1)) + Math.abs(traceLeft);
-  return { values, vectors: yield* combineRows.inSteps(vectors, basis, rank), missed };
-}
-
 /** Undefined if no basis function varies. */
-export function* spectrumOf({ second, deviation, moments }: System): Steps<Spectrum | undefined> {
+export function* spectrumOf({ second, deviation, moments, intercept }: System): Steps<Spectrum | undefined> {
   const { matrix, size } = second;
   const varying = nonZeroIndices(deviation.subarray(0, size - 1));
   const width = varying.length;
   if (width === 0) return undefined;
+  const most = Math.max(moments.count - Number(intercept), 1);
+  if (most < LOW_RANK * width) {
+    const { values, vectors, missed } = yield* lowRankPairs(matrix.hi, size, varying, most);
+    return { values, vectors, beyond: varying, error: eigenRounding(width) * values[0] + missed };
+  }
   const compact = floats(width * width);
   yield* inTurn(width, width, (i) => {
     for (let j = 0; j < width; j++) compact[i * width + j] = matrix.hi[varying[i] * size + varying[j]];
   });
-  const sketched = moments.count + OVERSAMPLING;
-  const {
-    values,
-    vectors: found,
-    missed,
-  } = sketched < 0.7 * width
-    ? yield* lowRankPairs(compact, width, sketched)
-    : { ...(yield* eigen.inSteps(compact, width, () => width)), missed: 0 };
+  const { values, vectors: found } = yield* eigen.inSteps(compact, width, () => width);
   const vectors = floats(values.length * size);
   yield* inTurn(values.length, width, (k) => {
     for (let j = 0; j < width; j++) vectors[k * size + varying[j]] = found[k * width + j];
   });
-  const beyond = values.length < width ? varying : [];
-  return { values, vectors, beyond, error: eigenRounding(width) * values[0] + missed };
+  return { values, vectors, beyond: [], error: eigenRounding(width) * values[0] };
 }

@@ -3,7 +3,7 @@
 import { laneSum } from './wide';
 
 @inline
-function addScaled(target: usize, source: usize, factor: f64, count: i32): void {
+export function addScaled(target: usize, source: usize, factor: f64, count: i32): void {
   const factors = f64x2.splat(factor);
   for (const end = target + <usize>count * 8; target < end; target += 16, source += 16) {
     v128.store(target, f64x2.add(v128.load(target), f64x2.mul(factors, v128.load(source))));

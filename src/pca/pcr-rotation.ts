@@ -1,0 +1,80 @@
+// The components that a regression needs, and what the eigensolver's errors leave of B = VCVᵀ off its diagonal.
+
+import { cholesky } from '../linalg/cholesky.js';
+import { transpose } from '../linalg/dense.js';
+import { eigen, eigenRounding } from '../linalg/eigen.js';
+import type { Factor } from '../linalg/triangle.js';
+import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
+import { stepped } from '../stepped.js';
+import { ready, type Steps } from '../steps.js';
+import { widen } from '../wide/wide.js';
+import { type Covariance, resolveSmallValues } from './covariance.js';
+import { countForFraction, isFraction, totalVariance } from './spectrum.js';
+
+/** A coefficient is divided by its component's variance, so small variances need nearly all their digits. */
+const VALUE_ERROR = 1e-11;
+/** Components found beyond those that are kept, since a kept one turns most easily towards its neighbours. */
+const SPARE = 16;
+
+/**
+ * Cheapest first. 'leading' finds a few more components than are kept and 'all' finds every one; both take B to be
+ * diagonal. 'projected' forms B in wide arithmetic, which resolves variances that are far below the largest.
+ */
+export type Care = 'leading' | 'all' | 'projected';
+
+export interface RotationGoal {
+  readonly components: number;
+  readonly scale: boolean;
+}
+
+export interface Rotation {
+  readonly covariance: Covariance;
+  /** Every variance, on the columns that vary. */
+  readonly values: Float64Array;
+  /** One for each vector that was found. */
+  readonly valueErrors: Float64Array;
+  readonly vectors: Float64Array;
+  /** The same vectors, to be applied to the unscaled columns of the Moments. */
+  readonly directions: Float64Array;
+  /** The factor of B's leading block. Undefined if that is not positive definite. */
+  readonly block?: Omit<Factor, 'triangle'>;
+  /** A bound on the norm of what `block` leaves out. */
+  readonly leak: number;
+  /** A bound on the entry of B between a component that is kept and one that is not. */
+  coupling(kept: number, other: number): number;
+  readonly wanted: number;
+  readonly kept: number;
+}
+
+function diagonalBlock(values: Float64Array): Rotation['block'] {
+  return {
+    dependent: [],
+    rounding: 0,
+    solve: stepped(({ hi }, start) => ready(widen(values.map((value, i) => hi[start + i] / value)))),
+  };
+}
+
+export function* rotationOf(covariance: Covariance, { components, scale }: RotationGoal, care: Care): Steps<Rotation> {
+  const size = covariance.varying.length;
+  const possible = Math.min(size, covariance.columns.count - 1);
+  const total = totalVariance(covariance.columns, scale);
+  const wantedOf = (values: Float64Array) =>
+    Math.min((isFraction(components) ? countForFraction(values, total, components) : components) ?? possible, possible);
+  const countOf = (values: Float64Array) => (care === 'leading' ? Math.min(wantedOf(values) + SPARE, size) : size);
+  const pairs = yield* eigen.inSteps(yield* covariance.matrix(), size, countOf);
+  const { values, vectors } = pairs;
+  const leak = care === 'projected' ? 0 : eigenRounding(size) * values[0];
+  const valueErrors =
+    care === 'projected'
+      ? yield* resolveSmallValues(covariance, pairs, possible, RANK_THRESHOLD ** 2, VALUE_ERROR)
+      : new Float64Array(countOf(values)).fill(leak);
+  const wanted = wantedOf(values);
+  const kept = values.subarray(0, wanted).filter((value) => value > RANK_THRESHOLD ** 2 * values[0]).length;
+  const directions = yield* covariance.spread(vectors, covariance.second.size, covariance.factors);
+  const found = { covariance, values, valueErrors, vectors, directions, leak, wanted, kept };
+  if (care !== 'projected') return { ...found, block: diagonalBlock(values.subarray(0, kept)), coupling: () => leak };
+  // A row's rounding is a share of its own variance, so the triangle that is read must come from the smaller ones.
+  const projected = size ? yield* transpose.inSteps(yield* covariance.project(vectors), size) : vectors;
+  const block = yield* cholesky.inSteps(projected, size, kept);
+  return { ...found, block, coupling: (i, j) => Math.abs(projected[i * size + j]) };
+}

@@ -1,0 +1,50 @@
+// With as many eigenvalues above 0 as the rows allow, y lies in the span of the columns, and the residual is only what
+// the ridge holds back: its mean square is λ²·wᵀC⁺w. That has its digits however small it is, whereas the quadratic
+// form in the Moments cancels.
+
+import type { Noise } from '../backend/backend.js';
+import { tabulate } from '../floats.js';
+import { dotRows, norm } from '../linalg/dense.js';
+import type { System } from '../regression/system.js';
+import type { Steps } from '../steps.js';
+import { boundsOf, type Point } from './point.js';
+import type { Spectrum } from './spectrum.js';
+
+/** The bounds below are of first order in the eigenvalues' relative error. */
+const LARGEST_DRIFT = 0.01;
+
+export interface Interpolating {
+  /** A bound on the relative error of every eigenvalue that is not 0, if the rows allow no more of them. */
+  drift?(noise: Noise): number;
+}
+
+/** The points, each with the sharper of the two residuals. `terms` has a row for each. */
+export function* withHeldBackResiduals<Found extends Point>(
+  { moments, intercept, second }: System,
+  { values, vectors, error }: Spectrum,
+  ridges: Float64Array,
+  terms: Float64Array,
+  points: Found[],
+): Steps<(Found & Interpolating)[]> {
+  const { size } = second;
+  const rank = moments.count - Number(intercept);
+  const least = values[rank - 1];
+  if (!(LARGEST_DRIFT * least > error)) return points;
+  const drift = (noise: Noise) => {
+    const moved = second.noiseFrom(noise);
+    const [sums, inherited] = [moved.products, moved.values].map((bounds) => norm(bounds.subarray(0, size - 1)));
+    const share = (2 * (error + sums * sums + inherited * (2 * Math.sqrt(values[0]) + inherited))) / least;
+    return share < LARGEST_DRIFT ? share : Number.POSITIVE_INFINITY;
+  };
+  const along = yield* dotRows.inSteps(terms, vectors.subarray(0, rank * size), size);
+  return points.map((point, i) => {
+    const root = ridges[i] * norm(tabulate(rank, (k) => along[i * rank + k] / Math.sqrt(values[k])));
+    const squareError = (noise: Noise, move: number) => {
+      const shift = (2 * ridges[i] * move) / least;
+      return 6 * drift(noise) * root * root + shift * (2 * root + shift);
+    };
+    const { move, square } = boundsOf(point);
+    const sharper = squareError(moments.noise, move) < square;
+    return { ...point, drift, ...(sharper && { residualSquare: root * root, squareError }) };
+  });
+}
