@@ -2,15 +2,16 @@
 // The QL sweeps are recorded, and undone on just the wanted vectors. That costs O(n²) a vector, as inverse iteration
 // does, but the vectors are orthogonal by construction, however the eigenvalues cluster.
 
-import { EPSILON_64, powerOfTwoBelow, roundUp } from '../numbers.js';
+import { EPSILON_64, powerOfTwoBelow } from '../numbers.js';
 import { eigenKernels } from '../simd/eigen-kernels.js';
-import { paddedStride, withWorkspaceSteps } from '../simd/workspace.js';
+import { paddedStride, type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
 import { inTurn, stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
-import { readRows } from './copies.js';
-import { largestMagnitude, rowOf, scaleInPlace, transpose } from './dense.js';
+import { largestMagnitude, rowOf, scaleInPlace } from './dense.js';
 
 const SWEEPS_PER_STEP = 64;
+/** Vectors that are found together, and stay in cache meanwhile. */
+const STRIP = 32;
 
 export interface Eigenpairs {
   /** All of them, largest first. */
@@ -20,7 +21,7 @@ export interface Eigenpairs {
 }
 
 interface Sweep {
-  readonly last: number;
+  readonly first: number;
   readonly rotations: Float64Array;
 }
 
@@ -56,7 +57,7 @@ function sweep(diagonal: Float64Array, beside: Float64Array, first: number, end:
   diagonal[first] -= carried;
   beside[first] = lead;
   beside[end] = 0;
-  return { last: end - 1, rotations };
+  return { first, rotations };
 }
 
 /** Leaves the eigenvalues on the diagonal, in no order. */
@@ -73,6 +74,37 @@ function* diagonalize(diagonal: Float64Array, beside: Float64Array): Steps<Sweep
   return sweeps;
 }
 
+/** The vectors of the eigenvalues on these rows of the diagonal. `sweeps` has the last first. */
+function* vectorsOf(space: Workspace, reflectors: number, size: number, sweeps: Sweep[], rows: number[]): Steps<Float64Array> {
+  const kernels = eigenKernels(space);
+  const vectors = new Float64Array(rows.length * size);
+  const stride = paddedStride(Math.min(rows.length, STRIP));
+  const [strip, rotationsAt] = [space.allocate(size * stride), space.allocate(2 * size)];
+  const memory = space.f64;
+  // Sweeps that came after an eigenvalue settled leave its vector alone, so vectors go in the order of their rows.
+  const order = Array.from(rows.keys()).sort((i, j) => rows[i] - rows[j]);
+  for (let start = 0; start < order.length; start += STRIP) {
+    const own = order.slice(start, start + STRIP);
+    const cols = own.length;
+    space.clear(strip, size * stride);
+    for (let col = 0; col < cols; col++) memory[strip / 8 + rows[own[col]] * stride + col] = 1;
+    const earlier = sweeps.filter(({ first }) => first <= rows[own[cols - 1]]);
+    yield* inTurn(earlier.length, (size * cols) / 4, (index) => {
+      const { first, rotations } = earlier[index];
+      memory.set(rotations, rotationsAt / 8);
+      kernels.applyRotations(rotationsAt, rotations.length / 2, first, strip, stride * 8, cols);
+    });
+    yield* inTurn(size - 1, (size * cols) / 4, (index) => {
+      const k = size - 2 - index;
+      kernels.applyReflector(reflectors + k * paddedStride(size) * 8, k + 1, size, strip, stride * 8, cols);
+    });
+    yield* inTurn(cols, size, (col) => {
+      for (let j = 0, to = own[col] * size, from = (strip >>> 3) + col; j < size; j++) vectors[to + j] = memory[from + j * stride];
+    });
+  }
+  return vectors;
+}
+
 /** `wanted` sees the eigenvalues, and says how many vectors to find. */
 export const eigen = /* @__PURE__ */ stepped(function* (
   matrix: Float64Array,
@@ -87,7 +119,7 @@ export const eigen = /* @__PURE__ */ stepped(function* (
       largest = Math.max(largest, largestMagnitude(rowOf(matrix, row, size)));
     });
     const unit = powerOfTwoBelow(largest) || 1;
-    const a = space.zeros(size * stride);
+    const a = space.zeros((size + 1) * stride);
     const besideAt = space.zeros(size);
     const scratch = space.zeros(3 * stride);
     yield* inTurn(size, size, (row) => {
@@ -102,27 +134,7 @@ export const eigen = /* @__PURE__ */ stepped(function* (
     const order = Array.from(diagonal.keys()).sort((i, j) => diagonal[j] - diagonal[i]);
     const values = Float64Array.from(order, (i) => diagonal[i] * unit);
 
-    const count = wanted(values);
-    if (count === 0) return { values, vectors: new Float64Array(0) };
-    const cols = roundUp(count, 2);
-    const vectors = space.allocate(size * cols);
-    const rotationsAt = space.allocate(2 * size);
-    // Writing whole rows touches their pages here, and not all in the first sweep.
-    yield* inTurn(size, cols, (k) => {
-      const row = vectors / 8 + order[k] * cols;
-      space.f64.fill(0, row, row + cols);
-      if (k < count) space.f64[row + k] = 1;
-    });
-    sweeps.reverse();
-    yield* inTurn(sweeps.length, (size * cols) / 4, (index) => {
-      const { last, rotations } = sweeps[index];
-      space.f64.set(rotations, rotationsAt / 8);
-      kernels.applyRotations(rotationsAt, rotations.length / 2, last, vectors, cols * 8);
-    });
-    yield* inTurn(size - 1, (size * cols) / 4, (index) => {
-      const k = size - 2 - index;
-      kernels.applyReflector(a + k * stride * 8, k + 1, size, vectors, cols * 8, scratch);
-    });
-    return { values, vectors: yield* transpose.inSteps(yield* readRows(space, vectors, cols, size, count), count) };
+    const rows = order.slice(0, wanted(values));
+    return { values, vectors: yield* vectorsOf(space, a, size, sweeps.reverse(), rows) };
   });
 });

@@ -3,7 +3,7 @@
 
 import type { Noise } from '../backend/backend.js';
 import { deviationsOf } from '../linalg/cholesky.js';
-import { normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
+import { combineRows, normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { mergeInSteps } from '../moments/merge.js';
 import type { Moments } from '../moments/moments.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
@@ -11,7 +11,7 @@ import { relative } from '../numbers.js';
 import { RESIDUAL_FLOOR } from '../regression/errors.js';
 import { quadraticForm, systemOf } from '../regression/system.js';
 import { ready, type Steps } from '../steps.js';
-import { addScaledWide, copyWide, Wide, type WideArray } from '../wide/wide.js';
+import { addScaledWide, copyWide, Wide, type WideArray, widen } from '../wide/wide.js';
 import { callerMoments } from './caller-moments.js';
 import {
   type Accuracy,
@@ -75,9 +75,16 @@ function* scorer(test: Moments, training: Moments, intercept: boolean, floor: nu
   const { matrix, size } = second;
   const deviation = deviationsOf(matrix.hi, size, size);
   const wide = outrunsFloat64(test);
+  let together: { terms: Float64Array; gradients: Float64Array } | undefined;
+  function* gradientAt({ terms, among }: Point): Steps<WideArray> {
+    if (wide || !among) return yield* timesSparse(matrix, terms, wide);
+    if (together?.terms !== among.terms)
+      together = { terms: among.terms, gradients: yield* combineRows.inSteps(among.terms, matrix.hi, size) };
+    return widen(rowOf(together.gradients, among.row, size));
+  }
   return function* (point: Point) {
     const { terms } = point;
-    const gradient = yield* timesSparse(matrix, terms, wide);
+    const gradient = yield* gradientAt(point);
     const value = Math.max(new Wide().addDot(terms, 0, gradient, 0, size).hi, 0);
     // A unit move of the model changes the test error by twice `slope`, plus at most the square of `reach`.
     const slope = point.gradientNorm(gradient.hi);

@@ -29,6 +29,8 @@ export interface Point {
   readonly system: System;
   /** The coefficients, then −1 for y, so that a row times this is its residual. */
   readonly terms: WideArray;
+  /** Where points were found together: their terms, one row each, and this one's row. */
+  readonly among?: { readonly terms: Float64Array; readonly row: number };
   readonly residualSquare: number;
   /** The root of each diagonal entry of A⁻¹, and 0 for a column that is out of play. */
   readonly leeway: Float64Array;

@@ -115,6 +115,7 @@ export function* spectralPoints(system: System, alphas: Float64Array): Steps<Rid
     return {
       system,
       terms: widen(terms),
+      among: { terms: found.terms, row: i },
       residualSquare: Math.max(dot(terms, rowOf(found.ofSquares, i, size)), 0),
       leeway: rowOf(leeways, i, size),
       rounding,

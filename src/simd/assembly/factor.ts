@@ -1,5 +1,6 @@
 // Factorisations of row-major float64 matrices. Those of symmetric ones use the upper triangle only.
 // Rows are padded with zeros to a multiple of 4 past the size, so loops may run a pair too far.
+import { addTo } from './matmul';
 import { laneSum } from './wide';
 
 @inline
@@ -59,10 +60,25 @@ function reflect(x: usize, count: i32): f64 {
   return length;
 }
 
+/** ab + cd. */
+@inline
+function mix(a: v128, b: v128, c: v128, d: v128): v128 {
+  return f64x2.add(f64x2.mul(a, b), f64x2.mul(c, d));
+}
+
+/** Takes vᵢw + wᵢv from two entries of row i, and returns them. */
+@inline
+function update(at: usize, vi: v128, wi: v128, v: v128, w: v128): v128 {
+  const entries = f64x2.sub(v128.load(at), mix(vi, w, wi, v));
+  v128.store(at, entries);
+  return entries;
+}
+
 /**
  * Step k of the Householder reduction to tridiagonal form. Row k keeps its diagonal entry, and its reflector after that.
  * One sweep applies a step's update A −= vwᵀ + wvᵀ and forms the next step's product, which halves the memory traffic.
  * `scratch` holds three rows, which start as zeros and carry w from one step to the next.
+ * Rows are taken in pairs, so a row of zeros must follow the matrix.
  */
 export function tridiagonalize(a: usize, rowBytes: usize, size: i32, offDiagonal: usize, scratch: usize, k: i32): void {
   const v = k ? a + <usize>(k - 1) * rowBytes : scratch;
@@ -73,39 +89,76 @@ export function tridiagonalize(a: usize, rowBytes: usize, size: i32, offDiagonal
   if (count === 0) return;
   store<f64>(offDiagonal + column, reflect(next + column + 8, count));
   memory.fill(product, 0, rowBytes);
-  for (let i = k + 1; i < size; i++) {
-    const row = a + <usize>i * rowBytes, first = <usize>i * 8;
-    const vi = v128.load64_splat(v + first), wi = v128.load64_splat(w + first), nexti = v128.load64_splat(next + first);
-    const before = load<f64>(product + first);
-    let sum = f64x2.splat(0);
-    for (let at = first; at < <usize>size * 8; at += 16) {
-      const update = f64x2.add(f64x2.mul(vi, v128.load(w + at)), f64x2.mul(wi, v128.load(v + at)));
-      const entries = f64x2.sub(v128.load(row + at), update);
-      v128.store(row + at, entries);
-      sum = f64x2.add(sum, f64x2.mul(entries, v128.load(next + at)));
-      v128.store(product + at, f64x2.add(v128.load(product + at), f64x2.mul(entries, nexti)));
+  for (let i = k + 1; i < size; i += 2) {
+    const upper = a + <usize>i * rowBytes, lower = upper + rowBytes, first = <usize>i * 8;
+    const v0 = v128.load64_splat(v + first), w0 = v128.load64_splat(w + first), next0 = v128.load64_splat(next + first);
+    const v1 = v128.load64_splat(v + first, 8), w1 = v128.load64_splat(w + first, 8), next1 = v128.load64_splat(next + first, 8);
+    // The pair's own two columns hold both halves of a symmetric block, so they add nothing across.
+    store<f64>(lower + first, load<f64>(upper + first, 8));
+    let vs = v128.load(v + first), ws = v128.load(w + first), nexts = v128.load(next + first);
+    let sum0 = f64x2.mul(update(upper + first, v0, w0, vs, ws), nexts), sum1 = f64x2.mul(update(lower + first, v1, w1, vs, ws), nexts);
+    for (let at = first + 16; at < <usize>size * 8; at += 16) {
+      vs = v128.load(v + at);
+      ws = v128.load(w + at);
+      const entries0 = update(upper + at, v0, w0, vs, ws), entries1 = update(lower + at, v1, w1, vs, ws);
+      nexts = v128.load(next + at);
+      sum0 = f64x2.add(sum0, f64x2.mul(entries0, nexts));
+      sum1 = f64x2.add(sum1, f64x2.mul(entries1, nexts));
+      v128.store(product + at, f64x2.add(v128.load(product + at), mix(entries0, next0, entries1, next1)));
     }
-    store<f64>(product + first, before + laneSum(sum));
+    v128.store(product + first, f64x2.add(v128.load(product + first), f64x2(laneSum(sum0), laneSum(sum1))));
   }
   addScaled(product + column + 8, next + column + 8, -dot(product + column + 8, next + column + 8, count) / 2, count);
 }
 
-/** Undoes one QL sweep on the rows of `vectors`. Its `count` (cosine, sine) pairs ran from row `last` upwards. */
-export function applyRotations(rotations: usize, count: i32, last: i32, vectors: usize, rowBytes: usize): void {
-  for (let index = count - 1; index >= 0; index--) {
-    const cosine = v128.load64_splat(rotations + <usize>index * 16), sine = v128.load64_splat(rotations + <usize>index * 16, 8);
-    for (let at = vectors + <usize>(last - index) * rowBytes, end = at + rowBytes; at < end; at += 16) {
-      const upper = v128.load(at), lower = v128.load(at + rowBytes);
-      v128.store(at, f64x2.add(f64x2.mul(cosine, upper), f64x2.mul(sine, lower)));
-      v128.store(at + rowBytes, f64x2.sub(f64x2.mul(cosine, lower), f64x2.mul(sine, upper)));
+/** Rotates `upper` with the entries at `below`. Stores the result for the row above, and returns that for the row below. */
+@inline
+function rotate(upper: v128, above: usize, below: usize, cosine: v128, sine: v128): v128 {
+  const lower = v128.load(below);
+  v128.store(above, mix(cosine, upper, sine, lower));
+  return f64x2.sub(f64x2.mul(cosine, lower), f64x2.mul(sine, upper));
+}
+
+/**
+ * Undoes one QL sweep on the rows of `vectors`, eight columns at a time, which stay in registers from row to row.
+ * Its `count` (cosine, sine) pairs ran upwards, and ended on row `first`.
+ */
+export function applyRotations(rotations: usize, count: i32, first: i32, vectors: usize, rowBytes: usize, cols: i32): void {
+  for (; cols > 0; cols -= 8, vectors += 64) {
+    let at = vectors + <usize>first * rowBytes;
+    let a = v128.load(at), b = v128.load(at, 16), c = v128.load(at, 32), d = v128.load(at, 48);
+    for (let pair = rotations + <usize>count * 16 - 16; pair >= rotations; pair -= 16, at += rowBytes) {
+      const cosine = v128.load64_splat(pair), sine = v128.load64_splat(pair, 8), below = at + rowBytes;
+      a = rotate(a, at, below, cosine, sine);
+      b = rotate(b, at + 16, below + 16, cosine, sine);
+      c = rotate(c, at + 32, below + 32, cosine, sine);
+      d = rotate(d, at + 48, below + 48, cosine, sine);
     }
+    v128.store(at, a);
+    v128.store(at, b, 16);
+    v128.store(at, c, 32);
+    v128.store(at, d, 48);
   }
 }
 
-/** Applies the reflector at `v`, whose entries start at `first`, to the columns of `vectors`. `scratch` holds one row. */
-export function applyReflector(v: usize, first: i32, size: i32, vectors: usize, rowBytes: usize, scratch: usize): void {
-  const cols = <i32>(rowBytes / 8);
-  memory.fill(scratch, 0, rowBytes);
-  for (let i = first; i < size; i++) addScaled(scratch, vectors + <usize>i * rowBytes, load<f64>(v + <usize>i * 8), cols);
-  for (let i = first; i < size; i++) addScaled(vectors + <usize>i * rowBytes, scratch, -load<f64>(v + <usize>i * 8), cols);
+/** Applies the reflector at `v`, whose entries start at `first`, to the columns of `vectors`, eight at a time. */
+export function applyReflector(v: usize, first: i32, size: i32, vectors: usize, rowBytes: usize, cols: i32): void {
+  const start = v + <usize>first * 8, end = v + <usize>size * 8;
+  for (vectors += <usize>first * rowBytes; cols > 0; cols -= 8, vectors += 64) {
+    let a = f64x2.splat(0), b = a, c = a, d = a;
+    for (let entry = start, at = vectors; entry < end; entry += 8, at += rowBytes) {
+      const factor = v128.load64_splat(entry);
+      a = f64x2.sub(a, f64x2.mul(factor, v128.load(at)));
+      b = f64x2.sub(b, f64x2.mul(factor, v128.load(at, 16)));
+      c = f64x2.sub(c, f64x2.mul(factor, v128.load(at, 32)));
+      d = f64x2.sub(d, f64x2.mul(factor, v128.load(at, 48)));
+    }
+    for (let entry = start, at = vectors; entry < end; entry += 8, at += rowBytes) {
+      const factor = v128.load64_splat(entry);
+      addTo(at, a, factor);
+      addTo(at + 16, b, factor);
+      addTo(at + 32, c, factor);
+      addTo(at + 48, d, factor);
+    }
+  }
 }
