@@ -75,7 +75,13 @@ function* diagonalize(diagonal: Float64Array, beside: Float64Array): Steps<Sweep
 }
 
 /** The vectors of the eigenvalues on these rows of the diagonal. `sweeps` has the last first. */
-function* vectorsOf(space: Workspace, reflectors: number, size: number, sweeps: Sweep[], rows: number[]): Steps<Float64Array> {
+function* vectorsOf(
+  space: Workspace,
+  reflectors: number,
+  size: number,
+  sweeps: Sweep[],
+  rows: number[],
+): Steps<Float64Array> {
   const kernels = eigenKernels(space);
   const vectors = new Float64Array(rows.length * size);
   const stride = paddedStride(Math.min(rows.length, STRIP));
@@ -99,7 +105,8 @@ function* vectorsOf(space: Workspace, reflectors: number, size: number, sweeps: 
       kernels.applyReflector(reflectors + k * paddedStride(size) * 8, k + 1, size, strip, stride * 8, cols);
     });
     yield* inTurn(cols, size, (col) => {
-      for (let j = 0, to = own[col] * size, from = (strip >>> 3) + col; j < size; j++) vectors[to + j] = memory[from + j * stride];
+      for (let j = 0, to = own[col] * size, from = (strip >>> 3) + col; j < size; j++)
+        vectors[to + j] = memory[from + j * stride];
     });
   }
   return vectors;

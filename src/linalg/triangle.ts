@@ -31,17 +31,15 @@ function dotAfter(upper: Float64Array, v: Float64Array, i: number): number {
   const row = i * v.length;
   let even = 0;
   let odd = 0;
-  let j = v.length - 1;
-  for (; j > i + 1; j -= 2) {
+  for (let j = v.length - 1; j > i; j -= 2) {
     even += upper[row + j] * v[j];
-    odd += upper[row + j - 1] * v[j - 1];
+    if (j > i + 1) odd += upper[row + j - 1] * v[j - 1];
   }
-  return j > i ? even + odd + upper[row + j] * v[j] : even + odd;
+  return even + odd;
 }
 
 /** Adds factor·R[i, j] to v[j] for j > i. */
 function addAfter(upper: Float64Array, v: Float64Array, i: number, factor: number): void {
-  if (factor === 0) return;
   for (let j = i + 1, row = i * v.length; j < v.length; j++) v[j] += factor * upper[row + j];
 }
 
