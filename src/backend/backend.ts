@@ -17,6 +17,13 @@ export interface Rung {
   readonly divisor?: number;
 }
 
+export const F32: Rung = { precision: 'f32' };
+export const F64: Rung = { precision: 'f64' };
+export const PRECONDITIONED: Rung = { precision: 'preconditioned' };
+export const I32: Rung = { precision: 'i32' };
+export const I64: Rung = { precision: 'i64' };
+export const EXTENDED = /* @__PURE__ */ [1, 2, 3].map((slices): Rung => ({ precision: 'extended', slices }));
+
 /**
  * Bounds on the error of a matrix of sums of products, one pair a column.
  * The sums' rounding changes aᵀGb by at most ‖a∘products‖·‖b∘products‖. The values summed were off by an amount

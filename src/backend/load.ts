@@ -3,7 +3,7 @@ import { deviceOf } from '../input/on-device.js';
 import type { JobOptions } from '../job/options.js';
 import type { Load } from './cost.js';
 import { levelWork } from './cpu/level-gram.js';
-import { pool } from './cpu/threads/pool.js';
+import { machine } from './cpu/threads/machine.js';
 import type { Design } from './design.js';
 
 /** A basis function's value, in multiply-adds. The GPU works it out in fixed point. */
@@ -19,7 +19,7 @@ export function loadOf({ threads }: JobOptions, design: Design, rowWork: number,
   const { data, program, features, targets } = design;
   const evaluated = program ? features : 0;
   const onGpu = program?.fixedPoint() ? evaluated : 0;
-  const cores = pool.platform?.cores ?? globalThis.navigator?.hardwareConcurrency ?? USUAL_CORES;
+  const cores = machine.cores ?? globalThis.navigator?.hardwareConcurrency ?? USUAL_CORES;
   // A function that the host evaluates costs it about as much again as uploading it.
   const hostValues = evaluated - onGpu ? 2 * features : data.x.cols;
   return {
@@ -32,7 +32,7 @@ export function loadOf({ threads }: JobOptions, design: Design, rowWork: number,
       work: data.rows * (rowWork + onGpu * BASIS_WORK.gpu),
     },
     // Only sums are shared between threads.
-    threads: outputs || pool.blocked ? 1 : Math.min(threads ?? cores, cores),
+    threads: outputs || machine.blocked ? 1 : Math.min(threads ?? cores, cores),
   };
 }
 

@@ -1,7 +1,17 @@
 // Automatic precision: form the Moments on the cheapest rung that promises to be enough, solve, and check the
 // solution's error estimate. If it falls short, that solution forecasts which rung to try next.
 
-import type { Backend, Noise, Rung } from '../backend/backend.js';
+import {
+  type Backend,
+  EXTENDED,
+  F32,
+  F64,
+  I32,
+  I64,
+  type Noise,
+  PRECONDITIONED,
+  type Rung,
+} from '../backend/backend.js';
 import { byteDivisor } from '../backend/cpu/bytes.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import { levelWork } from '../backend/cpu/level-gram.js';
@@ -32,13 +42,6 @@ const TINY_WORK = 3e4;
 const PRECONDITIONED_ROWS = 64;
 /** Where nothing forecasts its error, a preconditioned pass seldom meets a smaller tolerance. */
 const PRECONDITIONED_TOLERANCE = 1e-9;
-
-const F32: Rung = { precision: 'f32' };
-const F64: Rung = { precision: 'f64' };
-const PRECONDITIONED: Rung = { precision: 'preconditioned' };
-const I32: Rung = { precision: 'i32' };
-const I64: Rung = { precision: 'i64' };
-const EXTENDED = [1, 2, 3].map((slices): Rung => ({ precision: 'extended', slices }));
 
 /** A sample can miss where the weight of the data lies. The next pass then shifts by the mean that this one found. */
 function recenter({ shift, width }: Design, { mean, covariance, noise }: Moments): void {

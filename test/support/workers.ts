@@ -1,3 +1,4 @@
+import { machine } from '../../src/backend/cpu/threads/machine.ts';
 import type { Request } from '../../src/backend/cpu/threads/messages.ts';
 import { pool } from '../../src/backend/cpu/threads/pool.ts';
 import { findPlatform, type Platform, type Thread } from '../../src/backend/cpu/threads/spawn.ts';
@@ -51,7 +52,7 @@ export async function withWorkers(
 /** Resolves when all the workers are idle, or known to be blocked. */
 export async function startWorkers(): Promise<void> {
   await pool.allowance(1000, WORKERS);
-  while (!pool.blocked && [...pool.helpers].filter(({ idle }) => idle).length < WORKERS) {
+  while (!machine.blocked && [...pool.helpers].filter(({ idle }) => idle).length < WORKERS) {
     const borrowed = Array.from({ length: WORKERS }, () => pool.borrow(WORKERS, () => {}));
     for (const helper of borrowed) if (helper) pool.giveBack(helper);
     await new Promise((resolve) => setTimeout(resolve, 5));

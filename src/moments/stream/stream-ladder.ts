@@ -1,7 +1,7 @@
 // Automatic precision for rows that pass only once. The first chunk picks a rung with a wide margin, and the
 // total so far is solved now and then to pick again. A stream that reopens is read again if that was not enough.
 
-import type { Rung } from '../../backend/backend.js';
+import { EXTENDED, F64, I32, I64 } from '../../backend/backend.js';
 import { cpu } from '../../backend/cpu/cpu.js';
 import type { Design } from '../../backend/design.js';
 import { type Route, shortfall } from '../../backend/route.js';
@@ -23,12 +23,7 @@ const MARGIN = 100;
 const REVIEW_GROWTH = 4;
 
 /** Those before `FIRST_ON_CPU` are the GPU's. */
-const RUNGS: Rung[] = [
-  { precision: 'i32' },
-  { precision: 'i64' },
-  { precision: 'f64' },
-  ...[1, 2, 3].map((slices): Rung => ({ precision: 'extended', slices })),
-];
+const RUNGS = [I32, I64, F64, ...EXTENDED];
 const FIRST_ON_CPU = 2;
 const TOP = RUNGS.length - 1;
 

@@ -1,5 +1,6 @@
 // The workers. Each is lent to one pass at a time, and they start only as work shows that they would repay it.
 import { modules } from '../../../simd/kernels.js';
+import { machine } from './machine.js';
 import type { Reply } from './messages.js';
 import { findPlatform, type Platform, type Thread } from './spawn.js';
 
@@ -37,14 +38,13 @@ export class Helper {
     if (reply.kind === 'ready') this.ready = true;
     if (reply.kind !== 'failed') return;
     // One that never started was refused, by a Content-Security-Policy for one, and so would the next be.
-    pool.blocked ||= !this.ready;
+    machine.blocked ||= !this.ready;
     this.stop();
   }
 }
 
 class Pool {
   readonly helpers = new Set<Helper>();
-  blocked = false;
   /** A pass with less to gain loses it in waking the workers. */
   leastGainMs = 2;
   platform?: Platform;
@@ -57,11 +57,12 @@ class Pool {
     this.demand += ms;
     this.retireLater();
     const earned = Math.max(Math.floor(this.demand / START_MS), this.helpers.size);
-    if (earned === 0 || (this.blocked && this.helpers.size === 0)) return 0;
+    if (earned === 0 || (machine.blocked && this.helpers.size === 0)) return 0;
     try {
       this.platform ??= await findPlatform();
+      machine.cores = this.platform.cores;
     } catch {
-      this.blocked = true;
+      machine.blocked = true;
       return 0;
     }
     return Math.min(earned, useful, (threads ?? this.platform.cores) - 1);
@@ -71,9 +72,9 @@ class Pool {
   borrow(wanted: number, listener: Helper['listener']): Helper | undefined {
     for (const helper of this.helpers) if (helper.idle) return Object.assign(helper, { listener });
     try {
-      if (!this.blocked && this.helpers.size < wanted) new Helper(this.platform as Platform);
+      if (!machine.blocked && this.helpers.size < wanted) new Helper(this.platform as Platform);
     } catch {
-      this.blocked = true;
+      machine.blocked = true;
     }
     return undefined;
   }
