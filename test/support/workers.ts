@@ -45,7 +45,8 @@ export async function withWorkers(
     await use(watch);
   } finally {
     pool.retire();
-    Object.assign(pool, { platform: real, blocked: false, leastGainMs });
+    Object.assign(pool, { platform: real, leastGainMs });
+    Object.assign(machine, { cores: real.cores, blocked: false });
   }
 }
 
