@@ -87,6 +87,30 @@ function denseTable(name: string, data: ArrayLike<unknown>, rows: number, cols: 
   return table;
 }
 
+/** Copies rows up to the first that is not a plain array of numbers, and returns its place. */
+function copyPlainRows(
+  rows: ArrayLike<unknown>,
+  cols: number,
+  row: number,
+  end: number,
+  into: Float64Array,
+  at: number,
+) {
+  for (; row < end; row++) {
+    const cells = rows[row];
+    if (!Array.isArray(cells) || cells.length !== cols) break;
+    // Rows lie scattered over the heap. Asking for all of one's cache lines at once can halve the time.
+    for (let column = cols - 1; column > 7; column -= 8)
+      if (typeof cells[column] === 'number') into[at] = cells[column];
+    for (let column = 0; column < cols; column++) {
+      const cell = cells[column];
+      if (typeof cell !== 'number') return row;
+      into[at++] = cell;
+    }
+  }
+  return row;
+}
+
 function nestedTable(name: string, rows: ArrayLike<unknown>, cols: number): Table {
   const table: Table = {
     name,
@@ -94,7 +118,9 @@ function nestedTable(name: string, rows: ArrayLike<unknown>, cols: number): Tabl
     cols,
     flat: false,
     copyRows(start, count, into, at) {
-      for (let row = start; row < start + count; row++) {
+      const plain = copyPlainRows(rows, cols, start, start + count, into, at);
+      at += (plain - start) * cols;
+      for (let row = plain; row < start + count; row++) {
         const cells = rows[row];
         if (!isList(cells) || cells.length !== cols) {
           const found = isList(cells) ? `has ${cells.length} values` : `is ${showValue(cells)}`;

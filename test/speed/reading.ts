@@ -31,6 +31,23 @@ const cases: Case[] = [
     },
   },
   {
+    name: 'rows of other kinds may follow plain ones, and text in any cell is refused',
+    run() {
+      const read = (rows: unknown[]) => {
+        const values = new Float64Array(1 + 20 * rows.length);
+        readCall({ caller: 'test', rules: {}, target: 'none' }, [rows]).x.copyRows(0, rows.length, values, 1);
+        return [...values.subarray(1)];
+      };
+      const plain = range(4, (row) => range(20, (j) => 20 * row + j + 0.5));
+      const withCell = (column: number, cell: unknown) => plain[1].map((value, j) => (j === column ? cell : value));
+      for (const column of [0, 11, 19]) {
+        const mixed = [plain[0], withCell(column, null), Float32Array.from(plain[2]), plain[3]];
+        expect(read(mixed)).to.deep.equal([plain[0], withCell(column, Number.NaN), plain[2], plain[3]].flat());
+        expect(() => read([plain[0], withCell(column, '7')])).to.throw(`x[1][${column}] is "7"`);
+      }
+    },
+  },
+  {
     name: 'many interleaved groups get their own rows, from typed arrays and from a long stream',
     async run({ options }) {
       const [rows, groups] = [150_000, 300];
