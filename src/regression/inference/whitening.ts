@@ -7,36 +7,40 @@ import { cholesky } from '../../linalg/cholesky.js';
 import { dotWideRows, norm, rowOf, transpose, transposeWide } from '../../linalg/dense.js';
 import type { Triangle } from '../../linalg/triangle.js';
 import { EPSILON_64 } from '../../numbers.js';
+import { paddedStride, withWorkspaceSteps } from '../../simd/workspace.js';
 import { inTurn } from '../../stepped.js';
 import type { Steps } from '../../steps.js';
 import { Wide, type WideArray, wideArray, widen } from '../../wide/wide.js';
 import { scaleByUnits } from '../coordinates.js';
 import { type AnyLinearModel, TRIANGLE_CONDITION } from '../model.js';
 
+/** Rows of T that are solved together, and so share each row of R. */
+const SOLVED_ROWS = 32;
+
 /** T = R⁻ᵀD⁻¹, which is lower triangular. Its columns are the kept ones, in the order of R. */
-export function* invertTriangle({ kept, deviation, upper }: Triangle): Steps<Float64Array> {
+export function invertTriangle({ kept, deviation, upper }: Triangle): Steps<Float64Array> {
   const rank = kept.length;
-  const inverse = new Float64Array(rank * rank);
-  // Two rows at a time share each load of R. With an odd rank the last is solved twice.
-  yield* inTurn(Math.ceil(rank / 2), (rank * rank) / 2, (pair) => {
-    const k = 2 * pair;
-    const next = Math.min(k + 1, rank - 1);
-    const [one, other] = [k * rank, next * rank];
-    for (let i = next; i >= 0; i--) {
-      const row = i * rank;
-      let [ofOne, ofOther] = [Number(i === k), Number(i === next)];
-      for (let j = i + 1; j <= next; j++) {
-        ofOne -= upper[row + j] * inverse[one + j];
-        ofOther -= upper[row + j] * inverse[other + j];
-      }
-      inverse[one + i] = ofOne / upper[row + i];
-      inverse[other + i] = ofOther / upper[row + i];
+  return withWorkspaceSteps(function* (space) {
+    const stride = paddedStride(rank);
+    const [later, panel] = [space.allocate(rank), space.allocate(SOLVED_ROWS * stride)];
+    const [memory, inverse] = [space.f64, new Float64Array(rank * rank)];
+    for (let first = 0; first < rank; first += SOLVED_ROWS) {
+      const end = Math.min(first + SOLVED_ROWS, rank);
+      space.clear(panel, SOLVED_ROWS * stride);
+      yield* inTurn(end, SOLVED_ROWS * end, (done) => {
+        const i = end - 1 - done;
+        const [column, diagonal] = [panel + i * 8, i * (rank + 1)];
+        if (i >= first) memory[column / 8 + (i - first) * stride] = 1;
+        memory.set(upper.subarray(diagonal + 1, diagonal + 1 + done), later / 8);
+        space.kernels.subtractProducts(column + 8, stride * 8, done, later, column, stride * 8, end - first);
+        for (let k = Math.max(i, first), at = (column >>> 3) + (k - first) * stride; k < end; k++, at += stride) {
+          memory[at] /= upper[diagonal];
+          inverse[k * rank + i] = memory[at] / deviation[kept[i]];
+        }
+      });
     }
+    return inverse;
   });
-  yield* inTurn(rank, rank, (k) => {
-    for (let i = 0; i <= k; i++) inverse[k * rank + i] /= deviation[kept[i]];
-  });
-  return inverse;
 }
 
 /** Row j holds the mean products of `columns[j]` with the kept columns. */
@@ -72,6 +76,7 @@ export function whiteningErrorOf({ inference, diagnostics: { condition } }: AnyL
 function* overAllColumns({ kept, deviation }: Triangle, rows: Float64Array): Steps<Float64Array> {
   const [rank, features] = [kept.length, deviation.length];
   const count = rank && rows.length / rank;
+  if (rank === features && kept.every((column, i) => column === i)) return rows;
   const all = new Float64Array(count * features);
   yield* inTurn(count, rank, (k) => {
     for (let i = 0; i < rank; i++) all[k * features + kept[i]] = rows[k * rank + i];
