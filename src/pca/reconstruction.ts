@@ -9,6 +9,7 @@ import { readInputs } from '../input/call.js';
 import { toDataset } from '../input/dataset.js';
 import { Job } from '../job/job.js';
 import { clamp, roundUp } from '../numbers.js';
+import { lengthKernels } from '../simd/length-kernels.js';
 import { paddedStride, withWorkspaceAsync } from '../simd/workspace.js';
 import type { PcaModel } from './model.js';
 
@@ -36,6 +37,10 @@ export async function squaredDistances(
     const stride = paddedStride(design.width);
     const blockRows = roundUp(clamp(BLOCK_VALUES / stride, 8, 256), 4);
     const [block, left, right] = [blockRows * stride, blockRows * count, count * stride].map((n) => space.zeros(n));
+    const [remainders, factorsAt, sums] = [stride, stride, blockRows].map((n) => space.zeros(n));
+    const { squaredLengths } = lengthKernels(space);
+    space.f64.set(meanRemainder, remainders / 8);
+    space.f64.set(factors, factorsAt / 8);
     space.writeRows(directions, cols, right, stride);
     const size = { total: scores.rows, width: design.width };
     return eachBlock(new Job(options), packer.stager, size, (done) => {
@@ -43,19 +48,14 @@ export async function squaredDistances(
       if (rows === 0) return 0;
       space.f64.set(scores.data.subarray(done * count, (done + rows) * count), left / 8);
       space.kernels.multiplyAddF64(left, count * 8, 8, right, stride * 8, block, stride * 8, rows, cols, count, 1);
-      const memory = space.f64;
-      for (let row = 0, at = block >>> 3; row < rows; row++, at += stride) {
-        let sum = 0;
-        for (let j = 0; j < cols; j++) {
-          const residual = (memory[at + j] - meanRemainder[j]) * factors[j];
-          sum += residual * residual;
-        }
-        if (sum === Number.POSITIVE_INFINITY) {
-          const message = `The reconstruction error of row ${done + row} overflows float64. Rescale x.`;
-          throw new GramianError('OUT_OF_RANGE', message, { row: done + row });
-        }
-        distances[done + row] = sum;
+      squaredLengths(block, stride * 8, rows, cols, remainders, factorsAt, sums);
+      const found = space.f64.subarray(sums / 8, sums / 8 + rows);
+      if (found.includes(Number.POSITIVE_INFINITY)) {
+        const row = done + found.indexOf(Number.POSITIVE_INFINITY);
+        const message = `The reconstruction error of row ${row} overflows float64. Rescale x.`;
+        throw new GramianError('OUT_OF_RANGE', message, { row });
       }
+      distances.set(found, done);
       return rows;
     });
   });
