@@ -2,9 +2,32 @@
 import type { LinearMap } from '../backend/linear-map.js';
 import type { Table } from '../input/table.js';
 import { EPSILON_64, relative } from '../numbers.js';
+import { inTurn } from '../stepped.js';
 import { inStretches, type Steps } from '../steps.js';
 
 const BLOCK_VALUES = 4096;
+
+/**
+ * Each map as one record: its shift, and then for each target its vector, offset and yardstick. A row then finds its
+ * model in one place, where the map's own arrays lie all over the heap. A code with no map starts at −1.
+ */
+function* recordsOf(maps: readonly (LinearMap | undefined)[], cols: number, targets: number) {
+  const size = cols + targets * (cols + 3);
+  const [records, starts] = [new Float64Array(maps.filter(Boolean).length * size), new Int32Array(maps.length)];
+  let at = 0;
+  yield* inTurn(maps.length, 8 * size, (code) => {
+    const map = maps[code];
+    starts[code] = map ? at : -1;
+    if (!map) return;
+    for (let j = 0; j < cols; j++) records[at++] = map.shift[j];
+    for (let target = 0; target < targets; target++) {
+      for (let j = 0; j <= cols; j++) records[at++] = map.vectors.hi[target * (cols + 1) + j];
+      records[at++] = map.offset[target];
+      records[at++] = map.yardstick[target];
+    }
+  });
+  return { records, starts };
+}
 
 /**
  * Writes each row's values under the map of its code, if it has one. Returns a bound on their error, which is infinite
@@ -17,29 +40,30 @@ export function* predictInOrder(
   values: Float64Array,
 ): Steps<number> {
   const { cols } = x;
-  const targets = values.length / x.rows;
+  const targets = x.rows && values.length / x.rows;
+  const { records, starts } = yield* recordsOf(maps, cols, targets);
   const blockRows = Math.ceil(BLOCK_VALUES / cols);
   const block = new Float64Array(blockRows * cols);
   let worst = 0;
   const predict = (start: number, end: number) => {
     x.copyRows(start, end - start, block, 0);
+    let most = worst;
     for (let row = start, from = 0; row < end; row++, from += cols) {
-      const map = codes[row] < 0 ? undefined : maps[codes[row]];
-      if (!map) continue;
-      const { shift, offset, yardstick } = map;
-      const vectors = map.vectors.hi;
-      for (let target = 0, at = 0; target < targets; target++, at += cols + 1) {
-        let sum = vectors[at + cols];
+      const shift = codes[row] < 0 ? -1 : starts[codes[row]];
+      if (shift < 0) continue;
+      for (let target = 0, at = shift + cols; target < targets; target++, at += cols + 3) {
+        let sum = records[at + cols];
         let size = Math.abs(sum);
         for (let j = 0; j < cols; j++) {
-          const term = (block[from + j] - shift[j]) * vectors[at + j];
+          const term = (block[from + j] - records[shift + j]) * records[at + j];
           sum += term;
           size += Math.abs(term);
         }
-        values[row * targets + target] = sum + offset[target];
-        worst = Math.max(worst, relative(size, yardstick[target]));
+        values[row * targets + target] = sum + records[at + cols + 1];
+        most = Math.max(most, relative(size, records[at + cols + 2]));
       }
     }
+    worst = most;
   };
   yield* inStretches(x.rows, predict, blockRows);
   // A term has three roundings, that of its coefficient among them, and the sum one for each term.
