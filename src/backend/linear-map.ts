@@ -20,6 +20,7 @@ import { inTurn, stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
 import { Wide, type WideArray } from '../wide/wide.js';
 import type { ProductPass } from './backend.js';
+import { byLevel } from './by-level.js';
 import { cpuMultiply } from './cpu/products.js';
 import { type Design, plainDesign } from './design.js';
 import type { Diagnostics, Precision } from './diagnostics.js';
@@ -50,8 +51,6 @@ export const applyRules = { ...jobRules, onDiagnostics: aFunction };
 
 /** Columns are walked a stretch of rows at a time, so that each stretch is read from memory once. */
 const STRETCH_ROWS = 128;
-/** From this many outputs a row, measuring them and adding their offsets takes about as long as computing them. */
-const MANY_OUTPUTS = 8;
 
 /** `each` gets a column, the index of its first value in a stretch, and the stretch's end. */
 function walkColumns(length: number, cols: number, each: (column: number, first: number, end: number) => void) {
@@ -83,25 +82,29 @@ function addToColumns(values: Float64Array, offset: Float64Array): Steps<void> {
   });
 }
 
-/** The error against the map's yardstick, and against the outputs where those are larger. */
-export function mapErrors(
+/**
+ * The error against the map's yardstick, and against the outputs where those are larger. Without `outputRms`, their
+ * sizes are bounded by those of their terms.
+ */
+export const mapErrors = /* @__PURE__ */ stepped(function* (
   map: LinearMap,
   pass: ProductPass,
-  outputRms: Float64Array,
-): { strict: number; lenient: number } {
+  outputRms?: Float64Array,
+): Steps<{ strict: number; lenient: number }> {
   const width = map.shift.length + 1;
   const rootCount = Math.sqrt(pass.count);
   const sizes = pass.energy.map((squares, j) => Math.min(Math.sqrt(squares) / rootCount, pass.peak[j]));
   let [strict, lenient] = [0, 0];
-  outputRms.forEach((size, k) => {
+  yield* inTurn(map.offset.length, 4 * width, (k) => {
     const vector = rowOf(map.vectors.hi, k, width);
+    const size = outputRms?.[k] ?? sumOfProducts(vector, sizes);
     const rounding = pass.rounding * Math.max(normOfProducts(vector, sizes), size);
     const error = rounding + (2 * normOfProducts(vector, pass.valueError)) / rootCount;
     strict = Math.max(strict, relative(error, map.yardstick[k]));
     lenient = Math.max(lenient, relative(error, Math.max(map.yardstick[k], size)));
   });
   return { strict, lenient };
-}
+});
 
 /** Wide sums take the offsets in, so that the output is rounded only once. */
 function* withOffsets({ vectors, offset, shift }: LinearMap): Steps<WideArray> {
@@ -112,25 +115,19 @@ function* withOffsets({ vectors, offset, shift }: LinearMap): Steps<WideArray> {
   return all;
 }
 
-/** Whether float64 has digits to spare for taking the offsets into the sums, and outputs enough to repay it. */
+/** Whether float64 has digits to spare for taking the offsets into the sums. */
 function suitsOneSweep({ program }: Design, { offset, yardstick }: LinearMap, tolerance: number): boolean {
   const spare = (by: number, k: number) =>
     1e4 * F64_DOT_ERROR * (Math.abs(by) + yardstick[k]) <= tolerance * yardstick[k];
-  return !program && offset.length >= MANY_OUTPUTS && offset.every(spare);
+  return !program && offset.every(spare);
 }
 
-/** Never returns to the outputs, and so bounds their sizes by those of their terms. Returns the error. */
+/** Never returns to the outputs. Returns the error. */
 async function inOneSweep(map: LinearMap, design: Design, job: Job, data: Float64Array): Promise<number> {
   const vectors = await job.run(withOffsets(map));
   const pass = await cpuMultiply(design, vectors.hi, data, job);
-  const sizes = pass.energy.map((squares) => Math.sqrt(squares / pass.count));
-  const bounds = floats(map.offset.length);
-  await job.run(
-    inTurn(bounds.length, design.width, (k) => {
-      bounds[k] = sumOfProducts(rowOf(vectors.hi, k, design.width), sizes);
-    }),
-  );
-  return mapErrors({ ...map, vectors }, pass, bounds).strict;
+  if (pass.count < design.data.rows) return Number.POSITIVE_INFINITY;
+  return (await job.run(mapErrors.inSteps({ ...map, vectors }, pass))).strict;
 }
 
 /** The rows to apply a map to, which must have its columns. */
@@ -157,13 +154,14 @@ export async function evaluateMap(
   design.shift.set(map.shift);
   design.spread.set(map.spread);
   const attempt = async (precision: Precision, multiplying: Promise<ProductPass>) => {
-    const { strict, lenient } = mapErrors(map, await multiplying, await job.run(rmsOfColumns(data, map.yardstick)));
+    const [pass, outputRms] = [await multiplying, await job.run(rmsOfColumns(data, map.yardstick))];
+    const { strict, lenient } = await job.run(mapErrors.inSteps(map, pass, outputRms));
     route.passes++;
     // Far from the fitted data the outputs dwarf the yardstick, and in the end they are the fair measure.
     return { precision, error: precision === 'extended' && strict > job.tolerance ? lenient : strict };
   };
   if (!route.onGpu && suitsOneSweep(design, map, job.tolerance)) {
-    const error = await inOneSweep(map, design, job, data);
+    const error = await inOneSweep(...byLevel(map, design), job, data);
     route.passes++;
     if (error <= job.tolerance) return { precision: 'f64', error };
   }

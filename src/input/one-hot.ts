@@ -36,12 +36,8 @@ function* codesInUse(data: Dataset, coders: Coders): Steps<Uint8Array[]> {
   return used;
 }
 
-/** The table with each code replaced by its level's place in the schema. */
-function inSchemaOrder(table: Table, schema: Schema, coders: Coders): Table {
-  const positions = coders.map((coder, j) => {
-    const positionOf = new Map(schema[j].levels?.map((level, position) => [level, position]));
-    return coder && Int32Array.from(coder.levels, (level) => positionOf.get(level) ?? 0);
-  });
+/** The table with each code replaced by its entry in its column's list. A column with no list stays as it is. */
+export function lookedUp(table: Table, lists: readonly (Float64Array | undefined)[]): Table {
   const { cols } = table;
   return {
     ...table,
@@ -49,13 +45,22 @@ function inSchemaOrder(table: Table, schema: Schema, coders: Coders): Table {
     copyRows(start, count, into, at) {
       table.copyRows(start, count, into, at);
       for (let j = 0; j < cols; j++) {
-        const position = positions[j];
-        if (!position) continue;
+        const list = lists[j];
+        if (!list) continue;
         for (let to = at + j, end = at + count * cols; to < end; to += cols)
-          if (into[to] >= 0) into[to] = position[into[to] | 0];
+          if (into[to] >= 0) into[to] = list[into[to] | 0];
       }
     },
   };
+}
+
+/** The table with each code replaced by its level's place in the schema. */
+function inSchemaOrder(table: Table, schema: Schema, coders: Coders): Table {
+  const positions = coders.map((coder, j) => {
+    const positionOf = new Map(schema[j].levels?.map((level, position) => [level, position]));
+    return coder && Float64Array.from(coder.levels, (level) => positionOf.get(level) ?? 0);
+  });
+  return lookedUp(table, positions);
 }
 
 function expanded(coded: Table, schema: Schema): Table {

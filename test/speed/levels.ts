@@ -11,7 +11,7 @@ import { finish } from '../../src/steps.ts';
 import type { Case } from '../contract/case.ts';
 import { mul, ONE, real, toNumber } from '../oracle/real.ts';
 import { range } from '../support/arrays.ts';
-import { expectClose, expectError } from '../support/expect.ts';
+import { expectClose, expectError, expectWithin } from '../support/expect.ts';
 import { expectLinearContract } from '../support/linear.ts';
 import { Random } from '../support/random.ts';
 
@@ -139,6 +139,20 @@ const cases: Case[] = [
       const byLevel = await fitRidgeCV(rows, { ...settings, ...columns });
       const plain = await fitRidgeCV(x, y, { ...settings, weights });
       expectClose(byLevel.meanSquaredErrors, plain.meanSquaredErrors);
+    },
+  },
+  {
+    name: 'give predictions that match the indicators, and name the column of a missing level',
+    async run({ options }) {
+      const rows = sales(3000);
+      const model = await fitLinear(rows, { ...options, ...columns });
+      const byIndicators = await model.predict(rows.map(expand), options);
+      const onDiagnostics = (diagnostics: object) => expect(diagnostics).to.include({ precision: 'f64', passes: 1 });
+      expectWithin(await model.predict(rows, { ...options, onDiagnostics }), byIndicators, 1e-12);
+      rows[2500].region = '';
+      const error = await expectError(() => model.predict(rows, options), 'NON_FINITE');
+      expect(error).to.include({ row: 2500, column: SHOPS + 1 });
+      expect(error.message).to.include('"region"');
     },
   },
   {

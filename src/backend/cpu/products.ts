@@ -57,8 +57,9 @@ function passOf(
 }
 
 /** Returns a step that writes the next rows' scores to `to`, row-major. */
-function tileSteps(space: Workspace, design: Design, operand: Operand) {
-  const { packer, blockRows, scores, stride, scoreNext } = openScorer(space, design, operand, true);
+function* tileSteps(space: Workspace, design: Design, hi: Float64Array, lo?: Float64Array) {
+  const { operand } = yield* operandOf(design, lo ? 'extended' : 'f64', hi, lo);
+  const { packer, blockRows, scores, stride, scoreNext } = yield* openScorer(space, design, operand, true);
   const to = space.allocate(blockRows * operand.count);
   const step = () => {
     const rows = scoreNext();
@@ -104,9 +105,7 @@ export function cpuMultiply(
   const [arithmetic, count] = [lo ? 'extended' : 'f64', hi.length / width] as const;
   const byDots = count === 1 && !lo && !data.weights && width <= DOT_WIDTH;
   return withWorkspaceAsync(async (space) => {
-    const { packer, to, step } = byDots
-      ? dotSteps(space, design, hi)
-      : tileSteps(space, design, (await job.run(operandOf(design, arithmetic, hi, lo))).operand);
+    const { packer, to, step } = byDots ? dotSteps(space, design, hi) : await job.run(tileSteps(space, design, hi, lo));
     const { stager, frames } = packer;
     const counted = await eachBlock(job, stager, { total: data.rows, width }, (done) => {
       const rows = step();

@@ -164,6 +164,7 @@ class Sandwich implements Reader<Uncertainty[]> {
     const { deviation } = triangle;
     if ((yield* conditionOf.inSteps(triangle)) * Math.max(...deviation) > MEAT_CONDITION * Math.min(...deviation))
       return null;
+    yield;
     const effects = toScaled(triangle, products, (parameters + targets + target) * cols + first);
     return norm(solveTransposed(triangle, effects)) ** 2 / rank;
   }
@@ -191,6 +192,7 @@ export function summarizeRobust(model: AnyLinearModel, ...data: unknown[]) {
     );
     const reader = (layout: Layout) => new Sandwich(model, errors, loadings, yardsticks, layout);
     const uncertainties = await secondPass(rows, { whitening, yardsticks, reader });
+    if (rows.job.due) await rows.job.pause();
     return summariesOf(model, loadings, level, (_, target) => uncertainties[target]);
   });
 }

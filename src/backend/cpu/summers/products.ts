@@ -1,6 +1,8 @@
 // ZW and Zᵀ(ZW), from row-major blocks of Z.
+import { writeAll } from '../../../linalg/copies.js';
 import { clamp, powerOfTwoBelow, roundUp } from '../../../numbers.js';
 import { paddedStride, type Workspace } from '../../../simd/workspace.js';
+import { finish } from '../../../steps.js';
 import type { Design } from '../../design.js';
 import { Packer } from '../../packer.js';
 import { RUN_ROWS } from '../../rounding.js';
@@ -12,7 +14,7 @@ import type { Summer } from './summer.js';
 const PANEL = 32;
 
 /** The products that give ZW. Each panel of W skips its longest run of zero rows, which halves a triangular W's work. */
-function piecesOf({ count, columns, arithmetic }: Operand, width: number) {
+function* piecesOf({ count, columns, arithmetic }: Operand, width: number) {
   if (arithmetic !== 'f64' || count <= PANEL) return [{ first: 0, vectors: count, from: 0, depth: width }];
   const stride = roundUp(count, 4);
   const pieces = [];
@@ -26,12 +28,13 @@ function piecesOf({ count, columns, arithmetic }: Operand, width: number) {
       if (run > gap && run >= PANEL / 2) [gap, end] = [run, j + 1];
     }
     pieces.push({ first, vectors, from: 0, depth: end - gap }, { first, vectors, from: end, depth: width - end });
+    yield;
   }
   return pieces;
 }
 
 /** `scoreNext` reads a block, leaves it at `z` and its float64 scores ZW at `scores`, and returns its rows. */
-export function openScorer(space: Workspace, design: Design, operand: Operand, measure: boolean) {
+export function* openScorer(space: Workspace, design: Design, operand: Operand, measure: boolean) {
   const { width } = design;
   const { count, columns, lowColumns } = operand;
   const narrow = operand.arithmetic === 'f32';
@@ -40,15 +43,17 @@ export function openScorer(space: Workspace, design: Design, operand: Operand, m
   const blockRows = Math.min(roundUp(design.data.rows, 4), powerOfTwoBelow(clamp(2 ** 15 / width, 32, RUN_ROWS)));
   const stride = roundUp(count, 4);
   const zRow = paddedStride(narrow ? width / 2 : width) * 8;
-  const w = space.copyIn(columns);
+  const w = space.allocate(columns.length);
   const z = space.zeros((blockRows * zRow) / 8);
-  const wLo = lowColumns ? space.copyIn(lowColumns) - w : 0;
+  const wLo = lowColumns ? space.allocate(lowColumns.length) - w : 0;
   const zLo = lowColumns ? space.zeros((blockRows * zRow) / 8) - z : 0;
   const scores = space.allocate(blockRows * stride);
+  yield* writeAll(space, columns, w);
+  if (lowColumns) yield* writeAll(space, lowColumns, w + wLo);
   const block = { address: z, rowBytes: zRow };
   const multiplyAdd = narrow ? space.kernels.multiplyAddF32 : space.kernels.multiplyAddF64;
   const bytes = narrow ? 4 : 8;
-  const pieces = lowColumns ? [] : piecesOf(operand, width);
+  const pieces = lowColumns ? [] : yield* piecesOf(operand, width);
   const scoreNext = () => {
     const rows = zLo
       ? packer.packWide(blockRows, block, zLo)
@@ -68,11 +73,8 @@ export function openScorer(space: Workspace, design: Design, operand: Operand, m
 export function productSummer(space: Workspace, design: Design, operand: Operand, measure: boolean): Summer {
   const { width } = design;
   const { count } = operand;
-  const { packer, blockRows, z, zRow, scores, stride, multiplyAdd, bytes, scoreNext } = openScorer(
-    space,
-    design,
-    operand,
-    measure,
+  const { packer, blockRows, z, zRow, scores, stride, multiplyAdd, bytes, scoreNext } = finish(
+    openScorer(space, design, operand, measure),
   );
   const { stager, frames } = packer;
   const totals = new Totals(space, count, width);
