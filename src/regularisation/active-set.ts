@@ -8,7 +8,7 @@ import type { System } from '../regression/system.js';
 import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import type { Penalty } from './descent.js';
-import { addScaledPlain, sumRounding, timesSparse } from './point.js';
+import { addScaledPlain, sumRounding } from './point.js';
 import type { SubsetFactors } from './subset-factors.js';
 
 /** Columns admitted in one round. With more columns than rows, admitting all would only make the system singular. */
@@ -97,7 +97,7 @@ export function* polish(
   start: WideArray,
   penalty: Penalty,
 ): Steps<WideArray> {
-  const { matrix, size } = system.second;
+  const { size } = system.second;
   const { wide } = factors;
   const signs = terms.hi.slice(0, size - 1).map(Math.sign);
   let gradient = start;
@@ -106,10 +106,10 @@ export function* polish(
   for (let round = 0; round < 50 + 2 * size; round++) {
     if (round > 0) yield;
     const factor = yield* factors.damped(nonZeroIndices(signs), penalty.l2);
-    if (!factor) return yield* timesSparse(matrix, terms, wide);
+    if (!factor) return yield* factors.times(terms);
     const step = yield* factor.solve.inSteps(activeGradient(gradient, terms, signs, penalty), 0);
     const dropped = yield* takeStep(factor, terms, signs, step, wide);
-    gradient = yield* timesSparse(matrix, terms, wide);
+    gradient = yield* factors.times(terms);
     if (dropped) continue;
     if (lastMinimum?.every((sign, j) => sign === signs[j])) break;
     lastMinimum = signs.slice();

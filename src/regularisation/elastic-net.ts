@@ -12,7 +12,8 @@ import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { activeGradient, polish } from './active-set.js';
 import { descend, type Penalty } from './descent.js';
-import { boundsOf, outrunsFloat64, type Point, sumRounding, timesSparse } from './point.js';
+import { PlainMatrix } from './plain-matrix.js';
+import { boundsOf, outrunsFloat64, type Point, sumRounding } from './point.js';
 import { SubsetFactors } from './subset-factors.js';
 import type { PathSolver, SolverGoal } from './walk.js';
 
@@ -104,20 +105,24 @@ export function* elasticNetSolver(
   const { second } = system;
   const terms = wideArray(second.size);
   terms.hi[second.size - 1] = -1;
-  const [plain, wide] = [new SubsetFactors(second, false), new SubsetFactors(second, true)];
-  let gradient = yield* timesSparse(second.matrix, terms, false);
+  const matrix = yield* PlainMatrix.of(second);
+  const [plain, wide] = [new SubsetFactors(second, matrix), new SubsetFactors(second)];
+  let gradient = yield* plain.times(terms);
   function* solveWith(factors: SubsetFactors, penalty: Penalty) {
-    if (factors.wide) gradient = yield* timesSparse(second.matrix, terms, true);
+    if (factors.wide) gradient = yield* factors.times(terms);
     else {
       terms.lo.fill(0);
-      yield* descend(second, terms.hi, gradient.hi, penalty);
+      yield* descend(matrix, terms.hi, gradient.hi, penalty);
     }
     gradient = yield* polish(system, factors, terms, gradient, penalty);
     return yield* certify(system, factors, copyWide(terms), gradient, penalty, hasPowers);
   }
-  return function* (alpha) {
-    const penalty = { l1: alpha * l1Ratio, l2: alpha * (1 - l1Ratio) };
-    yield solveWith(plain, penalty);
-    if (outrunsFloat64(moments)) yield solveWith(wide, penalty);
+  return {
+    *at(alpha) {
+      const penalty = { l1: alpha * l1Ratio, l2: alpha * (1 - l1Ratio) };
+      yield solveWith(plain, penalty);
+      if (outrunsFloat64(moments)) yield solveWith(wide, penalty);
+    },
+    close: () => matrix.space.release(),
   };
 }

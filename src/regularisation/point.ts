@@ -3,21 +3,17 @@
 // the gradient moves the fit by at most ‖δ‖ in the norm of A⁻¹, and the diagonal of A⁻¹ turns that into every bound.
 
 import type { Noise } from '../backend/backend.js';
-import { floats, tabulate } from '../floats.js';
+import { tabulate } from '../floats.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
-import { dot, normOfProducts, sumOfProducts } from '../linalg/dense.js';
-import { solveTransposed, type Triangle, toScaled } from '../linalg/triangle.js';
+import { normOfProducts, sumOfProducts } from '../linalg/dense.js';
 import type { Moments } from '../moments/moments.js';
 import type { Attempt } from '../moments/problem.js';
-import { EPSILON_64, randomSource, relative } from '../numbers.js';
+import { EPSILON_64, relative } from '../numbers.js';
 import { RESIDUAL_FLOOR } from '../regression/errors.js';
 import type { System } from '../regression/system.js';
 import { inTurn } from '../stepped.js';
 import type { Steps } from '../steps.js';
 import { addScaledWide, type WideArray, wideArray } from '../wide/wide.js';
-
-/** With no more columns than this, unit vectors give the exact inverse instead. */
-const PROBES = 8;
 
 export type Accuracy = Pick<Attempt, 'error' | 'errorUnder'>;
 
@@ -91,55 +87,6 @@ export function* timesSparse(matrix: WideArray, vector: WideArray, wide: boolean
       sums[i] += fa * entries[a + i] + fb * entries[b + i] + (fc * entries[c + i] + fd * entries[d + i]);
   });
   return product;
-}
-
-export type Inverse = Pick<Point, 'leeway' | 'gradientNorm'>;
-
-/** Row i of a back substitution, on four neighbouring columns of the probes. Returns the sum of the results' squares. */
-function substituteFour(upper: Float64Array, rank: number, i: number, probes: Float64Array, first: number): number {
-  const own = i * PROBES + first;
-  let a = probes[own];
-  let b = probes[own + 1];
-  let c = probes[own + 2];
-  let d = probes[own + 3];
-  for (let from = i * rank + i + 1, at = own + PROBES; at < probes.length; from++, at += PROBES) {
-    const entry = upper[from];
-    a -= entry * probes[at];
-    b -= entry * probes[at + 1];
-    c -= entry * probes[at + 2];
-    d -= entry * probes[at + 3];
-  }
-  const pivot = upper[i * rank + i];
-  probes[own] = a / pivot;
-  probes[own + 1] = b / pivot;
-  probes[own + 2] = c / pivot;
-  probes[own + 3] = d / pivot;
-  return (a * a + b * b + c * c + d * d) / (pivot * pivot);
-}
-
-/** What a Cholesky factor of A says of A⁻¹. */
-export function* inverseOf(triangle: Triangle, size: number): Steps<Inverse> {
-  const { kept, deviation, upper } = triangle;
-  const rank = kept.length;
-  const random = randomSource(rank);
-  // Twice the usual size, since a few random probes can miss half of an entry's root.
-  const probes = tabulate(rank * PROBES, (at) =>
-    rank > PROBES ? (2 * random()) / Math.sqrt(PROBES) : Number(at % (PROBES + 1) === 0),
-  );
-  const squares = floats(rank);
-  yield* inTurn(rank, 2 * rank, (done) => {
-    const i = rank - 1 - done;
-    for (let first = 0; first < PROBES; first += 4) squares[i] += substituteFour(upper, rank, i, probes, first);
-  });
-  const leeway = floats(size);
-  for (let i = 0; i < rank; i++) leeway[kept[i]] = Math.sqrt(Math.max(squares[i], 1)) / deviation[kept[i]];
-  return {
-    leeway,
-    gradientNorm(gradient) {
-      const whitened = solveTransposed(triangle, toScaled(triangle, gradient));
-      return Math.sqrt(dot(whitened, whitened));
-    },
-  };
 }
 
 /** What noise does to the residuals: the root of the error in their square's sums, and the error in their values. */

@@ -4,7 +4,8 @@ import { solveLeastSquares } from '../regression/solution.js';
 import { systemOf } from '../regression/system.js';
 import { finish, ready, type Steps } from '../steps.js';
 import { addScaledWide, Wide, wideArray } from '../wide/wide.js';
-import { inverseOf, outrunsFloat64 } from './point.js';
+import { inverseOf } from './inverse.js';
+import { outrunsFloat64 } from './point.js';
 import { type RidgePoint, spectralPoints } from './spectral-ridge.js';
 import type { PathSolver, SolverGoal } from './walk.js';
 
@@ -53,14 +54,16 @@ function* factoredPoint(
 /** For these α and no others, largest first. The Moments must be those of `callerMoments`. */
 export function* ridgeSolver(moments: Moments, alphas: Float64Array, goal: SolverGoal): Steps<PathSolver<RidgePoint>> {
   const points = yield* spectralPoints(yield* systemOf(moments, { alpha: 0, intercept: goal.intercept }), alphas);
-  return function* (alpha, isMet) {
-    const point: RidgePoint | undefined = points[alphas.indexOf(alpha)];
-    yield ready(point);
-    // A factor cannot help where the Moments' own noise is what falls short.
-    const left = point && finish(point.freedom());
-    const solverLimits = !left || left.error > (goal.tolerance / 8) * left.value || outrunsFloat64(moments);
-    if (solverLimits) yield factoredPoint(moments, alpha, goal);
-    // A float64 factor that is enough for the fit may not be for its score.
-    if (outrunsFloat64(moments) && !isMet()) yield factoredPoint(moments, alpha, goal, true);
+  return {
+    *at(alpha, isMet) {
+      const point: RidgePoint | undefined = points[alphas.indexOf(alpha)];
+      yield ready(point);
+      // A factor cannot help where the Moments' own noise is what falls short.
+      const left = point && finish(point.freedom());
+      const solverLimits = !left || left.error > (goal.tolerance / 8) * left.value || outrunsFloat64(moments);
+      if (solverLimits) yield factoredPoint(moments, alpha, goal);
+      // A float64 factor that is enough for the fit may not be for its score.
+      if (outrunsFloat64(moments) && !isMet()) yield factoredPoint(moments, alpha, goal, true);
+    },
   };
 }

@@ -1,11 +1,13 @@
-import { cholesky } from '../linalg/cholesky.js';
-import { copyInSteps, copyWideInSteps } from '../linalg/copies.js';
+import { floats } from '../floats.js';
+import { copyWideInSteps } from '../linalg/copies.js';
 import type { Factor } from '../linalg/triangle.js';
 import { wideCholesky } from '../linalg/wide-cholesky.js';
 import type { SecondMoments } from '../moments/second-moments.js';
 import type { Steps } from '../steps.js';
-import { Wide, type WideArray, widen } from '../wide/wide.js';
-import { type Inverse, inverseOf } from './point.js';
+import { Wide, type WideArray } from '../wide/wide.js';
+import { type Inverse, inverseOf } from './inverse.js';
+import type { PlainMatrix } from './plain-matrix.js';
+import { timesSparse } from './point.js';
 
 export type SubsetFactor = Factor & Inverse;
 
@@ -17,8 +19,18 @@ export class SubsetFactors {
 
   constructor(
     private readonly second: SecondMoments,
-    readonly wide: boolean,
+    /** Without it, the arithmetic is wide. */
+    private readonly plain?: PlainMatrix,
   ) {}
+
+  get wide(): boolean {
+    return !this.plain;
+  }
+
+  /** C times the terms, in the same arithmetic. */
+  times(terms: WideArray): Steps<WideArray> {
+    return this.plain?.times(terms) ?? timesSparse(this.second.matrix, terms, true);
+  }
 
   /** Undefined if float64 breaks down. In wide arithmetic the factor names dependent columns instead. */
   *exact(columns: readonly number[], ridge: number): Steps<Factor | undefined> {
@@ -32,7 +44,7 @@ export class SubsetFactors {
   *withInverse(columns: readonly number[], ridge: number): Steps<SubsetFactor | undefined> {
     const factor = yield* this.exact(columns, ridge);
     if (factor && this.last)
-      this.last.inverse ??= { ...factor, ...(yield* inverseOf(factor.triangle, this.second.size)) };
+      this.last.inverse ??= { ...factor, ...(yield* inverseOf(factor.triangle, this.second.size, this.plain?.whiten)) };
     return this.last?.inverse;
   }
 
@@ -47,10 +59,15 @@ export class SubsetFactors {
   }
 
   private *factor(columns: readonly number[], ridge: number, damping: number): Steps<Factor | undefined> {
-    const { second } = this;
-    this.matrix ??= this.wide ? yield* copyWideInSteps(second.matrix) : widen(yield* copyInSteps(second.matrix.hi));
-    const { matrix } = this;
+    const { second, plain } = this;
     const { size } = second;
+    if (plain) {
+      const diagonal = floats(size - 1);
+      for (const j of columns) diagonal[j] = (second.matrix.hi[j * (size + 1)] + ridge) * (1 + damping);
+      return yield* plain.factor(diagonal);
+    }
+    this.matrix ??= yield* copyWideInSteps(second.matrix);
+    const { matrix } = this;
     const value = new Wide();
     for (let at = 0; at < size * size; at += size + 1) matrix.hi[at] = 0;
     for (const j of columns) {
@@ -61,8 +78,6 @@ export class SubsetFactors {
         .add(damping * value.hi)
         .store(matrix, at);
     }
-    return yield* this.wide
-      ? wideCholesky.inSteps(matrix, size, size - 1)
-      : cholesky.inSteps(matrix.hi, size, size - 1);
+    return yield* wideCholesky.inSteps(matrix, size, size - 1);
   }
 }

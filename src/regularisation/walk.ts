@@ -1,14 +1,15 @@
 import type { Steps } from '../steps.js';
 import { type Accuracy, EXACT, type Point, UNRESOLVED, worse } from './point.js';
 
-/**
- * Offers solutions at one α, each dearer and more careful than the last. α falls from call to call.
- * `isMet` says whether one of them has met the tolerance.
- */
-export type PathSolver<Found extends Point> = (
-  alpha: number,
-  isMet: () => boolean,
-) => Iterable<Steps<Found | undefined>>;
+export interface PathSolver<Found extends Point> {
+  /**
+   * Offers solutions at one α, each dearer and more careful than the last. α falls from call to call.
+   * `isMet` says whether one of them has met the tolerance.
+   */
+  at(alpha: number, isMet: () => boolean): Iterable<Steps<Found | undefined>>;
+  /** Gives back its memory. Its points can solve nothing after that. */
+  close?(): void;
+}
 
 /** What the solvers need to know of a call. */
 export interface SolverGoal {
@@ -37,7 +38,7 @@ export interface Walk<Value> {
   readonly accuracy: Accuracy;
 }
 
-/** Solves at each α and keeps what `measure` makes of it, so that no factorisation outlives its turn. */
+/** Solves at each α and keeps what `measure` makes of it, so that no factorisation outlives its turn. Closes the solver. */
 export function* walk<Found extends Point, Value>(
   solver: PathSolver<Found>,
   alphas: Iterable<number>,
@@ -46,19 +47,23 @@ export function* walk<Found extends Point, Value>(
 ): Steps<Walk<Value>> {
   const values: Value[] = [];
   let worst = EXACT;
-  for (const alpha of alphas) {
-    signal?.throwIfAborted();
-    yield;
-    let best: Measured<Value> | undefined;
-    for (const offer of solver(alpha, () => !!best && best.accuracy.error <= tolerance)) {
-      const point = yield* offer;
-      const found = point && (yield* measure(point));
-      if (found && !(best && best.accuracy.error < found.accuracy.error)) best = found;
-      if (best && best.accuracy.error <= enough) break;
+  try {
+    for (const alpha of alphas) {
+      signal?.throwIfAborted();
+      yield;
+      let best: Measured<Value> | undefined;
+      for (const offer of solver.at(alpha, () => !!best && best.accuracy.error <= tolerance)) {
+        const point = yield* offer;
+        const found = point && (yield* measure(point));
+        if (found && !(best && best.accuracy.error < found.accuracy.error)) best = found;
+        if (best && best.accuracy.error <= enough) break;
+      }
+      if (!best || best.accuracy.error > tolerance) return { values, accuracy: best?.accuracy ?? UNRESOLVED };
+      values.push(best.value);
+      worst = worse(worst, best.accuracy);
     }
-    if (!best || best.accuracy.error > tolerance) return { values, accuracy: best?.accuracy ?? UNRESOLVED };
-    values.push(best.value);
-    worst = worse(worst, best.accuracy);
+    return { values, accuracy: worst };
+  } finally {
+    solver.close?.();
   }
-  return { values, accuracy: worst };
 }

@@ -16,7 +16,7 @@ function scale(values: usize, factor: f64, count: i32): void {
   for (let i = 0; i < count; i++, values += 8) store<f64>(values, load<f64>(values) * factor);
 }
 
-function dot(a: usize, b: usize, count: i32): f64 {
+export function dot(a: usize, b: usize, count: i32): f64 {
   let sum = f64x2.splat(0);
   for (const end = a + <usize>count * 8; a < end; a += 16, b += 16) sum = f64x2.add(sum, f64x2.mul(v128.load(a), v128.load(b)));
   return laneSum(sum);
@@ -62,7 +62,7 @@ function reflect(x: usize, count: i32): f64 {
 
 /** ab + cd. */
 @inline
-function mix(a: v128, b: v128, c: v128, d: v128): v128 {
+export function mix(a: v128, b: v128, c: v128, d: v128): v128 {
   return f64x2.add(f64x2.mul(a, b), f64x2.mul(c, d));
 }
 

@@ -1,0 +1,47 @@
+import { copyOf, floats } from '../floats.js';
+import { writeAll } from '../linalg/copies.js';
+import { dot } from '../linalg/dense.js';
+import { solveTransposed, type Triangle, toScaled } from '../linalg/triangle.js';
+import { randomSource } from '../numbers.js';
+import { type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
+import type { Steps } from '../steps.js';
+import { penalisedKernels } from './kernels.js';
+import { overRows } from './plain-matrix.js';
+import type { Point } from './point.js';
+
+/** With no more columns than this, unit vectors give the exact inverse instead. */
+const PROBES = 8;
+
+export type Inverse = Pick<Point, 'leeway' | 'gradientNorm'>;
+
+/** R⁻¹ times a matrix with a column for each probe. */
+function* solveProbes(space: Workspace, upper: Float64Array, probes: Float64Array): Steps<Float64Array> {
+  const rank = probes.length / PROBES;
+  const [factor, columns] = [space.allocate(upper.length), space.copyIn(probes)];
+  yield* writeAll(space, upper, factor);
+  yield* overRows(rank, (start, end) => penalisedKernels(space).substituteEight(factor, rank, columns, start, end));
+  return copyOf(space.f64, columns / 8, probes.length);
+}
+
+/** What a Cholesky factor of A says of A⁻¹. */
+export function* inverseOf(triangle: Triangle, size: number, whiten = solveTransposed): Steps<Inverse> {
+  const { kept, deviation, upper } = triangle;
+  const rank = kept.length;
+  const random = randomSource(rank);
+  const probes = floats(rank * PROBES);
+  // Twice the usual size, since a few random probes can miss half of an entry's root.
+  for (let at = 0; at < probes.length; at++)
+    probes[at] = rank > PROBES ? (2 * random()) / Math.sqrt(PROBES) : Number(at % (PROBES + 1) === 0);
+  const solved = yield* withWorkspaceSteps((space) => solveProbes(space, upper, probes));
+  const squares = floats(rank);
+  for (let at = 0; at < solved.length; at++) squares[Math.floor(at / PROBES)] += solved[at] * solved[at];
+  const leeway = floats(size);
+  for (let i = 0; i < rank; i++) leeway[kept[i]] = Math.sqrt(Math.max(squares[i], 1)) / deviation[kept[i]];
+  return {
+    leeway,
+    gradientNorm(gradient) {
+      const whitened = whiten(triangle, toScaled(triangle, gradient));
+      return Math.sqrt(dot(whitened, whitened));
+    },
+  };
+}

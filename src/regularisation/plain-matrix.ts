@@ -1,0 +1,97 @@
+import { copyOf, floats } from '../floats.js';
+import { cholesky } from '../linalg/cholesky.js';
+import { writeAll } from '../linalg/copies.js';
+import { type Factor, fromScaled, type Triangle, toScaled } from '../linalg/triangle.js';
+import type { SecondMoments } from '../moments/second-moments.js';
+import { roundUp } from '../numbers.js';
+import { Workspace } from '../simd/workspace.js';
+import { STEP_WORK, stepped } from '../stepped.js';
+import { finish, inStretches, type Steps } from '../steps.js';
+import { type WideArray, widen } from '../wide/wide.js';
+import { penalisedKernels } from './kernels.js';
+
+/** The steps of a kernel's pass over `count` rows of that length. */
+export function overRows(count: number, pass: (start: number, end: number) => void): Steps<void> {
+  return inStretches(count, pass, Math.ceil((4 * STEP_WORK) / (count + 1)));
+}
+
+/** An elastic net's matrix in float64, which stays in WebAssembly memory for a whole path, with its latest factor. */
+export class PlainMatrix {
+  readonly space = Workspace.borrow();
+  readonly kernels = penalisedKernels(this.space);
+  readonly address: number;
+  /** Room for three vectors. */
+  readonly vectors: number[];
+  private square = { address: 0, length: 0 };
+  /** The factor that lies in `square`. */
+  private loaded?: Triangle;
+
+  static *of({ matrix, size }: SecondMoments): Steps<PlainMatrix> {
+    const plain = new PlainMatrix(size);
+    yield* writeAll(plain.space, matrix.hi, plain.address);
+    return plain;
+  }
+
+  private constructor(readonly size: number) {
+    this.address = this.space.allocate(size * size);
+    this.vectors = [size, size, size].map((length) => this.space.allocate(length));
+  }
+
+  /** Room for `count` rows of that length, rounded up to even. It replaces the last. */
+  scratch(count: number): number {
+    this.loaded = undefined;
+    if (count > this.square.length) {
+      const length = roundUp(Math.min(2 * count, this.size), 2);
+      this.square = { address: this.space.allocate(length * length), length };
+    }
+    return this.square.address;
+  }
+
+  /** The matrix times a vector, at a cost in proportion to the vector's non-zero entries. */
+  *times({ hi }: WideArray): Steps<WideArray> {
+    const { space, size, kernels, address } = this;
+    const [factors, sums] = this.vectors;
+    space.f64.set(hi, factors / 8);
+    space.clear(sums, size);
+    yield* overRows(size, (start, end) => kernels.addRows(address, size, factors, sums, start, end));
+    return widen(copyOf(space.f64, sums / 8, size));
+  }
+
+  /** The factor with this diagonal, which leaves out the columns where that is 0. */
+  *factor(diagonal: Float64Array): Steps<Factor | undefined> {
+    const { size } = this;
+    const matrix = this.space.f64.subarray(this.address / 8);
+    const exchange = () => {
+      for (let j = 0; j < diagonal.length; j++) {
+        const own = matrix[j * (size + 1)];
+        matrix[j * (size + 1)] = diagonal[j];
+        diagonal[j] = own;
+      }
+    };
+    exchange();
+    const factor = yield* cholesky.inSteps(matrix, size, diagonal.length);
+    exchange();
+    return factor && { ...factor, solve: stepped(({ hi }, start) => this.solve(factor.triangle, hi, start)) };
+  }
+
+  /** As `solveTransposed`. */
+  readonly whiten = (triangle: Triangle, v: Float64Array) => finish(this.substitute('substituteForward', triangle, v));
+
+  private *solve(triangle: Triangle, rightSide: Float64Array, start: number): Steps<WideArray> {
+    const half = yield* this.substitute('substituteForward', triangle, toScaled(triangle, rightSide, start));
+    const scaled = yield* this.substitute('substituteBack', triangle, half);
+    return widen(fromScaled(triangle, scaled, floats(triangle.deviation.length)));
+  }
+
+  private *substitute(kernel: 'substituteForward' | 'substituteBack', triangle: Triangle, v: Float64Array) {
+    const { space, kernels } = this;
+    const count = v.length;
+    if (this.loaded !== triangle) yield* writeAll(space, triangle.upper, this.scratch(count));
+    this.loaded = triangle;
+    const [at] = this.vectors;
+    space.f64.set(v, at / 8);
+    space.f64[at / 8 + count] = 0;
+    yield* overRows(count, (start, end) => kernels[kernel](this.square.address, count, at, start, end));
+    return copyOf(space.f64, at / 8, count);
+  }
+}
