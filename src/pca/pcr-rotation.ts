@@ -1,7 +1,7 @@
 // The components that a regression needs, and what the eigensolver's errors leave of B = VCVᵀ off its diagonal.
 
 import { cholesky } from '../linalg/cholesky.js';
-import { transpose } from '../linalg/dense.js';
+import { combineRows, dotRows, transpose } from '../linalg/dense.js';
 import { eigen, eigenRounding } from '../linalg/eigen.js';
 import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
@@ -17,10 +17,10 @@ const VALUE_ERROR = 1e-11;
 const SPARE = 16;
 
 /**
- * Cheapest first. 'leading' finds a few more components than are kept and 'all' finds every one; both take B to be
- * diagonal. 'projected' forms B in wide arithmetic, which resolves variances that are far below the largest.
+ * Cheapest first. 'leading' finds a few more components than are kept, and takes B to be diagonal. 'measured' finds
+ * them all, and forms B. 'wide' does so in wide arithmetic, which resolves variances that are far below the largest.
  */
-export type Care = 'leading' | 'all' | 'projected';
+export type Care = 'leading' | 'measured' | 'wide';
 
 export interface RotationGoal {
   readonly components: number;
@@ -40,6 +40,8 @@ export interface Rotation {
   readonly block?: Omit<Factor, 'triangle'>;
   /** A bound on the norm of what `block` leaves out. */
   readonly leak: number;
+  /** The relative error that forming B adds to the entries of C. */
+  readonly rounding: number;
   /** A bound on the entry of B between a component that is kept and one that is not. */
   coupling(kept: number, other: number): number;
   readonly wanted: number;
@@ -54,6 +56,10 @@ function diagonalBlock(values: Float64Array): Rotation['block'] {
   };
 }
 
+function* projectPlainly({ second: { matrix, size } }: Covariance, directions: Float64Array): Steps<Float64Array> {
+  return yield* dotRows.inSteps(yield* combineRows.inSteps(directions, matrix.hi, size), directions, size);
+}
+
 export function* rotationOf(covariance: Covariance, { components, scale }: RotationGoal, care: Care): Steps<Rotation> {
   const size = covariance.varying.length;
   const possible = Math.min(size, covariance.columns.count - 1);
@@ -63,18 +69,25 @@ export function* rotationOf(covariance: Covariance, { components, scale }: Rotat
   const countOf = (values: Float64Array) => (care === 'leading' ? Math.min(wantedOf(values) + SPARE, size) : size);
   const pairs = yield* eigen.inSteps(yield* covariance.matrix(), size, countOf);
   const { values, vectors } = pairs;
-  const leak = care === 'projected' ? 0 : eigenRounding(size) * values[0];
+  const leak = eigenRounding(size) * values[0];
   const valueErrors =
-    care === 'projected'
+    care === 'wide'
       ? yield* resolveSmallValues(covariance, pairs, possible, RANK_THRESHOLD ** 2, VALUE_ERROR)
       : new Float64Array(countOf(values)).fill(leak);
   const wanted = wantedOf(values);
   const kept = values.subarray(0, wanted).filter((value) => value > RANK_THRESHOLD ** 2 * values[0]).length;
   const directions = yield* covariance.spread(vectors, covariance.second.size, covariance.factors);
-  const found = { covariance, values, valueErrors, vectors, directions, leak, wanted, kept };
-  if (care !== 'projected') return { ...found, block: diagonalBlock(values.subarray(0, kept)), coupling: () => leak };
+  const found = { covariance, values, valueErrors, vectors, directions, wanted, kept };
+  if (care === 'leading')
+    return { ...found, block: diagonalBlock(values.subarray(0, kept)), leak, rounding: 0, coupling: () => leak };
+  const products = care === 'wide' ? covariance.project(vectors) : projectPlainly(covariance, directions);
   // A row's rounding is a share of its own variance, so the triangle that is read must come from the smaller ones.
-  const projected = size ? yield* transpose.inSteps(yield* covariance.project(vectors), size) : vectors;
-  const block = yield* cholesky.inSteps(projected, size, kept);
-  return { ...found, block, coupling: (i, j) => Math.abs(projected[i * size + j]) };
+  const projected = size ? yield* transpose.inSteps(yield* products, size) : vectors;
+  return {
+    ...found,
+    block: yield* cholesky.inSteps(projected, size, kept),
+    leak: 0,
+    rounding: care === 'wide' ? 0 : eigenRounding(size),
+    coupling: (i, j) => Math.abs(projected[i * size + j]),
+  };
 }

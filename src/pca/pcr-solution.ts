@@ -64,7 +64,12 @@ function* fitTarget(
 }
 
 /** The error of the coefficients, the fitted values and the residual sum, as the accuracy contract measures them. */
-function* errorOf(system: System, rotation: Rotation, fits: readonly ComponentFit[], noise: Noise): Steps<number> {
+function* errorOf(system: System, rotation: Rotation, fits: readonly ComponentFit[], given: Noise): Steps<number> {
+  const root = Math.sqrt(rotation.rounding);
+  const noise = {
+    ...given,
+    products: given.products.map((bound, j) => Math.hypot(bound, root * (system.deviation[j] ?? 0))),
+  };
   const { covariance, values, valueErrors, vectors, coupling, leak, wanted, kept } = rotation;
   const size = values.length;
   const found = valueErrors.length;
@@ -157,14 +162,13 @@ export const solveOnComponents = /* @__PURE__ */ stepped(function* (
   const covariance = yield* Covariance.of(moments, true, goal.scale);
   const size = covariance.varying.length;
   const none = new Float64Array(moments.noise.products.length);
-  for (let care: Care = size > NARROW ? 'leading' : 'projected'; ; ) {
+  for (let care: Care = size > NARROW ? 'leading' : 'wide'; ; ) {
     const rotation: Rotation = yield* rotationOf(covariance, goal, care);
     const solution = yield* solveWith(system, rotation);
-    if (solution.error <= goal.tolerance || care === 'projected') return solution;
+    if (solution.error <= goal.tolerance || care === 'wide') return solution;
     // More care cannot help where the Moments' own noise is what falls short.
     const ofSolver = yield* stepsOf(solution.errorUnder, { products: none, values: none });
-    if (ofSolver > goal.tolerance / 8) care = 'projected';
-    else if (rotation.valueErrors.length < size) care = 'all';
-    else return solution;
+    if (ofSolver <= goal.tolerance / 8 && rotation.valueErrors.length === size) return solution;
+    care = care === 'leading' ? 'measured' : 'wide';
   }
 });

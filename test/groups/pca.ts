@@ -135,6 +135,27 @@ export const pcrCases: Case[] = [
     },
   },
   {
+    name: 'with many columns, a few components or many match an SVD within the error estimate',
+    backends: ['cpu'],
+    async run({ options }) {
+      const random = new Random(5);
+      for (const [rows, cols, condition, components] of [
+        [150, 70, 1, 3],
+        [150, 70, 100, 70],
+        [150, 70, 1e4, 60],
+        [150, 70, 1e7, 65],
+        [30, 90, 10, 29],
+      ]) {
+        const x = random.mix(random.normalRows(rows, cols), condition);
+        const y = random.linearTarget(x);
+        const { coefficients, diagnostics } = await fitPcr(x, y, { ...options, components });
+        // The SVD's own error grows with the condition.
+        const allowed = diagnostics.errorEstimate + 1e-15 * condition;
+        expectClose(coefficients, svdCoefficients(x, y, components), Math.min(allowed, 1e-6));
+      }
+    },
+  },
+  {
     name: 'a nearly perfect fit on variances that span 18 digits has the exact least-squares coefficients',
     async run({ options }) {
       const random = new Random(6);
