@@ -14,7 +14,9 @@ const sources = fileURLToPath(new URL('../src/simd/assembly', import.meta.url));
 const cache = fileURLToPath(new URL('../.cache/wasm', import.meta.url));
 
 function compile(entry: string, files: string[]): Buffer {
-  const args = [`${entry}.ts`, ...FLAGS, ...(entry === 'index' ? [] : ['--importMemory', '--noExportMemory'])];
+  // The other modules keep their data in the first page, so the core's memory must have it from the start.
+  const memory = entry === 'index' ? ['--initialMemory', '1'] : ['--importMemory', '--noExportMemory'];
+  const args = [`${entry}.ts`, ...FLAGS, ...memory];
   const hash = createHash('sha256').update(args.join());
   for (const file of files) hash.update(readFileSync(file));
   const binary = join(cache, `${hash.digest('hex').slice(0, 16)}.wasm`);

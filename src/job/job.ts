@@ -1,27 +1,13 @@
+import { orAbort } from '../input/batches.js';
 import type { Steps } from '../steps.js';
 import { DEFAULT_TOLERANCE, type JobOptions, type Progress } from './options.js';
+import { nextTurn } from './turns.js';
 
 /** How long a job keeps the thread before it lets events through, at the end of the step in hand. */
 const SLICE_MS = 10;
 
 /** Shared, since one call can run as several jobs in a row. */
 let sliceEnd = 0;
-
-/** Taken at once, before a test framework can replace it with one that never fires. */
-const { setImmediate } = globalThis as { setImmediate?: (call: () => void) => void };
-
-/** Unlike a timer, neither of these is delayed by 4 ms or throttled in a background tab. A channel costs Node more. */
-function nextTask(): Promise<void> {
-  return new Promise((resolve) => {
-    if (setImmediate) return setImmediate(resolve);
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => {
-      port1.close();
-      resolve();
-    };
-    port2.postMessage(0);
-  });
-}
 
 /** One call's link to its caller: tolerance, progress and cancellation. */
 export class Job {
@@ -98,7 +84,7 @@ export class Job {
   }
 
   async pause(): Promise<void> {
-    await nextTask();
+    await orAbort(nextTurn(), this.signal);
     sliceEnd = performance.now() + SLICE_MS;
     this.signal?.throwIfAborted();
   }

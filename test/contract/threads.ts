@@ -55,6 +55,8 @@ function withHoles({ x, y }: Table): Table {
 }
 
 const fits: Record<string, () => [precision: string, Table, FitLinearOptions?]> = {
+  // First, while the workers' memory is new.
+  'of a polynomial': () => ['f64', table(600_001, 1), { basis: polynomial({ degree: 14 }) }],
   'in f32': () => ['f32', table(), { tolerance: 1e-4 }],
   'in float64': () => ['f64', table(), { tolerance: 1e-9 }],
   'after preconditioning': () => ['preconditioned', table(ROWS, COLS, 0.1)],
@@ -64,7 +66,6 @@ const fits: Record<string, () => [precision: string, Table, FitLinearOptions?]> 
     withHoles(table()),
     { tolerance: 1e-9, missing: 'drop', weights: range(ROWS, (k) => k % 5) },
   ],
-  'of a polynomial': () => ['f64', table(600_001, 1), { basis: polynomial({ degree: 14 }) }],
   'of random Fourier features': () => [
     'f64',
     table(20_011, 3),
@@ -85,6 +86,7 @@ const cases: Record<string, (watch: Watch) => Promise<void>> = {
       const { alone, shared } = await bothWays(watch, (options) => fitTable(rows, { ...settings, ...options }));
       expect(shared.diagnostics.precision, label).to.equal(precision);
       expect(shared.count, label).to.equal(alone.count);
+      expect(watch.stopped, `workers that failed ${label}`).to.equal(0);
       expectClose(shared.coefficients, alone.coefficients, 1e-15, label);
       expectClose(shared.diagnostics.errorEstimate, alone.diagnostics.errorEstimate, 1e-9, label);
     }

@@ -97,7 +97,9 @@ describe('what is ambiguous or wrong is refused, and the option that the message
     [',n,x\n0,a,1\n1,b,2\n2,Total,3\n', /^Line 4 .*summary/],
     ['n,x\na,1\nb,2\nSubtotal,3\nc,4\nSubtotal,4\nd,5\n', /^Line 4 .*skip: \[4, 6\]/, { skip: [4, 6] }, [1, 2, 4, 5]],
     ['r,n,x\nE,a,1\nE,b,2\nE, TOTAL: ,9\nW,c,4\n', /^Line 4 .*summary/, { allRows: true }, [1, 2, 9, 4]],
-    ['r,x\nEast,1\nEast Total,1\nWest,4\n', /^Line 3 .*summary/, { skip: [3] }, [1, 4]],
+    ['r,x\nEast,1\nEast,2\nEast Total,3\nWest,4\n', /^Line 4 .*summary/, { skip: [4] }, [1, 2, 4]],
+    ['r,n,x\nE,a,1\n,b,2\n,,3\nW,a,4\n,b,5\n,,9\n,,12\n', /skip: \[4, 7, 8\]/, { skip: [4, 7, 8] }, [1, 2, 4, 5]],
+    ['r,x\nN,8\nSum,8\nE,1\nE,2\nSum,3\nW,4\n', /skip: \[3, 6\]/, { skip: [3, 6] }, [8, 1, 2, 4]],
     ['m,x,rate\nJan,1,.5\nFeb,2,.7\nQ1 total,3,.1\nApr,4,.2\n', /^Line 4 .*summary/, { skip: [4] }, [1, 2, 4]],
     ['n;x\na;1,5\nb;2\nc;3\nAverage;2,17\nd;4\n', /^Line 5 .*summary/, { skip: [5] }, [1.5, 2, 3, 4]],
     ['n,x\na,1\nb,2\n,3\nc,4\n', /^Line 4 .*summary/, { skip: [4] }, [1, 2, 4]],
@@ -137,6 +139,12 @@ describe('what is ambiguous or wrong is refused, and the option that the message
   test('but not a level or a name that only sounds like a summary', async () => {
     const text = 'n,x\nGood,1\nPoor,3\nAverage,5\nTotal Recall,2\nAll,4\n,6\nAverage,21\n"Population, total",8\nz,9\n';
     expect((await read(text)).x).toEqual([1, 3, 5, 2, 4, 6, 21, 8, 9]);
+  });
+
+  test('nor a level that sums up the rows above it once, by chance', async () => {
+    expect((await read('n,x\nGood,4\nPoor,2\nAverage,3\nGood,5\nAverage,2\n')).x).toEqual([4, 2, 3, 5, 2]);
+    expect((await read('n,x\na,1\nb,2\n,3\nc,4\n,1\n')).x).toEqual([1, 2, 3, 4, 1]);
+    expect((await read('n,x\nColgate,1\nColgate Total,5\nCrest,2\n')).x).toEqual([1, 5, 2]);
   });
 
   test('a first line of numbers', async () => {

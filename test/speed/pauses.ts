@@ -83,6 +83,38 @@ export const pauseCases: Case[] = [
     },
   },
   {
+    name: 'polynomial fits at once, each in a new workspace, find their coefficients',
+    backends: ['cpu'],
+    async run() {
+      const x = integers(9001);
+      const fit = (degree: number) =>
+        fitLinear(
+          x,
+          x.map((value) => value ** degree),
+          { basis: polynomial({ degree }), ...CPU },
+        );
+      const models = await pausingAlways(() => Promise.all([2, 3, 4, 5, 2, 3, 4, 5].map(fit)));
+      for (const { coefficients } of models) expect(coefficients.at(-1)).to.be.closeTo(1, 1e-9);
+    },
+  },
+  {
+    name: 'an abort does not wait behind other paused jobs',
+    backends: ['cpu'],
+    async run() {
+      const controller = new AbortController();
+      const events: unknown[] = [];
+      const pauses = [undefined, undefined, controller.signal].map((signal, index) =>
+        new Job({ signal }).pause().then(
+          () => events.push(index),
+          (reason) => events.push(reason),
+        ),
+      );
+      controller.abort('enough');
+      await Promise.all(pauses);
+      expect(events).to.deep.equal(['enough', 0, 1]);
+    },
+  },
+  {
     name: "a basis's range takes in every stretch of the rows",
     backends: ['cpu'],
     async run() {

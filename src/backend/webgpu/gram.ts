@@ -4,6 +4,7 @@ import gramF32 from '../../../shaders/gram-f32.wgsl';
 import type { Job } from '../../job/job.js';
 import { clamp, roundUp } from '../../numbers.js';
 import type { Workspace } from '../../simd/workspace.js';
+import { inTurn } from '../../stepped.js';
 import { Wide, type WideArray, wideArray } from '../../wide/wide.js';
 import type { GramSums, Noise } from '../backend.js';
 import type { Design } from '../design.js';
@@ -105,23 +106,27 @@ async function exactPass(
 }
 
 /** Adds the GPU's totals, unscaled, to the sums. */
-function collect({ totals, tiling, edge, words }: GramPass, scale: Float64Array, sums: WideArray): Promise<void> {
+function collect(
+  { totals, tiling, edge, words }: GramPass,
+  scale: Float64Array,
+  sums: WideArray,
+  job: Job,
+): Promise<void> {
   const width = scale.length;
   const sum = new Wide();
   const wordUnits = [1, 2 ** -LOW_WORD_BITS, 2 ** (-2 * LOW_WORD_BITS)];
-  return totals.read((total) => {
-    for (let i = 0; i < width; i++) {
-      for (let j = 0, at = i * width; j <= i; j++, at++) {
-        sum.load(sums, at);
-        for (let part = 0; part < words * words; part++) {
-          const { hi, lo } = total(totalIndex(tiling, edge, i * words + (part >> 1), j * words + (part & 1)));
-          const unit = wordUnits[(part >> 1) + (part & 1)] / (scale[i] * scale[j]);
-          sum.add(hi * unit, lo * unit);
-        }
-        sum.store(sums, at);
+  const addRow = (total: (entry: number) => Wide, i: number) => {
+    for (let j = 0, at = i * width; j <= i; j++, at++) {
+      sum.load(sums, at);
+      for (let part = 0; part < words * words; part++) {
+        const { hi, lo } = total(totalIndex(tiling, edge, i * words + (part >> 1), j * words + (part & 1)));
+        const unit = wordUnits[(part >> 1) + (part & 1)] / (scale[i] * scale[j]);
+        sum.add(hi * unit, lo * unit);
       }
+      sum.store(sums, at);
     }
-  });
+  };
+  return totals.read((total) => job.run(inTurn(width, 8 * words * words * width, (i) => addRow(total, i))));
 }
 
 async function noiseOf(
@@ -163,14 +168,14 @@ export async function gpuGram(
   let count = 0;
   for await (const block of uploadBlocks(session, source, job, { blockRows, totalRows: design.data.rows })) {
     if (block.scale !== scale && count > 0) {
-      await collect(pass, scale, sums);
+      await collect(pass, scale, sums, job);
       pass.totals.reset();
     }
     scale = block.scale;
     session.scoped(() => pass.record(block, count));
     count += block.rows;
   }
-  await collect(pass, scale, sums);
+  await collect(pass, scale, sums, job);
   count = source.counted ?? count;
   const { peak, ...noise } = await noiseOf(source, design, precision, count);
   return { count, shift: pass.shift, sums, peak, noise };

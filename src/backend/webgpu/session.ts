@@ -150,7 +150,7 @@ export class GpuSession {
   }
 
   /** Submits what is recorded, and hands the first `bytes` of the buffer to `use` once the GPU has written them. */
-  async read(source: GPUBuffer, bytes: number, use: (data: ArrayBuffer) => void): Promise<void> {
+  async read(source: GPUBuffer, bytes: number, use: (data: ArrayBuffer) => unknown): Promise<void> {
     const staging = this.buffer(bytes, 'readback');
     const mapping = this.scoped(() => {
       this.copy(source, 0, staging, 0, bytes);
@@ -159,7 +159,7 @@ export class GpuSession {
     });
     await this.waitFor(this.watch(mapping.then(() => null)));
     await this.check();
-    use(staging.getMappedRange(0, bytes));
+    await use(staging.getMappedRange(0, bytes));
     staging.unmap();
     this.owned.delete(staging);
     this.context.buffers.give(staging);

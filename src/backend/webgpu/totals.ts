@@ -30,12 +30,12 @@ export class GpuTotals {
   }
 
   /** Reads the totals, which a wide number holds exactly. */
-  read(use: (total: (entry: number) => Wide) => void): Promise<void> {
+  read(use: (total: (entry: number) => Wide) => unknown): Promise<void> {
     const { entries } = this;
     return this.session.read(this.buffer, entries * 12, (data) => {
       const words = new Uint32Array(data);
       const total = new Wide();
-      use((entry) => {
+      return use((entry) => {
         total.set((words[entry + 2 * entries] | 0) * 2 ** 64);
         return total.add(words[entry + entries] * 2 ** 32).add(words[entry]);
       });

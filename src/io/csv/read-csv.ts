@@ -1,5 +1,4 @@
 // Delimited text. The first rows settle the layout and what each column holds; every later cell must agree.
-
 import type { OpenFile } from '../bytes.js';
 import type { TableOptions } from '../options.js';
 import { chooseColumns, type Piece, type ReaderOptions } from '../piece.js';
@@ -100,5 +99,6 @@ export async function* readCsv(file: OpenFile, options: ReaderOptions): AsyncGen
     for await (const text of chunks) yield* guard.add(rowsOf(text, false));
     yield* guard.add(rowsOf('', true));
   }
+  guard.finish();
   yield gatherer.piece();
 }

@@ -1,5 +1,4 @@
 // Which records are rows. None that could be is passed over without the caller's word.
-
 import type { ReaderOptions } from '../piece.js';
 import { bare, isValue } from './cells.js';
 import { isComment, type Layout } from './layout.js';

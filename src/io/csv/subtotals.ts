@@ -1,5 +1,5 @@
 // Subtotals among the rows. Some labels can mean nothing else. Others, such as "Average" or "Total Recall", are also
-// levels and names, and count only if the row's numbers sum up the rows above it.
+// levels and names, and count only if each row that has one sums up the rows above it.
 import type { Piece, ReaderOptions } from '../piece.js';
 import { bare, isValue } from './cells.js';
 import type { Gatherer } from './gather.js';
@@ -13,6 +13,8 @@ const WORD = new RegExp(`^(?:${WORDS.join('|')})(?:$|[ :-]+(?:for |of )?)|[ ,-]+
 /** Labels that are remembered as harmless, and lines that a message lists. */
 const MOST_LEVELS = 4096;
 const MOST_LISTED = 20;
+/** Summaries under one label, after which no later row clears it. */
+const ENOUGH_PROOFS = 4;
 const SPACE = 32;
 const QUOTE = 34;
 const COLON = 58;
@@ -52,15 +54,40 @@ function shows(figure: number, exact: number, terms: number): boolean {
   return Math.abs(figure - exact) <= rounding + 1e-9 * Math.abs(exact);
 }
 
+/** Rates and dates are not summed, so half of a named row's figures will do. Means agree by chance more easily. */
+function sumsUp(figures: ReturnType<Gatherer['withSums']>, named: boolean): boolean {
+  const sums = figures.filter(({ value, sum, count }) => shows(value, sum, count)).length;
+  const allMeans = figures.every(({ value, sum, count }) => shows(value, sum / count, 1));
+  return figures.length > 0 && (2 * sums > figures.length || (named && (2 * sums === figures.length || allMeans)));
+}
+
+/** A column that may hold labels, and what its labels have turned out to be. */
+interface Labels {
+  readonly column: number;
+  readonly harmless: Set<string>;
+  /** Those whose every row so far has summed up the rows above it. A single row above proves nothing. */
+  readonly suspects: Map<string, { lines: number[]; proofs: number }>;
+}
+
+/** A slice would keep all the text around it alive. */
+const copied = (cell: string) => [...cell].join('');
+
+function isOpen({ column, harmless }: Labels, cells: readonly string[]): boolean {
+  return mayBeLabel(cells[column]) && !harmless.has(cells[column]);
+}
+
+function clear({ column, harmless, suspects }: Labels, cells: readonly string[]): void {
+  suspects.delete(cells[column]);
+  if (harmless.size < MOST_LEVELS) harmless.add(copied(cells[column]));
+}
+
 /** Hands rows to a gatherer, and refuses any that summarises others. */
 export class SubtotalGuard {
   /** The first column, and those whose first row has no value. */
-  private readonly columns: number[];
+  private readonly labels: Labels[];
   private readonly numberedRows: boolean;
-  private readonly levels = new Set<string>();
   /** Skipped lines that are still to come, the next one last. */
   private readonly skips: number[];
-  private above: readonly string[] = [];
 
   constructor(
     private readonly file: string,
@@ -70,7 +97,8 @@ export class SubtotalGuard {
   ) {
     const texts = [...firstRow.keys()].filter((j) => !isValue(bare(firstRow[j])));
     this.numberedRows = texts[0] !== 0;
-    this.columns = allRows ? [] : [...new Set([0, ...texts])];
+    const columns = allRows ? [] : [...new Set([0, ...texts])];
+    this.labels = columns.map((column) => ({ column, harmless: new Set(), suspects: new Map() }));
     this.skips = [...skip].sort((a, b) => b - a);
     gatherer.keepsSums = !allRows && texts.length > 0;
   }
@@ -80,73 +108,77 @@ export class SubtotalGuard {
     const { rows, lines } = records;
     let added = 0;
     for (let row = this.nextOfNote(records, 0); row < rows.length; row = this.nextOfNote(records, row + 1)) {
-      if (this.isCertain(rows, row)) {
-        const all = lines.filter((_, other) => other >= row && this.isCertain(rows, other));
-        throw doubtfulLines(this.file, all.slice(0, MOST_LISTED), 'a summary of other rows');
-      }
-      const label = this.newLabel(rows[row]);
+      if (this.isCertain(rows[row]))
+        this.refuse(lines.filter((_, other) => other >= row && this.isCertain(rows[other])));
+      const doubtful = this.labels.filter((labels) => this.isDoubtful(labels, rows[row]));
       const afterSkip = lines[row] > (skips.at(-1) ?? Number.POSITIVE_INFINITY);
-      if (label === undefined && !afterSkip) continue;
+      if (doubtful.length === 0 && !afterSkip) continue;
       yield* gatherer.add(records, added, row);
       added = row;
-      if (label !== undefined && this.sumsUp(rows[row], lines[row], label !== ''))
-        throw doubtfulLines(this.file, [lines[row]], 'a summary of the rows above it');
+      const summarises = doubtful.length > 0 && this.judge(doubtful, rows[row], lines[row]);
+      if (summarises) yield* gatherer.add(records, row, ++added);
       // A skipped line is most likely the subtotal that ended a group.
-      if (afterSkip) gatherer.restartSums();
+      if (summarises || afterSkip) gatherer.restartSums();
       while (lines[row] > (skips.at(-1) ?? Number.POSITIVE_INFINITY)) skips.pop();
     }
     yield* gatherer.add(records, added, rows.length);
-    this.above = rows.at(-1) ?? this.above;
+  }
+
+  /** At the end of the file, refuses the labels that only summaries have had. */
+  finish(): void {
+    const suspects = this.labels.flatMap((labels) => [...labels.suspects.values()]);
+    if (suspects.some(({ proofs }) => proofs > 0)) this.refuse(suspects.flatMap(({ lines }) => lines));
+  }
+
+  private refuse(lines: readonly number[]): never {
+    const listed = [...new Set(lines)].sort((a, b) => a - b).slice(0, MOST_LISTED);
+    throw doubtfulLines(this.file, listed, 'a summary of other rows');
   }
 
   /** The next row that may have a label, or that follows a skipped line. */
   private nextOfNote({ rows, lines }: Records, from: number): number {
-    const { columns } = this;
+    const { labels } = this;
     const skipped = this.skips.at(-1) ?? Number.POSITIVE_INFINITY;
     for (let row = from; row < rows.length; row++) {
       if (lines[row] > skipped) return row;
-      for (let j = 0; j < columns.length; j++) if (this.isNew(rows[row][columns[j]])) return row;
+      for (let j = 0; j < labels.length; j++) if (isOpen(labels[j], rows[row])) return row;
     }
     return rows.length;
   }
 
-  private isNew(cell: string): boolean {
-    return mayBeLabel(cell) && !this.levels.has(cell);
-  }
-
-  private isCertain(rows: Records['rows'], row: number): boolean {
-    return this.columns.some((column) => {
-      const cell = rows[row][column];
-      if (!this.isNew(cell)) return false;
-      const label = labelIn(cell);
-      if (CERTAIN.test(label)) return true;
-      if (!WORD.test(label)) return false;
-      // Spreadsheets end the rows of East with "East Total".
-      const group = label.replace(WORD, '');
-      const above = bare((rows[row - 1] ?? this.above)[column] ?? '');
-      return (column === 0 && this.numberedRows) || (group !== '' && group === above && /total/i.test(label));
+  private isCertain(cells: readonly string[]): boolean {
+    return this.labels.some((labels) => {
+      const label = isOpen(labels, cells) ? labelIn(cells[labels.column]) : '';
+      return CERTAIN.test(label) || (labels.column === 0 && this.numberedRows && WORD.test(label));
     });
   }
 
-  /** A label, or the lack of one, that no row has had. Testing each of a level's rows would find a sum by chance. */
-  private newLabel(cells: readonly string[]): string | undefined {
-    let found: string | undefined;
-    for (const column of this.columns) {
-      const cell = cells[column];
-      if (!this.isNew(cell)) continue;
-      const label = labelIn(cell);
-      if (this.gatherer.keepsSums && (label === '' || WORD.test(label))) found ||= label;
-      // A copy, since a slice would keep all the text around it alive.
-      if (this.levels.size < MOST_LEVELS) this.levels.add([...cell].join(''));
-    }
-    return found;
+  private isDoubtful(labels: Labels, cells: readonly string[]): boolean {
+    if (!isOpen(labels, cells)) return false;
+    const label = labelIn(cells[labels.column]);
+    if (this.gatherer.keepsSums && (label === '' || WORD.test(label))) return true;
+    clear(labels, cells);
+    return false;
   }
 
-  /** Rates and dates are not summed, so half of the figures will do for sums. Means agree by chance more easily. */
-  private sumsUp(cells: readonly string[], line: number, mayBeMeans: boolean): boolean {
-    const figures = this.gatherer.withSums(cells, line).filter(({ value, count }) => value && count > 1);
-    const sums = figures.filter(({ value, sum, count }) => shows(value, sum, count));
-    const allMeans = mayBeMeans && figures.every(({ value, sum, count }) => shows(value, sum / count, 1));
-    return figures.length > 0 && (2 * sums.length >= figures.length || allMeans);
+  /** Returns whether the row may be a summary. One row that is not clears its labels, so chance seldom accuses a level. */
+  private judge(doubtful: readonly Labels[], cells: readonly string[], line: number): boolean {
+    const figures = this.gatherer.withSums(cells, line).filter(({ value }) => value);
+    const named = doubtful.some(({ column }) => labelIn(cells[column]) !== '');
+    // A row straight after a summary may be a second one, such as the grand total.
+    const follows = figures.length > 0 && figures.every(({ count }) => count === 0);
+    const summarises = follows || sumsUp(figures, named);
+    for (const labels of doubtful) {
+      const cell = cells[labels.column];
+      if (!summarises) {
+        clear(labels, cells);
+        continue;
+      }
+      const suspect = labels.suspects.get(cell) ?? { lines: [], proofs: 0 };
+      if (labels.suspects.size < MOST_LEVELS) labels.suspects.set(copied(cell), suspect);
+      if (suspect.lines.length < MOST_LISTED) suspect.lines.push(line);
+      if (figures.some(({ count }) => count > 1) && ++suspect.proofs === ENOUGH_PROOFS) this.finish();
+    }
+    return summarises;
   }
 }
