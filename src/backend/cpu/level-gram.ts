@@ -9,6 +9,7 @@ import type { Job } from '../../job/job.js';
 import { largestMagnitude } from '../../linalg/dense.js';
 import { EPSILON_64 } from '../../numbers.js';
 import { withWorkspaceAsync } from '../../simd/workspace.js';
+import { inTurn } from '../../stepped.js';
 import { Wide, type WideArray, wideArray, widen } from '../../wide/wide.js';
 import type { Backend, GramSums, Rung } from '../backend.js';
 import { type Design, plainDesign } from '../design.js';
@@ -88,11 +89,16 @@ function shiftColumn(
   }
 }
 
-function sumByLevel(design: Design, data: Dataset, job: Job): Promise<Levels> {
+async function sumByLevel(design: Design, data: Dataset, job: Job): Promise<Levels> {
   const { width, shift, targets } = design;
   const { places, numeric, categories } = layoutOf(design);
   const { cols } = data.x;
   const [sums, counts] = [wideArray(width * width), floats(width)];
+  // The first slab would otherwise be the first to touch a page in every row.
+  const touch = (level: number) => {
+    sums.hi[level * width] = sums.lo[level * width] = 0;
+  };
+  await job.run(inTurn(width, width, touch));
   return withWorkspaceAsync(async (space) => {
     const stager = new Stager(space, data, 1);
     const { capacity } = stager;
