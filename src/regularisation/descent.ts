@@ -41,7 +41,8 @@ export function* descend(
   }
   let calm = 0;
   const visit = (start: number, end: number) => {
-    if (kernels.descend(products, rowBytes, count, ownTerms, ownGradient, l1, l2, start, end)) calm = 0;
+    const moved = kernels.descend(products, rowBytes, count, ownTerms, ownGradient, l1, l2, start, end);
+    if (moved === Number.POSITIVE_INFINITY) calm = 0;
   };
   for (let sweep = 0; calm < count / COLUMNS_PER_CALM_SWEEP && sweep < Math.min(30 + count, MOST_SWEEPS); sweep++) {
     calm++;
@@ -52,4 +53,33 @@ export function* descend(
     terms[columns[i]] = memory[ownTerms / 8 + i];
     gradient[columns[i]] = memory[ownGradient / 8 + i];
   }
+}
+
+/**
+ * The same on every column, until a sweep moves the fitted values by under `enough`. Returns whether that took less than
+ * a factorisation would.
+ */
+export function* converge(
+  matrix: PlainMatrix,
+  terms: Float64Array,
+  gradient: Float64Array,
+  { l1, l2 }: Penalty,
+  enough: number,
+): Steps<boolean> {
+  const { space, kernels, size, address } = matrix;
+  const [ownTerms, ownGradient] = matrix.vectors;
+  space.f64.set(terms, ownTerms / 8);
+  space.f64.set(gradient, ownGradient / 8);
+  let moved = Number.POSITIVE_INFINITY;
+  const visit = (start: number, end: number) => {
+    moved += kernels.descend(address, size * 8, size, ownTerms, ownGradient, l1, l2, start, end);
+  };
+  for (let sweep = 0; moved > enough * enough && sweep < 20 + size / 8; sweep++) {
+    moved = 0;
+    yield* overRows(size - 1, visit);
+    if (size * size > STEP_WORK / 8) yield;
+  }
+  terms.set(space.f64.subarray(ownTerms / 8, ownTerms / 8 + size));
+  gradient.set(space.f64.subarray(ownGradient / 8, ownGradient / 8 + size));
+  return moved <= enough * enough;
 }

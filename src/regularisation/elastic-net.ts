@@ -11,11 +11,16 @@ import { type System, systemOf } from '../regression/system.js';
 import type { Steps } from '../steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { activeGradient, polish } from './active-set.js';
-import { descend, type Penalty } from './descent.js';
+import { converge, descend, type Penalty } from './descent.js';
 import { PlainMatrix } from './plain-matrix.js';
 import { boundsOf, outrunsFloat64, type Point, sumRounding } from './point.js';
 import { SubsetFactors } from './subset-factors.js';
 import type { PathSolver, SolverGoal } from './walk.js';
+
+/** Up to this many columns, a factorisation at each α costs no more than descent would. */
+const NARROW = 32;
+/** The last sweep's change of the fitted values, over y's deviation, where descent is left to finish alone. */
+const CONVERGED = 1e-12;
 
 export interface ElasticNetPoint extends Point {
   /** Of A, on the columns that are active or within error of it. */
@@ -47,7 +52,10 @@ function* tiesOf({ second }: System, factor: Factor): Steps<WideArray[]> {
   return ties;
 }
 
-/** The point with its errors' measures, which must allow for each idle column that those errors could make active. */
+/**
+ * The point with its errors' measures, which must allow for each idle column that those errors could make active.
+ * A factor of `everyColumn` with no ridge gives looser measures, which hold at any α.
+ */
 function* certify(
   system: System,
   factors: SubsetFactors,
@@ -55,6 +63,7 @@ function* certify(
   gradient: WideArray,
   penalty: Penalty,
   hasPowers: boolean,
+  everyColumn = false,
 ): Steps<ElasticNetPoint | undefined> {
   const { deviation } = system;
   const { size } = system.second;
@@ -62,9 +71,9 @@ function* certify(
   const signs = tabulate(size - 1, (j) => Math.sign(terms.hi[j] || (excess(j) > 0 ? -gradient.hi[j] : 0)));
   const left = activeGradient(gradient, terms, signs, penalty).hi;
   const residualSquare = Math.max(new Wide().addDot(terms, 0, gradient, 0, size).hi, 0);
-  for (const inPlay = signs.slice(); ; ) {
+  for (const inPlay = everyColumn ? deviation.slice(0, size - 1) : signs.slice(); ; ) {
     const columns = nonZeroIndices(inPlay);
-    const factor = yield* factors.withInverse(columns, penalty.l2);
+    const factor = yield* factors.withInverse(columns, everyColumn ? 0 : penalty.l2);
     const tied = factor?.dependent.length !== 0;
     if (!factor || (tied && !resolvesDependence(system, columns))) return undefined;
     const { leeway, gradientNorm, triangle } = factor;
@@ -117,9 +126,27 @@ export function* elasticNetSolver(
     gradient = yield* polish(system, factors, terms, gradient, penalty);
     return yield* certify(system, factors, copyWide(terms), gradient, penalty, hasPowers);
   }
+  // Where columns are nearly independent, descent alone reaches the minimum, and one factor vouches for the whole path.
+  const whole = new SubsetFactors(second, matrix);
+  let descentSuffices = moments.features > NARROW && moments.count > moments.features;
+  let factoringWork = 0;
+  function* solveByDescent(penalty: Penalty) {
+    terms.lo.fill(0);
+    const enough = CONVERGED * system.deviation[moments.features];
+    if (!(yield* converge(matrix, terms.hi, gradient.hi, penalty, enough))) return undefined;
+    gradient = yield* whole.times(terms);
+    const point = yield* certify(system, whole, copyWide(terms), gradient, penalty, hasPowers, true);
+    return point?.coversCoefficients ? point : undefined;
+  }
   return {
     *at(alpha) {
       const penalty = { l1: alpha * l1Ratio, l2: alpha * (1 - l1Ratio) };
+      if (descentSuffices && factoringWork > moments.features ** 3 / 2) {
+        yield solveByDescent(penalty);
+        // Another offer is wanted only if that one fell short.
+        descentSuffices = false;
+      }
+      factoringWork += nonZeroIndices(terms.hi).length ** 3;
       yield solveWith(plain, penalty);
       if (outrunsFloat64(moments)) yield solveWith(wide, penalty);
     },

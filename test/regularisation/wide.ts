@@ -64,14 +64,18 @@ export const wideCases: Case[] = [
     },
   },
   {
-    name: 'wide lasso and elastic-net paths meet the conditions for a minimum on the rows',
+    name: 'lasso and elastic-net paths, wide, tall and correlated, meet the conditions for a minimum on the rows',
     backends: ['cpu'],
     async run({ options }) {
       const random = new Random(3);
-      const x = random.normalRows(90, 301);
-      const y = random.linearTarget(x, 3);
-      for (const l1Ratio of [1, 0.3]) {
-        const path = await elasticNetPath(x, y, { ...options, l1Ratio, alphas: 5 });
+      const designs = [
+        random.normalRows(90, 301),
+        random.normalRows(900, 50),
+        random.mix(random.normalRows(200, 41), 30),
+      ];
+      for (const [x, l1Ratio] of designs.flatMap((rows) => [1, 0.3].map((ratio) => [rows, ratio] as const))) {
+        const y = random.linearTarget(x, 3);
+        const path = await elasticNetPath(x, y, { ...options, l1Ratio, alphas: 12 });
         toRows(path.coefficients).forEach((w, at) => {
           const residuals = x.map((row, i) => y[i] - path.intercepts[at] - total(row.map((value, j) => value * w[j])));
           const pulls = range(w.length, (j) => total(x.map((row, i) => row[j] * residuals[i])) / y.length);
