@@ -1,7 +1,7 @@
 import { floats } from '../floats.js';
 import { EPSILON_64, roundUp } from '../numbers.js';
 import { paddedStride, type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
-import { inTurn, STEP_WORK, stepped } from '../stepped.js';
+import { inTurn, stepped } from '../stepped.js';
 import type { Steps } from '../steps.js';
 import { type WideArray, widen } from '../wide/wide.js';
 import { readRows } from './copies.js';
@@ -51,11 +51,11 @@ function* factorScaled(
     // Four rows at a time lose the products of the panel's rows above them. Those within the panel are then factored.
     for (let i = start; i < rank; i += 4) {
       const above = address + start * rowBytes + i * 8;
-      const corner = address + i * (rowBytes + 8);
+      const corner = address + i * rowBytes + i * 8;
       const depth = Math.min(i - start, PANEL);
       kernels.multiplyAddF64(above, 8, rowBytes, above, rowBytes, corner, rowBytes, 4, rank - i, depth, -1);
       if (depth < PANEL && !kernels.cholesky(corner, rowBytes, rank - i, Math.min(4, rank - i))) return undefined;
-      if (i % PANEL === 0 && rank * rank > STEP_WORK / 8) yield;
+      if (i % PANEL === 0 && rank > 3 * PANEL) yield;
     }
   }
   return yield* readRows(space, address, padded, rank, rank, 'upper');
