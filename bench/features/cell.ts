@@ -87,6 +87,8 @@ export async function timeCell(cell: Cell, setups: Setup[], budgetMs: number): P
 
   const times = calls.map((): number[] => []);
   const { leastGainMs } = pool;
+  // Earns the workers, which passes with nothing to gain never would.
+  await pool.allowance(1000, 1);
   for (const end = performance.now() + budgetMs; times[0].length < LEAST_ROUNDS || performance.now() < end; )
     for (const [which, each] of calls.entries()) {
       pool.leastGainMs = setups[which].forceWorkers ? Number.NEGATIVE_INFINITY : leastGainMs;

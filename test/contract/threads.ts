@@ -199,6 +199,8 @@ export const threadCases: Case[] = [
       withWorkers(async (watch) => {
         const rows = table();
         const expected = await fitTable(rows, { threads: 1 });
+        // Earns one worker.
+        await pool.allowance(40, 1);
         for (let round = 0; round < 40; round++)
           expect((await fitTable(rows)).coefficients).to.deep.equal(expected.coefficients);
         expect(watch).to.include({ started: 1, chunks: 0 });

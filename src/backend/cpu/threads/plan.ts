@@ -24,6 +24,8 @@ const TOTALS_BYTES = 1 << 30;
 export interface Plan {
   /** For one thread. */
   readonly ms: number;
+  /** The most that workers could save of it. */
+  readonly gainMs: number;
   readonly chunkRows: number;
   /** The workers that the calling thread can copy rows for. */
   readonly useful: number;
@@ -46,7 +48,8 @@ export function planThreads(design: Design, task: Task, threads?: number): Plan 
   const rowNs = values * COPY_NS + rowNanoseconds(design, task);
   const ms = (data.rows * rowNs) / 1e6;
   // A worker's rows are copied twice more, and from one core's cache to another's.
-  if (ms - (2 * data.rows * values * COPY_NS) / 1e6 < pool.leastGainMs) return undefined;
+  const gainMs = ms - (2 * data.rows * values * COPY_NS) / 1e6;
+  if (gainMs < pool.leastGainMs) return undefined;
   const runRows = runRowsOf(design, task);
   const chunkRows = runRows * Math.max(1, Math.round((CHUNK_MS * 1e6) / rowNs / runRows));
   const chunks = data.rows / chunkRows;
@@ -54,5 +57,5 @@ export function planThreads(design: Design, task: Task, threads?: number): Plan 
   if (chunks < LEAST_CHUNKS || chunkRows * values * 8 > Math.max(GREATEST_CHUNK_BYTES, totalsBytes / 4))
     return undefined;
   const useful = Math.floor(Math.min(rowNs / (values * COPY_NS), chunks / 2, TOTALS_BYTES / totalsBytes));
-  return { ms, chunkRows, useful };
+  return { ms, gainMs, chunkRows, useful };
 }

@@ -4,7 +4,7 @@ import { machine } from './machine.js';
 import type { Reply } from './messages.js';
 import { findPlatform, type Platform, type Thread } from './spawn.js';
 
-/** A worker is started for each such span of work, since that is about what starting it takes. */
+/** A worker is started for each such span that workers could have saved, since that is about what starting it takes. */
 const START_MS = 40;
 /** Workers that no pass has used for this long are stopped, which frees their memory. */
 const IDLE_MS = 10_000;
@@ -46,15 +46,15 @@ export class Helper {
 class Pool {
   readonly helpers = new Set<Helper>();
   /** A pass with less to gain loses it in waking the workers. */
-  leastGainMs = 2;
+  leastGainMs = 1;
   platform?: Platform;
-  /** Milliseconds of work that could have been shared, since the workers were last stopped. */
+  /** Milliseconds that workers could have saved, since they were last stopped. */
   private demand = 0;
   private retirement?: ReturnType<typeof setTimeout>;
 
-  /** How many workers a pass of this length should hope for, of the `useful` that it could keep busy. */
-  async allowance(ms: number, useful: number, threads?: number): Promise<number> {
-    this.demand += ms;
+  /** How many workers a pass with this much to gain should hope for, of the `useful` that it could keep busy. */
+  async allowance(gainMs: number, useful: number, threads?: number): Promise<number> {
+    this.demand += Math.max(gainMs, 0);
     this.retireLater();
     const earned = Math.max(Math.floor(this.demand / START_MS), this.helpers.size);
     if (earned === 0 || (machine.blocked && this.helpers.size === 0)) return 0;

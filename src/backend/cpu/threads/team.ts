@@ -155,7 +155,7 @@ class Team {
  * Threads meet faults in any order, and the caller must be told of the first.
  */
 export async function tallyInTeam(design: Design, task: Task, plan: Plan, job: Job): Promise<Tally | undefined> {
-  const wanted = await pool.allowance(plan.ms, plan.useful, job.threads);
+  const wanted = await pool.allowance(plan.gainMs, plan.useful, job.threads);
   if (wanted === 0) return undefined;
   const team = new Team(design, task, plan, job, wanted);
   try {
