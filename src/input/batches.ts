@@ -56,13 +56,24 @@ export function partsOf(
   return isColumn && (byName || (!takesY && 'y' in batch)) ? { x: batch } : batch;
 }
 
+/** Those who wait on a signal share one listener, since Node warns of a leak at the eleventh. */
+const waiters = new WeakMap<AbortSignal, Set<(reason: unknown) => void>>();
+
+function rejectWaiters(this: AbortSignal): void {
+  for (const reject of waiters.get(this) ?? []) reject(this.reason);
+}
+
 /** Settles as `work` does, or rejects as soon as the signal fires. */
 export function orAbort<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   if (!signal) return work;
   return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    signal.addEventListener('abort', abort);
-    if (signal.aborted) abort();
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+    const waiting = waiters.get(signal) ?? new Set();
+    waiters.set(signal, waiting.add(reject));
+    signal.addEventListener('abort', rejectWaiters);
+    if (signal.aborted) reject(signal.reason);
+    work.then(resolve, reject).finally(() => {
+      waiting.delete(reject);
+      if (waiting.size === 0) signal.removeEventListener('abort', rejectWaiters);
+    });
   });
 }

@@ -99,6 +99,10 @@ describe('what is ambiguous or wrong is refused, and the option that the message
     ['r,n,x\nE,a,1\nE,b,2\nE, TOTAL: ,9\nW,c,4\n', /^Line 4 .*summary/, { allRows: true }, [1, 2, 9, 4]],
     ['r,x\nEast,1\nEast,2\nEast Total,3\nWest,4\n', /^Line 4 .*summary/, { skip: [4] }, [1, 2, 4]],
     ['r,n,x\nE,a,1\n,b,2\n,,3\nW,a,4\n,b,5\n,,9\n,,12\n', /skip: \[4, 7, 8\]/, { skip: [4, 7, 8] }, [1, 2, 4, 5]],
+    ['r,x\nE,10\nE,21\nE Total,35\nW,40\nW Total,40\n', /skip: \[4, 6\]/, { skip: [4, 6] }, [10, 21, 40]],
+    ['r,x\na,100\nb,210\nSum,311\nc,40\n', /^Line 4 .*summary/, { skip: [4] }, [100, 210, 40]],
+    ['r,x\na,1\nb,2\nSum,3\nc,0\nSum,0\ne,1\n', /skip: \[4, 6\]/, { skip: [4, 6] }, [1, 2, 0, 1]],
+    ['r,x,rate\na,1,.5\nb,2,.7\n,3,.63\nc,4,.1\n', /^Line 4 .*summary/, { skip: [4] }, [1, 2, 4]],
     ['r,x\nN,8\nSum,8\nE,1\nE,2\nSum,3\nW,4\n', /skip: \[3, 6\]/, { skip: [3, 6] }, [8, 1, 2, 4]],
     ['m,x,rate\nJan,1,.5\nFeb,2,.7\nQ1 total,3,.1\nApr,4,.2\n', /^Line 4 .*summary/, { skip: [4] }, [1, 2, 4]],
     ['n;x\na;1,5\nb;2\nc;3\nAverage;2,17\nd;4\n', /^Line 5 .*summary/, { skip: [5] }, [1.5, 2, 3, 4]],
@@ -144,7 +148,7 @@ describe('what is ambiguous or wrong is refused, and the option that the message
   test('nor a level that sums up the rows above it once, by chance', async () => {
     expect((await read('n,x\nGood,4\nPoor,2\nAverage,3\nGood,5\nAverage,2\n')).x).toEqual([4, 2, 3, 5, 2]);
     expect((await read('n,x\na,1\nb,2\n,3\nc,4\n,1\n')).x).toEqual([1, 2, 3, 4, 1]);
-    expect((await read('n,x\nColgate,1\nColgate Total,5\nCrest,2\n')).x).toEqual([1, 5, 2]);
+    expect((await read(`n,x\na,1\nb,2\n${',3\n'.repeat(5)}`)).x).toEqual([1, 2, 3, 3, 3, 3, 3]);
   });
 
   test('a first line of numbers', async () => {

@@ -4,6 +4,7 @@ import { Job } from '../../src/job/job.ts';
 import { combineRows, combineWideRows, dotRows } from '../../src/linalg/dense.ts';
 import { widen } from '../../src/wide/wide.ts';
 import type { Case } from '../contract/case.ts';
+import { expectClose } from '../support/expect.ts';
 
 const { fitElasticNetCV, fitGroups, fitLinear, fitPca, polynomial } = gramian;
 
@@ -95,6 +96,25 @@ export const pauseCases: Case[] = [
         );
       const models = await pausingAlways(() => Promise.all([2, 3, 4, 5, 2, 3, 4, 5].map(fit)));
       for (const { coefficients } of models) expect(coefficients.at(-1)).to.be.closeTo(1, 1e-9);
+    },
+  },
+  {
+    name: 'a device that is destroyed while its sums are being read gives the right fit, or is reported as lost',
+    backends: ['webgpu'],
+    async run({ newDevice }) {
+      const { x, y } = exactRows(8, 200);
+      const device = await newDevice();
+      const mapped: GPUBuffer[] = [];
+      const createBuffer = device.createBuffer.bind(device);
+      device.createBuffer = (descriptor) => mapped[mapped.push(createBuffer(descriptor)) - 1];
+      const outcome = await pausingAlways(
+        () => fitLinear(x, y, { backend: 'webgpu', device, alpha: 1e4 }).catch((error) => error.code),
+        () => mapped.some(({ mapState }) => mapState === 'mapped') && device.destroy(),
+      );
+      await device.lost;
+      // Not every implementation takes mapped data away.
+      if (typeof outcome === 'string') expect(outcome).to.equal('DEVICE_LOST');
+      else expectClose(outcome.coefficients, (await fitLinear(x, y, { ...CPU, alpha: 1e4 })).coefficients, 1e-6);
     },
   },
   {

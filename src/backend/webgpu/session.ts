@@ -159,7 +159,13 @@ export class GpuSession {
     });
     await this.waitFor(this.watch(mapping.then(() => null)));
     await this.check();
-    await use(staging.getMappedRange(0, bytes));
+    const data = staging.getMappedRange(0, bytes);
+    await use(data);
+    // Destroying the device while `use` pauses takes the data away.
+    if (data.byteLength < bytes) {
+      this.fault ??= 'a buffer was unmapped while it was being read';
+      await this.check();
+    }
     staging.unmap();
     this.owned.delete(staging);
     this.context.buffers.give(staging);

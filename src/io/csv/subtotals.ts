@@ -15,6 +15,8 @@ const MOST_LEVELS = 4096;
 const MOST_LISTED = 20;
 /** Summaries under one label, after which no later row clears it. */
 const ENOUGH_PROOFS = 4;
+/** More rows than this under one label, one after another, are a level in a sorted file. */
+const MOST_NESTED = 4;
 const SPACE = 32;
 const QUOTE = 34;
 const COLON = 58;
@@ -50,15 +52,17 @@ export const namesSummary = (cell: string) => WORD.test(labelIn(cell));
 /** Whether a figure is `exact`, after rounding to the decimals that it shows. `terms` may each be rounded too. */
 function shows(figure: number, exact: number, terms: number): boolean {
   const decimals = /\.(\d+)$/.exec(String(figure))?.[1].length;
-  const rounding = decimals ? (Math.sqrt(terms) * 10 ** -decimals) / 2 : 0;
+  const most = (Math.sqrt(terms) * 10 ** -(decimals ?? 0)) / 2;
+  // Small whole numbers are mostly counts, and would come that near by chance.
+  const rounding = decimals ? most : Math.abs(figure) >= 40 * most ? 2 * most : 0;
   return Math.abs(figure - exact) <= rounding + 1e-9 * Math.abs(exact);
 }
 
-/** Rates and dates are not summed, so half of a named row's figures will do. Means agree by chance more easily. */
+/** Rates and dates are not summed, so half of the figures will do. Means agree by chance more easily. */
 function sumsUp(figures: ReturnType<Gatherer['withSums']>, named: boolean): boolean {
   const sums = figures.filter(({ value, sum, count }) => shows(value, sum, count)).length;
   const allMeans = figures.every(({ value, sum, count }) => shows(value, sum / count, 1));
-  return figures.length > 0 && (2 * sums > figures.length || (named && (2 * sums === figures.length || allMeans)));
+  return figures.length > 0 && (2 * sums >= figures.length || (named && allMeans));
 }
 
 /** A column that may hold labels, and what its labels have turned out to be. */
@@ -88,6 +92,7 @@ export class SubtotalGuard {
   private readonly numberedRows: boolean;
   /** Skipped lines that are still to come, the next one last. */
   private readonly skips: number[];
+  private above: readonly string[] = [];
 
   constructor(
     private readonly file: string,
@@ -108,8 +113,8 @@ export class SubtotalGuard {
     const { rows, lines } = records;
     let added = 0;
     for (let row = this.nextOfNote(records, 0); row < rows.length; row = this.nextOfNote(records, row + 1)) {
-      if (this.isCertain(rows[row]))
-        this.refuse(lines.filter((_, other) => other >= row && this.isCertain(rows[other])));
+      if (this.isCertain(rows, row))
+        this.refuse(lines.filter((_, other) => other >= row && this.isCertain(rows, other)));
       const doubtful = this.labels.filter((labels) => this.isDoubtful(labels, rows[row]));
       const afterSkip = lines[row] > (skips.at(-1) ?? Number.POSITIVE_INFINITY);
       if (doubtful.length === 0 && !afterSkip) continue;
@@ -122,6 +127,7 @@ export class SubtotalGuard {
       while (lines[row] > (skips.at(-1) ?? Number.POSITIVE_INFINITY)) skips.pop();
     }
     yield* gatherer.add(records, added, rows.length);
+    this.above = rows.at(-1) ?? this.above;
   }
 
   /** At the end of the file, refuses the labels that only summaries have had. */
@@ -146,10 +152,16 @@ export class SubtotalGuard {
     return rows.length;
   }
 
-  private isCertain(cells: readonly string[]): boolean {
+  private isCertain(rows: Records['rows'], row: number): boolean {
     return this.labels.some((labels) => {
-      const label = isOpen(labels, cells) ? labelIn(cells[labels.column]) : '';
-      return CERTAIN.test(label) || (labels.column === 0 && this.numberedRows && WORD.test(label));
+      const { column } = labels;
+      const label = isOpen(labels, rows[row]) ? labelIn(rows[row][column]) : '';
+      if (CERTAIN.test(label)) return true;
+      if (!WORD.test(label)) return false;
+      // Spreadsheets end the rows of East with "East Total".
+      const group = label.replace(WORD, '');
+      const above = bare((rows[row - 1] ?? this.above)[column] ?? '');
+      return (column === 0 && this.numberedRows) || (group !== '' && group === above && /total/i.test(label));
     });
   }
 
@@ -163,18 +175,17 @@ export class SubtotalGuard {
 
   /** Returns whether the row may be a summary. One row that is not clears its labels, so chance seldom accuses a level. */
   private judge(doubtful: readonly Labels[], cells: readonly string[], line: number): boolean {
-    const figures = this.gatherer.withSums(cells, line).filter(({ value }) => value);
+    const figures = this.gatherer.withSums(cells, line).filter(({ value, sum }) => value || (value === 0 && sum));
     const named = doubtful.some(({ column }) => labelIn(cells[column]) !== '');
-    // A row straight after a summary may be a second one, such as the grand total.
-    const follows = figures.length > 0 && figures.every(({ count }) => count === 0);
-    const summarises = follows || sumsUp(figures, named);
+    // A row straight after a summary may be a second one, such as the grand total. Zeros under zeros tell nothing.
+    const summarises = figures.every(({ count }) => count === 0) || sumsUp(figures, named);
     for (const labels of doubtful) {
       const cell = cells[labels.column];
-      if (!summarises) {
+      const suspect = labels.suspects.get(cell) ?? { lines: [], proofs: 0 };
+      if (!summarises || suspect.lines.at(-MOST_NESTED) === line - MOST_NESTED) {
         clear(labels, cells);
         continue;
       }
-      const suspect = labels.suspects.get(cell) ?? { lines: [], proofs: 0 };
       if (labels.suspects.size < MOST_LEVELS) labels.suspects.set(copied(cell), suspect);
       if (suspect.lines.length < MOST_LISTED) suspect.lines.push(line);
       if (figures.some(({ count }) => count > 1) && ++suspect.proofs === ENOUGH_PROOFS) this.finish();
