@@ -108,7 +108,7 @@ export const pauseCases: Case[] = [
       const createBuffer = device.createBuffer.bind(device);
       device.createBuffer = (descriptor) => mapped[mapped.push(createBuffer(descriptor)) - 1];
       const outcome = await pausingAlways(
-        () => fitLinear(x, y, { backend: 'webgpu', device, alpha: 1e4 }).catch((error) => error.code),
+        () => fitLinear(x, y, { backend: 'webgpu', device, alpha: 1e4 }).catch((error) => `${error.code || error}`),
         () => mapped.some(({ mapState }) => mapState === 'mapped') && device.destroy(),
       );
       await device.lost;

@@ -161,12 +161,14 @@ export class GpuSession {
     await this.check();
     const data = staging.getMappedRange(0, bytes);
     await use(data);
-    // Destroying the device while `use` pauses takes the data away.
-    if (data.byteLength < bytes) {
-      this.fault ??= 'a buffer was unmapped while it was being read';
-      await this.check();
+    // If the device is destroyed while `use` pauses, Dawn takes the data away, and wgpu refuses to unmap it.
+    if (data.byteLength < bytes) this.fault ??= 'a buffer was unmapped while it was being read';
+    try {
+      staging.unmap();
+    } catch (error) {
+      this.fault ??= String(error);
     }
-    staging.unmap();
+    if (this.fault) await this.check();
     this.owned.delete(staging);
     this.context.buffers.give(staging);
   }
