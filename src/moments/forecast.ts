@@ -1,6 +1,6 @@
 // Guesses, before a pass, whether a rung will be enough. A wrong guess costs time, never accuracy.
 
-import type { Noise, Rung } from '../backend/backend.js';
+import { F64, type Noise, type Rung } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import type { Design } from '../backend/design.js';
 import {
@@ -27,7 +27,7 @@ export function pilotRows({ width }: Design): number {
 /** The problem, solved on a sample of the rows. */
 export async function solvePilot(design: Design, problem: Problem<Attempt>, job: Job): Promise<Attempt | undefined> {
   const sample = { ...design, data: sampleOf(design.data, pilotRows(design)) };
-  const gram = await cpu.gram(sample, { precision: 'f64' }, job.quiet());
+  const gram = await cpu.gram(sample, F64, job.quiet());
   if (gram.count < Math.max(2, sample.data.rows / 2)) return undefined;
   const diagnostics = { backend: 'cpu', precision: 'f64', passes: 0, errorEstimate: 0 } as const;
   const moments = await job.run(toMoments.inSteps(sample, gram, diagnostics));

@@ -7,7 +7,7 @@ import { largestMagnitude } from '../../linalg/dense.js';
 import { EPSILON_64 } from '../../numbers.js';
 import { type Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
 import { Wide, wideArray } from '../../wide/wide.js';
-import type { GramSums } from '../backend.js';
+import { F64, type GramSums } from '../backend.js';
 import type { Design } from '../design.js';
 import { typicalRounding } from '../rounding.js';
 import { type Bin, fillBins } from './bins.js';
@@ -81,7 +81,7 @@ export function binnedGram(design: Design, job: Job, hasty = false): Promise<Gra
     sums.hi.set(columns.withTarget, target);
     sums.hi.set(columns.total, ones);
 
-    const rounding = typicalRounding({ precision: 'f64' }, count);
+    const rounding = typicalRounding(F64, count);
     const [products, values, peak] = [floats(width), floats(width), floats(width).fill(1)];
     const shared = 2 * rounding + EPSILON_64 * largestMagnitude(columns.bins);
     products.set([Math.sqrt(shared * targetEnergy), Math.sqrt(shared * weight)], features);

@@ -3,7 +3,7 @@ import { tabulate } from '../../floats.js';
 import type { Job } from '../../job/job.js';
 import { EPSILON_64 } from '../../numbers.js';
 import { Wide, type WideArray, wideArray } from '../../wide/wide.js';
-import type { GramSums } from '../backend.js';
+import { F64, type GramSums } from '../backend.js';
 import type { Design } from '../design.js';
 import { typicalRounding } from '../rounding.js';
 import { sweepsFor } from './summers/chebyshev.js';
@@ -64,7 +64,7 @@ export async function polynomialGram(design: Design, job: Job, tally: typeof tal
   const [weight, targetEnergy] = [sums.hi[width * width - 1], sums.hi[degree * (width + 1)]];
   // Entries share their sums, and so their errors, and those are in proportion to the weight and not to the entry.
   // A lane sums twice the terms that the general kernel's does, and half as many blocks follow.
-  const rounding = 1.5 * typicalRounding({ precision: 'f64' }, count);
+  const rounding = 1.5 * typicalRounding(F64, count);
   const peak = shift.map((_, j) => (j === degree ? Math.max(design.spread[j], Math.sqrt(targetEnergy)) : 1));
   // Each sum that `unfold` finds inherits the errors of one in every four below it.
   const inherited = 2 + 1.5 * Math.sqrt(degree);

@@ -2,7 +2,7 @@ import { readRows, writeAll } from '../../linalg/copies.js';
 import { roundUp } from '../../numbers.js';
 import { paddedStride, type Workspace } from '../../simd/workspace.js';
 import { inTurn, STEP_WORK } from '../../stepped.js';
-import { finish, inStretches, type Steps } from '../../steps.js';
+import { inStretches, type Steps } from '../../steps.js';
 import type { WideArray } from '../../wide/wide.js';
 
 /**
@@ -43,10 +43,6 @@ export class Totals {
   }
 
   /** Returns whether the totals are finite. */
-  fold(): boolean {
-    return finish(this.foldInSteps());
-  }
-
   *foldInSteps(): Steps<boolean> {
     const { recent, recentSizes, hi, lo, stride, rows, cols, triangular } = this;
     const { foldWide } = this.space.kernels;

@@ -1,5 +1,6 @@
 // Evaluates a map a block of rows at a time, so that memory does not grow with rows times outputs.
 
+import { F64, I32 } from '../../backend/backend.js';
 import { cpu } from '../../backend/cpu/cpu.js';
 import { plainDesign } from '../../backend/design.js';
 import type { Precision } from '../../backend/diagnostics.js';
@@ -133,8 +134,8 @@ export class Sweep {
     const design = plainDesign(data, identity());
     design.spread.fill(1);
     const job = this.job.quiet();
-    const onGpu = await this.route?.tryGpu((gpu) => gpu.gram(design, { precision: 'i32' }, job));
-    const { sums } = onGpu ?? (await cpu.gram(design, { precision: 'f64' }, job));
+    const onGpu = await this.route?.tryGpu((gpu) => gpu.gram(design, I32, job));
+    const { sums } = onGpu ?? (await cpu.gram(design, F64, job));
     const scale = factor / data.weightScale;
     const add = (i: number) => {
       for (let j = 0; j <= i; j++) {

@@ -1,6 +1,8 @@
 // The sums from which a polynomial's whole Gram matrix follows, at a cost in proportion to its degree.
 // With Cₖ = 2Tₖ, only every fourth polynomial comes from a recurrence: Gⱼ = w·C₄ⱼ. Each is summed times 1, C₁, C₂ and C₁C₂.
+import { addHalves } from './cross';
 import { addTo } from './matmul';
+import { addProduct } from './waves';
 
 /** What each pair of rows keeps between sweeps: C₁, v, C₂, C₄, and the last two G. */
 const TARGET: usize = 16;
@@ -19,18 +21,13 @@ const CENTRE = memory.data(24, 8), RATE = CENTRE + 8, SHIFT = CENTRE + 16;
 const enum Sweep { First, WithTarget, WithNext, Last }
 
 @inline
-function addProduct(sum: v128, a: v128, b: v128): v128 {
-  return f64x2.add(sum, f64x2.mul(a, b));
-}
-
-@inline
 function recur(step: v128, last: v128, before: v128): v128 {
   return f64x2.sub(f64x2.mul(step, last), before);
 }
 
 @inline
 function addLaneSums(at: usize, first: v128, second: v128, gain: f64 = 1): void {
-  addTo(at, f64x2.add(i64x2.shuffle(first, second, 0, 2), i64x2.shuffle(first, second, 1, 3)), f64x2.splat(gain));
+  addTo(at, addHalves<f64>(first, second), f64x2.splat(gain));
 }
 
 /** Adds eight sums, as many as fit in registers: four of the G at `last`, and four of either Gv or the next G. */

@@ -14,7 +14,7 @@ function addProduct<T>(sum: v128, a: v128, b: v128): v128 {
 }
 
 @inline
-function addHalves<T>(a: v128, b: v128): v128 {
+export function addHalves<T>(a: v128, b: v128): v128 {
   return add<T>(i64x2.shuffle(a, b, 0, 2), i64x2.shuffle(a, b, 1, 3));
 }
 

@@ -1,5 +1,5 @@
 // Every `usize` is a byte address or a byte stride in the instance's memory, which the host lays out.
-// basis.ts and eigen.ts are the entries of two more modules, which work in the same memory.
+// basis.ts, eigen.ts, lengths.ts and penalised.ts are the entries of more modules, which work in the same memory.
 export { crossF32, crossF64, crossI16, squareGrowth } from './cross';
 export { cholesky } from './factor';
 export { multiplyAddF32, multiplyAddF64 } from './matmul';
