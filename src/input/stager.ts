@@ -4,7 +4,7 @@ import { type Dataset, mayDropRows } from './dataset.js';
 import { cellError, type Table } from './table.js';
 
 /** A slab of this many values is still in a near cache when the kernels read it, and repays the calls that it takes. */
-const SLAB_VALUES = 16384;
+const SLAB_VALUES = 32768;
 const LEAST_SLAB_ROWS = 8;
 const MOST_SLAB_ROWS = 4096;
 

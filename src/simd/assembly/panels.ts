@@ -63,25 +63,26 @@ function packAnchored(
   from: usize, fromRow: usize, roots: usize, steps: i32, frames: usize, quads: i32, to: usize, panel: usize,
   target: usize, targetRow: usize, weighted: bool, shifted: bool,
 ): void {
-  const end = frames + <usize>quads * FRAME_BYTES;
   for (; steps > 0; steps--, from += 4 * fromRow, roots += 32, to += STEP_BYTES, target += 4 * targetRow) {
     let sum0 = f64x2.splat(0), sum1 = sum0, sum2 = sum0, sum3 = sum0;
-    let at = from, frame = frames, step = to, toNextFrame: usize = 16, toNextStep: usize = 32;
-    do {
-      const row0 = v128.load(at), row1 = v128.load(at + fromRow), row2 = v128.load(at + 2 * fromRow), row3 = v128.load(at + 3 * fromRow);
-      const anchor = v128.load(frame, ANCHOR), shift = shifted ? v128.load(frame, SHIFT) : f64x2.splat(0), scale = v128.load(frame, GAINED);
-      sum0 = f64x2.add(sum0, f64x2.mul(row0, anchor));
-      sum1 = f64x2.add(sum1, f64x2.mul(row1, anchor));
-      sum2 = f64x2.add(sum2, f64x2.mul(row2, anchor));
-      sum3 = f64x2.add(sum3, f64x2.mul(row3, anchor));
-      const upper = twoRows<f32>(row0, row1, roots, shift, scale, weighted, shifted);
-      storeStep(step, upper, twoRows<f32>(row2, row3, roots + 16, shift, scale, weighted, shifted));
-      at += 16;
-      frame += toNextFrame;
-      step += toNextStep;
-      toNextFrame = FRAME_BYTES - toNextFrame;
-      toNextStep = panel - toNextStep;
-    } while (frame !== end);
+    // Each quad's first pair of columns, and then each one's second: both at once would not fit in registers.
+    for (let half: usize = 0; half < 32; half += 16) {
+      let at = from + half, frame = frames + half, step = to + 2 * half;
+      const end = frame + <usize>quads * FRAME_BYTES;
+      do {
+        const row0 = v128.load(at), row1 = v128.load(at + fromRow), row2 = v128.load(at + 2 * fromRow), row3 = v128.load(at + 3 * fromRow);
+        const anchor = v128.load(frame, ANCHOR), shift = shifted ? v128.load(frame, SHIFT) : f64x2.splat(0), scale = v128.load(frame, GAINED);
+        sum0 = f64x2.add(sum0, f64x2.mul(row0, anchor));
+        sum1 = f64x2.add(sum1, f64x2.mul(row1, anchor));
+        sum2 = f64x2.add(sum2, f64x2.mul(row2, anchor));
+        sum3 = f64x2.add(sum3, f64x2.mul(row3, anchor));
+        const upper = twoRows<f32>(row0, row1, roots, shift, scale, weighted, shifted);
+        storeStep(step, upper, twoRows<f32>(row2, row3, roots + 16, shift, scale, weighted, shifted));
+        at += 32;
+        frame += FRAME_BYTES;
+        step += panel;
+      } while (frame !== end);
+    }
     subtractLanes(target, sum0);
     subtractLanes(target + targetRow, sum1);
     subtractLanes(target + 2 * targetRow, sum2);
