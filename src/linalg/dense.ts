@@ -61,6 +61,11 @@ export function scaleInPlace(values: Float64Array, factor: number): Float64Array
   return values;
 }
 
+/** values ∘= factor·by. */
+export function scaleEach(values: Float64Array, by: Float64Array, factor = 1): void {
+  for (let i = 0; i < values.length; i++) values[i] = values[i] * factor * by[i];
+}
+
 /** to += factor·from. */
 export function addScaled(to: Float64Array, from: Float64Array, factor: number): Float64Array {
   for (let i = 0; i < to.length; i++) to[i] += factor * from[i];

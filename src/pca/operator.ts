@@ -4,7 +4,7 @@ import { checkMagnitudes, type Design, unitScale } from '../backend/design.js';
 import type { Precision } from '../backend/diagnostics.js';
 import type { Route } from '../backend/route.js';
 import type { Job } from '../job/job.js';
-import { addProducts, addScaled, dot, norm, normOfProducts, rowOf } from '../linalg/dense.js';
+import { addProducts, addScaled, dot, norm, normOfProducts, rowOf, scaleEach } from '../linalg/dense.js';
 import { Wide } from '../wide/wide.js';
 import { type Columns, columnFactors, type PcaGoal, totalVariance, VARIANCE_FLOOR } from './spectrum.js';
 
@@ -100,12 +100,13 @@ export class CovarianceOperator {
 
     const { factors, offset, weight } = this.survey as Survey;
     const mean = goal.center ? undefined : offset.map((distance, j) => distance + design.shift[j]);
-    const images = new Float64Array(vectors.length);
+    // Each image is shorter than its product, and can take its place. Fresh memory costs more than this arithmetic.
+    const images = products.subarray(0, vectors.length);
     for (let k = 0; k < count; k++) {
       const [vector, image] = [rowOf(padded, k, width), rowOf(images, k, size)];
       removeOffset(image, rowOf(products, k, width), 1 / weight, offset, dot(offset, vector));
       if (mean) addScaled(image, mean, dot(mean, vector));
-      for (let j = 0; goal.scale && j < size; j++) image[j] *= factors[j];
+      if (goal.scale) scaleEach(image, factors);
     }
     return images;
   }

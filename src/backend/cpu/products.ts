@@ -1,7 +1,7 @@
 // ZW and Zᵀ(ZW) on the CPU: W is laid out for the kernels, and the results are scaled back.
 import { floats } from '../../floats.js';
 import type { Job } from '../../job/job.js';
-import { addProducts, rowOf, sumOfProducts } from '../../linalg/dense.js';
+import { rowOf, scaleEach, sumOfProducts } from '../../linalg/dense.js';
 import { roundUp } from '../../numbers.js';
 import { type Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
 import { inTurn } from '../../stepped.js';
@@ -138,10 +138,9 @@ export function cpuGramOperator(design: Design, arithmetic: 'f32' | 'f64' = 'f64
         sizes.map((squares, j) => squares * inverse[j] ** 2),
         peak,
       );
-      const products = new Float64Array(vectors.length);
-      for (const [k, scale] of vectorScale.entries())
-        addProducts(rowOf(products, k, width), rowOf(sums.hi, k, width), inverse, 1 / scale);
-      return { ...measured, products };
+      if (arithmetic === 'f32')
+        for (const [k, scale] of vectorScale.entries()) scaleEach(rowOf(sums.hi, k, width), inverse, 1 / scale);
+      return { ...measured, products: sums.hi };
     },
     dispose() {},
   };

@@ -110,7 +110,7 @@ export class Share {
 
   *tally(): Steps<Tally> {
     if (this.summer.exact) yield* this.settle();
-    const { sums, sizes } = yield* this.summer.totals.read();
+    const { sums, sizes } = yield* this.summer.totals.read(!!this.summer.rounded);
     return { count: this.count, peak: this.peak(), sums, sizes };
   }
 

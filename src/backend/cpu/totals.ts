@@ -56,14 +56,15 @@ export class Totals {
     return finite === 1;
   }
 
-  *read(): Steps<{ sums: WideArray; sizes: Float64Array }> {
+  /** With `rounded`, the low parts are left empty. */
+  *read(rounded: boolean): Steps<{ sums: WideArray; sizes: Float64Array }> {
     const { space, stride, rows, cols, hi, lo } = this;
     const part = this.triangular ? 'lower' : undefined;
     const sizesAt = this.recentSizes - this.recent;
     return {
       sums: {
         hi: yield* readRows(space, hi, stride, rows, cols, part),
-        lo: yield* readRows(space, lo, stride, rows, cols, part),
+        lo: yield* readRows(space, lo, stride, rounded ? 0 : rows, cols, part),
       },
       sizes: space.readRows(hi + sizesAt, stride, 1, cols),
     };

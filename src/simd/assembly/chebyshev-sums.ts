@@ -18,7 +18,7 @@ const RUN_ROWS = 256;
 /** Constants are read from memory where they are used, which leaves the registers to the sums. */
 const CENTRE = memory.data(24, 8), RATE = CENTRE + 8, SHIFT = CENTRE + 16;
 
-const enum Sweep { First, WithTarget, WithNext, Last }
+const enum Sweep { First, WithTarget, WithHalfTarget, WithNext, Last }
 
 @inline
 function recur(step: v128, last: v128, before: v128): v128 {
@@ -30,7 +30,10 @@ function addLaneSums(at: usize, first: v128, second: v128, gain: f64 = 1): void 
   addTo(at, addHalves<f64>(first, second), f64x2.splat(gain));
 }
 
-/** Adds eight sums, as many as fit in registers: four of the G at `last`, and four of either Gv or the next G. */
+/**
+ * Adds up to eight sums, as many as fit in registers: four of the G at `last`, and four of either Gv or the next G.
+ * The highest Gv may need only two, and the highest G needs three at most, since twice the degree is even.
+ */
 @inline
 function sweep(kind: Sweep, state: usize, end: usize, last: usize, sums: usize): void {
   const before = ODD + EVEN - last;
@@ -50,7 +53,7 @@ function sweep(kind: Sweep, state: usize, end: usize, last: usize, sums: usize):
       const fourth = v128.load(state, FOURTH), next = recur(fourth, left, v128.load(state + before));
       if (kind !== Sweep.Last) v128.store(state + before, next);
       if (kind === Sweep.WithNext) v128.store(state + last, recur(fourth, next, left));
-      right = kind === Sweep.WithTarget ? f64x2.mul(left, v128.load(state, TARGET)) : next;
+      right = kind <= Sweep.WithHalfTarget ? f64x2.mul(left, v128.load(state, TARGET)) : next;
       second = v128.load(state, SECOND);
     }
     const third = f64x2.mul(first, second);
@@ -60,8 +63,8 @@ function sweep(kind: Sweep, state: usize, end: usize, last: usize, sums: usize):
     left3 = addProduct(left3, left, third);
     right0 = f64x2.add(right0, right);
     right1 = addProduct(right1, right, first);
-    right2 = addProduct(right2, right, second);
-    right3 = addProduct(right3, right, third);
+    if (kind !== Sweep.WithHalfTarget) right2 = addProduct(right2, right, second);
+    if (kind !== Sweep.WithHalfTarget && kind !== Sweep.Last) right3 = addProduct(right3, right, third);
     state += STATE_BYTES;
   } while (state !== end);
   addLaneSums(sums, left0, left1);
@@ -135,12 +138,12 @@ function startUnweighted(x: usize, y: usize, state: usize, end: usize, sums: usi
 
 /**
  * With Tₖ of (x − centre)·rate and v = y − shift, adds to `sums` Σ2wv², one spare value, and then eight values a sweep.
- * The first `withTarget` sweeps give one G and its Gv, and the others two G. `weights` may be 0.
+ * Sweeps up to the degree give one G and its Gv, and the others two G. `weights` may be 0.
  * An odd count of rows needs one more, with x = centre, y = shift and no weight.
  */
 export function chebyshevSums(
   x: usize, y: usize, weights: usize, rows: i32, weightScale: f64, centre: f64, rate: f64, shift: f64,
-  withTarget: i32, sweeps: i32, state: usize, sums: usize,
+  degree: i32, sweeps: i32, state: usize, sums: usize,
 ): void {
   store<f64>(CENTRE, centre);
   store<f64>(RATE, 2 * rate);
@@ -151,7 +154,10 @@ export function chebyshevSums(
     else startUnweighted(x, y, state, end, sums);
     if (weights) weights += RUN_ROWS * 8;
     let last = ODD, index = 1;
-    for (; index < withTarget; index++, last = ODD + EVEN - last) sweep(Sweep.WithTarget, state, end, last, sums + 16 + <usize>index * 64);
+    for (; index <= degree >> 2; index++, last = ODD + EVEN - last) {
+      if (4 * index + 1 < degree) sweep(Sweep.WithTarget, state, end, last, sums + 16 + <usize>index * 64);
+      else sweep(Sweep.WithHalfTarget, state, end, last, sums + 16 + <usize>index * 64);
+    }
     for (; index < sweeps - 1; index++) sweep(Sweep.WithNext, state, end, last, sums + 16 + <usize>index * 64);
     sweep(Sweep.Last, state, end, last, sums + 16 + <usize>index * 64);
   }

@@ -16,7 +16,7 @@ export function sweepsFor(degree: number): { withTarget: number; sweeps: number 
 /** One row of totals, as `chebyshevSums` describes. */
 export function chebyshevSummer(space: Workspace, { data, program, features: degree, shift }: Design): Summer {
   const [center, halfWidth] = program?.parameters ?? [];
-  const { withTarget, sweeps } = sweepsFor(degree);
+  const { sweeps } = sweepsFor(degree);
   const { chebyshevSums } = space.basisKernels;
   const stager = new Stager(space, data, 1, true);
   const { x, y, weights } = stager;
@@ -27,7 +27,7 @@ export function chebyshevSummer(space: Workspace, { data, program, features: deg
     memory[x / 8 + rows] = center;
     memory[y / 8 + rows] = by;
     if (weights) memory[weights / 8 + rows] = 0;
-    chebyshevSums(x, y, weights, rows, data.weightScale, center, rate, by, withTarget, sweeps, state, totals.recent);
+    chebyshevSums(x, y, weights, rows, data.weightScale, center, rate, by, degree, sweeps, state, totals.recent);
   };
   return { stager, totals, step: () => stager.readSlab(addSlab) };
 }

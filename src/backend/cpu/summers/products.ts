@@ -84,6 +84,7 @@ export function productSummer(space: Workspace, design: Design, operand: Operand
     stager,
     frames,
     totals,
+    rounded: true,
     step() {
       const rows = scoreNext();
       if (!rows) return 0;

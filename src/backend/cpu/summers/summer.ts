@@ -12,6 +12,8 @@ export interface Summer {
   readonly totals: Totals;
   /** Set if float64 holds its sums exactly, so that runs need no fold. */
   readonly exact?: boolean;
+  /** Set if only the high parts of its totals are wanted. */
+  readonly rounded?: boolean;
   startRun?(firstRow: number): void;
   /** Adds the run's next block to the totals, and returns its rows or `UNFINISHED`. */
   step(): number;
