@@ -80,7 +80,8 @@ fn sumRun(run: u32, quads: vec4u, diagonal: bool, tall: bool) -> Tile {
     let at = row * parameters.stride + quads;
     let dither = ditherOf(row);
     let left = load(at.z, dither) * gain[2];
-    let right = load(at.w, dither) * gain[3];
+    var right = left;
+    if (tall || !diagonal) { right = load(at.w, dither) * gain[3]; }
     var upper = left;
     var lower = right;
     if (!diagonal) {
@@ -110,7 +111,9 @@ fn unstaged(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) g
   // A quad past the edge repeats the last one, and lands in entries that nobody reads.
   let quads = min(octets.xxyy * 2u + vec4u(0u, 1u, 0u, 1u), vec4u(parameters.stride - 1u));
   var tile: Tile;
-  if (quads.x == quads.y) {
+  if (quads.z == quads.w) {
+    tile = sumRun(run, quads, true, false);
+  } else if (quads.x == quads.y) {
     tile = sumRun(run, quads, false, false);
   } else if (octets.x == octets.y) {
     tile = sumRun(run, quads, true, true);

@@ -9,8 +9,7 @@ struct Parameters { entries: u32, splits: u32 }
 #include "lib/totals.wgsl"
 
 fn partial(split: u32, entry: u32) -> f32 {
-  if (split >= parameters.splits) { return 0.0; }
-  return partials[split * parameters.entries + entry];
+  return select(0.0, partials[min(split, parameters.splits - 1u) * parameters.entries + entry], split < parameters.splits);
 }
 
 @compute @workgroup_size(64)

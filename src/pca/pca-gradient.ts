@@ -62,7 +62,11 @@ async function gradientAt(x: unknown, w: VectorInput, options: PcaGradientOption
     // One product has no second to check it against, so the model's full margin applies.
     const error = relative(2 * operator.roundingOf(vector, variance), Math.max(variance, floor));
     if (error <= job.tolerance) {
-      return { variance, gradient: scaleInPlace(image, 2), diagnostics: route.diagnostics(operator.precision, error) };
+      return {
+        variance,
+        gradient: scaleInPlace(image.slice(), 2),
+        diagnostics: route.diagnostics(operator.precision, error),
+      };
     }
     if (!route.onGpu) {
       const message = `In float64 the variance along w has an error of up to ${error.toExponential(0)}.`;

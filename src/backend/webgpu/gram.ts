@@ -23,6 +23,7 @@ import {
 } from './gram-plan.js';
 import { maxBlockRows, openSource } from './open-source.js';
 import { type GpuSession, linearGroups } from './session.js';
+import type { Shader } from './shader.js';
 import { type BlockSource, blockBytes, type DeviceBlock, submissionWork, uploadBlocks, type Words } from './source.js';
 import { GpuTotals } from './totals.js';
 
@@ -47,6 +48,13 @@ function wholeRuns(rows: number, design: Design): number {
   return clamp(Math.floor(rows / RUN_ROWS) * RUN_ROWS, RUN_ROWS, roundUp(design.data.rows + 1, RUN_ROWS));
 }
 
+/** SwiftShader finds an unsized array's length by a division at every load. Several blocks repay a shader of their size. */
+function unstagedShader({ data, width }: Design, blockRows: number): Shader {
+  if (data.rows <= blockRows) return gramF32;
+  const quads = blockRows * Math.ceil(width / 4);
+  return { ...gramF32, name: `${gramF32.name} ${quads}`, code: gramF32.code.replace('array<vec4i', `$&,${quads}`) };
+}
+
 async function floatPass(session: GpuSession, space: Workspace, design: Design, tuning: GramTuning): Promise<GramPass> {
   const tiling = gramTiling(design.width, tuning.sides);
   const { octets, tiles, side } = tiling;
@@ -57,7 +65,9 @@ async function floatPass(session: GpuSession, space: Workspace, design: Design, 
   const runRows = runLength(tiling, blockRows, [shortest, RUN_ROWS], tuning.groups);
   const partials = session.buffer((blockRows / runRows) * totals.entries * 4);
   const { software } = session.context;
-  const compiling = software ? session.kernel(gramF32, {}, 'unstaged') : session.kernel(gramF32, { SIDE: side });
+  const compiling = software
+    ? session.kernel(unstagedShader(design, blockRows), {}, 'unstaged')
+    : session.kernel(gramF32, { SIDE: side });
   const [kernel, reducer] = await Promise.all([compiling, GpuTotals.reducer(session)]);
   const source = await openSource(session, space, design, { blockRows, words: 1 });
   const record = ({ buffer, rows }: DeviceBlock, seed: number) => {
