@@ -15,7 +15,7 @@ export interface Platform {
 /** Short calls are repeated for this long, to rise above the clock's resolution. */
 const SAMPLE_MS = 30;
 
-/** A call of under a millisecond runs thousands of times before the engine has compiled all of it. */
+/** A shorter call runs for this long before it is timed, since the engine takes many calls to compile all of it. */
 const WARM_UP_MS = 1000;
 
 /** The mean time of a call, over at least `ms`. */
@@ -53,7 +53,7 @@ export function createHost({ read, gpu }: Platform) {
     firstAnswer: async () => firstAnswer,
     async sample() {
       const ms = await repeat(call, SAMPLE_MS);
-      if (warm || ms >= 1) return ms;
+      if (warm || ms >= WARM_UP_MS) return ms;
       warm = true;
       await repeat(call, WARM_UP_MS);
       return repeat(call, SAMPLE_MS);

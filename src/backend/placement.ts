@@ -6,7 +6,7 @@ import { GramianError } from '../errors.js';
 import { type Dataset, mayDropRows, noRowsError } from '../input/dataset.js';
 import { knownRanges } from '../input/on-device.js';
 import { inputNames, type Schema } from '../input/schema.js';
-import { Stager } from '../input/stager.js';
+import { LONG_SLAB_ROWS, Stager } from '../input/stager.js';
 import { type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
 import { STEP_WORK, stepped } from '../stepped.js';
 import { inStretches, type Steps } from '../steps.js';
@@ -22,7 +22,7 @@ function* scanRanges(space: Workspace, data: Dataset): Steps<Range[]> {
   const { cols } = data.x;
   const { copyColumns, widenRange } = space.kernels;
   const read = mayDropRows(data) ? data : { ...data, y: undefined, weights: undefined };
-  const stager = new Stager(space, read, 1, true);
+  const stager = new Stager(space, read, 1, true, LONG_SLAB_ROWS);
   const ends = space.copyIn(new Float64Array(2 * cols).map((_, end) => (end % 2 ? -1 : 1) * Number.MAX_VALUE));
   const column = cols > 1 ? space.allocate(stager.capacity) : 0;
   const widen = (first: number, count: number) => {

@@ -7,6 +7,8 @@ import { cellError, type Table } from './table.js';
 const SLAB_VALUES = 32768;
 const LEAST_SLAB_ROWS = 8;
 const MOST_SLAB_ROWS = 4096;
+/** The most for a kernel that takes only a nanosecond or two a row. */
+export const LONG_SLAB_ROWS = 16384;
 
 /** A copy is a fifth faster if both ends lie alike in their cache lines, and Node's large arrays start 16 bytes in. */
 const LINE_OFFSET = 'process' in globalThis ? 16 : 0;
@@ -60,12 +62,12 @@ export class Stager {
    * `widestRow` is the most values a row comes to in any later stage. A caller whose sums would show a NaN may
    * `deferChecks`, and must `recheck` if they do.
    */
-  constructor(space: Workspace, data: Dataset, widestRow: number, deferChecks = false) {
+  constructor(space: Workspace, data: Dataset, widestRow: number, deferChecks = false, mostRows = MOST_SLAB_ROWS) {
     this.checks = !deferChecks || mayDropRows(data);
     this.space = space;
     this.data = data;
     this.end = data.rows;
-    const rows = clamp(Math.floor(SLAB_VALUES / Math.max(widestRow, data.x.cols)), LEAST_SLAB_ROWS, MOST_SLAB_ROWS);
+    const rows = clamp(Math.floor(SLAB_VALUES / Math.max(widestRow, data.x.cols)), LEAST_SLAB_ROWS, mostRows);
     this.capacity = Math.min(2 ** Math.round(Math.log2(rows)), data.rows);
     this.x = this.stage(data.x);
     this.y = this.stage(data.y);

@@ -1,7 +1,8 @@
 // A polynomial's Gram matrix in float64, from 2·degree + 1 sums: TᵢTⱼ = (Tᵢ₊ⱼ + Tᵢ₋ⱼ)/2.
 import { tabulate } from '../../floats.js';
+import { LONG_SLAB_ROWS } from '../../input/stager.js';
 import type { Job } from '../../job/job.js';
-import { EPSILON_64 } from '../../numbers.js';
+import { clamp, EPSILON_64 } from '../../numbers.js';
 import { Wide, type WideArray, wideArray } from '../../wide/wide.js';
 import { F64, type GramSums } from '../backend.js';
 import type { Design } from '../design.js';
@@ -63,8 +64,8 @@ export async function polynomialGram(design: Design, job: Job, tally: typeof tal
   const sums = assemble(kernelSums, degree);
   const [weight, targetEnergy] = [sums.hi[width * width - 1], sums.hi[degree * (width + 1)]];
   // Entries share their sums, and so their errors, and those are in proportion to the weight and not to the entry.
-  // A lane sums twice the terms that the general kernel's does, and half as many blocks follow.
-  const rounding = 1.5 * typicalRounding(F64, count);
+  // A lane sums 128 terms, and then a run sums its blocks of 256 rows. The general kernel's two come to 96.
+  const rounding = ((128 + clamp(count, 4096, LONG_SLAB_ROWS) / 256) / 96) * typicalRounding(F64, count);
   const peak = shift.map((_, j) => (j === degree ? Math.max(design.spread[j], Math.sqrt(targetEnergy)) : 1));
   // Each sum that `unfold` finds inherits the errors of one in every four below it.
   const inherited = 2 + 1.5 * Math.sqrt(degree);

@@ -1,4 +1,5 @@
 import { floats } from '../../floats.js';
+import { LONG_SLAB_ROWS } from '../../input/stager.js';
 import { clamp, powerOfTwoBelow } from '../../numbers.js';
 import type { Workspace } from '../../simd/workspace.js';
 import { finish, type Steps } from '../../steps.js';
@@ -38,10 +39,11 @@ function summerFor(space: Workspace, design: Design, task: Task): Summer {
 
 /** Rows between folds: few enough for float64 to sum well, and enough to make a fold cheap beside them. */
 export function runRowsOf({ data, width }: Design, { kind }: Task): number {
-  if (kind === 'products') return powerOfTwoBelow(clamp(2 ** 19 / width, 64, 4096));
+  if (kind === 'products') return powerOfTwoBelow(clamp(2 ** 19 / width, width < 2 ** 14 ? 128 : 64, 4096));
   // A short, wide pass, such as a stream's chunk, must still divide among threads.
   const divisible = Math.max(data.rows / 6, 256, 2 ** 23 / (width * width));
-  return powerOfTwoBelow(Math.min(clamp(2 ** 19 / width, 1024, 4096), divisible));
+  const longest = kind === 'chebyshev' ? LONG_SLAB_ROWS : clamp(2 ** 19 / width, 1024, 4096);
+  return powerOfTwoBelow(Math.min(longest, divisible));
 }
 
 /** The rows of a pass that fall to one thread. A run's sums are the same whichever thread makes them. */

@@ -1,4 +1,4 @@
-import { Stager } from '../../../input/stager.js';
+import { LONG_SLAB_ROWS, Stager } from '../../../input/stager.js';
 import type { Workspace } from '../../../simd/workspace.js';
 import type { Design } from '../../design.js';
 import { Totals } from '../totals.js';
@@ -18,7 +18,7 @@ export function chebyshevSummer(space: Workspace, { data, program, features: deg
   const [center, halfWidth] = program?.parameters ?? [];
   const { sweeps } = sweepsFor(degree);
   const { chebyshevSums } = space.basisKernels;
-  const stager = new Stager(space, data, 1, true);
+  const stager = new Stager(space, data, 1, true, LONG_SLAB_ROWS);
   const { x, y, weights } = stager;
   const state = space.allocate(STATE_VALUES);
   const totals = new Totals(space, 1, 2 + 8 * sweeps);
