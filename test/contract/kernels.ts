@@ -315,6 +315,42 @@ export const kernelCases: Case[] = [
     },
   },
   {
+    name: 'the unstaged f32 Gram matches plain sums over several blocks, whose size its shader is told',
+    backends: ['webgpu'],
+    async run(context) {
+      const x = new Random(5).normalRows(60_001, 33);
+      await checkGram(backendOf(context, true), designFor(x), { precision: 'f32' }, 8e-6, x);
+    },
+  },
+  {
+    name: "a polynomial's Gram stays within its bound where long runs of equal rows pile their errors up",
+    backends: ['cpu'],
+    async run() {
+      const [random, repeats] = [new Random(4), 2 ** 17];
+      for (let degree = 2; degree <= 13; degree++) {
+        const basis: BasisSpec = { kind: 'polynomial', degree };
+        const [points, targets] = [[0, 1, random.uniform()], range(3, () => random.normal())];
+        const [x, y] = [points, targets].map((values) => range(repeats + 2, (k) => values[Math.min(k, 2)]));
+        const design = designFor(x, y, undefined, basis);
+        design.shift[degree] = 0;
+        design.spread.fill(1);
+        const { sums, noise } = await cpu.gram(design, { precision: 'f64' }, new Job({}));
+        const values = basisValues(
+          points.map((point) => [point]),
+          basis,
+        );
+        const [first, second, rest] = values.map((row, k) => [...row, targets[k], 1]);
+        for (let i = 0; i < design.width; i++) {
+          for (let j = 0; j <= i; j++) {
+            const exact = first[i] * first[j] + second[i] * second[j] + repeats * rest[i] * rest[j];
+            const error = Math.abs(sums.hi[i * design.width + j] - exact);
+            expect(error, `degree ${degree}, entry ${i}, ${j}`).to.be.at.most(noise.products[i] * noise.products[j]);
+          }
+        }
+      }
+    },
+  },
+  {
     name: "a polynomial's Gram matches its definition at each degree, with and without weights",
     backends: ['cpu'],
     async run() {
