@@ -1,36 +1,19 @@
 // Type-checks and runs the manual's code samples: all of them in one compilation, one bundle and one process.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import ts from 'typescript';
 import { bundle } from '../../scripts/bundle.ts';
+import type { Block } from './manual.ts';
 
 const folder = resolve('.cache/samples');
-
-export interface Sample {
-  /** The page, and the line of the opening fence. */
-  place: string;
-  code: string;
-}
 
 export interface Outcome {
   typeErrors: string[];
   failure: string | null;
 }
 
-export function samplesIn(page: string, text: string): Sample[] {
-  return Array.from(text.matchAll(/^ *```(?:ts|js|typescript|javascript)\b.*\n([\s\S]*?)^ *```/gm), (match) => ({
-    place: `${page}:${text.slice(0, match.index).split('\n').length}`,
-    code: match[1],
-  }));
-}
-
-export function readSamples(): Sample[] {
-  const pages = readdirSync('docs').filter((name) => name.endsWith('.md'));
-  return ['README.md', ...pages.map((name) => `docs/${name}`)].flatMap((page) =>
-    samplesIn(page, readFileSync(page, 'utf8')),
-  );
-}
+export const isScript = ({ language }: Block) => /^(ts|js|typescript|javascript)$/.test(language);
 
 function typeErrorsOf(files: string[]): string[][] {
   const { config } = ts.readConfigFile('tsconfig.json', ts.sys.readFile);
@@ -63,14 +46,19 @@ async function failuresOf(files: string[]): Promise<(string | null)[]> {
   return JSON.parse(readFileSync(join(folder, 'failures.json'), 'utf8'));
 }
 
-export async function trySamples(samples: Sample[]): Promise<Map<string, Outcome>> {
-  rmSync(folder, { recursive: true, force: true });
+function writeModule(name: string, code: string): string {
+  const file = join(folder, `${name.replace(/\W/g, '-')}.ts`);
   mkdirSync(folder, { recursive: true });
-  const files = samples.map(({ place, code }) => {
-    const file = join(folder, `${place.replace(/\W/g, '-')}.ts`);
-    writeFileSync(file, `${code}\nexport {};\n`);
-    return file;
-  });
+  writeFileSync(file, `${code}\nexport {};\n`);
+  return file;
+}
+
+/** What a sample exports, for a test to call. */
+export const importSample = (name: string, code: string) => import(writeModule(name, code));
+
+export async function trySamples(samples: Block[]): Promise<Map<string, Outcome>> {
+  rmSync(folder, { recursive: true, force: true });
+  const files = samples.map(({ place, code }) => writeModule(place, code));
   const [typeErrors, failures] = [typeErrorsOf(files), await failuresOf(files)];
   return new Map(samples.map(({ place }, i) => [place, { typeErrors: typeErrors[i], failure: failures[i] }]));
 }
