@@ -1,7 +1,10 @@
 """Runs on a real cluster of two executors, on loopback. `npm run test:spark` sets it up."""
 
+import contextlib
+import io
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -58,6 +61,12 @@ class SparkTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        # The manual's sample uses relative paths and the command on the PATH. The cluster takes both as it starts.
+        cls.enterClassContext(contextlib.chdir(cls.folder))
+        launcher = cls.folder / "gramian"
+        launcher.write_text(f'#!/bin/sh\nexec {shlex.join(COMMAND)} "$@"\n')
+        launcher.chmod(0o755)
+        os.environ["PATH"] = f"{cls.folder}{os.pathsep}{os.environ['PATH']}"
         cls.spark = (
             SparkSession.builder.master("local-cluster[2,1,1024]")
             .config("spark.driver.host", "127.0.0.1")
@@ -144,6 +153,19 @@ class SparkTest(unittest.TestCase):
     def test_text_is_a_category_only_if_listed(self):
         with self.assertRaisesRegex(gramian.GramianError, '"kind" has the type string'):
             self.fit(features=["kind"])
+
+    def test_the_manuals_sample_prints_and_saves_its_model(self):
+        # Cubic splines hold a parabola exactly.
+        delay = lambda rows: 5 + (rows.distance / 500) ** 2 + 7 * (rows.origin == "SFO")
+        flights = pd.DataFrame({"distance": np.linspace(0, 3000, 200), "origin": ["JFK", "SFO"] * 100})
+        self.spark.createDataFrame(flights.assign(delay=delay)).write.parquet("flights")
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            exec(os.environ["GRAMIAN_SAMPLE"], {"spark": self.spark})
+        coefficients = json.loads(printed.getvalue().split(" ", 1)[1])
+        self.assertEqual(len(coefficients), 8 + 1)
+        self.assertAlmostEqual(coefficients[-1], 7, 5)
+        predicted = subprocess.check_output([*COMMAND, "predict", "model.json"], input=flights.to_csv(index=False).encode())
+        np.testing.assert_allclose(pd.read_csv(io.BytesIO(predicted)).prediction, delay(flights), rtol=1e-6)
 
 
 if __name__ == "__main__":
