@@ -1,8 +1,11 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from '@playwright/test';
+import { sampleOf } from '../../test/support/manual.ts';
 import { expectedLarge } from '../expected.ts';
-import { test } from '../install.ts';
+import { checkout, test } from '../install.ts';
 import { expectAppWorks, RUNS, reportOf, serving } from '../page.ts';
-import { withEsbuild, withoutBundler, withWebpack } from './sites.ts';
+import { besideBrowserBuild, withEsbuild, withoutBundler, withWebpack } from './sites.ts';
 
 const policy = (scripts: string) => ({
   'Content-Security-Policy': `default-src 'none'; img-src data:; script-src ${scripts}`,
@@ -17,6 +20,16 @@ for (const [name, makeSite] of Object.entries({
     await serving(await makeSite(app), (url) => expectAppWorks(page, url), policy("'self' 'wasm-unsafe-eval'"));
   });
 }
+
+test("the manual's page without a bundler logs the slope", async ({ app, page }) => {
+  const visit = async (url: string) => {
+    const logged = page.waitForEvent('console', (message) => message.type() === 'log');
+    await page.goto(url);
+    const [coefficients] = (await logged).args();
+    expect(await coefficients.evaluate((values) => [...values])).toEqual([expect.closeTo(2, 9)]);
+  };
+  await serving(besideBrowserBuild(app, sampleOf('docs/environments.md', 'html')), visit);
+});
 
 for (const [added, startsWorkers] of [
   ['worker-src blob:', true],
@@ -33,13 +46,19 @@ for (const [added, startsWorkers] of [
 }
 
 test('a policy that forbids WebAssembly gets an error that names the directive', async ({ app, page }) => {
+  const refusal = { code: 'NO_WEBASSEMBLY', message: expect.stringMatching(/'wasm-unsafe-eval' in script-src/) };
   const visit = async (url: string) => {
-    for (const { query } of RUNS) {
-      expect(await reportOf(page, url + query), query).toEqual({
-        code: 'NO_WEBASSEMBLY',
-        message: expect.stringMatching(/'wasm-unsafe-eval' in script-src/),
-      });
-    }
+    for (const { query } of RUNS) expect(await reportOf(page, url + query), query).toEqual(refusal);
+
+    // Snappy is decoded in WebAssembly.
+    const snappy = [...readFileSync(join(checkout, 'examples/playground/test/plane.parquet'))];
+    const read = async ({ url, snappy }: { url: string; snappy: number[] }) => {
+      const [{ GramianError }, { readTable }] = [await import(`${url}gramian.js`), await import(`${url}io.js`)];
+      return readTable(Uint8Array.from(snappy)).catch((error: Error & { code: string }) =>
+        error instanceof GramianError ? { code: error.code, message: error.message } : String(error),
+      );
+    };
+    expect(await page.evaluate(read, { url, snappy })).toEqual(refusal);
   };
   await serving(withoutBundler(app), visit, policy("'self'"));
 });

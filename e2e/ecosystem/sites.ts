@@ -40,10 +40,20 @@ export async function withEsbuild(app: string): Promise<string> {
   return outdir;
 }
 
+const browserBuild = (app: string) => join(app, 'node_modules/gramian/dist/browser');
+
+/** A page of this HTML alone, beside the package's `browser` folder. */
+export function besideBrowserBuild(app: string, html: string): string {
+  const site = newSite(app, 'beside');
+  cpSync(browserBuild(app), join(site, 'browser'), { recursive: true });
+  writeFileSync(join(site, 'index.html'), html);
+  return site;
+}
+
 /** Imports are by address, since an import map does not reach a worker. */
 export function withoutBundler(app: string): string {
   const site = newSite(app, 'plain');
-  cpSync(join(app, 'node_modules/gramian/dist/browser'), site, { recursive: true });
+  cpSync(browserBuild(app), site, { recursive: true });
   for (const name of ['page.js', 'worker.js', 'fit.js', 'large.js']) {
     const code = readFileSync(join(app, name), 'utf8');
     writeFileSync(join(site, name), code.replace(/from '(?:gramian\/)?(gramian|io)'/g, "from './$1.js'"));
