@@ -56,7 +56,7 @@ export class Categories {
     const name = showValue(this.name);
     const total = counts.reduce((sum, count) => sum + count, 0);
     const numbers = counts.reduce((sum, count, code) => sum + (NUMBER_OR_DATE.test(levels[code]) ? count : 0), 0);
-    const remedy = `or pass { categories: [${name}] } if it is a category`;
+    const remedy = `or give the fit { categories: [${name}] } if it is a category`;
     // Placeholders such as "n/a" can outnumber the numbers, but they are few in kind.
     const words = levels.filter((level) => !NUMBER_OR_DATE.test(level)).length;
     const numberLike = levels.findIndex((level) => NUMBER_OR_DATE.test(level));
@@ -82,7 +82,7 @@ export class Categories {
       if (earlier === undefined) continue;
       const row = this.firstRows[code];
       const found = `Column ${name} has ${showValue(earlier)}, and ${showValue(level)} in row ${row}`;
-      const fix = `Spell them alike, or pass { categories: [${name}] } if they are different levels`;
+      const fix = `Spell them alike, or give the fit { categories: [${name}] } if they are different levels`;
       throw new GramianError('AMBIGUOUS', `${found}. ${fix}.`, { row });
     }
   }

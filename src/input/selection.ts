@@ -88,6 +88,9 @@ export class Selection {
   /** For each column that was asked for, the error to give if no batch has had it. */
   private readonly absences = new Map<string, GramianError | undefined>();
 
+  /** Columns that the source says are categories, which need not be features. */
+  sourceCategories: readonly string[] = [];
+
   constructor(private readonly options: Selected) {}
 
   /** The selection that gave a model's columns. */
@@ -181,7 +184,7 @@ export class Selection {
     const stray = [...declared.keys()].find((name) => !features.includes(name));
     if (stray !== undefined) throw refuse('categories', `categories names ${showValue(stray)}, which is no feature.`);
     for (const [j, name] of features.entries()) {
-      const given = declared.get(name);
+      const given = declared.get(name) ?? (this.sourceCategories.includes(name) ? 'declared' : undefined);
       this.coders.push(given && new Categories(name, given));
       if (!given) this.undecided.add(j);
     }

@@ -14,12 +14,12 @@ import { fileFrames, streamFrames } from './arrow-frames.js';
 import { afterLength, checkedMessage } from './arrow-headers.js';
 import type { OpenFile } from './bytes.js';
 import { unlz4, unzstd } from './codecs.js';
-import type { TableOptions } from './options.js';
 import {
   type ColumnValues,
   chooseColumns,
   notNumbers,
   type Piece,
+  type ReaderOptions,
   toFloats,
   toMilliseconds,
   toTexts,
@@ -93,7 +93,7 @@ function valuesOf(file: string, name: string, column: Column<unknown>, asText: b
   );
 }
 
-export async function* readArrow(file: OpenFile, options: TableOptions): AsyncGenerator<Piece> {
+export async function* readArrow(file: OpenFile, options: ReaderOptions): AsyncGenerator<Piece> {
   registerCodecs();
   const frames = (await file.queue.startsWith('ARROW1')) ? fileFrames(await file.seekable()) : streamFrames(file.queue);
   for await (const frame of frames) {
@@ -101,6 +101,7 @@ export async function* readArrow(file: OpenFile, options: TableOptions): AsyncGe
     checkLengths(table);
     const chosen = chooseColumns(file.name, table.names as string[], options);
     const names = chosen.map(({ name }) => name);
+    if (options.namesOnly) yield { names, columns: [] };
     const columns = chosen.map(({ position, name, asText }) =>
       valuesOf(file.name, name, table.getChildAt(position), asText),
     );

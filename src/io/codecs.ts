@@ -6,6 +6,7 @@ import { gunzip } from 'hyparquet-compressors/src/gzip.js';
 import { decompressLz4, decompressLz4Raw } from 'hyparquet-compressors/src/lz4.js';
 import { snappyUncompressor } from 'hysnappy';
 import lz4 from 'lz4js';
+import { orRefuse } from '../simd/refusal.js';
 
 /** Given somewhere to write, it needs no window of its own, which takes megabytes for each call. */
 export const unzstd = (bytes: Uint8Array, size: number) => decompress(bytes, new Uint8Array(size));
@@ -38,7 +39,7 @@ export function parquetCodecs(): Compressors {
     LZ4: decompressLz4,
     LZ4_RAW: decompressLz4Raw,
     SNAPPY(bytes, size) {
-      snappy ??= snappyUncompressor();
+      snappy ??= orRefuse(snappyUncompressor);
       return snappy(bytes, size);
     },
     ZSTD: unzstd,

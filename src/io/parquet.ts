@@ -5,9 +5,16 @@ import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { timeUnitsOf } from './arrow.js';
 import type { OpenFile } from './bytes.js';
 import { parquetCodecs } from './codecs.js';
-import type { TableOptions } from './options.js';
 import { ColumnPages } from './parquet-pages.js';
-import { badFile, chooseColumns, notNumbers, type Piece, rowsPerPiece, toMilliseconds } from './piece.js';
+import {
+  badFile,
+  chooseColumns,
+  notNumbers,
+  type Piece,
+  type ReaderOptions,
+  rowsPerPiece,
+  toMilliseconds,
+} from './piece.js';
 
 /** Dates would lose fractions of a millisecond, and cost an object a row. */
 const TIMES_AS_NUMBERS = {
@@ -39,7 +46,7 @@ function timeUnits({ key_value_metadata: notes }: FileMetaData, fields: readonly
   );
 }
 
-export async function* readParquet(opened: OpenFile, options: TableOptions): AsyncGenerator<Piece> {
+export async function* readParquet(opened: OpenFile, options: ReaderOptions): AsyncGenerator<Piece> {
   const file = await opened.seekable();
   const metadata = await parquetMetadataAsync(file);
   const root = parquetSchema(metadata);
@@ -47,6 +54,7 @@ export async function* readParquet(opened: OpenFile, options: TableOptions): Asy
   const chosen = chooseColumns(opened.name, allNames, options);
   const fields = chosen.map(({ position }) => root.children[position]);
   const names = chosen.map(({ name }) => name);
+  if (options.namesOnly) yield { names, columns: [] };
   const text = fields.map((field, j) => holdsText(opened.name, field) || chosen[j].asText);
   const readers = text.map((isText) => new ColumnPages(isText));
   yield { names, columns: readers.map((reader) => reader.take(0)) };

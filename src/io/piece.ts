@@ -18,6 +18,8 @@ export interface Piece {
 
 export interface ReaderOptions extends TableOptions {
   readonly oneOfSeveral?: boolean;
+  /** Asks for a first piece that no cell can spoil, of which only the names count. */
+  readonly namesOnly?: boolean;
   /** Columns to give as text too, as the file has it, each under its `copyName`. */
   readonly copies?: readonly string[];
   /** Whether a line of delimiters alone is a row of missing values. */

@@ -8,6 +8,8 @@ import { piecesOf } from './pieces.js';
 interface TableMethods<Table> {
   /** The same table with other columns. A fit calls this, so that only its columns are decoded. */
   select(choice: ColumnChoice): Table;
+  /** The columns that it was told to read as text, which a fit then takes for categories whatever they hold. */
+  readonly categories: readonly string[];
   /** Where a recently read row came from, such as `line 7 of a.csv`. It takes the `row` of an error. */
   locate(row: number): string | undefined;
 }
@@ -15,6 +17,8 @@ interface TableMethods<Table> {
 /** Files that are read anew, a batch at a time, on each call. */
 export interface FileTable extends TableMethods<FileTable> {
   (): AsyncGenerator<TableColumns>;
+  /** The names of the first file's columns, even if some of them cannot be read. */
+  names(): Promise<string[]>;
 }
 
 /** The batches of a stream, which can be read once. */
@@ -73,8 +77,14 @@ async function* batchesOf(sources: readonly Source[], given: ReaderOptions, orig
   if (firstRow === 0 && empty) yield empty;
 }
 
+async function namesOf(source: Source, options: ReaderOptions): Promise<string[]> {
+  for await (const { names } of piecesOf(source, { ...options, namesOnly: true })) return [...names];
+  return [];
+}
+
 function toTable(sources: readonly Source[], options: ReaderOptions, shared: { origins: Origin[]; spent: boolean }) {
   const methods: TableMethods<FileTable | OneShotTable> = {
+    categories: options.categories ?? [],
     select({ columns, categories = [] }) {
       const texts = [...(options.categories ?? []), ...categories];
       return toTable(sources, { ...options, columns: columns ?? options.columns, categories: texts }, shared);
@@ -85,7 +95,8 @@ function toTable(sources: readonly Source[], options: ReaderOptions, shared: { o
     },
   };
   const open = () => batchesOf(sources, options, shared.origins);
-  if (!sources.some(isStream)) return Object.assign(open, methods) as FileTable;
+  if (!sources.some(isStream))
+    return Object.assign(open, methods, { names: () => namesOf(sources[0], options) }) as FileTable;
   function openOnce() {
     if (shared.spent) throw new GramianError('STREAM', 'This table comes from a stream, which has been read already.');
     shared.spent = true;

@@ -1,5 +1,5 @@
 import { binary } from 'virtual:simd-kernels/index';
-import { GramianError } from '../errors.js';
+import { orRefuse } from './refusal.js';
 import { fromText } from './text.js';
 
 export type Kernel = (...addressesAndSizes: number[]) => number;
@@ -30,15 +30,6 @@ export type Kernels = Record<KernelName, Kernel> & { memory: WebAssembly.Memory 
 export type BasisKernels = Record<BasisKernel | `${BasisKernel}Wide` | 'binSums' | 'chebyshevSums', Kernel>;
 
 export type LazyModule = () => WebAssembly.Module;
-
-function orRefuse<Result>(make: () => Result): Result {
-  try {
-    return make();
-  } catch (cause) {
-    const advice = "A Content-Security-Policy must allow 'wasm-unsafe-eval' in script-src.";
-    throw new GramianError('NO_WEBASSEMBLY', `WebAssembly with SIMD is not available. ${advice}`, { cause });
-  }
-}
 
 export function compileOnce(text: string): LazyModule {
   let compiled: WebAssembly.Module | undefined;

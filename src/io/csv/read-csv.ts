@@ -91,7 +91,9 @@ export async function* readCsv(file: OpenFile, options: ReaderOptions): AsyncGen
   }
 
   const first = rowsOf(sample.slice(start), beyond === undefined);
-  const gatherer = new Gatherer(name, planColumns(name, layout, first, options));
+  const columns = planColumns(name, layout, first, options);
+  if (options.namesOnly) yield { names: columns.map((column) => column.name), columns: [] };
+  const gatherer = new Gatherer(name, columns);
   const guard = new SubtotalGuard(name, gatherer, first.rows[0], options);
   yield* guard.add(first);
   if (beyond !== undefined) {
