@@ -39,6 +39,14 @@ test('the presets show overfitting, and a ridge that cures it', async ({ app, pa
   expect(await app.number('Validation error')).toBeLessThan(overfitted / 2);
 });
 
+test('a ridge that passes through every point does not claim to be sure', async ({ app }) => {
+  await app.open('curve', { data: 'sine', n: 20, noise: 0.25, m: 32, alpha: 0.001 });
+  await app.reaches('done');
+  expect(await app.number('Training error')).toBeLessThan(0.02);
+  // Even the mean of all 16 points is uncertain by 1.96 · 0.25 / 4.
+  expect(await app.number('Interval, mid-range')).toBeGreaterThan(0.12);
+});
+
 test('ten million points can be cancelled, run again, and refitted while the slider moves', async ({ app, page }) => {
   await app.open('curve', { n: 1e7, basis: 'bspline' });
   await page.getByRole('button', { name: 'Cancel' }).press('Enter');
@@ -46,6 +54,7 @@ test('ten million points can be cancelled, run again, and refitted while the sli
   await expect(app.figure('Backend')).toHaveText('–');
   // Cancel has handed the focus to Run again.
   await page.keyboard.press('Enter');
+  await expect(page.getByRole('button', { name: 'Cancel' })).toBeFocused();
   await expect(app.status.getByRole('progressbar')).toHaveAttribute('value', /^0\.\d/);
   await expect(app.figure('Points fitted')).toHaveText('8,000,000');
 

@@ -15,8 +15,8 @@ test('passes every kernel, times the backends and writes a report @both', async 
   await app.open('device');
   await app.reaches('done');
   const verdict = onGpu
-    ? 'All 22 checks passed on WebGPU and the CPU.'
-    : 'All 11 checks passed on the CPU. There is no WebGPU';
+    ? 'All 34 checks passed on WebGPU and the CPU.'
+    : 'All 17 checks passed on the CPU. There is no WebGPU';
   await expect(page.getByRole('status').filter({ hasText: verdict })).toBeVisible();
 
   const checks = await app.rows('Self-test');

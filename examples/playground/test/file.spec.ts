@@ -146,3 +146,71 @@ test('a polynomial raises the numbers and leaves the categories', async ({ app, 
     'basis: join([ { columns: ["x"], basis: polynomial({ degree: 2 }) }, { columns: ["kind"] }, ]),',
   );
 });
+
+/** price = 100,000 + 2,000·area + 50,000 with three rooms. */
+const houses = [40, 55, 70, 85, 100, 115, 130, 145].map((area, row) => {
+  const rooms = 2 + (row % 2);
+  return { area, rooms, price: 100_000 + 2000 * area + 50_000 * (rooms - 2) };
+});
+const termsOf = async (app: Playground) => (await app.rows('Summary')).map(([name, value]) => `${name} ${+value}`);
+
+async function setOption(app: Playground, label: string, text: string) {
+  await app.page.locator('details').evaluate((panel: HTMLDetailsElement) => Object.assign(panel, { open: true }));
+  await app.page.getByLabel(label).fill(text);
+  await app.page.keyboard.press('Tab');
+  await app.reaches('done');
+}
+
+test('a number can be made a category, and the choice of columns outlasts that', async ({ app, page }) => {
+  await app.open('file');
+  const lines = houses.map(({ area, rooms, price }, row) => [price, area, rooms, row % 3]);
+  await choose(app, 'houses.csv', `price,area,rooms,floor\n${lines.join('\n')}\n`);
+  await app.reaches('done');
+  await page.getByLabel('Predict').selectOption('price');
+  await page.getByRole('checkbox', { name: 'floor' }).uncheck();
+  await setOption(app, 'Columns that are text', 'rooms');
+  await expect.poll(() => termsOf(app)).toEqual(['intercept 100000', 'area 2000', 'rooms=3 50000']);
+
+  const chart = page.getByRole('img', { name: /^Observed/ });
+  const labels = chart.locator('[aria-label="y-axis tick label"] text');
+  await expect(labels.filter({ hasText: /^300K$/ })).toHaveCount(1);
+});
+
+test('long axis labels are not cut', async ({ app, page }) => {
+  await app.open('file');
+  await choose(app, 'far.csv', `a,y\n${y.map((value, row) => [a[row], value - 123_456_789]).join('\n')}\n`);
+  await app.reaches('done');
+  const chart = page.getByRole('img', { name: /^Observed/ });
+  const labels = await chart.locator('[aria-label="y-axis tick label"] text').all();
+  const texts = await Promise.all(labels.map((label) => label.textContent()));
+  expect(new Set(texts).size).toBe(Math.max(texts.length, 3));
+  const edge = (await chart.boundingBox())?.x as number;
+  for (const label of labels) expect((await label.boundingBox())?.x).toBeGreaterThanOrEqual(edge);
+});
+
+test('names, notes, dates and unreadable columns do not spoil the first fit', async ({ app, page }) => {
+  await app.open('file');
+  const lines = houses.map(({ area, rooms, price }, row) => [
+    ...[`house ${'abcdefgh'[row]}`, area, rooms, row < 2 ? ['damp', 'noisy'][row] : '', row === 3 ? 'ask' : row, price],
+    `2024-0${1 + (row % 3)}-15`,
+  ]);
+  await choose(app, 'sheet.csv', `name,area,rooms,notes,tax,price,sold\n${lines.join('\n')}\n`);
+  await app.reaches('done');
+  await expect(page.locator('code')).toContainText('target: "price", features: ["area", "rooms", "sold"],');
+  expect((await termsOf(app)).slice(1, 3)).toEqual(['area 2000', 'rooms 50000']);
+  for (const name of ['notes text, 75.0% empty', 'sold date, in ms', 'tax unreadable'])
+    await expect(page.getByRole('checkbox', { name })).toBeVisible();
+  await expect(page.getByText(/^Line 5 of sheet.csv, column "tax", is "ask"/)).toBeVisible();
+
+  await setOption(app, 'Cells that mean missing', 'ask');
+  await expect(app.figure('Rows dropped')).toHaveText('1');
+});
+
+test('a row of totals stops the fit, until it is skipped or kept', async ({ app, page }) => {
+  await app.open('file');
+  const lines = y.map((_, row) => [row < 7 ? `n${row}` : 'Total', a[row], b[row], y[row]]);
+  await choose(app, 'sums.csv', `name,a,b,y\n${lines.join('\n')}\n`);
+  await app.reaches('failed');
+  await page.getByLabel('Rows that look like totals').selectOption('Keep them');
+  await expectPlane(app, ['a', 'b']);
+});

@@ -60,10 +60,13 @@ async function solve(request: CurveRequest, label: string, context: Context) {
 
 /**
  * A ridge fit has no classical intervals. It is the posterior mean for noise of variance σ² and a prior of variance
- * σ²/α, and hyperpriors this narrow hold a Bayesian fit at those values. σ² is the mean squared residual.
+ * σ²/α, and hyperpriors this narrow hold a Bayesian fit at those values. σ² is the one that makes the points
+ * likeliest. The residuals alone would put it near 0 just where the fit is worst, when it passes through every point.
  */
-function asPosterior({ basis, alpha, count, residualSumOfSquares }: LinearModel, rows: Resident, job: JobOptions) {
-  const [variance, shape] = [residualSumOfSquares / count, 1e6 * count];
+function asPosterior(model: LinearModel, rows: Resident, job: JobOptions) {
+  const { basis, alpha, count, coefficients, residualSumOfSquares } = model;
+  const penalty = alpha * coefficients.reduce((sum, value) => sum + value * value, 0);
+  const [variance, shape] = [(residualSumOfSquares + penalty) / (count - 1), 1e6 * count];
   return fitBayesianLinear(rows, {
     target: 'y',
     basis,
@@ -87,8 +90,8 @@ async function bandsOf(model: LinearModel, rows: Resident, job: JobOptions) {
     const half = (upper: Float64Array) => upper.map((end, i) => Math.hypot(end - mean[i], ofMean));
     return { confidence: half(confidence.upper), prediction: half(prediction.upper) };
   } catch (error) {
-    if (error instanceof GramianError) return error.message;
-    throw error;
+    if (!(error instanceof GramianError)) throw error;
+    return error.code === 'ACCURACY' ? 'these functions are too nearly alike. Lower M, or raise α.' : error.message;
   }
 }
 

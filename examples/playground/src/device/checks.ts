@@ -1,14 +1,20 @@
 // The self-test: one problem for each kernel, with the tolerance that leads the library to it on a GPU.
 import {
+  type Basis,
+  bspline,
   type Diagnostics,
   type FitLinearOptions,
   fitLinear,
   fitPca,
+  fourier,
   gaussian,
   type JobOptions,
+  join,
   type LinearModel,
   pcaGradient,
   polynomial,
+  randomFourier,
+  sigmoid,
   upload,
 } from 'gramian';
 import { errorOf, pairedRows, type Regression, walshBytes } from './problems.ts';
@@ -28,6 +34,16 @@ interface Check {
 const ROWS = 2048;
 const CENTERS = [-1, -0.6, -0.2, 0.2, 0.6, 1];
 const WIDTH = 0.3;
+const WAVES = {
+  frequencies: [
+    [0.3, -0.7],
+    [0.55, 0.2],
+  ],
+  phases: [0.1, 0.8],
+};
+
+const bell = (x: number) => (center: number) => Math.exp(-(((x - center) / WIDTH) ** 2) / 2);
+const wave = (turns: number) => [Math.sin(2 * Math.PI * turns), Math.cos(2 * Math.PI * turns)];
 
 export function measure(model: LinearModel, { intercept, coefficients }: Regression): Measured {
   const error = errorOf([model.intercept, ...model.coefficients], [intercept, ...coefficients]);
@@ -37,26 +53,37 @@ export function measure(model: LinearModel, { intercept, coefficients }: Regress
 const solve = async (problem: Regression, options: FitLinearOptions) =>
   measure(await fitLinear(problem.x, problem.y, options), problem);
 
+function basisCheck(name: string, basis: Basis, functions: (x: number[]) => number[], inputs = 1): Check {
+  return { name, tolerance: 1e-6, run: (job) => solve(pairedRows(ROWS, inputs, { functions }), { ...job, basis }) };
+}
+
 export const CHECKS: readonly Check[] = [
   { name: 'Least squares', tolerance: 1e-4, run: (job) => solve(pairedRows(ROWS, 13), job) },
   { name: 'Correlated columns', tolerance: 1e-5, run: (job) => solve(pairedRows(ROWS, 6, { spread: 2 ** -7 }), job) },
   { name: 'Twelve digits', tolerance: 1e-12, run: (job) => solve(pairedRows(ROWS, 6), job) },
-  {
-    name: 'Polynomial basis',
-    tolerance: 1e-6,
-    run(job) {
-      const functions = ([x]: number[]) => [x, x ** 2, x ** 3, x ** 4];
-      return solve(pairedRows(ROWS, 1, { functions }), { ...job, basis: polynomial({ degree: 4 }) });
-    },
-  },
-  {
-    name: 'Gaussian basis',
-    tolerance: 1e-6,
-    run(job) {
-      const functions = ([x]: number[]) => CENTERS.map((center) => Math.exp(-(((x - center) / WIDTH) ** 2) / 2));
-      return solve(pairedRows(ROWS, 1, { functions }), { ...job, basis: gaussian({ centers: CENTERS, width: WIDTH }) });
-    },
-  },
+  basisCheck('Polynomial basis', polynomial({ degree: 4 }), ([x]) => [x, x ** 2, x ** 3, x ** 4]),
+  basisCheck('Products of inputs', polynomial({ degree: 2 }), ([a, b]) => [a, b, a * a, a * b, b * b], 2),
+  basisCheck('Gaussian basis', gaussian({ centers: CENTERS, width: WIDTH }), ([x]) => CENTERS.map(bell(x))),
+  basisCheck('Sigmoid basis', sigmoid({ centers: CENTERS, width: WIDTH / 3 }), ([x]) =>
+    CENTERS.map((center) => 1 / (1 + Math.exp((center - x) / (WIDTH / 3)))),
+  ),
+  // Splines of degree 1 are tents, of which the basis leaves out the last.
+  basisCheck('Spline basis', bspline({ knots: CENTERS, degree: 1 }), ([x]) =>
+    CENTERS.slice(0, -1).map((knot) => Math.max(0, 1 - Math.abs(x - knot) / 0.4)),
+  ),
+  basisCheck('Fourier basis', fourier({ period: 2, harmonics: 2 }), ([x]) => [...wave(x / 2), ...wave(x)]),
+  basisCheck(
+    'Random Fourier features',
+    { ...randomFourier({ count: 2, width: 1 }), ...WAVES },
+    ([a, b]) => WAVES.frequencies.map(([along, across], k) => wave(along * a + across * b + WAVES.phases[k])[1]),
+    2,
+  ),
+  basisCheck(
+    'Joined bases',
+    join([{ columns: 0, basis: gaussian({ centers: CENTERS, width: WIDTH }) }, { columns: 1 }]),
+    ([a, b]) => [...CENTERS.map(bell(a)), b],
+    2,
+  ),
   {
     name: 'Resident rows',
     tolerance: 1e-4,

@@ -49,7 +49,7 @@ export function devicePage(): Page {
     function show(): void {
       checkTable.replaceChildren(tableOf('Self-test', checks, device));
       timingTable.replaceChildren(tableOf('Benchmark', timings, device));
-      const estimates = resultsOf(lines).map(({ diagnostics }) => diagnostics?.errorEstimate ?? 0);
+      const estimates = resultsOf(checks).map(({ diagnostics }) => diagnostics?.errorEstimate ?? 0);
       status.show(backends.map(backendName).join(', '), duration(performance.now() - start), Math.max(0, ...estimates));
       const { passed, text } = conclusion(device, lines);
       // A failure shows at once, and stays if the rest is cancelled. A pass waits for the end.

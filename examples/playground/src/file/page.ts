@@ -46,6 +46,7 @@ export function filePage(): Page {
         const columns = await call('inspectFile', { file, reading });
         if (current !== source) return;
         picker.load(columns, current.places);
+        for (const { fault } of columns) options.offerFor(fault);
         current.read = JSON.stringify(reading);
         rememberColumns();
       }
@@ -57,7 +58,7 @@ export function filePage(): Page {
     };
     runner.run((call) =>
       work(call).catch((error) => {
-        options.offerFor(error);
+        options.offerFor(error.message);
         throw error;
       }),
     );
@@ -66,7 +67,7 @@ export function filePage(): Page {
   function use(file: File | 'sample', places?: Record<string, string>): void {
     source = { file, places };
     options.reset();
-    picker.load([]);
+    picker.reset();
     results.hide(true);
     title.textContent = file === 'sample' ? 'Seattle’s weather, 2012 to 2015' : file.name;
     credit.replaceChildren(...creditFor(file === 'sample' ? SAMPLES.weather : undefined));

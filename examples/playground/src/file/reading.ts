@@ -12,6 +12,7 @@ const OPTIONS: Record<string, [label: string, values: Record<string, unknown> | 
   categories: ['Columns that are text', String],
   na: ['Cells that mean missing', String],
   skip: ['Lines to skip', Number],
+  allRows: ['Rows that look like totals or comments', { 'Keep them': true }],
 };
 
 function controlFor(id: string, values: (typeof OPTIONS)[string][1]) {
@@ -47,7 +48,7 @@ export class ReadingOptions {
   }
 
   /** Opens the panel if an error suggests one of its options. */
-  offerFor({ message }: Error): void {
+  offerFor(message = ''): void {
     this.element.open ||= this.controls.some(({ name }) => message.includes(`{ ${name}`));
   }
 }

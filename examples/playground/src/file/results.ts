@@ -62,7 +62,7 @@ export class FileResults {
     this.notes.textContent = [...summary.notes, ...partly].join(' ');
 
     const line = { stroke: COLOURS.fit, clip: true };
-    const x = { label: 'Fitted', ticks: 6 };
+    const x = { label: 'Fitted' };
     const diagonal = Plot.line(observed.x, { x: Plot.identity, y: Plot.identity, ...line });
     this.observed.draw(() => ({ x, y: { label: request.target }, marks: [diagonal] }), observed);
     this.residuals.draw(() => ({ x, y: { label: 'Observed − fitted' }, marks: [Plot.ruleY([0], line)] }), residuals);

@@ -1,13 +1,9 @@
 import { fitLinear, GramianError, join, type LinearModel, polynomial, save, summarize } from 'gramian';
-import { type ColumnValues, openTable, type TableColumns, type TableOptions } from 'gramian/io';
+import { type ColumnValues, openTable, type TableColumns } from 'gramian/io';
 import { rangeOf, type Series, toCloud } from '../data/cloud.ts';
 import { type Backend, type Context, timed } from '../work/context.ts';
 import { raisedColumns } from './code.ts';
-
-export interface FileSource {
-  readonly file: File;
-  readonly reading: TableOptions;
-}
+import { type FileSource, isPresent } from './inspect.ts';
 
 export interface FileRequest extends FileSource {
   readonly target: string;
@@ -20,31 +16,8 @@ export interface FileRequest extends FileSource {
   readonly backend: Backend;
 }
 
-export interface ColumnInfo {
-  readonly name: string;
-  /** For text, how many different values the first rows hold. */
-  readonly levels?: number;
-  /** Whether the first rows hold more than one value. */
-  readonly varies: boolean;
-}
-
 /** The fit reads every row, but the plots keep three numbers for each. */
 const MOST_PLOTTED = 5_000_000;
-
-const isPresent = (cell: string | number | null) => cell !== null && cell !== '' && !Number.isNaN(cell);
-
-/** Reads only the first batch. */
-export async function inspectFile({ file, reading }: FileSource, context: Context): Promise<ColumnInfo[]> {
-  context.report('Reading the columns');
-  for await (const batch of openTable(file, { ...reading, signal: context.signal })()) {
-    if (Object.values(batch)[0].length === 0) break;
-    return Object.entries(batch).map(([name, cells]) => {
-      const { size } = new Set([...cells].filter(isPresent));
-      return { name, varies: size > 1, ...(Array.isArray(cells) && { levels: size }) };
-    });
-  }
-  throw new Error(`${file.name} has no rows.`);
-}
 
 /** `predict` refuses a row with a missing value. */
 function completeRows(batch: TableColumns): TableColumns {

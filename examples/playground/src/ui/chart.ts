@@ -2,6 +2,7 @@
 import * as Plot from '@observablehq/plot';
 import type { Cloud, Density } from '../data/cloud.ts';
 import { div, el } from './dom.ts';
+import { tick } from './format.ts';
 
 export const COLOURS = { data: '#4cc3ff', fit: '#ffb547', held: '#ff6f9c', green: '#5be3a7', faint: '#8d9ab8' };
 export const GROUP_COLOURS = [COLOURS.data, COLOURS.held, COLOURS.green, '#b79bff'];
@@ -10,6 +11,11 @@ export const MARGINS = { marginTop: 26, marginRight: 14, marginBottom: 38, margi
 /** So few are drawn large, and over the other marks. */
 const FEW_DOTS = 100;
 
+/** The room that a tick's label needs: on the x axis, and for each character on the y axis. */
+const TICK_PIXELS = 80;
+const CHARACTER_PIXELS = 7.5;
+
+/** `width` is what it would be with the usual margins. */
 type Options = (width: number, height: number) => Plot.PlotOptions;
 
 /** Red, green, blue and opacity, from the emptiest cell to the fullest. */
@@ -76,20 +82,30 @@ export class Chart {
     this.top.replaceChildren(this.frame && marks.length > 0 ? Plot.plot({ ...this.frame, marks }) : '');
   }
 
-  private render(): void {
+  /** `extra` widens the left margin, for labels that would be cut. */
+  private render(extra = 0): void {
     const { clientWidth: width, clientHeight: height } = this.element;
     if (!this.options || width === 0) return;
     const { cloud } = this;
-    const { x, y, marks = [], ...rest } = this.options(width, height);
+    const { x, y, marks = [], ...rest } = this.options(width - extra, height);
     const dots = cloud && dotsOf(cloud);
-    const box = { width, height, ...MARGINS, style: { fontFamily: 'inherit', fontSize: '11px' } };
+    const style = { fontFamily: 'inherit', fontSize: '11px' };
+    const box = { width, height, ...MARGINS, marginLeft: MARGINS.marginLeft + extra, style };
+    const axis = { labelArrow: 'none', tickSize: 0, tickPadding: 8, tickFormat: tick } as const;
     const plot = Plot.plot({
       ...box,
       ...rest,
-      x: { domain: cloud?.x, labelArrow: 'none', tickSize: 0, tickPadding: 8, ...x },
-      y: { domain: cloud?.y, labelArrow: 'none', tickSize: 0, tickPadding: 8, grid: true, ...y },
+      x: { domain: cloud?.x, ...axis, tickSpacing: TICK_PIXELS, ...x },
+      y: { domain: cloud?.y, ...axis, grid: true, ...y },
       marks: (cloud?.count ?? 0) <= FEW_DOTS ? [...marks, dots] : [dots, ...marks],
     });
+    const labels = [...plot.querySelectorAll('[aria-label="y-axis tick label"] text')];
+    const longest = Math.max(0, ...labels.map(({ textContent }) => textContent?.length ?? 0));
+    const lacking = axis.tickPadding + longest * CHARACTER_PIXELS - box.marginLeft;
+    if (lacking > 0 && extra === 0) {
+      this.render(lacking);
+      return;
+    }
     this.base.replaceChildren(plot);
 
     const [across, up] = [plot.scale('x'), plot.scale('y')] as Plot.Scale[];

@@ -7,6 +7,16 @@ export function digits(value: number | null, precision = 4): string {
   return size >= 10 ** precision ? value.toFixed(0) : value.toPrecision(precision);
 }
 
+const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 12 });
+
+/** An axis label, such as 250K, with every digit that tells it from its neighbours. */
+export function tick(value: number | string): string {
+  if (typeof value === 'string') return value;
+  const [size, rounded] = [Math.abs(value), Number(value.toPrecision(12))];
+  const extreme = size > 0 && (size < 1e-3 || size >= 1e15);
+  return (extreme ? rounded.toExponential() : size < 1e4 ? String(rounded) : COMPACT.format(value)).replace('-', '−');
+}
+
 export const roughly = (error: number) => (error === 0 ? '0' : error.toExponential(1));
 
 export const percent = (share: number) => `${(100 * share).toFixed(1)}%`;

@@ -30,7 +30,9 @@ export class Status {
   }
 
   begin(): void {
+    const hadFocus = document.activeElement === this.retry;
     this.element.dataset.state = 'working';
+    if (hadFocus) this.cancel.focus();
     this.results.dataset.stale = '';
     this.message.textContent = '';
   }

@@ -1,7 +1,8 @@
 // Everything that reads rows runs here, off the page's thread. The page sends one task at a time.
 import { curveErrors, fitCurve } from '../curve/tasks.ts';
 import { benchmark, describeDevice, runCheck } from '../device/tasks.ts';
-import { fitFile, inspectFile } from '../file/tasks.ts';
+import { inspectFile } from '../file/inspect.ts';
+import { fitFile } from '../file/tasks.ts';
 import { analyse, ascend } from '../pca/tasks.ts';
 import { Context, type Stage } from './context.ts';
 
@@ -10,6 +11,13 @@ const tasks = { fitCurve, curveErrors, analyse, ascend, inspectFile, fitFile, de
 export type Tasks = typeof tasks;
 export type Order = { task: keyof Tasks; request: unknown } | 'cancel';
 export type Reply = { stage: Stage } | { result: unknown } | { error: string };
+
+/** The library's advice is for programmers. */
+const inPageTerms = ({ message }: Error) =>
+  message
+    .replace(/([Pp])ass \{ backend: 'cpu' \}/, (_, p) => `${p === 'P' ? 'C' : 'c'}hoose the CPU under “Run on”`)
+    .replace("pass { missing: 'drop' }", 'choose to leave such rows out')
+    .replace(/give the fit \{ categories: (\[.*\]) \}/, 'read it with { categories: $1 }');
 
 const reply = (message: Reply) => postMessage(message);
 let controller = new AbortController();
@@ -21,6 +29,6 @@ self.onmessage = async ({ data: order }: MessageEvent<Order>) => {
   try {
     reply({ result: await tasks[order.task](order.request as never, context) });
   } catch (error) {
-    reply({ error: (error as Error).message });
+    reply({ error: inPageTerms(error as Error) });
   }
 };
