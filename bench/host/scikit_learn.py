@@ -14,6 +14,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import PolynomialFeatures
 
+WARM_UP_SECONDS = 1
 SAMPLE_SECONDS = 0.03
 # BLAS threads spin for a while after a call, which would slow the next contender.
 SETTLE_SECONDS = 0.1
@@ -68,6 +69,8 @@ def fit_pca(problem):
 
 
 class Host:
+    warm = False
+
     def load(self, _name, _settings, packed):
         problem = json.loads(packed["json"], object_hook=revive)
         fit = {"fitLinear": fit_linear, "fitPca": fit_pca}[problem["task"]]
@@ -89,6 +92,11 @@ class Host:
         return {"fit": self.fit}
 
     def sample(self):
+        ms = self.repeat(SAMPLE_SECONDS)
+        if self.warm or ms >= 1000 * WARM_UP_SECONDS:
+            return ms
+        self.warm = True
+        self.repeat(WARM_UP_SECONDS)
         return self.repeat(SAMPLE_SECONDS)
 
 
