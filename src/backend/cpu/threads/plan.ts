@@ -27,6 +27,8 @@ export interface Plan {
   /** The most that workers could save of it. */
   readonly gainMs: number;
   readonly chunkRows: number;
+  /** Chunks that a worker may hold, so that it has the next at hand while the calling thread is busy. */
+  readonly queue: number;
   /** The workers that the calling thread can copy rows for. */
   readonly useful: number;
 }
@@ -54,8 +56,8 @@ export function planThreads(design: Design, task: Task, threads?: number): Plan 
   const chunkRows = runRows * Math.max(1, Math.round((CHUNK_MS * 1e6) / rowNs / runRows));
   const chunks = data.rows / chunkRows;
   const totalsBytes = 40 * width * (task.kind === 'products' ? task.operand.count : width);
-  if (chunks < LEAST_CHUNKS || chunkRows * values * 8 > Math.max(GREATEST_CHUNK_BYTES, totalsBytes / 4))
-    return undefined;
+  const chunkBytes = chunkRows * values * 8;
+  if (chunks < LEAST_CHUNKS || chunkBytes > Math.max(GREATEST_CHUNK_BYTES, totalsBytes / 4)) return undefined;
   const useful = Math.floor(Math.min(rowNs / (values * COPY_NS), chunks / 2, TOTALS_BYTES / totalsBytes));
-  return { ms, gainMs, chunkRows, useful };
+  return { ms, gainMs, chunkRows, queue: chunkBytes > GREATEST_CHUNK_BYTES / 2 ? 2 : 3, useful };
 }

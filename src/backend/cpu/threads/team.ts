@@ -13,8 +13,6 @@ import type { Reply } from './messages.js';
 import type { Plan } from './plan.js';
 import { type Helper, pool } from './pool.js';
 
-/** Chunks that a worker may hold, so that it has the next at hand while the calling thread is busy. */
-const QUEUE = 3;
 /** How often a waiting pass looks at its signal, and a busy one reports. */
 const TICK_MS = 20;
 /** Browsers end a worker without a word, so one is given up after this silence, plus many times its work. */
@@ -100,7 +98,7 @@ class Team {
   /** Queues shorten towards the end, so that all threads finish together. The last chunk is the calling thread's. */
   private async deal(): Promise<void> {
     const { members, job } = this;
-    for (let depth = 0; depth < QUEUE; depth++) {
+    for (let depth = 0; depth < this.plan.queue; depth++) {
       for (const member of members) {
         if (member.queued > depth || this.chunksLeft <= 1 + depth || job.due) continue;
         const { thread, buffers } = member.helper;
