@@ -79,8 +79,7 @@ export class ChunkReader {
     private readonly pace: Pace,
     private readonly demands: Demands = {},
   ) {
-    const { categories } = Object(source);
-    if (Array.isArray(categories)) selection.sourceCategories = categories;
+    selection.source = Object(source);
     if (options.weights === undefined || typeof options.weights === 'string') return;
     const message = "A stream's weights come with its batches: give each a weights field, or name their column.";
     throw new GramianError('INVALID_OPTION', message, { option: 'weights' });

@@ -88,8 +88,8 @@ export class Selection {
   /** For each column that was asked for, the error to give if no batch has had it. */
   private readonly absences = new Map<string, GramianError | undefined>();
 
-  /** Columns that the source says are categories, which need not be features. */
-  sourceCategories: readonly string[] = [];
+  /** A source that can vouch for text that would not pass for a category, such as postal codes. */
+  source?: { isCategory?(name: string): boolean };
 
   constructor(private readonly options: Selected) {}
 
@@ -130,7 +130,8 @@ export class Selection {
       const column = this.column(columns, name, 'features');
       const value = this.undecided.has(j) ? firstValue(column, columns.rows) : undefined;
       if (value !== undefined) this.undecided.delete(j);
-      if (typeof value === 'string') this.coders[j] = new Categories(name, 'guessed');
+      if (typeof value === 'string')
+        this.coders[j] = new Categories(name, this.source?.isCategory?.(name) ? 'declared' : 'guessed');
       const coder = this.coders[j];
       const codes = coder && listColumn(yield* coder.encode(column, columns.rows, firstRow));
       const onDevice = column.onDevice?.converted ? undefined : column.onDevice;
@@ -184,7 +185,7 @@ export class Selection {
     const stray = [...declared.keys()].find((name) => !features.includes(name));
     if (stray !== undefined) throw refuse('categories', `categories names ${showValue(stray)}, which is no feature.`);
     for (const [j, name] of features.entries()) {
-      const given = declared.get(name) ?? (this.sourceCategories.includes(name) ? 'declared' : undefined);
+      const given = declared.get(name);
       this.coders.push(given && new Categories(name, given));
       if (!given) this.undecided.add(j);
     }

@@ -83,7 +83,7 @@ export function chooseColumns(
   };
   const texts = new Set(categories.map(find));
   const taken = new Map<number, string>();
-  for (const name of columns ?? names.filter((_, position) => holdsData(position))) {
+  for (const name of columns ? new Set(columns) : names.filter((_, position) => holdsData(position))) {
     const position = find(name);
     if (taken.has(position)) {
       throw new GramianError(

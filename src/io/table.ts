@@ -2,14 +2,14 @@ import { GramianError, showValue } from '../errors.js';
 import { checkOptions } from '../input/options.js';
 import { checkSource, isStream, nameOf, type Source, type StoredSource, type StreamSource } from './bytes.js';
 import { type ColumnChoice, type TableOptions, tableRules } from './options.js';
-import type { ColumnValues, ReaderOptions, TableColumns } from './piece.js';
+import { type ColumnValues, folded, type ReaderOptions, type TableColumns } from './piece.js';
 import { piecesOf } from './pieces.js';
 
 interface TableMethods<Table> {
   /** The same table with other columns. A fit calls this, so that only its columns are decoded. */
   select(choice: ColumnChoice): Table;
-  /** The columns that it was told to read as text, which a fit then takes for categories whatever they hold. */
-  readonly categories: readonly string[];
+  /** Whether `categories` names this column. A fit calls this, and then takes its text for levels whatever it says. */
+  isCategory(column: string): boolean;
   /** Where a recently read row came from, such as `line 7 of a.csv`. It takes the `row` of an error. */
   locate(row: number): string | undefined;
 }
@@ -48,7 +48,7 @@ function originOf(file: string, firstRow: number, rows: number, inFile: number, 
 }
 
 async function* batchesOf(sources: readonly Source[], given: ReaderOptions, origins: Origin[]) {
-  let [options, firstRow] = [{ ...given, columns: given.columns && [...new Set(given.columns)] }, 0];
+  let [options, firstRow] = [given, 0];
   let first: readonly string[] | undefined;
   let empty: TableColumns | undefined;
   origins.length = 0;
@@ -84,7 +84,7 @@ async function namesOf(source: Source, options: ReaderOptions): Promise<string[]
 
 function toTable(sources: readonly Source[], options: ReaderOptions, shared: { origins: Origin[]; spent: boolean }) {
   const methods: TableMethods<FileTable | OneShotTable> = {
-    categories: options.categories ?? [],
+    isCategory: (column) => !!options.categories?.map(folded).includes(folded(column)),
     select({ columns, categories = [] }) {
       const texts = [...(options.categories ?? []), ...categories];
       return toTable(sources, { ...options, columns: columns ?? options.columns, categories: texts }, shared);

@@ -78,13 +78,14 @@ test('a second array in a .npy file is not passed over', async () => {
 test('a table lists its columns without reading their cells', async () => {
   expect(await openTable(path('nested.parquet')).names()).toEqual(expect.arrayContaining(['x', 'list']));
   expect(await openTable(new Blob(['a,b\n1,2\n2,oops\n3,4\n'])).names()).toEqual(['a', 'b']);
+  expect(await openTable(new Blob(['a,b\n1,2\n']), { columns: ['b', 'a', 'a'] }).names()).toEqual(['b', 'a']);
   for (const file of ['lz4.arrow', 'snappy.parquet', 'f8.npy'])
     expect(await openTable(path(file)).names()).toEqual(Object.keys(await readTable(path(file))));
 });
 
 test("a fit takes the table's categories for its own, and passes over those that are no features", async () => {
   const file = new Blob(['zip,floor,y\n10,1,1\n20,1,5\n10,2,1\n20,2,5\n']);
-  const model = await fitLinear(openTable(file, { categories: ['zip', 'floor'] }), { target: 'y', features: ['zip'] });
+  const model = await fitLinear(openTable(file, { categories: ['ZIP', 'floor'] }), { target: 'y', features: ['zip'] });
   expect([model.featureNames, model.intercept, ...model.coefficients]).toEqual([['zip=20'], 1, 4]);
 });
 

@@ -176,7 +176,7 @@ test('a number can be made a category, and the choice of columns outlasts that',
   await expect(labels.filter({ hasText: /^300K$/ })).toHaveCount(1);
 });
 
-test('long axis labels are not cut', async ({ app, page }) => {
+test('long axis labels are neither cut nor run together', async ({ app, page }) => {
   await app.open('file');
   await choose(app, 'far.csv', `a,y\n${y.map((value, row) => [a[row], value - 123_456_789]).join('\n')}\n`);
   await app.reaches('done');
@@ -186,6 +186,32 @@ test('long axis labels are not cut', async ({ app, page }) => {
   expect(new Set(texts).size).toBe(Math.max(texts.length, 3));
   const edge = (await chart.boundingBox())?.x as number;
   for (const label of labels) expect((await label.boundingBox())?.x).toBeGreaterThanOrEqual(edge);
+  const spans = await chart
+    .locator('[aria-label="x-axis tick label"] text')
+    .evaluateAll((all) =>
+      all.map((label) => label.getBoundingClientRect()).flatMap(({ left, right }) => [left, right]),
+    );
+  const ends = [edge, ...spans, edge + ((await chart.boundingBox())?.width as number)];
+  expect(spans).not.toHaveLength(0);
+  expect(ends).toEqual(ends.toSorted((first, second) => first - second));
+});
+
+test('a target with gaps is still the first choice, and a month is a date', async ({ app, page }) => {
+  await app.open('file');
+  const lines = [1, 2, 3, 4, 5, 6, 7, 8, 9].map((x) => [x * x, x % 3 ? 1 + 2 * x * x : '', `2000-0${x}`]);
+  await choose(app, 'gaps.csv', `x,y,when\n${lines.join('\n')}\n`);
+  await app.reaches('done');
+  await expect(page.locator('code')).toContainText('target: "y", features: ["x", "when"],');
+  await expect(app.figure('Rows fitted')).toHaveText('6');
+});
+
+test('a link may give only the target, or only the features', async ({ app, page }) => {
+  await app.open('file', { sample: 'weather', target: 2 });
+  await expect(page.locator('code')).toContainText(
+    'target: "temp_max", features: ["date", "precipitation", "temp_min"',
+  );
+  await app.open('file', { sample: 'weather', features: '1.3' });
+  await expect(page.locator('code')).toContainText('target: "wind", features: ["precipitation", "temp_min"],');
 });
 
 test('names, notes, dates and unreadable columns do not spoil the first fit', async ({ app, page }) => {

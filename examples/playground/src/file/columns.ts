@@ -12,23 +12,24 @@ const TAGS = { number: '', date: 'date, in ms', text: 'text', unreadable: 'unrea
 
 interface Choice {
   readonly target?: string;
-  readonly features: readonly string[];
+  readonly features?: readonly string[];
 }
 
-function isLikely({ kind, distinct, filled, rows }: ColumnInfo): boolean {
-  const repeats = kind !== 'text' || distinct <= Math.min(MOST_LEVELS_BY_DEFAULT, filled / 2);
-  return distinct > 1 && repeats && filled >= LEAST_FILLED_BY_DEFAULT * rows;
+const isInformative = ({ kind, distinct, filled }: ColumnInfo) =>
+  distinct > 1 && (kind !== 'text' || distinct <= Math.min(MOST_LEVELS_BY_DEFAULT, filled / 2));
+
+function likelyTarget(columns: readonly ColumnInfo[]): string | undefined {
+  const number = columns.findLast((column) => column.kind === 'number' && isInformative(column));
+  return (number ?? columns.findLast(({ kind }) => kind !== 'text'))?.name;
 }
 
-function likelyChoice(columns: readonly ColumnInfo[]): Choice {
-  const likely = columns.filter(isLikely);
-  const target = likely.findLast(({ kind }) => kind === 'number') ?? columns.findLast(({ kind }) => kind !== 'text');
-  const others = (some: readonly ColumnInfo[]) => some.filter((column) => column !== target).map(({ name }) => name);
-  // With nothing else to fit, an unreadable column is chosen, so that its error says what to do.
-  const features = others(likely).length > 0 ? others(likely) : others(columns.filter(({ fault }) => fault));
-  const chosen = features.slice(0, MOST_FEATURES_BY_DEFAULT);
-  // The target's own box is ticked too, so that it becomes a feature if another takes its place.
-  return { target: target?.name, features: target ? [...chosen, target.name] : chosen };
+/** Sparse columns are a last resort, and then unreadable ones, whose error says what to do. */
+function likelyFeatures(columns: readonly ColumnInfo[], target?: string): string[] {
+  const informative = columns.filter(isInformative);
+  const full = informative.filter(({ filled, rows }) => filled >= LEAST_FILLED_BY_DEFAULT * rows);
+  const unreadable = columns.filter(({ fault }) => fault);
+  const best = [full, informative, unreadable].find((some) => some.some(({ name }) => name !== target)) ?? [];
+  return best.slice(0, MOST_FEATURES_BY_DEFAULT).map(({ name }) => name);
 }
 
 function tagOf({ kind, filled, rows }: ColumnInfo): string {
@@ -77,8 +78,9 @@ export class ColumnPicker {
     this.select.replaceChildren(...targets.map((place) => new Option(columns[place].name, String(place))));
     this.chosen ??= places && this.namesAt(places);
     const placeOf = (name?: string) => targets.find((place) => columns[place].name === name);
-    const { target, features } =
-      this.chosen && placeOf(this.chosen.target) !== undefined ? this.chosen : likelyChoice(columns);
+    // A new header may have renamed every column.
+    const kept = placeOf(this.chosen?.target) === undefined && this.chosen?.target ? {} : this.chosen;
+    const { target = likelyTarget(columns), features = likelyFeatures(columns, target) }: Choice = kept ?? {};
     this.select.value = String(placeOf(target));
 
     this.boxes = columns.map(({ name }) => el('input', { type: 'checkbox', checked: features.includes(name) }));
@@ -107,10 +109,10 @@ export class ColumnPicker {
     return { target: this.columns[Number(this.select.value)].name, features, texts };
   }
 
-  private namesAt({ target, features = '' }: Record<string, string>): Choice {
+  private namesAt({ target = '', features }: Partial<Record<string, string>>): Choice {
     const among = (places: string[]) =>
       this.columns.filter((_, place) => places.includes(String(place))).map(({ name }) => name);
-    return { target: among([target])[0], features: among(features.split('.')) };
+    return { target: among([target])[0], features: features === undefined ? undefined : among(features.split('.')) };
   }
 
   private featurePlaces(): number[] {

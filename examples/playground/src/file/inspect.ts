@@ -23,7 +23,7 @@ export interface ColumnInfo {
 const MOST_UNREADABLE = 8;
 /** In milliseconds, any time after April 1970 is larger. */
 const LEAST_TIME = 1e10;
-const DATE = /\d[-/.]\d\d?[-/.]\d/;
+const DATE = /^\d{4}-\d\d|\d[-/.]\d\d?[-/.]\d/;
 
 export const isPresent = (cell: string | number | null) => cell !== null && cell !== '' && !Number.isNaN(cell);
 

@@ -11,9 +11,24 @@ export const MARGINS = { marginTop: 26, marginRight: 14, marginBottom: 38, margi
 /** So few are drawn large, and over the other marks. */
 const FEW_DOTS = 100;
 
-/** The room that a tick's label needs: on the x axis, and for each character on the y axis. */
-const TICK_PIXELS = 80;
 const CHARACTER_PIXELS = 7.5;
+const TICK_PADDING = 8;
+const USUAL_ROOM = { marginLeft: MARGINS.marginLeft, marginRight: MARGINS.marginRight, tickSpacing: 80 };
+
+/** The room that keeps a plot's labels whole and apart, if the usual room does not. */
+function roomFor(plot: Element): typeof USUAL_ROOM | undefined {
+  const [across, up] = ['x', 'y'].map((axis) => {
+    const labels = [...plot.querySelectorAll(`[aria-label="${axis}-axis tick label"] text`)];
+    // Names of columns are wrapped and thinned by their own chart.
+    const numbers = labels.map(({ textContent }) => textContent ?? '').filter((text) => /^−?\d/.test(text));
+    return CHARACTER_PIXELS * Math.max(0, ...numbers.map(({ length }) => length));
+  });
+  // Round ticks can come half as close again as was asked.
+  const tickSpacing = Math.max(USUAL_ROOM.tickSpacing, 1.6 * across);
+  const marginLeft = Math.max(USUAL_ROOM.marginLeft, TICK_PADDING + up, across / 2);
+  const isUsual = tickSpacing === USUAL_ROOM.tickSpacing && marginLeft === USUAL_ROOM.marginLeft;
+  return isUsual ? undefined : { marginLeft, marginRight: Math.max(USUAL_ROOM.marginRight, across / 2), tickSpacing };
+}
 
 /** `width` is what it would be with the usual margins. */
 type Options = (width: number, height: number) => Plot.PlotOptions;
@@ -82,28 +97,27 @@ export class Chart {
     this.top.replaceChildren(this.frame && marks.length > 0 ? Plot.plot({ ...this.frame, marks }) : '');
   }
 
-  /** `extra` widens the left margin, for labels that would be cut. */
-  private render(extra = 0): void {
+  private render(room = USUAL_ROOM): void {
     const { clientWidth: width, clientHeight: height } = this.element;
     if (!this.options || width === 0) return;
     const { cloud } = this;
+    const { tickSpacing, ...margins } = room;
+    const extra = margins.marginLeft + margins.marginRight - MARGINS.marginLeft - MARGINS.marginRight;
     const { x, y, marks = [], ...rest } = this.options(width - extra, height);
     const dots = cloud && dotsOf(cloud);
     const style = { fontFamily: 'inherit', fontSize: '11px' };
-    const box = { width, height, ...MARGINS, marginLeft: MARGINS.marginLeft + extra, style };
-    const axis = { labelArrow: 'none', tickSize: 0, tickPadding: 8, tickFormat: tick } as const;
+    const box = { width, height, ...MARGINS, ...margins, style };
+    const axis = { labelArrow: 'none', tickSize: 0, tickPadding: TICK_PADDING, tickFormat: tick } as const;
     const plot = Plot.plot({
       ...box,
       ...rest,
-      x: { domain: cloud?.x, ...axis, tickSpacing: TICK_PIXELS, ...x },
+      x: { domain: cloud?.x, ...axis, tickSpacing, ...x },
       y: { domain: cloud?.y, ...axis, grid: true, ...y },
       marks: (cloud?.count ?? 0) <= FEW_DOTS ? [...marks, dots] : [dots, ...marks],
     });
-    const labels = [...plot.querySelectorAll('[aria-label="y-axis tick label"] text')];
-    const longest = Math.max(0, ...labels.map(({ textContent }) => textContent?.length ?? 0));
-    const lacking = axis.tickPadding + longest * CHARACTER_PIXELS - box.marginLeft;
-    if (lacking > 0 && extra === 0) {
-      this.render(lacking);
+    const needed = room === USUAL_ROOM && roomFor(plot);
+    if (needed) {
+      this.render(needed);
       return;
     }
     this.base.replaceChildren(plot);

@@ -7,14 +7,15 @@ export function digits(value: number | null, precision = 4): string {
   return size >= 10 ** precision ? value.toFixed(0) : value.toPrecision(precision);
 }
 
-const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 12 });
+const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 15 });
 
 /** An axis label, such as 250K, with every digit that tells it from its neighbours. */
 export function tick(value: number | string): string {
   if (typeof value === 'string') return value;
-  const [size, rounded] = [Math.abs(value), Number(value.toPrecision(12))];
+  const [size, rounded] = [Math.abs(value), Number(value.toPrecision(15))];
   const extreme = size > 0 && (size < 1e-3 || size >= 1e15);
-  return (extreme ? rounded.toExponential() : size < 1e4 ? String(rounded) : COMPACT.format(value)).replace('-', '−');
+  const [plain, compact] = [extreme ? rounded.toExponential() : String(rounded), COMPACT.format(value)];
+  return (size >= 1e4 && compact.length < plain.length ? compact : plain).replace('-', '−');
 }
 
 export const roughly = (error: number) => (error === 0 ? '0' : error.toExponential(1));
