@@ -8,6 +8,7 @@ struct Parameters { entries: u32, splits: u32 }
 
 #include "lib/totals.wgsl"
 
+// Software adapters pay more for a branch than for a spare load.
 fn partial(split: u32, entry: u32) -> f32 {
   return select(0.0, partials[min(split, parameters.splits - 1u) * parameters.entries + entry], split < parameters.splits);
 }

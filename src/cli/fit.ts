@@ -110,7 +110,7 @@ export function pcaOfFiles(files: readonly string[], flags: PcaFlags, terminal: 
     if (solver !== 'subspace')
       return onRows(files, flags, terminal, (table, options) => fitPca(table, { ...options, ...goal }));
     const { features, weights, categories = Object.keys(flags.levels ?? {}) } = flags;
-    const columns = features && [...new Set([...features, weights ?? []].flat())];
+    const columns = features && [...features, weights ?? []].flat();
     const rows = await readTable(sourcesOf(files, terminal), { ...tableOptionsOf(flags), columns, categories });
     return withProgress(terminal, (onProgress) => fitPca(rows, { ...rowOptions(flags), ...goal, solver, onProgress }));
   });

@@ -1,6 +1,6 @@
 // Groups whose rows can be read again. Small ones take the shortest way, and any that it fails climb the ladder.
 
-import { F64, type Rung } from '../backend/backend.js';
+import { EXTENDED, F64, type Rung } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import type { Design } from '../backend/design.js';
 import { isSmall, shortfall } from '../backend/route.js';
@@ -15,7 +15,7 @@ import type { SortedRows } from './sorted-rows.js';
 /** From this many rows times columns squared, a group repays a fit of its own, with a pilot and its own dispatches. */
 const LARGE_WORK = 2 ** 24;
 /** The second is fine enough to decide a rank, which is what small groups most often need. */
-const QUICK_RUNGS: Rung[] = [F64, { precision: 'extended', slices: 2 }];
+const QUICK_RUNGS: Rung[] = [F64, EXTENDED[1]];
 /** Rows between reports of progress. */
 const REPORT_ROWS = 2 ** 15;
 

@@ -1,6 +1,6 @@
 // Groups whose rows pass only once. Each chunk adds to its groups' Moments, on a rung that can decide a rank.
 
-import type { Rung } from '../backend/backend.js';
+import { EXTENDED } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import { needsDomain } from '../basis/basis.js';
 import { GramianError } from '../errors.js';
@@ -22,7 +22,7 @@ import type { Keys } from './keys.js';
 import { type FitGroupsOptions, signature } from './options.js';
 import { SortedRows } from './sorted-rows.js';
 
-const CPU_RUNG: Rung = { precision: 'extended', slices: 2 };
+const CPU_RUNG = EXTENDED[1];
 /** With fewer of a group's rows in a chunk, starting and merging its sums costs more than the rows do. */
 const AMPLE_ROWS = 500;
 const REMEDY = 'Fit this group from memory, or solve its moments with a ridge (alpha) or a larger tolerance.';

@@ -72,12 +72,6 @@ export function addScaled(to: Float64Array, from: Float64Array, factor: number):
   return to;
 }
 
-/** to += factor·(a∘b). */
-export function addProducts(to: Float64Array, a: Float64Array, b: Float64Array, factor = 1): Float64Array {
-  for (let i = 0; i < a.length; i++) to[i] += a[i] * factor * b[i];
-  return to;
-}
-
 /** A view of one row. */
 export function rowOf(matrix: Float64Array, index: number, cols: number): Float64Array {
   return matrix.subarray(index * cols, (index + 1) * cols);

@@ -4,7 +4,7 @@ import { checkMagnitudes, type Design, unitScale } from '../backend/design.js';
 import type { Precision } from '../backend/diagnostics.js';
 import type { Route } from '../backend/route.js';
 import type { Job } from '../job/job.js';
-import { addProducts, addScaled, dot, norm, normOfProducts, rowOf, scaleEach } from '../linalg/dense.js';
+import { addScaled, dot, norm, normOfProducts, rowOf, scaleEach } from '../linalg/dense.js';
 import { Wide } from '../wide/wide.js';
 import { type Columns, columnFactors, type PcaGoal, totalVariance, VARIANCE_FLOOR } from './spectrum.js';
 
@@ -91,8 +91,8 @@ export class CovarianceOperator {
     // The first pass also multiplies by the column of ones, which gives the means.
     const padded = new Float64Array((count + (known ? 0 : 1)) * width);
     for (let k = 0; k < count; k++) {
-      if (known && goal.scale) addProducts(rowOf(padded, k, width), rowOf(vectors, k, size), known.factors);
-      else padded.set(rowOf(vectors, k, size), k * width);
+      padded.set(rowOf(vectors, k, size), k * width);
+      if (known && goal.scale) scaleEach(padded.subarray(k * width, k * width + size), known.factors);
     }
     if (!known) padded[padded.length - 1] = 1;
     const products = await this.gramTimes(padded);

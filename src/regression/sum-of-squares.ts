@@ -1,6 +1,6 @@
 // E(w) = ½ Σ sᵢ(yᵢ − φᵢ·w)² and its gradient Φᵀ S (Φw − y), from one pass of Zᵀ(Zv).
 
-import type { Backend } from '../backend/backend.js';
+import { type Backend, EXTENDED } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import { checkMagnitudes, type Design } from '../backend/design.js';
 import { designOf } from '../backend/design-of.js';
@@ -86,7 +86,7 @@ async function byProducts(backend: Backend, design: Design, v: WideArray, job: J
 async function byWideGram(design: Design, v: WideArray, job: Job): Promise<Evaluation> {
   const { width, features } = design;
   checkWidth(width - 1);
-  const { sums, noise } = await cpu.gram(design, { precision: 'extended', slices: 3 }, job);
+  const { sums, noise } = await cpu.gram(design, EXTENDED[2], job);
   const value = new Wide();
   for (let i = 0; i < width; i++) {
     for (let j = 0; j < i; j++) value.load(sums, i * width + j).store(sums, j * width + i);

@@ -78,9 +78,11 @@ export class ColumnPicker {
     this.select.replaceChildren(...targets.map((place) => new Option(columns[place].name, String(place))));
     this.chosen ??= places && this.namesAt(places);
     const placeOf = (name?: string) => targets.find((place) => columns[place].name === name);
+    const { chosen = {} } = this;
     // A new header may have renamed every column.
-    const kept = placeOf(this.chosen?.target) === undefined && this.chosen?.target ? {} : this.chosen;
-    const { target = likelyTarget(columns), features = likelyFeatures(columns, target) }: Choice = kept ?? {};
+    const isStale = !!chosen.target && placeOf(chosen.target) === undefined;
+    const kept: Choice = isStale ? {} : chosen;
+    const { target = likelyTarget(columns), features = likelyFeatures(columns, target) } = kept;
     this.select.value = String(placeOf(target));
 
     this.boxes = columns.map(({ name }) => el('input', { type: 'checkbox', checked: features.includes(name) }));
