@@ -98,15 +98,11 @@ describe('what is ambiguous or wrong is refused, and the option that the message
     ['n,x\na,1\nb,2\nSubtotal,3\nc,4\nSubtotal,4\nd,5\n', /^Line 4 .*skip: \[4, 6\]/, { skip: [4, 6] }, [1, 2, 4, 5]],
     ['r,n,x\nE,a,1\nE,b,2\nE, TOTAL: ,9\nW,c,4\n', /^Line 4 .*summary/, { allRows: true }, [1, 2, 9, 4]],
     ['r,x\nEast,1\nEast,2\nEast Total,3\nWest,4\n', /^Line 4 .*summary/, { skip: [4] }, [1, 2, 4]],
-    ['r,n,x\nE,a,1\n,b,2\n,,3\nW,a,4\n,b,5\n,,9\n,,12\n', /skip: \[4, 7, 8\]/, { skip: [4, 7, 8] }, [1, 2, 4, 5]],
     ['r,x\nE,10\nE,21\nE Total,35\nW,40\nW Total,40\n', /skip: \[4, 6\]/, { skip: [4, 6] }, [10, 21, 40]],
     ['r,x\na,100\nb,210\nSum,311\nc,40\n', /^Line 4 .*summary/, { skip: [4] }, [100, 210, 40]],
     ['r,x\na,1\nb,2\nSum,3\nc,0\nSum,0\ne,1\n', /skip: \[4, 6\]/, { skip: [4, 6] }, [1, 2, 0, 1]],
-    ['r,x,rate\na,1,.5\nb,2,.7\n,3,.63\nc,4,.1\n', /^Line 4 .*summary/, { skip: [4] }, [1, 2, 4]],
     ['r,x\nN,8\nSum,8\nE,1\nE,2\nSum,3\nW,4\n', /skip: \[3, 6\]/, { skip: [3, 6] }, [8, 1, 2, 4]],
     ['m,x,rate\nJan,1,.5\nFeb,2,.7\nQ1 total,3,.1\nApr,4,.2\n', /^Line 4 .*summary/, { skip: [4] }, [1, 2, 4]],
-    ['n;x\na;1,5\nb;2\nc;3\nAverage;2,17\nd;4\n', /^Line 5 .*summary/, { skip: [5] }, [1.5, 2, 3, 4]],
-    ['n,x\na,1\nb,2\n,3\nc,4\n', /^Line 4 .*summary/, { skip: [4] }, [1, 2, 4]],
     ['x;y\n2.5;1\n3.5;1\n2,5;2\n', /^Line 4 .*decimal mark is "."/],
     ['x,y\n01/02/2024,1\n', /^Line 2 .*dates: 'dmy'/, { dates: 'dmy' }, [Date.UTC(2024, 1, 1)]],
     ['x,y\n2024-02-30,1\n', /^Line 2 .*cannot be read as a date/],
@@ -135,7 +131,7 @@ describe('what is ambiguous or wrong is refused, and the option that the message
     await expect(read('year,x\n2020,1\nMean,7\n2021,2\n', { columns: ['x'] })).rejects.toThrow(/^Line 3 .*summary/);
   });
 
-  test('a subtotal of more rows than a piece holds', async () => {
+  test('a subtotal far down a file', async () => {
     const text = `n,x\n${'a,2\n'.repeat(150_000)}Sum,300000\nb,1\n`;
     await expect(read(text)).rejects.toThrow(/^Line 150002 .*summary/);
   });
@@ -143,12 +139,6 @@ describe('what is ambiguous or wrong is refused, and the option that the message
   test('but not a level or a name that only sounds like a summary', async () => {
     const text = 'n,x\nGood,1\nPoor,3\nAverage,5\nTotal Recall,2\nAll,4\n,6\nAverage,21\n"Population, total",8\nz,9\n';
     expect((await read(text)).x).toEqual([1, 3, 5, 2, 4, 6, 21, 8, 9]);
-  });
-
-  test('nor a level that sums up the rows above it once, by chance', async () => {
-    expect((await read('n,x\nGood,4\nPoor,2\nAverage,3\nGood,5\nAverage,2\n')).x).toEqual([4, 2, 3, 5, 2]);
-    expect((await read('n,x\na,1\nb,2\n,3\nc,4\n,1\n')).x).toEqual([1, 2, 3, 4, 1]);
-    expect((await read(`n,x\na,1\nb,2\n${',3\n'.repeat(5)}`)).x).toEqual([1, 2, 3, 3, 3, 3, 3]);
   });
 
   test('a first line of numbers', async () => {

@@ -27,8 +27,6 @@ function lineFinder(lines: readonly number[]): (row: number) => number {
 }
 
 export class Gatherer {
-  /** Whether `withSums` may be called. */
-  keepsSums = false;
   private readonly names: string[];
   private readonly numeric: ValueColumn[];
   private readonly textual: CsvColumn<(cell: string) => string | null>[];
@@ -37,9 +35,6 @@ export class Gatherer {
   private values = new Float64Array(0);
   private texts: (string | null)[][] = [];
   private lines: number[] = [];
-  /** Of each numeric column's values since `restartSums`, up to row `summed` of this piece. */
-  private sums: { sum: number; count: number }[] = [];
-  private summed = 0;
 
   constructor(
     private readonly file: string,
@@ -51,17 +46,15 @@ export class Gatherer {
     const width = columns.length;
     this.capacity = Math.min(rowsPerPiece(width), Math.floor(MOST_VALUES / width)) + PADDING_ROWS;
     this.begin();
-    this.restartSums();
   }
 
-  /** Yields each piece that the records `from` up to `to` fill. */
-  *add(records: Records, from: number, to: number): Generator<Piece> {
-    for (let start = from; start < to; ) {
+  /** Yields each piece that the records fill. */
+  *add(records: Records): Generator<Piece> {
+    for (let start = 0, to = records.rows.length; start < to; ) {
       const end = Math.min(to, start + BLOCK_ROWS, start + this.capacity - this.lines.length);
       this.store(records, start, end);
       start = end;
       if (this.lines.length < this.capacity) continue;
-      if (this.keepsSums) this.updateSums();
       yield this.piece();
       this.begin();
     }
@@ -79,39 +72,10 @@ export class Gatherer {
     return { names, columns, lineOf: lineFinder(lines) };
   }
 
-  /** Each number of the next row, with the sum and the count of those above it. */
-  withSums(cells: readonly string[], line: number): { value: number; sum: number; count: number }[] {
-    this.updateSums();
-    return this.numeric.map((column, j) => ({
-      value: this.readOther(line, column, cells[column.position]),
-      ...this.sums[j],
-    }));
-  }
-
-  restartSums(): void {
-    this.sums = this.numeric.map(() => ({ sum: 0, count: 0 }));
-    this.summed = this.lines.length;
-  }
-
-  private updateSums(): void {
-    const { values, capacity, summed, lines } = this;
-    this.sums.forEach((column, j) => {
-      let { sum, count } = column;
-      for (let at = j * capacity + summed, end = j * capacity + lines.length; at < end; at++) {
-        if (Number.isNaN(values[at])) continue;
-        sum += values[at];
-        count++;
-      }
-      Object.assign(column, { sum, count });
-    });
-    this.summed = lines.length;
-  }
-
   private begin(): void {
     this.values = new Float64Array(this.numeric.length * this.capacity);
     this.texts = this.textual.map(() => []);
     this.lines = [];
-    this.summed = 0;
   }
 
   private store({ rows, lines }: Records, start: number, end: number): void {

@@ -86,7 +86,7 @@ export async function* readCsv(file: OpenFile, options: ReaderOptions): AsyncGen
     breaks = (end > 0 ? '' : breaks) + chunk.slice(end);
     const records = splitter.split(text, last);
     if (splitter.badQuote) throw lineError('BAD_FILE', name, splitter.badQuote, 'has a quote that is not closed.');
-    filter.apply(records, last);
+    filter.apply(records);
     return records;
   }
 
@@ -94,13 +94,17 @@ export async function* readCsv(file: OpenFile, options: ReaderOptions): AsyncGen
   const columns = planColumns(name, layout, first, options);
   if (options.namesOnly) yield { names: columns.map((column) => column.name), columns: [] };
   const gatherer = new Gatherer(name, columns);
-  const guard = new SubtotalGuard(name, gatherer, first.rows[0], options);
-  yield* guard.add(first);
-  if (beyond !== undefined) {
-    yield* guard.add(rowsOf(beyond, false));
-    for await (const text of chunks) yield* guard.add(rowsOf(text, false));
-    yield* guard.add(rowsOf('', true));
+  const guard = options.allRows ? undefined : new SubtotalGuard(name, first.rows[0]);
+  function piecesOf(records: Records): Generator<Piece> {
+    guard?.check(records);
+    return gatherer.add(records);
   }
-  guard.finish();
+  yield* piecesOf(first);
+  if (beyond !== undefined) {
+    yield* piecesOf(rowsOf(beyond, false));
+    for await (const text of chunks) yield* piecesOf(rowsOf(text, false));
+    yield* piecesOf(rowsOf('', true));
+  }
+  guard?.finish();
   yield gatherer.piece();
 }

@@ -6,12 +6,8 @@ import { doubtfulLines, lineError, type Records } from './records.js';
 import { namesSummary } from './subtotals.js';
 
 const HASH = 35;
-const TOTAL = /^\s*((grand |sub)?totals?|sum|average|mean|all):?\s*$/i;
-/** A label that recurs within this many rows is only a level. */
-const RECENT_ROWS = 256;
 
 const isBlank = (cells: readonly string[], from = 0) => cells.every((cell, j) => j < from || cell.trim() === '');
-const labelOf = (cells: readonly string[]) => cells.find((cell) => cell !== '') ?? '';
 
 /** Whether each line of a record would be a row by itself. Two stray quotes, such as ditto marks, join rows so. */
 function joinsRows(cells: readonly string[], delimiter: string): boolean {
@@ -22,7 +18,6 @@ function joinsRows(cells: readonly string[], delimiter: string): boolean {
 
 export class RowFilter {
   private readonly skip: ReadonlySet<number>;
-  private recent: { label: string; line: number }[] = [];
 
   constructor(
     private readonly file: string,
@@ -33,7 +28,7 @@ export class RowFilter {
   }
 
   /** Removes blank lines, comments and skipped lines, and refuses any other that is not a whole row. */
-  apply({ rows, lines, spansLines }: Records, last: boolean): void {
+  apply({ rows, lines, spansLines }: Records): void {
     const { names, firstLine, hashes, delimiter } = this.layout;
     let kept = 0;
     for (let row = 0; row < rows.length; row++) {
@@ -56,7 +51,6 @@ export class RowFilter {
       lines[kept++] = line;
     }
     rows.length = lines.length = kept;
-    if (!this.options.allRows) this.refuseTotals({ rows, lines }, last);
   }
 
   private skips(cells: readonly string[], line: number): boolean {
@@ -81,23 +75,5 @@ export class RowFilter {
     }
     while (cells.length < width) cells.push('');
     return true;
-  }
-
-  /** Last rows of totals have numbers in every column, so nothing else would stop them. */
-  private refuseTotals({ rows, lines }: Records, last: boolean): void {
-    const indexed = this.layout.names[0] === '';
-    for (let row = Math.max(rows.length - RECENT_ROWS, 0); row < rows.length; row++) {
-      const cells = rows[row];
-      // A footnote has only its first cell, and may follow the totals.
-      if (!cells[1] && isBlank(cells, 1)) continue;
-      const label = indexed && TOTAL.test(cells[1]) ? cells[1] : cells[0] || labelOf(cells);
-      this.recent.push({ label, line: lines[row] });
-    }
-    this.recent = this.recent.slice(-RECENT_ROWS);
-    if (!last) return;
-    const end = this.recent.findLastIndex(({ label }) => !TOTAL.test(label)) + 1;
-    const levels = new Set(this.recent.slice(0, end).map(({ label }) => label));
-    const total = this.recent.slice(end).find(({ label }) => !levels.has(label));
-    if (total && end > 0) throw doubtfulLines(this.file, [total.line], 'a summary of the rows above it');
   }
 }
