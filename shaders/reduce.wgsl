@@ -8,9 +8,9 @@ struct Parameters { entries: u32, splits: u32 }
 
 #include "lib/totals.wgsl"
 
-// Software adapters pay more for a branch than for a spare load.
 fn partial(split: u32, entry: u32) -> f32 {
-  return select(0.0, partials[min(split, parameters.splits - 1u) * parameters.entries + entry], split < parameters.splits);
+  if (split >= parameters.splits) { return 0.0; }
+  return partials[split * parameters.entries + entry];
 }
 
 @compute @workgroup_size(64)

@@ -55,14 +55,12 @@ const PRODUCT_SHAPES: [...Shape, vectors: number][] = [
 ];
 
 const hardwareLike = new WeakMap<GPUDevice, Backend>();
-const softwareLike = new WeakMap<GPUDevice, Backend>();
 
-/** Tests run on software adapters, so the kernels and plans for real GPUs have to be asked for. */
-function backendOf({ device }: Context, software = false): Backend {
+/** Tests run on software adapters, so the plans for real GPUs have to be asked for. */
+function backendOf({ device }: Context): Backend {
   if (!device) return cpu;
-  const known = software ? softwareLike : hardwareLike;
-  if (!known.has(device)) known.set(device, webgpuBackend(new GpuContext(device, undefined, software)));
-  return known.get(device) as Backend;
+  if (!hardwareLike.has(device)) hardwareLike.set(device, webgpuBackend(new GpuContext(device, undefined, false)));
+  return hardwareLike.get(device) as Backend;
 }
 
 function designFor(x: unknown, y?: unknown, weights?: number[], basis?: BasisSpec): Design {
@@ -128,11 +126,10 @@ function fullIntegers([rows, cols]: Shape, largest: number): { x: number[][]; de
 
 const LARGEST_32 = 0x7f7f7f00;
 
-const floatRungs: [BackendName, Rung, bound: number, software?: boolean][] = [
+const floatRungs: [BackendName, Rung, bound: number][] = [
   ['cpu', { precision: 'f32' }, 4e-6],
   ['cpu', { precision: 'f64' }, 2e-14],
   ['webgpu', { precision: 'f32' }, 8e-6],
-  ['webgpu', { precision: 'f32' }, 8e-6, true],
 ];
 
 const exactRungs: [BackendName, Rung, largest: number][] = [
@@ -207,14 +204,14 @@ function growingRows(rows: number, cols: number): number[][] {
 }
 
 export const kernelCases: Case[] = [
-  ...floatRungs.map<Case>(([backend, rung, bound, software]) => ({
-    name: `the ${software ? 'unstaged ' : ''}${rung.precision} Gram matches plain sums on odd shapes, with and without weights`,
+  ...floatRungs.map<Case>(([backend, rung, bound]) => ({
+    name: `the ${rung.precision} Gram matches plain sums on odd shapes, with and without weights`,
     backends: [backend],
     async run(context) {
       for (const [index, [rows, cols]] of FLOAT_SHAPES.entries()) {
         const x = new Random(rows).normalRows(rows, cols).map((row) => row.map((value, j) => 5 + value * 3 ** (j % 7)));
         const weights = index % 2 ? randomWeights(rows) : undefined;
-        await checkGram(backendOf(context, software), designFor(x, undefined, weights), rung, bound, x, weights);
+        await checkGram(backendOf(context), designFor(x, undefined, weights), rung, bound, x, weights);
       }
     },
   })),
@@ -312,14 +309,6 @@ export const kernelCases: Case[] = [
       design.shift.fill(0);
       await checkExactGram(backendOf(context), design, { precision: 'i32' }, narrow);
       await checkProducts(backendOf(context), x, 2, 2e-6);
-    },
-  },
-  {
-    name: 'the unstaged f32 Gram matches plain sums over several blocks, whose size its shader is told',
-    backends: ['webgpu'],
-    async run(context) {
-      const x = new Random(5).normalRows(60_001, 33);
-      await checkGram(backendOf(context, true), designFor(x), { precision: 'f32' }, 8e-6, x);
     },
   },
   {

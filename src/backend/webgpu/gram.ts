@@ -22,8 +22,7 @@ import {
   usualTuning,
 } from './gram-plan.js';
 import { maxBlockRows, openSource } from './open-source.js';
-import { type GpuSession, linearGroups } from './session.js';
-import type { Shader } from './shader.js';
+import type { GpuSession } from './session.js';
 import { type BlockSource, blockBytes, type DeviceBlock, submissionWork, uploadBlocks, type Words } from './source.js';
 import { GpuTotals } from './totals.js';
 
@@ -48,13 +47,6 @@ function wholeRuns(rows: number, design: Design): number {
   return clamp(Math.floor(rows / RUN_ROWS) * RUN_ROWS, RUN_ROWS, roundUp(design.data.rows + 1, RUN_ROWS));
 }
 
-/** SwiftShader finds an unsized array's length by a division at every load. Several blocks repay a shader of their size. */
-function unstagedShader({ data, width }: Design, blockRows: number): Shader {
-  if (data.rows <= blockRows) return gramF32;
-  const quads = blockRows * Math.ceil(width / 4);
-  return { ...gramF32, name: `${gramF32.name} ${quads}`, code: gramF32.code.replace('array<vec4i', `$&,${quads}`) };
-}
-
 async function floatPass(session: GpuSession, space: Workspace, design: Design, tuning: GramTuning): Promise<GramPass> {
   const tiling = gramTiling(design.width, tuning.sides);
   const { octets, tiles, side } = tiling;
@@ -64,17 +56,13 @@ async function floatPass(session: GpuSession, space: Workspace, design: Design, 
   const shortest = blockRows / 32 <= maxRuns ? 32 : RUN_ROWS;
   const runRows = runLength(tiling, blockRows, [shortest, RUN_ROWS], tuning.groups);
   const partials = session.buffer((blockRows / runRows) * totals.entries * 4);
-  const { software } = session.context;
-  const compiling = software
-    ? session.kernel(unstagedShader(design, blockRows), {}, 'unstaged')
-    : session.kernel(gramF32, { SIDE: side });
+  const compiling = session.kernel(gramF32, { SIDE: side });
   const [kernel, reducer] = await Promise.all([compiling, GpuTotals.reducer(session)]);
   const source = await openSource(session, space, design, { blockRows, words: 1 });
   const record = ({ buffer, rows }: DeviceBlock, seed: number) => {
     const parameters = { rows, stride: source.stride, octets, tiles, runRows, seed };
     const runs = Math.ceil(rows / runRows);
-    const groups = software ? linearGroups(roundUp(runs, 8) * tiles) : gramGroups(tiling, rows, runRows);
-    session.dispatch(kernel, groups, parameters, { z: buffer, partials });
+    session.dispatch(kernel, gramGroups(tiling, rows, runRows), parameters, { z: buffer, partials });
     totals.addPartials(reducer, partials, runs);
   };
   return { source, shift: design.shift, blockRows, tiling, edge: 8, words: 1, totals, record };
