@@ -1,49 +1,31 @@
-export { type AccumulateOptions, accumulate } from './accumulate.js';
-export { predictBatches, transformBatches } from './apply-batches.js';
+export { predictBatches, transformBatches } from './apply/batches.js';
+export type { ApplyOptions } from './apply/linear-map.js';
 export type { Diagnostics, Precision } from './backend/diagnostics.js';
-export type { ApplyOptions } from './backend/linear-map.js';
-export { bspline, custom, fourier, gaussian, join, polynomial, randomFourier, sigmoid } from './bases.js';
+export { type ErrorCode, GramianError } from './base/errors.js';
 export type { Basis } from './basis/basis.js';
-export type { BsplineBasis, BsplineOptions } from './basis/bspline.js';
+export { type BsplineBasis, type BsplineOptions, bspline } from './basis/bspline.js';
 export type { CenteredOptions } from './basis/centered.js';
-export type { BasisFunction, CustomBasis, CustomOptions } from './basis/custom.js';
-export type { FourierBasis, FourierOptions } from './basis/fourier.js';
-export type { GaussianBasis } from './basis/gaussian.js';
+export { type BasisFunction, type CustomBasis, type CustomOptions, custom } from './basis/custom.js';
+export { type FourierBasis, type FourierOptions, fourier } from './basis/fourier.js';
+export { type GaussianBasis, gaussian } from './basis/gaussian.js';
 export { type IdentityBasis, identity } from './basis/identity.js';
-export type { JoinBasis, JoinOptions } from './basis/join.js';
-export type { PolynomialBasis, PolynomialOptions } from './basis/polynomial.js';
-export type { RandomFourierBasis, RandomFourierOptions } from './basis/random-fourier.js';
-export type { SigmoidBasis } from './basis/sigmoid.js';
-export { type ErrorCode, GramianError } from './errors.js';
+export { type JoinBasis, type JoinOptions, join } from './basis/join.js';
+export { type PolynomialBasis, type PolynomialOptions, polynomial } from './basis/polynomial.js';
+export { type RandomFourierBasis, type RandomFourierOptions, randomFourier } from './basis/random-fourier.js';
+export { type SigmoidBasis, sigmoid } from './basis/sigmoid.js';
 export { fitGroups } from './groups/fit-groups.js';
 export type { GroupBy, GroupKey, KeyInput } from './groups/keys.js';
 export type { GroupedFits, GroupFailure, GroupFit, GroupsDiagnostics } from './groups/model.js';
 export type { FitGroupsOptions } from './groups/options.js';
 export type { PredictGroupsOptions } from './groups/predict.js';
-export type {
-  ArrowTable,
-  Batch,
-  Batches,
-  BatchStream,
-  Cell,
-  Matrix,
-  MatrixInput,
-  NumericArray,
-  Resident,
-  RowsInput,
-  TableInput,
-  VectorInput,
-} from './input/matrix.js';
-export type { Schema, SchemaColumn } from './input/schema.js';
-export type { ColumnOptions, Level, TargetOptions } from './input/selection.js';
 export type { Device, FitOptions, IterationProgress, JobOptions, Progress, RowsProgress } from './job/options.js';
-export { includeBases } from './moments/include-bases.js';
 export { mergeMoments } from './moments/merge.js';
 export type { Moments } from './moments/moments.js';
 export { type FitPcaOptions, fitPca, type SolvePcaOptions, solvePca } from './pca/fit-pca.js';
 export type { PcaDiagnostics, PcaModel, PcaSolver } from './pca/model.js';
 export { type PcaGradient, type PcaGradientOptions, pcaGradient } from './pca/pca-gradient.js';
 export { type FitPcrOptions, fitPcr, type SolvePcrOptions, solvePcr } from './pca/pcr.js';
+export { type AccumulateOptions, accumulate } from './regression/accumulate.js';
 export { type FitLinearOptions, fitLinear, type SolveLinearOptions, solveLinear } from './regression/fit-linear.js';
 export {
   type BayesianLinearModel,
@@ -57,10 +39,10 @@ export type { SecondPassOptions } from './regression/inference/fitted-rows.js';
 export { type IntervalOptions, type Intervals, predictIntervals } from './regression/inference/intervals.js';
 export { leverage, residuals } from './regression/inference/per-row.js';
 export { type RobustOptions, summarizeRobust } from './regression/inference/robust.js';
+export { type SummaryOptions, summarize } from './regression/inference/summarize.js';
 export type { RobustErrors, Summary, Term } from './regression/inference/summary.js';
 export type { LinearDiagnostics, LinearModel, MultiLinearModel, Posterior } from './regression/model.js';
 export { type SumOfSquares, type SumOfSquaresOptions, sumOfSquares } from './regression/sum-of-squares.js';
-export { type SummaryOptions, summarize } from './regression/summarize.js';
 export type { Curve, FoldCurve } from './regularisation/choice.js';
 export type { ElasticNetChoice, ElasticNetCurve, ElasticNetPath } from './regularisation/elastic-net-tasks.js';
 export {
@@ -91,6 +73,22 @@ export type { RidgeChoice, RidgePath } from './regularisation/ridge-tasks.js';
 export { type ApplyIntoOptions, predictInto, transformInto } from './resident/apply-into.js';
 export type { DeviceBuffer, GpuMatrix } from './resident/gpu-matrix.js';
 export { type UploadOptions, upload } from './resident/upload.js';
+export type {
+  ArrowTable,
+  Batch,
+  Batches,
+  BatchStream,
+  Cell,
+  Matrix,
+  MatrixInput,
+  NumericArray,
+  Resident,
+  RowsInput,
+  TableInput,
+  VectorInput,
+} from './rows/matrix.js';
+export type { Schema, SchemaColumn } from './rows/schema.js';
+export type { ColumnOptions, Level, TargetOptions } from './rows/selection.js';
 export { kindOf, type Saved, type SavedKind } from './saving/kinds.js';
 export { type LoadOptions, load } from './saving/load.js';
 export { save } from './saving/save.js';

@@ -3,7 +3,7 @@ declare module '*.wgsl' {
   export default shader;
 }
 
-declare module 'virtual:simd-kernels/*' {
+declare module 'virtual:simd-kernels' {
   export const binary: string;
 }
 

@@ -1,4 +1,4 @@
-import { BLOCK_STEPS, PANEL_BYTES, Panels } from '../../src/backend/panels.ts';
+import { PANEL_BYTES, PANEL_DEPTH, Panels } from '../../src/backend/panels.ts';
 import { paddedStride, withWorkspace } from '../../src/simd/workspace.ts';
 
 /** What one thread can reach, per millisecond. */
@@ -36,9 +36,9 @@ export function measureCeilings(): Ceilings {
     const stride = paddedStride(WIDTH);
     const sums = space.zeros((WIDTH + 4) * stride);
     space.f64.fill(1, address / 8, sums / 8);
-    return bestRate((BLOCKS * BLOCK_STEPS * lanes * WIDTH * (WIDTH + 1)) / 2, () => {
+    return bestRate((BLOCKS * PANEL_DEPTH * lanes * WIDTH * (WIDTH + 1)) / 2, () => {
       for (let i = 0; i < BLOCKS; i++)
-        cross(address, address, PANEL_BYTES, BLOCK_STEPS, WIDTH, sums, stride * 8, 1, 0, WIDTH);
+        cross(address, address, PANEL_BYTES, PANEL_DEPTH, WIDTH, sums, stride * 8, 1, 0, WIDTH);
     });
   });
   return { readBytes, writeBytes, multiplyAdds };

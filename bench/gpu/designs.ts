@@ -2,8 +2,9 @@ import { gaussian, polynomial, randomFourier } from 'gramian';
 import type { Design } from '../../src/backend/design.ts';
 import { designOf } from '../../src/backend/design-of.ts';
 import { survey } from '../../src/backend/survey.ts';
-import { toDataset } from '../../src/input/dataset.ts';
-import { toTable } from '../../src/input/table.ts';
+import { finish } from '../../src/base/steps.ts';
+import { toDataset } from '../../src/rows/dataset.ts';
+import { toTable } from '../../src/rows/table.ts';
 import { isLinear, type Problem } from '../problems/problem.ts';
 
 function basisOf(problem: Problem) {
@@ -16,5 +17,5 @@ function basisOf(problem: Problem) {
 /** A problem as the GPU's kernels take it. */
 export function designFor(problem: Problem): Design {
   const y = isLinear(problem) ? toTable('y', problem.y) : undefined;
-  return survey(designOf(toDataset({ x: toTable('x', problem.x), y }), basisOf(problem)), true);
+  return survey(finish(designOf(finish(toDataset({ x: toTable('x', problem.x), y })), basisOf(problem))), true);
 }

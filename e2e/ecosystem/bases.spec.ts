@@ -1,5 +1,5 @@
-// A bundle has the bases' code only if it uses something that may need it.
-import { readFileSync, writeFileSync } from 'node:fs';
+// A basis, Moments or a model that was cloned from elsewhere works in a bundle that never made one.
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
@@ -38,25 +38,15 @@ async function inBundle(app: string, bundler: keyof typeof bundlers, names: stri
   writeFileSync(join(app, 'entry.js'), `import { ${names} } from 'gramian'; globalThis.use = ${use};`);
   await bundlers[bundler](app);
   const bundle = join(app, 'bundle/entry.js');
-  return {
-    result: printedBy(app, process.execPath, ['clones.js', pathToFileURL(bundle).href]),
-    hasBases: readFileSync(bundle, 'utf8').includes('Choose them with join()'),
-  };
+  return printedBy(app, process.execPath, ['clones.js', pathToFileURL(bundle).href]);
 }
 
 const closeTo = (...values: number[]) => values.map((value) => expect.closeTo(value, 9));
-const fitWith = (basis: string) => `(await fitLinear(x, y, { basis: ${basis} })).coefficients`;
 
 for (const bundler of ['Vite', 'webpack', 'esbuild'] as const) {
-  test(`${bundler} keeps the bases for a constructor or includeBases, which an error names`, async ({ app }) => {
-    expect(await inBundle(app, bundler, 'fitLinear', fitWith('basis'))).toEqual({
-      result: { code: 'INVALID_OPTION', message: expect.stringContaining('includeBases') },
-      hasBases: false,
-    });
-    const fitted = { result: closeTo(2, 3), hasBases: true };
-    expect(await inBundle(app, bundler, 'fitLinear, polynomial', fitWith('polynomial({ degree: 2 })'))).toEqual(fitted);
-    const included = fitWith('(includeBases(), basis)');
-    expect(await inBundle(app, bundler, 'fitLinear, includeBases', included)).toEqual(fitted);
+  test(`fitLinear alone in a bundle by ${bundler} takes a cloned basis`, async ({ app }) => {
+    const fit = '(await fitLinear(x, y, { basis })).coefficients';
+    expect(await inBundle(app, bundler, 'fitLinear', fit)).toEqual(closeTo(2, 3));
   });
 }
 
@@ -70,6 +60,6 @@ for (const [name, expression, ...expected] of [
   ['predictIntervals', '(await predictIntervals(model, [5])).mean', 86],
 ] as const) {
   test(`${name} alone in a bundle takes a clone that has a basis`, async ({ app }) => {
-    expect((await inBundle(app, 'esbuild', name, expression)).result).toEqual(closeTo(...expected));
+    expect(await inBundle(app, 'esbuild', name, expression)).toEqual(closeTo(...expected));
   });
 }

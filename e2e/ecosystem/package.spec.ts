@@ -32,13 +32,12 @@ test('the installed manual has every page and picture that it links to, and no A
   expect(docs).not.toContain('docs/api');
 });
 
-test('fitLinear brings in no dependency, basis, PCA or saving, and loads nothing later', async ({ app }) => {
+test('fitLinear brings in no dependency, PCA or saving, and loads nothing later', async ({ app }) => {
   const { bytes, chunks, modules } = await measureImport('fitLinear', 'gramian', app);
   const ids = modules.map(({ id }) => id);
   expect(ids).toContainEqual(expect.stringContaining('regression/fit-linear'));
   expect(ids.filter((id) => /node_modules\/(?!gramian)|dist\/(pca|saving|io)\//.test(id))).toEqual([]);
-  expect(ids.filter((id) => /basis\/kinds|basis\.wgsl|kernels-(basis|eigen)/.test(id))).toEqual([]);
-  expect(bytes).toBeLessThan(69_000);
+  expect(bytes).toBeLessThan(100_000);
   // Vite 7 and earlier cannot build a worker that has a second chunk.
   expect(chunks).toBe(1);
 });

@@ -1,6 +1,7 @@
 // The three kernels. All work on Z = √weight·[φ(x) − shift | y − shift | 1], whose last column gives sums and means.
+
+import type { WideArray } from '../base/wide.js';
 import type { Job } from '../job/job.js';
-import type { WideArray } from '../wide/wide.js';
 import type { Design } from './design.js';
 import type { Precision } from './diagnostics.js';
 

@@ -1,11 +1,11 @@
+import { GramianError, showValue } from '../base/errors.js';
+import { floats } from '../base/floats.js';
+import { powerOfTwoBelow } from '../base/numbers.js';
 import { type Basis, basisProgram } from '../basis/basis.js';
 import type { BasisProgram } from '../basis/program.js';
-import { GramianError, showValue } from '../errors.js';
-import { floats } from '../floats.js';
-import type { Dataset } from '../input/dataset.js';
-import { inputNames } from '../input/schema.js';
-import { FAR_LARGER } from '../input/vanishing.js';
-import { powerOfTwoBelow } from '../numbers.js';
+import type { Dataset } from '../rows/dataset.js';
+import { inputNames } from '../rows/schema.js';
+import { FAR_LARGER } from '../rows/vanishing.js';
 
 /** The columns of Z = √weight·[φ(x) − shift | y − shift | 1], and the rows that they come from. */
 export interface Design {

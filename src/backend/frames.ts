@@ -1,5 +1,5 @@
-import { floats } from '../floats.js';
-import { roundUp } from '../numbers.js';
+import { floats } from '../base/floats.js';
+import { roundUp } from '../base/numbers.js';
 import type { Workspace } from '../simd/workspace.js';
 
 /** Offsets within a quad's record, in float64 values. assembly/pack.ts has the same in bytes. */

@@ -1,12 +1,12 @@
 import { bindProgram } from '../basis/bind.js';
-import { SPARE_ROWS, Stager } from '../input/stager.js';
+import { SPARE_ROWS, Stager } from '../rows/stager.js';
 import type { Workspace } from '../simd/workspace.js';
 import type { Design } from './design.js';
 import { Frames } from './frames.js';
-import { BLOCK_STEPS, PANEL_BYTES, type Panels, STEP_BYTES } from './panels.js';
+import { LAYER_BYTES, PANEL_BYTES, PANEL_DEPTH, type Panels } from './panels.js';
 
 /** Where row-major rows go. */
-export interface Block {
+export interface RowBuffer {
   readonly address: number;
   readonly rowBytes: number;
 }
@@ -101,7 +101,7 @@ export class Packer {
   }
 
   /** Packs up to `rows` further rows, and returns how many there were. */
-  pack(format: 'packF64' | 'packF32' | 'packFixed', rows: number, block: Block): number {
+  pack(format: 'packF64' | 'packF32' | 'packFixed', rows: number, block: RowBuffer): number {
     const kernel = this.space.kernels[format];
     const { rowBytes: toRow } = block;
     const { measure } = this;
@@ -121,11 +121,11 @@ export class Packer {
     const { stager } = this;
     const frames = this.frames.address;
     let rows = 0;
-    for (block.steps = 0; block.steps < BLOCK_STEPS; ) {
-      const count = stager.take((BLOCK_STEPS - block.steps) * block.lanes);
+    for (block.depth = 0; block.depth < PANEL_DEPTH; ) {
+      const count = stager.take((PANEL_DEPTH - block.depth) * block.lanes);
       if (count === 0) break;
       const first = stager.taken - count;
-      const to = block.address + block.steps * STEP_BYTES;
+      const to = block.address + block.depth * LAYER_BYTES;
       const roots = this.roots && this.roots + first * 8;
       const tailRow = this.sources[1].rowBytes;
       let target = this.anchored && this.anchored + first * tailRow;
@@ -134,14 +134,14 @@ export class Packer {
         block.pack(from, rowBytes, roots, count, firstQuad, quads, frames, gain, to, PANEL_BYTES, target, tailRow);
         target = 0;
       }
-      block.steps += Math.ceil(count / block.lanes);
+      block.depth += Math.ceil(count / block.lanes);
       rows += count;
     }
     return rows;
   }
 
   /** Like `pack`, with each value's low part written `lo` bytes after it. It always measures. */
-  packWide(rows: number, block: Block, lo: number): number {
+  packWide(rows: number, block: RowBuffer, lo: number): number {
     const kernel = this.space.kernels.packWide;
     const { rowBytes: toRow } = block;
     const { rootLo } = this;

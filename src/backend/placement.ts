@@ -1,22 +1,22 @@
 // Fixes what a basis takes from the data.
-import { place } from '../basis/any-basis.js';
+
+import { GramianError } from '../base/errors.js';
+import { inStretches, STEP_WORK, type Steps } from '../base/steps.js';
 import type { Basis } from '../basis/basis.js';
+import { place } from '../basis/basis.js';
 import type { Range } from '../basis/kind.js';
-import { GramianError } from '../errors.js';
-import { type Dataset, mayDropRows, noRowsError } from '../input/dataset.js';
-import { knownRanges } from '../input/on-device.js';
-import { inputNames, type Schema } from '../input/schema.js';
-import { LONG_SLAB_ROWS, Stager } from '../input/stager.js';
+import { type Dataset, mayDropRows, noRowsError } from '../rows/dataset.js';
+import { knownRanges } from '../rows/on-device.js';
+import { inputNames, type Schema } from '../rows/schema.js';
+import { LONG_SLAB_ROWS, Stager } from '../rows/stager.js';
 import { type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
-import { STEP_WORK, stepped } from '../stepped.js';
-import { inStretches, type Steps } from '../steps.js';
 
 /** The range of each column of x, over the rows that count. */
-export const rangesOf = /* @__PURE__ */ stepped(function* (data: Dataset): Steps<Range[]> {
+export function* rangesOf(data: Dataset): Steps<Range[]> {
   const known = !mayDropRows(data) && knownRanges(data.x);
   if (known) return known;
   return yield* withWorkspaceSteps((space) => scanRanges(space, data));
-});
+}
 
 function* scanRanges(space: Workspace, data: Dataset): Steps<Range[]> {
   const { cols } = data.x;
@@ -69,5 +69,5 @@ export function* placeOnRows(basis: Basis, data: Dataset): Steps<Basis> {
   } catch (error) {
     if (error !== RANGES_NEEDED) throw error;
   }
-  return placeBasis(basis, yield* rangesOf.inSteps(data), schema);
+  return placeBasis(basis, yield* rangesOf(data), schema);
 }

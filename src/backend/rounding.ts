@@ -1,5 +1,5 @@
 // The error model of the kernels. docs/accuracy.md derives it, and the property tests hold it to the truth.
-import { EPSILON_32, EPSILON_64 } from '../numbers.js';
+import { EPSILON_32, EPSILON_64 } from '../base/numbers.js';
 import type { Rung } from './backend.js';
 import type { Design } from './design.js';
 import type { Precision } from './diagnostics.js';

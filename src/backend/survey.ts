@@ -1,8 +1,8 @@
 // What must be known of the data before its first full pass.
-import { floats } from '../floats.js';
-import { noRowsError } from '../input/dataset.js';
-import { sampleOf } from '../input/subset.js';
-import { clamp, powerOfTwoBelow } from '../numbers.js';
+import { floats } from '../base/floats.js';
+import { clamp, powerOfTwoBelow } from '../base/numbers.js';
+import { noRowsError } from '../rows/dataset.js';
+import { sampleOf } from '../rows/subset.js';
 import { withWorkspace } from '../simd/workspace.js';
 import type { Design } from './design.js';
 import { Packer } from './packer.js';

@@ -1,20 +1,19 @@
-import type { Rule } from '../input/options.js';
-import { inputNames, type Schema } from '../input/schema.js';
-import type { JoinBasis } from './join.js';
-import type { SimpleBasis } from './kinds.js';
-import { requireBasisCode } from './link.js';
+import type { Rule } from '../rows/options.js';
+import { inputNames, type Schema } from '../rows/schema.js';
+import { isJoin, type JoinBasis, placeJoin } from './join.js';
+import { joinProgram, sectionsOf } from './join-program.js';
+import type { Range } from './kind.js';
+import { isSimpleBasis, kindOf, type SimpleBasis } from './kinds.js';
 import type { BasisProgram } from './program.js';
 
 /** A description of basis functions, as plain data. */
 export type Basis = SimpleBasis | JoinBasis;
 
-export const basisRule: Rule = [
-  'a basis, such as the result of polynomial(), bspline() or join()',
-  (value) => {
-    const kind = (value as Basis | null)?.kind;
-    return typeof kind === 'string' && (kind === 'identity' || requireBasisCode().isBasis(value));
-  },
-];
+export function isBasis(value: unknown): value is Basis {
+  return isSimpleBasis(value) || isJoin(value);
+}
+
+export const basisRule: Rule = ['a basis, such as the result of polynomial(), bspline() or join()', isBasis];
 
 /** The parts of a join, or else the basis alone. */
 export function partsOf(basis: Basis): SimpleBasis[] {
@@ -37,12 +36,33 @@ export function needsDomain(basis: Basis): boolean {
   return partsOf(basis).some((part) => part.kind !== 'randomFourier' && 'count' in part && part.count && !part.domain);
 }
 
-export function basisProgram(basis: Basis, inputs: number): BasisProgram | undefined {
-  return basis.kind === 'identity' ? undefined : requireBasisCode().programOfAny(basis, inputs);
+/** The basis with all that it takes from the data fixed. Only a polynomial is placed a second time. */
+export function place(basis: Basis, inputs: number, rangeOf: (input: number) => Range, schema?: Schema): Basis {
+  if (basis.kind === 'join') return placeJoin(basis, inputs, rangeOf, schema);
+  const kind = kindOf(basis);
+  if (kind.additive && (inputs > 1 || schema?.[0].levels))
+    return placeJoin({ kind: 'join', parts: [{ basis }] }, inputs, rangeOf, schema);
+  return kind.place?.(basis, inputs, rangeOf, schema) ?? basis;
 }
 
-/** A name for each of the `count` basis functions. */
+export function basisProgram(basis: Basis, inputs: number): BasisProgram | undefined {
+  return basis.kind === 'join' ? joinProgram(basis, inputs) : kindOf(basis).program(basis, inputs);
+}
+
+/** A name for each of the `count` basis functions. In a join, a name that comes again is numbered. */
 export function featureNames(basis: Basis, count: number, inputs: number, schema?: Schema): string[] {
   if (basis.kind === 'identity') return inputNames(schema, inputs);
-  return requireBasisCode().namesOfAny(basis, count, inputs, schema);
+  const names = schema || inputs > 1 ? inputNames(schema, inputs) : ['x'];
+  if (basis.kind !== 'join') return kindOf(basis).names(basis, names, count);
+  const uses = new Map<string, number>();
+  return sectionsOf(basis)
+    .flatMap((section) => {
+      const own = section.inputs.map((input) => names[input]);
+      return kindOf(section.basis).names(section.basis, own, section.count);
+    })
+    .map((name) => {
+      const use = (uses.get(name) ?? 0) + 1;
+      uses.set(name, use);
+      return use > 1 ? `${name}#${use}` : name;
+    });
 }

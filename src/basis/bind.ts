@@ -1,4 +1,4 @@
-import { SPARE_ROWS } from '../input/stager.js';
+import { SPARE_ROWS } from '../rows/stager.js';
 import type { Workspace } from '../simd/workspace.js';
 import type { Evaluate, Evaluation } from './program.js';
 
@@ -48,7 +48,7 @@ export function bindProgram(
   if (program.sections) return bindSections(program, space, inputs, capacity, wide);
   if (program.bind) return program.bind(space, inputs, capacity, wide);
   const { count, kernel: name } = program as Required<Evaluation>;
-  const kernel = space.basisKernels[wide ? (`${name}Wide` as const) : name];
+  const kernel = space.kernels[wide ? (`${name}Wide` as const) : name];
   const [parameters, table] = [program.parameters, program.table].map((values) => (values ? space.copyIn(values) : 0));
   return (x, rows, to, lo) => kernel(x, rows, inputs, count, parameters, table, to, lo);
 }

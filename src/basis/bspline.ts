@@ -1,7 +1,7 @@
-import { GramianError } from '../errors.js';
-import { aBoolean, checkOptions, invalidOption, oneOf, type Rules } from '../input/options.js';
-import { isList } from '../input/table.js';
-import { EPSILON_64 } from '../numbers.js';
+import { GramianError } from '../base/errors.js';
+import { EPSILON_64 } from '../base/numbers.js';
+import { aBoolean, checkOptions, invalidOption, oneOf, type Rules } from '../rows/options.js';
+import { isList } from '../rows/table.js';
 import {
   aCount,
   anInteger,
@@ -67,7 +67,8 @@ const rules: Rules<Omit<BsplineBasis, 'kind'>> = {
 /** The fewest functions, which are those of a single interval. */
 const leastCount = ({ degree = 3, complete }: Shape) => degree + (complete ? 1 : 0);
 
-export function toBspline(options: BsplineOptions): BsplineBasis {
+/** B-splines of each input, which are those of scikit-learn's `SplineTransformer`. */
+export function bspline(options: BsplineOptions): BsplineBasis {
   const given = options as Omit<BsplineBasis, 'kind'>;
   checkOptions('bspline', given, rules);
   const { knots, count, domain, degree = 3, extrapolation = 'constant', complete = false } = given;

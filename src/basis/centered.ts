@@ -1,10 +1,10 @@
 // What bases of the form f((x − center)/width) have in common.
-import { GramianError } from '../errors.js';
-import type { MatrixInput } from '../input/matrix.js';
-import { anObject, checkOptions, invalidOption, type Rule } from '../input/options.js';
-import { readFinite, toTable } from '../input/table.js';
-import { EPSILON_64 } from '../numbers.js';
-import { Wide } from '../wide/wide.js';
+import { GramianError } from '../base/errors.js';
+import { EPSILON_64 } from '../base/numbers.js';
+import { Wide } from '../base/wide.js';
+import type { MatrixInput } from '../rows/matrix.js';
+import { anObject, checkOptions, invalidOption, type Rule } from '../rows/options.js';
+import { readFinite, toTable } from '../rows/table.js';
 import { EXP_TABLE_STEPS, expTable } from './exp-table.js';
 import { aCount, aLength, checkInputs, evenlySpaced, follows, isDomain, isListOf, isRows, type Range } from './kind.js';
 import type { BasisProgram, Family, Pieces } from './program.js';

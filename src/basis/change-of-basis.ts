@@ -1,5 +1,5 @@
 // Changes of polynomial family for a whole basis: products of the inputs' own changes, and the identity elsewhere.
-import { Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { Wide, type WideArray, wideArray } from '../base/wide.js';
 import type { Basis } from './basis.js';
 import { sectionsOf } from './join-program.js';
 import type { Range } from './kind.js';

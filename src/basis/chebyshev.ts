@@ -1,6 +1,6 @@
 // Changes of polynomial basis, in wide arithmetic. Each is a lower-triangular square of side degree + 1,
 // whose row k holds polynomial k of one family in terms of polynomials 0 … degree of another.
-import { addScaledWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { addScaledWide, Wide, type WideArray, wideArray } from '../base/wide.js';
 
 type Family = 'power' | 'chebyshev';
 

@@ -1,6 +1,6 @@
-import { GramianError, showValue } from '../errors.js';
-import { aFunction, checkOptions, type Rule } from '../input/options.js';
-import { isList } from '../input/table.js';
+import { GramianError, showValue } from '../base/errors.js';
+import { aFunction, checkOptions, type Rule } from '../rows/options.js';
+import { isList } from '../rows/table.js';
 import { aCount, applied, isListOf, type Kind, numbered } from './kind.js';
 import type { BasisProgram } from './program.js';
 
@@ -30,7 +30,8 @@ export function withFunction(basis: CustomBasis, evaluate: BasisFunction): Custo
   return Object.defineProperty({ ...basis }, 'evaluate', { value: evaluate, enumerable: false });
 }
 
-export function toCustom(options: CustomOptions): CustomBasis {
+/** Your own functions of the inputs. The accuracy contract takes the values that they return as exact. */
+export function custom(options: CustomOptions): CustomBasis {
   const rules = { name: ['a name', isName] as Rule, evaluate: aFunction, outputs: someOutputs };
   checkOptions('custom', options, rules, ['name', 'evaluate']);
   const { name, outputs = 1, evaluate } = options;

@@ -1,4 +1,4 @@
-import { Wide } from '../wide/wide.js';
+import { Wide } from '../base/wide.js';
 
 export const EXP_TABLE_STEPS = 256;
 

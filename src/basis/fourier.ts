@@ -1,5 +1,5 @@
-import { checkOptions } from '../input/options.js';
-import { EPSILON_64 } from '../numbers.js';
+import { EPSILON_64 } from '../base/numbers.js';
+import { checkOptions } from '../rows/options.js';
 import { aLength, anInteger, checkInputs, type Kind, MAX_FUNCTIONS } from './kind.js';
 import type { BasisProgram, Family } from './program.js';
 import { gpuSineTerms, sineSeries, waveParameters } from './waves.js';
@@ -17,7 +17,8 @@ export interface FourierBasis extends Readonly<Required<FourierOptions>> {
 
 const someHarmonics = /* @__PURE__ */ anInteger(1, MAX_FUNCTIONS / 2);
 
-export function toFourier(options: FourierOptions): FourierBasis {
+/** sin(2πkx/period) and cos(2πkx/period) for k = 1 … harmonics, of each input. */
+export function fourier(options: FourierOptions): FourierBasis {
   checkOptions('fourier', options, { period: aLength, harmonics: someHarmonics }, ['period']);
   return { kind: 'fourier', period: options.period, harmonics: options.harmonics ?? 1 };
 }

@@ -14,7 +14,8 @@ export interface GaussianBasis extends Centered {
   readonly kind: 'gaussian';
 }
 
-export function toGaussian(options: CenteredOptions): GaussianBasis {
+/** φⱼ(x) = exp(−‖x − centerⱼ‖² / (2·width²)), for any number of inputs. The default width is the centres' spacing. */
+export function gaussian(options: CenteredOptions): GaussianBasis {
   return { kind: 'gaussian', ...toCentered('gaussian', options) };
 }
 

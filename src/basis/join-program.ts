@@ -1,4 +1,4 @@
-import { GramianError } from '../errors.js';
+import { GramianError } from '../base/errors.js';
 import { bindProgram } from './bind.js';
 import type { JoinBasis } from './join.js';
 import { checkCount } from './kind.js';

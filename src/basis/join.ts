@@ -1,6 +1,6 @@
-import { GramianError, showValue } from '../errors.js';
-import { checkOptions, invalidOption, type Rule } from '../input/options.js';
-import { type Schema, widthOf } from '../input/schema.js';
+import { GramianError, showValue } from '../base/errors.js';
+import { checkOptions, invalidOption, type Rule } from '../rows/options.js';
+import { type Schema, widthOf } from '../rows/schema.js';
 import { identity } from './identity.js';
 import { isListOf, type Range } from './kind.js';
 import { isSimpleBasis, kindOf, type SimpleBasis } from './kinds.js';
@@ -33,7 +33,8 @@ const isIndex = (value: unknown) => Number.isInteger(value) && (value as number)
 const isName = (value: unknown) => typeof value === 'string';
 const areColumns = (value: unknown) => isListOf(value, (column) => isName(column) || isIndex(column));
 
-export function toJoin(parts: readonly JoinOptions[]): JoinBasis {
+/** The functions of several bases side by side, each of its own columns: a trend, a season and a category, say. */
+export function join(parts: readonly JoinOptions[]): JoinBasis {
   if (!isListOf(parts, () => true)) throw invalidOption('join', 'parts', 'a list of { columns, basis }', parts);
   const rules: Record<keyof JoinOptions, Rule> = {
     columns: ['a name or an index, or a list of them', (value) => areColumns([value].flat())],

@@ -1,7 +1,7 @@
 // What the library must know of each kind of basis, and the checks that several kinds share.
-import { GramianError } from '../errors.js';
-import type { Rule } from '../input/options.js';
-import type { Schema } from '../input/schema.js';
+import { GramianError } from '../base/errors.js';
+import type { Rule } from '../rows/options.js';
+import type { Schema } from '../rows/schema.js';
 import type { BasisProgram } from './program.js';
 
 /** No fit has more columns. */

@@ -1,6 +1,6 @@
-import { aBoolean, checkOptions } from '../input/options.js';
-import { type Schema, widthOf } from '../input/schema.js';
-import { EPSILON_64 } from '../numbers.js';
+import { EPSILON_64 } from '../base/numbers.js';
+import { aBoolean, checkOptions } from '../rows/options.js';
+import { type Schema, widthOf } from '../rows/schema.js';
 import { anInteger, checkInputs, isListOf, isRange, type Kind, type Range } from './kind.js';
 import type { BasisProgram, Family } from './program.js';
 import { type Term, termsOf } from './terms.js';
@@ -22,7 +22,8 @@ export interface PolynomialBasis extends Readonly<PolynomialOptions> {
 
 const aDegree = /* @__PURE__ */ anInteger(0, 100);
 
-export function toPolynomial(options: PolynomialOptions): PolynomialBasis {
+/** Every product of the inputs up to the given degree, in the order a, b, a², ab, b², … */
+export function polynomial(options: PolynomialOptions): PolynomialBasis {
   checkOptions('polynomial', options, { degree: aDegree, interactionsOnly: aBoolean }, ['degree']);
   return { kind: 'polynomial', degree: options.degree, ...(options.interactionsOnly && { interactionsOnly: true }) };
 }

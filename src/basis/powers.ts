@@ -1,10 +1,9 @@
 // The change between a polynomial's Chebyshev series and its powers of x.
-import { floats } from '../floats.js';
+import { floats } from '../base/floats.js';
+import { powerOfTwoBelow } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
+import { Wide, type WideArray } from '../base/wide.js';
 import { transposeWide } from '../linalg/dense.js';
-import { powerOfTwoBelow } from '../numbers.js';
-import { stepped } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { Wide, type WideArray } from '../wide/wide.js';
 import { type Basis, hasPolynomial } from './basis.js';
 import { blocksOf, type Change, changeOfBasis } from './change-of-basis.js';
 import { rewrite } from './chebyshev.js';
@@ -43,14 +42,14 @@ export function hasPowers(basis: Basis): boolean {
   return hasPolynomial(basis) && blocksOf(basis).blocks.length > 0;
 }
 
-export const powersOf = /* @__PURE__ */ stepped(function* (basis: Basis): Steps<Powers | undefined> {
+export function* powersOf(basis: Basis): Steps<Powers | undefined> {
   if (!hasPowers(basis)) return undefined;
   const { blocks, size } = blocksOf(basis);
   const inPowers = changeOfBasis(blocks, size, ({ degree, ranges }, input) => {
     const { center, halfWidth, unit } = axisOf(ranges[input]);
     return rewrite('chebyshev', 'power', degree, new Wide(unit).divide(halfWidth), new Wide(-center).divide(halfWidth));
   });
-  const fromSeries = yield* transposeWide.inSteps(inPowers.linear, size);
+  const fromSeries = yield* transposeWide(inPowers.linear, size);
   const inChebyshev = changeOfBasis(blocks, size, ({ degree, ranges }, input) => {
     const { center, halfWidth, unit } = axisOf(ranges[input]);
     return rewrite('power', 'chebyshev', degree, new Wide(halfWidth / unit), new Wide(center / unit));
@@ -69,7 +68,7 @@ export const powersOf = /* @__PURE__ */ stepped(function* (basis: Basis): Steps<
     exponents,
     origin: inPowers.constants,
     fromSeries,
-    toSeries: yield* transposeWide.inSteps(inChebyshev.linear, size),
+    toSeries: yield* transposeWide(inChebyshev.linear, size),
     inChebyshev,
   };
-});
+}

@@ -1,6 +1,6 @@
-import { checkOptions } from '../input/options.js';
-import { EPSILON_64, powerOfTwoBelow, randomSource } from '../numbers.js';
-import { Wide } from '../wide/wide.js';
+import { EPSILON_64, powerOfTwoBelow, randomSource } from '../base/numbers.js';
+import { Wide } from '../base/wide.js';
+import { checkOptions } from '../rows/options.js';
 import { aCount, aLength, anInteger, checkInputs, isNumbers, isRows, type Kind, numbered } from './kind.js';
 import type { BasisProgram, Family } from './program.js';
 import { gpuSineTerms, sineSeries, type Waves, waveParameters } from './waves.js';
@@ -23,7 +23,8 @@ export interface RandomFourierBasis
 
 const aSeed = /* @__PURE__ */ anInteger(0, 2 ** 32 - 1);
 
-export function toRandomFourier(options: RandomFourierOptions): RandomFourierBasis {
+/** φⱼ(x) = √(2/count)·cos 2π(fⱼ·x + pⱼ), drawn so that φ(x)·φ(x′) is near exp(−‖x − x′‖² / (2·width²)). */
+export function randomFourier(options: RandomFourierOptions): RandomFourierBasis {
   checkOptions('randomFourier', options, { count: aCount, width: aLength, seed: aSeed }, ['count', 'width']);
   return { kind: 'randomFourier', count: options.count, width: options.width, seed: options.seed ?? 0 };
 }

@@ -1,8 +1,7 @@
 // What loading a model needs of its basis.
 
-import { GramianError } from '../errors.js';
-import { isBasis, programOfAny } from './any-basis.js';
-import { type Basis, mapParts, needsDomain, partsOf } from './basis.js';
+import { GramianError } from '../base/errors.js';
+import { type Basis, basisProgram, isBasis, mapParts, needsDomain, partsOf } from './basis.js';
 import { type BasisFunction, withFunction } from './custom.js';
 
 /** Whether a value is the basis of a fit with this many columns of x and this many functions. */
@@ -10,7 +9,7 @@ export function isPlacedBasis(value: unknown, inputs: number, features: number):
   if (!isBasis(value) || needsDomain(value)) return false;
   if (partsOf(value).some((part) => part.kind === 'polynomial' && !part.ranges)) return false;
   try {
-    return (programOfAny(value, inputs)?.count ?? inputs) === features;
+    return (basisProgram(value, inputs)?.count ?? inputs) === features;
   } catch (error) {
     if (error instanceof GramianError) return false;
     throw error;

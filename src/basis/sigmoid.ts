@@ -1,4 +1,4 @@
-import { invalidOption } from '../input/options.js';
+import { invalidOption } from '../rows/options.js';
 import {
   type Centered,
   type CenteredOptions,
@@ -17,7 +17,8 @@ export interface SigmoidBasis extends Centered {
 
 const isFlat = ({ centers }: Centered) => !centers || centers[0].length === 1;
 
-export function toSigmoid(options: CenteredOptions): SigmoidBasis {
+/** φⱼ(x) = 1 / (1 + exp(−(x − centerⱼ)/width)), of each input. The default width is half the centres' spacing. */
+export function sigmoid(options: CenteredOptions): SigmoidBasis {
   const centered = toCentered('sigmoid', options);
   if (!isFlat(centered)) throw invalidOption('sigmoid', 'centers', 'a flat list', centered.centers);
   return { kind: 'sigmoid', ...centered };

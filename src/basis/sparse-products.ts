@@ -1,14 +1,11 @@
 // Products with a change of basis, in wide arithmetic. Its zeros are skipped, which saves a power of the width.
-import { inTurn, stepped } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { Wide, type WideArray, wideArray } from '../wide/wide.js';
+
+import type { Steps } from '../base/steps.js';
+import { inTurn } from '../base/steps.js';
+import { Wide, type WideArray, wideArray } from '../base/wide.js';
 
 /** Each row of `rows` times the transpose of a square `matrix`: with one row, the matrix times a vector. */
-export const timesRows = /* @__PURE__ */ stepped(function* (
-  matrix: WideArray,
-  rows: WideArray,
-  size: number,
-): Steps<WideArray> {
+export function* timesRows(matrix: WideArray, rows: WideArray, size: number): Steps<WideArray> {
   const result = wideArray(rows.hi.length);
   const sum = new Wide();
   const used = new Int32Array(size);
@@ -26,4 +23,4 @@ export const timesRows = /* @__PURE__ */ stepped(function* (
     }
   });
   return result;
-});
+}

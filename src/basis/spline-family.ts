@@ -1,6 +1,6 @@
 // B-splines for the GPU: a polynomial for each function on each piece, and a coordinate that counts the pieces.
 // The piece is found before x is rounded, so steps fall on the right side of their knots, however uneven those are.
-import { clamp, EPSILON_64 } from '../numbers.js';
+import { clamp, EPSILON_64 } from '../base/numbers.js';
 import type { Family } from './program.js';
 
 /**

@@ -1,6 +1,6 @@
 // Functions amplitude·cos 2π(frequency·x + phase), which both Fourier bases are made of.
-import { roundUp } from '../numbers.js';
-import { Wide } from '../wide/wide.js';
+import { roundUp } from '../base/numbers.js';
+import { Wide } from '../base/wide.js';
 
 const SERIES_TERMS = 17;
 const GPU_TERMS = 10;

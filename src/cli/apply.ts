@@ -1,13 +1,13 @@
 // `gramian predict` and `gramian transform`: one row of CSV for each row read.
-import { predictBatches, transformBatches } from '../apply-batches.js';
-import type { ApplyOptions } from '../backend/linear-map.js';
-import { GramianError } from '../errors.js';
-import { isMissing } from '../input/categories.js';
-import type { Batch, Matrix } from '../input/matrix.js';
-import type { Schema } from '../input/schema.js';
+import { predictBatches, transformBatches } from '../apply/batches.js';
+import type { ApplyOptions } from '../apply/linear-map.js';
+import { GramianError } from '../base/errors.js';
 import type { TableOptions } from '../io/options.js';
 import { copyName, type TableColumns } from '../io/piece.js';
 import { openRows } from '../io/table.js';
+import { isMissing } from '../rows/categories.js';
+import type { Batch, Matrix } from '../rows/matrix.js';
+import type { Schema } from '../rows/schema.js';
 import { csvHeader, csvRows } from './csv-text.js';
 import { locating, usageError } from './failure.js';
 import { loadFile, orStandardInput, sourcesOf, tableOptionsOf } from './inputs.js';

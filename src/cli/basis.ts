@@ -1,13 +1,18 @@
 // --basis name:settings@columns
 
-import { bspline, fourier, gaussian, join, polynomial, randomFourier, sigmoid } from '../bases.js';
-import { place } from '../basis/any-basis.js';
-import { type Basis, needsDomain } from '../basis/basis.js';
+import { showValue } from '../base/errors.js';
+import { type Basis, needsDomain, place } from '../basis/basis.js';
+import { bspline } from '../basis/bspline.js';
+import { fourier } from '../basis/fourier.js';
+import { gaussian } from '../basis/gaussian.js';
 import { identity } from '../basis/identity.js';
+import { join } from '../basis/join.js';
 import { isRange, type Range } from '../basis/kind.js';
 import type { SimpleBasis } from '../basis/kinds.js';
-import { showValue } from '../errors.js';
-import { sourceColumns } from '../input/schema.js';
+import { polynomial } from '../basis/polynomial.js';
+import { randomFourier } from '../basis/random-fourier.js';
+import { sigmoid } from '../basis/sigmoid.js';
+import { sourceColumns } from '../rows/schema.js';
 import { usageError } from './failure.js';
 import { someNames } from './flags.js';
 

@@ -1,8 +1,8 @@
 // Rows of results as CSV.
 import Papa from 'papaparse';
-import type { Matrix } from '../input/matrix.js';
 import type { ColumnValues } from '../io/piece.js';
 import { printable } from '../regression/inference/format.js';
+import type { Matrix } from '../rows/matrix.js';
 
 /** What a spreadsheet would run. A signed number is only a number. */
 const FORMULA = /^(?![-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$)(\s*[-=+@－＝＋＠]|[\t\r\n])/i;

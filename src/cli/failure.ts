@@ -1,5 +1,5 @@
 // Errors in the command line's own terms: flags for options, and lines of files for rows.
-import { type ErrorCode, GramianError } from '../errors.js';
+import { type ErrorCode, GramianError } from '../base/errors.js';
 
 export const EXIT = { data: 1, usage: 2, accuracy: 3, empty: 4 } as const;
 

@@ -1,9 +1,10 @@
 // `gramian fit`, `pca`, `accumulate` and `merge`.
-import { accumulate } from '../accumulate.js';
+
 import type { TableOptions } from '../io/options.js';
 import { type FileTable, type OneShotTable, openTable, readTable } from '../io/table.js';
 import type { FitOptions } from '../job/options.js';
 import { type FitPcaOptions, fitPca, solvePca } from '../pca/fit-pca.js';
+import { accumulate } from '../regression/accumulate.js';
 import { fitLinear, solveLinear } from '../regression/fit-linear.js';
 import type { AnyLinearModel } from '../regression/model.js';
 import { fitElasticNet, type SolveElasticNetOptions, solveElasticNet } from '../regularisation/fit-elastic-net.js';

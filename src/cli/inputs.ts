@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createReadStream, statSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { GramianError } from '../errors.js';
+import { GramianError } from '../base/errors.js';
 import type { Source } from '../io/bytes.js';
 import type { TableOptions } from '../io/options.js';
 import { mergeMoments } from '../moments/merge.js';

@@ -1,9 +1,10 @@
 // What `fit` and `pca` print.
-import type { Matrix } from '../input/matrix.js';
+
 import type { PcaModel } from '../pca/model.js';
 import { printable } from '../regression/inference/format.js';
+import { summarize } from '../regression/inference/summarize.js';
 import type { AnyLinearModel } from '../regression/model.js';
-import { summarize } from '../regression/summarize.js';
+import type { Matrix } from '../rows/matrix.js';
 
 /** More than this would not fit a screen. `--json` has them all. */
 const [SHOWN_COMPONENTS, SHOWN_COLUMNS] = [8, 50];

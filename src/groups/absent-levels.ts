@@ -2,9 +2,9 @@
 
 import { blocksOf } from '../basis/change-of-basis.js';
 import { chebyshevAxis } from '../basis/polynomial.js';
-import { inputNames, widthOf } from '../input/schema.js';
-import type { Table } from '../input/table.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
+import { inputNames, widthOf } from '../rows/schema.js';
+import type { Table } from '../rows/table.js';
 
 /** A level's share of a group's weight is 0 if it is under this, which is the rounding of the others' sum. */
 const NO_SHARE = 1e-14;

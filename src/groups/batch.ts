@@ -2,20 +2,21 @@
 
 import type { Design } from '../backend/design.js';
 import { designOf } from '../backend/design-of.js';
-import { chooseRoute, Route } from '../backend/route.js';
 import { survey } from '../backend/survey.js';
 import { gpuContext } from '../backend/webgpu/device.js';
 import { SegmentedGram } from '../backend/webgpu/segments.js';
-import { type ErrorCode, GramianError } from '../errors.js';
-import { type Dataset, mayDropRows } from '../input/dataset.js';
+import { type ErrorCode, GramianError } from '../base/errors.js';
+import type { Steps } from '../base/steps.js';
+import { finish } from '../base/steps.js';
 import type { Job } from '../job/job.js';
 import { checkWidth, type Moments, toMoments } from '../moments/moments.js';
-import { type Problem, requireAccuracy } from '../moments/problem.js';
+import { type Problem, requireAccuracy } from '../precision/problem.js';
 import { leastSquaresProblem } from '../regression/fit-linear.js';
 import type { LinearModel } from '../regression/model.js';
 import type { Solution } from '../regression/solution.js';
 import { toModel } from '../regression/to-model.js';
-import type { Steps } from '../steps.js';
+import { chooseRoute, Route } from '../routing/route.js';
+import { type Dataset, mayDropRows } from '../rows/dataset.js';
 import type { FitGroupsOptions } from './options.js';
 import type { SortedRows } from './sorted-rows.js';
 
@@ -78,7 +79,7 @@ export class Batch {
       let own: Dataset | undefined;
       try {
         own = await this.job.run(rows.dataOf(code));
-        const design = await this.job.run(designOf.inSteps(own, this.options.basis));
+        const design = await this.job.run(designOf(own, this.options.basis));
         checkWidth(design.width - 1);
         yield { code, design: this.route.onGpu ? survey(design, false) : shifted(design) };
       } catch (error) {
@@ -117,7 +118,7 @@ export class Batch {
             if (design.width !== shape.width) continue;
             const adding = segmented.add(design, (gram) => {
               try {
-                use(group, toMoments(design, gram, { ...route.diagnostics('i64', 0), passes: 1 }));
+                use(group, finish(toMoments(design, gram, { ...route.diagnostics('i64', 0), passes: 1 })));
               } catch (error) {
                 this.fail(code, error);
               }

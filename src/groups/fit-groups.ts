@@ -1,12 +1,12 @@
 import type { Precision } from '../backend/diagnostics.js';
-import { GramianError } from '../errors.js';
-import { type FitArguments, type MultiFitArguments, readCall, splitArguments } from '../input/call.js';
-import { toColumns } from '../input/columns.js';
-import { downloadingIfNeeded } from '../input/on-device.js';
-import { invalidOption } from '../input/options.js';
-import { isStream } from '../input/table.js';
+import { GramianError } from '../base/errors.js';
 import { Job } from '../job/job.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
+import { type FitArguments, type MultiFitArguments, readCall, splitArguments } from '../rows/call.js';
+import { toColumns } from '../rows/columns.js';
+import { downloadingIfNeeded } from '../rows/on-device.js';
+import { invalidOption } from '../rows/options.js';
+import { isStream } from '../rows/table.js';
 import { Batch } from './batch.js';
 import { fitInMemory } from './in-memory.js';
 import type { Keys } from './keys.js';
@@ -39,7 +39,7 @@ async function fitCall(args: unknown[]): Promise<GroupedFits<LinearModel>> {
     if (typeof groupBy !== 'string') throw invalidOption('fitGroups', 'groupBy', 'a column name for a stream', groupBy);
     await fitStream(batch, first, keys);
   } else {
-    const data = await job.run(readCall.inSteps(signature, args));
+    const data = await job.run(readCall(signature, args));
     const codes = await job.run(keys.encode(toColumns(first), data.rows));
     await fitInMemory(batch, await job.run(SortedRows.of(data, codes, keys.list.length)));
   }

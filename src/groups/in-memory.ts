@@ -3,12 +3,11 @@
 import { EXTENDED, F64, type Rung } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import type { Design } from '../backend/design.js';
-import { isSmall, shortfall } from '../backend/route.js';
-import { climb } from '../moments/ladder.js';
+import { finish, type Steps } from '../base/steps.js';
 import { type Moments, toMoments } from '../moments/moments.js';
+import { climb } from '../precision/ladder.js';
 import type { Solution } from '../regression/solution.js';
-import { stepsOf } from '../stepped.js';
-import { finish, type Steps } from '../steps.js';
+import { isSmall, shortfall } from '../routing/route.js';
 import type { Batch, Group } from './batch.js';
 import type { SortedRows } from './sorted-rows.js';
 
@@ -24,7 +23,7 @@ const REMEDY = 'The group is too ill-conditioned: raise the tolerance, use fewer
 const isLarge = ({ data, width }: Design) => data.rows * width * width >= LARGE_WORK;
 
 function* solveAfter(centering: Steps<Moments>, { problem }: Batch, small: boolean): Steps<Solution> {
-  return yield* stepsOf(problem.solve, yield* centering, small);
+  return yield* problem.solve(yield* centering, small);
 }
 
 /** `small` is whether the whole call is small enough to aim beyond the tolerance. */
@@ -34,7 +33,7 @@ async function solveOnCpu(batch: Batch, design: Design, small: boolean): Promise
   const tooFewRows = design.data.rows <= design.features && !options.alpha;
   for (const rung of isLarge(design) ? [] : QUICK_RUNGS.slice(tooFewRows ? 1 : 0)) {
     const diagnostics = { backend: 'cpu', precision: rung.precision, passes: ++passes, errorEstimate: 0 } as const;
-    const centering = toMoments.inSteps(design, await cpu.gram(design, rung, quiet), diagnostics);
+    const centering = toMoments(design, await cpu.gram(design, rung, quiet), diagnostics);
     const solution = await quiet.run(solveAfter(centering, batch, small));
     const enough = !solution.wantsMore || rung.precision === 'extended';
     if (solution.error <= quiet.tolerance && enough) return solution;
@@ -71,7 +70,7 @@ export async function fitInMemory(batch: Batch, rows: SortedRows): Promise<void>
     smallGroups(),
     { width: first.design.width, rows: total, groups: rows.groups },
     (group, moments) => {
-      const solution = problem.solve(moments, false);
+      const solution = finish(problem.solve(moments, false));
       if (solution.error <= job.tolerance) finish(settle(group, solution));
       else shortfalls.set(group.code, shortfall('i64', solution.error, job.tolerance));
     },

@@ -1,13 +1,13 @@
 // The keys that name groups.
 
-import { GramianError, showValue } from '../errors.js';
-import { isArrowVector } from '../input/arrow.js';
-import { isMissing } from '../input/categories.js';
-import { type Columns, toColumns } from '../input/columns.js';
-import type { Rule } from '../input/options.js';
-import { columnOf } from '../input/selection.js';
-import { isList, namedCell } from '../input/table.js';
-import { inStretches, STEP_ROWS, type Steps } from '../steps.js';
+import { GramianError, showValue } from '../base/errors.js';
+import { inStretches, STEP_ROWS, type Steps } from '../base/steps.js';
+import { isArrowVector } from '../rows/arrow.js';
+import { isMissing } from '../rows/categories.js';
+import { type Columns, toColumns } from '../rows/columns.js';
+import type { Rule } from '../rows/options.js';
+import { columnOf } from '../rows/selection.js';
+import { isList, namedCell } from '../rows/table.js';
 import { NO_GROUP } from './sorted-rows.js';
 
 /** A group's name. A Date becomes its milliseconds, and a bigint a number, or its digits if no number holds it. */

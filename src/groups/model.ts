@@ -1,9 +1,9 @@
 import type { Diagnostics } from '../backend/diagnostics.js';
-import { type ErrorCode, GramianError, showValue } from '../errors.js';
-import type { MatrixInput, TableInput } from '../input/matrix.js';
-import { downloadingIfNeeded } from '../input/on-device.js';
+import { type ErrorCode, GramianError, showValue } from '../base/errors.js';
 import type { Moments } from '../moments/moments.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
+import type { MatrixInput, TableInput } from '../rows/matrix.js';
+import { downloadingIfNeeded } from '../rows/on-device.js';
 import { type GroupKey, type KeyInput, toKey } from './keys.js';
 import { type PredictGroupsOptions, predictByKey } from './predict.js';
 

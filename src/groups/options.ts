@@ -1,5 +1,5 @@
-import type { Signature } from '../input/call.js';
 import { type FitLinearOptions, linearRules } from '../regression/fit-linear.js';
+import type { Signature } from '../rows/call.js';
 import { type GroupBy, groupByRule, Keys } from './keys.js';
 
 export interface FitGroupsOptions extends FitLinearOptions {

@@ -1,9 +1,8 @@
 // Models with no basis need one dot product a row, which costs far less than sorting the rows by key.
-import type { LinearMap } from '../backend/linear-map.js';
-import type { Table } from '../input/table.js';
-import { EPSILON_64, relative } from '../numbers.js';
-import { inTurn } from '../stepped.js';
-import { inStretches, type Steps } from '../steps.js';
+import type { LinearMap } from '../apply/linear-map.js';
+import { EPSILON_64, relative } from '../base/numbers.js';
+import { inStretches, inTurn, type Steps } from '../base/steps.js';
+import type { Table } from '../rows/table.js';
 
 const BLOCK_VALUES = 4096;
 

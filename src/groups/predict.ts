@@ -1,19 +1,19 @@
+import { type ApplyOptions, evaluateMap, readMapInputs } from '../apply/linear-map.js';
 import { plainDesign } from '../backend/design.js';
 import type { Precision } from '../backend/diagnostics.js';
-import { type ApplyOptions, evaluateMap, readMapInputs } from '../backend/linear-map.js';
-import { Route } from '../backend/route.js';
 import { gpuContext } from '../backend/webgpu/device.js';
-import { GramianError, showValue } from '../errors.js';
-import { floats } from '../floats.js';
-import { toColumns } from '../input/columns.js';
-import { toDataset } from '../input/dataset.js';
-import type { Matrix } from '../input/matrix.js';
-import { aFunction, checkOptions, oneOf } from '../input/options.js';
-import { namedCell } from '../input/table.js';
+import { GramianError, showValue } from '../base/errors.js';
+import { floats } from '../base/floats.js';
+import { finish, inStretches } from '../base/steps.js';
 import { Job } from '../job/job.js';
 import { jobRules } from '../job/options.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
-import { inStretches } from '../steps.js';
+import { Route } from '../routing/route.js';
+import { toColumns } from '../rows/columns.js';
+import { toDataset } from '../rows/dataset.js';
+import type { Matrix } from '../rows/matrix.js';
+import { aFunction, checkOptions, oneOf } from '../rows/options.js';
+import { namedCell } from '../rows/table.js';
 import { rowsWithAbsentLevels } from './absent-levels.js';
 import { type GroupBy, groupByRule, Keys } from './keys.js';
 import type { GroupedFits } from './model.js';
@@ -81,7 +81,7 @@ export async function predictByKey(
   const { groupBy = fits.groupBy as string, unknown = 'error', onDiagnostics, ...options } = given;
   const job = new Job(options);
   const any = fits.groups[0]?.model ?? fits.get(fits.failures[0].key);
-  const x = readMapInputs('predict', any.predictor, input);
+  const x = finish(readMapInputs('predict', any.predictor, input));
   const targets = any.predictor.offset.length;
   const keys = new Keys(groupBy, unknown === 'error' ? ADVICE : undefined);
   const codes = x.rows > 0 ? await job.run(keys.encode(toColumns(input), x.rows)) : new Int32Array(0);
@@ -102,7 +102,7 @@ export async function predictByKey(
   let worst = { precision: 'f64' as Precision, error: Number.POSITIVE_INFINITY };
   if (plain) worst.error = await job.run(predictInOrder(maps, x, codes, values));
   if (worst.error > job.tolerance) {
-    const sorted = await job.run(SortedRows.of(toDataset({ x }, 'refuse'), codes, keys.list.length));
+    const sorted = await job.run(SortedRows.of(finish(toDataset({ x }, 'refuse')), codes, keys.list.length));
     worst = await predictEach(models, keys, sorted, unknown, job, values);
   }
   job.reportRows(x.rows, x.rows);

@@ -1,11 +1,10 @@
 // Fetching one group's rows from shuffled data misses the cache at every row and column. So the rows of many groups
 // are fetched together, in the order in which they lie, and dealt out to a buffer in which each group's are adjacent.
 
-import { type Dataset, toDataset } from '../input/dataset.js';
-import { sliceOf, subsetOf } from '../input/subset.js';
-import type { Table } from '../input/table.js';
-import { inTurn } from '../stepped.js';
-import { inStretches, type Steps } from '../steps.js';
+import { inStretches, inTurn, type Steps } from '../base/steps.js';
+import { type Dataset, toDataset } from '../rows/dataset.js';
+import { sliceOf, subsetOf } from '../rows/subset.js';
+import type { Table } from '../rows/table.js';
 
 /** The code of a row with no key. */
 export const NO_GROUP = -1;
@@ -74,9 +73,9 @@ export class SortedRows {
     const { data } = this;
     const rows = this.rowsOf(code);
     const [first, last] = [rows[0], rows[rows.length - 1]];
-    if (last - first + 1 === rows.length) return yield* sliceOf.inSteps(data, first, last + 1);
+    if (last - first + 1 === rows.length) return yield* sliceOf(data, first, last + 1);
     const inArrays = this.tables.every((table) => !table || table.data);
-    if (inArrays || rows.length * this.cols > WINDOW_VALUES) return yield* subsetOf.inSteps(data, rows);
+    if (inArrays || rows.length * this.cols > WINDOW_VALUES) return yield* subsetOf(data, rows);
     if (!this.window || code < this.window.first || code >= this.window.end) this.window = yield* this.fetch(code);
     const { start, values } = this.window;
     const offset = this.starts[code] - start;
@@ -98,7 +97,7 @@ export class SortedRows {
         },
       };
     });
-    return yield* toDataset.inSteps({ x: x as Table, y, weights }, data.missing);
+    return yield* toDataset({ x: x as Table, y, weights }, data.missing);
   }
 
   /** Each window has buffers of its own, since a group's rows may be read again after the next is fetched. */

@@ -2,20 +2,19 @@
 
 import { EXTENDED } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
+import { GramianError } from '../base/errors.js';
+import { detached } from '../base/floats.js';
+import { finish, type Steps } from '../base/steps.js';
 import { needsDomain } from '../basis/basis.js';
-import { GramianError } from '../errors.js';
-import { detached } from '../floats.js';
-import { checkTarget } from '../input/call.js';
-import { ChunkReader } from '../input/chunks.js';
-import type { Columns } from '../input/columns.js';
-import { oneHot, schemaOf } from '../input/one-hot.js';
-import { type Schema, unionOfLevels } from '../input/schema.js';
-import { Selection } from '../input/selection.js';
 import { onCommonLevels } from '../moments/change-levels.js';
-import { mergeInSteps } from '../moments/merge.js';
+import { merge } from '../moments/merge.js';
 import { type Moments, toMoments } from '../moments/moments.js';
-import { stepsOf } from '../stepped.js';
-import { finish, type Steps } from '../steps.js';
+import { checkTarget } from '../rows/call.js';
+import { ChunkReader } from '../rows/chunks.js';
+import type { Columns } from '../rows/columns.js';
+import { oneHot, schemaOf } from '../rows/one-hot.js';
+import { type Schema, unionOfLevels } from '../rows/schema.js';
+import { Selection } from '../rows/selection.js';
 import type { Batch } from './batch.js';
 import { fitInMemory } from './in-memory.js';
 import type { Keys } from './keys.js';
@@ -74,7 +73,7 @@ class GroupTotals {
     const parts = this.parts[code];
     let first = parts.length;
     for (let count = moments.count; first > 0 && parts[first - 1].count <= 4 * count; ) count += parts[--first].count;
-    parts.push(first < parts.length ? yield* mergeInSteps([...parts.splice(first), moments]) : detached(moments));
+    parts.push(first < parts.length ? yield* merge([...parts.splice(first), moments]) : detached(moments));
     this.latest = moments;
   }
 
@@ -86,7 +85,7 @@ class GroupTotals {
   *take(code: number): Steps<Moments> {
     const parts = this.parts[code]?.splice(0);
     if (!parts) throw new GramianError('NO_ROWS', 'No rows are left: each has a missing value or a zero weight.');
-    const moments = yield* mergeInSteps((yield* onCommonLevels([...parts, this.latest as Moments])).slice(0, -1));
+    const moments = yield* merge((yield* onCommonLevels([...parts, this.latest as Moments])).slice(0, -1));
     return { ...moments, droppedRows: moments.droppedRows + (this.dropped[code] ?? 0) };
   }
 }
@@ -110,7 +109,7 @@ async function addChunk(batch: Batch, rows: SortedRows, totals: GroupTotals): Pr
   for await (const { code, design } of unsummed()) {
     try {
       const diagnostics = { ...batch.route.diagnostics(CPU_RUNG.precision, 0), passes: 1 };
-      const moments = await job.run(toMoments.inSteps(design, await cpu.gram(design, CPU_RUNG, quiet), diagnostics));
+      const moments = await job.run(toMoments(design, await cpu.gram(design, CPU_RUNG, quiet), diagnostics));
       await job.run(totals.add(code, moments));
     } catch (error) {
       batch.fail(code, error);
@@ -134,7 +133,7 @@ export async function fitStream(batch: Batch, source: unknown, keys: Keys): Prom
   try {
     for (let chunk = await reader.next(); chunk; chunk = await reader.next()) {
       checkTarget(signature, chunk.data.y);
-      const [before, own] = [schema, await job.run(schemaOf.inSteps(chunk.data, selection.coders))];
+      const [before, own] = [schema, await job.run(schemaOf(chunk.data, selection.coders))];
       schema = own && before ? unionOfLevels([before, own]) : own;
       const hasBasis = options.basis && options.basis.kind !== 'identity';
       if (before && hasBasis && JSON.stringify(schema) !== JSON.stringify(before)) {
@@ -156,7 +155,7 @@ export async function fitStream(batch: Batch, source: unknown, keys: Keys): Prom
       if (batch.outcomes[code]) continue;
       const moments = await job.run(totals.take(code));
       const diagnostics = { ...batch.route.diagnostics(moments.precision, 0), passes: 1 };
-      const solution = await job.run(stepsOf(problem.solve, { ...moments, diagnostics }, false));
+      const solution = await job.run(problem.solve({ ...moments, diagnostics }, false));
       await job.run(batch.finish(code, solution, REMEDY));
     } catch (error) {
       batch.fail(code, error);

@@ -1,6 +1,6 @@
 // Paths, URLs, Blobs, buffers and streams, behind one way to read bytes in order or by position.
 import { asyncBufferFromUrl } from 'hyparquet';
-import { GramianError, showValue } from '../errors.js';
+import { GramianError, showValue } from '../base/errors.js';
 import { ByteQueue } from './byte-queue.js';
 
 /** Bytes that can be read again. In Node, a string is a path unless it starts with a URL's scheme. */

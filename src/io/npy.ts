@@ -1,6 +1,6 @@
 // NumPy's .npy. npyjs decodes whole files, so it is given the header with one run of the values at a time.
 import { parse } from 'npyjs';
-import { inputNames } from '../input/schema.js';
+import { inputNames } from '../rows/schema.js';
 import { concatBytes } from './byte-queue.js';
 import type { OpenFile } from './bytes.js';
 import type { TableOptions } from './options.js';

@@ -1,4 +1,4 @@
-import { aBoolean, oneOf, type Rule, type Rules } from '../input/options.js';
+import { aBoolean, oneOf, type Rule, type Rules } from '../rows/options.js';
 
 export const FORMATS = ['csv', 'parquet', 'arrow', 'npy'] as const;
 export type Format = (typeof FORMATS)[number];

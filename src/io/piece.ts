@@ -1,6 +1,6 @@
 // What every format's reader takes and gives.
-import { GramianError, showValue } from '../errors.js';
-import { isTyped } from '../input/table.js';
+import { GramianError, showValue } from '../base/errors.js';
+import { isTyped } from '../rows/table.js';
 import type { OpenFile } from './bytes.js';
 import type { TableOptions } from './options.js';
 

@@ -1,5 +1,5 @@
 // One file's pieces, in whichever format it has.
-import { GramianError } from '../errors.js';
+import { GramianError } from '../base/errors.js';
 import { readArrow } from './arrow.js';
 import { nameOf, type OpenFile, openFile, type Source } from './bytes.js';
 import { readCsv } from './csv/read-csv.js';

@@ -1,5 +1,5 @@
-import { GramianError, showValue } from '../errors.js';
-import { checkOptions } from '../input/options.js';
+import { GramianError, showValue } from '../base/errors.js';
+import { checkOptions } from '../rows/options.js';
 import { checkSource, isStream, nameOf, type Source, type StoredSource, type StreamSource } from './bytes.js';
 import { type ColumnChoice, type TableOptions, tableRules } from './options.js';
 import { type ColumnValues, folded, type ReaderOptions, type TableColumns } from './piece.js';

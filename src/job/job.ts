@@ -1,5 +1,5 @@
-import { orAbort } from '../input/batches.js';
-import type { Steps } from '../steps.js';
+import type { Steps } from '../base/steps.js';
+import { orAbort } from '../rows/batches.js';
 import { DEFAULT_TOLERANCE, type JobOptions, type Progress } from './options.js';
 import { nextTurn } from './turns.js';
 

@@ -1,6 +1,6 @@
-import type { Resident, VectorInput } from '../input/matrix.js';
-import { aFunction, aNumber, anObject, oneOf, type Rule, type Rules } from '../input/options.js';
-import { type ColumnOptions, columnRules } from '../input/selection.js';
+import type { Resident, VectorInput } from '../rows/matrix.js';
+import { aFunction, aNumber, anObject, oneOf, type Rule, type Rules } from '../rows/options.js';
+import { type ColumnOptions, columnRules } from '../rows/selection.js';
 
 export const DEFAULT_TOLERANCE = 1e-6;
 

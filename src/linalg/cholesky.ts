@@ -1,9 +1,9 @@
-import { floats } from '../floats.js';
-import { EPSILON_64, roundUp } from '../numbers.js';
+import { floats } from '../base/floats.js';
+import { EPSILON_64, roundUp } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn } from '../base/steps.js';
+import { type WideArray, widen } from '../base/wide.js';
 import { paddedStride, type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
-import { inTurn, stepped } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { type WideArray, widen } from '../wide/wide.js';
 import { readRows } from './copies.js';
 import {
   type Factor,
@@ -69,11 +69,7 @@ function* solveWith(triangle: Triangle, rightSide: WideArray, start: number): St
 }
 
 /** Factors the leading `size` columns in float64, leaving out those that are zero. Undefined if that breaks down. */
-export const cholesky = /* @__PURE__ */ stepped(function* (
-  matrix: Float64Array,
-  stride: number,
-  size: number,
-): Steps<Factor | undefined> {
+export function* cholesky(matrix: Float64Array, stride: number, size: number): Steps<Factor | undefined> {
   const deviation = deviationsOf(matrix, stride, size);
   const kept = nonZeroIndices(deviation);
   const rank = kept.length;
@@ -84,6 +80,6 @@ export const cholesky = /* @__PURE__ */ stepped(function* (
     triangle,
     dependent: [],
     rounding: EPSILON_64 * (8 + 2 * Math.sqrt(rank)),
-    solve: stepped((rightSide, start) => solveWith(triangle, rightSide, start)),
+    solve: (rightSide, start) => solveWith(triangle, rightSide, start),
   };
-});
+}

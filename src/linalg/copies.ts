@@ -1,22 +1,21 @@
 // Large copies, in steps. The first touch of each new page costs more than the copy, so even these take long.
-import { floats } from '../floats.js';
+import { floats } from '../base/floats.js';
+import { inStretches, inTurn, STEP_WORK, type Steps } from '../base/steps.js';
+import type { WideArray } from '../base/wide.js';
 import type { Workspace } from '../simd/workspace.js';
-import { inTurn, STEP_WORK } from '../stepped.js';
-import { inStretches, type Steps } from '../steps.js';
-import type { WideArray } from '../wide/wide.js';
 
-export function* copyInSteps(values: Float64Array, copy = floats(values.length)): Steps<Float64Array> {
+export function* copyLarge(values: Float64Array, copy = floats(values.length)): Steps<Float64Array> {
   if (values.length < STEP_WORK) copy.set(values);
   else yield* inStretches(values.length, (start, end) => copy.set(values.subarray(start, end), start), STEP_WORK);
   return copy;
 }
 
-export function* copyWideInSteps({ hi, lo }: WideArray): Steps<WideArray> {
-  return { hi: yield* copyInSteps(hi), lo: yield* copyInSteps(lo) };
+export function* copyLargeWide({ hi, lo }: WideArray): Steps<WideArray> {
+  return { hi: yield* copyLarge(hi), lo: yield* copyLarge(lo) };
 }
 
 export function writeAll(space: Workspace, values: Float64Array, address: number): Steps<unknown> {
-  return copyInSteps(values, space.f64.subarray(address / 8));
+  return copyLarge(values, space.f64.subarray(address / 8));
 }
 
 /** Copies a row-major matrix to rows of `stride` values. */

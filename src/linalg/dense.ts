@@ -1,10 +1,9 @@
 // Small dense operations on row-major float64 arrays. A set of vectors lies end to end, as the rows of a matrix.
 
-import { roundUp } from '../numbers.js';
+import { roundUp } from '../base/numbers.js';
+import { inStretches, inTurn, STEP_WORK, type Steps } from '../base/steps.js';
+import { Wide, type WideArray, wideArray } from '../base/wide.js';
 import { paddedStride, type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
-import { inTurn, STEP_WORK, stepped } from '../stepped.js';
-import { inStretches, type Steps } from '../steps.js';
-import { Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { readRows, writeAll, writeRows } from './copies.js';
 
 /** Over the length of a. Two sums halve the wait for each addition. */
@@ -81,30 +80,28 @@ export function rowOf(matrix: Float64Array, index: number, cols: number): Float6
 const TILE_ROWS = 32;
 
 /** Writes the transpose of a matrix with `cols` columns to rows of `stride` values, from index `at`. */
-export const transposeInto = /* @__PURE__ */ stepped(
-  (from: Float64Array, cols: number, to: Float64Array, at: number, stride: number) => {
-    const rows = (from.length / cols) | 0;
-    const write = (firstCol: number, endCol: number) => {
-      for (let first = 0; first < rows; first += TILE_ROWS) {
-        const end = Math.min(first + TILE_ROWS, rows);
-        for (let j = firstCol, start = (at + j * stride) | 0; j < endCol; j++, start += stride) {
-          for (let i = first; i < end; i++) to[start + i] = from[i * cols + j];
-        }
+export function transposeInto(from: Float64Array, cols: number, to: Float64Array, at: number, stride: number) {
+  const rows = (from.length / cols) | 0;
+  const write = (firstCol: number, endCol: number) => {
+    for (let first = 0; first < rows; first += TILE_ROWS) {
+      const end = Math.min(first + TILE_ROWS, rows);
+      for (let j = firstCol, start = (at + j * stride) | 0; j < endCol; j++, start += stride) {
+        for (let i = first; i < end; i++) to[start + i] = from[i * cols + j];
       }
-    };
-    return inStretches(cols, write, Math.ceil(STEP_WORK / (rows + 1)));
-  },
-);
+    }
+  };
+  return inStretches(cols, write, Math.ceil(STEP_WORK / (rows + 1)));
+}
 
-export const transpose = /* @__PURE__ */ stepped(function* (matrix: Float64Array, cols: number): Steps<Float64Array> {
+export function* transpose(matrix: Float64Array, cols: number): Steps<Float64Array> {
   const result = new Float64Array(matrix.length);
-  yield* transposeInto.inSteps(matrix, cols, result, 0, matrix.length / cols);
+  yield* transposeInto(matrix, cols, result, 0, matrix.length / cols);
   return result;
-});
+}
 
-export const transposeWide = /* @__PURE__ */ stepped(function* ({ hi, lo }: WideArray, cols: number): Steps<WideArray> {
-  return { hi: yield* transpose.inSteps(hi, cols), lo: yield* transpose.inSteps(lo, cols) };
-});
+export function* transposeWide({ hi, lo }: WideArray, cols: number): Steps<WideArray> {
+  return { hi: yield* transpose(hi, cols), lo: yield* transpose(lo, cols) };
+}
 
 /** The indices under `count` that are not among the given ones, in order. */
 export function missingFrom(indices: readonly number[], count: number): number[] {
@@ -147,7 +144,7 @@ function* product(
   const right = space.zeros(depth * stride);
   const result = space.zeros(roundUp(rows, 4) * stride);
   yield* writeAll(space, a, left);
-  if (transposed) yield* transposeInto.inSteps(b, depth, space.f64, right / 8, stride);
+  if (transposed) yield* transposeInto(b, depth, space.f64, right / 8, stride);
   else yield* writeRows(space, b, cols, right, stride);
   yield* inTiles(rows, cols, depth, (row, height, col, width) => {
     const [from, to] = [left + row * depth * 8, result + (row * stride + col) * 8];
@@ -157,14 +154,14 @@ function* product(
 }
 
 /** AB, where A has `depth` columns: each row of A gives one combination of B's rows. */
-export const combineRows = /* @__PURE__ */ stepped((a: Float64Array, b: Float64Array, depth: number) =>
-  withWorkspaceSteps((space) => product(space, a, b, depth, false)),
-);
+export function combineRows(a: Float64Array, b: Float64Array, depth: number) {
+  return withWorkspaceSteps((space) => product(space, a, b, depth, false));
+}
 
 /** ABᵀ, where both have `depth` columns: the dot product of each row of A with each row of B. */
-export const dotRows = /* @__PURE__ */ stepped((a: Float64Array, b: Float64Array, depth: number) =>
-  withWorkspaceSteps((space) => product(space, a, b, depth, true)),
-);
+export function dotRows(a: Float64Array, b: Float64Array, depth: number) {
+  return withWorkspaceSteps((space) => product(space, a, b, depth, true));
+}
 
 /** The same in wide arithmetic. */
 export function* dotWideRows(a: WideArray, b: WideArray, depth: number): Steps<WideArray> {
@@ -180,11 +177,7 @@ export function* dotWideRows(a: WideArray, b: WideArray, depth: number): Steps<W
 }
 
 /** AB for a square, wide B, summed in wide arithmetic and then rounded. */
-export const combineWideRows = /* @__PURE__ */ stepped(function* (
-  a: Float64Array,
-  b: WideArray,
-  size: number,
-): Steps<Float64Array> {
+export function* combineWideRows(a: Float64Array, b: WideArray, size: number): Steps<Float64Array> {
   return yield* withWorkspaceSteps(function* (space) {
     const [rows, stride] = [a.length / size, paddedStride(size)];
     const [left, leftLo] = [space.allocate(a.length), space.zeros(a.length)];
@@ -199,4 +192,4 @@ export const combineWideRows = /* @__PURE__ */ stepped(function* (
     });
     return yield* readRows(space, result, stride, rows, size);
   });
-});
+}

@@ -2,11 +2,10 @@
 // The QL sweeps are recorded, and undone on just the wanted vectors. That costs O(n²) a vector, as inverse iteration
 // does, but the vectors are orthogonal by construction, however the eigenvalues cluster.
 
-import { EPSILON_64, powerOfTwoBelow } from '../numbers.js';
-import { eigenKernels } from '../simd/eigen-kernels.js';
+import { EPSILON_64, powerOfTwoBelow } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn } from '../base/steps.js';
 import { paddedStride, type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
-import { inTurn, stepped } from '../stepped.js';
-import type { Steps } from '../steps.js';
 import { largestMagnitude, rowOf, scaleInPlace } from './dense.js';
 
 const SWEEPS_PER_STEP = 64;
@@ -82,7 +81,7 @@ function* vectorsOf(
   sweeps: Sweep[],
   rows: number[],
 ): Steps<Float64Array> {
-  const kernels = eigenKernels(space);
+  const kernels = space.kernels;
   const vectors = new Float64Array(rows.length * size);
   const stride = paddedStride(Math.min(rows.length, STRIP));
   const [strip, rotationsAt] = [space.allocate(size * stride), space.allocate(2 * size)];
@@ -113,13 +112,13 @@ function* vectorsOf(
 }
 
 /** `wanted` sees the eigenvalues, and says how many vectors to find. */
-export const eigen = /* @__PURE__ */ stepped(function* (
+export function* eigen(
   matrix: Float64Array,
   size: number,
   wanted: (values: Float64Array) => number,
 ): Steps<Eigenpairs> {
   return yield* withWorkspaceSteps(function* (space) {
-    const kernels = eigenKernels(space);
+    const kernels = space.kernels;
     const stride = paddedStride(size);
     let largest = 0;
     yield* inTurn(size, size, (row) => {
@@ -144,4 +143,4 @@ export const eigen = /* @__PURE__ */ stepped(function* (
     const rows = order.slice(0, wanted(values));
     return { values, vectors: yield* vectorsOf(space, a, size, sweeps.reverse(), rows) };
   });
-});
+}

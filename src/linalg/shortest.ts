@@ -1,9 +1,8 @@
 // The shortest w with Bw = g, where B has full row rank and its columns may differ in size by any factor.
 
-import { inTurn } from '../stepped.js';
-import { inStretches, ready, type Steps } from '../steps.js';
-import { addScaledWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
-import { copyWideInSteps } from './copies.js';
+import { inStretches, inTurn, ready, type Steps } from '../base/steps.js';
+import { addScaledWide, Wide, type WideArray, wideArray } from '../base/wide.js';
+import { copyLargeWide } from './copies.js';
 import { dotWideRows, missingFrom, transposeWide } from './dense.js';
 import { wideCholesky } from './wide-cholesky.js';
 
@@ -75,8 +74,8 @@ function* identityPlusGram(a: WideArray, rows: number): Steps<(v: WideArray) => 
         .store(gram, i * rows + j)
         .store(gram, j * rows + i);
   });
-  const factor = yield* wideCholesky.inSteps(gram, rows, rows);
-  return (v) => factor.solve.inSteps(v, 0);
+  const factor = yield* wideCholesky(gram, rows, rows);
+  return (v) => factor.solve(v, 0);
 }
 
 export interface Shortener {
@@ -97,13 +96,13 @@ export interface Shortener {
 export function* shortener(b: WideArray, cols: number, preferred: readonly number[], noise: number): Steps<Shortener> {
   const rows = preferred.length;
   if (rows === 0) return { shorten: () => ready(wideArray(cols)), cancellation: 1, cleared: 0 };
-  const original = yield* copyWideInSteps(b);
+  const original = yield* copyLargeWide(b);
   const { pivots: basic, cancellation, cleared } = yield* eliminate(b, rows, cols, preferred, noise);
   const free = missingFrom(basic, cols);
   const nullity = free.length;
   // Now w[basic] + K·w[free] = g, so w[free] = (I + KᵀK)⁻¹Kᵀg = Kᵀ(I + KKᵀ)⁻¹g. The smaller system is solved.
   const k = yield* gather(rows * nullity, b, (i) => Math.floor(i / nullity) * cols + free[i % nullity]);
-  const kTransposed = yield* transposeWide.inSteps(k, nullity);
+  const kTransposed = yield* transposeWide(k, nullity);
   const solve = yield* nullity <= rows ? identityPlusGram(kTransposed, nullity) : identityPlusGram(k, rows);
 
   function* shorten(w: WideArray): Steps<WideArray> {

@@ -1,8 +1,7 @@
-import { floats } from '../floats.js';
-import { randomSource } from '../numbers.js';
-import { STEP_WORK, type Stepped, stepped } from '../stepped.js';
-import { inStretches, type Steps } from '../steps.js';
-import type { WideArray } from '../wide/wide.js';
+import { floats } from '../base/floats.js';
+import { randomSource } from '../base/numbers.js';
+import { inStretches, STEP_WORK, type Steps } from '../base/steps.js';
+import type { WideArray } from '../base/wide.js';
 import { norm, scaleInPlace } from './dense.js';
 
 /** A Cholesky factor in float64: on the kept columns, A = D·RᵀR·D with D = diag(deviation). Plain data. */
@@ -23,7 +22,7 @@ export interface Factor {
   /** The relative error that factoring and solving add to A's entries. */
   readonly rounding: number;
   /** Solves on the kept columns, for the right-hand side that starts at `start`. Other entries come out 0. */
-  readonly solve: Stepped<[rightSide: WideArray, start: number], WideArray>;
+  solve(rightSide: WideArray, start: number): Steps<WideArray>;
 }
 
 /** Σ R[i, j]·v[j] over j > i. Two sums halve the wait for each addition. */
@@ -111,7 +110,7 @@ function multiplyTransposed(upper: Float64Array, v: Float64Array, start: number,
  * A few steps of power iteration, which is enough for an estimate within a small factor. The matrix is the product of
  * the factors, each of which overwrites v, at once or in the steps that it returns.
  */
-export const largestEigenvalue = /* @__PURE__ */ stepped(function* (
+export function* largestEigenvalue(
   size: number,
   ...factors: ((v: Float64Array) => Steps<void> | void)[]
 ): Steps<number> {
@@ -129,14 +128,14 @@ export const largestEigenvalue = /* @__PURE__ */ stepped(function* (
     if (size * size > STEP_WORK / 4) yield;
   }
   return growth;
-});
+}
 
 /** An estimate of R's largest singular value over its smallest. */
-export const conditionOf = /* @__PURE__ */ stepped(function* (triangle: Triangle): Steps<number> {
+export function* conditionOf(triangle: Triangle): Steps<number> {
   const size = triangle.kept.length;
   const by = (sweep: typeof multiplyUpper) => (v: Float64Array) =>
     size * size < STEP_WORK ? sweep(triangle.upper, v, 0, size) : sweepInSteps(sweep, triangle, v);
-  const largest = yield* largestEigenvalue.inSteps(size, by(multiplyUpper), by(multiplyTransposed));
-  const inverse = yield* largestEigenvalue.inSteps(size, by(substituteForward), by(substituteBack));
+  const largest = yield* largestEigenvalue(size, by(multiplyUpper), by(multiplyTransposed));
+  const inverse = yield* largestEigenvalue(size, by(substituteForward), by(substituteBack));
   return Math.max(1, Math.sqrt(largest * inverse));
-});
+}

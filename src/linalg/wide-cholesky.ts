@@ -1,7 +1,6 @@
-import { floats } from '../floats.js';
-import { inTurn, STEP_WORK, stepped } from '../stepped.js';
-import { inStretches, type Steps } from '../steps.js';
-import { addScaledWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { floats } from '../base/floats.js';
+import { inStretches, inTurn, STEP_WORK, type Steps } from '../base/steps.js';
+import { addScaledWide, Wide, type WideArray, wideArray } from '../base/wide.js';
 import { deviationsOf, nonZeroIndices } from './cholesky.js';
 import { type Factor, largestEigenvalue } from './triangle.js';
 
@@ -16,7 +15,7 @@ export type Order = 'pivot' | 'skip' | 'stop';
 
 /** The largest eigenvalue of the matrix scaled to a unit diagonal. */
 function scaledNorm(matrix: Float64Array, stride: number, deviation: Float64Array): Steps<number> {
-  return largestEigenvalue.inSteps(deviation.length, (v) => {
+  return largestEigenvalue(deviation.length, (v) => {
     const scaled = v.map((value, j) => deviation[j] && value / deviation[j]);
     return inTurn(v.length, v.length, (i) => {
       let sum = 0;
@@ -30,7 +29,7 @@ function scaledNorm(matrix: Float64Array, stride: number, deviation: Float64Arra
  * Factors the leading `size` columns in double-double, with pivoting, which reveals their rank.
  * Of columns that serve about equally well the earliest is kept, so that it is the later copy that gets named.
  */
-export const wideCholesky = /* @__PURE__ */ stepped(function* (
+export function* wideCholesky(
   matrix: WideArray,
   stride: number,
   size: number,
@@ -101,9 +100,9 @@ export const wideCholesky = /* @__PURE__ */ stepped(function* (
     triangle: { kept, deviation, upper },
     dependent: waiting,
     rounding: 3e-32 * (2 + Math.sqrt(rank)),
-    solve: stepped((rightSide, start) => substitute(lower, depth, kept, rightSide, start, size)),
+    solve: (rightSide, start) => substitute(lower, depth, kept, rightSide, start, size),
   };
-});
+}
 
 function* substitute(
   lower: WideArray,

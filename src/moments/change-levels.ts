@@ -1,11 +1,11 @@
 // Parts of one table need not hold the same levels of a category. Indicator columns convert to any larger set.
 
-import { canonicalJson } from '../canonical-json.js';
-import { type Schema, unionOfLevels, widthOf } from '../input/schema.js';
+import { canonicalJson } from '../base/canonical-json.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn } from '../base/steps.js';
+import { addScaledWide, Wide, type WideArray, wideArray } from '../base/wide.js';
 import { transposeWide } from '../linalg/dense.js';
-import { inTurn } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { addScaledWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
+import { type Schema, unionOfLevels, widthOf } from '../rows/schema.js';
 import type { Moments } from './moments.js';
 
 /** A column as `constant` + `sign`·(the sum of the old columns `terms`). */
@@ -40,7 +40,7 @@ function* combineRows(matrix: WideArray, cols: number, recipes: Recipe[]): Steps
     const { sign, terms } = recipes[i];
     for (const term of terms) addScaledWide(rows, i * cols, matrix, term * cols, cols, sign);
   });
-  return yield* transposeWide.inSteps(rows, cols);
+  return yield* transposeWide(rows, cols);
 }
 
 function* changeLevels(moments: Moments, from: Schema, schema: Schema): Steps<Moments> {

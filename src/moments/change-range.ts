@@ -1,3 +1,5 @@
+import type { Steps } from '../base/steps.js';
+import { addScaledWide, Wide, type WideArray } from '../base/wide.js';
 import { mapParts, partsOf } from '../basis/basis.js';
 import { blocksOf, changeOfBasis } from '../basis/change-of-basis.js';
 import { rewrite } from '../basis/chebyshev.js';
@@ -5,8 +7,6 @@ import type { Range } from '../basis/kind.js';
 import { chebyshevAxis } from '../basis/polynomial.js';
 import { timesRows } from '../basis/sparse-products.js';
 import { rowOf, sumOfProducts, transposeWide } from '../linalg/dense.js';
-import type { Steps } from '../steps.js';
-import { addScaledWide, Wide, type WideArray } from '../wide/wide.js';
 import type { Moments } from './moments.js';
 
 /** Each input's range, in each part of a basis. Only a polynomial has any. */
@@ -18,8 +18,8 @@ function rangesIn({ basis }: Moments): Ranges {
 
 /** ACAᵀ, for a symmetric C and a change of basis A. */
 export function* onBothSides(change: WideArray, matrix: WideArray, size: number): Steps<WideArray> {
-  const half = yield* transposeWide.inSteps(yield* timesRows.inSteps(change, matrix, size), size);
-  return yield* timesRows.inSteps(change, half, size);
+  const half = yield* transposeWide(yield* timesRows(change, matrix, size), size);
+  return yield* timesRows(change, half, size);
 }
 
 /** The same rows' Moments, for Chebyshev polynomials on ranges that contain their own. */
@@ -38,7 +38,7 @@ function* changeRanges(moments: Moments, ranges: Ranges): Steps<Moments> {
     const offset = new Wide(from.center).add(-to.center).divide(to.halfWidth);
     return rewrite('chebyshev', 'chebyshev', block.degree, slope, offset);
   });
-  const mean = yield* timesRows.inSteps(linear, moments.mean, size);
+  const mean = yield* timesRows(linear, moments.mean, size);
   addScaledWide(mean, 0, constants, 0, size, 1);
   const covariance = yield* onBothSides(linear, moments.covariance, size);
 

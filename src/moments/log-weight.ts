@@ -1,9 +1,9 @@
-import type { Dataset } from '../input/dataset.js';
-import { Stager } from '../input/stager.js';
-import { sliceOf } from '../input/subset.js';
-import { sumOfLogarithms } from '../input/weights.js';
+import { finish, inStretches, STEP_ROWS, type Steps } from '../base/steps.js';
+import type { Dataset } from '../rows/dataset.js';
+import { Stager } from '../rows/stager.js';
+import { sliceOf } from '../rows/subset.js';
+import { sumOfLogarithms } from '../rows/weights.js';
 import { withWorkspace } from '../simd/workspace.js';
-import { inStretches, STEP_ROWS, type Steps } from '../steps.js';
 
 /** Σ log(weight) over the `count` rows that count. The rows are read only if some were dropped. */
 export function* logWeightOf(data: Dataset, count: number): Steps<number> {
@@ -12,7 +12,7 @@ export function* logWeightOf(data: Dataset, count: number): Steps<number> {
   let sum = 0;
   const add = (start: number, end: number) =>
     withWorkspace((space) => {
-      const stager = new Stager(space, sliceOf(data, start, end), 1);
+      const stager = new Stager(space, finish(sliceOf(data, start, end)), 1);
       stager.read(end - start, (first, rows) => {
         sum += sumOfLogarithms(space.f64, stager.weights / 8 + first, stager.weights / 8 + first + rows);
       });

@@ -1,14 +1,12 @@
 import type { Precision } from '../backend/diagnostics.js';
+import { GramianError, showValue } from '../base/errors.js';
+import { detached } from '../base/floats.js';
+import { finish, inTurn, type Steps } from '../base/steps.js';
+import { addScaledWide, copyWide, Wide, wideArray } from '../base/wide.js';
 import { hasPolynomial } from '../basis/basis.js';
-import { requireBasisCode } from '../basis/link.js';
-import { GramianError, showValue } from '../errors.js';
-import { detached } from '../floats.js';
-import { inTurn } from '../stepped.js';
-import { finish, type Steps } from '../steps.js';
-import { addScaledWide, copyWide, Wide, wideArray } from '../wide/wide.js';
 import { onCommonLevels } from './change-levels.js';
 import { onCommonRanges } from './change-range.js';
-import { checkMomentsShape, type Moments, movedNoise } from './moments.js';
+import { checkMoments, type Moments, movedNoise } from './moments.js';
 
 const COARSEST_FIRST: Precision[] = ['f32', 'i32', 'f64', 'preconditioned', 'i64', 'extended', 'i8'];
 
@@ -29,7 +27,7 @@ const TRAITS: [difference: string, of: (part: Moments) => unknown][] = [
 ];
 
 /** The parts, converted to the same columns. */
-function* align(given: readonly Moments[], convert?: typeof onCommonRanges): Steps<readonly Moments[]> {
+function* align(given: readonly Moments[]): Steps<readonly Moments[]> {
   const parts = yield* onCommonLevels(given);
   parts.forEach((part, index) => {
     const trait = TRAITS.find(([, of]) => !isAlike(of(part), of(parts[0])));
@@ -38,12 +36,11 @@ function* align(given: readonly Moments[], convert?: typeof onCommonRanges): Ste
       trait === TRAITS[0] ? ' A basis given by count needs a domain, so that each part places it alike.' : '';
     throw new GramianError('INCOMPATIBLE_MOMENTS', `Part ${index} has ${trait[0]} from part 0.${advice}`);
   });
-  return hasPolynomial(parts[0].basis) ? yield* (convert ?? requireBasisCode().onCommonRanges)(parts) : parts;
+  return hasPolynomial(parts[0].basis) ? yield* onCommonRanges(parts) : parts;
 }
 
-/** Given `convert`, it needs none of the bases' linked code. */
-export function* mergeInSteps(parts: readonly Moments[], convert?: typeof onCommonRanges): Steps<Moments> {
-  const aligned = yield* align(parts, convert);
+export function* merge(parts: readonly Moments[]): Steps<Moments> {
+  const aligned = yield* align(parts);
   const [first] = aligned;
   const size = first.features + first.targets;
   const total = new Wide();
@@ -106,6 +103,6 @@ export function mergeMoments(parts: readonly Moments[]): Moments {
   if (!Array.isArray(parts) || parts.length === 0) {
     throw new GramianError('SHAPE', `mergeMoments takes a list of one or more Moments, not ${showValue(parts)}.`);
   }
-  for (const [index, part] of parts.entries()) checkMomentsShape(`Part ${index}`, part);
-  return finish(mergeInSteps(parts, onCommonRanges));
+  for (const [index, part] of parts.entries()) checkMoments(`Part ${index}`, part);
+  return finish(merge(parts));
 }

@@ -1,15 +1,14 @@
 import type { GramSums, Noise } from '../backend/backend.js';
 import { checkMagnitudes, type Design, LEAST_MAGNITUDE } from '../backend/design.js';
 import type { Diagnostics, Precision } from '../backend/diagnostics.js';
+import { GramianError, showValue } from '../base/errors.js';
+import { floats } from '../base/floats.js';
+import { EPSILON_64 } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn } from '../base/steps.js';
+import { addScaledWide, Wide, type WideArray, wideArray, widen } from '../base/wide.js';
 import type { Basis } from '../basis/basis.js';
-import { GramianError, showValue } from '../errors.js';
-import { floats } from '../floats.js';
-import type { Schema } from '../input/schema.js';
-import { EPSILON_64 } from '../numbers.js';
-import { inTurn, stepped } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { addScaledWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
-import { includeBases } from './include-bases.js';
+import type { Schema } from '../rows/schema.js';
 import { logWeightOf } from './log-weight.js';
 
 /** The most columns that Moments may have. At this width their covariance takes a gigabyte. */
@@ -52,19 +51,13 @@ export function checkWidth(columns: number): void {
   throw new GramianError('TOO_WIDE', `This fit has ${columns} columns, and the limit is ${MAX_COLUMNS}. Use fewer.`);
 }
 
-export function checkMomentsShape(name: string, moments: Moments): void {
+export function checkMoments(name: string, moments: Moments): void {
   const size = moments?.features + moments?.targets;
   const { mean, covariance, noise, weight, basis } = moments ?? {};
   const lengths = [mean?.hi, mean?.lo, covariance?.hi, covariance?.lo, noise?.products, noise?.values, weight?.hi];
   const expected = [size, size, size * size, size * size, size + 1, size + 1, 1];
   if (basis && lengths.every((values, i) => values instanceof Float64Array && values.length === expected[i])) return;
   throw new GramianError('SHAPE', `${name} is ${showValue(moments)}, not the Moments that accumulate() resolves to.`);
-}
-
-/** For a caller's Moments that are to be solved. */
-export function checkMoments(name: string, moments: Moments): void {
-  checkMomentsShape(name, moments);
-  includeBases();
 }
 
 /** Decides which columns count as constant, and keeps any other from passing for one. */
@@ -112,11 +105,7 @@ function* restoreTargets({ features, targets, mean, covariance, noise }: Moments
 }
 
 /** Centres the sums of a pass. */
-export const toMoments = /* @__PURE__ */ stepped(function* (
-  design: Design,
-  gram: GramSums,
-  diagnostics: Diagnostics,
-): Steps<Moments> {
+export function* toMoments(design: Design, gram: GramSums, diagnostics: Diagnostics): Steps<Moments> {
   checkMagnitudes(design, gram.peak);
   const { basis, features, targets, width, data } = design;
   const { count, sums } = gram;
@@ -169,7 +158,7 @@ export const toMoments = /* @__PURE__ */ stepped(function* (
   settleConstants(design, moments, gram.peak);
   if (design.anchor) yield* restoreTargets(moments, design.anchor);
   return moments;
-});
+}
 
 /** Moving a column by some distance adds that multiple of the constant column to it, errors included. */
 export function movedNoise(noise: Noise, distance: Float64Array, factor = 1): Noise {

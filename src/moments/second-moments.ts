@@ -1,10 +1,10 @@
 import type { Noise } from '../backend/backend.js';
 import { LEAST_MAGNITUDE } from '../backend/design.js';
-import { GramianError } from '../errors.js';
-import { copyWideInSteps } from '../linalg/copies.js';
-import { inTurn } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { addScaledWide, type WideArray } from '../wide/wide.js';
+import { GramianError } from '../base/errors.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn } from '../base/steps.js';
+import { addScaledWide, type WideArray } from '../base/wide.js';
+import { copyLargeWide } from '../linalg/copies.js';
 import { type Moments, movedNoise } from './moments.js';
 
 /** Mean products of the columns, about their means or about some other point. */
@@ -20,7 +20,7 @@ export interface SecondMoments {
 export function* secondMoments(moments: Moments, distance?: WideArray): Steps<SecondMoments> {
   const size = moments.features + moments.targets;
   if (!distance) return { matrix: moments.covariance, size, noiseFrom: (noise) => noise };
-  const matrix = yield* copyWideInSteps(moments.covariance);
+  const matrix = yield* copyLargeWide(moments.covariance);
   yield* inTurn(size, 4 * size, (i) =>
     addScaledWide(matrix, i * size, distance, 0, size, distance.hi[i], distance.lo[i]),
   );

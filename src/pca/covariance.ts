@@ -1,14 +1,14 @@
 // The matrix whose eigenvectors are the components, formed from Moments.
 
 import type { Noise } from '../backend/backend.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn } from '../base/steps.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
-import { copyInSteps } from '../linalg/copies.js';
+import { copyLarge } from '../linalg/copies.js';
 import { combineRows, combineWideRows, dotRows } from '../linalg/dense.js';
 import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
 import type { Moments } from '../moments/moments.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
-import { inTurn } from '../stepped.js';
-import type { Steps } from '../steps.js';
 import { type Columns, columnFactors, shiftByResidual } from './spectrum.js';
 
 /** The bounds of `Noise` for the columns that vary, scaled like the matrix. */
@@ -87,7 +87,7 @@ export class Covariance {
   *project(vectors: Float64Array): Steps<Float64Array> {
     const { size, matrix } = this.second;
     const full = yield* this.spread(vectors, size, this.factors);
-    return yield* dotRows.inSteps(yield* combineWideRows.inSteps(full, matrix, size), full, size);
+    return yield* dotRows(yield* combineWideRows(full, matrix, size), full, size);
   }
 }
 
@@ -110,8 +110,8 @@ export function* resolveSmallValues(
     const first = errors.findIndex((_, i) => i > level && error > (tolerance / 4) * values[i]);
     if (first < 0 || first >= possible || values[first] + error <= floor * values[0]) return errors;
     const tail = vectors.subarray(first * size);
-    const inner = yield* eigen.inSteps(yield* covariance.project(tail), count - first, (all) => all.length);
-    yield* copyInSteps(yield* combineRows.inSteps(inner.vectors, tail, count - first), tail);
+    const inner = yield* eigen(yield* covariance.project(tail), count - first, (all) => all.length);
+    yield* copyLarge(yield* combineRows(inner.vectors, tail, count - first), tail);
     values.set(inner.values, first);
     leaked += error * (error / values[first - 1]);
     const solving = eigenRounding(size) * Math.abs(inner.values[0]);

@@ -1,14 +1,13 @@
 import type { Design } from '../backend/design.js';
+import { GramianError } from '../base/errors.js';
+import { finish, type Steps } from '../base/steps.js';
 import { type Basis, hasPolynomial } from '../basis/basis.js';
-import { GramianError } from '../errors.js';
-import type { Batches, MatrixInput, TableInput } from '../input/matrix.js';
-import { aBoolean, aNumber, checkOptions, invalidOption, oneOf, type Rules } from '../input/options.js';
 import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../job/options.js';
 import { checkMoments, MAX_COLUMNS, type Moments } from '../moments/moments.js';
-import { type OpenRows, withRows } from '../moments/open.js';
-import { requireAccuracy } from '../moments/problem.js';
-import { stepped } from '../stepped.js';
-import { finish, type Steps } from '../steps.js';
+import { type OpenRows, withRows } from '../precision/open.js';
+import { requireAccuracy } from '../precision/problem.js';
+import type { Batches, MatrixInput, TableInput } from '../rows/matrix.js';
+import { aBoolean, aNumber, checkOptions, invalidOption, oneOf, type Rules } from '../rows/options.js';
 import { type CovarianceSolution, solveCovariance } from './from-moments.js';
 import { firstCount, type IterativeSettings, solveIteratively, TYPICAL_PASSES } from './iterate.js';
 import { type PcaModel, type PcaSolver, toPcaModel } from './model.js';
@@ -94,7 +93,7 @@ async function byCovariance(
 ) {
   const fewComponents = (goal.components ?? design.features) <= design.features / 4;
   const solution = await solve({
-    solve: stepped((moments: Moments) => solveCovariance.inSteps(moments, goal)),
+    solve: (moments: Moments) => solveCovariance(moments, goal),
     rowsToRepayPilot: 200,
     // Leading variances are seldom far under the columns' own.
     magnification: fewComponents ? 2.5 : 100,
@@ -187,7 +186,7 @@ export function solvePca(moments: Moments, options: SolvePcaOptions = {}): PcaMo
   checkShape('solvePca', goal, moments.count, moments.features);
   return finish(
     covarianceModel(
-      solveCovariance(moments, goal),
+      finish(solveCovariance(moments, goal)),
       goal,
       'Accumulate again with a smaller tolerance, or solve with a larger one.',
     ),

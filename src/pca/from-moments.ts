@@ -1,14 +1,14 @@
 // PCA as the eigenproblem of a covariance matrix.
 
 import type { Noise } from '../backend/backend.js';
+import { EPSILON_64, relative } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn } from '../base/steps.js';
 import { norm, normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
-import type { Attempt } from '../moments/problem.js';
-import { EPSILON_64, relative } from '../numbers.js';
-import { inTurn, stepped } from '../stepped.js';
-import type { Steps } from '../steps.js';
+import type { Attempt } from '../precision/problem.js';
 import { Covariance, type CovarianceNoise, resolveSmallValues } from './covariance.js';
 import {
   type Columns,
@@ -85,10 +85,7 @@ function sumFrom(values: Float64Array, first: number): number {
   );
 }
 
-export const solveCovariance = /* @__PURE__ */ stepped(function* (
-  moments: Moments,
-  goal: PcaGoal,
-): Steps<CovarianceSolution> {
+export function* solveCovariance(moments: Moments, goal: PcaGoal): Steps<CovarianceSolution> {
   const { components, center, scale, whiten, tolerance } = goal;
   const { features } = moments;
   const covariance = yield* Covariance.of(moments, center, scale);
@@ -103,7 +100,7 @@ export const solveCovariance = /* @__PURE__ */ stepped(function* (
   const possible = moments.count - Number(center);
 
   let wanted = 0;
-  const found = yield* eigen.inSteps(yield* covariance.matrix(), size, (values) => {
+  const found = yield* eigen(yield* covariance.matrix(), size, (values) => {
     wanted = Math.min(
       most,
       (isFraction(components) ? countForFraction(values, total, components) : components) ?? most,
@@ -152,9 +149,9 @@ export const solveCovariance = /* @__PURE__ */ stepped(function* (
     pairs: { values, vectors, valueErrors, error: judged.error },
     rest: { variance: left, error: restErrorOf(judged) + restSolving },
     error: withRest(judged),
-    errorUnder: stepped(function* (noise) {
+    *errorUnder(noise) {
       return withRest(yield* judge(noise));
-    }),
+    },
     wantsMore: whiten && judged.error <= tolerance && judged.valueErrors.some(unresolved),
   };
-});
+}

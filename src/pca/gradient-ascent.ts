@@ -1,8 +1,10 @@
 // Gradient ascent on f(w) = ‖Xw‖²/n over unit vectors, one component at a time, each orthogonal to the earlier ones.
+
+import { relative } from '../base/numbers.js';
+import { finish } from '../base/steps.js';
 import type { Job } from '../job/job.js';
 import { addScaled, dot, dotRows, norm, rowOf, scaleInPlace } from '../linalg/dense.js';
 import { orthonormalize, projectOut } from '../linalg/orthonormalize.js';
-import { relative } from '../numbers.js';
 import type { CovarianceOperator } from './operator.js';
 import { type Iterated, ritzPairs } from './ritz.js';
 import type { IterationPlan } from './subspace.js';
@@ -30,7 +32,7 @@ async function ascend(
   for (let iteration = 1; ; iteration++) {
     // The gradient (2/n)Xᵀ(Xw) is twice the image. Only its part along the sphere, past earlier components, counts.
     const objective = dot(w, image);
-    const tangent = projectOut(addScaled(image.slice(), w, -objective), earlier, size);
+    const tangent = finish(projectOut(addScaled(image.slice(), w, -objective), earlier, size));
     const slope = norm(tangent);
     if (isDone({ iteration, objective, slope })) return iteration;
 
@@ -42,7 +44,7 @@ async function ascend(
       addScaled(direction, previous.direction, Math.max(0, (slope / before) ** 2 - overlap));
     }
     previous = { tangent, direction };
-    const unit = orthonormalize(direction.slice(), joined(earlier, w), size);
+    const unit = finish(orthonormalize(direction.slice(), joined(earlier, w), size));
     if (unit.length === 0) return iteration;
 
     // On the circle through w and the direction, f is a sinusoid, so the best step is known exactly.
@@ -71,8 +73,8 @@ export async function iterateGradient(operator: CovarianceOperator, job: Job, pl
   let [largest, iterations] = [0, 0];
   for (let component = 0; component < Math.min(count + 1, size); component++) {
     const guess = component * size < start.length ? rowOf(start, component, size).slice() : undefined;
-    let w = orthonormalize(guess ?? new Float64Array(size), found, size);
-    while (w.length === 0) w = orthonormalize(new Float64Array(size).map(random), found, size);
+    let w = finish(orthonormalize(guess ?? new Float64Array(size), found, size));
+    while (w.length === 0) w = finish(orthonormalize(new Float64Array(size).map(random), found, size));
 
     const wanted = component < count;
     const steps = await ascend(operator, w, found, ({ iteration, objective, slope }) => {
@@ -99,7 +101,7 @@ export async function iterateGradient(operator: CovarianceOperator, job: Job, pl
   // Deflation passes each component's error on to the later ones. One rotation within their span takes that out.
   const images = await operator.times(found);
   return {
-    pairs: ritzPairs(found, images, dotRows(found, images, size), size, found.length / size),
+    pairs: finish(ritzPairs(found, images, finish(dotRows(found, images, size)), size, found.length / size)),
     count,
     iterations,
   };

@@ -1,12 +1,12 @@
 // Runs an iterative solver to the accuracy contract, on whichever backend can reach it.
 import type { Design } from '../backend/design.js';
 import type { Diagnostics } from '../backend/diagnostics.js';
-import { chooseRoute, shortfall } from '../backend/route.js';
 import { survey } from '../backend/survey.js';
+import { randomSource, relative } from '../base/numbers.js';
 import { Job } from '../job/job.js';
 import type { JobOptions } from '../job/options.js';
 import { dotRows, largestMagnitude } from '../linalg/dense.js';
-import { randomSource, relative } from '../numbers.js';
+import { chooseRoute, shortfall } from '../routing/route.js';
 import { iterateGradient } from './gradient-ascent.js';
 import { CovarianceOperator } from './operator.js';
 import { type Iterated, judgeRitz, rayleighPairs, ritzPairs, stepAhead } from './ritz.js';
@@ -55,8 +55,8 @@ async function recheck(
   const { size, job } = operator;
   const { vectors, values } = pairs;
   const images = await operator.times(vectors);
-  const projected = await job.run(dotRows.inSteps(vectors, images, size));
-  const fresh = await job.run(ritzPairs.inSteps(vectors, images, projected, size, values.length));
+  const projected = await job.run(dotRows(vectors, images, size));
+  const fresh = await job.run(ritzPairs(vectors, images, projected, size, values.length));
   const moved = values.map((value, k) => 2 * Math.abs(value - fresh.values[k]));
   const judged = judgeRitz(operator, fresh, count, { extra: moved });
   // The solver's own small values carry the noise of its large ones, which a second check leaves behind.

@@ -1,16 +1,16 @@
+import { type ApplyOptions, applyMap, type LinearMap } from '../apply/linear-map.js';
 import type { Diagnostics } from '../backend/diagnostics.js';
-import { type ApplyOptions, applyMap, type LinearMap } from '../backend/linear-map.js';
+import { detached } from '../base/floats.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn } from '../base/steps.js';
+import { widen } from '../base/wide.js';
 import { type Basis, featureNames } from '../basis/basis.js';
 import { identity } from '../basis/identity.js';
-import { detached } from '../floats.js';
-import type { Matrix, MatrixInput, TableInput } from '../input/matrix.js';
-import { downloadingIfNeeded } from '../input/on-device.js';
-import type { Schema } from '../input/schema.js';
 import { dot, largestMagnitude, rowOf, scaleInPlace } from '../linalg/dense.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
-import { inTurn } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { widen } from '../wide/wide.js';
+import type { Matrix, MatrixInput, TableInput } from '../rows/matrix.js';
+import { downloadingIfNeeded } from '../rows/on-device.js';
+import type { Schema } from '../rows/schema.js';
 import { squaredDistances } from './reconstruction.js';
 import { type Columns, type Pairs, type PcaGoal, type Rest, totalVariance } from './spectrum.js';
 

@@ -2,10 +2,10 @@ import type { GramOperator, ProductPass } from '../backend/backend.js';
 import { cpuGramOperator } from '../backend/cpu/products.js';
 import { checkMagnitudes, type Design, unitScale } from '../backend/design.js';
 import type { Precision } from '../backend/diagnostics.js';
-import type { Route } from '../backend/route.js';
+import { Wide } from '../base/wide.js';
 import type { Job } from '../job/job.js';
 import { addScaled, dot, norm, normOfProducts, rowOf, scaleEach } from '../linalg/dense.js';
-import { Wide } from '../wide/wide.js';
+import type { Route } from '../routing/route.js';
 import { type Columns, columnFactors, type PcaGoal, totalVariance, VARIANCE_FLOOR } from './spectrum.js';
 
 /** Vectors in one pass of the GPU, whose buffers are sized for it. */

@@ -1,17 +1,18 @@
 import { designOf } from '../backend/design-of.js';
 import type { Diagnostics } from '../backend/diagnostics.js';
-import { chooseRoute, shortfall } from '../backend/route.js';
 import { survey } from '../backend/survey.js';
-import { GramianError } from '../errors.js';
-import { readCall } from '../input/call.js';
-import type { MatrixInput, TableInput, VectorInput } from '../input/matrix.js';
-import { downloadingIfNeeded } from '../input/on-device.js';
-import { aBoolean } from '../input/options.js';
-import { readFinite, toTable } from '../input/table.js';
+import { GramianError } from '../base/errors.js';
+import { relative } from '../base/numbers.js';
+import { finish } from '../base/steps.js';
 import { Job } from '../job/job.js';
 import { type FitOptions, fitRules } from '../job/options.js';
 import { dot, normOfProducts, scaleInPlace } from '../linalg/dense.js';
-import { relative } from '../numbers.js';
+import { chooseRoute, shortfall } from '../routing/route.js';
+import { readCall } from '../rows/call.js';
+import type { MatrixInput, TableInput, VectorInput } from '../rows/matrix.js';
+import { downloadingIfNeeded } from '../rows/on-device.js';
+import { aBoolean } from '../rows/options.js';
+import { readFinite, toTable } from '../rows/table.js';
 import { CovarianceOperator } from './operator.js';
 import { VARIANCE_FLOOR } from './spectrum.js';
 
@@ -40,9 +41,9 @@ export function pcaGradient(
 }
 
 async function gradientAt(x: unknown, w: VectorInput, options: PcaGradientOptions): Promise<PcaGradient> {
-  const rows = readCall.inSteps({ caller: 'pcaGradient', rules, target: 'none' }, [x, options]);
+  const rows = readCall({ caller: 'pcaGradient', rules, target: 'none' }, [x, options]);
   const job = new Job(options);
-  const design = designOf(await job.run(rows));
+  const design = finish(designOf(await job.run(rows)));
   const vector = readFinite(toTable('w', w));
   if (vector.length !== design.features) {
     throw new GramianError('SHAPE', `w has ${vector.length} values, but x has ${design.features} columns.`);

@@ -1,13 +1,12 @@
 // The components that a regression needs, and what the eigensolver's errors leave of B = VCVᵀ off its diagonal.
 
+import { ready, type Steps } from '../base/steps.js';
+import { widen } from '../base/wide.js';
 import { cholesky } from '../linalg/cholesky.js';
 import { combineRows, dotRows, transpose } from '../linalg/dense.js';
 import { eigen, eigenRounding } from '../linalg/eigen.js';
 import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
-import { stepped } from '../stepped.js';
-import { ready, type Steps } from '../steps.js';
-import { widen } from '../wide/wide.js';
 import { type Covariance, resolveSmallValues } from './covariance.js';
 import { countForFraction, isFraction, totalVariance } from './spectrum.js';
 
@@ -52,12 +51,12 @@ function diagonalBlock(values: Float64Array): Rotation['block'] {
   return {
     dependent: [],
     rounding: 0,
-    solve: stepped(({ hi }, start) => ready(widen(values.map((value, i) => hi[start + i] / value)))),
+    solve: ({ hi }, start) => ready(widen(values.map((value, i) => hi[start + i] / value))),
   };
 }
 
 function* projectPlainly({ second: { matrix, size } }: Covariance, directions: Float64Array): Steps<Float64Array> {
-  return yield* dotRows.inSteps(yield* combineRows.inSteps(directions, matrix.hi, size), directions, size);
+  return yield* dotRows(yield* combineRows(directions, matrix.hi, size), directions, size);
 }
 
 export function* rotationOf(covariance: Covariance, { components, scale }: RotationGoal, care: Care): Steps<Rotation> {
@@ -67,7 +66,7 @@ export function* rotationOf(covariance: Covariance, { components, scale }: Rotat
   const wantedOf = (values: Float64Array) =>
     Math.min((isFraction(components) ? countForFraction(values, total, components) : components) ?? possible, possible);
   const countOf = (values: Float64Array) => (care === 'leading' ? Math.min(wantedOf(values) + SPARE, size) : size);
-  const pairs = yield* eigen.inSteps(yield* covariance.matrix(), size, countOf);
+  const pairs = yield* eigen(yield* covariance.matrix(), size, countOf);
   const { values, vectors } = pairs;
   const leak = eigenRounding(size) * values[0];
   const valueErrors =
@@ -82,10 +81,10 @@ export function* rotationOf(covariance: Covariance, { components, scale }: Rotat
     return { ...found, block: diagonalBlock(values.subarray(0, kept)), leak, rounding: 0, coupling: () => leak };
   const products = care === 'wide' ? covariance.project(vectors) : projectPlainly(covariance, directions);
   // A row's rounding is a share of its own variance, so the triangle that is read must come from the smaller ones.
-  const projected = size ? yield* transpose.inSteps(yield* products, size) : vectors;
+  const projected = size ? yield* transpose(yield* products, size) : vectors;
   return {
     ...found,
-    block: yield* cholesky.inSteps(projected, size, kept),
+    block: yield* cholesky(projected, size, kept),
     leak: 0,
     rounding: care === 'wide' ? 0 : eigenRounding(size),
     coupling: (i, j) => Math.abs(projected[i * size + j]),

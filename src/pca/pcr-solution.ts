@@ -2,6 +2,10 @@
 // leading block of Ba = b. An error e in Bᵢⱼ turns a kept component i towards one left out, j, by e/(λᵢ − λⱼ).
 
 import type { Noise } from '../backend/backend.js';
+import { EPSILON_64, relative } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn, ready } from '../base/steps.js';
+import { copyWide, widen } from '../base/wide.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
 import {
   combineRows,
@@ -16,13 +20,9 @@ import { eigenRounding } from '../linalg/eigen.js';
 import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
-import { EPSILON_64, relative } from '../numbers.js';
 import { RESIDUAL_FLOOR, type TargetFit } from '../regression/errors.js';
 import type { Solution } from '../regression/solution.js';
 import { quadraticForm, type System, systemOf } from '../regression/system.js';
-import { inTurn, stepped, stepsOf } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { copyWide, widen } from '../wide/wide.js';
 import { Covariance } from './covariance.js';
 import { type Care, type Rotation, type RotationGoal, rotationOf } from './pcr-rotation.js';
 
@@ -51,10 +51,8 @@ function* fitTarget(
 ) {
   const { matrix, size } = second;
   const b = yield* dotWideRows(copyWide(matrix, column * size, size), widen(directions), size);
-  const a = (yield* factor.solve.inSteps(b, 0)).hi;
-  const terms = kept
-    ? yield* combineRows.inSteps(a, directions.subarray(0, kept * size), kept)
-    : new Float64Array(size);
+  const a = (yield* factor.solve(b, 0)).hi;
+  const terms = kept ? yield* combineRows(a, directions.subarray(0, kept * size), kept) : new Float64Array(size);
   const weights = widen(terms.slice(0, moments.features));
   terms[column] = -1;
   const interpolates = kept + 1 >= moments.count;
@@ -139,7 +137,7 @@ function* solveWith(system: System, rotation: Rotation): Steps<PcrSolution> {
   const { values, block, kept } = rotation;
   const condition = kept ? Math.sqrt(values[0] / values[kept - 1]) : 1;
   const found = { moments, condition, components: kept, coversCoefficients: true };
-  if (!block) return { ...found, error: Number.POSITIVE_INFINITY, errorUnder: () => Number.POSITIVE_INFINITY };
+  if (!block) return { ...found, error: Number.POSITIVE_INFINITY, errorUnder: () => ready(Number.POSITIVE_INFINITY) };
 
   const fits: ComponentFit[] = [];
   for (let target = 0; target < moments.targets; target++) {
@@ -150,14 +148,11 @@ function* solveWith(system: System, rotation: Rotation): Steps<PcrSolution> {
   const deviation = system.deviation.slice(0, moments.features);
   const triangle = { kept: nonZeroIndices(deviation), deviation, upper: new Float64Array(0) };
   const solved = { system, factor: { ...block, triangle }, shortened: false, fits };
-  const errorUnder = stepped((noise: Noise) => errorOf(system, rotation, fits, noise));
-  return { ...found, solved, error: yield* errorUnder.inSteps(moments.noise), errorUnder };
+  const errorUnder = (noise: Noise) => errorOf(system, rotation, fits, noise);
+  return { ...found, solved, error: yield* errorUnder(moments.noise), errorUnder };
 }
 
-export const solveOnComponents = /* @__PURE__ */ stepped(function* (
-  moments: Moments,
-  goal: PcrGoal,
-): Steps<PcrSolution> {
+export function* solveOnComponents(moments: Moments, goal: PcrGoal): Steps<PcrSolution> {
   const system = yield* systemOf(moments, { alpha: 0, intercept: true });
   const covariance = yield* Covariance.of(moments, true, goal.scale);
   const size = covariance.varying.length;
@@ -167,8 +162,8 @@ export const solveOnComponents = /* @__PURE__ */ stepped(function* (
     const solution = yield* solveWith(system, rotation);
     if (solution.error <= goal.tolerance || care === 'wide') return solution;
     // More care cannot help where the Moments' own noise is what falls short.
-    const ofSolver = yield* stepsOf(solution.errorUnder, { products: none, values: none });
+    const ofSolver = yield* solution.errorUnder({ products: none, values: none });
     if (ofSolver <= goal.tolerance / 8 && rotation.valueErrors.length === size) return solution;
     care = care === 'leading' ? 'measured' : 'wide';
   }
-});
+}

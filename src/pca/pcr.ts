@@ -1,17 +1,16 @@
 // Principal-component regression: least squares on the scores of the leading components.
 
+import { GramianError } from '../base/errors.js';
+import { finish } from '../base/steps.js';
 import { type Basis, basisRule } from '../basis/basis.js';
-import { GramianError } from '../errors.js';
-import type { FitArguments, MultiFitArguments, Signature } from '../input/call.js';
-import { checkOptions, type Rules } from '../input/options.js';
 import { DEFAULT_TOLERANCE, type FitOptions, fitRules } from '../job/options.js';
 import { checkMoments, type Moments } from '../moments/moments.js';
-import { type OpenRows, withRows } from '../moments/open.js';
-import { requireAccuracy } from '../moments/problem.js';
+import { type OpenRows, withRows } from '../precision/open.js';
+import { requireAccuracy } from '../precision/problem.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
 import { toModel } from '../regression/to-model.js';
-import { stepped } from '../stepped.js';
-import { finish } from '../steps.js';
+import type { FitArguments, MultiFitArguments, Signature } from '../rows/call.js';
+import { checkOptions, type Rules } from '../rows/options.js';
 import { checkShape, refusePolynomial, solvePcaRules } from './fit-pca.js';
 import { type PcrGoal, type PcrSolution, solveOnComponents } from './pcr-solution.js';
 
@@ -66,7 +65,7 @@ async function fitRows({ options, design, streamed, job, solve }: OpenRows<FitPc
   refusePolynomial('fitPcr', design.basis);
   if (!streamed) checkShape('fitPcr', goal, design.data.rows - design.data.zeroWeights, design.features);
   const solution = await solve({
-    solve: stepped((moments: Moments) => solveOnComponents.inSteps(moments, goal)),
+    solve: (moments: Moments) => solveOnComponents(moments, goal),
     rowsToRepayPilot: 200,
     magnification: 200,
   });
@@ -86,5 +85,5 @@ export function solvePcr<Model extends LinearModel | MultiLinearModel = LinearMo
   const goal = goalOf(options);
   checkShape('solvePcr', goal, moments.count, moments.features);
   const remedy = 'Otherwise accumulate again with a smaller tolerance, or solve with a larger one.';
-  return finish(pcrModel(solveOnComponents(moments, goal), goal, remedy)) as Model;
+  return finish(pcrModel(finish(solveOnComponents(moments, goal)), goal, remedy)) as Model;
 }

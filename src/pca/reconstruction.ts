@@ -1,15 +1,16 @@
 // ‖z − Vᵀs‖² for each row z and its scores s. Unlike ‖z‖² − ‖s‖² it does not cancel, and since the true scores
 // minimise it, their errors enter only squared. So the scores may come from either backend, in any precision.
-import { eachBlock } from '../backend/cpu/blocks.js';
+
+import { type ApplyOptions, applyMap, type LinearMap } from '../apply/linear-map.js';
+import { eachBlock } from '../backend/cpu/accumulators/blocks.js';
 import { plainDesign } from '../backend/design.js';
-import { type ApplyOptions, applyMap, type LinearMap } from '../backend/linear-map.js';
 import { Packer } from '../backend/packer.js';
-import { GramianError } from '../errors.js';
-import { readInputs } from '../input/call.js';
-import { toDataset } from '../input/dataset.js';
+import { GramianError } from '../base/errors.js';
+import { clamp, roundUp } from '../base/numbers.js';
+import { finish } from '../base/steps.js';
 import { Job } from '../job/job.js';
-import { clamp, roundUp } from '../numbers.js';
-import { lengthKernels } from '../simd/length-kernels.js';
+import { readInputs } from '../rows/call.js';
+import { toDataset } from '../rows/dataset.js';
 import { paddedStride, withWorkspaceAsync } from '../simd/workspace.js';
 import type { PcaModel } from './model.js';
 
@@ -27,7 +28,10 @@ export async function squaredDistances(
   const distances = new Float64Array(scores.rows);
   if (scores.rows === 0) return distances;
   const { rows: count, cols } = components;
-  const design = plainDesign(toDataset({ x: readInputs('x', input, toScores.schema) }, 'refuse'), toScores.basis);
+  const design = plainDesign(
+    finish(toDataset({ x: finish(readInputs('x', input, toScores.schema)) }, 'refuse')),
+    toScores.basis,
+  );
   design.shift.set(mean);
   const factors = mean.map((_, j) => 1 / (scale?.[j] ?? 1));
   const directions = components.data.map((entry, at) => -entry * (scale?.[at % cols] ?? 1));
@@ -38,7 +42,7 @@ export async function squaredDistances(
     const blockRows = roundUp(clamp(BLOCK_VALUES / stride, 8, 256), 4);
     const [block, left, right] = [blockRows * stride, blockRows * count, count * stride].map((n) => space.zeros(n));
     const [remainders, factorsAt, sums] = [stride, stride, blockRows].map((n) => space.zeros(n));
-    const { squaredLengths } = lengthKernels(space);
+    const { squaredLengths } = space.kernels;
     space.f64.set(meanRemainder, remainders / 8);
     space.f64.set(factors, factorsAt / 8);
     space.writeRows(directions, cols, right, stride);

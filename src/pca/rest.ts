@@ -1,11 +1,11 @@
 // The variance that an iterative solver's components leave: the total less theirs, which cancels.
 import type { Design } from '../backend/design.js';
 import { F32_DOT_ERROR, F64_DOT_ERROR } from '../backend/rounding.js';
-import { Route } from '../backend/route.js';
 import { Job } from '../job/job.js';
 import type { JobOptions } from '../job/options.js';
 import { dotRows, rowOf } from '../linalg/dense.js';
 import { orthonormalize } from '../linalg/orthonormalize.js';
+import { Route } from '../routing/route.js';
 import type { IterativeSolution } from './iterate.js';
 import { CovarianceOperator } from './operator.js';
 import { ritzPairs } from './ritz.js';
@@ -36,11 +36,11 @@ export async function restAfter(
   const route = new Route();
   const job = new Job(options).quiet();
   const operator = new CovarianceOperator(design, route, job, goal, count);
-  const vectors = await job.run(orthonormalize.inSteps(pairs.vectors.slice(), new Float64Array(0), size));
+  const vectors = await job.run(orthonormalize(pairs.vectors.slice(), new Float64Array(0), size));
   const images = await operator.times(vectors).finally(() => operator.dispose());
   diagnostics.passes += route.passes;
-  const projected = await job.run(dotRows.inSteps(vectors, images, size));
-  const fresh = await job.run(ritzPairs.inSteps(vectors, images, projected, size, count));
+  const projected = await job.run(dotRows(vectors, images, size));
+  const fresh = await job.run(ritzPairs(vectors, images, projected, size, count));
   const total = operator.totalVariance;
   // No variance outside the span is above their sum, or above the last one inside it.
   const next = Math.min(total - sum(fresh.values), fresh.values[count - 1]);

@@ -1,9 +1,8 @@
 // The best eigenpairs that a subspace holds, and how good they are.
 
+import type { Steps } from '../base/steps.js';
 import { addScaled, combineRows, dot, norm, rowOf } from '../linalg/dense.js';
 import { eigen, eigenRounding } from '../linalg/eigen.js';
-import { stepped } from '../stepped.js';
-import type { Steps } from '../steps.js';
 import type { CovarianceOperator } from './operator.js';
 import { type Pairs, pairError, shiftByResidual } from './spectrum.js';
 
@@ -23,7 +22,7 @@ export interface Iterated {
 }
 
 /** `images` is C times the orthonormal `basis`, and `projected` their dot products. Returns the top `count` pairs. */
-export const ritzPairs = /* @__PURE__ */ stepped(function* (
+export function* ritzPairs(
   basis: Float64Array,
   images: Float64Array,
   projected: Float64Array,
@@ -34,14 +33,14 @@ export const ritzPairs = /* @__PURE__ */ stepped(function* (
   const symmetric = projected.map(
     (value, at) => (value + projected[(at % dimension) * dimension + Math.floor(at / dimension)]) / 2,
   );
-  const small = yield* eigen.inSteps(symmetric, dimension, () => count);
+  const small = yield* eigen(symmetric, dimension, () => count);
   const values = small.values.slice(0, count);
-  const vectors = yield* combineRows.inSteps(small.vectors, basis, dimension);
+  const vectors = yield* combineRows(small.vectors, basis, dimension);
   yield;
-  const products = yield* combineRows.inSteps(small.vectors, images, dimension);
+  const products = yield* combineRows(small.vectors, images, dimension);
   yield;
   return withResiduals(values, vectors, products, size);
-});
+}
 
 function withResiduals(values: Float64Array, vectors: Float64Array, images: Float64Array, size: number): RitzPairs {
   const residualNorms = values.map((value, k) =>

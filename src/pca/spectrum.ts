@@ -1,5 +1,5 @@
 // What every PCA solver finds, and the terms in which its accuracy is judged.
-import { relative } from '../numbers.js';
+import { relative } from '../base/numbers.js';
 
 /** Variances under this share of the largest need only a small residual. */
 export const VARIANCE_FLOOR = 1e-9;

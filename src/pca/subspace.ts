@@ -1,12 +1,12 @@
 // Block iteration on Xᵀ(XW). Each pass multiplies the current residuals, and earlier blocks stay in the search
 // space. That makes it a block Krylov method, which needs far fewer passes than iterating one block alone.
 
+import { clamp, relative, roundUp } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
 import type { Job } from '../job/job.js';
 import { combineRows, dotRows, largestMagnitude, rowOf } from '../linalg/dense.js';
 import { eigen } from '../linalg/eigen.js';
 import { orthonormalize } from '../linalg/orthonormalize.js';
-import { clamp, relative, roundUp } from '../numbers.js';
-import type { Steps } from '../steps.js';
 import type { CovarianceOperator } from './operator.js';
 import { type Iterated, judgeRitz, ritzPairs } from './ritz.js';
 
@@ -57,7 +57,7 @@ class SearchSpace {
     this.allBasis.set(block, before * size);
     this.allImages.set(images, before * size);
     this.dimension = dimension;
-    const columns = yield* dotRows.inSteps(this.basis, images, size);
+    const columns = yield* dotRows(this.basis, images, size);
     this.projected = new Float64Array(dimension * dimension);
     for (let i = 0; i < dimension; i++) {
       if (i < before) this.projected.set(rowOf(old, i, before), i * dimension);
@@ -70,9 +70,9 @@ class SearchSpace {
 
   /** Keeps the best `dimension` directions. */
   *shrink(dimension: number): Steps<void> {
-    const { values, vectors } = yield* eigen.inSteps(this.projected, this.dimension, () => dimension);
-    this.allBasis.set(yield* combineRows.inSteps(vectors, this.basis, this.dimension));
-    this.allImages.set(yield* combineRows.inSteps(vectors, this.images, this.dimension));
+    const { values, vectors } = yield* eigen(this.projected, this.dimension, () => dimension);
+    this.allBasis.set(yield* combineRows(vectors, this.basis, this.dimension));
+    this.allImages.set(yield* combineRows(vectors, this.images, this.dimension));
     this.dimension = dimension;
     this.projected = new Float64Array(dimension * dimension);
     for (let i = 0; i < dimension; i++) this.projected[i * dimension + i] = values[i];
@@ -91,14 +91,14 @@ export async function iterateSubspace(operator: CovarianceOperator, job: Job, pl
   let next: Float64Array = new Float64Array(Math.min(size, Math.max(block - 1, count + 1)) * size);
   next.set(start.subarray(0, next.length));
   fillFrom(next.subarray(start.length), random);
-  next = await job.run(orthonormalize.inSteps(next, space.basis, size));
+  next = await job.run(orthonormalize(next, space.basis, size));
 
   let best = { residual: Number.POSITIVE_INFINITY, iteration: 0 };
   let previous = 0;
   for (let iteration = 1; ; iteration++) {
     await job.run(space.extend(next, await operator.times(next)));
     const pairs = await job.run(
-      ritzPairs.inSteps(space.basis, space.images, space.projected, size, Math.min(block, space.dimension)),
+      ritzPairs(space.basis, space.images, space.projected, size, Math.min(block, space.dimension)),
     );
     const residual = relative(largestMagnitude(pairs.residualNorms.subarray(0, count)), pairs.values[0]);
     const objective = pairs.values.subarray(0, count).reduce((sum, value) => sum + value, 0);
@@ -120,7 +120,7 @@ export async function iterateSubspace(operator: CovarianceOperator, job: Job, pl
 
     if (space.capacity < size && space.dimension + block > space.capacity)
       await job.run(space.shrink(Math.max(2 * block, space.capacity >> 1)));
-    next = (await job.run(orthonormalize.inSteps(pairs.residuals, space.basis, size))).subarray(
+    next = (await job.run(orthonormalize(pairs.residuals, space.basis, size))).subarray(
       0,
       (size - space.dimension) * size,
     );

@@ -1,15 +1,15 @@
 // Dependent columns as combinations of the kept ones, among the fitted columns or among the caller's powers.
 
+import { tabulate } from '../base/floats.js';
+import { EPSILON_64 } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn } from '../base/steps.js';
+import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../base/wide.js';
 import type { Powers } from '../basis/powers.js';
 import { timesRows } from '../basis/sparse-products.js';
-import { tabulate } from '../floats.js';
 import { missingFrom, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
-import { EPSILON_64 } from '../numbers.js';
-import { inTurn } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import type { System } from './system.js';
 
 export interface Combination {
@@ -27,11 +27,11 @@ function sizesOf(weights: WideArray, column: number, deviation: Float64Array): F
 
 export function* combinationsOf({ second, powers }: System, matrix: WideArray, factor: Factor): Steps<Combination[]> {
   const { deviation } = factor.triangle;
-  const condition = yield* conditionOf.inSteps(factor.triangle);
+  const condition = yield* conditionOf(factor.triangle);
   const combinations: Combination[] = [];
   for (const column of factor.dependent) {
     const row = column * second.size;
-    const weights = yield* factor.solve.inSteps(matrix, row);
+    const weights = yield* factor.solve(matrix, row);
     const missed = new Wide().load(matrix, row + column).addDot(weights, 0, matrix, row, deviation.length, -1);
     const share = Math.max(Math.sqrt(Math.abs(missed.hi)) / deviation[column], EPSILON_64);
     // Polynomials of one x depend on each other exactly.
@@ -61,7 +61,7 @@ export function* amongPowers(powers: Powers, fitted: readonly Combination[], { t
   for (const [row, column] of columns.entries()) series.hi[row * size + column] = -1;
 
   // Each row is a sum of powers that vanishes. Elimination leaves it one dependent power, with the coefficient −1.
-  const sums = yield* timesRows.inSteps(fromSeries, series, size);
+  const sums = yield* timesRows(fromSeries, series, size);
   const value = new Wide();
   yield* inTurn(columns.length, 4 * sums.hi.length, (row) => {
     const [start, column] = [row * size, columns[row]];

@@ -1,19 +1,14 @@
 // A polynomial is fitted as a Chebyshev series and reported in powers of x. Other bases are fitted as they stand.
 
+import { clamp } from '../base/numbers.js';
+import { finish, inStretches, type Steps } from '../base/steps.js';
+import { type WideArray, wideArray } from '../base/wide.js';
 import type { Powers } from '../basis/powers.js';
 import { timesRows } from '../basis/sparse-products.js';
 import { transposeWide } from '../linalg/dense.js';
-import { clamp } from '../numbers.js';
-import { stepped } from '../stepped.js';
-import { inStretches, type Steps } from '../steps.js';
-import { type WideArray, wideArray } from '../wide/wide.js';
 
 /** Multiplies each row's entries by their functions' units, or divides them, exactly and with no needless overflow. */
-export const scaleByUnits = /* @__PURE__ */ stepped(function* (
-  { size, exponents }: Powers,
-  values: WideArray,
-  sign: 1 | -1,
-): Steps<WideArray> {
+export function* scaleByUnits({ size, exponents }: Powers, values: WideArray, sign: 1 | -1): Steps<WideArray> {
   const scale = (value: number, index: number) => {
     let scaled = value;
     for (let left = sign * exponents[index % size]; left !== 0 && scaled !== 0; left -= clamp(left, -1000, 1000))
@@ -28,14 +23,14 @@ export const scaleByUnits = /* @__PURE__ */ stepped(function* (
     }
   });
   return scaled;
-});
+}
 
 /** Coefficients of the fitted columns as those that the caller sees, up to `scaleByUnits`. */
 export function reported(powers: Powers | undefined, weights: WideArray): WideArray {
-  return powers ? timesRows(powers.fromSeries, weights, powers.size) : weights;
+  return powers ? finish(timesRows(powers.fromSeries, weights, powers.size)) : weights;
 }
 
 /** Row k holds the coefficients of the caller's functions in fitted column k. */
 export function* chebyshevInCallerUnits(powers: Powers): Steps<WideArray> {
-  return yield* scaleByUnits.inSteps(powers, yield* transposeWide.inSteps(powers.fromSeries, powers.size), -1);
+  return yield* scaleByUnits(powers, yield* transposeWide(powers.fromSeries, powers.size), -1);
 }

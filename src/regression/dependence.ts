@@ -1,13 +1,13 @@
 // What follows from columns that depend on others: which coefficients are not identified, and the shortest solution.
 
+import type { Steps } from '../base/steps.js';
+import { inTurn } from '../base/steps.js';
+import { Wide, type WideArray, wideArray, widen } from '../base/wide.js';
 import { timesRows } from '../basis/sparse-products.js';
 import { dotWideRows, norm, normOfProducts } from '../linalg/dense.js';
 import { ARITHMETIC_NOISE, shortener } from '../linalg/shortest.js';
 import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
-import { inTurn } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
 import { amongPowers, combinationsOf } from './combinations.js';
 import { scaleByUnits } from './coordinates.js';
 import { callerCoefficients, type System } from './system.js';
@@ -47,7 +47,7 @@ export function* dependenceOf(system: System, matrix: WideArray, factor: Factor)
   const takesPart = (j: number) => combinations.some(({ sizes, doubt }) => sizes[j] > doubt);
   const dependent = combinations.map(({ column }) => column);
   const involved = new Set(exact ? deviation.keys() : [...dependent, ...kept.filter(takesPart)]);
-  const inCallerUnits = powers ? scaleByUnits(powers, widen(deviation), 1).hi : deviation;
+  const inCallerUnits = powers ? (yield* scaleByUnits(powers, widen(deviation), 1)).hi : deviation;
   const widest = [...involved].reduce((most, j) => Math.max(most, inCallerUnits[j]), 0);
 
   // Solutions with the same fitted values share Bw, where B has a row for each kept column.
@@ -69,13 +69,13 @@ export function* dependenceOf(system: System, matrix: WideArray, factor: Factor)
     }
   });
   if (powers)
-    b = yield* scaleByUnits.inSteps(powers, exact ? yield* dotWideRows(b, powers.inChebyshev.linear, features) : b, 1);
+    b = yield* scaleByUnits(powers, exact ? yield* dotWideRows(b, powers.inChebyshev.linear, features) : b, 1);
   const noise = combinations.reduce((most, { doubt }) => Math.max(most, doubt), 0);
   const { shorten, cancellation, cleared, literally } = yield* shortener(b, features, kept, noise);
   const inFitted = (solve: typeof shorten) =>
     function* (weights: WideArray) {
       const w = yield* solve(callerCoefficients(system, weights));
-      return powers ? timesRows(powers.toSeries, scaleByUnits(powers, w, 1), features) : w;
+      return powers ? yield* timesRows(powers.toSeries, yield* scaleByUnits(powers, w, 1), features) : w;
     };
 
   return {

@@ -2,13 +2,13 @@
 
 import type { Noise } from '../backend/backend.js';
 import { F64_DOT_ERROR } from '../backend/rounding.js';
-import { floats } from '../floats.js';
+import { floats } from '../base/floats.js';
+import { EPSILON_64, relative } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
+import { STEP_WORK } from '../base/steps.js';
+import { type WideArray, widen } from '../base/wide.js';
 import { largestMagnitude } from '../linalg/dense.js';
 import type { Factor } from '../linalg/triangle.js';
-import { EPSILON_64, relative } from '../numbers.js';
-import { STEP_WORK, stepped } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { type WideArray, widen } from '../wide/wide.js';
 import { reported } from './coordinates.js';
 import type { Dependence } from './dependence.js';
 import { type Sensitivity, sensitivityOf } from './sensitivity.js';
@@ -143,7 +143,7 @@ export interface Circumstances {
   readonly forecast?: boolean;
 }
 
-export const errorsOf = /* @__PURE__ */ stepped(function* (
+export function* errorsOf(
   solved: Solved,
   momentsNoise: Noise,
   { refined, forecast }: Circumstances = {},
@@ -195,4 +195,4 @@ export const errorsOf = /* @__PURE__ */ stepped(function* (
     magnification: largestMagnitude(sensitivity.toTargets),
     resolved: inverse < 0.1 && (dependence?.isResolvedBy(products) ?? true),
   };
-});
+}

@@ -1,13 +1,12 @@
+import { GramianError } from '../base/errors.js';
+import { finish } from '../base/steps.js';
 import { type Basis, basisRule } from '../basis/basis.js';
-import { GramianError } from '../errors.js';
-import type { FitArguments, MultiFitArguments, Signature } from '../input/call.js';
-import { aBoolean, aNumber, checkOptions, type Rules } from '../input/options.js';
 import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../job/options.js';
 import { checkMoments, type Moments } from '../moments/moments.js';
-import { type OpenRows, withRows } from '../moments/open.js';
-import { type Problem, requireAccuracy } from '../moments/problem.js';
-import { stepped } from '../stepped.js';
-import { finish } from '../steps.js';
+import { type OpenRows, withRows } from '../precision/open.js';
+import { type Problem, requireAccuracy } from '../precision/problem.js';
+import type { FitArguments, MultiFitArguments, Signature } from '../rows/call.js';
+import { aBoolean, aNumber, checkOptions, type Rules } from '../rows/options.js';
 import type { LinearModel, MultiLinearModel } from './model.js';
 import { type Solution, solveLeastSquares } from './solution.js';
 import { toModel } from './to-model.js';
@@ -37,7 +36,7 @@ const signature: Signature<FitLinearOptions> = { caller: 'fitLinear', rules: lin
 export function leastSquaresProblem(options: SolveLinearOptions): Problem<Solution> {
   const { alpha = 0, intercept = true, tolerance = DEFAULT_TOLERANCE } = options;
   return {
-    solve: stepped((moments, small) => solveLeastSquares.inSteps(moments, { alpha, intercept, tolerance }, small)),
+    solve: (moments, small) => solveLeastSquares(moments, { alpha, intercept, tolerance }, small),
     rowsToRepayPilot: 0,
     // The residual sum of squares of a fit with 10% noise cancels two digits.
     magnification: 200,
@@ -69,7 +68,7 @@ export function solveLinear<Model extends LinearModel | MultiLinearModel = Linea
   checkMoments('moments', moments);
   checkOptions('solveLinear', options, solveRules);
   if (moments.targets === 0) throw new GramianError('SHAPE', 'These Moments have no target. Pass y to accumulate().');
-  const solution = leastSquaresProblem(options).solve(moments, false);
+  const solution = finish(leastSquaresProblem(options).solve(moments, false));
   const remedy = 'Accumulate again with a smaller tolerance, or solve with a ridge (alpha) or a larger tolerance.';
   requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
   return finish(toModel(solution)) as Model;

@@ -1,10 +1,10 @@
+import { type ApplyOptions, applyMap, type LinearMap } from '../apply/linear-map.js';
 import type { Diagnostics } from '../backend/diagnostics.js';
-import { type ApplyOptions, applyMap, type LinearMap } from '../backend/linear-map.js';
+import { detached } from '../base/floats.js';
+import type { WideArray } from '../base/wide.js';
 import type { Basis } from '../basis/basis.js';
-import { detached } from '../floats.js';
-import type { Matrix, MatrixInput, TableInput } from '../input/matrix.js';
 import type { Triangle } from '../linalg/triangle.js';
-import type { WideArray } from '../wide/wide.js';
+import type { Matrix, MatrixInput, TableInput } from '../rows/matrix.js';
 
 export interface LinearDiagnostics extends Diagnostics {
   /** Independent basis functions, not counting the intercept. */

@@ -1,9 +1,9 @@
 // One step of iterative refinement: the residuals and their gradient in float64, solved with the factor at hand.
 import { cpuGramOperator } from '../backend/cpu/products.js';
 import type { Design } from '../backend/design.js';
+import { addScaledWide, copyWide, Wide, widen } from '../base/wide.js';
 import type { Job } from '../job/job.js';
 import { dot, rowOf } from '../linalg/dense.js';
-import { addScaledWide, copyWide, Wide, widen } from '../wide/wide.js';
 import type { Solved, TargetFit } from './errors.js';
 import { penaltyOf, quadraticForm } from './system.js';
 
@@ -30,7 +30,7 @@ export async function refineFits({ system, factor, fits }: Solved, design: Desig
     const means = rowOf(products, index, width).map((sum) => sum / energy[last]);
     const gradient = means.subarray(0, features).map((mean, j) => mean - center[j] * means[last]);
     const step = await job.run(
-      factor.solve.inSteps(widen(gradient.map((slope, j) => slope - ridge.hi * fit.weights.hi[j])), 0),
+      factor.solve(widen(gradient.map((slope, j) => slope - ridge.hi * fit.weights.hi[j])), 0),
     );
     const weights = copyWide(fit.weights);
     addScaledWide(weights, 0, step, 0, features, 1);

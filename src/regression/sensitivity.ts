@@ -1,7 +1,10 @@
 // How far errors in the normal equations move their solution, found by solving for a few random errors.
 // That costs O(M²), and unlike a bound from the condition number it follows each coefficient to the caller's basis.
 
-import { floats } from '../floats.js';
+import { floats } from '../base/floats.js';
+import { randomSource } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
+import { STEP_WORK } from '../base/steps.js';
 import { dot } from '../linalg/dense.js';
 import {
   fromScaled,
@@ -12,9 +15,6 @@ import {
   type Triangle,
   toScaled,
 } from '../linalg/triangle.js';
-import { randomSource } from '../numbers.js';
-import { STEP_WORK } from '../stepped.js';
-import type { Steps } from '../steps.js';
 
 /** With no more columns than this, unit vectors give the exact answer instead. */
 const PROBES = 8;

@@ -2,16 +2,16 @@
 
 import type { Noise } from '../backend/backend.js';
 import type { Precision } from '../backend/diagnostics.js';
+import { relative } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
+import { ready } from '../base/steps.js';
+import { addScaledWide, copyWide, Wide, type WideArray } from '../base/wide.js';
 import { cholesky } from '../linalg/cholesky.js';
 import { addScaled, largestMagnitude, normOfProducts, sumOfProducts } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
 import { type Order, RANK_THRESHOLD, wideCholesky } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
-import type { Attempt, Guess } from '../moments/problem.js';
-import { relative } from '../numbers.js';
-import { stepped } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { addScaledWide, copyWide, Wide, type WideArray } from '../wide/wide.js';
+import type { Attempt, Guess } from '../precision/problem.js';
 import { reported } from './coordinates.js';
 import { type Dependence, dependenceOf } from './dependence.js';
 import { type Circumstances, type Errors, errorsOf, type Solved, type TargetFit } from './errors.js';
@@ -41,7 +41,7 @@ export interface Solution extends Attempt {
 function* fitTarget(system: System, factor: Factor, column: number): Steps<TargetFit> {
   const { second, moments, alpha, intercept } = system;
   const row = column * second.size;
-  const weights = yield* factor.solve.inSteps(second.matrix, row);
+  const weights = yield* factor.solve(second.matrix, row);
   const penalty = penaltyOf(system, weights);
   const residual = new Wide()
     .load(second.matrix, row + column)
@@ -90,15 +90,13 @@ function* withDoubt(
 
 /** Taken in order, the kept Chebyshev polynomials span the kept powers. One polynomial loses its highest degrees first. */
 function* factorWide({ powers, second, moments }: System, matrix: WideArray, maxRank: number): Steps<Factor> {
-  const factorIn = (order: Order, rank = maxRank) =>
-    wideCholesky.inSteps(matrix, second.size, moments.features, rank, order);
+  const factorIn = (order: Order, rank = maxRank) => wideCholesky(matrix, second.size, moments.features, rank, order);
   if (!powers) return yield* factorIn('pivot');
   const single = moments.basis.kind === 'polynomial' && moments.inputs === 1;
   let factor = yield* factorIn(single ? 'stop' : 'skip');
   // Without pivoting, the pivots can hide how small the smallest direction is.
-  if (!single)
-    return (yield* conditionOf.inSteps(factor.triangle)) > COEFFICIENT_CONDITION ? yield* factorIn('pivot') : factor;
-  while ((yield* conditionOf.inSteps(factor.triangle)) > 1 / RANK_THRESHOLD)
+  if (!single) return (yield* conditionOf(factor.triangle)) > COEFFICIENT_CONDITION ? yield* factorIn('pivot') : factor;
+  while ((yield* conditionOf(factor.triangle)) > 1 / RANK_THRESHOLD)
     factor = yield* factorIn('stop', factor.triangle.kept.length - 1);
   return factor;
 }
@@ -108,7 +106,7 @@ function* solveSystem(system: System, tolerance: number, wide: boolean): Steps<S
   const { features, targets, count } = moments;
   const matrix = yield* penalizedMatrix(system);
   const maxRank = alpha > 0 ? features : count - Number(intercept);
-  const factor = yield* wide ? factorWide(system, matrix, maxRank) : cholesky.inSteps(matrix.hi, second.size, features);
+  const factor = yield* wide ? factorWide(system, matrix, maxRank) : cholesky(matrix.hi, second.size, features);
   if (!factor || factor.triangle.kept.length > maxRank) return undefined;
   // A penalty on powers can swamp the data by more than wide numbers resolve. Dropping a column would be wrong.
   if (system.powers && alpha > 0 && factor.dependent.length > 0) return undefined;
@@ -152,14 +150,14 @@ function totalOf(errors: Errors, own: Errors, coversCoefficients: boolean): numb
 }
 
 function* totalUnder(solved: Solved, noise: Noise, circumstances: Circumstances, own: Errors, covers: boolean) {
-  return totalOf(yield* errorsOf.inSteps(solved, noise, circumstances), own, covers);
+  return totalOf(yield* errorsOf(solved, noise, circumstances), own, covers);
 }
 
 function* judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): Steps<Solution> {
   const { system, factor, dependence, shortened } = solved;
   const { moments } = system;
-  const condition = yield* conditionOf.inSteps(factor.triangle);
-  const own = yield* errorsOf.inSteps(solved, moments.noise, { refined });
+  const condition = yield* conditionOf(factor.triangle);
+  const own = yield* errorsOf(solved, moments.noise, { refined });
   // Powers of x, or the shortest solution, can be far worse conditioned than the columns that were fitted.
   const magnification = Math.max(
     system.powers ? own.magnification : 0,
@@ -169,8 +167,8 @@ function* judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): S
   // With a penalty, a column is dropped only where that penalty is too weak to register.
   const determined = !dependence || (shortened && system.alpha === 0 && 8 * dependence.neglected <= goal.tolerance);
   const coversCoefficients = condition <= COEFFICIENT_CONDITION && !hopeless && determined && !hidesVariation(system);
-  const errorUnder = (circumstances: Circumstances) =>
-    stepped((noise: Noise) => totalUnder(solved, noise, circumstances, own, coversCoefficients));
+  const errorUnder = (circumstances: Circumstances) => (noise: Noise) =>
+    totalUnder(solved, noise, circumstances, own, coversCoefficients);
 
   // The bound for float64 allows for sums of equal terms. An aim, unlike a promise, can go by the usual case.
   const caution = moments.precision === 'f64' ? 12 : 1;
@@ -199,17 +197,19 @@ function* attempt(system: System, goal: Goal, small: boolean, wide: boolean): St
   const solved = yield* solveSystem(system, goal.tolerance, wide);
   if (solved) return yield* judge(solved, goal, small, false);
   const error = Number.POSITIVE_INFINITY;
-  return { moments: system.moments, condition: error, coversCoefficients: false, error, errorUnder: () => error };
+  return {
+    moments: system.moments,
+    condition: error,
+    coversCoefficients: false,
+    error,
+    errorUnder: () => ready(error),
+  };
 }
 
-export const solveLeastSquares = /* @__PURE__ */ stepped(function* (
-  moments: Moments,
-  goal: Goal,
-  small: boolean = false,
-): Steps<Solution> {
+export function* solveLeastSquares(moments: Moments, goal: Goal, small: boolean = false): Steps<Solution> {
   const system = yield* systemOf(moments, goal);
   const wide = BEYOND_FLOAT64.includes(moments.precision);
   const plainFirst = wide && moments.features > WIDE_SOLVE_COLUMNS && !small;
   const plain = plainFirst ? yield* attempt(system, goal, small, false) : undefined;
   return plain && plain.error <= goal.tolerance ? plain : yield* attempt(system, goal, small, wide);
-});
+}

@@ -5,23 +5,23 @@ import { cpu } from '../backend/cpu/cpu.js';
 import { checkMagnitudes, type Design } from '../backend/design.js';
 import { designOf } from '../backend/design-of.js';
 import type { Diagnostics, Precision } from '../backend/diagnostics.js';
-import { chooseRoute, shortfall } from '../backend/route.js';
 import { survey } from '../backend/survey.js';
+import { GramianError } from '../base/errors.js';
+import { EPSILON_64, relative } from '../base/numbers.js';
+import { finish } from '../base/steps.js';
+import { addScaledWide, copyWide, Wide, type WideArray, wideArray, widen } from '../base/wide.js';
 import { type Basis, basisRule } from '../basis/basis.js';
 import { type Powers, powersOf } from '../basis/powers.js';
-import { GramianError } from '../errors.js';
-import { readCall } from '../input/call.js';
-import type { MatrixInput, Resident, TableInput, VectorInput } from '../input/matrix.js';
-import { downloadingIfNeeded } from '../input/on-device.js';
-import { aBoolean } from '../input/options.js';
-import { readFinite, toTable } from '../input/table.js';
 import { Job } from '../job/job.js';
 import { type FitOptions, fitRules } from '../job/options.js';
 import { dotWideRows, normOfProducts } from '../linalg/dense.js';
 import { checkWidth } from '../moments/moments.js';
-import { EPSILON_64, relative } from '../numbers.js';
-import { finish } from '../steps.js';
-import { addScaledWide, copyWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
+import { chooseRoute, shortfall } from '../routing/route.js';
+import { readCall } from '../rows/call.js';
+import type { MatrixInput, Resident, TableInput, VectorInput } from '../rows/matrix.js';
+import { downloadingIfNeeded } from '../rows/on-device.js';
+import { aBoolean } from '../rows/options.js';
+import { readFinite, toTable } from '../rows/table.js';
 import { scaleByUnits } from './coordinates.js';
 import { RESIDUAL_FLOOR } from './errors.js';
 
@@ -52,7 +52,7 @@ function residualVector(design: Design, powers: Powers | undefined, w: WideArray
   const constant = new Wide(intercept);
   let series = w;
   if (powers) {
-    const scaled = scaleByUnits(powers, w, 1);
+    const scaled = finish(scaleByUnits(powers, w, 1));
     constant.addDot(scaled, 0, powers.inChebyshev.constants, 0, features);
     series = finish(dotWideRows(scaled, powers.toSeries, features));
   }
@@ -111,7 +111,7 @@ function gradientOf(
   if (powers) {
     slopes = finish(dotWideRows(slopes, powers.inChebyshev.linear, features));
     addScaledWide(slopes, 0, powers.inChebyshev.constants, 0, features, hi, lo);
-    slopes = scaleByUnits(powers, slopes, 1);
+    slopes = finish(scaleByUnits(powers, slopes, 1));
   }
   return Float64Array.from([hi, ...slopes.hi], (slope) => slope / data.weightScale);
 }
@@ -127,10 +127,10 @@ export function sumOfSquares(
 }
 
 async function evaluate(x: unknown, y: unknown, w: VectorInput, options: SumOfSquaresOptions): Promise<SumOfSquares> {
-  const rows = readCall.inSteps({ caller: 'sumOfSquares', rules, target: 'required' }, [x, y, options]);
+  const rows = readCall({ caller: 'sumOfSquares', rules, target: 'required' }, [x, y, options]);
   const job = new Job(options);
   const data = await job.run(rows);
-  const design = await job.run(designOf.inSteps(data, options.basis));
+  const design = await job.run(designOf(data, options.basis));
   const given = readFinite(toTable('w', w));
   const lead = options.intercept === false ? 0 : 1;
   if (design.targets !== 1)
@@ -140,7 +140,7 @@ async function evaluate(x: unknown, y: unknown, w: VectorInput, options: SumOfSq
     throw new GramianError('SHAPE', `w has ${given.length} values, but the model has ${needed}.`);
   }
   const route = await chooseRoute(options, design, 2 * design.width);
-  const powers = powersOf(design.basis);
+  const powers = finish(powersOf(design.basis));
   const v = residualVector(survey(design, route.onGpu), powers, widen(given.subarray(lead)), lead && given[0]);
 
   let precision: Precision = 'f32';

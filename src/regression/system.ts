@@ -1,18 +1,16 @@
 // The normal equations of  Σ sᵢ(yᵢ − φᵢw − b)² + α‖w‖²,  divided through by Σ sᵢ.
 
+import { GramianError } from '../base/errors.js';
+import { floats } from '../base/floats.js';
+import { finish, inStretches, inTurn, type Steps } from '../base/steps.js';
+import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../base/wide.js';
 import { hasPolynomial } from '../basis/basis.js';
-import { requireBasisCode } from '../basis/link.js';
-import type { Powers } from '../basis/powers.js';
+import { type Powers, powersOf } from '../basis/powers.js';
 import { timesRows } from '../basis/sparse-products.js';
-import { GramianError } from '../errors.js';
-import { floats } from '../floats.js';
 import { deviationsOf } from '../linalg/cholesky.js';
-import { copyWideInSteps } from '../linalg/copies.js';
+import { copyLargeWide } from '../linalg/copies.js';
 import type { Moments } from '../moments/moments.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
-import { inTurn } from '../stepped.js';
-import { inStretches, type Steps } from '../steps.js';
-import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { chebyshevInCallerUnits, reported, scaleByUnits } from './coordinates.js';
 
 export interface Objective {
@@ -77,7 +75,7 @@ function requireFinite(values: Float64Array): Steps<void> {
 }
 
 export function* systemOf(moments: Moments, { alpha, intercept }: Objective): Steps<System> {
-  const powers = hasPolynomial(moments.basis) ? yield* requireBasisCode().powersOf.inSteps(moments.basis) : undefined;
+  const powers = hasPolynomial(moments.basis) ? yield* powersOf(moments.basis) : undefined;
   let fromOrigin = moments.mean;
   if (powers) {
     yield* requireFinite(powers.fromSeries.hi);
@@ -96,11 +94,11 @@ export function* systemOf(moments: Moments, { alpha, intercept }: Objective): St
 /** The matrix to factor, whose rows have `second.size` entries. The penalty is on the caller's coefficients. */
 export function* penalizedMatrix({ alpha, second, powers, moments, ridge }: System): Steps<WideArray> {
   if (alpha === 0) return second.matrix;
-  const matrix = yield* copyWideInSteps(second.matrix);
+  const matrix = yield* copyLargeWide(second.matrix);
   const { features } = moments;
   if (powers) {
     const polynomials = yield* chebyshevInCallerUnits(powers);
-    const penalty = yield* timesRows.inSteps(polynomials, polynomials, features);
+    const penalty = yield* timesRows(polynomials, polynomials, features);
     yield* inTurn(features, 4 * features, (k) =>
       addScaledWide(matrix, k * second.size, penalty, k * features, features, ridge.hi, ridge.lo),
     );
@@ -115,7 +113,7 @@ export function* penalizedMatrix({ alpha, second, powers, moments, ridge }: Syst
 
 /** The coefficients that the caller sees. */
 export function callerCoefficients({ powers }: Pick<System, 'powers'>, weights: WideArray): WideArray {
-  return powers ? scaleByUnits(powers, reported(powers, weights), -1) : weights;
+  return powers ? finish(scaleByUnits(powers, reported(powers, weights), -1)) : weights;
 }
 
 /** α‖w‖² over the sum of the weights. */

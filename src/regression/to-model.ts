@@ -1,11 +1,11 @@
-import type { LinearMap } from '../backend/linear-map.js';
+import type { LinearMap } from '../apply/linear-map.js';
+import { GramianError } from '../base/errors.js';
+import { floats } from '../base/floats.js';
+import type { Steps } from '../base/steps.js';
+import { finish, inTurn } from '../base/steps.js';
+import { addScaledWide, copyWide, Wide, type WideArray, wideArray, widen } from '../base/wide.js';
 import { featureNames } from '../basis/basis.js';
-import { GramianError } from '../errors.js';
-import { floats } from '../floats.js';
 import { missingFrom } from '../linalg/dense.js';
-import { inTurn } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { addScaledWide, copyWide, Wide, type WideArray, wideArray, widen } from '../wide/wide.js';
 import { reported, scaleByUnits } from './coordinates.js';
 import { errorsOf, type Solved } from './errors.js';
 import {
@@ -72,7 +72,7 @@ function coefficientsOf({ system, fits }: Solved): Float64Array {
 
 function callerDeviations({ powers, reportedDeviation, moments }: System): Float64Array {
   const deviation = reportedDeviation.slice(0, moments.features);
-  return powers ? scaleByUnits(powers, widen(deviation), 1).hi : deviation;
+  return powers ? finish(scaleByUnits(powers, widen(deviation), 1)).hi : deviation;
 }
 
 function* keptRowsOf({ system, factor }: Solved): Steps<WideArray> {
@@ -89,7 +89,7 @@ function* keptRowsOf({ system, factor }: Solved): Steps<WideArray> {
 function* inverseErrorOf({ solved, coversCoefficients, error }: Solution): Steps<number> {
   if (coversCoefficients) return error;
   const { system, factor } = solved as Solved;
-  return (yield* errorsOf.inSteps({ system, factor, shortened: false, fits: [] }, system.moments.noise)).coefficients;
+  return (yield* errorsOf({ system, factor, shortened: false, fits: [] }, system.moments.noise)).coefficients;
 }
 
 /** A fit that brings its own coefficients or components was not solved with the `ownFactor` of its columns. */

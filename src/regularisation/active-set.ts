@@ -1,12 +1,12 @@
 // Once the signs of its coefficients are known, an elastic net is a linear system. So Newton steps finish what
 // coordinate descent began: solve on the active columns, drop those that reach 0, admit those that gain, and repeat.
 
+import type { Steps } from '../base/steps.js';
+import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../base/wide.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
 import { sumOfProducts } from '../linalg/dense.js';
 import type { Factor } from '../linalg/triangle.js';
 import type { System } from '../regression/system.js';
-import type { Steps } from '../steps.js';
-import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import type { Penalty } from './descent.js';
 import { addScaledPlain, sumRounding } from './point.js';
 import type { SubsetFactors } from './subset-factors.js';
@@ -67,7 +67,7 @@ function* takeStep(
     terms.hi[column] = terms.lo[column] = signs[column] = 0;
     const unit = wideArray(features);
     unit.hi[column] = 1;
-    const response = yield* factor.solve.inSteps(unit, 0);
+    const response = yield* factor.solve(unit, 0);
     for (const earlier of held) eliminate(response, earlier);
     if (!(response.hi[column] > 0)) return true;
     held.push({ column, response });
@@ -107,7 +107,7 @@ export function* polish(
     if (round > 0) yield;
     const factor = yield* factors.damped(nonZeroIndices(signs), penalty.l2);
     if (!factor) return yield* factors.times(terms);
-    const step = yield* factor.solve.inSteps(activeGradient(gradient, terms, signs, penalty), 0);
+    const step = yield* factor.solve(activeGradient(gradient, terms, signs, penalty), 0);
     const dropped = yield* takeStep(factor, terms, signs, step, wide);
     gradient = yield* factors.times(terms);
     if (dropped) continue;

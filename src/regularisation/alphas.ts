@@ -1,15 +1,15 @@
 // The values of α along a path, largest first.
 
+import { GramianError } from '../base/errors.js';
+import { tabulate } from '../base/floats.js';
+import type { Steps } from '../base/steps.js';
 import type { Basis } from '../basis/basis.js';
 import { sectionsOf } from '../basis/join-program.js';
-import { GramianError } from '../errors.js';
-import { tabulate } from '../floats.js';
-import type { Rule } from '../input/options.js';
-import { isList } from '../input/table.js';
 import { largestMagnitude } from '../linalg/dense.js';
 import type { Moments } from '../moments/moments.js';
 import { systemOf } from '../regression/system.js';
-import type { Steps } from '../steps.js';
+import type { Rule } from '../rows/options.js';
+import { isList } from '../rows/table.js';
 
 const MOST_ALPHAS = 10_000;
 

@@ -1,6 +1,9 @@
 // A polynomial's Moments are those of Chebyshev polynomials, but the penalty is on the coefficients of its powers.
 
 import type { Noise } from '../backend/backend.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn } from '../base/steps.js';
+import { addScaledWide, type WideArray, wideArray } from '../base/wide.js';
 import { identity } from '../basis/identity.js';
 import { hasPowers, type Powers } from '../basis/powers.js';
 import { timesRows } from '../basis/sparse-products.js';
@@ -9,9 +12,6 @@ import { onBothSides } from '../moments/change-range.js';
 import type { Moments } from '../moments/moments.js';
 import { scaleByUnits } from '../regression/coordinates.js';
 import { outOfRange, systemOf } from '../regression/system.js';
-import { inTurn } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { addScaledWide, type WideArray, wideArray } from '../wide/wide.js';
 import { type Derived, oneTarget } from './one-target.js';
 import type { Accuracy } from './point.js';
 
@@ -31,7 +31,7 @@ export interface CallerMoments {
 /** Each row of the caller's coefficients, as coefficients of the fitted columns. */
 export function* fittedWeights(powers: Powers | undefined, coefficients: WideArray): Steps<WideArray> {
   if (!powers) return coefficients;
-  return yield* timesRows.inSteps(powers.toSeries, yield* scaleByUnits.inSteps(powers, coefficients, 1), powers.size);
+  return yield* timesRows(powers.toSeries, yield* scaleByUnits(powers, coefficients, 1), powers.size);
 }
 
 function* onPowers(moments: Moments): Steps<Derived> {
@@ -57,7 +57,7 @@ function* onPowers(moments: Moments): Steps<Derived> {
     if (!(reach < GREATEST_DEVIATION) || (reach > 0 && reach < LEAST_DEVIATION)) throw outOfRange();
     if (!(covariance.hi[at] > 0)) [covariance.hi[at], covariance.lo[at]] = [reach && noise.products[j] ** 2, 0];
   }
-  const mean = timesRows(map, fromOrigin, size);
+  const mean = yield* timesRows(map, fromOrigin, size);
   return { moments: { ...moments, basis: identity(), mean, covariance, noise }, noiseFrom };
 }
 

@@ -1,8 +1,8 @@
 // Choosing α from a curve of estimated errors, and fitting all the rows at it.
-import { tabulate } from '../floats.js';
-import type { Matrix } from '../input/matrix.js';
-import { oneOf, type Rules } from '../input/options.js';
+import { tabulate } from '../base/floats.js';
 import type { LinearModel } from '../regression/model.js';
+import type { Matrix } from '../rows/matrix.js';
+import { oneOf, type Rules } from '../rows/options.js';
 import { type Accuracy, both } from './point.js';
 import type { Outcome } from './task.js';
 

@@ -2,16 +2,16 @@
 // mean squared error is a quadratic form in the fold's own.
 
 import type { Noise } from '../backend/backend.js';
+import { relative } from '../base/numbers.js';
+import { ready, type Steps } from '../base/steps.js';
+import { addScaledWide, copyWide, Wide, type WideArray, widen } from '../base/wide.js';
 import { deviationsOf } from '../linalg/cholesky.js';
 import { combineRows, normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
-import { mergeInSteps } from '../moments/merge.js';
+import { merge } from '../moments/merge.js';
 import type { Moments } from '../moments/moments.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
-import { relative } from '../numbers.js';
 import { RESIDUAL_FLOOR } from '../regression/errors.js';
 import { quadraticForm, systemOf } from '../regression/system.js';
-import { ready, type Steps } from '../steps.js';
-import { addScaledWide, copyWide, Wide, type WideArray, widen } from '../wide/wide.js';
 import { callerMoments } from './caller-moments.js';
 import {
   type Accuracy,
@@ -46,8 +46,7 @@ function* withoutEach(
   const halves = [parts.slice(0, parts.length >> 1), parts.slice(parts.length >> 1)];
   for (const side of [0, 1]) {
     const others = [...outside, ...halves[1 - side]];
-    if (!(yield* withoutEach(halves[side], use, others.length > 1 ? [yield* mergeInSteps(others)] : others)))
-      return false;
+    if (!(yield* withoutEach(halves[side], use, others.length > 1 ? [yield* merge(others)] : others))) return false;
   }
   return true;
 }
@@ -79,7 +78,7 @@ function* scorer(test: Moments, training: Moments, intercept: boolean, floor: nu
   function* gradientAt({ terms, among }: Point): Steps<WideArray> {
     if (wide || !among) return yield* timesSparse(matrix, terms, wide);
     if (together?.terms !== among.terms)
-      together = { terms: among.terms, gradients: yield* combineRows.inSteps(among.terms, matrix.hi, size) };
+      together = { terms: among.terms, gradients: yield* combineRows(among.terms, matrix.hi, size) };
     return widen(rowOf(together.gradients, among.row, size));
   }
   return function* (point: Point) {
@@ -99,7 +98,7 @@ function* scorer(test: Moments, training: Moments, intercept: boolean, floor: nu
     };
     return {
       value: { error: value, tied: !!point.ties && (yield* breaksAny(yield* point.ties(), second, deviation)) },
-      accuracy: { error: errorUnder(), errorUnder },
+      accuracy: { error: errorUnder(), errorUnder: (noise: Noise) => ready(errorUnder(noise)) },
     };
   };
 }

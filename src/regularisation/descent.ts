@@ -1,6 +1,6 @@
-import { roundUp } from '../numbers.js';
-import { STEP_WORK } from '../stepped.js';
-import type { Steps } from '../steps.js';
+import { roundUp } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
+import { STEP_WORK } from '../base/steps.js';
 import { overRows, type PlainMatrix } from './plain-matrix.js';
 
 /** Correlated columns could take thousands, and the Newton steps that follow do not mind them. */

@@ -1,7 +1,7 @@
-import { GramianError } from '../errors.js';
+import { GramianError } from '../base/errors.js';
+import { ready } from '../base/steps.js';
 import type { Moments } from '../moments/moments.js';
 import type { LinearModel } from '../regression/model.js';
-import { ready } from '../steps.js';
 import { type Alphas, elasticNetAlphas } from './alphas.js';
 import { callerMoments } from './caller-moments.js';
 import {

@@ -1,6 +1,8 @@
 // Minimises  ½·(mean squared residual) + λ₁‖w‖₁ + ½λ₂‖w‖²  from Moments, and proves how near the result is.
 
-import { tabulate } from '../floats.js';
+import { tabulate } from '../base/floats.js';
+import type { Steps } from '../base/steps.js';
+import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../base/wide.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
 import { largestMagnitude } from '../linalg/dense.js';
 import type { Factor } from '../linalg/triangle.js';
@@ -8,8 +10,6 @@ import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
 import { COEFFICIENT_CONDITION } from '../regression/solution.js';
 import { type System, systemOf } from '../regression/system.js';
-import type { Steps } from '../steps.js';
-import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../wide/wide.js';
 import { activeGradient, polish } from './active-set.js';
 import { converge, descend, type Penalty } from './descent.js';
 import { PlainMatrix } from './plain-matrix.js';
@@ -44,7 +44,7 @@ function* tiesOf({ second }: System, factor: Factor): Steps<WideArray[]> {
   const ties: WideArray[] = [];
   for (const column of factor.dependent) {
     const tie = wideArray(second.size);
-    addScaledWide(tie, 0, yield* factor.solve.inSteps(second.matrix, column * second.size), 0, second.size - 1, 1);
+    addScaledWide(tie, 0, yield* factor.solve(second.matrix, column * second.size), 0, second.size - 1, 1);
     tie.hi[column] = -1;
     ties.push(tie);
     yield;

@@ -1,9 +1,9 @@
-import type { FitArguments, MultiFitArguments } from '../input/call.js';
-import type { Rule, Rules } from '../input/options.js';
 import type { Moments } from '../moments/moments.js';
-import { withRows } from '../moments/open.js';
+import { withRows } from '../precision/open.js';
 import { linearRules } from '../regression/fit-linear.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
+import type { FitArguments, MultiFitArguments } from '../rows/call.js';
+import type { Rule, Rules } from '../rows/options.js';
 import { type Alphas, alphasRule, isListOf } from './alphas.js';
 import { type ChoiceOptions, choiceRules } from './choice.js';
 import {

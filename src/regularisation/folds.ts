@@ -1,11 +1,10 @@
-import { GramianError } from '../errors.js';
-import type { Dataset } from '../input/dataset.js';
-import { aBoolean, aNumber, type Rules } from '../input/options.js';
-import { sliceOf, subsetOf } from '../input/subset.js';
-import { isList } from '../input/table.js';
-import { randomSource } from '../numbers.js';
-import { type Stepped, stepped } from '../stepped.js';
-import { inStretches, type Steps } from '../steps.js';
+import { GramianError } from '../base/errors.js';
+import { randomSource } from '../base/numbers.js';
+import { inStretches, type Steps } from '../base/steps.js';
+import type { Dataset } from '../rows/dataset.js';
+import { aBoolean, aNumber, type Rules } from '../rows/options.js';
+import { sliceOf, subsetOf } from '../rows/subset.js';
+import { isList } from '../rows/table.js';
 
 export const DEFAULT_FOLDS = 5;
 const MOST_FOLDS = 1000;
@@ -36,7 +35,7 @@ export const foldRules: Rules<FoldOptions> = {
 export interface Folds {
   /** For messages. */
   readonly labels: readonly (number | string)[];
-  readonly split: Stepped<[data: Dataset, firstRow?: number], Dataset[]>;
+  split(data: Dataset, firstRow?: number): Steps<Dataset[]>;
   /** Throws if a stream has ended with labels left over. */
   checkEnd?(): void;
 }
@@ -59,7 +58,7 @@ function* dealOut(data: Dataset, count: number, foldOf: (row: number) => number)
     for (let row = start; row < end; row++) rows[folds[row]][sizes[folds[row]]++] = row;
   });
   const parts: Dataset[] = [];
-  for (const own of rows) parts.push(yield* subsetOf.inSteps(data, own));
+  for (const own of rows) parts.push(yield* subsetOf(data, own));
   return parts;
 }
 
@@ -67,7 +66,7 @@ function* dealOut(data: Dataset, count: number, foldOf: (row: number) => number)
 function* inRuns(data: Dataset, count: number): Steps<Dataset[]> {
   const start = (fold: number) => fold * Math.floor(data.rows / count) + Math.min(fold, data.rows % count);
   const parts: Dataset[] = [];
-  for (let fold = 0; fold < count; fold++) parts.push(yield* sliceOf.inSteps(data, start(fold), start(fold + 1)));
+  for (let fold = 0; fold < count; fold++) parts.push(yield* sliceOf(data, start(fold), start(fold + 1)));
   return parts;
 }
 
@@ -112,13 +111,13 @@ function* byLabel(given: ArrayLike<number | string>): Steps<Folds> {
     checkEnd() {
       if (end < given.length && !mayEndUnseen) throw labelCountError(given, end);
     },
-    split: stepped((data, firstRow) => {
+    split: (data, firstRow) => {
       end = (firstRow ?? 0) + data.rows;
       // A stream passes over a piece in which no row counts.
       mayEndUnseen = data.missing === 'drop' || data.weights !== undefined;
       if (firstRow === undefined ? end !== given.length : end > given.length) throw labelCountError(given, end);
       return dealOut(data, numbers.size, (row) => foldOf[(firstRow ?? 0) + row]);
-    }),
+    },
   };
 }
 
@@ -130,11 +129,10 @@ function byCount(count: number, { shuffle, seed = 0 }: FoldOptions): Folds {
   const deal = shuffle ? shuffledDeal(count, seed) : (row: number) => row % count;
   return {
     labels: Array.from({ length: count }, (_, fold) => fold),
-    split: stepped((data, firstRow) =>
+    split: (data, firstRow) =>
       shuffle || firstRow !== undefined
         ? dealOut(data, count, (row) => deal((firstRow ?? 0) + row))
         : inRuns(data, count),
-    ),
   };
 }
 

@@ -3,10 +3,10 @@
 // form in the Moments cancels.
 
 import type { Noise } from '../backend/backend.js';
-import { tabulate } from '../floats.js';
+import { tabulate } from '../base/floats.js';
+import type { Steps } from '../base/steps.js';
 import { dotRows, norm } from '../linalg/dense.js';
 import type { System } from '../regression/system.js';
-import type { Steps } from '../steps.js';
 import { boundsOf, type Point } from './point.js';
 import type { Spectrum } from './spectrum.js';
 
@@ -36,7 +36,7 @@ export function* withHeldBackResiduals<Found extends Point>(
     const share = (2 * (error + sums * sums + inherited * (2 * Math.sqrt(values[0]) + inherited))) / least;
     return share < LARGEST_DRIFT ? share : Number.POSITIVE_INFINITY;
   };
-  const along = yield* dotRows.inSteps(terms, vectors.subarray(0, rank * size), size);
+  const along = yield* dotRows(terms, vectors.subarray(0, rank * size), size);
   return points.map((point, i) => {
     const root = ridges[i] * norm(tabulate(rank, (k) => along[i * rank + k] / Math.sqrt(values[k])));
     const squareError = (noise: Noise, move: number) => {

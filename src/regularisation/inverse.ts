@@ -1,11 +1,10 @@
-import { copyOf, floats } from '../floats.js';
+import { copyOf, floats } from '../base/floats.js';
+import { randomSource } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
 import { writeAll } from '../linalg/copies.js';
 import { dot } from '../linalg/dense.js';
 import { solveTransposed, type Triangle, toScaled } from '../linalg/triangle.js';
-import { randomSource } from '../numbers.js';
 import { type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
-import type { Steps } from '../steps.js';
-import { penalisedKernels } from './kernels.js';
 import { overRows } from './plain-matrix.js';
 import type { Point } from './point.js';
 
@@ -19,7 +18,7 @@ function* solveProbes(space: Workspace, upper: Float64Array, probes: Float64Arra
   const rank = probes.length / PROBES;
   const [factor, columns] = [space.allocate(upper.length), space.copyIn(probes)];
   yield* writeAll(space, upper, factor);
-  yield* overRows(rank, (start, end) => penalisedKernels(space).substituteEight(factor, rank, columns, start, end));
+  yield* overRows(rank, (start, end) => space.kernels.substituteEight(factor, rank, columns, start, end));
   return copyOf(space.f64, columns / 8, probes.length);
 }
 

@@ -1,15 +1,15 @@
 // The eigenpairs of a matrix of low rank r, at a cost of size·r². A pivoted Cholesky factor gives C = LᵀL with r rows in
 // L. If u is an eigenvector of the small matrix LLᵀ, then Lᵀu is one of C, with the same value.
 
-import { floats, tabulate } from '../floats.js';
+import { floats, tabulate } from '../base/floats.js';
+import { randomSource } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn, STEP_WORK } from '../base/steps.js';
 import { readRows } from '../linalg/copies.js';
 import { addScaled, combineRows, dotRows, norm, rowOf, scaleInPlace } from '../linalg/dense.js';
 import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
 import { orthonormalize } from '../linalg/orthonormalize.js';
-import { randomSource } from '../numbers.js';
 import { paddedStride, type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
-import { inTurn, STEP_WORK } from '../stepped.js';
-import type { Steps } from '../steps.js';
 
 /** The vectors miss being orthogonal by the rounding times the spread of their values. Past this spread, that is mended. */
 export const LOOSE_SPREAD = 64;
@@ -60,11 +60,9 @@ function* missedBy({ values, vectors }: Eigenpairs, matrix: Float64Array, used: 
   const size = used.length;
   const random = randomSource(size);
   const probes = tabulate(PROBES * size, (at) => random() * used[at % size]);
-  const along = (yield* dotRows.inSteps(probes, vectors, size)).map((entry, at) => entry * values[at % values.length]);
-  const images = (yield* combineRows.inSteps(probes, matrix, size)).map((entry, at) => entry * used[at % size]);
-  return (
-    (3 * norm(addScaled(images, yield* combineRows.inSteps(along, vectors, values.length), -1))) / Math.sqrt(PROBES)
-  );
+  const along = (yield* dotRows(probes, vectors, size)).map((entry, at) => entry * values[at % values.length]);
+  const images = (yield* combineRows(probes, matrix, size)).map((entry, at) => entry * used[at % size]);
+  return (3 * norm(addScaled(images, yield* combineRows(along, vectors, values.length), -1))) / Math.sqrt(PROBES);
 }
 
 /** Of the square matrix on the given columns, one or more, where its rank is at most `most`. Other columns get zeros. */
@@ -79,15 +77,15 @@ export function* lowRankPairs(
   const factor = yield* withWorkspaceSteps((space) => pivotedRows(space, matrix, used, most));
   const rank = factor.length / size;
   const resolved = (values: Float64Array) => values.filter((value) => value > eigenRounding(rank) * values[0]).length;
-  const inner = yield* eigen.inSteps(yield* dotRows.inSteps(factor, factor, size), rank, resolved);
+  const inner = yield* eigen(yield* dotRows(factor, factor, size), rank, resolved);
   const count = resolved(inner.values);
-  let vectors = yield* combineRows.inSteps(inner.vectors, factor, rank);
+  let vectors = yield* combineRows(inner.vectors, factor, rank);
   yield* inTurn(count, 2 * size, (k) => {
     const vector = rowOf(vectors, k, size);
     scaleInPlace(vector, 1 / norm(vector));
   });
   if (inner.values[0] > LOOSE_SPREAD * inner.values[count - 1])
-    vectors = yield* orthonormalize.inSteps(vectors, floats(0), size);
+    vectors = yield* orthonormalize(vectors, floats(0), size);
   const pairs = { values: inner.values.subarray(0, vectors.length / size), vectors };
   return { ...pairs, missed: yield* missedBy(pairs, matrix, used) };
 }

@@ -1,10 +1,10 @@
 import type { Noise } from '../backend/backend.js';
-import { tabulate } from '../floats.js';
+import { tabulate } from '../base/floats.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn } from '../base/steps.js';
+import { Wide, wideArray } from '../base/wide.js';
 import { rowOf } from '../linalg/dense.js';
 import type { Moments } from '../moments/moments.js';
-import { inTurn } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { Wide, wideArray } from '../wide/wide.js';
 
 /** Moments made from others, and the way from bounds on those to bounds on these. */
 export interface Derived {

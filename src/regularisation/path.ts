@@ -1,11 +1,11 @@
 // Fits along a path of α, as plain data.
 import type { Diagnostics } from '../backend/diagnostics.js';
+import { detached } from '../base/floats.js';
+import { Wide } from '../base/wide.js';
 import { featureNames } from '../basis/basis.js';
-import { detached } from '../floats.js';
-import type { Matrix } from '../input/matrix.js';
 import type { LinearDiagnostics } from '../regression/model.js';
 import { outOfRange } from '../regression/system.js';
-import { Wide } from '../wide/wide.js';
+import type { Matrix } from '../rows/matrix.js';
 import type { Point } from './point.js';
 import type { Inputs } from './task.js';
 

@@ -1,14 +1,12 @@
-import { copyOf, floats } from '../floats.js';
+import { copyOf, floats } from '../base/floats.js';
+import { roundUp } from '../base/numbers.js';
+import { finish, inStretches, STEP_WORK, type Steps } from '../base/steps.js';
+import { type WideArray, widen } from '../base/wide.js';
 import { cholesky } from '../linalg/cholesky.js';
 import { writeAll } from '../linalg/copies.js';
 import { type Factor, fromScaled, type Triangle, toScaled } from '../linalg/triangle.js';
 import type { SecondMoments } from '../moments/second-moments.js';
-import { roundUp } from '../numbers.js';
 import { Workspace } from '../simd/workspace.js';
-import { STEP_WORK, stepped } from '../stepped.js';
-import { finish, inStretches, type Steps } from '../steps.js';
-import { type WideArray, widen } from '../wide/wide.js';
-import { penalisedKernels } from './kernels.js';
 
 /** The steps of a kernel's pass over `count` rows of that length. */
 export function overRows(count: number, pass: (start: number, end: number) => void): Steps<void> {
@@ -18,7 +16,7 @@ export function overRows(count: number, pass: (start: number, end: number) => vo
 /** An elastic net's matrix in float64, which stays in WebAssembly memory for a whole path, with its latest factor. */
 export class PlainMatrix {
   readonly space = Workspace.borrow();
-  readonly kernels = penalisedKernels(this.space);
+  readonly kernels = this.space.kernels;
   readonly address: number;
   /** Room for three vectors. */
   readonly vectors: number[];
@@ -69,9 +67,9 @@ export class PlainMatrix {
       }
     };
     exchange();
-    const factor = yield* cholesky.inSteps(matrix, size, diagonal.length);
+    const factor = yield* cholesky(matrix, size, diagonal.length);
     exchange();
-    return factor && { ...factor, solve: stepped(({ hi }, start) => this.solve(factor.triangle, hi, start)) };
+    return factor && { ...factor, solve: ({ hi }, start) => this.solve(factor.triangle, hi, start) };
   }
 
   /** As `solveTransposed`. */

@@ -3,22 +3,25 @@
 // the gradient moves the fit by at most ‖δ‖ in the norm of A⁻¹, and the diagonal of A⁻¹ turns that into every bound.
 
 import type { Noise } from '../backend/backend.js';
-import { tabulate } from '../floats.js';
+import { tabulate } from '../base/floats.js';
+import { EPSILON_64, relative } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn, ready } from '../base/steps.js';
+import { addScaledWide, type WideArray, wideArray } from '../base/wide.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
 import { normOfProducts, sumOfProducts } from '../linalg/dense.js';
 import type { Moments } from '../moments/moments.js';
-import type { Attempt } from '../moments/problem.js';
-import { EPSILON_64, relative } from '../numbers.js';
+import type { Attempt } from '../precision/problem.js';
 import { RESIDUAL_FLOOR } from '../regression/errors.js';
 import type { System } from '../regression/system.js';
-import { inTurn } from '../stepped.js';
-import type { Steps } from '../steps.js';
-import { addScaledWide, type WideArray, wideArray } from '../wide/wide.js';
 
 export type Accuracy = Pick<Attempt, 'error' | 'errorUnder'>;
 
-export const EXACT: Accuracy = { error: 0, errorUnder: () => 0 };
-export const UNRESOLVED: Accuracy = { error: Number.POSITIVE_INFINITY, errorUnder: () => Number.POSITIVE_INFINITY };
+export const EXACT: Accuracy = { error: 0, errorUnder: () => ready(0) };
+export const UNRESOLVED: Accuracy = {
+  error: Number.POSITIVE_INFINITY,
+  errorUnder: () => ready(Number.POSITIVE_INFINITY),
+};
 
 /** Its arrays run over the system's columns, and squares are weighted means. */
 export interface Point {
@@ -161,14 +164,16 @@ export function accuracyOf(point: Point): Accuracy {
     );
     return relative(error + 4 * EPSILON_64, 1);
   };
-  return { error: errorUnder(), errorUnder };
+  return { error: errorUnder(), errorUnder: (noise) => ready(errorUnder(noise)) };
 }
 
 /** The accuracy of two results together. */
 export function both(a: Accuracy, b: Accuracy): Accuracy {
   return {
     error: Math.max(a.error, b.error),
-    errorUnder: (noise) => Math.max(a.errorUnder(noise), b.errorUnder(noise)),
+    *errorUnder(noise) {
+      return Math.max(yield* a.errorUnder(noise), yield* b.errorUnder(noise));
+    },
   };
 }
 

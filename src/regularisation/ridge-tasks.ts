@@ -1,10 +1,10 @@
 import type { Noise } from '../backend/backend.js';
-import { GramianError } from '../errors.js';
+import { GramianError } from '../base/errors.js';
+import { relative } from '../base/numbers.js';
+import { ready } from '../base/steps.js';
 import type { Moments } from '../moments/moments.js';
-import { relative } from '../numbers.js';
 import { RESIDUAL_FLOOR } from '../regression/errors.js';
 import type { LinearModel } from '../regression/model.js';
-import { ready } from '../steps.js';
 import { type Alphas, ridgeAlphas } from './alphas.js';
 import { callerMoments } from './caller-moments.js';
 import {
@@ -53,7 +53,10 @@ function* gcvOf(point: RidgePoint) {
     const ofFreedom = relative((forecast ? 0 : left.error) + ofNoise, Math.max(left.value, 0));
     return relative(square * inflation, Math.max(gcv, RESIDUAL_FLOOR * deviation[features] ** 2)) + 2 * ofFreedom;
   };
-  return { value: { gcv, degreesOfFreedom }, accuracy: { error: errorUnder(), errorUnder } };
+  return {
+    value: { gcv, degreesOfFreedom },
+    accuracy: { error: errorUnder(), errorUnder: (noise: Noise) => ready(errorUnder(noise)) },
+  };
 }
 
 function* prepare(inputs: Inputs, wanted: Alphas | undefined, target = 0) {

@@ -1,9 +1,9 @@
-import { tabulate } from '../floats.js';
+import { tabulate } from '../base/floats.js';
+import { finish, ready, type Steps } from '../base/steps.js';
+import { addScaledWide, Wide, wideArray } from '../base/wide.js';
 import type { Moments } from '../moments/moments.js';
 import { solveLeastSquares } from '../regression/solution.js';
 import { systemOf } from '../regression/system.js';
-import { finish, ready, type Steps } from '../steps.js';
-import { addScaledWide, Wide, wideArray } from '../wide/wide.js';
 import { inverseOf } from './inverse.js';
 import { outrunsFloat64 } from './point.js';
 import { type RidgePoint, spectralPoints } from './spectral-ridge.js';
@@ -16,7 +16,7 @@ function* factoredPoint(
   goal: SolverGoal,
   wide = false,
 ): Steps<RidgePoint | undefined> {
-  const solution = yield* solveLeastSquares.inSteps(
+  const solution = yield* solveLeastSquares(
     moments,
     { alpha, intercept: goal.intercept, tolerance: goal.tolerance },
     wide,
@@ -42,7 +42,7 @@ function* factoredPoint(
     *freedom() {
       const left = new Wide(moments.count - Number(goal.intercept));
       for (const j of triangle.kept) {
-        const { hi, lo } = yield* factor.solve.inSteps(matrix, j * size);
+        const { hi, lo } = yield* factor.solve(matrix, j * size);
         left.add(-hi[j], -lo[j]);
         yield;
       }

@@ -1,7 +1,9 @@
 // The model at one α.
 
+import { floats } from '../base/floats.js';
+import { ready, type Steps } from '../base/steps.js';
+import { copyWide, type WideArray } from '../base/wide.js';
 import { hasPowers } from '../basis/powers.js';
-import { floats } from '../floats.js';
 import { cholesky, nonZeroIndices } from '../linalg/cholesky.js';
 import { missingFrom } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
@@ -10,8 +12,6 @@ import type { LinearFields, LinearModel } from '../regression/model.js';
 import { solveLeastSquares } from '../regression/solution.js';
 import { systemOf } from '../regression/system.js';
 import { toModel } from '../regression/to-model.js';
-import { ready, type Steps } from '../steps.js';
-import { copyWide, type WideArray } from '../wide/wide.js';
 import { callerMoments, fittedWeights } from './caller-moments.js';
 import { type ElasticNetPoint, elasticNetSolver } from './elastic-net.js';
 import { accuracyOf, EXACT, worse } from './point.js';
@@ -40,7 +40,7 @@ function* summaryOf({
   const { dependent, triangle } = factor;
   const constant = missingFrom(nonZeroIndices(system.deviation), features);
   const used = triangle.kept.filter((j) => dependent.length > 0 || coefficients.hi[j] !== 0);
-  const condition = yield* conditionOf.inSteps(triangle);
+  const condition = yield* conditionOf(triangle);
   return { coefficients, residualSquare, coversCoefficients, condition, used, dependent: [...constant, ...dependent] };
 }
 
@@ -62,10 +62,10 @@ function* modelOf(
     fits.push({ column: features + target, weights, basic: weights, residualSquare, ...plain });
   }
   // The solver's factors are not those of the fitted columns, so the model gets one of no columns.
-  const factor = cholesky(floats(features), 0, features) as Factor;
+  const factor = (yield* cholesky(floats(features), 0, features)) as Factor;
   const coversCoefficients = targets.every((target) => target.coversCoefficients);
   const solved = { system, factor, shortened: false, fits };
-  const solution = { moments, solved, condition: 1, coversCoefficients, error, errorUnder: () => error };
+  const solution = { moments, solved, condition: 1, coversCoefficients, error, errorUnder: () => ready(error) };
   const coefficients = flatTarget ? data : { data, rows: targets.length, cols: features };
   const model = (yield* toModel(solution, { ...labels, coefficients })) as LinearModel;
 
@@ -108,7 +108,7 @@ function* descentFit(inputs: Inputs, alpha: number, l1Ratio: number, labels: Lab
 /** `alpha` is that of `fitLinear`. */
 export function* ridgeFit(inputs: Inputs, alpha: number, labels: Labels = { alpha }): Steps<Outcome<LinearModel>> {
   const { moments, intercept, tolerance, small } = inputs;
-  const solution = yield* solveLeastSquares.inSteps(moments, { alpha, intercept, tolerance }, small);
+  const solution = yield* solveLeastSquares(moments, { alpha, intercept, tolerance }, small);
   const { error, errorUnder, guess } = solution;
   const plain = { error, errorUnder, guess, result: () => toModel(solution, labels) as Steps<LinearModel> };
   if (error <= tolerance || alpha === 0 || !hasPowers(moments.basis)) return plain;

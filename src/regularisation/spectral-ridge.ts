@@ -1,13 +1,12 @@
 // Ridge at every α from one eigendecomposition, which gives (C + λI)⁻¹ for any λ. Its error is relative to the
 // largest eigenvalue, so the solutions are refined against C itself. Matrices have one row for each λ.
 
-import { floats, tabulate } from '../floats.js';
+import { floats, tabulate } from '../base/floats.js';
+import { EPSILON_64 } from '../base/numbers.js';
+import { inTurn, ready, type Steps } from '../base/steps.js';
+import { widen } from '../base/wide.js';
 import { addScaled, combineRows, combineWideRows, dot, dotRows, norm, rowOf } from '../linalg/dense.js';
-import { EPSILON_64 } from '../numbers.js';
 import type { System } from '../regression/system.js';
-import { inTurn } from '../stepped.js';
-import { ready, type Steps } from '../steps.js';
-import { widen } from '../wide/wide.js';
 import { type Interpolating, withHeldBackResiduals } from './interpolation.js';
 import { LOOSE_SPREAD } from './low-rank.js';
 import { outrunsFloat64, type Point, sumRounding } from './point.js';
@@ -60,7 +59,7 @@ function* leewaysOf({ values, vectors, beyond }: Spectrum, ridges: Float64Array,
     }
   });
   const inverses = tabulate(ridges.length * rank, (at) => 1 / (values[at % rank] + ridges[Math.floor(at / rank)]));
-  const diagonals = yield* combineRows.inSteps(inverses, squares, rank);
+  const diagonals = yield* combineRows(inverses, squares, rank);
   ridges.forEach((ridge, i) => {
     for (const j of beyond) diagonals[i * size + j] += (Math.max(1 - spanned[j], 0) + CANCELLATION) / ridge;
   });
@@ -82,7 +81,7 @@ function* refine({ second, moments }: System, spectrum: Spectrum, ridges: Float6
   for (let left = 1; ; left *= contraction) {
     const gradients = ofSquares.slice();
     for (const [i, ridge] of ridges.entries()) addScaled(rowOf(gradients, i, size), rowOf(terms, i, size), ridge);
-    const along = yield* dotRows.inSteps(gradients, vectors, size);
+    const along = yield* dotRows(gradients, vectors, size);
     yield;
     if (left <= REFINED_ERROR) return { terms, ofSquares, gradients, along };
     ridges.forEach((ridge, i) => {
@@ -90,10 +89,10 @@ function* refine({ second, moments }: System, spectrum: Spectrum, ridges: Float6
       for (let k = 0; k < rank; k++) along[i * rank + k] *= 1 / (values[k] + ridge) - outside;
       for (const j of beyond) terms[i * size + j] -= outside * gradients[i * size + j];
     });
-    addScaled(terms, yield* combineRows.inSteps(along, vectors, rank), -1);
+    addScaled(terms, yield* combineRows(along, vectors, rank), -1);
     ofSquares = outrunsFloat64(moments)
-      ? yield* combineWideRows.inSteps(terms, matrix, size)
-      : yield* combineRows.inSteps(terms, matrix.hi, size);
+      ? yield* combineWideRows(terms, matrix, size)
+      : yield* combineRows(terms, matrix.hi, size);
   }
 }
 

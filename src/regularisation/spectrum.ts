@@ -1,9 +1,9 @@
-import { floats } from '../floats.js';
+import { floats } from '../base/floats.js';
+import type { Steps } from '../base/steps.js';
+import { inTurn } from '../base/steps.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
 import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
 import type { System } from '../regression/system.js';
-import { inTurn } from '../stepped.js';
-import type { Steps } from '../steps.js';
 import { lowRankPairs } from './low-rank.js';
 
 /** Under this rank, as a share of the columns, a low-rank factor costs less than the whole eigendecomposition. */
@@ -34,7 +34,7 @@ export function* spectrumOf({ second, deviation, moments, intercept }: System): 
   yield* inTurn(width, width, (i) => {
     for (let j = 0; j < width; j++) compact[i * width + j] = matrix.hi[varying[i] * size + varying[j]];
   });
-  const { values, vectors: found } = yield* eigen.inSteps(compact, width, () => width);
+  const { values, vectors: found } = yield* eigen(compact, width, () => width);
   const vectors = floats(values.length * size);
   yield* inTurn(values.length, width, (k) => {
     for (let j = 0; j < width; j++) vectors[k * size + varying[j]] = found[k * width + j];

@@ -1,10 +1,10 @@
-import { floats } from '../floats.js';
-import { copyWideInSteps } from '../linalg/copies.js';
+import { floats } from '../base/floats.js';
+import type { Steps } from '../base/steps.js';
+import { Wide, type WideArray } from '../base/wide.js';
+import { copyLargeWide } from '../linalg/copies.js';
 import type { Factor } from '../linalg/triangle.js';
 import { wideCholesky } from '../linalg/wide-cholesky.js';
 import type { SecondMoments } from '../moments/second-moments.js';
-import type { Steps } from '../steps.js';
-import { Wide, type WideArray } from '../wide/wide.js';
 import { type Inverse, inverseOf } from './inverse.js';
 import type { PlainMatrix } from './plain-matrix.js';
 import { timesSparse } from './point.js';
@@ -66,7 +66,7 @@ export class SubsetFactors {
       for (const j of columns) diagonal[j] = (second.matrix.hi[j * (size + 1)] + ridge) * (1 + damping);
       return yield* plain.factor(diagonal);
     }
-    this.matrix ??= yield* copyWideInSteps(second.matrix);
+    this.matrix ??= yield* copyLargeWide(second.matrix);
     const { matrix } = this;
     const value = new Wide();
     for (let at = 0; at < size * size; at += size + 1) matrix.hi[at] = 0;
@@ -78,6 +78,6 @@ export class SubsetFactors {
         .add(damping * value.hi)
         .store(matrix, at);
     }
-    return yield* wideCholesky.inSteps(matrix, size, size - 1);
+    return yield* wideCholesky(matrix, size, size - 1);
   }
 }

@@ -1,16 +1,15 @@
 // What every penalised call shares: it is a task on Moments, which come from rows or from the caller.
 
+import { GramianError, showValue } from '../base/errors.js';
+import { finish, type Steps } from '../base/steps.js';
 import { type Basis, basisRule } from '../basis/basis.js';
-import { GramianError, showValue } from '../errors.js';
-import type { Signature } from '../input/call.js';
-import { aBoolean, checkOptions, type Rules } from '../input/options.js';
 import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../job/options.js';
 import { mergeMoments } from '../moments/merge.js';
 import { checkMoments, type Moments } from '../moments/moments.js';
-import type { OpenRows } from '../moments/open.js';
-import { type Attempt, requireAccuracy } from '../moments/problem.js';
-import { stepped } from '../stepped.js';
-import { finish, type Steps } from '../steps.js';
+import type { OpenRows } from '../precision/open.js';
+import { type Attempt, requireAccuracy } from '../precision/problem.js';
+import type { Signature } from '../rows/call.js';
+import { aBoolean, checkOptions, type Rules } from '../rows/options.js';
 import { type FoldOptions, type Folds, foldsOf } from './folds.js';
 import type { Accuracy } from './point.js';
 import type { Aim } from './walk.js';
@@ -102,10 +101,10 @@ export async function runOnRows<Result>(
   const folds = folding && (await job.run(foldsOf(folding, design.width - 1)));
   checkTargets(caller, task, design.targets);
   const solution = await solve({
-    solve: stepped((moments: Moments, small: boolean, parts?: readonly (Moments | undefined)[]) => {
+    solve: (moments: Moments, small: boolean, parts?: readonly (Moments | undefined)[]) => {
       if (parts) folds?.checkEnd?.();
       return attempt(task, options, moments, parts && folds && withRowsInEach(parts, folds), small);
-    }),
+    },
     split: folds?.split,
     rowsToRepayPilot: task.isPath ? Number.POSITIVE_INFINITY : 0,
     magnification: 1000,

@@ -1,4 +1,4 @@
-import type { Steps } from '../steps.js';
+import type { Steps } from '../base/steps.js';
 import { type Accuracy, EXACT, type Point, UNRESOLVED, worse } from './point.js';
 
 export interface PathSolver<Found extends Point> {

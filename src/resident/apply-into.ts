@@ -1,7 +1,6 @@
 // Predictions and scores that stay on the GPU, for a renderer.
 
 import finishScores from '../../shaders/finish-scores.wgsl';
-import { type Design, plainDesign } from '../backend/design.js';
 import {
   type ApplyOptions,
   applyRules,
@@ -9,21 +8,22 @@ import {
   type LinearMap,
   mapErrors,
   readMapInputs,
-} from '../backend/linear-map.js';
-import { Route, shortfall } from '../backend/route.js';
+} from '../apply/linear-map.js';
+import { type Design, plainDesign } from '../backend/design.js';
 import { gpuContext } from '../backend/webgpu/device.js';
 import { EnergyMeter } from '../backend/webgpu/energy.js';
 import { GpuProducts } from '../backend/webgpu/products.js';
 import { type GpuSession, GpuUnsuitable, linearGroups } from '../backend/webgpu/session.js';
 import { inPass, inSession } from '../backend/webgpu/webgpu.js';
-import { GramianError } from '../errors.js';
-import { toDataset } from '../input/dataset.js';
-import type { MatrixInput, TableInput } from '../input/matrix.js';
-import { deviceOf, downloadingIfNeeded } from '../input/on-device.js';
-import { aNumber, checkOptions, invalidOption } from '../input/options.js';
+import { GramianError } from '../base/errors.js';
+import { finish } from '../base/steps.js';
 import { Job } from '../job/job.js';
-import { includeBases } from '../moments/include-bases.js';
 import { forwardMap, type PcaModel } from '../pca/model.js';
+import { Route, shortfall } from '../routing/route.js';
+import { toDataset } from '../rows/dataset.js';
+import type { MatrixInput, TableInput } from '../rows/matrix.js';
+import { deviceOf, downloadingIfNeeded } from '../rows/on-device.js';
+import { aNumber, checkOptions, invalidOption } from '../rows/options.js';
 import type { Workspace } from '../simd/workspace.js';
 import { checkBuffer, type DeviceBuffer } from './gpu-matrix.js';
 
@@ -77,10 +77,12 @@ async function writeOnGpu(
     });
   });
   await measure();
-  return mapErrors(
-    map,
-    pass,
-    squares.map((sum) => Math.sqrt(sum / pass.count)),
+  return finish(
+    mapErrors(
+      map,
+      pass,
+      squares.map((sum) => Math.sqrt(sum / pass.count)),
+    ),
   ).strict;
 }
 
@@ -92,16 +94,15 @@ async function applyInto(
   options: ApplyIntoOptions,
 ): Promise<void> {
   checkOptions(caller, options, rules);
-  includeBases();
   const job = new Job(options);
-  const x = readMapInputs(caller, map, input);
+  const x = finish(readMapInputs(caller, map, input));
   const { offset = 0, device = deviceOf(x) } = options;
   if (!device) throw invalidOption(caller, 'device', 'the GPUDevice that made the buffer', undefined);
   const cols = map.offset.length;
   const target = { buffer: checkBuffer({ buffer: into, rows: x.rows, cols, offset }, 'COPY_DST'), offset };
   if (x.rows === 0) return;
   const context = await gpuContext(device as GPUDevice);
-  const design = plainDesign(toDataset({ x }, 'refuse'), map.basis);
+  const design = plainDesign(finish(toDataset({ x }, 'refuse')), map.basis);
   design.shift.set(map.shift);
   design.spread.set(map.spread);
   const route = new Route(context, true);

@@ -5,10 +5,11 @@ import type { Design } from '../backend/design.js';
 import { rangesOf } from '../backend/placement.js';
 import { LARGEST_VALUE, type Slot, slotsOf } from '../backend/webgpu/basis-stage.js';
 import { LARGEST_PEAK } from '../backend/webgpu/source.js';
+import { GramianError } from '../base/errors.js';
+import { finish } from '../base/steps.js';
 import type { Range } from '../basis/kind.js';
-import { GramianError } from '../errors.js';
-import { type Dataset, mayDropRows } from '../input/dataset.js';
-import type { DeviceColumn } from '../input/on-device.js';
+import { type Dataset, mayDropRows } from '../rows/dataset.js';
+import type { DeviceColumn } from '../rows/on-device.js';
 import { farthestFrom, farthestOn } from './recipes.js';
 
 /** A value this many times farther out than any in the sample repays a look at the host's copy. */
@@ -21,7 +22,7 @@ function storedRange({ store, index, level }: DeviceColumn): Range {
 /** If no row counts, any range will do, and each is a point of `middles`. */
 function countedRanges(data: Dataset, middles: ArrayLike<number>): Range[] {
   try {
-    return rangesOf(data);
+    return finish(rangesOf(data));
   } catch (error) {
     if (!(error instanceof GramianError && error.code === 'NO_ROWS')) throw error;
     return Array.from({ length: data.x.cols }, (_, j) => [middles[j], middles[j]]);

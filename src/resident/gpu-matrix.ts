@@ -3,10 +3,10 @@ import columnRange from '../../shaders/column-range.wgsl';
 import { RUN_ROWS } from '../backend/rounding.js';
 import { type GpuSession, linearGroups } from '../backend/webgpu/session.js';
 import { inSession } from '../backend/webgpu/webgpu.js';
-import { GramianError, showValue } from '../errors.js';
-import { type ColumnFacts, KNOWN_ROWS, RowsOnDevice } from '../input/on-device.js';
-import { sampleRow } from '../input/subset.js';
-import { type Table, toTable } from '../input/table.js';
+import { GramianError, showValue } from '../base/errors.js';
+import { type ColumnFacts, KNOWN_ROWS, RowsOnDevice } from '../rows/on-device.js';
+import { sampleRow } from '../rows/subset.js';
+import { type Table, toTable } from '../rows/table.js';
 import type { Section, Store } from './store.js';
 
 /** A WebGPU `GPUBuffer`, described loosely so that users need no WebGPU typings. */

@@ -1,10 +1,10 @@
 // What shaders/resident-records.wgsl needs in order to write one column of the records.
 import { toFixed48 } from '../backend/webgpu/basis-stage.js';
 import { GpuUnsuitable } from '../backend/webgpu/session.js';
+import { clamp, powerOfTwoBelow } from '../base/numbers.js';
+import { Wide } from '../base/wide.js';
 import type { Range } from '../basis/kind.js';
 import type { Axis } from '../basis/program.js';
-import { clamp, powerOfTwoBelow } from '../numbers.js';
-import { Wide } from '../wide/wide.js';
 import type { Place } from './store.js';
 
 const KINDS = { affine: 0, indicator: 1, root: 2, pieces: 3, constant: 4 };

@@ -1,9 +1,10 @@
 // Private copies of the caller's rows, which the CPU reads and the GPU is filled from.
-import { isMissing } from '../input/categories.js';
-import { type Column, listColumn } from '../input/columns.js';
-import { copyOne } from '../input/named-table.js';
-import type { Table } from '../input/table.js';
-import { inStretches, STEP_ROWS, type Steps } from '../steps.js';
+
+import { inStretches, STEP_ROWS, type Steps } from '../base/steps.js';
+import { isMissing } from '../rows/categories.js';
+import { type Column, listColumn } from '../rows/columns.js';
+import { copyOne } from '../rows/named-table.js';
+import type { Table } from '../rows/table.js';
 import type { Floats } from './store.js';
 
 /** Text with more levels than this stays on the host. */

@@ -1,9 +1,9 @@
 import type { GpuContext } from '../backend/webgpu/context.js';
 import { type GpuSession, GpuUnsuitable } from '../backend/webgpu/session.js';
 import type { ResidentStore } from '../backend/webgpu/source.js';
-import type { ColumnFacts } from '../input/on-device.js';
+import { finish, inStretches, STEP_ROWS, type Steps } from '../base/steps.js';
 import type { Job } from '../job/job.js';
-import { finish, inStretches, STEP_ROWS, type Steps } from '../steps.js';
+import type { ColumnFacts } from '../rows/on-device.js';
 
 const SEGMENT_BYTES = 32 << 20;
 

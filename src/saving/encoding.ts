@@ -1,6 +1,6 @@
 // Plain data to JSON values and back. What JSON lacks becomes an object with one key, which starts with `$`.
 import base64 from 'base64-js';
-import { GramianError, showValue } from '../errors.js';
+import { GramianError, showValue } from '../base/errors.js';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 

@@ -1,9 +1,10 @@
 // Checks that the parts of a result agree. Each gives the words for a fault, or false.
+
+import type { WideArray } from '../base/wide.js';
 import type { Basis } from '../basis/basis.js';
 import { isPlacedBasis } from '../basis/restore.js';
-import type { Matrix } from '../input/matrix.js';
-import { type Schema, widthOf } from '../input/schema.js';
-import type { WideArray } from '../wide/wide.js';
+import type { Matrix } from '../rows/matrix.js';
+import { type Schema, widthOf } from '../rows/schema.js';
 
 export type Faults = (string | false)[];
 

@@ -1,7 +1,7 @@
 // The envelope of a saved file: its format, version, kind and checksum.
 import crc32 from 'crc-32';
-import { canonicalJson } from '../canonical-json.js';
-import { GramianError, showValue } from '../errors.js';
+import { canonicalJson } from '../base/canonical-json.js';
+import { GramianError, showValue } from '../base/errors.js';
 import { decode, encode, isRecord } from './encoding.js';
 
 const FORMAT = 'gramian';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { type ErrorCode, showValue } from '../errors.js';
+import { type ErrorCode, showValue } from '../base/errors.js';
 import { GroupedFits } from '../groups/model.js';
 import { defineKind } from './kind.js';
 import { linearKind } from './linear.js';

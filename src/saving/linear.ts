@@ -1,6 +1,6 @@
 import * as v from 'valibot';
+import { canonicalJson } from '../base/canonical-json.js';
 import { withFunctions } from '../basis/restore.js';
-import { canonicalJson } from '../canonical-json.js';
 import { type AnyLinearModel, FittedLinear } from '../regression/model.js';
 import { type Faults, indexFault, inputFaults, lengthFaults, matrixFaults, sizeFault, wideFaults } from './faults.js';
 import { defineKind } from './kind.js';

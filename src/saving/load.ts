@@ -1,6 +1,5 @@
-import { showValue } from '../errors.js';
-import { aFunction, checkOptions, oneOf, type Rules } from '../input/options.js';
-import { includeBases } from '../moments/include-bases.js';
+import { showValue } from '../base/errors.js';
+import { aFunction, checkOptions, oneOf, type Rules } from '../rows/options.js';
 import { isRecord } from './encoding.js';
 import { badFile, openEnvelope, parseText } from './file.js';
 import { type Functions, faultIn } from './kind.js';
@@ -39,7 +38,6 @@ export function load<Name extends SavedKind = SavedKind>(
   options: LoadOptions<Name> = {},
 ): Saved<Name> {
   checkOptions<LoadOptions>('load', options, rules);
-  includeBases();
   const { kind: name, data } = contentsOf(source);
   if (!KIND_NAMES.includes(name as SavedKind)) {
     throw badFile(`the file holds ${showValue(name)}, which this gramian does not know. Update gramian.`);

@@ -1,4 +1,4 @@
-import { GramianError, showValue } from '../errors.js';
+import { GramianError, showValue } from '../base/errors.js';
 import { toText } from './file.js';
 import { faultIn } from './kind.js';
 import { KINDS, kindOf, type Saved } from './kinds.js';

@@ -2,8 +2,8 @@
 
 import * as v from 'valibot';
 import type { Precision } from '../backend/diagnostics.js';
-import { isBasis } from '../basis/any-basis.js';
 import type { Basis } from '../basis/basis.js';
+import { isBasis } from '../basis/basis.js';
 
 export const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 export const anyNumber = v.union([v.number(), v.nan()]);

@@ -1,4 +1,4 @@
-import { binary } from 'virtual:simd-kernels/index';
+import { binary } from 'virtual:simd-kernels';
 import { orRefuse } from './refusal.js';
 import { fromText } from './text.js';
 
@@ -11,39 +11,40 @@ type KernelName =
   | `${'cross' | 'panels'}${'F32' | 'F64' | 'I16'}`
   | `multiplyAdd${'F32' | 'F64'}`
   | `${'fold' | 'multiply' | 'slice'}Wide`
+  | `${BasisKernel}${'' | 'Wide'}`
+  | `substitute${'' | 'Back' | 'Eight' | 'Forward'}`
+  | `apply${'Reflector' | 'Rotations'}`
+  | `${'bin' | 'chebyshev'}Sums`
+  | 'addRows'
   | 'allFinite'
   | 'cholesky'
   | 'copyColumns'
+  | 'descend'
   | 'dotQuads'
+  | 'gather'
+  | 'orthogonalize'
   | 'seedDither'
   | 'squareGrowth'
   | 'squareRoots'
-  | 'substitute'
+  | 'squaredLengths'
   | 'subtractProducts'
   | 'toBytes'
+  | 'tridiagonalize'
   | 'widenRange';
 
 /** The exports of ./assembly/index.ts. Each is documented in its source. */
 export type Kernels = Record<KernelName, Kernel> & { memory: WebAssembly.Memory };
 
-/** The exports of ./assembly/basis.ts. */
-export type BasisKernels = Record<BasisKernel | `${BasisKernel}Wide` | 'binSums' | 'chebyshevSums', Kernel>;
+let compiled: WebAssembly.Module | undefined;
 
-export type LazyModule = () => WebAssembly.Module;
-
-export function compileOnce(text: string): LazyModule {
-  let compiled: WebAssembly.Module | undefined;
-  return () => {
-    compiled ??= orRefuse(() => new WebAssembly.Module(fromText(text)));
-    return compiled;
-  };
+/** A worker is given the calling thread's module, and holds no binary of its own. */
+export function kernelModule(given?: WebAssembly.Module): WebAssembly.Module {
+  compiled ??= given ?? orRefuse(() => new WebAssembly.Module(fromText(binary)));
+  return compiled;
 }
 
-/** `includeBases` adds the bases' module. A worker replaces both with the calling thread's compiled code. */
-export const modules: { core: LazyModule; basis?: LazyModule } = { core: /* @__PURE__ */ compileOnce(binary) };
-
-/** The core module has a memory of its own, and the others are given it. */
-export function instantiate<Exports>(module: LazyModule, memory?: WebAssembly.Memory): Exports {
-  const compiled = module();
-  return orRefuse(() => new WebAssembly.Instance(compiled, memory && { env: { memory } }).exports as Exports);
+/** The kernels, on a new memory. */
+export function instantiateKernels(): Kernels {
+  const module = kernelModule();
+  return orRefuse(() => new WebAssembly.Instance(module).exports as Kernels);
 }

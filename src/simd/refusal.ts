@@ -1,4 +1,4 @@
-import { GramianError } from '../errors.js';
+import { GramianError } from '../base/errors.js';
 
 /** For anything that compiles WebAssembly. */
 export function orRefuse<Result>(make: () => Result): Result {

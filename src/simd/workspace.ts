@@ -1,11 +1,11 @@
-import { GramianError } from '../errors.js';
-import { floats } from '../floats.js';
-import { roundUp } from '../numbers.js';
-import type { Steps } from '../steps.js';
-import { type BasisKernels, instantiate, type Kernels, type LazyModule, modules } from './kernels.js';
+import { GramianError } from '../base/errors.js';
+import { floats } from '../base/floats.js';
+import { roundUp } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
+import { instantiateKernels } from './kernels.js';
 
 const PAGE_BYTES = 65536;
-/** The modules' own data lies below this address. */
+/** The module's own data lies below this address. */
 const FIRST_FREE = 4096;
 /** Kernels may touch a vector past the end of an array. */
 const SLACK_BYTES = 64;
@@ -17,24 +17,13 @@ const idle: Workspace[] = [];
 
 /** A WebAssembly instance lent to one computation, so that concurrent fits share no memory. */
 export class Workspace {
-  readonly kernels = instantiate<Kernels>(modules.core);
+  readonly kernels = instantiateKernels();
   /** The whole memory. An allocation may replace this view. */
   f64 = new Float64Array(this.kernels.memory.buffer);
   private top = FIRST_FREE;
-  private readonly extensions = new Map<LazyModule, unknown>();
 
   static borrow(): Workspace {
     return idle.pop() ?? new Workspace();
-  }
-
-  /** The kernels of a further module, on this memory. */
-  extension<Exports>(module: LazyModule): Exports {
-    if (!this.extensions.has(module)) this.extensions.set(module, instantiate(module, this.kernels.memory));
-    return this.extensions.get(module) as Exports;
-  }
-
-  get basisKernels(): BasisKernels {
-    return this.extension(modules.basis as LazyModule);
   }
 
   release(): void {

@@ -1,15 +1,16 @@
 import { expect } from 'chai';
 import { bspline, fitLinear, gaussian, sigmoid, solveLinear } from 'gramian';
 import type { GramSums } from '../../src/backend/backend.ts';
-import { binnedGram, suitsBinnedGram } from '../../src/backend/cpu/binned-gram.ts';
 import { binnedMultiply, suitsBinnedMultiply } from '../../src/backend/cpu/binned-multiply.ts';
+import { binnedGram, suitsBinnedGram } from '../../src/backend/cpu/methods/binned.ts';
 import { plainDesign } from '../../src/backend/design.ts';
 import { designOf } from '../../src/backend/design-of.ts';
 import { survey } from '../../src/backend/survey.ts';
-import { toDataset } from '../../src/input/dataset.ts';
-import { toTable } from '../../src/input/table.ts';
+import { finish } from '../../src/base/steps.ts';
 import { Job } from '../../src/job/job.ts';
 import { toMoments } from '../../src/moments/moments.ts';
+import { toDataset } from '../../src/rows/dataset.ts';
+import { toTable } from '../../src/rows/table.ts';
 import type { Case } from '../contract/case.ts';
 import { exactDesign } from '../oracle/design.ts';
 import { dot, ONE, real, toNumber } from '../oracle/real.ts';
@@ -31,7 +32,10 @@ const asWeights = (problem: BasisProblem) => ({
 
 async function sumInBins({ x, y, weights, basis }: BasisProblem) {
   const [xs, ys, ws] = [x.flat(), y, weights].map((values) => values && toTable('column', repeated(values)));
-  const design = survey(designOf(toDataset({ x: xs as NonNullable<typeof xs>, y: ys, weights: ws }), basis), false);
+  const design = survey(
+    finish(designOf(finish(toDataset({ x: xs as NonNullable<typeof xs>, y: ys, weights: ws })), basis)),
+    false,
+  );
   expect(suitsBinnedGram(design)).to.equal(true);
   return { design, sums: await binnedGram(design, new Job({})) };
 }
@@ -83,7 +87,7 @@ export const binnedCases: Case[] = [
       const { design, sums } = await sumInBins(problem);
       if (!sums) return expect.fail('The bins were refused.');
       const diagnostics = { backend: 'cpu', precision: 'f64', passes: 1, errorEstimate: 0 } as const;
-      const model = solveLinear(toMoments(design, sums, diagnostics), { tolerance: 1e-7 });
+      const model = solveLinear(finish(toMoments(design, sums, diagnostics)), { tolerance: 1e-7 });
       await expectBasisContract(context, asWeights(problem), model, 1e-7);
     },
   })),
@@ -94,7 +98,7 @@ export const binnedCases: Case[] = [
       const { x, y } = sample(ROWS, timestamp);
       const { predictor, basis: placed } = await fitLinear(x, y, { basis });
       const grid = range(ROWS, (i) => timestamp(i < 2 ? 1e6 * (i - 0.5) : i / 70 - 0.5));
-      const design = plainDesign(toDataset({ x: toTable('x', repeated(grid)) }), placed);
+      const design = plainDesign(finish(toDataset({ x: toTable('x', repeated(grid)) })), placed);
       design.shift.set(predictor.shift);
       const vector = predictor.vectors.hi;
       expect(suitsBinnedMultiply(design, vector)).to.equal(true);
@@ -128,7 +132,7 @@ export const binnedCases: Case[] = [
       const { design } = await sumInBins({ ...sample(ROWS, unit), basis: bspline({ knots }) });
       const [summing, predicting] = [new Hurried({}), new Hurried({})];
       await binnedGram(design, summing);
-      const inputs = plainDesign(toDataset({ x: design.data.x }), design.basis);
+      const inputs = plainDesign(finish(toDataset({ x: design.data.x })), design.basis);
       await binnedMultiply(inputs, new Float64Array(inputs.width), new Float64Array(COPIES * ROWS), predicting);
       expect(Math.min(summing.pauses, predicting.pauses)).to.be.at.least(knots.length - 1);
     },
@@ -144,7 +148,7 @@ export const binnedCases: Case[] = [
       expect(sums).to.equal(undefined);
       const hasty = (await binnedGram(design, new Job({}), true)) as GramSums;
       const diagnostics = { backend: 'cpu', precision: 'f64', passes: 1, errorEstimate: 0 } as const;
-      const model = solveLinear(toMoments(design, hasty, diagnostics), { alpha: 1 });
+      const model = solveLinear(finish(toMoments(design, hasty, diagnostics)), { alpha: 1 });
       await expectBasisContract(context, asWeights(problem), model);
     },
   },

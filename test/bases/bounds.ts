@@ -1,11 +1,13 @@
 // The contract rests on each program's bound on its own error, so that is held to the exact functions too.
+
 import { expect } from 'chai';
 import { type Basis, bspline, fourier, randomFourier } from 'gramian';
 import { designOf } from '../../src/backend/design-of.ts';
+import { finish } from '../../src/base/steps.ts';
 import { bindProgram } from '../../src/basis/bind.ts';
 import type { BasisProgram } from '../../src/basis/program.ts';
-import { toDataset } from '../../src/input/dataset.ts';
-import { toTable } from '../../src/input/table.ts';
+import { toDataset } from '../../src/rows/dataset.ts';
+import { toTable } from '../../src/rows/table.ts';
 import { withWorkspace } from '../../src/simd/workspace.ts';
 import type { Case } from '../contract/case.ts';
 import { exactDesign } from '../oracle/design.ts';
@@ -39,7 +41,7 @@ export const boundCases = Object.entries(programs).map<Case>(([label, [given, ..
   backends: ['cpu'],
   run() {
     const { x } = sample(ROWS, ...columns);
-    const design = designOf(toDataset({ x: toTable('x', x) }), given);
+    const design = finish(designOf(finish(toDataset({ x: toTable('x', x) })), given));
     const program = design.program as BasisProgram;
     const exact = exactDesign(x, { kind: 'placed', basis: design.basis });
     const rms = (valueAt: (row: number) => bigint) =>

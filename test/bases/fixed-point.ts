@@ -1,4 +1,5 @@
 // The blocks that the GPU writes, value by value, against the exact functions and the bounds that their source gives.
+
 import { expect } from 'chai';
 import { type Basis, bspline, fourier, gaussian, join, polynomial, randomFourier, sigmoid, upload } from 'gramian';
 import { type Design, plainDesign } from '../../src/backend/design.ts';
@@ -9,8 +10,9 @@ import { FixedSource } from '../../src/backend/webgpu/fixed-source.ts';
 import { openSource } from '../../src/backend/webgpu/open-source.ts';
 import type { Words } from '../../src/backend/webgpu/source.ts';
 import { inPass } from '../../src/backend/webgpu/webgpu.ts';
-import { toDataset } from '../../src/input/dataset.ts';
-import { toTable } from '../../src/input/table.ts';
+import { finish } from '../../src/base/steps.ts';
+import { toDataset } from '../../src/rows/dataset.ts';
+import { toTable } from '../../src/rows/table.ts';
 import type { Case, Context } from '../contract/case.ts';
 import { placedFunctions } from '../oracle/placed-design.ts';
 import { div, mul, ONE, type Real, real, toNumber } from '../oracle/real.ts';
@@ -143,7 +145,7 @@ const problems: Record<string, () => Problem> = {
 };
 
 async function checkBlocks(context: Context, { basis, x, placedOn, tight = 1e-11 }: Problem): Promise<void> {
-  const placed = designOf(toDataset({ x: toTable('x', x.slice(0, placedOn)) }), basis).basis;
+  const placed = finish(designOf(finish(toDataset({ x: toTable('x', x.slice(0, placedOn)) })), basis)).basis;
   const y = x.map((_, k) => k * k - 0.3);
   // Their roots are exact.
   const roots = x.map((_, k) => 1 - (k % 4) / 8);
@@ -162,7 +164,7 @@ async function checkBlocks(context: Context, { basis, x, placedOn, tight = 1e-11
         )
       : undefined;
     const design = survey(
-      plainDesign(toDataset({ x: toTable('x', input), y: toTable('y', y), weights }), placed),
+      plainDesign(finish(toDataset({ x: toTable('x', input), y: toTable('y', y), weights })), placed),
       true,
     );
     const { z, scale, peak, energy, evaluationError } = await readBlocks(context, design, words);

@@ -19,12 +19,13 @@ import {
   solveLinear,
   summarize,
 } from 'gramian';
-import { tallyRows } from '../../src/backend/cpu/tally.ts';
 import { outlineOf } from '../../src/backend/cpu/threads/chunks.ts';
+import { sumRows } from '../../src/backend/cpu/threads/sum-rows.ts';
 import { designOf } from '../../src/backend/design-of.ts';
-import { toDataset } from '../../src/input/dataset.ts';
-import { toTable } from '../../src/input/table.ts';
+import { finish } from '../../src/base/steps.ts';
 import { Job } from '../../src/job/job.ts';
+import { toDataset } from '../../src/rows/dataset.ts';
+import { toTable } from '../../src/rows/table.ts';
 import type { Case } from '../contract/case.ts';
 import { dot, range } from '../support/arrays.ts';
 import { expectClose, expectError, expectWithin } from '../support/expect.ts';
@@ -211,7 +212,7 @@ const cases: Case[] = [
     name: 'every basis but a custom one gives the same sums from the copy that a worker receives',
     async run() {
       const { x, y } = sample(20, unit);
-      const data = toDataset({ x: toTable('x', x), y: toTable('y', y) });
+      const data = finish(toDataset({ x: toTable('x', x), y: toTable('y', y) }));
       const parts = [
         polynomial({ degree: 2 }),
         gaussian({ count: 3 }),
@@ -221,10 +222,10 @@ const cases: Case[] = [
         randomFourier({ count: 3, width: 1 }),
       ];
       for (const basis of [...parts, join(parts.map((part) => ({ basis: part })))]) {
-        const design = designOf(data, basis);
+        const design = finish(designOf(data, basis));
         const copy = { ...structuredClone(outlineOf(design)), data };
         const [own, sent] = await Promise.all(
-          [design, copy].map((each) => tallyRows(each, { kind: 'f64' }, new Job({}))),
+          [design, copy].map((each) => sumRows(each, { kind: 'f64' }, new Job({}))),
         );
         expect(sent.sums, basis.kind).to.deep.equal(own.sums);
       }

@@ -1,18 +1,20 @@
 // Each kernel's raw output, with nothing above it that could notice a fault and redo the work on the CPU.
+
 import { expect } from 'chai';
 import dotBytes from '../../shaders/lib/dot-bytes.wgsl?raw';
 import type { Backend, Rung } from '../../src/backend/backend.ts';
+import { UnsuitedRung } from '../../src/backend/cpu/accumulators/accumulator.ts';
 import { cpu } from '../../src/backend/cpu/cpu.ts';
 import { cpuGramOperator } from '../../src/backend/cpu/products.ts';
-import { UnsuitedRung } from '../../src/backend/cpu/summers/summer.ts';
 import type { Design } from '../../src/backend/design.ts';
 import { designOf } from '../../src/backend/design-of.ts';
 import { survey } from '../../src/backend/survey.ts';
 import { GpuContext } from '../../src/backend/webgpu/context.ts';
 import { webgpuBackend } from '../../src/backend/webgpu/webgpu.ts';
-import { toDataset } from '../../src/input/dataset.ts';
-import { toTable } from '../../src/input/table.ts';
+import { finish } from '../../src/base/steps.ts';
 import { Job } from '../../src/job/job.ts';
+import { toDataset } from '../../src/rows/dataset.ts';
+import { toTable } from '../../src/rows/table.ts';
 import { type BasisSpec, exactDesign } from '../oracle/design.ts';
 import { ONE, real, toNumber } from '../oracle/real.ts';
 import { range } from '../support/arrays.ts';
@@ -64,12 +66,14 @@ function backendOf({ device }: Context): Backend {
 }
 
 function designFor(x: unknown, y?: unknown, weights?: number[], basis?: BasisSpec): Design {
-  const data = toDataset({
-    x: toTable('x', x),
-    y: y ? toTable('y', y) : undefined,
-    weights: weights && toTable('weights', weights),
-  });
-  return survey(designOf(data, toBasis(basis)), true);
+  const data = finish(
+    toDataset({
+      x: toTable('x', x),
+      y: y ? toTable('y', y) : undefined,
+      weights: weights && toTable('weights', weights),
+    }),
+  );
+  return survey(finish(designOf(data, toBasis(basis))), true);
 }
 
 /** Rows of [values − shift | 1]. */

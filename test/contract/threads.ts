@@ -11,7 +11,7 @@ import {
   randomFourier,
 } from 'gramian';
 import { pool } from '../../src/backend/cpu/threads/pool.ts';
-import { randomSource } from '../../src/numbers.ts';
+import { randomSource } from '../../src/base/numbers.ts';
 import { linspace, range } from '../support/arrays.ts';
 import { expectClose, expectError, failureOf } from '../support/expect.ts';
 import { startWorkers, type Watch, WORKERS, withWorkers } from '../support/workers.ts';

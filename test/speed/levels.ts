@@ -2,12 +2,12 @@ import { expect } from 'chai';
 import { accumulate, fitLinear, fitRidgeCV } from 'gramian';
 import type { Rung } from '../../src/backend/backend.ts';
 import { cpu } from '../../src/backend/cpu/cpu.ts';
-import { levelGram, suitsLevelGram } from '../../src/backend/cpu/level-gram.ts';
+import { levelGram, suitsLevelGram } from '../../src/backend/cpu/methods/by-level.ts';
 import { designOf } from '../../src/backend/design-of.ts';
 import { survey } from '../../src/backend/survey.ts';
-import { rowsInSteps } from '../../src/input/call.ts';
+import { finish } from '../../src/base/steps.ts';
 import { Job } from '../../src/job/job.ts';
-import { finish } from '../../src/steps.ts';
+import { readRowsOfCall } from '../../src/rows/call.ts';
 import type { Case } from '../contract/case.ts';
 import { mul, ONE, real, toNumber } from '../oracle/real.ts';
 import { range } from '../support/arrays.ts';
@@ -55,14 +55,14 @@ async function errorOverNoise(rows: Sale[], copies: number, rung: Rung, weighted
   const table = [...spoiled(rows[0]), ...range(copies * rows.length, (i) => rows[i % rows.length])];
   const options = { ...columns, weights: weighted ? 'w' : undefined };
   const data = finish(
-    rowsInSteps(
+    readRowsOfCall(
       { caller: 'test', target: 'required' },
       table.slice(0, 4).concat(table.slice(weighted ? 4 : 5)),
       undefined,
       options,
     ),
   );
-  const design = survey(designOf(data), false);
+  const design = survey(finish(designOf(data)), false);
   expect(suitsLevelGram(design, rung)).to.equal(true);
   const { count, shift, sums, noise } = await levelGram(design, rung, new Job({}), cpu.gram);
   expect(count).to.equal(copies * rows.length);

@@ -1,8 +1,9 @@
 import { expect } from 'chai';
+import { finish } from '../../src/base/steps.ts';
+import { widen } from '../../src/base/wide.ts';
 import * as gramian from '../../src/index.ts';
 import { Job } from '../../src/job/job.ts';
 import { combineRows, combineWideRows, dotRows } from '../../src/linalg/dense.ts';
-import { widen } from '../../src/wide/wide.ts';
 import type { Case } from '../contract/case.ts';
 import { expectClose } from '../support/expect.ts';
 
@@ -164,10 +165,15 @@ export const pauseCases: Case[] = [
       };
       const [size, wideSize] = [2903, 1031];
       const [a, b] = [integers(5 * size, 2), integers(size * size)];
-      expectProduct(combineRows(a, b, size), a, size, (k, j) => b[k * size + j]);
-      expectProduct(dotRows(a, b, size), a, size, (k, j) => b[j * size + k]);
+      expectProduct(finish(combineRows(a, b, size)), a, size, (k, j) => b[k * size + j]);
+      expectProduct(finish(dotRows(a, b, size)), a, size, (k, j) => b[j * size + k]);
       const [left, right] = [a.subarray(0, 5 * wideSize), b.subarray(0, wideSize ** 2)];
-      expectProduct(combineWideRows(left, widen(right), wideSize), left, wideSize, (k, j) => b[k * wideSize + j]);
+      expectProduct(
+        finish(combineWideRows(left, widen(right), wideSize)),
+        left,
+        wideSize,
+        (k, j) => b[k * wideSize + j],
+      );
     },
   },
 ];

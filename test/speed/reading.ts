@@ -1,7 +1,8 @@
 import { tableFromArrays } from '@uwdata/flechette';
 import { expect } from 'chai';
 import { fitGroups } from 'gramian';
-import { readCall } from '../../src/input/call.ts';
+import { finish } from '../../src/base/steps.ts';
+import { readCall } from '../../src/rows/call.ts';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
 import { expectWithin } from '../support/expect.ts';
@@ -20,7 +21,7 @@ const cases: Case[] = [
         gappy: range(rows, (row) => (row === 1000 ? null : cell(row, 13))),
       };
       for (const table of [columns, tableFromArrays(columns, { maxBatchRows: 777 })]) {
-        const { x } = readCall({ caller: 'test', rules: {}, target: 'none' }, [table]);
+        const { x } = finish(readCall({ caller: 'test', rules: {}, target: 'none' }, [table]));
         for (const start of [2499, 0, 770]) {
           const values = new Float64Array(3 + (rows - start) * 14);
           x.copyRows(start, rows - start, values, 3);
@@ -35,7 +36,7 @@ const cases: Case[] = [
     run() {
       const read = (rows: unknown[]) => {
         const values = new Float64Array(1 + 20 * rows.length);
-        readCall({ caller: 'test', rules: {}, target: 'none' }, [rows]).x.copyRows(0, rows.length, values, 1);
+        finish(readCall({ caller: 'test', rules: {}, target: 'none' }, [rows])).x.copyRows(0, rows.length, values, 1);
         return [...values.subarray(1)];
       };
       const plain = range(4, (row) => range(20, (j) => 20 * row + j + 0.5));

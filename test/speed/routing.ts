@@ -1,19 +1,21 @@
 // The machines here are made up: each is the time that it would take over a job's load.
+
 import { expect } from 'chai';
 import { type Basis, bspline, gaussian, polynomial, randomFourier, upload } from 'gramian';
-import { CostModel, type Load } from '../../src/backend/cost.ts';
 import { designOf } from '../../src/backend/design-of.ts';
-import { gramLoadOf } from '../../src/backend/load.ts';
-import { Route } from '../../src/backend/route.ts';
-import { readCall } from '../../src/input/call.ts';
+import { finish } from '../../src/base/steps.ts';
+import { CostModel, type Load } from '../../src/routing/cost.ts';
+import { gramLoadOf } from '../../src/routing/load.ts';
+import { Route } from '../../src/routing/route.ts';
+import { readCall } from '../../src/rows/call.ts';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
 
-const dataOf = (x: unknown, y: unknown) => readCall({ caller: 'test', rules: {}, target: 'required' }, [x, y]);
+const dataOf = (x: unknown, y: unknown) => finish(readCall({ caller: 'test', rules: {}, target: 'required' }, [x, y]));
 
 /** A fit's load, from a few of its rows. */
 function loadOf(rows: number, x: unknown, { basis, threads = 1 }: { basis?: Basis; threads?: number } = {}): Load {
-  const design = designOf(dataOf(x, range(600, Number)), basis);
+  const design = finish(designOf(dataOf(x, range(600, Number)), basis));
   return { ...gramLoadOf({}, { ...design, data: { ...design.data, rows } }), threads };
 }
 const columns = (cols: number) => ({ data: new Float64Array(600 * cols).map((_, at) => at), rows: 600, cols });

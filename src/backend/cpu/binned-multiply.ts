@@ -1,16 +1,17 @@
 // Z times one vector, for many functions of one input. On each bin their sum is a single short polynomial.
+
+import { tabulate } from '../../base/floats.js';
+import { Wide, widen } from '../../base/wide.js';
 import type { BasisProgram, Pieces } from '../../basis/program.js';
-import { tabulate } from '../../floats.js';
-import { Stager } from '../../input/stager.js';
 import type { Job } from '../../job/job.js';
 import { dot } from '../../linalg/dense.js';
+import { Stager } from '../../rows/stager.js';
 import { type Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
-import { Wide, widen } from '../../wide/wide.js';
 import type { ProductPass } from '../backend.js';
 import type { Design } from '../design.js';
 import { F64_DOT_ERROR } from '../rounding.js';
-import { eachBlock } from './blocks.js';
-import { axisOf, Interpolator, interpolationError, repaysBins } from './interpolator.js';
+import { eachBlock } from './accumulators/blocks.js';
+import { axisOf, Interpolator, interpolationError, repaysBins } from './methods/interpolator.js';
 
 /** With fewer functions the general kernel is as fast. */
 const LEAST_FUNCTIONS = 16;

@@ -1,5 +1,5 @@
 import type { Backend } from '../backend.js';
-import { cpuGram } from './gram.js';
+import { cpuGram } from './methods/dense.js';
 import { cpuGramOperator, cpuMultiply } from './products.js';
 
 /** WebAssembly SIMD on the calling thread and any workers. It has every rung but 'i32' and 'i64'. */

@@ -1,19 +1,19 @@
 // ZW and Zᵀ(ZW) on the CPU: W is laid out for the kernels, and the results are scaled back.
-import { floats } from '../../floats.js';
+import { floats } from '../../base/floats.js';
+import { roundUp } from '../../base/numbers.js';
+import { inTurn } from '../../base/steps.js';
+import type { WideArray } from '../../base/wide.js';
 import type { Job } from '../../job/job.js';
 import { rowOf, scaleEach, sumOfProducts } from '../../linalg/dense.js';
-import { roundUp } from '../../numbers.js';
 import { type Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
-import { inTurn } from '../../stepped.js';
-import type { WideArray } from '../../wide/wide.js';
 import type { GramOperator, ProductPass } from '../backend.js';
 import { type Design, evaluationError, unitScale } from '../design.js';
 import { Packer } from '../packer.js';
 import { F32_DOT_ERROR, F64_DOT_ERROR, WIDE_DOT_ERROR } from '../rounding.js';
-import { eachBlock } from './blocks.js';
-import { openScorer } from './summers/products.js';
-import { tallyRows } from './tally.js';
-import type { Operand } from './task.js';
+import { eachBlock } from './accumulators/blocks.js';
+import { openScorer } from './accumulators/products.js';
+import type { Operand } from './accumulators/summation.js';
+import { sumRows } from './threads/sum-rows.js';
 
 type Arithmetic = Operand['arithmetic'];
 
@@ -126,7 +126,7 @@ export function cpuGramOperator(design: Design, arithmetic: 'f32' | 'f64' = 'f64
   return {
     async times(vectors, job) {
       const { operand, inverse, vectorScale } = await job.run(operandOf(design, arithmetic, vectors));
-      const { count, sums, sizes, peak } = await tallyRows(
+      const { count, sums, sizes, peak } = await sumRows(
         design,
         { kind: 'products', operand, measure: !measured },
         job,

@@ -1,5 +1,5 @@
 import { eachFunction } from '../../basis/program.js';
-import { Stager } from '../../input/stager.js';
+import { Stager } from '../../rows/stager.js';
 import type { Workspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
 import { BasisStage, slotsOf, UNIT_SCALE } from './basis-stage.js';

@@ -1,4 +1,4 @@
-import { clamp } from '../../numbers.js';
+import { clamp } from '../../base/numbers.js';
 import type { Design } from '../design.js';
 import type { GpuSession } from './session.js';
 import { type BlockSource, CHUNK_BYTES, type SourceStatistics } from './source.js';

@@ -1,5 +1,5 @@
 import dotBytes from '../../../shaders/lib/dot-bytes.wgsl?raw';
-import { GramianError } from '../../errors.js';
+import { GramianError } from '../../base/errors.js';
 import { BufferPool } from './buffer-pool.js';
 import type { Kernel, Shader } from './shader.js';
 

@@ -1,5 +1,5 @@
 // Finds a device: the caller's, the browser's, or Dawn's in Node.
-import { GramianError } from '../../errors.js';
+import { GramianError } from '../../base/errors.js';
 import { GpuContext, isSoftware } from './context.js';
 
 const LARGEST_BINDING = 1 << 30;

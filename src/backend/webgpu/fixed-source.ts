@@ -1,8 +1,8 @@
-import { clamp, roundUp } from '../../numbers.js';
+import { clamp, roundUp } from '../../base/numbers.js';
 import type { Workspace } from '../../simd/workspace.js';
 import { type Design, evaluationError } from '../design.js';
 import { RunEnergies } from '../frames.js';
-import { type Block, Packer } from '../packer.js';
+import { Packer, type RowBuffer } from '../packer.js';
 import { RUN_ROWS } from '../rounding.js';
 import type { GpuSession } from './session.js';
 import {
@@ -29,7 +29,7 @@ export class FixedSource implements BlockSource {
   private readonly chunk: number;
   private readonly run: Float64Array;
   /** For 64-bit values: a run of rows before it is rounded, and the distance to its low parts. */
-  private readonly wide?: { block: Block; lo: number };
+  private readonly wide?: { block: RowBuffer; lo: number };
 
   constructor(session: GpuSession, space: Workspace, design: Design, { blockRows, words }: BlockShape) {
     this.session = session;
@@ -103,7 +103,7 @@ export class FixedSource implements BlockSource {
     return done;
   }
 
-  private packRun(wanted: number, to: Block): number {
+  private packRun(wanted: number, to: RowBuffer): number {
     const { packer, wide, run, scale } = this;
     const rows = wide ? packer.packWide(wanted, wide.block, wide.lo) : packer.pack('packFixed', wanted, to);
     packer.frames.read('energy', run);

@@ -1,11 +1,11 @@
 // ZᵀZ on the GPU. Totals stay there until the end, or until a block needs a new scale.
 import gramExact from '../../../shaders/gram-exact.wgsl';
 import gramF32 from '../../../shaders/gram-f32.wgsl';
+import { clamp, roundUp } from '../../base/numbers.js';
+import { inTurn } from '../../base/steps.js';
+import { Wide, type WideArray, wideArray } from '../../base/wide.js';
 import type { Job } from '../../job/job.js';
-import { clamp, roundUp } from '../../numbers.js';
 import type { Workspace } from '../../simd/workspace.js';
-import { inTurn } from '../../stepped.js';
-import { Wide, type WideArray, wideArray } from '../../wide/wide.js';
 import type { GramSums, Noise } from '../backend.js';
 import type { Design } from '../design.js';
 import type { Precision } from '../diagnostics.js';

@@ -1,6 +1,7 @@
-import { basisCode, requireBasisCode } from '../../basis/link.js';
 import type { Workspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
+import { openBasisSource } from './basis-source.js';
+import { slotsOf } from './basis-stage.js';
 import { FixedSource } from './fixed-source.js';
 import type { GpuSession } from './session.js';
 import {
@@ -19,7 +20,7 @@ const INPUT_WORK = 60;
 /** The most rows in a block, where the kernels do `rowWork` multiply-adds on each. */
 export function maxBlockRows(session: GpuSession, design: Design, rowWork: number, words: Words = 1): number {
   const program = design.program?.fixedPoint();
-  const recordBytes = (program ? requireBasisCode().slotsOf(design, program).length + 2 : design.width + 1) * 8;
+  const recordBytes = (program ? slotsOf(design, program).length + 2 : design.width + 1) * 8;
   const rowBytes = Math.max(Math.ceil((design.width * words) / 4) * 16, program ? recordBytes : 0);
   let work = rowWork;
   for (const part of program ?? [])
@@ -39,6 +40,6 @@ export async function openSource(
   const store: ResidentStore | undefined = design.data.x.onDevice?.[0].store;
   const resident = store?.device === session.context.device && (await store.openSource?.(session, design, shape));
   if (resident) return resident;
-  const evaluated = await basisCode?.openBasisSource(session, space, design, shape);
+  const evaluated = await openBasisSource(session, space, design, shape);
   return evaluated ?? new FixedSource(session, space, design, shape);
 }

@@ -1,8 +1,8 @@
 // ZW and Zᵀ(ZW) on the GPU, in f32.
 import product from '../../../shaders/product.wgsl';
 import sumScores from '../../../shaders/sum-scores.wgsl';
+import { clamp } from '../../base/numbers.js';
 import type { Job } from '../../job/job.js';
-import { clamp } from '../../numbers.js';
 import type { Workspace } from '../../simd/workspace.js';
 import type { ProductPass } from '../backend.js';
 import type { Design } from '../design.js';

@@ -1,7 +1,7 @@
 // One dispatch of gram-segments.wgsl: its rows on the way in, and its totals on the way out.
 import gramSegments from '../../../shaders/gram-segments.wgsl';
-import { clamp } from '../../numbers.js';
-import { Wide, type WideArray } from '../../wide/wide.js';
+import { clamp } from '../../base/numbers.js';
+import { Wide, type WideArray } from '../../base/wide.js';
 import { LOW_WORD_BITS } from '../rounding.js';
 import { type GpuSession, linearGroups } from './session.js';
 import type { Kernel } from './shader.js';

@@ -1,9 +1,9 @@
 // ZᵀZ of many small designs of one width, with one dispatch and one readback for as many as fit in a block.
 // Values have 64 bits: the host's packing bounds the speed either way, and those sums can decide a rank.
-import { tabulate } from '../../floats.js';
-import { roundUp } from '../../numbers.js';
+import { tabulate } from '../../base/floats.js';
+import { roundUp } from '../../base/numbers.js';
+import { wideArray } from '../../base/wide.js';
 import { type Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
-import { wideArray } from '../../wide/wide.js';
 import type { GramSums, Noise } from '../backend.js';
 import { type Design, evaluationError } from '../design.js';
 import { Packer } from '../packer.js';

@@ -1,5 +1,5 @@
-import { GramianError } from '../../errors.js';
-import { orAbort } from '../../input/batches.js';
+import { GramianError } from '../../base/errors.js';
+import { orAbort } from '../../rows/batches.js';
 import type { BufferKind } from './buffer-pool.js';
 import type { GpuContext } from './context.js';
 import { restDuring } from './rest.js';

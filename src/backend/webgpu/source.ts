@@ -1,7 +1,8 @@
 // How rows reach the GPU: as blocks of row-major integers q = z·scale, with a power of two as each column's scale.
-import type { DeviceRows } from '../../input/on-device.js';
+
+import { powerOfTwoBelow } from '../../base/numbers.js';
 import type { Job } from '../../job/job.js';
-import { powerOfTwoBelow } from '../../numbers.js';
+import type { DeviceRows } from '../../rows/on-device.js';
 import type { Design } from '../design.js';
 import { type GpuSession, GpuUnsuitable } from './session.js';
 

@@ -1,5 +1,5 @@
 import reduce from '../../../shaders/reduce.wgsl';
-import { Wide } from '../../wide/wide.js';
+import { Wide } from '../../base/wide.js';
 import { type GpuSession, linearGroups } from './session.js';
 import type { Kernel } from './shader.js';
 

@@ -1,5 +1,5 @@
 // What a column of text holds, judged from its first cells, and how each cell then becomes a value.
-import { type ErrorCode, showValue } from '../../errors.js';
+import { type ErrorCode, showValue } from '../../base/errors.js';
 import type { TableOptions } from '../options.js';
 import { looksLikeDate, orderOf, timeOf } from './dates.js';
 import { commonMark, type Mark, markOf, plainNumber, type Spelling, spellingOf } from './numbers.js';

@@ -1,5 +1,5 @@
 // Records into pieces. Cells become numbers at once, while they are young and in the cache, however long a piece is.
-import { GramianError, showValue } from '../../errors.js';
+import { GramianError, showValue } from '../../base/errors.js';
 import { type ColumnValues, type Piece, rowsPerPiece } from '../piece.js';
 import { CellFault, ValueReader } from './cells.js';
 import { plainNumber, storeDecimal } from './numbers.js';

@@ -1,5 +1,5 @@
 // Finds the delimiter and the header in the start of a text.
-import { GramianError } from '../../errors.js';
+import { GramianError } from '../../base/errors.js';
 import type { TableOptions } from '../options.js';
 import { folded } from '../piece.js';
 import { bare, holdsValues, isMissingNumber, isValue } from './cells.js';

@@ -1,5 +1,5 @@
 // Numbers as people and spreadsheets write them.
-import { Wide } from '../../wide/wide.js';
+import { Wide } from '../../base/wide.js';
 
 export type Mark = '.' | ',';
 

@@ -1,6 +1,6 @@
 // Text into records of cells, by Papa Parse, with the line that each starts on.
 import Papa from 'papaparse';
-import { GramianError } from '../../errors.js';
+import { GramianError } from '../../base/errors.js';
 import type { OpenFile } from '../bytes.js';
 import { badFile } from '../piece.js';
 

@@ -1,13 +1,12 @@
-import { GramianError } from '../../errors.js';
-import type { FitArguments, Signature } from '../../input/call.js';
-import { aNumber, checkOptions, type Rule, type Rules } from '../../input/options.js';
+import { GramianError } from '../../base/errors.js';
+import { finish, inTurn, type Steps } from '../../base/steps.js';
 import { DEFAULT_TOLERANCE } from '../../job/options.js';
 import { dot, dotRows, rowOf, scaleInPlace } from '../../linalg/dense.js';
 import { checkMoments, type Moments } from '../../moments/moments.js';
-import { withRows } from '../../moments/open.js';
-import { type Problem, requireAccuracy } from '../../moments/problem.js';
-import { inTurn, stepped } from '../../stepped.js';
-import { finish, type Steps } from '../../steps.js';
+import { withRows } from '../../precision/open.js';
+import { type Problem, requireAccuracy } from '../../precision/problem.js';
+import type { FitArguments, Signature } from '../../rows/call.js';
+import { aNumber, checkOptions, type Rule, type Rules } from '../../rows/options.js';
 import { chebyshevInCallerUnits } from '../coordinates.js';
 import { type FitLinearOptions, leastSquaresProblem, linearRules } from '../fit-linear.js';
 import type { LinearModel, Posterior } from '../model.js';
@@ -91,7 +90,7 @@ function* posteriorOf(step: Step, { noisePrior, coefficientPrior }: EvidenceGoal
   const { root, coefficients, gamma, residualSum, noisePrecision, priorPrecision, solved } = step;
   const { features, weight } = solved.system.moments;
   const total = weight.hi[0];
-  const covariance = features > 0 ? yield* dotRows.inSteps(root, root, features) : root;
+  const covariance = features > 0 ? yield* dotRows(root, root, features) : root;
   yield* inTurn(features, features, (j) => scaleInPlace(rowOf(covariance, j, features), 1 / (noisePrecision * total)));
   const misfit = noisePrecision * residualSum + priorPrecision * dot(coefficients, coefficients);
   const occam = features * (step.logRidge - Math.log(total)) - (yield* logDeterminant(step));
@@ -129,9 +128,7 @@ export function fitBayesianLinear(...args: FitArguments<FitBayesianOptions>): Pr
     checkOneTarget(signature.caller, design.targets, design.data.y?.flat);
     const problem: Problem<Evidence> = {
       ...leastSquaresProblem(options),
-      solve: stepped((moments: Moments, small: boolean) =>
-        maximizeEvidence.inSteps(moments, goalOf(moments, options), small),
-      ),
+      solve: (moments: Moments, small: boolean) => maximizeEvidence(moments, goalOf(moments, options), small),
     };
     const remedy = 'Centre and scale x, or use fewer basis functions. A hyperprior of rate 0 may leave no maximum.';
     return job.run(toBayesianModel(await solve(problem), options, remedy));
@@ -144,5 +141,5 @@ export function solveBayesianLinear(moments: Moments, options: SolveBayesianOpti
   checkOptions('solveBayesianLinear', options, solveRules);
   checkOneTarget('solveBayesianLinear', moments.targets, moments.flatTarget);
   const remedy = 'Accumulate again with a smaller tolerance, or solve with a larger one.';
-  return finish(toBayesianModel(maximizeEvidence(moments, goalOf(moments, options), false), options, remedy));
+  return finish(toBayesianModel(finish(maximizeEvidence(moments, goalOf(moments, options), false)), options, remedy));
 }

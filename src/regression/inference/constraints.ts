@@ -1,10 +1,10 @@
 // The linear relations that all the fitted rows obey. The data say nothing of a point that breaks one.
 
 import { LEAST_MAGNITUDE } from '../../backend/design.js';
+import type { Steps } from '../../base/steps.js';
+import { inTurn } from '../../base/steps.js';
+import { addScaledWide, type WideArray, wideArray } from '../../base/wide.js';
 import { dot, dotWideRows, missingFrom, normOfProducts, rowOf, transposeWide } from '../../linalg/dense.js';
-import { inTurn } from '../../stepped.js';
-import type { Steps } from '../../steps.js';
-import { addScaledWide, type WideArray, wideArray } from '../../wide/wide.js';
 import { type AnyLinearModel, TRIANGLE_CONDITION } from '../model.js';
 import { productsWithKept, wideOverAllColumns } from './whitening.js';
 
@@ -31,7 +31,7 @@ export function* constraintsOf(model: AnyLinearModel, whitening: WideArray): Ste
   const isConstant = dropped.map((column) => deviation[column] === 0);
   const explained =
     keptRows && (yield* dotWideRows(yield* productsWithKept(keptRows, features, dropped), whitening, rank));
-  const onKept = explained && (yield* dotWideRows(explained, yield* transposeWide.inSteps(whitening, rank), rank));
+  const onKept = explained && (yield* dotWideRows(explained, yield* transposeWide(whitening, rank), rank));
   const combinations = onKept && (yield* wideOverAllColumns(triangle, onKept));
 
   const slackOf = (vector: Float64Array, column: number, index: number) => {

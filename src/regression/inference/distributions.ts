@@ -1,6 +1,6 @@
 import betainc from '@stdlib/math-base-special-betainc';
 import tQuantile from '@stdlib/stats-base-dists-t-quantile';
-import { aNumber, type Rule } from '../../input/options.js';
+import { aNumber, type Rule } from '../../rows/options.js';
 
 export const DEFAULT_LEVEL = 0.95;
 export const levelRule: Rule = aNumber('a number between 0 and 1, such as 0.95', (value) => value > 0 && value < 1);

@@ -4,14 +4,14 @@
 // eigendecomposition keeps its digits whatever the columns' units.
 
 import type { Noise } from '../../backend/backend.js';
+import { clamp, EPSILON_64, relative } from '../../base/numbers.js';
+import type { Steps } from '../../base/steps.js';
+import { inTurn, ready } from '../../base/steps.js';
+import { widen } from '../../base/wide.js';
 import { combineRows, dot, normOfProducts, rowOf, sumOfProducts } from '../../linalg/dense.js';
 import { fromScaled, solveUpperInSteps } from '../../linalg/triangle.js';
 import type { Moments } from '../../moments/moments.js';
-import type { Attempt } from '../../moments/problem.js';
-import { clamp, EPSILON_64, relative } from '../../numbers.js';
-import { inTurn, stepped, stepsOf } from '../../stepped.js';
-import type { Steps } from '../../steps.js';
-import { widen } from '../../wide/wide.js';
+import type { Attempt } from '../../precision/problem.js';
 import type { Solved } from '../errors.js';
 import { type Solution, solveLeastSquares } from '../solution.js';
 import { callerCoefficients } from '../system.js';
@@ -61,7 +61,7 @@ export interface Evidence extends Attempt {
 function* stepAt(moments: Moments, goal: EvidenceGoal, logRidge: number, small: boolean): Steps<Step | undefined> {
   const { intercept, tolerance, noisePrior, coefficientPrior } = goal;
   const alpha = Math.exp(logRidge);
-  const solution = yield* solveLeastSquares.inSteps(moments, { alpha, intercept, tolerance }, small);
+  const solution = yield* solveLeastSquares(moments, { alpha, intercept, tolerance }, small);
   const { solved } = solution;
   if (solved?.factor.triangle.kept.length !== moments.features) return undefined;
   const { system, factor, fits } = solved;
@@ -110,7 +110,7 @@ function* findRoot(evaluate: (logRidge: number) => Steps<Step | undefined>, star
 function* responseOf({ solved, root, coefficients }: Step): Steps<Float64Array> {
   const { triangle } = solved.factor;
   const features = coefficients.length;
-  const along = features > 0 ? yield* combineRows.inSteps(coefficients, root, features) : root;
+  const along = features > 0 ? yield* combineRows(coefficients, root, features) : root;
   yield* solveUpperInSteps(triangle, along);
   return fromScaled(triangle, along, new Float64Array(features));
 }
@@ -154,11 +154,7 @@ function precisionError(
   );
 }
 
-export const maximizeEvidence = /* @__PURE__ */ stepped(function* (
-  moments: Moments,
-  goal: EvidenceGoal,
-  small: boolean,
-): Steps<Evidence> {
+export function* maximizeEvidence(moments: Moments, goal: EvidenceGoal, small: boolean): Steps<Evidence> {
   const accuracy = Math.max(small ? 0 : goal.tolerance / 1e4, 1e-13);
   const { step, slope } = yield* findRoot(
     (logRidge) => stepAt(moments, goal, logRidge, small),
@@ -167,7 +163,7 @@ export const maximizeEvidence = /* @__PURE__ */ stepped(function* (
   );
   const failed = Number.POSITIVE_INFINITY;
   if (!step?.solution.coversCoefficients || !(step.noisePrecision > 0)) {
-    return { moments, error: failed, errorUnder: () => failed };
+    return { moments, error: failed, errorUnder: () => ready(failed) };
   }
   const { solution, move } = step;
   // Where the evidence is flat, a small error in the updates moves their fixed point far.
@@ -185,9 +181,9 @@ export const maximizeEvidence = /* @__PURE__ */ stepped(function* (
     moments,
     step,
     error: total(solution.error, moments.noise),
-    errorUnder: stepped(function* (noise) {
-      return total(yield* stepsOf(solution.errorUnder, noise), noise);
-    }),
+    *errorUnder(noise) {
+      return total(yield* solution.errorUnder(noise), noise);
+    },
     wantsMore: solution.wantsMore,
   };
-});
+}

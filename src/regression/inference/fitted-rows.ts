@@ -1,18 +1,17 @@
 // Reads the rows that a model was fitted on, with the model's own columns and levels.
 
-import { type ApplyOptions, applyRules } from '../../backend/linear-map.js';
-import { GramianError } from '../../errors.js';
-import { checkTarget, type DataOptions, readTables, splitArguments } from '../../input/call.js';
-import { ChunkReader } from '../../input/chunks.js';
-import { type Dataset, toDataset } from '../../input/dataset.js';
-import type { Batches, MatrixInput, Resident, RowsInput, TableInput, VectorInput } from '../../input/matrix.js';
-import { oneHot } from '../../input/one-hot.js';
-import type { Rules } from '../../input/options.js';
-import { Selection, type TargetOptions } from '../../input/selection.js';
-import { isStream } from '../../input/table.js';
+import { type ApplyOptions, applyRules } from '../../apply/linear-map.js';
+import { GramianError } from '../../base/errors.js';
 import { Job } from '../../job/job.js';
 import { type FitOptions, fitRules } from '../../job/options.js';
-import { includeBases } from '../../moments/include-bases.js';
+import { checkTarget, type DataOptions, readTables, splitArguments } from '../../rows/call.js';
+import { ChunkReader } from '../../rows/chunks.js';
+import { type Dataset, toDataset } from '../../rows/dataset.js';
+import type { Batches, MatrixInput, Resident, RowsInput, TableInput, VectorInput } from '../../rows/matrix.js';
+import { oneHot } from '../../rows/one-hot.js';
+import type { Rules } from '../../rows/options.js';
+import { Selection, type TargetOptions } from '../../rows/selection.js';
+import { isStream } from '../../rows/table.js';
 import type { AnyLinearModel } from '../model.js';
 import { checkModel } from './targets.js';
 
@@ -51,7 +50,6 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
     rules: Rules<Options>,
   ) {
     checkModel(caller, model);
-    includeBases();
     const { first, y, options } = splitArguments({ caller, rules, target: 'required' }, args);
     [this.x, this.y, this.options] = [first, y, options];
     this.job = new Job(options);
@@ -64,8 +62,8 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
     const { x, y, reading, job } = this;
     if (!this.inMemory) {
       const selection = this.selection();
-      const tables = await job.run(readTables.inSteps({ x, y, weights: reading.weights }, reading, selection));
-      this.inMemory = this.expanded(await job.run(toDataset.inSteps(tables, reading.missing)), selection);
+      const tables = await job.run(readTables({ x, y, weights: reading.weights }, reading, selection));
+      this.inMemory = this.expanded(await job.run(toDataset(tables, reading.missing)), selection);
     }
     return use(this.inMemory, this.inMemory.rows);
   }

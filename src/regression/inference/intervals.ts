@@ -1,19 +1,18 @@
-import { type ApplyOptions, applyRules, readMapInputs } from '../../backend/linear-map.js';
-import { GramianError } from '../../errors.js';
-import { tabulate } from '../../floats.js';
-import { readInputs } from '../../input/call.js';
-import { toDataset } from '../../input/dataset.js';
-import type { MatrixInput, TableInput, VectorInput } from '../../input/matrix.js';
-import { downloadingIfNeeded } from '../../input/on-device.js';
-import { checkOptions, type Rules } from '../../input/options.js';
-import { readFinite, type Table, toTable } from '../../input/table.js';
+import { type ApplyOptions, applyRules, readMapInputs } from '../../apply/linear-map.js';
+import { GramianError } from '../../base/errors.js';
+import { tabulate } from '../../base/floats.js';
+import { relative } from '../../base/numbers.js';
+import { finish, inStretches, type Steps } from '../../base/steps.js';
 import { Job } from '../../job/job.js';
 import { DEFAULT_TOLERANCE, fitRules } from '../../job/options.js';
 import { dot } from '../../linalg/dense.js';
 import type { Triangle } from '../../linalg/triangle.js';
-import { includeBases } from '../../moments/include-bases.js';
-import { relative } from '../../numbers.js';
-import { inStretches, type Steps } from '../../steps.js';
+import { readInputs } from '../../rows/call.js';
+import { toDataset } from '../../rows/dataset.js';
+import type { MatrixInput, TableInput, VectorInput } from '../../rows/matrix.js';
+import { downloadingIfNeeded } from '../../rows/on-device.js';
+import { checkOptions, type Rules } from '../../rows/options.js';
+import { readFinite, type Table, toTable } from '../../rows/table.js';
 import type { AnyLinearModel, FittedLinear } from '../model.js';
 import { constraintsOf } from './constraints.js';
 import { criticalValue, DEFAULT_LEVEL, levelRule } from './distributions.js';
@@ -59,8 +58,8 @@ function weightsOf(input: unknown, x: Table, { weights }: IntervalOptions): Floa
   if (weights === undefined) return undefined;
   const named = typeof weights === 'string';
   if (named && !x.schema) throw new GramianError('COLUMN', 'weights names a column, but x has no column names.');
-  const table = named ? readInputs('weights', input, [{ name: weights }]) : toTable('weights', weights);
-  toDataset({ x, weights: table });
+  const table = named ? finish(readInputs('weights', input, [{ name: weights }])) : toTable('weights', weights);
+  finish(toDataset({ x, weights: table }));
   return readFinite(table);
 }
 
@@ -115,12 +114,11 @@ async function intervalsAt(
   options: IntervalOptions,
 ): Promise<Intervals<unknown>> {
   checkModel(CALLER, model);
-  includeBases();
   checkOptions(CALLER, options, intervalRules);
   const { level = DEFAULT_LEVEL, tolerance = DEFAULT_TOLERANCE } = options;
   const { deviations, df } = noiseOf(model);
   const modelError = checkedError(model, deviations, tolerance);
-  const x = readMapInputs(CALLER, model.predictor, input);
+  const x = finish(readMapInputs(CALLER, model.predictor, input));
   const weights = weightsOf(input, x, options);
 
   const job = new Job(options);
@@ -141,7 +139,7 @@ async function intervalsAt(
 
   const sweep = new Sweep(CALLER, await job.run(mapOf(model, outputs)), options);
   if (x.rows > 0) {
-    await sweep.read(toDataset({ x }, 'refuse'), x.rows, ({ rows, values, places }) => {
+    await sweep.read(finish(toDataset({ x }, 'refuse')), x.rows, ({ rows, values, places }) => {
       for (let row = 0, from = 0; row < rows; row++, from += cols) {
         const square = squaredLength(values, from, rank);
         const determined =

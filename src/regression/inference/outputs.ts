@@ -1,10 +1,10 @@
 // Affine functions of a row [φ(x) | y], gathered into one map so that one product of the backend gives them all.
 
+import type { LinearMap } from '../../apply/linear-map.js';
 import { unitScale } from '../../backend/design.js';
-import type { LinearMap } from '../../backend/linear-map.js';
-import { inTurn } from '../../stepped.js';
-import type { Steps } from '../../steps.js';
-import { addScaledWide, copyWide, Wide, type WideArray, wideArray, widen } from '../../wide/wide.js';
+import type { Steps } from '../../base/steps.js';
+import { inTurn } from '../../base/steps.js';
+import { addScaledWide, copyWide, Wide, type WideArray, wideArray, widen } from '../../base/wide.js';
 import type { AnyLinearModel } from '../model.js';
 import { wideOverAllColumns } from './whitening.js';
 

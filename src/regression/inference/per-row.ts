@@ -1,8 +1,8 @@
 // Residuals and leverage: a value for each of the fitted rows.
 
-import { GramianError } from '../../errors.js';
-import { downloadingIfNeeded } from '../../input/on-device.js';
-import { inStretches } from '../../steps.js';
+import { GramianError } from '../../base/errors.js';
+import { inStretches } from '../../base/steps.js';
+import { downloadingIfNeeded } from '../../rows/on-device.js';
 import type { AnyLinearModel, FittedLinear } from '../model.js';
 import { type FittedData, FittedRows, type SecondPassOptions, secondPassRules } from './fitted-rows.js';
 import { targetScales } from './outputs.js';

@@ -1,22 +1,21 @@
 // White's sandwich. In whitened coordinates its bread is the identity, which leaves the meat Σ (s·e)²·c·uuᵀ, where s
 // is a row's share of the weight, e its residual, and c the estimator's allowance for the fit's pull on that row.
 
-import { downloadingIfNeeded } from '../../input/on-device.js';
-import { oneOf, type Rules } from '../../input/options.js';
+import { relative } from '../../base/numbers.js';
+import { inTurn, ready, type Steps } from '../../base/steps.js';
 import { cholesky } from '../../linalg/cholesky.js';
 import { combineRows, dot, norm, rowOf } from '../../linalg/dense.js';
 import { conditionOf, solveTransposed, toScaled } from '../../linalg/triangle.js';
-import { relative } from '../../numbers.js';
-import { inTurn } from '../../stepped.js';
-import { ready, type Steps } from '../../steps.js';
+import { downloadingIfNeeded } from '../../rows/on-device.js';
+import { oneOf, type Rules } from '../../rows/options.js';
 import { RESIDUAL_FLOOR } from '../errors.js';
 import type { AnyLinearModel, LinearModel, MultiLinearModel } from '../model.js';
-import { determinedLoadings, type SummaryOptions, summariesOf, type Uncertainty } from '../summarize.js';
 import { DEFAULT_LEVEL, levelRule } from './distributions.js';
 import { type FittedData, FittedRows, type SecondPassOptions, secondPassRules } from './fitted-rows.js';
 import { targetScales } from './outputs.js';
 import { leverageAt } from './per-row.js';
 import { type Layout, type Measured, type Reader, secondPass } from './second-pass.js';
+import { determinedLoadings, type SummaryOptions, summariesOf, type Uncertainty } from './summarize.js';
 import type { RobustErrors, Summary } from './summary.js';
 import type { Block, Sweep } from './sweep.js';
 import { degreesOfFreedom, requireClassicalErrors, targetsOf } from './targets.js';
@@ -139,7 +138,7 @@ class Sandwich implements Reader<Uncertainty[]> {
       const [row, length] = [loadings ? carry(loadings) : new Float64Array(0), loadings ? norm(loadings) : 0];
       for (let k = 0; k < row.length; k++) padded[j * cols + k] = row[k] && row[k] / length;
     });
-    const weighed = yield* combineRows.inSteps(padded, meat, cols);
+    const weighed = yield* combineRows(padded, meat, cols);
     let [trace, cancellation] = [0, 1];
     for (let k = 0; k < parameters; k++) trace += meat[k * cols + k];
     const typical = Math.sqrt(trace / parameters);
@@ -159,11 +158,10 @@ class Sandwich implements Reader<Uncertainty[]> {
     const { parameters, targets, cols } = this.layout;
     const first = Number(this.model.hasIntercept);
     const rank = parameters - first;
-    const triangle = (yield* cholesky.inSteps(this.meats[target].subarray(first * cols + first), cols, rank))?.triangle;
+    const triangle = (yield* cholesky(this.meats[target].subarray(first * cols + first), cols, rank))?.triangle;
     if (rank === 0 || triangle?.kept.length !== rank) return null;
     const { deviation } = triangle;
-    if ((yield* conditionOf.inSteps(triangle)) * Math.max(...deviation) > MEAT_CONDITION * Math.min(...deviation))
-      return null;
+    if ((yield* conditionOf(triangle)) * Math.max(...deviation) > MEAT_CONDITION * Math.min(...deviation)) return null;
     yield;
     const effects = toScaled(triangle, products, (parameters + targets + target) * cols + first);
     return norm(solveTransposed(triangle, effects)) ** 2 / rank;

@@ -2,16 +2,16 @@
 // The mean of vvᵀ is known beforehand, so measuring it shows both whether these are the fitted rows and how far u
 // and the residuals are off. Where that is too far, it also gives their correction, as in CholeskyQR2.
 
-import type { LinearMap } from '../../backend/linear-map.js';
-import { GramianError } from '../../errors.js';
-import type { Dataset } from '../../input/dataset.js';
+import type { LinearMap } from '../../apply/linear-map.js';
+import { GramianError } from '../../base/errors.js';
+import type { Steps } from '../../base/steps.js';
+import { inTurn } from '../../base/steps.js';
+import { type WideArray, widen } from '../../base/wide.js';
 import { DEFAULT_TOLERANCE } from '../../job/options.js';
 import { cholesky } from '../../linalg/cholesky.js';
 import { dot, dotWideRows, norm, transposeWide } from '../../linalg/dense.js';
 import { largestEigenvalue } from '../../linalg/triangle.js';
-import { inTurn } from '../../stepped.js';
-import type { Steps } from '../../steps.js';
-import { type WideArray, widen } from '../../wide/wide.js';
+import type { Dataset } from '../../rows/dataset.js';
 import { RESIDUAL_FLOOR } from '../errors.js';
 import { differentData, type FittedRows } from './fitted-rows.js';
 import { mapOf, ONE, residualOutputs, targetScales, whitenedOutputs } from './outputs.js';
@@ -65,7 +65,7 @@ function partOfRow(products: Float64Array, cols: number, row: number, from: numb
 
 /** ‖mean uuᵀ − I‖. */
 function distanceFromWhite(products: Float64Array, { parameters, cols }: Layout): Steps<number> {
-  return largestEigenvalue.inSteps(parameters, (v) => {
+  return largestEigenvalue(parameters, (v) => {
     const given = v.slice();
     return inTurn(parameters, parameters, (i) => {
       v[i] = dot(given, products.subarray(i * cols)) - given[i];
@@ -109,7 +109,7 @@ function* checkSums(
 
 /** The square matrix that makes u white and takes what u explains out of the residuals. */
 function* correctionOf(products: Float64Array, { parameters, targets, cols }: Layout): Steps<Float64Array | undefined> {
-  const factor = yield* cholesky.inSteps(products, cols, parameters);
+  const factor = yield* cholesky(products, cols, parameters);
   if (factor?.triangle.kept.length !== parameters) return undefined;
   const correction = new Float64Array(cols * cols);
   const inverse = yield* invertTriangle(factor.triangle);
@@ -119,7 +119,7 @@ function* correctionOf(products: Float64Array, { parameters, targets, cols }: La
     if (i < parameters) correction.set(partOfRow(inverse, parameters, i, 0, parameters), i * cols);
     else if (i < parameters + targets) {
       correction.set(
-        (yield* factor.solve.inSteps(widen(products), i * cols)).hi.map((value) => -value),
+        (yield* factor.solve(widen(products), i * cols)).hi.map((value) => -value),
         i * cols,
       );
     }
@@ -189,7 +189,7 @@ export async function secondPass<Result>(rows: FittedRows, plan: Plan<Result>): 
     }
     const before = carry;
     carry = (loadings) => before(loadings).map((_, i, row) => dot(row, correction.subarray(i * cols)));
-    const columns = await job.run(transposeWide.inSteps(map.vectors, map.shift.length + 1));
+    const columns = await job.run(transposeWide(map.vectors, map.shift.length + 1));
     map = { ...map, vectors: await job.run(dotWideRows(widen(correction), columns, cols)) };
     const finer = Math.max((Math.max(sweep.error, ofWhitening) * tolerance) / (MARGIN * error), RESOLUTION / MARGIN);
     sweep = new Sweep(caller, map, { ...options, tolerance: Math.min(finer, tolerance) }, sweep.route);

@@ -1,18 +1,18 @@
 // Evaluates a map a block of rows at a time, so that memory does not grow with rows times outputs.
 
+import { evaluateMap, type LinearMap } from '../../apply/linear-map.js';
 import { F64, I32 } from '../../backend/backend.js';
 import { cpu } from '../../backend/cpu/cpu.js';
 import { plainDesign } from '../../backend/design.js';
 import type { Precision } from '../../backend/diagnostics.js';
-import { evaluateMap, type LinearMap } from '../../backend/linear-map.js';
-import { chooseRoute, type Route } from '../../backend/route.js';
+import { finish, inTurn } from '../../base/steps.js';
 import { identity } from '../../basis/identity.js';
-import { type Dataset, toDataset } from '../../input/dataset.js';
-import { sliceOf, subsetOf } from '../../input/subset.js';
-import { cellError, type Table, toTable } from '../../input/table.js';
 import { Job } from '../../job/job.js';
 import type { JobOptions } from '../../job/options.js';
-import { inTurn } from '../../stepped.js';
+import { chooseRoute, type Route } from '../../routing/route.js';
+import { type Dataset, toDataset } from '../../rows/dataset.js';
+import { sliceOf, subsetOf } from '../../rows/subset.js';
+import { cellError, type Table, toTable } from '../../rows/table.js';
 
 /** Outputs in a block: few enough to stay in the CPU's cache, or enough to hide the cost of a call to the GPU. */
 const CPU_VALUES = 2 ** 16;
@@ -112,7 +112,9 @@ export class Sweep {
       const rows = selectRows(data, start, count, places, weights);
       if (rows > 0) {
         const part =
-          rows < count ? subsetOf(unweighted, places.subarray(0, rows)) : sliceOf(unweighted, start, start + count);
+          rows < count
+            ? finish(subsetOf(unweighted, places.subarray(0, rows)))
+            : finish(sliceOf(unweighted, start, start + count));
         const block = { rows, values: values.subarray(0, rows * cols), weights: weights?.subarray(0, rows), places };
         const result = await evaluateMap(caller, map, { ...whole, data: part }, route, job.quiet(), block.values);
         this.error = Math.max(this.error, result.error);
@@ -129,7 +131,7 @@ export class Sweep {
   async addGram({ rows, values }: Block, weights: Float64Array | undefined, factor: number, into: Float64Array) {
     const cols = values.length / rows;
     const x = toTable('x', { data: values, rows, cols });
-    const data = toDataset({ x, weights: weights && toTable('weights', weights) }, 'refuse');
+    const data = finish(toDataset({ x, weights: weights && toTable('weights', weights) }, 'refuse'));
     if (data.zeroWeights === rows) return;
     const design = plainDesign(data, identity());
     design.spread.fill(1);

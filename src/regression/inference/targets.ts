@@ -1,7 +1,7 @@
 // One view of a model with a flat y and of one with several targets.
-import { GramianError, showValue } from '../../errors.js';
-import type { Matrix } from '../../input/matrix.js';
+import { GramianError, showValue } from '../../base/errors.js';
 import { rowOf } from '../../linalg/dense.js';
+import type { Matrix } from '../../rows/matrix.js';
 import type { AnyLinearModel } from '../model.js';
 
 export interface TargetView {

@@ -1,16 +1,16 @@
 // Coordinates q = T(φ − centre) in which the fitted columns have no correlation and unit size. Every variance of a
 // linear model is a squared length there, which cannot cancel as φᵀA⁻¹φ does.
 
+import { EPSILON_64 } from '../../base/numbers.js';
+import type { Steps } from '../../base/steps.js';
+import { inTurn } from '../../base/steps.js';
+import { Wide, type WideArray, wideArray, widen } from '../../base/wide.js';
 import { type Powers, powersOf } from '../../basis/powers.js';
 import { timesRows } from '../../basis/sparse-products.js';
 import { cholesky } from '../../linalg/cholesky.js';
 import { dotWideRows, norm, rowOf, transpose, transposeWide } from '../../linalg/dense.js';
 import type { Triangle } from '../../linalg/triangle.js';
-import { EPSILON_64 } from '../../numbers.js';
 import { paddedStride, withWorkspaceSteps } from '../../simd/workspace.js';
-import { inTurn } from '../../stepped.js';
-import type { Steps } from '../../steps.js';
-import { Wide, type WideArray, wideArray, widen } from '../../wide/wide.js';
 import { scaleByUnits } from '../coordinates.js';
 import { type AnyLinearModel, TRIANGLE_CONDITION } from '../model.js';
 
@@ -61,10 +61,10 @@ export function* whiteningOf({ inference, diagnostics }: AnyLinearModel): Steps<
   const rough = widen(yield* invertTriangle(triangle));
   if (!keptRows || diagnostics.condition <= TRIANGLE_CONDITION) return rough;
   const half = yield* dotWideRows(rough, yield* productsWithKept(keptRows, deviation.length, kept), rank);
-  const factor = yield* cholesky.inSteps((yield* dotWideRows(half, rough, rank)).hi, rank, rank);
+  const factor = yield* cholesky((yield* dotWideRows(half, rough, rank)).hi, rank, rank);
   if (!factor) return rough;
   const correction = widen(yield* invertTriangle(factor.triangle));
-  return yield* dotWideRows(correction, yield* transposeWide.inSteps(rough, rank), rank);
+  return yield* dotWideRows(correction, yield* transposeWide(rough, rank), rank);
 }
 
 /** The relative error of a squared length in those coordinates. */
@@ -95,10 +95,10 @@ export function* toCallerRows(
   powers: Powers | undefined,
 ): Steps<Float64Array> {
   const features = triangle.deviation.length;
-  if (!powers) return yield* transpose.inSteps(yield* overAllColumns(triangle, whitening.hi), features);
+  if (!powers) return yield* transpose(yield* overAllColumns(triangle, whitening.hi), features);
   const directions = yield* wideOverAllColumns(triangle, whitening);
-  const inPowers = yield* timesRows.inSteps(powers.fromSeries, directions, features);
-  return yield* transpose.inSteps((yield* scaleByUnits.inSteps(powers, inPowers, -1)).hi, features);
+  const inPowers = yield* timesRows(powers.fromSeries, directions, features);
+  return yield* transpose((yield* scaleByUnits(powers, inPowers, -1)).hi, features);
 }
 
 /** How the estimates follow from the coordinates u, which are [1, q], or q in a model with no intercept. */
@@ -112,7 +112,7 @@ export interface Loadings {
 export function* loadingsOf(model: AnyLinearModel, whitening: WideArray): Steps<Loadings> {
   const { triangle, fromOrigin } = model.inference;
   const [rank, features] = [triangle.kept.length, triangle.deviation.length];
-  const coefficients = yield* toCallerRows(triangle, whitening, yield* powersOf.inSteps(model.basis));
+  const coefficients = yield* toCallerRows(triangle, whitening, yield* powersOf(model.basis));
   const origin = (yield* dotWideRows(fromOrigin, yield* wideOverAllColumns(triangle, whitening), features)).hi;
   const first = Number(model.hasIntercept);
   const rows: Float64Array[] = [];

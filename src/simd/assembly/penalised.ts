@@ -1,4 +1,4 @@
-// The entry of the penalised fits' module. Each kernel takes rows `start` to `end` of a square, row-major matrix.
+// Kernels of the penalised fits. Each takes rows `start` to `end` of a square, row-major matrix.
 // Loops may run one entry past the end of a vector.
 import { addScaled, dot, mix } from './factor';
 

@@ -1,10 +1,11 @@
 // Rows and designs in the form that crosses to a worker.
+
+import { roundUp } from '../../../base/numbers.js';
+import { inStretches, type Steps } from '../../../base/steps.js';
 import type { Evaluation } from '../../../basis/program.js';
-import type { Dataset } from '../../../input/dataset.js';
-import type { NumericArray } from '../../../input/matrix.js';
-import type { Table } from '../../../input/table.js';
-import { roundUp } from '../../../numbers.js';
-import { inStretches, type Steps } from '../../../steps.js';
+import type { Dataset } from '../../../rows/dataset.js';
+import type { NumericArray } from '../../../rows/matrix.js';
+import type { Table } from '../../../rows/table.js';
 import type { Design } from '../../design.js';
 import { type Chunk, TABLES } from './messages.js';
 

@@ -1,8 +1,8 @@
 // What passes between the calling thread and a worker. For each pass: one opening, chunks of rows, and a closing.
-import type { NumericArray } from '../../../input/matrix.js';
+import type { NumericArray } from '../../../rows/matrix.js';
 import type { Design } from '../../design.js';
-import type { Subtotal } from '../share.js';
-import type { Task } from '../task.js';
+import type { Subtotal } from '../accumulators/share.js';
+import type { Summation } from '../accumulators/summation.js';
 
 export const TABLES = ['x', 'y', 'weights'] as const;
 
@@ -18,7 +18,7 @@ export interface Chunk {
 export type Request =
   | { readonly kind: 'start'; readonly kernels: WebAssembly.Module }
   /** The design is an outline, with only the fields that summing reads. */
-  | { readonly kind: 'open'; readonly design: Design; readonly task: Task; readonly basisKernels?: WebAssembly.Module }
+  | { readonly kind: 'open'; readonly design: Design; readonly summation: Summation }
   | { readonly kind: 'add'; readonly chunk: Chunk }
   | { readonly kind: 'close' };
 

@@ -1,8 +1,8 @@
 // Whether a pass is worth sharing, and in what pieces. Times are rough ones for a desktop core: only ratios matter.
-import { roundUp } from '../../../numbers.js';
+import { roundUp } from '../../../base/numbers.js';
 import type { Design } from '../../design.js';
-import { runRowsOf } from '../share.js';
-import type { Task } from '../task.js';
+import { runRowsOf } from '../accumulators/share.js';
+import type { Summation } from '../accumulators/summation.js';
 import { canCross } from './chunks.js';
 import { pool } from './pool.js';
 
@@ -33,29 +33,32 @@ export interface Plan {
   readonly useful: number;
 }
 
-function rowNanoseconds({ width, features, program }: Design, task: Task): number {
-  if (task.kind === 'chebyshev') return 0.25 * width;
+function rowNanoseconds({ width, features, program }: Design, summation: Summation): number {
+  if (summation.kind === 'chebyshev') return 0.25 * width;
   const reading = width * PACK_NS + (program ? features * BASIS_NS : 0);
-  if (task.kind === 'products')
-    return reading + width * roundUp(task.operand.count, 4) * PRODUCT_NS * (task.operand.arithmetic === 'f32' ? 1 : 2);
-  const work = GRAM_WORK[task.kind] * (task.kind === 'extended' ? task.slices : 1);
+  if (summation.kind === 'products')
+    return (
+      reading +
+      width * roundUp(summation.operand.count, 4) * PRODUCT_NS * (summation.operand.arithmetic === 'f32' ? 1 : 2)
+    );
+  const work = GRAM_WORK[summation.kind] * (summation.kind === 'extended' ? summation.slices : 1);
   return reading + ((width * (width + 4)) / 2) * PRODUCT_NS * work;
 }
 
 /** Undefined for a pass that should stay on the calling thread. */
-export function planThreads(design: Design, task: Task, threads?: number): Plan | undefined {
+export function planThreads(design: Design, summation: Summation, threads?: number): Plan | undefined {
   const { data, width, targets, program } = design;
   if (threads === 1 || (program && !canCross(program))) return undefined;
   const values = data.x.cols + targets + (data.weights ? 1 : 0);
-  const rowNs = values * COPY_NS + rowNanoseconds(design, task);
+  const rowNs = values * COPY_NS + rowNanoseconds(design, summation);
   const ms = (data.rows * rowNs) / 1e6;
   // A worker's rows are copied twice more, and from one core's cache to another's.
   const gainMs = ms - (2 * data.rows * values * COPY_NS) / 1e6;
   if (gainMs < pool.leastGainMs) return undefined;
-  const runRows = runRowsOf(design, task);
+  const runRows = runRowsOf(design, summation);
   const chunkRows = runRows * Math.max(1, Math.round((CHUNK_MS * 1e6) / rowNs / runRows));
   const chunks = data.rows / chunkRows;
-  const totalsBytes = 40 * width * (task.kind === 'products' ? task.operand.count : width);
+  const totalsBytes = 40 * width * (summation.kind === 'products' ? summation.operand.count : width);
   const chunkBytes = chunkRows * values * 8;
   if (chunks < LEAST_CHUNKS || chunkBytes > Math.max(GREATEST_CHUNK_BYTES, totalsBytes / 4)) return undefined;
   const useful = Math.floor(Math.min(rowNs / (values * COPY_NS), chunks / 2, TOTALS_BYTES / totalsBytes));

@@ -1,13 +1,12 @@
 // One pass on several threads. The calling thread deals chunks of rows to whichever workers are free, and sums chunks
 // itself in between, so a pass never waits for a worker to start and slow cores get less.
 
-import { GramianError } from '../../../errors.js';
+import { GramianError } from '../../../base/errors.js';
 import type { Job } from '../../../job/job.js';
-import { modules } from '../../../simd/kernels.js';
 import { withWorkspaceAsync } from '../../../simd/workspace.js';
 import type { Design } from '../../design.js';
-import { Share, type Subtotal } from '../share.js';
-import type { Tally, Task } from '../task.js';
+import { Share, type Subtotal } from '../accumulators/share.js';
+import type { PassSums, Summation } from '../accumulators/summation.js';
 import { chunkOf, outlineOf } from './chunks.js';
 import type { Reply } from './messages.js';
 import type { Plan } from './plan.js';
@@ -35,14 +34,14 @@ class Team {
 
   constructor(
     private readonly design: Design,
-    private readonly task: Task,
+    private readonly summation: Summation,
     private readonly plan: Plan,
     private readonly job: Job,
     private readonly wanted: number,
   ) {}
 
   /** Undefined if a worker failed. */
-  async run(share: Share): Promise<Tally | undefined> {
+  async run(share: Share): Promise<PassSums | undefined> {
     const { job, members, plan } = this;
     const total = this.design.data.rows;
     while (this.dealt < total && !this.failed) {
@@ -51,7 +50,7 @@ class Team {
       const [start, end] = this.nextRows();
       if (end === total) this.close();
       share.assign(start, end);
-      while (share.step()) if (job.due) await this.pause();
+      while (share.addNext()) if (job.due) await this.pause();
       this.done += end - start;
       // Workers' replies arrive only between tasks.
       await this.pause();
@@ -65,7 +64,7 @@ class Team {
     if (this.failed) return undefined;
     for (const subtotal of this.subtotals) await job.run(share.absorb(subtotal));
     job.reportRows(total, total);
-    return job.run(share.tally());
+    return job.run(share.sums());
   }
 
   /** Workers that are left hold part of a pass that nobody wants. */
@@ -90,8 +89,7 @@ class Team {
       if (!helper) return;
       const member: Member = { helper, queued: 0 };
       members.add(member);
-      const basisKernels = this.design.program && modules.basis?.();
-      helper.thread.postMessage({ kind: 'open', design: outlineOf(this.design), task: this.task, basisKernels });
+      helper.thread.postMessage({ kind: 'open', design: outlineOf(this.design), summation: this.summation });
     }
   }
 
@@ -152,12 +150,17 @@ class Team {
  * Undefined if the pass is for the calling thread alone: there are no workers, or one died, or the rows have a fault.
  * Threads meet faults in any order, and the caller must be told of the first.
  */
-export async function tallyInTeam(design: Design, task: Task, plan: Plan, job: Job): Promise<Tally | undefined> {
+export async function sumInTeam(
+  design: Design,
+  summation: Summation,
+  plan: Plan,
+  job: Job,
+): Promise<PassSums | undefined> {
   const wanted = await pool.allowance(plan.gainMs, plan.useful, job.threads);
   if (wanted === 0) return undefined;
-  const team = new Team(design, task, plan, job, wanted);
+  const team = new Team(design, summation, plan, job, wanted);
   try {
-    return await withWorkspaceAsync((space) => team.run(new Share(space, design, task)));
+    return await withWorkspaceAsync((space) => team.run(new Share(space, design, summation)));
   } catch (error) {
     if (error instanceof GramianError) return undefined;
     throw error;

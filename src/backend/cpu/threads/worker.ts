@@ -1,8 +1,8 @@
 // A worker's whole program. The build inlines it as a string, with a copy of all that it imports.
-import type { Table } from '../../../input/table.js';
-import { modules } from '../../../simd/kernels.js';
+import type { Table } from '../../../rows/table.js';
+import { kernelModule } from '../../../simd/kernels.js';
 import { Workspace } from '../../../simd/workspace.js';
-import { Share } from '../share.js';
+import { Share } from '../accumulators/share.js';
 import { type Chunk, type Reply, type Request, TABLES } from './messages.js';
 
 /** Declared by the line that `spawn` puts in front. */
@@ -24,18 +24,17 @@ function readFromChunks(table: Table, name: (typeof TABLES)[number]): void {
 
 function serve(request: Request): void {
   if (request.kind === 'start') {
-    modules.core = () => request.kernels;
+    kernelModule(request.kernels);
     port.postMessage({ kind: 'ready' });
   } else if (request.kind === 'open') {
-    const { design, task, basisKernels } = request;
-    if (basisKernels) modules.basis ??= () => basisKernels;
+    const { design, summation } = request;
     for (const name of TABLES) if (design.data[name]) readFromChunks(design.data[name], name);
     space = Workspace.borrow();
-    share = new Share(space, design, task);
+    share = new Share(space, design, summation);
   } else if (request.kind === 'add') {
     chunk = request.chunk;
     share.assign(chunk.start, chunk.end);
-    while (share.step());
+    while (share.addNext());
     port.postMessage({ kind: 'added', buffer: chunk.buffer }, [chunk.buffer]);
   } else {
     const subtotal = share.subtotal();

@@ -1,0 +1,24 @@
+import type { Stager } from '../../../rows/stager.js';
+import type { Frames } from '../../frames.js';
+import type { Totals } from './totals.js';
+
+/** What a step returns if it did some of a wide block's work, so that the thread can pause before the rest. */
+export const UNFINISHED = -1;
+
+/** One summation's arithmetic, on one thread. Rows come in runs, and the totals are folded after each. */
+export interface Accumulator {
+  readonly stager: Stager;
+  readonly frames?: Frames;
+  readonly totals: Totals;
+  /** Set if float64 holds its sums exactly, so that runs need no fold. */
+  readonly exact?: boolean;
+  /** Set if only the high parts of its totals are wanted. */
+  readonly rounded?: boolean;
+  startRun?(firstRow: number): void;
+  /** Adds the run's next block to the totals, and returns its rows or `UNFINISHED`. */
+  addNext(): number;
+  endRun?(): void;
+}
+
+/** Ends a pass that rests on a wrong guess: that all the values are bytes, or that a preconditioner fits. */
+export class UnsuitedRung extends Error {}

@@ -1,0 +1,103 @@
+// ZW and Zᵀ(ZW), from row-major blocks of Z.
+
+import { clamp, powerOfTwoBelow, roundUp } from '../../../base/numbers.js';
+import { finish } from '../../../base/steps.js';
+import { writeAll } from '../../../linalg/copies.js';
+import { paddedStride, type Workspace } from '../../../simd/workspace.js';
+import type { Design } from '../../design.js';
+import { Packer } from '../../packer.js';
+import { RUN_ROWS } from '../../rounding.js';
+import type { Accumulator } from './accumulator.js';
+import type { Operand } from './summation.js';
+import { Totals } from './totals.js';
+
+/** Vectors that share one product. */
+const PANEL = 32;
+
+/** The products that give ZW. Each panel of W skips its longest run of zero rows, which halves a triangular W's work. */
+function* piecesOf({ count, columns, arithmetic }: Operand, width: number) {
+  if (arithmetic !== 'f64' || count <= PANEL) return [{ first: 0, vectors: count, from: 0, depth: width }];
+  const stride = roundUp(count, 4);
+  const pieces = [];
+  for (let first = 0; first < count; first += PANEL) {
+    const vectors = Math.min(PANEL, count - first);
+    let [gap, end] = [0, width];
+    for (let j = 0, run = 0; j < width; j++) {
+      let k = 0;
+      while (k < vectors && columns[j * stride + first + k] === 0) k++;
+      run = k === vectors ? run + 1 : 0;
+      if (run > gap && run >= PANEL / 2) [gap, end] = [run, j + 1];
+    }
+    pieces.push({ first, vectors, from: 0, depth: end - gap }, { first, vectors, from: end, depth: width - end });
+    yield;
+  }
+  return pieces;
+}
+
+/** `scoreNext` reads a block, leaves it at `z` and its float64 scores ZW at `scores`, and returns its rows. */
+export function* openScorer(space: Workspace, design: Design, operand: Operand, measure: boolean) {
+  const { width } = design;
+  const { count, columns, lowColumns } = operand;
+  const narrow = operand.arithmetic === 'f32';
+  const packer = new Packer(space, design, { wide: !!lowColumns, measure, deferChecks: true });
+  packer.frames.write('scale', operand.scale);
+  const blockRows = Math.min(roundUp(design.data.rows, 4), powerOfTwoBelow(clamp(2 ** 15 / width, 32, RUN_ROWS)));
+  const stride = roundUp(count, 4);
+  const zRow = paddedStride(narrow ? width / 2 : width) * 8;
+  const w = space.allocate(columns.length);
+  const z = space.zeros((blockRows * zRow) / 8);
+  const wLo = lowColumns ? space.allocate(lowColumns.length) - w : 0;
+  const zLo = lowColumns ? space.zeros((blockRows * zRow) / 8) - z : 0;
+  const scores = space.allocate(blockRows * stride);
+  yield* writeAll(space, columns, w);
+  if (lowColumns) yield* writeAll(space, lowColumns, w + wLo);
+  const block = { address: z, rowBytes: zRow };
+  const multiplyAdd = narrow ? space.kernels.multiplyAddF32 : space.kernels.multiplyAddF64;
+  const bytes = narrow ? 4 : 8;
+  const pieces = lowColumns ? [] : yield* piecesOf(operand, width);
+  const scoreNext = () => {
+    const rows = zLo
+      ? packer.packWide(blockRows, block, zLo)
+      : packer.pack(narrow ? 'packF32' : 'packF64', blockRows, block);
+    space.clear(scores, blockRows * stride);
+    if (zLo) space.kernels.multiplyWide(z, zLo, zRow, w, wLo, stride * 8, scores, rows, count, width);
+    for (const { first, vectors, from, depth } of pieces) {
+      const [left, right] = [z + from * bytes, w + (from * stride + first) * bytes];
+      multiplyAdd(left, zRow, bytes, right, stride * bytes, scores + first * 8, stride * 8, rows, vectors, depth, 1);
+    }
+    return rows;
+  };
+  return { packer, blockRows, z, zRow, scores, stride, multiplyAdd, bytes, scoreNext };
+}
+
+/** One row of totals a vector. With `measure`, the sizes are the scaled columns' sums of squares. */
+export function productAccumulator(space: Workspace, design: Design, operand: Operand, measure: boolean): Accumulator {
+  const { width } = design;
+  const { count } = operand;
+  const { packer, blockRows, z, zRow, scores, stride, multiplyAdd, bytes, scoreNext } = finish(
+    openScorer(space, design, operand, measure),
+  );
+  const { stager, frames } = packer;
+  const totals = new Totals(space, count, width);
+  const left = bytes === 4 ? space.allocate(blockRows * stride) : scores;
+  const memory = space.f64;
+  return {
+    stager,
+    frames,
+    totals,
+    rounded: true,
+    addNext() {
+      const rows = scoreNext();
+      if (!rows) return 0;
+      if (left !== scores)
+        new Float32Array(memory.buffer, left).set(memory.subarray(scores / 8, scores / 8 + rows * stride));
+      multiplyAdd(left, bytes, stride * bytes, z, zRow, totals.recent, totals.stride * 8, count, width, rows, 1);
+      return rows;
+    },
+    endRun() {
+      if (!measure) return;
+      frames.read('energy', memory.subarray(totals.recentSizes / 8));
+      frames.clearEnergy();
+    },
+  };
+}

@@ -1,0 +1,32 @@
+// What a pass is to sum, as plain data that can cross to a worker.
+import type { WideArray } from '../../../base/wide.js';
+
+/** W as the product kernels read it. */
+export interface Operand {
+  readonly arithmetic: 'f32' | 'f64' | 'extended';
+  readonly count: number;
+  /** Vectors as columns, in rows of `count` rounded up to 4. In f32, each entry holds two values. */
+  readonly columns: Float64Array;
+  readonly lowColumns?: Float64Array;
+  /** What Z's columns are multiplied by. */
+  readonly scale: Float64Array;
+}
+
+/** Sums for the rungs of ZᵀZ, for a polynomial's shortcut to it, and for Zᵀ(ZW). */
+export type Summation =
+  | { readonly kind: 'f64' }
+  | { readonly kind: 'f32'; readonly scale: Float64Array }
+  | { readonly kind: 'i8'; readonly divisor: number }
+  | { readonly kind: 'extended'; readonly slices: number }
+  | { readonly kind: 'preconditioned'; readonly lower: Float64Array; readonly scale: Float64Array }
+  | { readonly kind: 'chebyshev' }
+  | { readonly kind: 'products'; readonly operand: Operand; readonly measure: boolean };
+
+/** A summation's sums over all the rows. */
+export interface PassSums {
+  readonly count: number;
+  readonly sums: WideArray;
+  /** What the summation measured of each column. */
+  readonly sizes: Float64Array;
+  readonly peak: Float64Array;
+}

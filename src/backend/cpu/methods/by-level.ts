@@ -1,0 +1,189 @@
+// The Gram matrix of a table with categories, at a cost a row that does not grow with their levels. A level's row of
+// it is the sum of the rows that have that level, and the numeric columns' block comes from the general kernel.
+import { floats } from '../../../base/floats.js';
+import { EPSILON_64 } from '../../../base/numbers.js';
+import { inTurn } from '../../../base/steps.js';
+import { Wide, type WideArray, wideArray, widen } from '../../../base/wide.js';
+import type { Job } from '../../../job/job.js';
+import { largestMagnitude } from '../../../linalg/dense.js';
+import type { Dataset } from '../../../rows/dataset.js';
+import { type Schema, widthOf } from '../../../rows/schema.js';
+import { Stager } from '../../../rows/stager.js';
+import type { Table } from '../../../rows/table.js';
+import { withWorkspaceAsync } from '../../../simd/workspace.js';
+import type { Backend, GramSums, Rung } from '../../backend.js';
+import { type Design, plainDesign } from '../../design.js';
+import { typicalRounding } from '../../rounding.js';
+import { eachBlock } from '../accumulators/blocks.js';
+
+/** Adding a value to a level's sums takes as long as this many of the general kernel's multiply-adds. */
+const SUM_COST = 40;
+/** The same for expanding and packing an indicator. */
+const INDICATOR_COST = 12;
+
+/** What a row costs when summed by level, in multiply-adds. Undefined where the general kernel is as fast. */
+export function levelWork({ data: { x }, program, features, width }: Design): number | undefined {
+  if (!x.coded || program) return undefined;
+  const narrow = width - features + x.coded.cols;
+  const categories = (x.schema as Schema).filter(({ levels }) => levels).length;
+  const work = (narrow * narrow) / 2 + SUM_COST * (categories + 1) * (narrow - categories / 2);
+  return work < (width * width) / 2 + INDICATOR_COST * width ? work : undefined;
+}
+
+/** The top rung has more digits than a level's sums. */
+export function suitsLevelGram(design: Design, { precision, slices = 1 }: Rung): boolean {
+  return (precision === 'f64' || (precision === 'extended' && slices < 3)) && !!levelWork(design);
+}
+
+/** Where the columns of the coded design lie in the whole one. A category's place is that of its second level. */
+function layoutOf({ data, features, width }: Design) {
+  const [places, numeric, categories]: number[][] = [[], [], []];
+  let end = 0;
+  for (const column of data.x.schema as Schema) {
+    (column.levels ? categories : numeric).push(places.length);
+    places.push(end);
+    end += widthOf(column);
+  }
+  for (let j = features; j < width; j++) numeric.push(places.push(j) - 1);
+  return { places, numeric, categories };
+}
+
+/** What a pass adds up: each level's count, and in its row of `sums`, its sums with earlier categories and the rest. */
+interface Levels {
+  readonly sums: WideArray;
+  readonly counts: Float64Array;
+}
+
+/** Adds each term to `column` of the row that starts at its place. It is `Wide.add`, written out to stay in registers. */
+function scatter({ hi, lo }: WideArray, places: Int32Array, column: number, terms: WideArray, rows: number): void {
+  const { hi: termsHi, lo: termsLo } = terms;
+  for (let row = 0; row < rows; row++) {
+    if (places[row] < 0) continue;
+    const at = places[row] + column;
+    const before = hi[at];
+    const term = termsHi[row];
+    const sum = before + term;
+    const part = sum - before;
+    const small = before - (sum - part) + (term - part) + (lo[at] + termsLo[row]);
+    const large = sum + small;
+    hi[at] = large;
+    lo[at] = small - (large - sum);
+  }
+}
+
+/** Sets `terms` to a staged column less its shift, times any weights. */
+function shiftColumn(
+  memory: Float64Array,
+  from: number,
+  step: number,
+  shift: number,
+  rows: number,
+  terms: WideArray,
+  weights?: Float64Array,
+): void {
+  const value = new Wide();
+  for (let row = 0; row < rows; row++, from += step) {
+    value.set(memory[from]).add(-shift);
+    if (weights) value.multiply(weights[row]);
+    value.store(terms, row);
+  }
+}
+
+async function sumByLevel(design: Design, data: Dataset, job: Job): Promise<Levels> {
+  const { width, shift, targets } = design;
+  const { places, numeric, categories } = layoutOf(design);
+  const { cols } = data.x;
+  const [sums, counts] = [wideArray(width * width), floats(width)];
+  // The first slab would otherwise be the first to touch a page in every row.
+  const touch = (level: number) => {
+    sums.hi[level * width] = sums.lo[level * width] = 0;
+  };
+  await job.run(inTurn(width, width, touch));
+  return withWorkspaceAsync(async (space) => {
+    const stager = new Stager(space, data, 1);
+    const { capacity } = stager;
+    const [terms, weights] = [wideArray(capacity), widen(floats(capacity).fill(1))];
+    // For each category, the column of each row's level and where its row of sums starts. The reference has neither.
+    const [columns, starts] = [0, 0].map(() => categories.map(() => new Int32Array(capacity)));
+    const pairs = new Int32Array(capacity);
+    const addSlab = (rows: number) => {
+      const memory = space.f64;
+      const [x, y, staged] = [stager.x >>> 3, stager.y >>> 3, stager.weights >>> 3];
+      for (let row = 0; staged && row < rows; row++) weights.hi[row] = memory[staged + row] * data.weightScale;
+      categories.forEach((j, c) => {
+        const [own, start, before] = [columns[c], starts[c], places[j] - 1];
+        for (let row = 0, from = x + j; row < rows; row++, from += cols) {
+          const level = memory[from] | 0;
+          own[row] = before + level;
+          start[row] = level ? own[row] * width : -1;
+          if (level) counts[before + level]++;
+        }
+        scatter(sums, start, width - 1, weights, rows);
+        for (let earlier = 0; earlier < c; earlier++) {
+          const [other, otherStart] = [columns[earlier], starts[earlier]];
+          for (let row = 0; row < rows; row++)
+            pairs[row] = (start[row] | otherStart[row]) < 0 ? -1 : start[row] + other[row];
+          scatter(sums, pairs, 0, weights, rows);
+        }
+      });
+      for (const j of numeric.slice(0, -1)) {
+        const [from, step] = j < cols ? [x + j, cols] : [y + j - cols, targets];
+        shiftColumn(memory, from, step, shift[places[j]], rows, terms, staged ? weights.hi : undefined);
+        for (const start of starts) scatter(sums, start, places[j], terms, rows);
+      }
+    };
+    try {
+      await eachBlock(job, stager, { total: data.rows, width: 8 * places.length }, () => stager.readSlab(addSlab));
+    } catch (error) {
+      // The same fault is reported with the column that it has among the indicators.
+      const expanded = new Stager(space, design.data, width);
+      expanded.confine(Math.max(0, stager.position - stager.capacity), stager.position);
+      expanded.read(stager.capacity, () => {});
+      throw error;
+    }
+    return { sums, counts };
+  });
+}
+
+export async function levelGram(design: Design, rung: Rung, job: Job, general: Backend['gram']): Promise<GramSums> {
+  const { width } = design;
+  const { places, numeric, categories } = layoutOf(design);
+  const data = { ...design.data, x: design.data.x.coded as Table };
+  const { sums, counts } = await sumByLevel(design, data, job);
+  // The codes stay among its columns, so that it drops the same rows.
+  const narrow = plainDesign(data, design.basis);
+  const [shift, peak, products] = [floats(width), floats(width), floats(width)];
+  for (const j of numeric) narrow.shift[j] = shift[places[j]] = design.shift[places[j]];
+  const block = await general(narrow, rung, job.quiet());
+  const value = new Wide();
+  for (const i of numeric) {
+    peak[places[i]] = block.peak[i];
+    for (const j of numeric)
+      if (j <= i) value.load(block.sums, i * narrow.width + j).store(sums, places[i] * width + places[j]);
+  }
+
+  for (let level = 0; level < width; level++) {
+    if (counts[level] === 0) continue;
+    value.load(sums, level * width + width - 1).store(sums, level * width + level);
+    peak[level] = Math.sqrt(value.hi) || Number.MIN_VALUE;
+    for (const j of numeric)
+      if (places[j] > level) value.load(sums, level * width + places[j]).store(sums, places[j] * width + level);
+  }
+  // A level that every row has is a constant, which must equal its shift.
+  for (let level = 0; level < width; level++) {
+    if (counts[level] < Math.max(block.count, 1)) continue;
+    [shift[level], peak[level]] = [1, 0];
+    for (let j = 0; j < width; j++)
+      value
+        .set(0)
+        .store(sums, level * width + j)
+        .store(sums, j * width + level);
+  }
+
+  // Each addition is off by under 4ε² of the sizes summed so far. Scaled to a unit diagonal, a category's errors with
+  // one numeric column, or with another category, then have a norm under that times the most additions.
+  const summing = 4 * EPSILON_64 ** 2 * (largestMagnitude(counts) + 2) * (2 * categories.length + numeric.length);
+  const rounding = Math.sqrt(summing + typicalRounding(rung, block.count));
+  for (let j = 0; j < width; j++) products[j] = rounding * Math.sqrt(sums.hi[j * width + j]);
+  return { count: block.count, shift, sums, peak, noise: { products, values: floats(width) } };
+}

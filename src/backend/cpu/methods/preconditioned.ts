@@ -1,0 +1,110 @@
+// Shifted CholeskyQR2. With L from a rough ZᵀZ, the columns of Z′ = ZL⁻ᵀ are nearly orthogonal, so float64 loses nothing
+// in their Gram matrix, and ZᵀZ = L(Z′ᵀZ′)Lᵀ is restored in double-double. Like QR's, the error is that of slightly
+// wrong values. It is measured afterwards, so a poor L gives a large bound and never a wrong one.
+
+import { floats, tabulate } from '../../../base/floats.js';
+import { EPSILON_64 } from '../../../base/numbers.js';
+import type { Steps } from '../../../base/steps.js';
+import { inTurn } from '../../../base/steps.js';
+import { Wide, type WideArray, wideArray, widen } from '../../../base/wide.js';
+import { cholesky, deviationsOf } from '../../../linalg/cholesky.js';
+import { addScaled, dot, normOfProducts, rowOf } from '../../../linalg/dense.js';
+import { fromScaled, largestEigenvalue, solveTransposed, solveUpper, toScaled } from '../../../linalg/triangle.js';
+import { type Design, unitScale } from '../../design.js';
+import {
+  blockProductNoise,
+  diagonalShift,
+  packingError,
+  preconditionedProducts,
+  substitutionError,
+} from '../../rounding.js';
+import { UnsuitedRung } from '../accumulators/accumulator.js';
+import { blockSizes, type Method } from './block-sizes.js';
+
+/** The Cholesky factor of a matrix with a slightly raised diagonal. Only its lower triangle is read. */
+function* shiftedFactor(gram: Float64Array, width: number) {
+  const raised = new Float64Array(width * width);
+  yield* inTurn(width, 4 * width, (i) => {
+    for (let j = 0; j <= i; j++) raised[j * width + i] = gram[i * width + j];
+    raised[i * width + i] *= 1 + diagonalShift(width);
+  });
+  return (yield* cholesky(raised, width, width))?.triangle;
+}
+
+/** L, with a unit diagonal. A column of zeros takes no part in it, and so stays exactly zero. */
+function* preconditioner(rough: Float64Array, width: number): Steps<Float64Array> {
+  const lower = new Float64Array(width * width);
+  const { kept = [], deviation = lower, upper = lower } = (yield* shiftedFactor(rough, width)) ?? {};
+  for (let j = 0; j < width; j++) lower[j * width + j] = 1;
+  yield* inTurn(kept.length, 4 * width, (column) => {
+    const j = kept[column];
+    for (let k = 0, row = 0; k < column; k++, row += kept.length)
+      lower[j * width + kept[k]] = (upper[row + column] / upper[row + k]) * (deviation[j] / deviation[kept[k]]);
+  });
+  return lower;
+}
+
+/** Overwrites the lower triangle of G with that of LGLᵀ. */
+function* restore(sums: WideArray, lower: WideArray, width: number): Steps<void> {
+  const value = new Wide();
+  yield* inTurn(width, 8 * width, (i) => {
+    for (let j = 0; j < i; j++) value.load(sums, i * width + j).store(sums, j * width + i);
+  });
+  const row = wideArray(width);
+  // Row i needs only the first i + 1 rows and columns of G, so later rows can be overwritten.
+  yield* inTurn(width, 4 * width * width, (done) => {
+    const i = width - 1 - done;
+    for (let k = 0; k <= i; k++)
+      value
+        .set(0)
+        .addDot(lower, i * width, sums, k * width, i + 1)
+        .store(row, k);
+    for (let j = 0; j <= i; j++)
+      value
+        .set(0)
+        .addDot(row, 0, lower, j * width, j + 1)
+        .store(sums, i * width + j);
+  });
+}
+
+/** The least η for which ‖(Lᵀa)∘products‖² ≤ η·aᵀGa for all a, where G has its diagonal raised. */
+function* relativeRounding(gram: Float64Array, lower: Float64Array, products: Float64Array): Steps<number> {
+  const width = products.length;
+  const triangle = yield* shiftedFactor(gram, width);
+  if (!triangle) return Number.POSITIVE_INFINITY;
+  return yield* largestEigenvalue(triangle.kept.length, (v) => {
+    const a = fromScaled(triangle, solveUpper(triangle, v), floats(width));
+    const mixed = floats(width);
+    for (let j = 0; j < width; j++) addScaled(mixed, rowOf(lower, j, width), a[j]);
+    for (let k = 0; k < width; k++) mixed[k] = mixed[k] * products[k] * products[k];
+    for (let j = 0; j < width; j++) a[j] = dot(mixed, rowOf(lower, j, width));
+    v.set(solveTransposed(triangle, toScaled(triangle, a)));
+  });
+}
+
+/** `rough` is any multiple of a guess at ZᵀZ. */
+export function* preconditionedMethod(design: Design, rough: Float64Array): Steps<Method> {
+  const { width } = design;
+  const lower = yield* preconditioner(rough, width);
+  const scale = design.spread.map(unitScale);
+  return {
+    summation: { kind: 'preconditioned', lower, scale },
+    *finish(pass) {
+      const { sums } = pass;
+      const sizes = blockSizes(pass, scale);
+      yield* restore(sums, widen(lower), width);
+      const summing = yield* relativeRounding(
+        sums.hi,
+        lower,
+        sizes.map((size) => blockProductNoise(size, EPSILON_64)),
+      );
+      if (!(summing < 1)) throw new UnsuitedRung();
+      const norms = deviationsOf(sums.hi, width, width);
+      const values = tabulate(width, (j) => {
+        const substituting = substitutionError(j) * normOfProducts(rowOf(lower, j, width), sizes);
+        return substituting + (norms[j] && (summing + packingError(design)) * norms[j]);
+      });
+      return { values, products: values.map((bound, j) => preconditionedProducts(bound, norms[j], width)) };
+    },
+  };
+}

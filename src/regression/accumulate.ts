@@ -1,0 +1,54 @@
+import type { Noise } from '../backend/backend.js';
+import { detached } from '../base/floats.js';
+import { type Basis, basisRule } from '../basis/basis.js';
+import { type FitOptions, fitRules } from '../job/options.js';
+import type { Moments } from '../moments/moments.js';
+import { type OpenRows, withRows } from '../precision/open.js';
+import type { FitArguments, MultiFitArguments, Signature } from '../rows/call.js';
+import type { Batches, MatrixInput, TableInput } from '../rows/matrix.js';
+import { leastSquaresProblem } from './fit-linear.js';
+
+export interface AccumulateOptions extends FitOptions {
+  basis?: Basis;
+}
+
+const signature: Signature<AccumulateOptions> = {
+  caller: 'accumulate',
+  rules: { basis: basisRule, ...fitRules },
+  target: 'optional',
+};
+/** How much worse conditioned a later solve may be than the fit of these rows alone. */
+const MARGIN = 20;
+
+/**
+ * The Moments of [φ(x) | y], or of φ(x) alone, for `mergeMoments`, `solveLinear` and `solvePca`.
+ * They are made as precise as a least-squares fit of these rows needs in order to meet the tolerance.
+ */
+export function accumulate(
+  ...args:
+    | FitArguments<AccumulateOptions>
+    | MultiFitArguments<AccumulateOptions>
+    | [x: MatrixInput | TableInput | Batches, options?: AccumulateOptions]
+): Promise<Moments> {
+  return withRows(signature, args, accumulateRows);
+}
+
+async function accumulateRows({ options, solve }: OpenRows<AccumulateOptions>): Promise<Moments> {
+  const problem = leastSquaresProblem(options);
+  const { moments } = await solve({
+    ...problem,
+    // The Moments outlive this solve: they need a margin, and all that a small job can afford. Refining does nothing for them.
+    *solve(candidate: Moments, small: boolean) {
+      const { error, errorUnder } = yield* problem.solve(candidate, false);
+      return {
+        moments: candidate,
+        error: MARGIN * error,
+        *errorUnder(noise: Noise) {
+          return MARGIN * (yield* errorUnder(noise));
+        },
+        wantsMore: small,
+      };
+    },
+  });
+  return detached(moments);
+}

@@ -1,0 +1,153 @@
+import { finish, type Steps } from '../../base/steps.js';
+import type { WideArray } from '../../base/wide.js';
+import { dotWideRows, norm } from '../../linalg/dense.js';
+import { checkOptions } from '../../rows/options.js';
+import { RESIDUAL_FLOOR } from '../errors.js';
+import type { AnyLinearModel, LinearModel, MultiLinearModel } from '../model.js';
+import { constraintsOf } from './constraints.js';
+import { criticalValue, DEFAULT_LEVEL, levelRule, upperTail } from './distributions.js';
+import { type RobustErrors, Summary, type Term } from './summary.js';
+import { checkModel, degreesOfFreedom, restrictionOf, type TargetView, targetsOf } from './targets.js';
+import { loadingsOf, whiteningOf } from './whitening.js';
+
+export interface SummaryOptions {
+  /** The coverage of the confidence intervals. The default is 0.95. */
+  level?: number;
+}
+
+/** One target's uncertainty, by some estimator. */
+export interface Uncertainty {
+  readonly errors: 'classical' | RobustErrors;
+  /** The intercept's, and then each coefficient's. Empty if none exist. */
+  readonly standardErrors: (number | null)[];
+  readonly f: number | null;
+  readonly notes: string[];
+}
+
+/** Each term's loadings, with the intercept first, or null where the data do not determine it. */
+export function* determinedLoadings(model: AnyLinearModel, whitening: WideArray): Steps<(Float64Array | null)[]> {
+  const { fromOrigin, unidentified } = model.inference;
+  const { rows, originLength } = yield* loadingsOf(model, whitening);
+  const constraints = yield* constraintsOf(model, whitening);
+  const atOrigin = (yield* dotWideRows(fromOrigin, constraints.vectors, fromOrigin.hi.length)).hi;
+  const undetermined = new Set(constraints.holdAt(atOrigin, 0, originLength) ? unidentified : [-1, ...unidentified]);
+  return rows.map((row, index) => (undetermined.has(index - 1) ? null : row));
+}
+
+/** Whether the residuals can estimate the noise. */
+function hasClassicalErrors(model: AnyLinearModel): boolean {
+  return !restrictionOf(model) && degreesOfFreedom(model) > 0;
+}
+
+function ratio(top: number, bottom: number | null): number | null {
+  return bottom === null || (top === 0 && bottom === 0) ? null : top / bottom;
+}
+
+function notesOn(model: AnyLinearModel, { residualSumOfSquares, totalSumOfSquares }: TargetView): string[] {
+  const { inference, diagnostics } = model;
+  const classical = hasClassicalErrors(model);
+  const restriction = restrictionOf(model);
+  const notes: [boolean, string][] = [
+    [!!restriction, `Classical standard errors and tests do not apply to ${restriction}.`],
+    [!restriction && !classical, 'No degrees of freedom are left to estimate the noise.'],
+    [
+      classical && inference.unidentified.length > 0,
+      'Columns that are constant or depend on each other have no standard errors.',
+    ],
+    [
+      diagnostics.covers !== 'coefficients',
+      'The design is so ill-conditioned that only its fitted values are assured.',
+    ],
+    [
+      classical && residualSumOfSquares <= RESIDUAL_FLOOR * diagnostics.errorEstimate * totalSumOfSquares * 1e3,
+      'The fit is too nearly perfect to resolve its residuals, so its standard errors and tests are unreliable.',
+    ],
+  ];
+  return notes.filter(([applies]) => applies).map(([, note]) => note);
+}
+
+function likelihoodOf(model: AnyLinearModel, { residualSumOfSquares }: TargetView) {
+  if (!hasClassicalErrors(model) || residualSumOfSquares === 0) return { logLikelihood: null, aic: null, bic: null };
+  const { count, inference } = model;
+  const parameters = count - degreesOfFreedom(model);
+  const deviance = count * (Math.log((2 * Math.PI * residualSumOfSquares) / count) + 1) - inference.logWeight;
+  return { logLikelihood: -deviance / 2, aic: deviance + 2 * parameters, bic: deviance + Math.log(count) * parameters };
+}
+
+function classicalUncertainty(
+  model: AnyLinearModel,
+  loadings: (Float64Array | null)[],
+  target: TargetView,
+): Uncertainty {
+  const { residualSumOfSquares, totalSumOfSquares } = target;
+  const { rank } = model.diagnostics;
+  const variance = hasClassicalErrors(model) ? residualSumOfSquares / degreesOfFreedom(model) : null;
+  return {
+    errors: 'classical',
+    standardErrors: loadings.map((row) => row && Math.sqrt((variance ?? 0) / model.inference.weightSum) * norm(row)),
+    f: rank > 0 ? ratio(Math.max(totalSumOfSquares - residualSumOfSquares, 0) / rank, variance) : null,
+    notes: [],
+  };
+}
+
+/** A summary for each target, or just the one for a flat y. `loadings` is empty if there are no standard errors. */
+export function summariesOf(
+  model: AnyLinearModel,
+  loadings: (Float64Array | null)[],
+  level: number,
+  uncertaintyOf: (target: TargetView, index: number) => Uncertainty,
+): Summary | Summary[] {
+  const { count, hasIntercept, featureNames, inference } = model;
+  const { rank } = model.diagnostics;
+  const df = degreesOfFreedom(model);
+  const classical = hasClassicalErrors(model);
+  const critical = classical ? criticalValue(level, df) : 0;
+
+  const summaries = targetsOf(model).map((target, index) => {
+    const { errors, standardErrors, f, notes } = uncertaintyOf(target, index);
+    const terms = [target.intercept, ...target.coefficients].map((estimate, j): Term => {
+      const standardError = standardErrors[j] ?? null;
+      const t = ratio(estimate, standardError);
+      return {
+        name: j === 0 ? 'intercept' : featureNames[j - 1],
+        estimate,
+        standardError,
+        t,
+        p: t === null ? null : upperTail(t * t, 1, df),
+        lower: standardError === null ? null : estimate - critical * standardError,
+        upper: standardError === null ? null : estimate + critical * standardError,
+        vif: j > 0 && loadings[j] ? (norm(loadings[j]) * inference.deviation[j - 1]) ** 2 : null,
+      };
+    });
+    return new Summary({
+      ...(target.name !== undefined && { target: target.name }),
+      terms: hasIntercept ? terms : terms.slice(1),
+      errors,
+      level,
+      count,
+      rank,
+      df,
+      residualSd: classical ? Math.sqrt(target.residualSumOfSquares / df) : null,
+      r2: target.r2,
+      adjustedR2: classical ? 1 - ((1 - target.r2) * (count - Number(hasIntercept))) / df : null,
+      f,
+      fP: f === null ? null : upperTail(f, rank, df),
+      ...likelihoodOf(model, target),
+      notes: [...notesOn(model, target), ...notes],
+    });
+  });
+  return typeof model.intercept === 'number' ? summaries[0] : summaries;
+}
+
+/** Standard errors, tests and measures of fit. A model with several targets gives a summary for each. */
+export function summarize(model: LinearModel, options?: SummaryOptions): Summary;
+export function summarize(model: MultiLinearModel, options?: SummaryOptions): Summary[];
+export function summarize(model: AnyLinearModel, options?: SummaryOptions): Summary | Summary[];
+export function summarize(model: AnyLinearModel, options: SummaryOptions = {}): Summary | Summary[] {
+  checkModel('summarize', model);
+  checkOptions('summarize', options, { level: levelRule });
+  const loadings = hasClassicalErrors(model) ? finish(determinedLoadings(model, finish(whiteningOf(model)))) : [];
+  return summariesOf(model, loadings, options.level ?? DEFAULT_LEVEL, (target) =>
+    classicalUncertainty(model, loadings, target),
+  );
+}

@@ -1,0 +1,127 @@
+// The arguments of a fit, which may be (x, y, options), (table, options) or (batches, options).
+
+import { GramianError, showValue } from '../base/errors.js';
+import type { Steps } from '../base/steps.js';
+import { toColumns } from './columns.js';
+import { type Dataset, type Tables, toDataset, wholeDataset } from './dataset.js';
+import type { Batches, MatrixInput, Resident, RowsInput, TableInput, VectorInput } from './matrix.js';
+import { residentAccess } from './on-device.js';
+import { oneHot, schemaOf } from './one-hot.js';
+import { checkOptions, type Rules } from './options.js';
+import type { Schema } from './schema.js';
+import { type Selected, Selection, targetRule } from './selection.js';
+import { isList, type Table, toTable } from './table.js';
+
+type BatchWith<Y> = { x: MatrixInput | TableInput; y: Y; weights?: VectorInput };
+
+/** The arguments of a fit with one target. */
+export type FitArguments<Options> =
+  | [x: MatrixInput | TableInput, y: VectorInput | Resident<'vector'>, options?: Options]
+  | [table: TableInput | Batches, options: Options & { target: string }]
+  | [batches: Batches<BatchWith<VectorInput>>, options?: Options];
+
+/** The arguments of a fit with several targets. */
+export type MultiFitArguments<Options> =
+  | [x: MatrixInput | TableInput, y: RowsInput | Resident<'matrix'>, options?: Options]
+  | [table: TableInput | Batches, options: Options & { target: readonly string[] }]
+  | [batches: Batches<BatchWith<RowsInput>>, options?: Options];
+
+export interface Signature<Options> {
+  readonly caller: string;
+  readonly rules: Rules<Options>;
+  readonly required?: readonly (keyof Options & string)[];
+  readonly target: 'required' | 'optional' | 'none';
+}
+
+export type DataOptions = Selected & { missing?: Dataset['missing'] };
+
+function isData(value: unknown): boolean {
+  return (
+    isList(value) ||
+    !!residentAccess(value) ||
+    typeof value !== 'object' ||
+    value === null ||
+    'data' in value ||
+    'length' in value
+  );
+}
+
+export function splitArguments<Options extends object>(
+  { caller, rules, required, target }: Signature<Options>,
+  [first, second, third]: readonly unknown[],
+): { first: unknown; y: unknown; options: Options & DataOptions } {
+  const hasY = target !== 'none' && second !== undefined && isData(second);
+  const options = ((hasY ? third : (second ?? third)) ?? {}) as Options & DataOptions;
+  const withTarget = target !== 'none' && typeof options === 'object' && 'target' in options;
+  checkOptions<Options>(caller, options, withTarget ? { ...rules, target: targetRule } : rules, required);
+  return { first, y: hasY ? second : undefined, options };
+}
+
+/** An option that picks columns by name, if any is set. */
+export function namingOption({ target, features, categories, weights }: Selected): string | undefined {
+  if (target !== undefined) return 'target';
+  if (features) return 'features';
+  if (categories) return 'categories';
+  return typeof weights === 'string' ? 'weights' : undefined;
+}
+
+/** The tables of one batch, or of all the data. x holds a code for each category. */
+export function* readTables(
+  given: { x: unknown; y?: unknown; weights?: unknown },
+  options: DataOptions,
+  selection: Selection,
+  firstRow: number = 0,
+): Steps<Tables> {
+  const columns = toColumns(given.x);
+  const byName = namingOption(options);
+  if (byName && !columns) {
+    if (isList(given.x) && given.x.length === 0) throw new GramianError('NO_ROWS', 'x has no rows.');
+    const message = `${byName} names columns, but x is ${showValue(given.x)} with no column names.`;
+    throw new GramianError('COLUMN', message, { option: byName });
+  }
+  if (given.y !== undefined && options.target !== undefined) {
+    throw new GramianError('INVALID_OPTION', 'Pass y or target, but not both.', { option: 'target' });
+  }
+  const plain = (name: keyof Tables) => toTable(name, given[name], firstRow);
+  const { x, y, weights } = columns ? yield* selection.read(columns, firstRow) : { x: plain('x') };
+  return {
+    x,
+    y: given.y === undefined ? y : plain('y'),
+    weights: weights ?? (given.weights === undefined ? undefined : plain('weights')),
+  };
+}
+
+export function checkTarget({ caller, target }: Pick<Signature<object>, 'caller' | 'target'>, y?: Table): void {
+  if (y || target !== 'required') return;
+  throw new GramianError('SHAPE', `${caller} needs y, or for a table the name of its target.`, { option: 'target' });
+}
+
+/** The dataset of a call whose rows are in memory. */
+export function* readRowsOfCall(
+  signature: Pick<Signature<object>, 'caller' | 'target'>,
+  x: unknown,
+  y: unknown,
+  options: DataOptions,
+): Steps<Dataset> {
+  const selection = new Selection(options);
+  const tables = yield* readTables({ x, y, weights: options.weights }, options, selection);
+  checkTarget(signature, tables.y);
+  const data = yield* wholeDataset(tables, options.missing);
+  return oneHot(data, selection.coders, yield* schemaOf(data, selection.coders));
+}
+
+/** The rows of a call, which must be in memory. Its options are checked too. */
+export function readCall(signature: Omit<Signature<object>, 'required'>, args: readonly unknown[]) {
+  const { first, y, options } = splitArguments(signature, args);
+  return readRowsOfCall(signature, first, y, options);
+}
+
+/** New rows for a model, whose columns are found by name if both have names. */
+export function* readInputs(name: string, input: unknown, schema?: Schema): Steps<Table> {
+  const columns = toColumns(input);
+  if (!columns) return toTable(name, input);
+  if (!schema) throw new GramianError('COLUMN', `The model's columns have no names. Pass ${name} as a matrix.`);
+  const selection = Selection.of(schema);
+  const data = yield* toDataset(yield* selection.read(columns));
+  return oneHot(data, selection.coders, yield* schemaOf(data, selection.coders)).x;
+}

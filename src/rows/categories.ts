@@ -1,0 +1,116 @@
+// Columns of categories: their levels, and the checks that keep other text from passing for them.
+import { GramianError, showValue } from '../base/errors.js';
+import { inStretches, type Steps } from '../base/steps.js';
+import type { Column } from './columns.js';
+import { namedCell } from './table.js';
+
+/** Text with more levels than this is taken for an identifier, unless the caller says that it is a category. */
+const MOST_GUESSED_LEVELS = 1000;
+/** Each level is a column of the fit. */
+const MOST_LEVELS = 8192;
+/** With up to this many levels, text is taken for an identifier only if it never repeats. */
+const FEW_LEVELS = 20;
+
+const NUMBER_OR_DATE = /^\s*([-+]?[$€£]?[.,]?\d[\d., ]*(e[-+]?\d+)?\s*%?|\d{4}-\d\d-\d\d([T ].*)?)\s*$/i;
+
+export function isMissing(cell: unknown): boolean {
+  return cell === null || cell === undefined || cell === '' || Number.isNaN(cell);
+}
+
+/** Gives each level of one column a code, in the order of first sight, over any number of batches. */
+export class Categories {
+  /** By code. */
+  readonly levels: string[];
+  private readonly codes: Map<unknown, number>;
+  private readonly counts: number[] = [];
+  private readonly firstRows: number[] = [];
+
+  /** With `'guessed'` the column is a category only because it holds text. A list allows no other level. */
+  constructor(
+    readonly name: string,
+    readonly given: 'guessed' | 'declared' | readonly string[],
+  ) {
+    this.levels = typeof given === 'string' ? [] : [...given];
+    this.codes = new Map(this.levels.map((level, code) => [level, code]));
+  }
+
+  /** Each row's code, or NaN where it has no value. `firstRow` is the batch's place in a stream. */
+  *encode(column: Column, rows: number, firstRow: number): Steps<Float32Array> {
+    const encoded = new Float32Array(rows);
+    const { codes, counts } = this;
+    yield* inStretches(rows, (start, end) => {
+      for (let row = start; row < end; row++) {
+        const cell = column.at(row);
+        const code = codes.get(cell) ?? (isMissing(cell) ? Number.NaN : this.add(cell, firstRow + row));
+        encoded[row] = code;
+        if (code >= 0) counts[code] = (counts[code] ?? 0) + 1;
+      }
+    });
+    return encoded;
+  }
+
+  /** Refuses text that is really numbers, dates or an identifier, or that spells one level in two ways. */
+  check(): void {
+    if (this.given !== 'guessed') return;
+    const { levels, counts } = this;
+    const name = showValue(this.name);
+    const total = counts.reduce((sum, count) => sum + count, 0);
+    const numbers = counts.reduce((sum, count, code) => sum + (NUMBER_OR_DATE.test(levels[code]) ? count : 0), 0);
+    const remedy = `or give the fit { categories: [${name}] } if it is a category`;
+    // Placeholders such as "n/a" can outnumber the numbers, but they are few in kind.
+    const words = levels.filter((level) => !NUMBER_OR_DATE.test(level)).length;
+    const numberLike = levels.findIndex((level) => NUMBER_OR_DATE.test(level));
+    if (numberLike >= 0 && (2 * numbers >= total || levels.length > 2 * words)) {
+      const [row, cell] = [this.firstRows[numberLike], levels[numberLike]];
+      const message = `Column ${name} holds numbers or dates as text, such as ${showValue(cell)} in row ${row}.`;
+      throw new GramianError('NOT_NUMERIC', `${message} Convert them, ${remedy}.`, { row });
+    }
+    const seldomRepeats = levels.length > FEW_LEVELS ? 2 * levels.length > total : levels.length === total && total > 2;
+    if (seldomRepeats || levels.length > MOST_GUESSED_LEVELS) {
+      const found = `it has ${levels.length} different values in ${total} rows`;
+      const message = `Column ${name} looks like an identifier: ${found}. Leave it out of features, ${remedy}.`;
+      throw new GramianError('IDENTIFIER', message);
+    }
+    const spellings = new Map<string, string>();
+    for (const [code, level] of levels.entries()) {
+      const plain = level
+        .normalize('NFKC')
+        .toLowerCase()
+        .replace(/^\s+|[\s.]+$/g, '');
+      const earlier = spellings.get(plain);
+      spellings.set(plain, level);
+      if (earlier === undefined) continue;
+      const row = this.firstRows[code];
+      const found = `Column ${name} has ${showValue(earlier)}, and ${showValue(level)} in row ${row}`;
+      const fix = `Spell them alike, or give the fit { categories: [${name}] } if they are different levels`;
+      throw new GramianError('AMBIGUOUS', `${found}. ${fix}.`, { row });
+    }
+  }
+
+  private add(cell: unknown, row: number): number {
+    const { given, levels, codes, name } = this;
+    const place = `${namedCell(name, row)} is ${showValue(cell)}`;
+    if (typeof cell === 'object' || (given === 'guessed' && typeof cell !== 'string')) {
+      const found = given === 'guessed' ? `the column also holds text, such as ${showValue(levels[0])}` : '';
+      throw new GramianError('NOT_NUMERIC', `${place}, but ${found || 'a category is text or a number'}.`, { row });
+    }
+    if (typeof cell === 'number' && !Number.isFinite(cell)) throw new GramianError('NON_FINITE', `${place}.`, { row });
+    const level = String(cell);
+    let code = codes.get(level);
+    if (code === undefined) {
+      if (typeof given !== 'string') {
+        const known = `${given.slice(0, 8).map(showValue).join(', ')}${given.length > 8 ? ', …' : ''}`;
+        throw new GramianError('UNSEEN_LEVEL', `${place}, which is not one of its levels: ${known}.`, { row });
+      }
+      if (levels.length > (given === 'guessed' ? MOST_GUESSED_LEVELS : MOST_LEVELS)) {
+        this.check();
+        throw new GramianError('TOO_WIDE', `Column ${showValue(name)} has over ${MOST_LEVELS} levels.`);
+      }
+      code = levels.push(level) - 1;
+      codes.set(level, code);
+      this.firstRows[code] = row;
+    }
+    codes.set(cell, code);
+    return code;
+  }
+}

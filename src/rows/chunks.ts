@@ -1,0 +1,182 @@
+// Recuts a stream's batches into chunks of one size, so that neither results nor speed depend on how it was cut.
+
+import { GramianError } from '../base/errors.js';
+import type { Steps } from '../base/steps.js';
+import { finish } from '../base/steps.js';
+import { type OpenStream, openStream, orAbort, partsOf } from './batches.js';
+import { type DataOptions, namingOption, readTables } from './call.js';
+import { type Dataset, type Tables, toDataset } from './dataset.js';
+import { residentAccess } from './on-device.js';
+import type { Selection } from './selection.js';
+import { isList, type Table, toTable } from './table.js';
+import { checkLargestWeight } from './weights.js';
+
+/** Enough to hide the cost of starting a pass and of merging its Moments. */
+const CHUNK_VALUES = 2 ** 20;
+const LARGE_CHUNK_VALUES = 2 ** 21;
+const CHUNK_ROWS = 2 ** 16;
+/** Merging costs as much as about 2,000 rows whatever the width, so wide chunks hold more values. */
+const WIDE_CHUNK_ROWS = 8192;
+/** Values copied between looks at the clock. */
+const STEP_VALUES = 2 ** 15;
+
+const ROLES = ['x', 'y', 'weights'] as const;
+
+export interface Chunk {
+  /** x holds a code for each category. The next chunk overwrites it. */
+  readonly data: Dataset;
+  readonly firstRow: number;
+}
+
+/** What the reader needs of a job. */
+interface Pace {
+  readonly due: boolean;
+  pause(): Promise<void>;
+  run<Result>(steps: Steps<Result>): Result | Promise<Result>;
+}
+
+interface Demands {
+  /** Sees the number of columns before anything is allocated for them. */
+  readonly checkColumns?: (columns: number) => void;
+  readonly takesY?: boolean;
+}
+
+function chunkRows({ x, y }: Tables): number {
+  const cols = x.cols + (y?.cols ?? 0);
+  return Math.max(
+    Math.min(Math.ceil(CHUNK_VALUES / cols), CHUNK_ROWS),
+    Math.min(8 * cols, WIDE_CHUNK_ROWS, Math.ceil(2 ** 26 / cols)),
+  );
+}
+
+function isEmpty(x: unknown): boolean {
+  return isList(x) && x.length === 0;
+}
+
+function isOneRow(batch: unknown): boolean {
+  if (!batch || Object.getPrototypeOf(batch) !== Object.prototype || residentAccess(batch)) return false;
+  return Object.values(batch).every((cell) => typeof cell !== 'object' || cell === null || cell instanceof Date);
+}
+
+/** One reading of a stream. It asks for a batch only when it has copied the last, which the source may then reuse. */
+export class ChunkReader {
+  /** Rows handed out so far. */
+  rows = 0;
+  /** Whether the stream has ended, so that the last chunk handed out is the last there is. */
+  ended = false;
+  private stream?: OpenStream;
+  private closed = false;
+  private batches = 0;
+  private first?: Tables;
+  private capacity = 0;
+  private readonly buffers: Float64Array[] = [];
+  private batch?: Tables;
+  private taken = 0;
+  private largestWeight = 0;
+
+  constructor(
+    private readonly source: unknown,
+    private readonly options: DataOptions & { signal?: AbortSignal },
+    private readonly selection: Selection,
+    private readonly pace: Pace,
+    private readonly demands: Demands = {},
+  ) {
+    selection.source = Object(source);
+    if (options.weights === undefined || typeof options.weights === 'string') return;
+    const message = "A stream's weights come with its batches: give each a weights field, or name their column.";
+    throw new GramianError('INVALID_OPTION', message, { option: 'weights' });
+  }
+
+  /** Undefined at the end of the stream. */
+  async next(): Promise<Chunk | undefined> {
+    const rows = await orAbort(this.fill(), this.options.signal);
+    const { first, buffers, rows: firstRow } = this;
+    if (!first) return undefined;
+    this.selection.checkFound();
+    const [x, y, weights] = ROLES.map((role, index): Table | undefined => {
+      const { name = role, cols = 0, flat = false, schema } = first[role] ?? {};
+      if (cols === 0) return undefined;
+      const copy = toTable(name, { data: buffers[index].subarray(0, rows * cols), rows, cols });
+      return { ...copy, flat, schema, rowNumber: (row) => firstRow + row };
+    });
+    this.rows += rows;
+    const data = finish(toDataset({ x: x as Table, y, weights }, this.options.missing));
+    this.largestWeight = Math.max(this.largestWeight, data.largestWeight ?? 0);
+    if (this.ended) checkLargestWeight(this.largestWeight);
+    return rows > 0 ? { data, firstRow } : undefined;
+  }
+
+  /** Gives later chunks the most rows that their memory allows, for a caller that splits each many ways. */
+  enlarge(): void {
+    const cols = this.buffers.map((buffer) => buffer.length / this.capacity);
+    const rows = Math.floor(LARGE_CHUNK_VALUES / cols.reduce((sum, each) => sum + each));
+    if (rows <= this.capacity) return;
+    this.capacity = rows;
+    for (const [index, each] of cols.entries()) this.buffers[index] = new Float64Array(rows * each);
+  }
+
+  close(): void {
+    this.closed = true;
+    if (!this.ended) this.stream?.close();
+    this.stream = undefined;
+  }
+
+  private async fill(): Promise<number> {
+    this.stream ??= await openStream(this.source, this.selection.wanted());
+    if (this.closed) this.close();
+    let rows = 0;
+    while (this.stream && !this.ended && (rows === 0 || rows < this.capacity)) {
+      if (this.batch && this.taken < this.batch.x.rows) rows += this.copy(this.batch, rows);
+      else {
+        const { done, value } = await this.stream.next();
+        if (done) this.ended = true;
+        else await this.pace.run(this.accept(value, this.rows + rows));
+      }
+      if (this.pace.due) await this.pace.pause();
+    }
+    return rows;
+  }
+
+  private *accept(value: unknown, firstRow: number): Steps<void> {
+    const { options, selection, first } = this;
+    const parts = partsOf(value, namingOption(options) !== undefined, this.demands.takesY);
+    const index = this.batches++;
+    if (index === 0 && isOneRow(value))
+      throw new GramianError('STREAM', 'Batch 0 is a single row. Yield lists of rows, even if only [row].');
+    if (parts.weights !== undefined && options.weights !== undefined) {
+      const message = `Batch ${index} has weights of its own, and the weights option names a column. Give only one.`;
+      throw new GramianError('INVALID_OPTION', message, { option: 'weights' });
+    }
+    selection.mayLackColumns = Array.isArray(parts.x);
+    const batch =
+      isEmpty(parts.x) && isEmpty(parts.y ?? []) ? undefined : yield* readTables(parts, options, selection, firstRow);
+    [this.batch, this.taken] = [batch, 0];
+    if (!batch) return;
+    for (const role of ROLES) {
+      const [table, expected] = [batch[role], (first ?? batch)[role]];
+      let fault: string | undefined;
+      if (table && table.rows !== batch.x.rows) fault = `x has ${batch.x.rows} rows but ${role} has ${table.rows}`;
+      else if (table?.cols !== expected?.cols)
+        fault = `${role} has ${table?.cols ?? 'no'} columns, but it had ${expected?.cols ?? 'none'} before`;
+      else if (!table?.schema !== !expected?.schema) fault = `only some batches name the columns of ${role}`;
+      if (fault) throw new GramianError('SHAPE', `In batch ${index}, ${fault}.`, { row: firstRow });
+    }
+    if (first || batch.x.rows === 0) return;
+    this.demands.checkColumns?.(batch.x.cols + (batch.y?.cols ?? 0));
+    this.capacity = chunkRows(batch);
+    // Only the shape is kept, so that the first batch can be collected.
+    const shapeOf = (table?: Table) => table && { ...table, data: undefined, copyRows() {} };
+    this.first = { x: shapeOf(batch.x) as Table, y: shapeOf(batch.y), weights: shapeOf(batch.weights) };
+    for (const role of ROLES) this.buffers.push(new Float64Array(this.capacity * (batch[role]?.cols ?? 0)));
+  }
+
+  private copy(batch: Tables, at: number): number {
+    const count = Math.min(batch.x.rows - this.taken, this.capacity - at, Math.ceil(STEP_VALUES / batch.x.cols));
+    for (let index = 0; index < ROLES.length; index++) {
+      const table = batch[ROLES[index]];
+      table?.copyRows(this.taken, count, this.buffers[index], at * table.cols);
+    }
+    this.taken += count;
+    return count;
+  }
+}

@@ -1,0 +1,88 @@
+// Arrays of objects, records of columns and Arrow tables, behind one way to read a column by its name.
+import { GramianError, showValue } from '../base/errors.js';
+import { ready, type Steps } from '../base/steps.js';
+import { arrowColumn, isArrowTable, isArrowVector } from './arrow.js';
+import { objectColumns } from './objects.js';
+import { type DeviceColumn, residentAccess } from './on-device.js';
+import { isList, isStream, isTyped } from './table.js';
+
+/** Rows `first` up to `end` of a column. */
+export interface Stretch {
+  readonly first: number;
+  readonly end: number;
+  /** Absent unless they are all plain numbers. */
+  readonly values?: ArrayLike<number | bigint>;
+}
+
+export interface Column {
+  readonly onDevice?: DeviceColumn;
+  at(row: number): unknown;
+  /** The stretch around a row that lies in one buffer, which is faster to read than `at`. */
+  stretchAt?(row: number): Stretch;
+}
+
+export interface Columns {
+  readonly rows: number;
+  names(): Steps<readonly string[]>;
+  get(name: string): Column | undefined;
+  /** Writes these columns a row at a time, and skips the undefined. It returns false unless all were plain numbers. */
+  rowCopier?(
+    names: readonly (string | undefined)[],
+  ): ((start: number, count: number, into: Float64Array, at: number) => boolean) | undefined;
+}
+
+type Fields = Record<string, unknown>;
+
+function isRecord(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !isList(value) && !(value instanceof Date) && !isStream(value);
+}
+
+export function listColumn(values: ArrayLike<unknown>): Column {
+  const at = (row: number) => values[row];
+  if (!isTyped(values)) return { at };
+  const whole = { first: 0, end: values.length, values };
+  return { at, stretchAt: () => whole };
+}
+
+function recordColumns(record: Fields): Columns | undefined {
+  const names = Object.keys(record);
+  const isColumn = (name: string) => isList(record[name]) || isArrowVector(record[name]);
+  if (names.length === 0 || !names.every(isColumn)) return undefined;
+  const lengthOf = (name: string) => (record[name] as ArrayLike<unknown>).length;
+  const rows = lengthOf(names[0]);
+  const odd = names.find((name) => lengthOf(name) !== rows);
+  if (odd !== undefined) {
+    const lengths = `${showValue(names[0])} has ${rows} rows but ${showValue(odd)} has ${lengthOf(odd)}`;
+    throw new GramianError('SHAPE', `Column ${lengths}.`);
+  }
+  return {
+    rows,
+    names: () => ready(names),
+    get(name) {
+      const values = Object.hasOwn(record, name) ? record[name] : undefined;
+      if (isList(values)) return listColumn(values);
+      return isArrowVector(values) ? arrowColumn(values) : undefined;
+    },
+  };
+}
+
+/** Undefined if the input is not a table with named columns. */
+export function toColumns(input: unknown): Columns | undefined {
+  if (Array.isArray(input)) return isRecord(input[0]) ? objectColumns(input) : undefined;
+  if (!isRecord(input)) return undefined;
+  const resident = residentAccess(input);
+  if (resident) return resident.columns;
+  if (!isArrowTable(input)) return recordColumns(input);
+  const names = input.schema.fields.map(({ name }) => name);
+  return {
+    rows: input.numRows,
+    names: () => ready(names),
+    get(name) {
+      if (names.indexOf(name) !== names.lastIndexOf(name)) {
+        throw new GramianError('COLUMN', `The table has two columns named ${showValue(name)}. Rename one.`);
+      }
+      const vector = names.includes(name) ? input.getChild(name as never) : undefined;
+      return isArrowVector(vector) ? arrowColumn(vector) : undefined;
+    },
+  };
+}

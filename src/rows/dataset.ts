@@ -1,0 +1,46 @@
+import { GramianError } from '../base/errors.js';
+import type { Steps } from '../base/steps.js';
+import type { Table } from './table.js';
+import { checkLargestWeight, surveyWeights, type WeightSummary } from './weights.js';
+
+/** The rows of one job. */
+export interface Dataset extends WeightSummary {
+  readonly rows: number;
+  readonly x: Table;
+  readonly y?: Table;
+  readonly weights?: Table;
+  /** What a value that is not finite does. 'refuse' offers no way round, and 'ignore' drops infinities too. */
+  readonly missing: 'error' | 'drop' | 'refuse' | 'ignore';
+}
+
+function checkLength(table: Table, x: Table): Table {
+  if (table.rows === x.rows) return table;
+  throw new GramianError('SHAPE', `${x.name} has ${x.rows} rows but ${table.name} has ${table.rows}.`);
+}
+
+export type Tables = Pick<Dataset, 'x' | 'y' | 'weights'>;
+
+/** Any rows, which may be only some of a fit's. */
+export function* toDataset({ x, y, weights }: Tables, missing: Dataset['missing'] = 'error'): Steps<Dataset> {
+  if (y) checkLength(y, x);
+  if (!weights) return { rows: x.rows, x, y, weightScale: 1, zeroWeights: 0, missing };
+  return { rows: x.rows, x, y, weights, missing, ...(yield* surveyWeights(checkLength(weights, x))) };
+}
+
+/** All the rows of a fit. */
+export function* wholeDataset(tables: Tables, missing?: Dataset['missing']): Steps<Dataset> {
+  const data = yield* toDataset(tables, missing);
+  checkLargestWeight(data.largestWeight);
+  return data;
+}
+
+export function mayDropRows({ missing, zeroWeights }: Dataset): boolean {
+  return missing === 'drop' || missing === 'ignore' || zeroWeights > 0;
+}
+
+/** The error for a dataset of which no row counts. */
+export function noRowsError(data: Dataset): GramianError {
+  if (data.rows === 0) return new GramianError('NO_ROWS', `${data.x.name} has no rows.`);
+  if (data.zeroWeights === data.rows) return new GramianError('NO_ROWS', 'All weights are zero, so no rows are left.');
+  return new GramianError('NO_ROWS', 'No rows are left: each has a missing value or a zero weight.');
+}

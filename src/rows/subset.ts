@@ -1,0 +1,90 @@
+import { type Dataset, toDataset } from './dataset.js';
+import { KNOWN_ROWS } from './on-device.js';
+import type { Table } from './table.js';
+
+/** Wider rows are worth a call each. */
+const GATHERED_COLS = 32;
+
+/** With no call in the loop, many of its cache misses are in flight at once. */
+function gather(
+  data: Float64Array,
+  cols: number,
+  rows: ArrayLike<number>,
+  start: number,
+  end: number,
+  into: Float64Array,
+  at: number,
+): void {
+  for (let index = start; index < end; index++)
+    for (let from = rows[index] * cols, last = from + cols; from < last; ) into[at++] = data[from++];
+}
+
+function tableOfRows(table: Table, rows: number, rowAt: (index: number) => number, contiguous = false): Table {
+  return {
+    name: table.name,
+    rows,
+    cols: table.cols,
+    flat: table.flat,
+    schema: table.schema,
+    coded: table.coded && tableOfRows(table.coded, rows, rowAt, contiguous),
+    onDevice:
+      contiguous && !table.onDevice?.[0].order
+        ? table.onDevice?.map((column) => ({ ...column, firstRow: column.firstRow + rowAt(0) }))
+        : undefined,
+    rowNumber: (index) => table.rowNumber?.(rowAt(index)) ?? rowAt(index),
+    copyRows(start, count, into, at) {
+      if (contiguous) return table.copyRows(rowAt(start), count, into, at);
+      // Neighbouring rows are copied together.
+      for (let index = start, run = 1; index < start + count; index += run, at += run * table.cols) {
+        const first = rowAt(index);
+        for (run = 1; index + run < start + count && rowAt(index + run) === first + run; ) run++;
+        table.copyRows(first, run, into, at);
+      }
+    },
+  };
+}
+
+function tablesOfRows({ x, y, weights }: Dataset, rows: number, rowAt: (index: number) => number, contiguous = false) {
+  const pick = (table: Table) => tableOfRows(table, rows, rowAt, contiguous);
+  return { x: pick(x), y: y && pick(y), weights: weights && pick(weights) };
+}
+
+/** The given rows, in that order. Errors still name rows of the whole. */
+export function subsetOf(data: Dataset, rows: ArrayLike<number>) {
+  const pick = (whole: Table): Table => {
+    const table = tableOfRows(whole, rows.length, (index) => rows[index]);
+    const [values, stored] = [whole.data as Float64Array | undefined, whole.onDevice];
+    if (values && table.cols <= GATHERED_COLS)
+      table.copyRows = (start, count, into, at) => gather(values, table.cols, rows, start, start + count, into, at);
+    return stored && !stored[0].order
+      ? { ...table, onDevice: stored.map((column) => ({ ...column, order: rows })) }
+      : table;
+  };
+  const { x, y, weights, missing } = data;
+  return toDataset({ x: pick(x), y: y && pick(y), weights: weights && pick(weights) }, missing);
+}
+
+/** Rows `start` up to `end`. */
+export function sliceOf(data: Dataset, start: number, end: number) {
+  return toDataset(
+    tablesOfRows(data, end - start, (index) => start + index, true),
+    data.missing,
+  );
+}
+
+/** Row `i` of a sample takes one from each equal stretch of the data, so that neither sorting nor periods bias it. */
+export function sampleRow(i: number, count: number, rows: number): number {
+  const stretch = rows / count;
+  return Math.floor(i * stretch) + Math.floor(((i * i * 0.6180339887) % 1) * Math.floor(stretch));
+}
+
+/** About `count` rows. */
+export function sampleOf(data: Dataset, count: number): Dataset {
+  const sampled = data.x.onDevice?.[0].store.sampled || data.y?.onDevice?.[0].store.sampled;
+  const known = sampled ? Math.min(KNOWN_ROWS, data.rows) : data.rows;
+  const rows = Math.min(count, known);
+  const rowAt = (i: number) => sampleRow(sampleRow(i, rows, known), known, data.rows);
+  const { weightScale, zeroWeights } = data;
+  // Bad values are left for the full pass, which names the first of them.
+  return { rows, ...tablesOfRows(data, rows, rowAt), weightScale, zeroWeights, missing: 'ignore' };
+}

@@ -1,1 +1,0 @@
-export { applyReflector, applyRotations, orthogonalize, tridiagonalize } from './factor';
