@@ -1,6 +1,6 @@
 import { gaussian, polynomial, randomFourier } from 'gramian';
 import type { Design } from '../../src/backend/design.ts';
-import { designOf } from '../../src/backend/design-of.ts';
+import { designOf } from '../../src/backend/placement.ts';
 import { survey } from '../../src/backend/survey.ts';
 import { finish } from '../../src/base/steps.ts';
 import { toDataset } from '../../src/rows/dataset.ts';

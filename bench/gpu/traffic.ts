@@ -34,7 +34,7 @@ function gramPass(backend: Backend, design: Design, precision: Precision): Pass 
   return {
     label: `Gram, ${precision}`,
     intensity: (width * (width + 1)) / 2 / loaded,
-    run: () => backend.gram(design, { precision }, new Job({})),
+    run: async () => backend.methods.find((method) => method.precision === precision)?.run(design, new Job({})),
   };
 }
 

@@ -161,13 +161,15 @@ export async function evaluateMap(
     route.passes++;
     if (error <= job.tolerance) return { precision: 'f64', error };
   }
-  let result = await route.tryGpu((gpu) => attempt('f32', gpu.multiply(design, map.vectors.hi, data, job)));
-  if (!result || result.error > job.tolerance) {
-    if (result) route.leaveGpu(shortfall('f32', result.error, job.tolerance));
-    const { hi } = map.vectors;
-    result = suitsBinnedMultiply(design, hi) ? await attempt('f64', binnedMultiply(design, hi, data, job)) : undefined;
-    if (!result || result.error > job.tolerance) result = await attempt('f64', cpuMultiply(design, hi, data, job));
-  }
+  const { hi } = map.vectors;
+  let result = await route.run(async (backend) => {
+    const binned =
+      !route.onGpu && suitsBinnedMultiply(design, hi) && (await attempt('f64', binnedMultiply(design, hi, data, job)));
+    if (binned && binned.error <= job.tolerance) return binned;
+    const plain = await attempt(route.onGpu ? 'f32' : 'f64', backend.multiply(design, hi, data, job));
+    if (route.onGpu && plain.error > job.tolerance) throw shortfall('f32', plain.error, job.tolerance);
+    return plain;
+  });
   if (result.error > job.tolerance)
     result = await attempt('extended', cpuMultiply(design, await job.run(withOffsets(map)), data, job));
   const { precision, error } = result;

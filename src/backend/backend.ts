@@ -5,26 +5,6 @@ import type { Job } from '../job/job.js';
 import type { Design } from './design.js';
 import type { Precision } from './diagnostics.js';
 
-/** One way to form a Gram matrix. */
-export interface Rung {
-  readonly precision: Precision;
-  /** For `'extended'`: 1, 2 or 3 exact slices a value, which give about 22, 29 and 31 digits. */
-  readonly slices?: number;
-  /** For `'preconditioned'`: a multiple of a guess at ZᵀZ, square and row-major. */
-  readonly rough?: Float64Array;
-  /** For `'f64'`: takes sums by bins even where they resolve some function poorly, as in a thin tail of x. */
-  readonly hasty?: boolean;
-  /** For `'i8'` on the CPU: x is bytes divided by this. */
-  readonly divisor?: number;
-}
-
-export const F32: Rung = { precision: 'f32' };
-export const F64: Rung = { precision: 'f64' };
-export const PRECONDITIONED: Rung = { precision: 'preconditioned' };
-export const I32: Rung = { precision: 'i32' };
-export const I64: Rung = { precision: 'i64' };
-export const EXTENDED = /* @__PURE__ */ [1, 2, 3].map((slices): Rung => ({ precision: 'extended', slices }));
-
 /**
  * Bounds on the error of a matrix of sums of products, one pair a column.
  * The sums' rounding changes aᵀGb by at most ‖a∘products‖·‖b∘products‖. The values summed were off by an amount
@@ -68,8 +48,24 @@ export interface GramOperator {
   dispose(): void;
 }
 
+/** One way to form ZᵀZ. */
+export interface GramMethod {
+  readonly precision: Precision;
+  suits(design: Design): boolean;
+  /** The time for a row, in float64 multiply-adds. Only methods of one backend are compared. */
+  cost(design: Design): number;
+  /** The typical relative error of its sums, by which one method is finer than another. */
+  rounding(design: Design): number;
+  /** The noise that it would leave in the mean products of columns with these means and deviations. */
+  forecast(design: Design, mean: Float64Array, deviation: Float64Array): Noise;
+  /** Undefined if the rows prove not to suit it after all. */
+  run(design: Design, job: Job): Promise<GramSums | undefined>;
+}
+
 export interface Backend {
-  gram(design: Design, rung: Rung, job: Job): Promise<GramSums>;
+  readonly methods: readonly GramMethod[];
+  /** For many small designs of one width: a backend with a method that has summed them together, if that pays. */
+  forBatch?(designs: readonly Design[], job: Job): Promise<Backend>;
   /** `maxVectors` bounds each call. With `resident`, data that had to be uploaded is kept until `dispose`. */
   gramOperator(design: Design, maxVectors: number, resident: boolean): GramOperator;
   /** Writes ZW to `output`, row-major. The design must keep all its rows. */

@@ -1,11 +1,11 @@
 import { GramianError, showValue } from '../base/errors.js';
 import { floats } from '../base/floats.js';
 import { powerOfTwoBelow } from '../base/numbers.js';
+import type { WideArray } from '../base/wide.js';
 import { type Basis, basisProgram } from '../basis/basis.js';
 import type { BasisProgram } from '../basis/program.js';
 import type { Dataset } from '../rows/dataset.js';
 import { inputNames } from '../rows/schema.js';
-import { FAR_LARGER } from '../rows/vanishing.js';
 
 /** The columns of Z = √weight·[φ(x) − shift | y − shift | 1], and the rows that they come from. */
 export interface Design {
@@ -22,6 +22,8 @@ export interface Design {
   readonly spread: Float64Array;
   /** Rough coefficients, one row a target. With them Z holds y − x·anchor, whose rounding errors are smaller. */
   readonly anchor?: Float64Array;
+  /** What an earlier pass, or a sample, found of these columns. */
+  readonly earlier?: { readonly mean: WideArray; readonly covariance: WideArray };
 }
 
 /** A design with no shift and no guess at its spread. */
@@ -44,27 +46,28 @@ export function plainDesign(data: Dataset, basis: Basis): Design {
 
 /** Squares of values between these, summed and split into slices, stay inside float64. */
 export const LEAST_MAGNITUDE = 1e-130;
-const GREATEST_MAGNITUDE = 1e135;
+export const GREATEST_MAGNITUDE = 1e135;
 
-/** Refuses columns whose squares would overflow, or underflow and pass for zero. */
+/** The error for a column whose squares would overflow, or underflow and pass for zero. */
+export function magnitudeError({ program, features, data }: Design, j: number, by: 'little' | 'much'): GramianError {
+  const [table, column] = j < features ? [program ? 'the basis functions' : 'x', j] : ['y', j - features];
+  const schema = j < features ? !program && data.x.schema : data.y?.schema;
+  const place = schema ? showValue(inputNames(schema, 0)[column]) : `${column} of ${table}`;
+  const cause = `${data.weights ? ', times the roots of the weights,' : ''} varies by too ${by}`;
+  const remedy = `Rescale it to between 1e-130 and 1e130${data.weights ? ', or set negligible weights to 0' : ''}.`;
+  return new GramianError('OUT_OF_RANGE', `Column ${place}${cause} to square in float64. ${remedy}`, { column });
+}
+
+/** Whether column j is in the caller's units. Any other is a basis function, which may vanish on all the data. */
+export function hasUnits({ program, features }: Design, j: number): boolean {
+  return !program || j >= features || !!program.hasUnits?.(j);
+}
+
+/** For the peaks of all the rows. In a part of them, a column may be as small as it likes. */
 export function checkMagnitudes(design: Design, peak: Float64Array): void {
-  const { program, features } = design;
   for (let j = 0; j < design.width - 1; j++) {
-    // A basis function that vanishes on all the data is reported as constant.
-    const mayVanish = program && j < features && !program.hasUnits?.(j);
-    // In one fold, a column may decay to nothing next to what a sample of all the rows has shown of it.
-    const fades = !design.data.weights && design.spread[j] > FAR_LARGER && peak[j] < LEAST_MAGNITUDE;
-    if (peak[j] === 0 || fades || ((mayVanish || peak[j] >= LEAST_MAGNITUDE) && peak[j] <= GREATEST_MAGNITUDE))
-      continue;
-    const [table, column] = j < features ? [program ? 'the basis functions' : 'x', j] : ['y', j - features];
-    const { x, y } = design.data;
-    const schema = j < features ? !program && x.schema : y?.schema;
-    const place = schema ? showValue(inputNames(schema, 0)[column]) : `${column} of ${table}`;
-    const cause = `${design.data.weights ? ', times the roots of the weights,' : ''} varies by too ${peak[j] < 1 ? 'little' : 'much'}`;
-    const remedy = `Rescale it to between 1e-130 and 1e130${design.data.weights ? ', or set negligible weights to 0' : ''}.`;
-    throw new GramianError('OUT_OF_RANGE', `Column ${place}${cause} to square in float64. ${remedy}`, {
-      column,
-    });
+    if (!(peak[j] <= GREATEST_MAGNITUDE)) throw magnitudeError(design, j, 'much');
+    if (peak[j] > 0 && peak[j] < LEAST_MAGNITUDE && hasUnits(design, j)) throw magnitudeError(design, j, 'little');
   }
 }
 

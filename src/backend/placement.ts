@@ -1,15 +1,19 @@
 // Fixes what a basis takes from the data.
 
 import { GramianError } from '../base/errors.js';
+import { FEW_ROUNDINGS } from '../base/numbers.js';
 import { inStretches, STEP_WORK, type Steps } from '../base/steps.js';
 import type { Basis } from '../basis/basis.js';
 import { place } from '../basis/basis.js';
+import { blocksOf } from '../basis/change-of-basis.js';
+import { identity } from '../basis/identity.js';
 import type { Range } from '../basis/kind.js';
 import { type Dataset, mayDropRows, noRowsError } from '../rows/dataset.js';
 import { knownRanges } from '../rows/on-device.js';
-import { inputNames, type Schema } from '../rows/schema.js';
+import { inputNames, type Schema, sourceColumns } from '../rows/schema.js';
 import { LONG_SLAB_ROWS, Stager } from '../rows/stager.js';
 import { type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
+import { type Design, LEAST_MAGNITUDE, plainDesign } from './design.js';
 
 /** The range of each column of x, over the rows that count. */
 export function* rangesOf(data: Dataset): Steps<Range[]> {
@@ -42,18 +46,50 @@ function* scanRanges(space: Workspace, data: Dataset): Steps<Range[]> {
   return Array.from({ length: cols }, (_, j) => [space.f64[ends / 8 + 2 * j] + 0, space.f64[ends / 8 + 2 * j + 1] + 0]);
 }
 
-function checkedRange(ranges: readonly Range[], column: number, schema?: Schema): Range {
+/** A range of a few roundings is a point. A part of the rows may have a tiny range, which the whole must outgrow. */
+function checkedRange(ranges: readonly Range[], column: number, schema?: Schema, isPart = false): Range {
   const [least, greatest] = ranges[column];
   const size = Math.max(-least, greatest);
-  if (size === 0 || (size > 1e-130 && size < 1e130)) return [least, greatest];
+  if (size === 0 || (size > LEAST_MAGNITUDE && size < 1e130))
+    return [least, greatest - least > 2 * FEW_ROUNDINGS * size ? greatest : least];
+  if (isPart && size < 1) return [-LEAST_MAGNITUDE, LEAST_MAGNITUDE];
   const name = schema || ranges.length > 1 ? inputNames(schema, ranges.length)[column] : 'x';
   const message = `${name} reaches ${size.toExponential(0)}. Rescale it to between 1e-130 and 1e130.`;
   throw new GramianError('OUT_OF_RANGE', message, { column });
 }
 
 /** The basis as it would be placed on rows whose columns have these ranges. */
-export function placeBasis(basis: Basis, ranges: readonly Range[], schema?: Schema): Basis {
-  return place(basis, ranges.length, (column) => checkedRange(ranges, column, schema), schema);
+export function placeBasis(basis: Basis, ranges: readonly Range[], schema?: Schema, isPart = false): Basis {
+  return place(basis, ranges.length, (column) => checkedRange(ranges, column, schema, isPart), schema);
+}
+
+/** For a basis whose ranges are the union of those of all the parts. */
+export function refuseTinyRanges(basis: Basis): void {
+  for (const { ranges } of blocksOf(basis).blocks) for (const column of ranges.keys()) checkedRange(ranges, column);
+}
+
+/** The ranges of a stream's columns, by name, since a late level moves them. */
+export class StreamRanges {
+  private readonly byName = new Map<string, Range>();
+  private inputs = 0;
+
+  *add(data: Dataset): Steps<void> {
+    const own = yield* rangesOf(data);
+    this.inputs = data.x.cols;
+    for (const [j, name] of inputNames(data.x.schema, this.inputs).entries()) {
+      const [least, greatest] = this.byName.get(name) ?? own[j];
+      this.byName.set(name, [Math.min(least, own[j][0]), Math.max(greatest, own[j][1])]);
+    }
+  }
+
+  /** `schema` has every level of the stream. With no rows, the basis stays as it is. */
+  place(basis: Basis, schema?: Schema): Basis {
+    if (this.inputs === 0) return basis;
+    const columns = schema && sourceColumns(schema);
+    const rangeOf = (name: string, j: number): Range =>
+      columns?.[j].levels ? [0, 1] : (this.byName.get(name) as Range);
+    return placeBasis(basis, inputNames(schema, this.inputs).map(rangeOf), schema);
+  }
 }
 
 /** Placing a basis cannot pause, so one that asks for a range is stopped, and placed again once the rows are read. */
@@ -62,12 +98,18 @@ function askForRanges(): never {
   throw RANGES_NEEDED;
 }
 
-export function* placeOnRows(basis: Basis, data: Dataset): Steps<Basis> {
+function* placeOnRows(basis: Basis, data: Dataset, isPart: boolean): Steps<Basis> {
   const { cols, schema } = data.x;
   try {
     return place(basis, cols, askForRanges, schema);
   } catch (error) {
     if (error !== RANGES_NEEDED) throw error;
   }
-  return placeBasis(basis, yield* rangesOf(data), schema);
+  return placeBasis(basis, yield* rangesOf(data), schema, isPart);
+}
+
+/** The design of a dataset, with whatever its basis takes from the data fixed. */
+export function* designOf(data: Dataset, basis: Basis = identity(), isPart = false): Steps<Design> {
+  if (data.rows === data.zeroWeights) throw noRowsError(data);
+  return plainDesign(data, basis.kind === 'identity' ? basis : yield* placeOnRows(basis, data, isPart));
 }

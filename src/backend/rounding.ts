@@ -1,6 +1,7 @@
 // The error model of the kernels. docs/accuracy.md derives it, and the property tests hold it to the truth.
+import { floats, tabulate } from '../base/floats.js';
 import { EPSILON_32, EPSILON_64 } from '../base/numbers.js';
-import type { Rung } from './backend.js';
+import type { Noise } from './backend.js';
 import type { Design } from './design.js';
 import type { Precision } from './diagnostics.js';
 
@@ -23,8 +24,9 @@ const F32_RUN_ERROR = 0.15 * RUN_ROWS * EPSILON_32;
 const BLOCK_ERROR = (0.15 * RUN_ROWS) / Math.SQRT2;
 
 /** Equal terms make float64 errors add up too, and nothing randomises those. */
-const F64_ERROR = 96 * EPSILON_64;
+export const F64_ERROR = 96 * EPSILON_64;
 
+/** By the number of slices a value. */
 const EXTENDED_ERRORS = [1e-21, 1e-28, 4e-31];
 
 /** The standard deviation of random rounding to an integer, at its worst. */
@@ -81,14 +83,21 @@ export function typicalPreconditionedError(design: Design): number {
   return 1.2 * (summing + substitutionError(design.width) / runs ** 0.25 + packingError(design));
 }
 
-/** The relative error of Gram entries that a rung gives on `rows` rows of evenly sized data. */
-export function typicalRounding({ precision, slices = 1 }: Rung, rows: number): number {
-  const runs = Math.max(1, rows / RUN_ROWS);
-  if (precision === 'f32') return (SAFETY * F32_RUN_ERROR) / Math.sqrt(runs);
-  if (precision === 'extended') return Math.max(EXTENDED_ERRORS[slices - 1], 4e-32 * Math.sqrt(runs));
-  // The exact kernels add nothing, which leaves the solver's own rounding.
-  if (precision === 'i64' || precision === 'i8') return 1e-30;
-  return precision === 'i32' ? 20 * EPSILON_64 : F64_ERROR;
+/** The relative error of Gram entries summed in f32, on `rows` rows of evenly sized data. */
+export function f32Rounding(rows: number): number {
+  return (SAFETY * F32_RUN_ERROR) / Math.sqrt(Math.max(1, rows / RUN_ROWS));
+}
+
+/** The same where each value is cut into exact slices. With none, the sums are plain float64. */
+export function slicedRounding(slices: number, rows: number): number {
+  return slices ? Math.max(EXTENDED_ERRORS[slices - 1], 4e-32 * Math.sqrt(rows / RUN_ROWS)) : F64_ERROR;
+}
+
+/** The noise of sums with this relative error, in mean products of columns with these deviations. */
+export function summingNoise(rounding: number, deviation: Float64Array): Noise {
+  const root = Math.sqrt(1.2 * rounding);
+  const products = tabulate(deviation.length + 1, (j) => root * (deviation[j] ?? 1));
+  return { products, values: floats(products.length) };
 }
 
 /** The bits that the GPU's f32 kernel rounds away from a 32-bit value, and that the second word of a 64-bit one adds. */
@@ -102,6 +111,6 @@ export function valueStep(precision: Precision): number {
 }
 
 /** `Noise.values` of Moments from the GPU, as a share of the largest value that a column's scale has room for. */
-export function typicalValueError({ precision }: Rung, rows: number): number {
+export function typicalValueError(precision: Precision, rows: number): number {
   return (SAFETY * valueStep(precision)) / 2 ** 31 / Math.sqrt(rows);
 }

@@ -1,5 +1,7 @@
 /** The largest relative error of one float64 rounding. */
 export const EPSILON_64 = 2 ** -53;
+/** Values that differ by no more than this share of their size are the same but for rounding. */
+export const FEW_ROUNDINGS = 4 * EPSILON_64;
 /** The largest relative error of one f32 rounding. */
 export const EPSILON_32 = 2 ** -24;
 

@@ -38,6 +38,10 @@ export function inTurn(count: number, work: number, each: (index: number) => voi
   return inStretches(count, stretch, Math.ceil(STEP_WORK / (work + 1)));
 }
 
+export function* mapSteps<From, To>(steps: Steps<From>, map: (result: From) => To): Steps<To> {
+  return map(yield* steps);
+}
+
 // biome-ignore lint/correctness/useYield: there is no work left to divide.
 export function* ready<Result>(result: Result): Steps<Result> {
   return result;

@@ -1,16 +1,16 @@
 // What the fits of one call share: its route, its progress, and each group's outcome.
 
+import type { Backend } from '../backend/backend.js';
 import type { Design } from '../backend/design.js';
-import { designOf } from '../backend/design-of.js';
+import { designOf } from '../backend/placement.js';
 import { survey } from '../backend/survey.js';
-import { gpuContext } from '../backend/webgpu/device.js';
-import { SegmentedGram } from '../backend/webgpu/segments.js';
 import { type ErrorCode, GramianError } from '../base/errors.js';
 import type { Steps } from '../base/steps.js';
-import { finish } from '../base/steps.js';
 import type { Job } from '../job/job.js';
-import { checkWidth, type Moments, toMoments } from '../moments/moments.js';
+import { checkWidth } from '../moments/moments.js';
+import { solveToTolerance } from '../precision/loop.js';
 import { type Problem, requireAccuracy } from '../precision/problem.js';
+import { wholeSource } from '../precision/source.js';
 import { leastSquaresProblem } from '../regression/fit-linear.js';
 import type { LinearModel } from '../regression/model.js';
 import type { Solution } from '../regression/solution.js';
@@ -22,16 +22,16 @@ import type { SortedRows } from './sorted-rows.js';
 
 /** Faults in one group's values. Any other is a fault of the call, which would fail every group. */
 const GROUP_FAULTS: ErrorCode[] = ['NON_FINITE', 'NO_ROWS', 'OUT_OF_RANGE', 'ACCURACY'];
+const REMEDY = 'The group is too ill-conditioned: raise the tolerance, use fewer columns, or add a ridge with alpha.';
 
 /** A shift by one of this many rows costs the sums at most two digits. */
 const UNSURVEYED_ROWS = 100;
+/** The GPU sums groups together until their rows and sums have this many values. */
+const VALUES_TOGETHER = 2 ** 21;
+/** Rows between reports of progress. */
+const REPORT_ROWS = 2 ** 15;
 
-export interface Group {
-  readonly code: number;
-  readonly design: Design;
-}
-
-/** A survey would be a tenth of a small group's fit, and its first row is nearly as good a shift for the CPU's sums. */
+/** A survey would be a tenth of a small group's fit, and its first row is nearly as good a shift. */
 function shifted(design: Design): Design {
   const { data, program, features, shift } = design;
   if (program || data.weights || mayDropRows(data) || data.rows > UNSURVEYED_ROWS) return survey(design, false);
@@ -47,7 +47,7 @@ export class Batch {
   /** For work within a group. */
   readonly quiet: Job;
   route = new Route();
-  private chosen = false;
+  private routed = false;
 
   constructor(
     readonly options: FitGroupsOptions,
@@ -58,76 +58,76 @@ export class Batch {
   }
 
   /** Records a fault of one group, and throws any other. */
-  fail(code: number, error: unknown): void {
+  fail(code: number, error: unknown): undefined {
     if (!(error instanceof GramianError && GROUP_FAULTS.includes(error.code))) throw error;
     this.outcomes[code] = error;
   }
 
-  *finish(code: number, solution: Solution, remedy: string): Steps<void> {
-    requireAccuracy(solution, this.job.tolerance, remedy);
+  *finish(code: number, solution: Solution): Steps<void> {
+    requireAccuracy(solution, this.job.tolerance, REMEDY);
     this.outcomes[code] = (yield* toModel(solution)) as LinearModel;
   }
 
-  /** The groups that have rows and no outcome yet. `onEmpty` takes over the failure of one in which no row counts. */
-  async *unsettled(
+  /** Hands `use` each group that has no outcome yet and gets a design, with the backend that is to sum it. */
+  async eachGroup(
     rows: SortedRows,
-    skip?: Set<number>,
-    onEmpty?: (code: number, rows: Dataset) => void,
-  ): AsyncGenerator<Group, undefined> {
-    for (let code = 0; code < rows.groups; code++) {
-      if (this.outcomes[code] || skip?.has(code) || rows.rowsOf(code).length === 0) continue;
-      let own: Dataset | undefined;
+    designFor: (code: number, data: Dataset) => Steps<Design | undefined>,
+    use?: (code: number, design: Design, backend: Backend) => Promise<void>,
+  ): Promise<void> {
+    const { job } = this;
+    const waiting = new Map<number, Design>();
+    for (let code = 0, values = 0; code < rows.groups; code++) {
       try {
-        own = await this.job.run(rows.dataOf(code));
-        const design = await this.job.run(designOf(own, this.options.basis));
-        checkWidth(design.width - 1);
-        yield { code, design: this.route.onGpu ? survey(design, false) : shifted(design) };
+        const pending = !this.outcomes[code] && rows.rowsOf(code).length > 0;
+        const design = pending && (await job.run(designFor(code, await job.run(rows.dataOf(code)))));
+        if (design) {
+          if (!this.routed) await this.chooseRoute(design, rows.data.rows);
+          waiting.set(code, design);
+          values += (design.data.rows + design.width) * design.width;
+        }
       } catch (error) {
-        if (own && onEmpty && error instanceof GramianError && error.code === 'NO_ROWS') onEmpty(code, own);
-        else this.fail(code, error);
+        this.fail(code, error);
       }
+      if (job.due) await job.pause();
+      if (this.route.onGpu && values < VALUES_TOGETHER && code < rows.groups - 1) continue;
+      const together = (each: Backend) => each.forBatch?.([...waiting.values()], job) ?? Promise.resolve(each);
+      const backend = this.route.onGpu ? await this.route.run(together) : this.route.backend;
+      for (const [each, design] of waiting) {
+        await use?.(each, design, backend).catch((error) => this.fail(each, error));
+        if (job.due) await job.pause();
+      }
+      waiting.clear();
+      values = 0;
     }
   }
 
+  /** Gives every group its outcome, where all the rows are at hand. */
+  async fitWhole(rows: SortedRows): Promise<void> {
+    const { options, problem, job, quiet } = this;
+    const total = rows.data.rows;
+    let [done, reported] = [0, 0];
+    function* designFor(_: number, data: Dataset): Steps<Design> {
+      return shifted(yield* designOf(data, options.basis));
+    }
+    await this.eachGroup(rows, designFor, async (code, design, backend) => {
+      const source = wholeSource({ design, job: quiet }, total);
+      await job.run(this.finish(code, await solveToTolerance(source, problem, this.route.branch(backend), quiet)));
+      done += design.data.rows;
+      if (done - reported < REPORT_ROWS) return;
+      reported = done;
+      job.reportRows(done, total);
+    });
+    job.reportRows(total, total);
+  }
+
   /** Picks the backend once, for `rows` rows like the design's. */
-  async choose(design: Design, rows: number): Promise<void> {
-    if (this.chosen) return;
-    this.chosen = true;
+  private async chooseRoute(design: Design, rows: number): Promise<void> {
+    checkWidth(design.width - 1);
+    this.routed = true;
     // The host evaluates the basis, so the GPU saves only the products.
     // Small groups are uploaded even if their rows are on the device already.
     const x = { ...design.data.x, onDevice: undefined };
     const whole = { ...design, program: undefined, data: { ...design.data, x, rows } };
     this.route = await chooseRoute(this.options, whole, design.width ** 2 / 2);
-  }
-
-  /** Hands `use` the Moments of as many of the groups as the GPU gets through. */
-  async onGpu(
-    groups: AsyncIterable<Group>,
-    shape: { width: number; rows: number; groups: number },
-    use: (group: Group, moments: Moments) => void,
-  ): Promise<void> {
-    const { route, job } = this;
-    await route.tryGpu(async () =>
-      SegmentedGram.run(
-        await gpuContext(this.options.device as GPUDevice | undefined),
-        shape,
-        job.signal,
-        async (segmented) => {
-          for await (const group of groups) {
-            const { code, design } = group;
-            if (design.width !== shape.width) continue;
-            const adding = segmented.add(design, (gram) => {
-              try {
-                use(group, finish(toMoments(design, gram, { ...route.diagnostics('i64', 0), passes: 1 })));
-              } catch (error) {
-                this.fail(code, error);
-              }
-            });
-            await adding.catch((error) => this.fail(code, error));
-            if (job.due) await job.pause();
-          }
-        },
-      ),
-    );
   }
 }

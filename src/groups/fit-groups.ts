@@ -8,7 +8,6 @@ import { downloadingIfNeeded } from '../rows/on-device.js';
 import { invalidOption } from '../rows/options.js';
 import { isStream } from '../rows/table.js';
 import { Batch } from './batch.js';
-import { fitInMemory } from './in-memory.js';
 import type { Keys } from './keys.js';
 import { GroupedFits, type GroupFailure, type GroupFit } from './model.js';
 import { type FitGroupsOptions, keysFor, signature } from './options.js';
@@ -35,13 +34,12 @@ async function fitCall(args: unknown[]): Promise<GroupedFits<LinearModel>> {
   const job = new Job(options);
   const [batch, keys] = [new Batch(options, job), keysFor(options)];
   if (isStream(first)) {
-    if (y !== undefined) throw new GramianError('STREAM', 'fitGroups takes no y beside a stream. Name a target.');
     if (typeof groupBy !== 'string') throw invalidOption('fitGroups', 'groupBy', 'a column name for a stream', groupBy);
-    await fitStream(batch, first, keys);
+    await fitStream(batch, first, y, keys);
   } else {
     const data = await job.run(readCall(signature, args));
     const codes = await job.run(keys.encode(toColumns(first), data.rows));
-    await fitInMemory(batch, await job.run(SortedRows.of(data, codes, keys.list.length)));
+    await batch.fitWhole(await job.run(SortedRows.of(data, codes, keys.list.length)));
   }
   if (keys.list.length === 0) throw new GramianError('NO_ROWS', 'There are no rows with a key.');
   return resultOf(batch, keys);

@@ -2,6 +2,7 @@ import { type ApplyOptions, evaluateMap, readMapInputs } from '../apply/linear-m
 import { plainDesign } from '../backend/design.js';
 import type { Precision } from '../backend/diagnostics.js';
 import { gpuContext } from '../backend/webgpu/device.js';
+import { GpuUnsuitable } from '../backend/webgpu/session.js';
 import { GramianError, showValue } from '../base/errors.js';
 import { floats } from '../base/floats.js';
 import { finish, inStretches } from '../base/steps.js';
@@ -108,7 +109,7 @@ export async function predictByKey(
   job.reportRows(x.rows, x.rows);
 
   const route = new Route(options.backend === 'webgpu' ? await gpuContext(options.device as GPUDevice) : undefined);
-  route.leaveGpu('one product a row costs less than uploading the row');
+  route.leave(new GpuUnsuitable('one product a row costs less than uploading the row'));
   route.passes++;
   onDiagnostics?.(route.diagnostics(worst.precision, worst.error));
   return typeof any.intercept === 'number' ? values : { data: values, rows: x.rows, cols: targets };

@@ -1,30 +1,24 @@
-// Groups whose rows pass only once. Each chunk adds to its groups' Moments, on a rung that can decide a rank.
+// The groups of a stream. Each has a precision loop of its own, and they share every reading of the stream.
 
-import { EXTENDED } from '../backend/backend.js';
-import { cpu } from '../backend/cpu/cpu.js';
-import { GramianError } from '../base/errors.js';
-import { detached } from '../base/floats.js';
+import { StreamRanges } from '../backend/placement.js';
 import { finish, type Steps } from '../base/steps.js';
-import { needsDomain } from '../basis/basis.js';
-import { onCommonLevels } from '../moments/change-levels.js';
-import { merge } from '../moments/merge.js';
-import { type Moments, toMoments } from '../moments/moments.js';
-import { checkTarget } from '../rows/call.js';
-import { ChunkReader } from '../rows/chunks.js';
+import type { Basis } from '../basis/basis.js';
+import { passesToSolve } from '../precision/loop.js';
+import type { Ending, Pass } from '../precision/source.js';
+import { ChunkDesigns, emptyStream, needsPlacing, streamOf, unlessEmpty } from '../precision/stream-source.js';
+import type { Solution } from '../regression/solution.js';
+import type { Route } from '../routing/route.js';
 import type { Columns } from '../rows/columns.js';
-import { oneHot, schemaOf } from '../rows/one-hot.js';
-import { type Schema, unionOfLevels } from '../rows/schema.js';
+import type { Dataset } from '../rows/dataset.js';
 import { Selection } from '../rows/selection.js';
+import type { Stream } from '../rows/stream.js';
 import type { Batch } from './batch.js';
-import { fitInMemory } from './in-memory.js';
 import type { Keys } from './keys.js';
 import { type FitGroupsOptions, signature } from './options.js';
 import { SortedRows } from './sorted-rows.js';
 
-const CPU_RUNG = EXTENDED[1];
 /** With fewer of a group's rows in a chunk, starting and merging its sums costs more than the rows do. */
 const AMPLE_ROWS = 500;
-const REMEDY = 'Fit this group from memory, or solve its moments with a ridge (alpha) or a larger tolerance.';
 
 /** Notes the keys of each batch that a reader takes its columns from. */
 class KeyedSelection extends Selection {
@@ -35,6 +29,7 @@ class KeyedSelection extends Selection {
     private readonly keys: Keys,
   ) {
     super(options);
+    keys.keyless = 0;
   }
 
   override *read(columns: Columns, firstRow = 0) {
@@ -61,105 +56,86 @@ class KeyedSelection extends Selection {
   }
 }
 
-/** Each group's Moments so far. */
-class GroupTotals {
-  private readonly parts: Moments[][] = [];
-  private readonly dropped: number[] = [];
-  private latest?: Moments;
+/** A group's loop, from its first rows on, and the pass that it has asked for. */
+interface Solving {
+  readonly route: Route;
+  readonly passes: AsyncGenerator<Pass, Solution, Ending>;
+  pass: Pass;
+}
 
-  /** Only parts of like size are merged, since a polynomial's error bound grows each time that its range does. */
-  *add(code: number, moments: Moments): Steps<void> {
-    this.parts[code] ??= [];
-    const parts = this.parts[code];
-    let first = parts.length;
-    for (let count = moments.count; first > 0 && parts[first - 1].count <= 4 * count; ) count += parts[--first].count;
-    parts.push(first < parts.length ? yield* merge([...parts.splice(first), moments]) : detached(moments));
-    this.latest = moments;
-  }
-
-  drop(code: number, rows: number): void {
-    this.dropped[code] = (this.dropped[code] ?? 0) + rows;
-  }
-
-  /** With every level of the stream, so that all models have the same columns. */
-  *take(code: number): Steps<Moments> {
-    const parts = this.parts[code]?.splice(0);
-    if (!parts) throw new GramianError('NO_ROWS', 'No rows are left: each has a missing value or a zero weight.');
-    const moments = yield* merge((yield* onCommonLevels([...parts, this.latest as Moments])).slice(0, -1));
-    return { ...moments, droppedRows: moments.droppedRows + (this.dropped[code] ?? 0) };
+/** One reading of the stream, with each chunk's rows sorted by group. */
+async function eachChunk(
+  { job }: Batch,
+  stream: Stream,
+  keys: Keys,
+  use: (rows: SortedRows, isWhole: boolean) => Promise<void>,
+) {
+  for (let chunk = await stream.next(); chunk; chunk = await stream.next()) {
+    const { reader, selection } = stream.reading as NonNullable<Stream['reading']>;
+    const codes = (selection as KeyedSelection).take(chunk.data.rows);
+    const isWhole = stream.isWhole(chunk);
+    await use(await job.run(SortedRows.of(chunk.data, codes, keys.list.length)), isWhole);
+    if (!reader.ended && chunk.data.rows < AMPLE_ROWS * keys.list.length) reader.enlarge();
+    if (!isWhole) job.reportRows(reader.rows, stream.rows);
   }
 }
 
-async function addChunk(batch: Batch, rows: SortedRows, totals: GroupTotals): Promise<void> {
-  const { job, quiet } = batch;
-  const summed = new Set<number>();
-  const unsummed = () =>
-    batch.unsettled(rows, summed, (code, own) => {
-      summed.add(code);
-      totals.drop(code, own.rows - own.zeroWeights);
-    });
-  const { value: first } = await unsummed().next();
-  if (!first) return;
-  await batch.choose(first.design, rows.data.rows);
-  const shape = { width: first.design.width, rows: rows.data.rows, groups: rows.groups };
-  await batch.onGpu(unsummed(), shape, ({ code }, moments) => {
-    summed.add(code);
-    finish(totals.add(code, moments));
-  });
-  for await (const { code, design } of unsummed()) {
+/** The basis of each group, by code, as placed on all of its own rows. */
+async function placedOnEach(batch: Batch, stream: Stream, keys: Keys, basis: Basis): Promise<(Basis | undefined)[]> {
+  const ranges: StreamRanges[] = [];
+  function* measure(code: number, data: Dataset): Steps<undefined> {
+    ranges[code] ??= new StreamRanges();
+    yield* unlessEmpty(ranges[code].add(data));
+  }
+  await eachChunk(batch, stream, keys, (rows) => batch.eachGroup(rows, measure));
+  return ranges.map((own, code) => {
     try {
-      const diagnostics = { ...batch.route.diagnostics(CPU_RUNG.precision, 0), passes: 1 };
-      const moments = await job.run(toMoments(design, await cpu.gram(design, CPU_RUNG, quiet), diagnostics));
-      await job.run(totals.add(code, moments));
+      return own.place(basis, stream.schema);
     } catch (error) {
-      batch.fail(code, error);
+      return batch.fail(code, error);
     }
-    if (job.due) await job.pause();
+  });
+}
+
+async function fitChunks(batch: Batch, stream: Stream, keys: Keys): Promise<void> {
+  const { options, problem, job, quiet, outcomes } = batch;
+  const { basis } = options;
+  const placed = (await needsPlacing(stream, basis)) ? await placedOnEach(batch, stream, keys, basis as Basis) : [];
+  const [designs, loops]: [ChunkDesigns[], (Solving | undefined)[]] = [[], []];
+  const designFor = (code: number, data: Dataset) => {
+    designs[code] ??= new ChunkDesigns(stream, placed[code] ?? basis);
+    return designs[code].of(data, loops[code]?.pass);
+  };
+  const addChunk = (rows: SortedRows) =>
+    batch.eachGroup(rows, designFor, async (code, design, backend) => {
+      const route = batch.route.branch(backend, loops[code]?.route);
+      if (!loops[code]) {
+        const outline = { design, streamed: true, rereadable: stream.rereadable, work: Number.POSITIVE_INFINITY };
+        const passes = passesToSolve(outline, problem, route, quiet);
+        loops[code] = { route, passes, pass: (await passes.next()).value as Pass };
+      }
+      await loops[code].pass.add({ design, job: quiet });
+    });
+  const endPass = async (code: number, loop?: Solving) => {
+    if (!loop) throw emptyStream(stream, designs[code].droppedRows);
+    const step = await loop.passes.next(designs[code].ending());
+    if (step.done) await job.run(batch.finish(code, step.value));
+    else loop.pass = step.value;
+  };
+  for (let unsolved = stream.rows !== 0; unsolved; unsolved = keys.list.some((_, code) => !outcomes[code])) {
+    await eachChunk(batch, stream, keys, (rows, isWhole) => (isWhole ? batch.fitWhole(rows) : addChunk(rows)));
+    for (let code = 0; code < keys.list.length; code++) {
+      if (!outcomes[code]) await endPass(code, loops[code]).catch((error) => batch.fail(code, error));
+      if (outcomes[code]) loops[code] = undefined;
+      if (job.due) await job.pause();
+    }
   }
 }
 
 /** Gives every group of the stream its outcome. */
-export async function fitStream(batch: Batch, source: unknown, keys: Keys): Promise<void> {
-  const { options, problem, job } = batch;
-  if (options.basis && needsDomain(options.basis)) {
-    const message =
-      'A basis that is placed by count needs a domain on a stream, so that every chunk gets the same one.';
-    throw new GramianError('INVALID_OPTION', `fitGroups: ${message}`, { option: 'basis' });
-  }
-  const selection = new KeyedSelection(options, keys);
-  const reader = new ChunkReader(source, options, selection, job);
-  const totals = new GroupTotals();
-  let schema: Schema | undefined;
-  try {
-    for (let chunk = await reader.next(); chunk; chunk = await reader.next()) {
-      checkTarget(signature, chunk.data.y);
-      const [before, own] = [schema, await job.run(schemaOf(chunk.data, selection.coders))];
-      schema = own && before ? unionOfLevels([before, own]) : own;
-      const hasBasis = options.basis && options.basis.kind !== 'identity';
-      if (before && hasBasis && JSON.stringify(schema) !== JSON.stringify(before)) {
-        const message = 'A category has a new level late in the stream, after the basis was fixed.';
-        throw new GramianError('UNSEEN_LEVEL', `${message} List its levels in categories.`, { option: 'categories' });
-      }
-      const codes = selection.take(chunk.data.rows);
-      const rows = await job.run(SortedRows.of(oneHot(chunk.data, selection.coders, schema), codes, keys.list.length));
-      if (reader.ended && chunk.firstRow === 0) return await fitInMemory(batch, rows);
-      await addChunk(batch, rows, totals);
-      if (!reader.ended && chunk.data.rows < AMPLE_ROWS * rows.groups) reader.enlarge();
-      job.reportRows(reader.rows, undefined);
-    }
-  } finally {
-    reader.close();
-  }
-  for (let code = 0; code < keys.list.length; code++) {
-    try {
-      if (batch.outcomes[code]) continue;
-      const moments = await job.run(totals.take(code));
-      const diagnostics = { ...batch.route.diagnostics(moments.precision, 0), passes: 1 };
-      const solution = await job.run(problem.solve({ ...moments, diagnostics }, false));
-      await job.run(batch.finish(code, solution, REMEDY));
-    } catch (error) {
-      batch.fail(code, error);
-    }
-    if (job.due) await job.pause();
-  }
+export async function fitStream(batch: Batch, source: unknown, y: unknown, keys: Keys): Promise<void> {
+  const { options, job } = batch;
+  const call = { signature, source, options, select: () => new KeyedSelection(options, keys) };
+  const stream = streamOf(call, y, options.basis, job);
+  await fitChunks(batch, stream, keys).finally(() => stream.close());
 }

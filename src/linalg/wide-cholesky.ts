@@ -9,9 +9,9 @@ export const RANK_THRESHOLD = 1e-12;
 
 /**
  * In place of pivoting, 'skip' takes columns in order, past those that nearly depend on earlier ones, and 'stop' takes
- * them in order up to the first dependent one.
+ * them in order up to the first dependent one. A list names the columns to keep.
  */
-export type Order = 'pivot' | 'skip' | 'stop';
+export type Order = 'pivot' | 'skip' | 'stop' | readonly number[];
 
 /** The largest eigenvalue of the matrix scaled to a unit diagonal. */
 function scaledNorm(matrix: Float64Array, stride: number, deviation: Float64Array): Steps<number> {
@@ -78,7 +78,7 @@ export function* wideCholesky(
       if (best < largest * RANK_THRESHOLD ** 2) break;
     }
     const enough = order === 'skip' ? Math.min(best / 4, 1e-18) : best / 4;
-    const place = waiting.findIndex((j) => share(j) >= enough);
+    const place = typeof order === 'string' ? waiting.findIndex((j) => share(j) >= enough) : waiting.indexOf(order[k]);
     if (place < 0) break;
     const [pivot] = waiting.splice(place, 1);
     kept.push(pivot);

@@ -6,7 +6,7 @@ import { inTurn } from '../base/steps.js';
 import { addScaledWide, Wide, type WideArray, wideArray } from '../base/wide.js';
 import { transposeWide } from '../linalg/dense.js';
 import { type Schema, unionOfLevels, widthOf } from '../rows/schema.js';
-import type { Moments } from './moments.js';
+import { type Moments, withoutAnchor } from './moments.js';
 
 /** A column as `constant` + `sign`·(the sum of the old columns `terms`). */
 interface Recipe {
@@ -69,4 +69,10 @@ export function* onCommonLevels(parts: readonly Moments[]): Steps<readonly Momen
   for (const [i, part] of parts.entries())
     changed.push(canonicalJson(schemas[i]) === text ? part : yield* changeLevels(part, schemas[i], union));
   return changed;
+}
+
+/** Moments of some of a stream's rows, with every level that the stream has. */
+export function* onLevelsOf(moments: Moments, schema: Schema | undefined): Steps<Moments> {
+  const isSame = !schema || canonicalJson(schema) === canonicalJson(moments.schema);
+  return isSame ? moments : yield* changeLevels(withoutAnchor(moments), moments.schema as Schema, schema);
 }

@@ -4,9 +4,11 @@ import { detached } from '../base/floats.js';
 import { finish, inTurn, type Steps } from '../base/steps.js';
 import { addScaledWide, copyWide, Wide, wideArray } from '../base/wide.js';
 import { hasPolynomial } from '../basis/basis.js';
+import { dot, rowOf } from '../linalg/dense.js';
 import { onCommonLevels } from './change-levels.js';
 import { onCommonRanges } from './change-range.js';
-import { checkMoments, type Moments, movedNoise } from './moments.js';
+import { makeConstant, nearlyConstant } from './constants.js';
+import { checkMoments, type Moments, movedNoise, withoutAnchor } from './moments.js';
 
 const COARSEST_FIRST: Precision[] = ['f32', 'i32', 'f64', 'preconditioned', 'i64', 'extended', 'i8'];
 
@@ -40,9 +42,11 @@ function* align(given: readonly Moments[]): Steps<readonly Moments[]> {
 }
 
 export function* merge(parts: readonly Moments[]): Steps<Moments> {
-  const aligned = yield* align(parts);
+  const anchor = parts.every(({ noise }) => noise.anchor === parts[0].noise.anchor) ? parts[0].noise.anchor : undefined;
+  const aligned = yield* align(anchor ? parts : parts.map(withoutAnchor));
   const [first] = aligned;
-  const size = first.features + first.targets;
+  const { features } = first;
+  const size = features + first.targets;
   const total = new Wide();
   for (const { weight } of aligned) total.add(weight.hi[0], weight.lo[0]);
   const shares = aligned.map(({ weight }) => new Wide().load(weight, 0).divide(total.hi, total.lo));
@@ -61,7 +65,10 @@ export function* merge(parts: readonly Moments[]): Steps<Moments> {
   const terms = aligned.map((part, index) => {
     const [share, distance, scaled] = [shares[index], distanceOf(part, mean), wideArray(size)];
     addScaledWide(scaled, 0, distance, 0, size, share.hi, share.lo);
-    const added = movedNoise(part.noise, distance.hi, Math.sqrt(share.hi));
+    const moved = distance.hi.map((by, j) =>
+      anchor && j >= features ? by - dot(rowOf(anchor, j - features, features), distance.hi) : by,
+    );
+    const added = movedNoise(part.noise, moved, Math.sqrt(share.hi));
     for (let j = 0; j <= size; j++) {
       noise.products[j] = Math.hypot(noise.products[j], added.products[j]);
       noise.values[j] = Math.hypot(noise.values[j], added.values[j]);
@@ -84,7 +91,7 @@ export function* merge(parts: readonly Moments[]): Steps<Moments> {
   );
   const count = aligned.reduce((sum, part) => sum + part.count, 0);
   const droppedRows = aligned.reduce((sum, part) => sum + part.droppedRows, 0);
-  return detached({
+  const merged: Moments = detached({
     ...first,
     count,
     droppedRows,
@@ -96,6 +103,10 @@ export function* merge(parts: readonly Moments[]): Steps<Moments> {
     noise,
     diagnostics: { ...diagnostics },
   });
+  for (const j of nearlyConstant(merged))
+    if (aligned.every((part) => part.covariance.hi[j * (size + 1)] === 0)) makeConstant(merged, j);
+  // Set last, since parts are known to share an anchor by its identity.
+  return anchor ? { ...merged, noise: { ...merged.noise, anchor } } : merged;
 }
 
 /** The Moments of all the parts' rows together. The parts must share a basis and columns, and are not changed. */

@@ -1,14 +1,17 @@
 import type { GramSums, Noise } from '../backend/backend.js';
-import { checkMagnitudes, type Design, LEAST_MAGNITUDE } from '../backend/design.js';
+import { type Design, GREATEST_MAGNITUDE, hasUnits, LEAST_MAGNITUDE, magnitudeError } from '../backend/design.js';
 import type { Diagnostics, Precision } from '../backend/diagnostics.js';
+import { rangesOf } from '../backend/placement.js';
 import { GramianError, showValue } from '../base/errors.js';
 import { floats } from '../base/floats.js';
-import { EPSILON_64 } from '../base/numbers.js';
+import { EPSILON_64, FEW_ROUNDINGS } from '../base/numbers.js';
 import type { Steps } from '../base/steps.js';
 import { inTurn } from '../base/steps.js';
 import { addScaledWide, Wide, type WideArray, wideArray, widen } from '../base/wide.js';
 import type { Basis } from '../basis/basis.js';
+import { normOfProducts, rowOf, scaleInPlace, sumOfProducts } from '../linalg/dense.js';
 import type { Schema } from '../rows/schema.js';
+import { makeConstant, nearlyConstant } from './constants.js';
 import { logWeightOf } from './log-weight.js';
 
 /** The most columns that Moments may have. At this width their covariance takes a gigabyte. */
@@ -60,28 +63,29 @@ export function checkMoments(name: string, moments: Moments): void {
   throw new GramianError('SHAPE', `${name} is ${showValue(moments)}, not the Moments that accumulate() resolves to.`);
 }
 
-/** Decides which columns count as constant, and keeps any other from passing for one. */
-function settleConstants(design: Design, moments: Moments, peak: Float64Array): void {
+/** A column that is not exactly its shift must not pass for a constant because its variance cancelled or underflowed. */
+function markVariation(design: Design, moments: Moments, peak: Float64Array): void {
   const { covariance, noise, precision } = moments;
   const size = design.width - 1;
-  for (let j = 0; j < size; j++) {
-    const variance = covariance.hi[j * size + j];
-    const deviation = Math.sqrt(Math.max(variance, 0));
-    // A basis function that float64 cannot tell from a constant on this data is one.
-    const unresolved = Math.max(8 * EPSILON_64 * Math.abs(moments.mean.hi[j]), LEAST_MAGNITUDE);
-    const flatFunction =
-      design.program &&
-      j < design.features &&
-      deviation + noise.products[j] <= (precision === 'extended' ? Math.max(unresolved, noise.values[j]) : unresolved);
-    if (flatFunction) {
-      noise.values[j] += deviation;
-      for (const part of [covariance.hi, covariance.lo]) {
-        for (let i = 0; i < size; i++) part[i * size + j] = part[j * size + i] = 0;
-      }
-    } else if (!(variance > 0) && peak[j] > 0 && precision !== 'i8') {
-      covariance.hi[j * size + j] = noise.products[j] ** 2;
-      covariance.lo[j * size + j] = 0;
-    }
+  for (let j = 0, at = 0; j < size; j++, at += size + 1) {
+    if (!(peak[j] <= GREATEST_MAGNITUDE)) throw magnitudeError(design, j, 'much');
+    if (!(covariance.hi[at] > 0) && peak[j] > 0 && precision !== 'i8')
+      [covariance.hi[at], covariance.lo[at]] = [noise.products[j] ** 2, 0];
+    const deviation = Math.sqrt(covariance.hi[at]);
+    // No arithmetic that we have can tell such a basis function from a constant.
+    const flat = precision === 'extended' && !hasUnits(design, j) && deviation + noise.products[j] <= noise.values[j];
+    if (flat || (peak[j] > 0 && peak[j] < LEAST_MAGNITUDE)) makeConstant(moments, j, flat ? 0 : peak[j]);
+  }
+}
+
+/** Under very uneven weights a small deviation may come of real differences, which the rows' ranges then show. */
+function* settleConstants({ data, program, features, width }: Design, moments: Moments): Steps<void> {
+  const columns = nearlyConstant(moments);
+  const ranges = columns.length > 0 && data.weights && !program ? yield* rangesOf(data) : [];
+  for (const j of columns) {
+    const [least, greatest] = (j < features && ranges[j]) || [0, 0];
+    const differs = greatest - least > 8 * FEW_ROUNDINGS * Math.max(-least, greatest);
+    if (!differs || moments.covariance.hi[j * width] < LEAST_MAGNITUDE ** 2) makeConstant(moments, j);
   }
 }
 
@@ -106,7 +110,6 @@ function* restoreTargets({ features, targets, mean, covariance, noise }: Moments
 
 /** Centres the sums of a pass. */
 export function* toMoments(design: Design, gram: GramSums, diagnostics: Diagnostics): Steps<Moments> {
-  checkMagnitudes(design, gram.peak);
   const { basis, features, targets, width, data } = design;
   const { count, sums } = gram;
   const size = width - 1;
@@ -155,7 +158,8 @@ export function* toMoments(design: Design, gram: GramSums, diagnostics: Diagnost
     noise: design.anchor ? { ...noise, anchor: design.anchor } : noise,
     diagnostics,
   };
-  settleConstants(design, moments, gram.peak);
+  markVariation(design, moments, gram.peak);
+  yield* settleConstants(design, moments);
   if (design.anchor) yield* restoreTargets(moments, design.anchor);
   return moments;
 }
@@ -173,4 +177,17 @@ export function movedNoise(noise: Noise, distance: Float64Array, factor = 1): No
     return moved;
   };
   return { products: move(noise.products), values: move(noise.values), ...(noise.anchor && { anchor: noise.anchor }) };
+}
+
+/** The same Moments with bounds for y itself, which is the sum of the anchored target and φ·anchor. */
+export function withoutAnchor(moments: Moments): Moments {
+  const { features, targets, noise } = moments;
+  if (!noise.anchor) return moments;
+  const [products, values] = [noise.products.slice(), noise.values.slice()];
+  for (let target = 0, j = features; target < targets; target++, j++) {
+    const anchor = rowOf(noise.anchor, target, features);
+    products[j] = Math.hypot(products[j], normOfProducts(anchor, products));
+    values[j] += sumOfProducts(anchor, values);
+  }
+  return { ...moments, noise: { products: scaleInPlace(products, Math.SQRT2), values } };
 }

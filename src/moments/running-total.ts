@@ -2,31 +2,28 @@ import type { Steps } from '../base/steps.js';
 import { merge } from './merge.js';
 import type { Moments } from './moments.js';
 
-/** Up to this many columns, Moments are small enough to hold many at once. */
+/** Up to this many columns, Moments are small enough to hold several at once. */
 const NARROW = 64;
-const NARROW_FAN_IN = 64;
 
-function* merged(parts: readonly Moments[]): Steps<Moments> {
-  return parts.length === 1 ? parts[0] : yield* merge(parts);
-}
-
-/**
- * The sum of any number of Moments. Narrow ones are merged as a tree, since a polynomial's error bound grows each
- * time that its range does.
- */
+/** The sum of any number of Moments. */
 export class RunningTotal {
-  private readonly levels: Moments[][] = [];
+  private readonly parts: Moments[] = [];
 
-  *add(part: Moments, level = 0): Steps<void> {
-    this.levels[level] ??= [];
-    const waiting = this.levels[level];
-    waiting.push(part);
-    if (part.features + part.targets > NARROW) this.levels[level] = [yield* merged(waiting)];
-    else if (waiting.length === NARROW_FAN_IN) yield* this.add(yield* merged(waiting.splice(0)), level + 1);
+  /** Narrow parts merge only with those of like size, since a polynomial's error bound grows each time that its range does. */
+  *add(part: Moments): Steps<void> {
+    const { parts } = this;
+    const ratio = part.features + part.targets > NARROW ? Number.POSITIVE_INFINITY : 4;
+    let first = parts.length;
+    for (let count = part.count; first > 0 && parts[first - 1].count <= ratio * count; ) count += parts[--first].count;
+    parts.push(first < parts.length ? yield* merge([...parts.splice(first), part]) : part);
   }
 
-  *value(): Steps<Moments | undefined> {
-    const parts = this.levels.flat();
-    return parts.length > 0 ? yield* merged(parts) : undefined;
+  get isEmpty(): boolean {
+    return this.parts.length === 0;
+  }
+
+  /** Only if it is not empty. */
+  *value(): Steps<Moments> {
+    return this.parts.length > 1 ? yield* merge(this.parts) : this.parts[0];
   }
 }

@@ -147,7 +147,7 @@ export async function solveIteratively(
         const diagnostics = route.diagnostics(operator.precision, pairs.error);
         return { columns: operator.columns, pairs, iterations, outOfSteps, diagnostics };
       }
-      route.leaveGpu(shortfall('f32', pairs.error, tolerance));
+      route.leave(shortfall('f32', pairs.error, tolerance));
       operator.leaveF32();
     }
   } finally {

@@ -147,8 +147,9 @@ export class CovarianceOperator {
 
   private async gramTimes(vectors: Float64Array): Promise<Float64Array> {
     const { design, route, job, gpuVectors } = this;
-    let products: Float64Array | undefined = await route.tryGpu(async (gpu) => {
-      this.resident ??= gpu.gramOperator(design, gpuVectors, true);
+    const products = await route.run(async (backend) => {
+      if (!route.onGpu) return this.gramTimesOnCpu(vectors);
+      this.resident ??= backend.gramOperator(design, gpuVectors, true);
       const all = new Float64Array(vectors.length);
       for (let at = 0; at < vectors.length; at += gpuVectors * design.width) {
         const pass = await this.resident.times(vectors.subarray(at, at + gpuVectors * design.width), job);
@@ -157,26 +158,26 @@ export class CovarianceOperator {
       }
       return all;
     });
-    if (!products) {
-      if (this.resident) this.dispose();
-      this.onCpu ??= cpuGramOperator(design, this.rough ? 'f32' : 'f64');
-      const pass = await this.onCpu.times(vectors, job);
-      this.pass = pass;
-      products = pass.products;
-      // Data whose range is past f32 goes to float64 at once.
-      const inRange = (peak: number, j: number) =>
-        peak === 0 || Math.abs(Math.log2(peak * unitScale(design.spread[j]))) < 40;
-      if (this.rough && !this.survey && !pass.peak.every(inRange)) {
-        this.rough = false;
-        this.dispose();
-        return this.gramTimes(vectors);
-      }
-    }
     this.precision = route.onGpu || this.rough ? 'f32' : 'f64';
     this.usedF32 ||= this.precision === 'f32';
     route.passes++;
     if (job.due) await job.pause();
     return products;
+  }
+
+  private async gramTimesOnCpu(vectors: Float64Array): Promise<Float64Array> {
+    const { design, job } = this;
+    if (this.resident) this.dispose();
+    this.onCpu ??= cpuGramOperator(design, this.rough ? 'f32' : 'f64');
+    const pass = await this.onCpu.times(vectors, job);
+    this.pass = pass;
+    // Data whose range is past f32 goes to float64 at once.
+    const inRange = (peak: number, j: number) =>
+      peak === 0 || Math.abs(Math.log2(peak * unitScale(design.spread[j]))) < 40;
+    if (!this.rough || this.survey || pass.peak.every(inRange)) return pass.products;
+    this.rough = false;
+    this.dispose();
+    return this.gramTimesOnCpu(vectors);
   }
 
   /** Returns false, having moved the shift, if the means lie so far from it that centring would cancel digits. */

@@ -1,5 +1,5 @@
-import { designOf } from '../backend/design-of.js';
 import type { Diagnostics } from '../backend/diagnostics.js';
+import { designOf } from '../backend/placement.js';
 import { survey } from '../backend/survey.js';
 import { GramianError } from '../base/errors.js';
 import { relative } from '../base/numbers.js';
@@ -76,7 +76,7 @@ async function gradientAt(x: unknown, w: VectorInput, options: PcaGradientOption
         `${message} Raise the tolerance, or rescale w.`,
       );
     }
-    route.leaveGpu(shortfall('f32', error, job.tolerance));
+    route.leave(shortfall('f32', error, job.tolerance));
     operator.leaveF32();
   }
 }

@@ -1,16 +1,23 @@
 import type { Design } from '../backend/design.js';
-import { designOf } from '../backend/design-of.js';
+import { designOf } from '../backend/placement.js';
+import { survey } from '../backend/survey.js';
 import type { Steps } from '../base/steps.js';
 import type { Basis } from '../basis/basis.js';
 import { Job } from '../job/job.js';
 import type { FitOptions } from '../job/options.js';
+import { checkWidth } from '../moments/moments.js';
+import { chooseGramRoute } from '../routing/route.js';
 import { readRowsOfCall, type Signature, splitArguments } from '../rows/call.js';
 import type { Dataset } from '../rows/dataset.js';
 import { downloadingIfNeeded } from '../rows/on-device.js';
 import { isStream } from '../rows/table.js';
-import { climb } from './ladder.js';
-import { withStream } from './open-stream.js';
+import { solveToTolerance } from './loop.js';
 import type { Attempt, Problem } from './problem.js';
+import { type RowSource, wholeSource } from './source.js';
+import { streamOf, streamSource } from './stream-source.js';
+
+/** A stream that outlasts its first chunk is taken to have this many, when a backend is chosen. */
+const ROUTED_CHUNKS = 32;
 
 /** The rows of a call, ready to be read. */
 export interface OpenRows<Options> {
@@ -24,8 +31,22 @@ export interface OpenRows<Options> {
   solve<Solution extends Attempt>(problem: Problem<Solution>): Promise<Solution>;
 }
 
-function* designInSteps(rows: Steps<Dataset>, basis?: Basis): Steps<Design> {
+function* readDesign(rows: Steps<Dataset>, basis?: Basis): Steps<Design> {
   return yield* designOf(yield* rows, basis);
+}
+
+async function solveRows<Solution extends Attempt>(
+  rows: RowSource,
+  problem: Problem<Solution>,
+  options: FitOptions,
+  job: Job,
+) {
+  const { design, streamed } = rows;
+  const presumed = streamed ? { ...design, data: { ...design.data, rows: design.data.rows * ROUTED_CHUNKS } } : design;
+  const route = await chooseGramRoute(options, presumed);
+  const solution = await solveToTolerance(rows, problem, route, job);
+  if (!streamed) route.finish();
+  return solution;
 }
 
 /** Checks a call's arguments, in any of their forms, and hands its rows to `use`. */
@@ -34,11 +55,26 @@ export async function withRows<Options extends FitOptions & { basis?: Basis }, R
   args: readonly unknown[],
   use: (rows: OpenRows<Options>) => Promise<Result>,
 ): Promise<Result> {
-  if (isStream(args[0])) return withStream(signature, args, use);
   const { first, y, options } = splitArguments(signature, args);
   const job = new Job(options);
-  return downloadingIfNeeded(async () => {
-    const design = await job.run(designInSteps(readRowsOfCall(signature, first, y, options), options.basis));
-    return use({ options, design, streamed: false, job, solve: (problem) => climb(design, options, problem) });
-  });
+  const open = (design: Design, source: () => RowSource, streamed: boolean) => {
+    const solve: OpenRows<Options>['solve'] = (problem) => {
+      checkWidth(design.width - 1);
+      return solveRows(source(), problem, options, job);
+    };
+    return use({ options, design, streamed, job, solve });
+  };
+  if (!isStream(first)) {
+    return downloadingIfNeeded(async () => {
+      const design = await job.run(readDesign(readRowsOfCall(signature, first, y, options), options.basis));
+      return open(design, () => wholeSource({ design: survey(design, options.backend === 'webgpu'), job }), false);
+    });
+  }
+  const stream = streamOf({ signature, source: first, options }, y, options.basis, job);
+  try {
+    const source = await streamSource(stream, options.basis, job);
+    return await open(source.design, () => source, true);
+  } finally {
+    stream.close();
+  }
 }

@@ -1,19 +1,22 @@
-// What the precision ladder needs to know of the problem that its Moments are for.
+// What the precision loop needs to know of the problem that its Moments are for.
 
 import type { Noise } from '../backend/backend.js';
-import type { Design } from '../backend/design.js';
 import { GramianError } from '../base/errors.js';
 import { detached } from '../base/floats.js';
 import type { Steps } from '../base/steps.js';
-import type { Job } from '../job/job.js';
 import type { Moments } from '../moments/moments.js';
 import type { Dataset } from '../rows/dataset.js';
-import type { Gathered } from './gather.js';
+import type { Pass } from './source.js';
 
 /** Rough coefficients, one row a target, and the root mean square of the residuals that they leave. */
 export interface Guess {
   readonly anchor: Float64Array;
   readonly residuals: readonly number[];
+}
+
+/** A pass that measures a solution's residuals, and corrects it by them. */
+export interface Refinement<Solution> extends Pass {
+  finish(): Steps<Solution>;
 }
 
 /** A problem's solution from one set of Moments. */
@@ -24,17 +27,22 @@ export interface Attempt {
   errorUnder(noise: Noise): Steps<number>;
   /** What would help, where that lies in how the rows were given. */
   readonly advice?: string;
-  /** Set if it meets the tolerance but would still gain from a higher rung. */
-  readonly wantsMore?: boolean;
-  /** The error that one float64 pass over the rows would leave, given this noise. */
-  refinedErrorUnder?(noise: Noise): Steps<number>;
+  /** Set if it meets the tolerance but would still gain from a finer method. */
+  wantsMore?: boolean;
   guess?(): Guess;
-  refine?(design: Design, job: Job): Promise<this>;
+  /** The error that `refine` would leave, if its Moments had this noise. */
+  refinedErrorUnder?(noise: Noise): Steps<number>;
+  refine?(): Steps<Refinement<this>>;
+  /** For Moments that miss the tolerance and cannot be bettered: as much of the solution as they do resolve. */
+  resolvedPart?(): Steps<this>;
 }
+
+/** The Moments of each part of a split problem. A part in which no row counts has none. */
+export type Parts = readonly (Moments | undefined)[];
 
 export interface Problem<Solution extends Attempt> {
   /** `small` jobs are cheap enough to aim well beyond the tolerance. */
-  solve(moments: Moments, small: boolean, parts?: Gathered['parts']): Steps<Solution>;
+  solve(moments: Moments, small: boolean, parts?: Parts): Steps<Solution>;
   /**
    * Divides rows among a fixed number of parts, whose Moments `solve` then receives, except for a sample. `firstRow`
    * is given for a piece of a stream. The solutions of such a problem must offer neither `guess` nor `refine`.
@@ -44,6 +52,11 @@ export interface Problem<Solution extends Attempt> {
   readonly rowsToRepayPilot: number;
   /** With no sample, the factor by which the solve is presumed to magnify the Moments' rounding. */
   readonly magnification: number;
+}
+
+/** For an attempt whose Moments cannot be bettered. */
+export function* bestOf<Solution extends Attempt>(attempt: Solution, tolerance: number): Steps<Solution> {
+  return attempt.error <= tolerance || !attempt.resolvedPart ? attempt : yield* attempt.resolvedPart();
 }
 
 /** Throws unless a solution meets the tolerance. `remedy` says what would help. */

@@ -7,7 +7,7 @@ import { inTurn } from '../base/steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../base/wide.js';
 import type { Powers } from '../basis/powers.js';
 import { timesRows } from '../basis/sparse-products.js';
-import { missingFrom, rowOf, sumOfProducts } from '../linalg/dense.js';
+import { missingFrom, normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { System } from './system.js';
@@ -19,13 +19,20 @@ export interface Combination {
   readonly sizes: Float64Array;
   /** A dependence that is off by some share leaves terms of about that size in doubt. */
   readonly doubt: number;
+  /** The share of the column's deviation that it may be off by, and still count as a dependence. */
+  readonly threshold: number;
 }
 
 function sizesOf(weights: WideArray, column: number, deviation: Float64Array): Float64Array {
   return weights.hi.map((weight, j) => (Math.abs(weight) * deviation[j]) / deviation[column]);
 }
 
-export function* combinationsOf({ second, powers }: System, matrix: WideArray, factor: Factor): Steps<Combination[]> {
+export function* combinationsOf(
+  { second, powers }: System,
+  matrix: WideArray,
+  factor: Factor,
+  blur: Float64Array,
+): Steps<Combination[]> {
   const { deviation } = factor.triangle;
   const condition = yield* conditionOf(factor.triangle);
   const combinations: Combination[] = [];
@@ -34,9 +41,11 @@ export function* combinationsOf({ second, powers }: System, matrix: WideArray, f
     const weights = yield* factor.solve(matrix, row);
     const missed = new Wide().load(matrix, row + column).addDot(weights, 0, matrix, row, deviation.length, -1);
     const share = Math.max(Math.sqrt(Math.abs(missed.hi)) / deviation[column], EPSILON_64);
+    const blurred = Math.hypot(blur[column], normOfProducts(weights.hi, blur)) / deviation[column];
+    const threshold = Math.max(RANK_THRESHOLD, blurred);
     // Polynomials of one x depend on each other exactly.
-    const doubt = powers?.single ? 0 : Math.min(4 * condition * share, RANK_THRESHOLD);
-    combinations.push({ column, weights, sizes: sizesOf(weights, column, deviation), doubt });
+    const doubt = powers?.single ? 0 : Math.min(4 * condition * share, threshold);
+    combinations.push({ column, weights, sizes: sizesOf(weights, column, deviation), doubt, threshold });
     yield;
   }
   return combinations;
@@ -76,6 +85,7 @@ export function* amongPowers(powers: Powers, fitted: readonly Combination[], { t
   const inverse = triangle.deviation.map((each) => each && 1 / each);
   const gains = deviation.map((each, j) => each * sumOfProducts(rowOf(fromSeries.hi, j, size), inverse));
   const fittedDoubt = fitted.reduce((most, { doubt }) => Math.max(most, doubt), 4 * EPSILON_64);
+  const threshold = fitted.reduce((most, each) => Math.max(most, each.threshold), RANK_THRESHOLD);
   let magnification = 1;
   const combinations = columns.flatMap((column, row) => {
     if (deviation[column] === 0) return [];
@@ -84,7 +94,7 @@ export function* amongPowers(powers: Powers, fitted: readonly Combination[], { t
     const sizes = sizesOf(weights, column, deviation);
     const gain = sizes.reduce((most, each, j) => Math.max(most, each > fittedDoubt ? gains[j] : 1, each), 1);
     magnification = Math.max(magnification, gain);
-    return [{ column, weights, sizes, doubt: Math.min(fittedDoubt * gain, RANK_THRESHOLD) }];
+    return [{ column, weights, sizes, doubt: Math.min(fittedDoubt * gain, threshold), threshold }];
   });
   return { combinations, deviation, magnification };
 }

@@ -8,7 +8,7 @@ import { dotWideRows, norm, normOfProducts } from '../linalg/dense.js';
 import { ARITHMETIC_NOISE, shortener } from '../linalg/shortest.js';
 import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
-import { amongPowers, combinationsOf } from './combinations.js';
+import { amongPowers, type Combination, combinationsOf } from './combinations.js';
 import { scaleByUnits } from './coordinates.js';
 import { callerCoefficients, type System } from './system.js';
 
@@ -16,6 +16,8 @@ import { callerCoefficients, type System } from './system.js';
 const HARMLESS = 1e-9;
 
 export interface Dependence {
+  /** Each dependent column in terms of the kept ones. */
+  readonly fitted: readonly Combination[];
   /** Columns that take part in a dependence. */
   readonly involved: ReadonlySet<number>;
   /** Whether Moments with this noise on their products can tell the dependences from mere closeness. */
@@ -31,14 +33,19 @@ export interface Dependence {
 }
 
 /** Undefined if the solution on the kept columns is the shortest already. */
-export function* dependenceOf(system: System, matrix: WideArray, factor: Factor): Steps<Dependence | undefined> {
+export function* dependenceOf(
+  system: System,
+  matrix: WideArray,
+  factor: Factor,
+  blur: Float64Array,
+): Steps<Dependence | undefined> {
   const { powers } = system;
   const { features } = system.moments;
   const { kept } = factor.triangle;
   // A constant column's coefficient is 0, but a constant Chebyshev polynomial leaves a choice among the powers.
   if (powers ? kept.length === features : factor.dependent.length === 0) return undefined;
 
-  const fitted = yield* combinationsOf(system, matrix, factor);
+  const fitted = yield* combinationsOf(system, matrix, factor, blur);
   const exact = powers?.single;
   const { combinations, deviation, magnification } =
     powers && !exact
@@ -79,15 +86,16 @@ export function* dependenceOf(system: System, matrix: WideArray, factor: Factor)
     };
 
   return {
+    fitted,
     involved,
     cancellation: magnification * Math.max(cancellation, reliance),
     neglected: Math.max(neglected, cleared * cancellation),
     isResolvedBy(products) {
       const relativeNoise = factor.triangle.deviation.map((size, j) => size && products[j] / size);
       return fitted.every(
-        ({ column, sizes }) =>
+        ({ column, sizes, threshold }) =>
           Math.hypot(relativeNoise[column], normOfProducts(sizes, relativeNoise)) <=
-          RANK_THRESHOLD * Math.hypot(1, norm(sizes)),
+          Math.max(threshold, RANK_THRESHOLD * Math.hypot(1, norm(sizes))),
       );
     },
     shorten: inFitted(shorten),

@@ -11,10 +11,11 @@ import { largestMagnitude } from '../linalg/dense.js';
 import type { Factor } from '../linalg/triangle.js';
 import { reported } from './coordinates.js';
 import type { Dependence } from './dependence.js';
+import { roundingSquare, squareError } from './residual-sum.js';
 import { type Sensitivity, sensitivityOf } from './sensitivity.js';
 import type { System } from './system.js';
 
-/** A residual sum of squares under this share of the total is judged against that share. */
+/** A penalised fit's residual sum of squares under this share of the total is judged against that share. */
 export const RESIDUAL_FLOOR = 1e-6;
 
 /** One target's solution. Squares are weighted means. */
@@ -31,13 +32,18 @@ export interface TargetFit {
   /** Whether the fit has as many parameters as rows, so that its residual is exactly 0. */
   readonly interpolates: boolean;
   readonly penalty: number;
-  /** What the mean of y is off by, where a refining pass has measured that. */
+  /** Where a refining pass has measured them: the mean and the mean square of the residuals before its correction. */
   readonly meanCorrection: number;
+  readonly measuredSquare?: number;
 }
 
 export interface Errors {
-  /** Of the fitted values and the residual sum of squares. */
+  /** Of the fitted values and R². */
   readonly fit: number;
+  /** Of the residual sum of squares, relative to itself. */
+  readonly residualSum: number;
+  /** The same for each target's mean square, as a share of its variance. */
+  readonly squares: readonly number[];
   /** Of the coefficients and their standard errors. */
   readonly coefficients: number;
   /** The worst error of a coefficient relative to itself. */
@@ -54,6 +60,8 @@ export interface Solved {
   readonly dependence?: Dependence;
   /** Whether the fits' weights are the shortened ones. */
   readonly shortened: boolean;
+  /** Set where some dependences were taken on trust, since the Moments cannot decide them. */
+  readonly undecided?: boolean;
   readonly fits: readonly TargetFit[];
 }
 
@@ -112,17 +120,16 @@ interface Perturbation {
   readonly square: number;
 }
 
-function measure(
-  solved: Solved,
-  fit: TargetFit,
-  sensitivity: Sensitivity,
-  { rightSide, targets, square }: Perturbation,
-) {
-  const unit = solved.system.deviation[fit.column];
+/** `unseen` is how much larger than it seems the mean squared residual may be, in the same units. */
+function measure(solved: Solved, fit: TargetFit, sensitivity: Sensitivity, perturbation: Perturbation, unseen = 0) {
+  const { rightSide, targets } = perturbation;
+  const { deviation, moments } = solved.system;
+  const unit = deviation[fit.column];
   const fitted = rightSide * sensitivity.fitted + targets;
-  const residual = Math.sqrt(fit.residualSquare) / unit;
-  const squareError = square + 2 * residual * targets + fitted * (fitted + (2 * Math.sqrt(fit.penalty)) / unit);
-  const residualError = fit.interpolates ? 0 : relative(squareError, Math.max(residual ** 2, RESIDUAL_FLOOR));
+  const residual = Math.sqrt(fit.residualSquare / unit ** 2 + unseen);
+  const pull = (2 * Math.sqrt(fit.penalty)) / unit;
+  const square = fit.interpolates ? 0 : perturbation.square + 2 * residual * targets + fitted * (fitted + pull);
+  const residualSum = squareError(residual ** 2, square, roundingSquare(moments.mean.hi[fit.column] / unit, 1));
 
   const weights = reported(solved.system.powers, fit.weights).hi;
   let [worst, largest, eachCoefficient] = [0, 1, 0];
@@ -133,33 +140,41 @@ function measure(
     largest = Math.max(largest, size);
     eachCoefficient = Math.max(eachCoefficient, relative(error, size));
   }
-  return { fit: Math.max(fitted + fit.drift / unit, residualError), coefficients: worst / largest, eachCoefficient };
+  const ofFit = Math.max(fitted + fit.drift / unit, square);
+  return { fit: ofFit, residualSum, square, coefficients: worst / largest, eachCoefficient };
+}
+
+/** The errors of a pass that measures residuals: of its dot products, and of each column's values. */
+export interface PassNoise {
+  readonly rounding: number;
+  readonly values: Float64Array;
 }
 
 export interface Circumstances {
-  /** Whether one float64 pass has measured the residuals and corrected the solution. */
-  readonly refined?: boolean;
-  /** Whether the noise is that of some other rung, which brings its own solver. */
-  readonly forecast?: boolean;
+  /** Given if a pass has measured the residuals and corrected the solution. */
+  readonly refinedBy?: PassNoise;
+  /** Given if the noise is that of some other method, which brings its own solver: the errors of the solution at hand. */
+  readonly forecastFrom?: Errors;
 }
 
 export function* errorsOf(
   solved: Solved,
   momentsNoise: Noise,
-  { refined, forecast }: Circumstances = {},
+  { refinedBy, forecastFrom }: Circumstances = {},
 ): Steps<Errors> {
   const { system, factor, dependence, fits } = solved;
   const { anchor } = momentsNoise;
-  const solving = forecast ? 0 : factor.rounding;
+  const solving = forecastFrom ? 0 : factor.rounding;
   const { products, values } = systemNoise(solved, momentsNoise, solving);
   const restate = solved.shortened || system.powers ? (change: Float64Array) => restated(solved, change) : undefined;
   const sensitivity = yield* sensitivityOf(factor.triangle, products, system.reportedDeviation, restate);
   const valueFactor = coverFactor(solved, values, products);
   const inverse = sensitivity.inverse + 2 * valueFactor * Math.sqrt(sensitivity.inverse);
 
-  let [fitError, coefficients, eachCoefficient] = [0, inverse, 0];
+  let [fitError, residualSum, coefficients, eachCoefficient] = [0, 0, inverse, 0];
   if (solved.shortened && dependence) coefficients += inverse * dependence.cancellation + 4 * dependence.neglected;
-  for (const fit of fits) {
+  const squares = fits.map(() => 0);
+  for (const [target, fit] of fits.entries()) {
     const unit = system.deviation[fit.column];
     if (unit === 0) continue;
     const residual = Math.sqrt(fit.residualSquare) / unit;
@@ -171,18 +186,29 @@ export function* errorsOf(
       targets: termSizes(fit, values, unit, anchor).sum,
       square: terms * terms,
     };
-    if (refined) {
+    if (refinedBy) {
       // The correction is as wrong, in proportion, as the inverse. The pass adds rounding of its own.
       const left = sensitivity.fitted * (sensitivity.fitted + 2 * valueFactor);
+      const ofMean = terms * momentsNoise.products[system.second.size];
+      const bound = perturbation.rightSide * sensitivity.fitted + perturbation.targets + ofMean;
+      const measured =
+        fit.measuredSquare === undefined ? Math.hypot(residual, bound) : Math.sqrt(fit.measuredSquare) / unit;
+      const before = Math.min(bound, measured + Math.sqrt(fit.penalty) / unit);
+      const ofSums =
+        F64_DOT_ERROR * coverFactor(solved, system.deviation, products) +
+        coverFactor(solved, refinedBy.values, products);
+      const ofResiduals =
+        refinedBy.rounding * termSizes(fit, system.deviation, unit).norm + termSizes(fit, refinedBy.values, unit).sum;
       perturbation = {
-        rightSide:
-          left * perturbation.rightSide + F64_DOT_ERROR * coverFactor(solved, system.deviation, products) * residual,
-        targets: left * perturbation.targets + F64_DOT_ERROR * termSizes(fit, system.deviation, unit).norm,
-        square: (F64_DOT_ERROR + momentsNoise.products[system.second.size] ** 2) * residual ** 2,
+        rightSide: left * perturbation.rightSide + ofSums * measured,
+        targets: left * perturbation.targets + ofResiduals,
+        square: F64_DOT_ERROR * measured ** 2 + (left + momentsNoise.products[system.second.size] ** 2) * before ** 2,
       };
     }
-    const errors = measure(solved, fit, sensitivity, perturbation);
+    const errors = measure(solved, fit, sensitivity, perturbation, forecastFrom?.squares[target]);
+    squares[target] = errors.square;
     fitError = Math.max(fitError, errors.fit);
+    residualSum = Math.max(residualSum, errors.residualSum);
     coefficients = Math.max(coefficients, errors.coefficients);
     eachCoefficient = Math.max(eachCoefficient, errors.eachCoefficient);
   }
@@ -190,6 +216,8 @@ export function* errorsOf(
   const finish = (error: number) => relative(error + 4 * EPSILON_64, 1);
   return {
     fit: finish(fitError),
+    residualSum: finish(residualSum),
+    squares,
     coefficients: finish(coefficients),
     eachCoefficient: finish(eachCoefficient),
     magnification: largestMagnitude(sensitivity.toTargets),

@@ -4,7 +4,7 @@ import { type Basis, basisRule } from '../basis/basis.js';
 import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../job/options.js';
 import { checkMoments, type Moments } from '../moments/moments.js';
 import { type OpenRows, withRows } from '../precision/open.js';
-import { type Problem, requireAccuracy } from '../precision/problem.js';
+import { bestOf, type Problem, requireAccuracy } from '../precision/problem.js';
 import type { FitArguments, MultiFitArguments, Signature } from '../rows/call.js';
 import { aBoolean, aNumber, checkOptions, type Rules } from '../rows/options.js';
 import type { LinearModel, MultiLinearModel } from './model.js';
@@ -68,8 +68,9 @@ export function solveLinear<Model extends LinearModel | MultiLinearModel = Linea
   checkMoments('moments', moments);
   checkOptions('solveLinear', options, solveRules);
   if (moments.targets === 0) throw new GramianError('SHAPE', 'These Moments have no target. Pass y to accumulate().');
-  const solution = finish(leastSquaresProblem(options).solve(moments, false));
+  const { tolerance = DEFAULT_TOLERANCE } = options;
+  const solution = finish(bestOf(finish(leastSquaresProblem(options).solve(moments, false)), tolerance));
   const remedy = 'Accumulate again with a smaller tolerance, or solve with a ridge (alpha) or a larger tolerance.';
-  requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
+  requireAccuracy(solution, tolerance, remedy);
   return finish(toModel(solution)) as Model;
 }

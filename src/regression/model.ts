@@ -17,6 +17,8 @@ export interface LinearDiagnostics extends Diagnostics {
   covers: 'coefficients' | 'fitted values';
   /** Rows that `missing: 'drop'` left out. */
   droppedRows: number;
+  /** Why the residual sum of squares is null, if it is. */
+  unresolved?: string;
 }
 
 /** What standard errors, leverage and intervals need beyond the model's results. */
@@ -70,7 +72,8 @@ export class FittedLinear<PerTarget, Values> {
   declare readonly targetNames?: readonly string[];
   /** Uncentred if the model has no intercept. */
   declare readonly r2: PerTarget;
-  declare readonly residualSumOfSquares: PerTarget;
+  /** Null if the fit had too few digits of it, and could not read its rows again. `diagnostics.unresolved` says so. */
+  declare readonly residualSumOfSquares: PerTarget | null;
   declare readonly totalSumOfSquares: PerTarget;
   /** Rows with a positive weight. */
   declare readonly count: number;

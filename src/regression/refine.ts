@@ -1,45 +1,82 @@
-// One step of iterative refinement: the residuals and their gradient in float64, solved with the factor at hand.
-import { cpuGramOperator } from '../backend/cpu/products.js';
-import type { Design } from '../backend/design.js';
-import { addScaledWide, copyWide, Wide, widen } from '../base/wide.js';
-import type { Job } from '../job/job.js';
-import { dot, rowOf } from '../linalg/dense.js';
-import type { Solved, TargetFit } from './errors.js';
+// One step of iterative refinement: a pass measures the residuals and their gradient, and the factor at hand corrects them.
+import { cpuResidualSums } from '../backend/cpu/products.js';
+import { F64_DOT_ERROR, WIDE_DOT_ERROR } from '../backend/rounding.js';
+import { floats, tabulate } from '../base/floats.js';
+import type { Steps } from '../base/steps.js';
+import { addScaledWide, copyWide, Wide, wideArray, widen } from '../base/wide.js';
+import { basisProgram } from '../basis/basis.js';
+import { addScaled, dot, rowOf } from '../linalg/dense.js';
+import type { Refinement } from '../precision/problem.js';
+import type { PassNoise, Solved, TargetFit } from './errors.js';
 import { penaltyOf, quadraticForm } from './system.js';
 
-/** For a design with no basis, whose kept columns are all that are not constant. */
-export async function refineFits({ system, factor, fits }: Solved, design: Design, job: Job): Promise<TargetFit[]> {
-  const { moments, intercept, second, ridge } = system;
-  const { features, width, shift } = design;
-  const last = width - 1;
-  const value = new Wide();
-  const center = shift.subarray(0, last).map((by, j) => (intercept ? value.load(moments.mean, j).add(-by).hi : -by));
+export function passNoiseOf({ system: { moments, second } }: Solved, wide: boolean): PassNoise {
+  const { basis, inputs, features, mean, covariance } = moments;
+  const program = basisProgram(basis, inputs);
+  const rms = (j: number) => Math.hypot(mean.hi[j], Math.sqrt(covariance.hi[j * (second.size + 1)]));
+  const values = tabulate(second.size, (j) => (program && j < features ? program.error(j, rms(j), wide) : 0));
+  return { rounding: wide ? WIDE_DOT_ERROR : F64_DOT_ERROR, values };
+}
+
+/** `conclude` is given each target's corrected solution on the kept columns. A ridge must be on the fitted columns. */
+export function refinementOf<Solution>(
+  { system, factor, fits }: Solved,
+  wide: boolean,
+  conclude: (fits: TargetFit[]) => Steps<Solution>,
+): Refinement<Solution> {
+  const { moments, intercept, second, ridge, fromOrigin } = system;
+  const { features, mean, basis } = moments;
+  const { size } = second;
+  const width = size + 1;
+  const shift = tabulate(width, (j) => mean.hi[j] ?? 0);
+  // The point that the fit passes through, less the shift.
+  const center = widen(mean.lo.slice());
+  if (!intercept) addScaledWide(center, 0, fromOrigin, 0, size, -1);
 
   // Z times one of these is a target's residual.
-  const vectors = new Float64Array(fits.length * width);
-  fits.forEach((fit, index) => {
-    const vector = rowOf(vectors, index, width);
-    vector.set(fit.weights.hi.map((weight) => -weight));
-    vector[fit.column] = 1;
-    vector[last] = -dot(center, vector);
+  const vectors = wideArray(fits.length * width);
+  fits.forEach(({ basic, column }, target) => {
+    const start = target * width;
+    addScaledWide(vectors, start, basic, 0, features, -1);
+    vectors.hi[start + column] = 1;
+    new Wide().addDot(center, 0, vectors, start, size, -1).store(vectors, start + size);
   });
-  const { products, energy } = await cpuGramOperator(design).times(vectors, job);
+  const [products, squares] = [floats(fits.length * width), floats(fits.length)];
 
-  const refined: TargetFit[] = [];
-  for (const [index, fit] of fits.entries()) {
-    const means = rowOf(products, index, width).map((sum) => sum / energy[last]);
-    const gradient = means.subarray(0, features).map((mean, j) => mean - center[j] * means[last]);
-    const step = await job.run(
-      factor.solve(widen(gradient.map((slope, j) => slope - ridge.hi * fit.weights.hi[j])), 0),
-    );
-    const weights = copyWide(fit.weights);
-    addScaledWide(weights, 0, step, 0, features, 1);
-    const meanCorrection = intercept ? means[last] : 0;
-    const before = dot(rowOf(vectors, index, width), means) - meanCorrection ** 2;
-    const after =
-      before - 2 * dot(step.hi, gradient) + (await job.run(quadraticForm(second.matrix, second.size, step))).hi;
-    const penalty = penaltyOf(system, weights).hi;
-    refined.push({ ...fit, weights, basic: weights, residualSquare: Math.max(after, 0), penalty, meanCorrection });
+  function* corrected(fit: TargetFit, target: number): Steps<TargetFit> {
+    const means = rowOf(products, target, width);
+    const gradient = tabulate(features, (j) => means[j] - center.hi[j] * means[size]);
+    const step = yield* factor.solve(widen(gradient.map((slope, j) => slope - ridge.hi * fit.basic.hi[j])), 0);
+    const basic = copyWide(fit.basic);
+    addScaledWide(basic, 0, step, 0, features, 1);
+    const meanCorrection = intercept ? means[size] : 0;
+    const change = (yield* quadraticForm(second.matrix, size, step)).hi - 2 * dot(step.hi, gradient);
+    const residualSquare = fit.interpolates ? 0 : Math.max(squares[target] - meanCorrection ** 2 + change, 0);
+    const penalty = penaltyOf(system, basic).hi;
+    return {
+      ...fit,
+      weights: basic,
+      basic,
+      drift: 0,
+      residualSquare,
+      penalty,
+      meanCorrection,
+      measuredSquare: squares[target],
+    };
   }
-  return refined;
+
+  return {
+    basis,
+    async add({ design, job }) {
+      const sums = await cpuResidualSums({ ...design, shift }, vectors, wide, job);
+      const perWeight = 1 / (design.data.weightScale * moments.weight.hi[0]);
+      addScaled(products, sums.products, perWeight);
+      addScaled(squares, sums.squares, perWeight);
+    },
+    *finish() {
+      const refined: TargetFit[] = [];
+      for (const [target, fit] of fits.entries()) refined.push(yield* corrected(fit, target));
+      return yield* conclude(refined);
+    },
+  };
 }

@@ -4,22 +4,19 @@ import type { Noise } from '../backend/backend.js';
 import type { Precision } from '../backend/diagnostics.js';
 import { relative } from '../base/numbers.js';
 import type { Steps } from '../base/steps.js';
-import { ready } from '../base/steps.js';
+import { mapSteps, ready } from '../base/steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray } from '../base/wide.js';
-import { cholesky } from '../linalg/cholesky.js';
 import { addScaled, largestMagnitude, normOfProducts, sumOfProducts } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
-import { type Order, RANK_THRESHOLD, wideCholesky } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
-import type { Attempt, Guess } from '../precision/problem.js';
+import type { Attempt, Guess, Refinement } from '../precision/problem.js';
 import { reported } from './coordinates.js';
 import { type Dependence, dependenceOf } from './dependence.js';
-import { type Circumstances, type Errors, errorsOf, type Solved, type TargetFit } from './errors.js';
-import { refineFits } from './refine.js';
+import { type Circumstances, type Errors, errorsOf, type PassNoise, type Solved, type TargetFit } from './errors.js';
+import { blurOf, COEFFICIENT_CONDITION, factorOf, leansOnDropped } from './rank.js';
+import { passNoiseOf, refinementOf } from './refine.js';
 import { type Objective, penalizedMatrix, penaltyOf, quadraticForm, type System, systemOf } from './system.js';
 
-/** Above this condition number the accuracy contract covers fitted values only. */
-export const COEFFICIENT_CONDITION = 1e9;
 /** What a small job aims at in each coefficient. Its residual sum of squares may have three digits fewer. */
 const SMALL_JOB_ERROR = 1e-13;
 
@@ -36,6 +33,8 @@ export interface Solution extends Attempt {
   readonly solved?: Solved;
   readonly condition: number;
   readonly coversCoefficients: boolean;
+  /** Set where `error` leaves out the residual sum of squares, which the Moments do not resolve. */
+  readonly lacksResidualSum?: boolean;
 }
 
 function* fitTarget(system: System, factor: Factor, column: number): Steps<TargetFit> {
@@ -88,44 +87,38 @@ function* withDoubt(
   return { ...dependence, neglected };
 }
 
-/** Taken in order, the kept Chebyshev polynomials span the kept powers. One polynomial loses its highest degrees first. */
-function* factorWide({ powers, second, moments }: System, matrix: WideArray, maxRank: number): Steps<Factor> {
-  const factorIn = (order: Order, rank = maxRank) => wideCholesky(matrix, second.size, moments.features, rank, order);
-  if (!powers) return yield* factorIn('pivot');
-  const single = moments.basis.kind === 'polynomial' && moments.inputs === 1;
-  let factor = yield* factorIn(single ? 'stop' : 'skip');
-  // Without pivoting, the pivots can hide how small the smallest direction is.
-  if (!single) return (yield* conditionOf(factor.triangle)) > COEFFICIENT_CONDITION ? yield* factorIn('pivot') : factor;
-  while ((yield* conditionOf(factor.triangle)) > 1 / RANK_THRESHOLD)
-    factor = yield* factorIn('stop', factor.triangle.kept.length - 1);
-  return factor;
-}
-
-function* solveSystem(system: System, tolerance: number, wide: boolean): Steps<Solved | undefined> {
-  const { moments, second, alpha, intercept } = system;
-  const { features, targets, count } = moments;
-  const matrix = yield* penalizedMatrix(system);
-  const maxRank = alpha > 0 ? features : count - Number(intercept);
-  const factor = yield* wide ? factorWide(system, matrix, maxRank) : cholesky(matrix.hi, second.size, features);
-  if (!factor || factor.triangle.kept.length > maxRank) return undefined;
-  // A penalty on powers can swamp the data by more than wide numbers resolve. Dropping a column would be wrong.
-  if (system.powers && alpha > 0 && factor.dependent.length > 0) return undefined;
-
-  const fits: TargetFit[] = [];
-  for (let target = 0; target < targets; target++) {
-    if (target > 0) yield;
-    fits.push(yield* fitTarget(system, factor, features + target));
-  }
-  const dependence = yield* dependenceOf(system, matrix, factor);
-  if (!dependence) return { system, factor, shortened: false, fits };
+/** The solution with the shortest coefficients, if moving to it leaves the fitted values as they are. */
+function* shortestOf({ system, factor, dependence, fits }: Solved, tolerance: number): Steps<Solved> {
+  const basic = { system, factor, dependence, shortened: false, fits };
+  if (!dependence) return basic;
   const shortest: TargetFit[] = [];
   for (const fit of fits) {
     shortest.push(yield* shortenFit(system, dependence, fit));
     yield;
   }
-  const shortened = shortest.every((fit) => fit.drift <= (tolerance / 2) * system.deviation[fit.column]);
-  if (!shortened) return { system, factor, dependence, shortened, fits };
-  return { system, factor, dependence: yield* withDoubt(system, dependence, shortest), shortened, fits: shortest };
+  if (!shortest.every((fit) => fit.drift <= (tolerance / 2) * system.deviation[fit.column])) return basic;
+  return {
+    system,
+    factor,
+    dependence: yield* withDoubt(system, dependence, shortest),
+    shortened: true,
+    fits: shortest,
+  };
+}
+
+function* solveSystem(system: System, tolerance: number, wide: boolean, undecided = false): Steps<Solved | undefined> {
+  const { features, targets } = system.moments;
+  const [matrix, blur] = [yield* penalizedMatrix(system), blurOf(system, undecided)];
+  const factor = yield* factorOf(system, matrix, blur, wide);
+  // A penalty on powers can swamp the data by more than wide numbers resolve. Dropping a column would be wrong.
+  if (!factor || (system.powers && system.alpha > 0 && factor.dependent.length > 0)) return undefined;
+  const fits: TargetFit[] = [];
+  for (let target = 0; target < targets; target++) {
+    if (target > 0) yield;
+    fits.push(yield* fitTarget(system, factor, features + target));
+  }
+  const dependence = yield* dependenceOf(system, matrix, factor, blur);
+  return yield* shortestOf({ system, factor, dependence, shortened: false, fits }, tolerance);
 }
 
 function guessOf({ system, fits }: Solved): Guess {
@@ -144,66 +137,106 @@ function hidesVariation({ moments, powers, intercept, alpha, deviation }: System
   return deviation.some((size, j) => j < features && size === 0 && hides(j));
 }
 
-function totalOf(errors: Errors, own: Errors, coversCoefficients: boolean): number {
-  if (!own.resolved || !errors.resolved) return Number.POSITIVE_INFINITY;
-  return Math.max(errors.fit, coversCoefficients ? errors.coefficients : 0);
-}
-
-function* totalUnder(solved: Solved, noise: Noise, circumstances: Circumstances, own: Errors, covers: boolean) {
-  return totalOf(yield* errorsOf(solved, noise, circumstances), own, covers);
-}
-
-function* judge(solved: Solved, goal: Goal, small: boolean, refined: boolean): Steps<Solution> {
-  const { system, factor, dependence, shortened } = solved;
-  const { moments } = system;
-  const condition = yield* conditionOf(factor.triangle);
-  const own = yield* errorsOf(solved, moments.noise, { refined });
-  // Powers of x, or the shortest solution, can be far worse conditioned than the columns that were fitted.
-  const magnification = Math.max(
-    system.powers ? own.magnification : 0,
-    shortened && dependence ? dependence.cancellation * condition : 0,
-  );
-  const hopeless = magnification > COEFFICIENT_CONDITION && own.coefficients > goal.tolerance;
+/** The contract covers the coefficients wherever the data determine them, in float64, and else the fitted values alone. */
+function determinesCoefficients(
+  { system, dependence, shortened, undecided }: Solved,
+  condition: number,
+  own: Errors,
+  tolerance: number,
+): boolean {
+  if (undecided || condition > COEFFICIENT_CONDITION || hidesVariation(system)) return false;
   // With a penalty, a column is dropped only where that penalty is too weak to register.
-  const determined = !dependence || (shortened && system.alpha === 0 && 8 * dependence.neglected <= goal.tolerance);
-  const coversCoefficients = condition <= COEFFICIENT_CONDITION && !hopeless && determined && !hidesVariation(system);
-  const errorUnder = (circumstances: Circumstances) => (noise: Noise) =>
-    totalUnder(solved, noise, circumstances, own, coversCoefficients);
+  if (dependence && !(shortened && system.alpha === 0 && 8 * dependence.neglected <= tolerance)) return false;
+  // Powers of x, or the shortest solution, can be far worse conditioned than the columns that were fitted.
+  const magnification = Math.max(system.powers ? own.magnification : 0, (dependence?.cancellation ?? 0) * condition);
+  return magnification <= COEFFICIENT_CONDITION || own.coefficients <= tolerance;
+}
 
-  // The bound for float64 allows for sums of equal terms. An aim, unlike a promise, can go by the usual case.
-  const caution = moments.precision === 'f64' ? 12 : 1;
+/** Whether finer Moments would give more than the tolerance asks: a small job's digits, or coefficients at all. */
+function gainsByFinerMoments(
+  { solved, condition, coversCoefficients, moments }: Solution,
+  own: Errors,
+  small: boolean,
+): boolean {
   // A preconditioned pass blurs the dependences, so the coefficients may be in doubt only because of it.
-  const blurred =
-    moments.precision === 'preconditioned' && shortened && !coversCoefficients && condition <= COEFFICIENT_CONDITION;
+  if (moments.precision === 'preconditioned' && solved?.shortened && !coversCoefficients)
+    return condition <= COEFFICIENT_CONDITION;
+  // The bound for float64 allows for sums of equal terms. An aim, unlike a promise, can go by the usual case.
+  const aim = SMALL_JOB_ERROR * (moments.precision === 'f64' ? 12 : 1);
+  return small && Math.max(own.eachCoefficient, own.fit / 1e3, own.residualSum / 1e3) > aim;
+}
+
+/** A solution's error is the largest of those that the contract covers. */
+function* judge(solved: Solved, goal: Goal, small: boolean, refinedBy?: PassNoise): Steps<Solution> {
+  const { moments, powers, alpha } = solved.system;
+  const condition = yield* conditionOf(solved.factor.triangle);
+  const own = yield* errorsOf(solved, moments.noise, { refinedBy });
+  const coversCoefficients = determinesCoefficients(solved, condition, own, goal.tolerance);
+  const largestOf = ({ resolved, fit, coefficients, residualSum }: Errors) =>
+    resolved && own.resolved
+      ? Math.max(fit, residualSum, coversCoefficients ? coefficients : 0)
+      : Number.POSITIVE_INFINITY;
+  const errorUnder = (noise: Noise, circumstances: Circumstances) =>
+    mapSteps(errorsOf(solved, noise, circumstances), largestOf);
+
   const solution: Solution = {
     moments,
     solved,
     condition,
     coversCoefficients,
-    error: totalOf(own, own, coversCoefficients),
-    wantsMore: blurred || (small && Math.max(own.eachCoefficient, own.fit / 1e3) / caution > SMALL_JOB_ERROR),
-    errorUnder: errorUnder({ forecast: true }),
+    error: largestOf(own),
+    errorUnder: (noise) => errorUnder(noise, { forecastFrom: own }),
     guess: () => guessOf(solved),
+    resolvedPart: () => resolvedPartOf(solution, largestOf({ ...own, residualSum: 0 }), solved.system, goal),
   };
-  if (refined || dependence || moments.basis.kind !== 'identity' || BEYOND_FLOAT64.includes(moments.precision))
-    return solution;
-  solution.refinedErrorUnder = errorUnder({ refined: true });
-  solution.refine = async (design, job) =>
-    job.run(judge({ ...solved, fits: await refineFits(solved, design, job) }, goal, false, true));
+  solution.wantsMore = gainsByFinerMoments(solution, own, small);
+  if (refinedBy || (powers && alpha > 0)) return solution;
+  // Only the pass can tell how well it resolves residuals whose size is still unknown.
+  const knowsResiduals = own.residualSum < 0.1;
+  const promised = (errors: Errors) => largestOf(knowsResiduals ? errors : { ...errors, residualSum: 0 });
+  solution.refinedErrorUnder = (noise) =>
+    mapSteps(errorsOf(solved, noise, { refinedBy: passNoiseOf(solved, true) }), promised);
+  solution.refine = () => refinementFor(solved, goal, knowsResiduals, errorUnder);
   return solution;
+}
+
+/** Wide arithmetic takes several times as long, and is spared where the residuals are known to be large enough. */
+function* refinementFor(
+  solved: Solved,
+  goal: Goal,
+  knowsResiduals: boolean,
+  errorUnder: (noise: Noise, circumstances: Circumstances) => Steps<number>,
+): Steps<Refinement<Solution>> {
+  const inFloat64 = yield* errorUnder(solved.system.moments.noise, { refinedBy: passNoiseOf(solved, false) });
+  const wide = !(knowsResiduals && inFloat64 <= goal.tolerance / 2);
+  return refinementOf(solved, wide, function* (fits) {
+    return yield* judge(yield* shortestOf({ ...solved, fits }, goal.tolerance), goal, false, passNoiseOf(solved, wide));
+  });
+}
+
+/** Gives up the residual sum, and if that is not enough, the directions that the Moments cannot tell from dependences. */
+function* resolvedPartOf(solution: Solution, apartFromResiduals: number, system: System, goal: Goal): Steps<Solution> {
+  if (apartFromResiduals <= goal.tolerance) return { ...solution, error: apartFromResiduals, lacksResidualSum: true };
+  if (solution.solved?.undecided) return solution;
+  const solved = yield* solveSystem(system, goal.tolerance, true, true);
+  if (!solved?.dependence || leansOnDropped(solved, goal.tolerance)) return solution;
+  const fewer = yield* judge({ ...solved, undecided: true }, goal, false);
+  return fewer.error <= goal.tolerance ? fewer : yield* (fewer as Required<Solution>).resolvedPart();
 }
 
 function* attempt(system: System, goal: Goal, small: boolean, wide: boolean): Steps<Solution> {
   const solved = yield* solveSystem(system, goal.tolerance, wide);
-  if (solved) return yield* judge(solved, goal, small, false);
+  if (solved) return yield* judge(solved, goal, small);
   const error = Number.POSITIVE_INFINITY;
-  return {
+  const failed: Solution = {
     moments: system.moments,
     condition: error,
     coversCoefficients: false,
     error,
     errorUnder: () => ready(error),
+    resolvedPart: () => resolvedPartOf(failed, error, system, goal),
   };
+  return failed;
 }
 
 export function* solveLeastSquares(moments: Moments, goal: Goal, small: boolean = false): Steps<Solution> {

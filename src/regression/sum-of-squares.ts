@@ -1,29 +1,28 @@
 // E(w) = ½ Σ sᵢ(yᵢ − φᵢ·w)² and its gradient Φᵀ S (Φw − y), from one pass of Zᵀ(Zv).
 
-import { type Backend, EXTENDED } from '../backend/backend.js';
-import { cpu } from '../backend/cpu/cpu.js';
-import { checkMagnitudes, type Design } from '../backend/design.js';
-import { designOf } from '../backend/design-of.js';
+import type { Backend, ProductPass } from '../backend/backend.js';
+import { cpuResidualSums } from '../backend/cpu/products.js';
+import { checkMagnitudes, type Design, evaluationError } from '../backend/design.js';
 import type { Diagnostics, Precision } from '../backend/diagnostics.js';
+import { designOf } from '../backend/placement.js';
+import { F64_DOT_ERROR, WIDE_DOT_ERROR } from '../backend/rounding.js';
 import { survey } from '../backend/survey.js';
 import { GramianError } from '../base/errors.js';
-import { EPSILON_64, relative } from '../base/numbers.js';
 import { finish } from '../base/steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray, widen } from '../base/wide.js';
 import { type Basis, basisRule } from '../basis/basis.js';
 import { type Powers, powersOf } from '../basis/powers.js';
 import { Job } from '../job/job.js';
 import { type FitOptions, fitRules } from '../job/options.js';
-import { dotWideRows, normOfProducts } from '../linalg/dense.js';
-import { checkWidth } from '../moments/moments.js';
-import { chooseRoute, shortfall } from '../routing/route.js';
+import { dot, dotWideRows, normOfProducts } from '../linalg/dense.js';
+import { chooseRoute, type Route, shortfall } from '../routing/route.js';
 import { readCall } from '../rows/call.js';
 import type { MatrixInput, Resident, TableInput, VectorInput } from '../rows/matrix.js';
 import { downloadingIfNeeded } from '../rows/on-device.js';
 import { aBoolean } from '../rows/options.js';
 import { readFinite, toTable } from '../rows/table.js';
 import { scaleByUnits } from './coordinates.js';
-import { RESIDUAL_FLOOR } from './errors.js';
+import { roundingSquare, squareError } from './residual-sum.js';
 
 export interface SumOfSquaresOptions extends FitOptions {
   basis?: Basis;
@@ -39,10 +38,12 @@ export interface SumOfSquares {
 
 const rules = { basis: basisRule, intercept: aBoolean, ...fitRules };
 
-/** ZᵀZv, with the error of Zv relative to its norm. */
+/** ZᵀZv and ‖Zv‖², with the latter's relative error. */
 interface Evaluation {
-  readonly products: WideArray;
+  readonly products: Float64Array;
+  readonly square: number;
   readonly error: number;
+  readonly precision: Precision;
 }
 
 /** The v for which Zv is the weighted Φw + b − y. */
@@ -62,41 +63,34 @@ function residualVector(design: Design, powers: Powers | undefined, w: WideArray
   return v;
 }
 
-function squareOf(v: WideArray, products: WideArray): number {
-  return Math.max(new Wide().addDot(v, 0, products, 0, v.hi.length).hi, 0);
+function errorOf({ features, width, shift }: Design, v: WideArray, square: number, pass: ProductPass): number {
+  const terms = pass.rounding * normOfProducts(v.hi, pass.energy.map(Math.sqrt));
+  const ofResiduals = terms + 2 * normOfProducts(v.hi, pass.valueError);
+  const rounding = roundingSquare(
+    shift[features] * Math.sqrt(pass.energy[width - 1]),
+    Math.sqrt(pass.energy[features]),
+  );
+  return (
+    Math.max(pass.rounding, F64_DOT_ERROR) +
+    squareError(square, ofResiduals * (Math.sqrt(square) + ofResiduals), rounding)
+  );
 }
 
-/** The norm of the residual that errors are measured against, which has a floor. */
-function residualNorm(design: Design, v: WideArray, products: WideArray, targetEnergy: number): number {
-  const floor = RESIDUAL_FLOOR * (targetEnergy / 4 || design.shift[design.features] ** 2);
-  return Math.sqrt(Math.max(squareOf(v, products), floor));
-}
-
-async function byProducts(backend: Backend, design: Design, v: WideArray, job: Job): Promise<Evaluation> {
+async function evaluateOn(backend: Backend, design: Design, v: WideArray, route: Route, job: Job): Promise<Evaluation> {
   const operator = backend.gramOperator(design, 1, false);
   const pass = await operator.times(v.hi, job).finally(operator.dispose);
+  route.passes++;
   checkMagnitudes(design, pass.peak);
-  const products = widen(pass.products);
-  const residual = residualNorm(design, v, products, pass.energy[design.features]);
-  const terms = pass.rounding * normOfProducts(v.hi, pass.energy.map(Math.sqrt));
-  return { products, error: pass.rounding + relative(terms + 2 * normOfProducts(v.hi, pass.valueError), residual) };
-}
+  const square = Math.max(dot(v.hi, pass.products), 0);
+  const error = errorOf(design, v, square, pass);
+  if (error <= job.tolerance) return { products: pass.products, square, error, precision: route.onGpu ? 'f32' : 'f64' };
+  if (route.onGpu) throw shortfall('f32', error, job.tolerance);
 
-/** For residuals that cancel more digits than float64 has. */
-async function byWideGram(design: Design, v: WideArray, job: Job): Promise<Evaluation> {
-  const { width, features } = design;
-  checkWidth(width - 1);
-  const { sums, noise } = await cpu.gram(design, EXTENDED[2], job);
-  const value = new Wide();
-  for (let i = 0; i < width; i++) {
-    for (let j = 0; j < i; j++) value.load(sums, i * width + j).store(sums, j * width + i);
-  }
-  const products = finish(dotWideRows(v, sums, width));
-  const residual = residualNorm(design, v, products, sums.hi[features * width + features]);
-  const [summing, inherited] = [noise.products, noise.values].map((bounds) =>
-    relative(normOfProducts(v.hi, bounds), residual),
-  );
-  return { products, error: 4 * EPSILON_64 + summing ** 2 + 2 * inherited };
+  // The residuals cancel more digits than float64 has.
+  const { products, squares } = await cpuResidualSums(design, v, true, job);
+  route.passes++;
+  const wide = { ...pass, rounding: WIDE_DOT_ERROR, valueError: evaluationError(design, pass.energy, true) };
+  return { products, square: squares[0], error: errorOf(design, v, squares[0], wide), precision: 'extended' };
 }
 
 /** Undoes the shift, and for a polynomial the change to Chebyshev form. The intercept's entry comes first. */
@@ -143,19 +137,14 @@ async function evaluate(x: unknown, y: unknown, w: VectorInput, options: SumOfSq
   const powers = finish(powersOf(design.basis));
   const v = residualVector(survey(design, route.onGpu), powers, widen(given.subarray(lead)), lead && given[0]);
 
-  let precision: Precision = 'f32';
-  let result = await route.tryGpu((gpu) => byProducts(gpu, design, v, job));
-  if (result) route.passes++;
-  for (const next of ['f64', 'extended'] as const) {
-    if (result && result.error <= job.tolerance) break;
-    if (result) route.leaveGpu(shortfall(precision, result.error, job.tolerance));
-    precision = next;
-    result = await (next === 'f64' ? byProducts(cpu, design, v, job) : byWideGram(design, v, job));
-    route.passes++;
-  }
-  const { products, error: estimate } = result as Evaluation;
-  const gradient = gradientOf(design, powers, products).slice(1 - lead);
-  const error = squareOf(v, products) / design.data.weightScale / 2;
+  const {
+    products,
+    square,
+    error: estimate,
+    precision,
+  } = await route.run((each) => evaluateOn(each, design, v, route, job));
+  const gradient = gradientOf(design, powers, widen(products)).slice(1 - lead);
+  const error = square / design.data.weightScale / 2;
   if (!Number.isFinite(error) || !gradient.every(Number.isFinite)) {
     throw new GramianError('OUT_OF_RANGE', 'The error or its gradient overflows float64. Rescale x, y or w.');
   }

@@ -19,6 +19,9 @@ import {
 import type { Solution } from './solution.js';
 import { callerCoefficients, outOfRange, penalizedMatrix, type System } from './system.js';
 
+const TOO_TIGHT =
+  'The residuals are too small beside y to resolve their sum of squares. Fit rows that can be read again, or raise the tolerance.';
+
 /** Centring at the means keeps predictions accurate where the intercept would cancel. */
 function predictorAndIntercepts({ system, fits }: Solved): { predictor: LinearMap; intercepts: Float64Array } {
   const { moments, fromOrigin, deviation } = system;
@@ -138,7 +141,7 @@ export function* toModel(solution: Solution, extra?: Partial<LinearFields>): Ste
     featureNames: featureNames(moments.basis, features, moments.inputs, moments.schema),
     ...(moments.targetNames && { targetNames: moments.targetNames }),
     r2: perTarget((residual, total) => (total === 0 ? 1 : Math.max(1 - residual / total, 0))),
-    residualSumOfSquares: perTarget((residual) => residual * weightSum),
+    residualSumOfSquares: solution.lacksResidualSum ? null : perTarget((residual) => residual * weightSum),
     totalSumOfSquares: perTarget((_, total) => total * weightSum),
     count: moments.count,
     basis: moments.basis,
@@ -151,6 +154,7 @@ export function* toModel(solution: Solution, extra?: Partial<LinearFields>): Ste
       dependentColumns,
       covers: solution.coversCoefficients ? 'coefficients' : 'fitted values',
       droppedRows: moments.droppedRows,
+      ...(solution.lacksResidualSum && { unresolved: TOO_TIGHT }),
     } as const),
     predictor,
     inference: yield* inferenceOf(solution, dependentColumns, !extra?.coefficients && extra?.components === undefined),

@@ -8,7 +8,7 @@ import { largestMagnitude } from '../linalg/dense.js';
 import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
-import { COEFFICIENT_CONDITION } from '../regression/solution.js';
+import { COEFFICIENT_CONDITION } from '../regression/rank.js';
 import { type System, systemOf } from '../regression/system.js';
 import { activeGradient, polish } from './active-set.js';
 import { converge, descend, type Penalty } from './descent.js';

@@ -107,12 +107,14 @@ async function applyInto(
   design.spread.set(map.spread);
   const route = new Route(context, true);
 
-  const error = await route.tryGpu(() =>
-    inPass(context, (session, space) => writeOnGpu(session, space, map, design, target, job)),
-  );
-  if (error !== undefined) route.passes++;
-  if (error !== undefined && error <= job.tolerance) return options.onDiagnostics?.(route.diagnostics('f32', error));
-  route.leaveGpu(shortfall('f32', error ?? 1, job.tolerance));
+  const error = await route.run(async () => {
+    if (!route.onGpu) return undefined;
+    const found = await inPass(context, (session, space) => writeOnGpu(session, space, map, design, target, job));
+    route.passes++;
+    if (found <= job.tolerance) return found;
+    throw shortfall('f32', found, job.tolerance);
+  });
+  if (error !== undefined) return options.onDiagnostics?.(route.diagnostics('f32', error));
   const exact = new Float64Array(x.rows * cols);
   const result = await evaluateMap(caller, map, design, route, job, exact);
   const values = new Float32Array(exact);

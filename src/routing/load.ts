@@ -1,6 +1,7 @@
 // What a job would ask of each backend.
 
-import { levelWork } from '../backend/cpu/methods/by-level.js';
+import { cpu } from '../backend/cpu/cpu.js';
+import { f64Method } from '../backend/cpu/methods/dense.js';
 import { machine } from '../backend/cpu/threads/machine.js';
 import type { Design } from '../backend/design.js';
 import type { JobOptions } from '../job/options.js';
@@ -9,9 +10,6 @@ import type { Load } from './cost.js';
 
 /** A basis function's value, in multiply-adds. The GPU works it out in fixed point. */
 const BASIS_WORK = { cpu: 30, gpu: 100 };
-/** The same for a row that the CPU sums in bins, and for each degree of a polynomial that it sums by its shortcut. */
-const BINNED_WORK = 150;
-const DEGREE_WORK = 8;
 /** Node 20 does not say how many cores it has until workers are wanted. */
 const USUAL_CORES = 4;
 
@@ -37,13 +35,13 @@ export function loadOf({ threads }: JobOptions, design: Design, rowWork: number,
   };
 }
 
-/** The CPU has shortcuts to some Gram matrices, which run on one thread. */
+/** The CPU has shortcuts to some Gram matrices, which run on one thread and need not expand or evaluate every column. */
 export function gramLoadOf(options: JobOptions, design: Design): Load {
-  const { data, program, features, targets, width } = design;
+  const { data, targets, width } = design;
   const load = loadOf(options, design, (width * width) / 2);
-  const curve = program?.kernel === 'chebyshev' ? DEGREE_WORK * features : program?.pieces && BINNED_WORK;
-  const work = levelWork(design) ?? (targets === 1 ? curve : undefined);
-  if (!work) return load;
+  const inFloat64 = cpu.methods.filter((method) => method.precision === 'f64' && method.suits(design));
+  const work = Math.min(...inFloat64.map((method) => method.cost(design)));
+  if (work === f64Method.cost(design)) return load;
   const values = data.rows * ((data.x.coded ?? data.x).cols + targets);
   return { ...load, cpu: { values, work: data.rows * work }, threads: 1 };
 }

@@ -1,4 +1,5 @@
 import type { Backend } from '../backend/backend.js';
+import { cpu } from '../backend/cpu/cpu.js';
 import type { Design } from '../backend/design.js';
 import type { Diagnostics, Precision } from '../backend/diagnostics.js';
 import type { GpuContext } from '../backend/webgpu/context.js';
@@ -11,8 +12,8 @@ import { deviceOf } from '../rows/on-device.js';
 import { CostModel, type Load } from './cost.js';
 import { gramLoadOf, loadOf } from './load.js';
 
-/** Up to this many rows times columns squared, even the CPU's top rung takes a few milliseconds. */
-const SMALL_WORK = 4e6;
+/** Up to this many rows times columns squared, even the CPU's finest method takes a few milliseconds. */
+export const SMALL_WORK = 4e6;
 
 const costs = /* @__PURE__ */ new CostModel();
 
@@ -23,37 +24,53 @@ export class Route {
   onTime?: (ms: number) => void;
   private readonly began = performance.now();
   private gpu?: Backend;
-  private readonly adapter?: string;
-  private readonly insist: boolean;
+  private adapter?: string;
   private fallback?: string;
 
-  constructor(context?: GpuContext, insist = false) {
+  /** With `insist`, a device's failure is the job's. */
+  constructor(
+    context?: GpuContext,
+    private readonly insist = false,
+  ) {
     this.gpu = context && webgpuBackend(context);
     this.adapter = context?.adapter;
-    this.insist = insist;
   }
 
   get onGpu(): boolean {
     return this.gpu !== undefined;
   }
 
-  leaveGpu(reason: string): void {
-    if (this.gpu) this.fallback = `Finished on the CPU: ${reason}.`;
+  get backend(): Backend {
+    return this.gpu ?? cpu;
+  }
+
+  /**
+   * The one way from the GPU to the CPU. If the device fails, or the work throws `GpuUnsuitable`, the work is done again
+   * on the CPU, where the job then stays.
+   */
+  run<Result>(work: (backend: Backend) => Promise<Result>): Promise<Result> {
+    if (!this.gpu) return work(cpu);
+    return work(this.gpu).catch((error: unknown) => {
+      this.leave(error);
+      return work(cpu);
+    });
+  }
+
+  /** Leaves the GPU for this cause, or throws it if the CPU would be no remedy. Work that can resume calls it itself. */
+  leave(error: unknown): void {
+    const failed = error instanceof GramianError && (error.code === 'DEVICE_LOST' || error.code === 'GPU_ERROR');
+    if (!(error instanceof GpuUnsuitable) && (!failed || this.insist)) throw error;
+    if (this.gpu) this.fallback = `Finished on the CPU: ${failed ? error.cause : error.message}.`;
     this.gpu = undefined;
   }
 
-  /** Returns undefined, having left the GPU, if the work should be done on the CPU instead. */
-  async tryGpu<T>(work: (gpu: Backend) => Promise<T>): Promise<T | undefined> {
-    if (!this.gpu) return undefined;
-    try {
-      return await work(this.gpu);
-    } catch (error) {
-      const failed = error instanceof GramianError && (error.code === 'DEVICE_LOST' || error.code === 'GPU_ERROR');
-      if (error instanceof GpuUnsuitable) this.leaveGpu(error.message);
-      else if (failed && !this.insist) this.leaveGpu(String(error.cause));
-      else throw error;
-      return undefined;
-    }
+  /** For one of many fits in a call, which may leave the GPU by itself. It takes this backend, if the call is on the GPU. */
+  branch(gpu: Backend, previous?: Route): Route {
+    const { adapter, fallback } = this;
+    const own = previous ?? Object.assign(new Route(undefined, this.insist), { adapter, gpu });
+    own.gpu &&= this.gpu && gpu;
+    own.fallback ??= fallback;
+    return own;
   }
 
   /** Ends a job that read its rows from memory, and was about the size that it was routed for. */
@@ -71,7 +88,7 @@ export class Route {
   }
 }
 
-export function isSmall({ data, width }: Design): boolean {
+function isSmall({ data, width }: Design): boolean {
   return data.rows * width * width <= SMALL_WORK;
 }
 
@@ -106,8 +123,11 @@ export function chooseGramRoute(options: JobOptions, design: Design): Promise<Ro
   return routeFor(options, design, () => gramLoadOf(options, design));
 }
 
-/** The reason for leaving the GPU when its arithmetic falls short. */
-export function shortfall(precision: Precision, error: number, tolerance: number): string {
-  const outcome = error < 1 ? `leaves an error of up to ${error.toExponential(1)}` : 'cannot resolve this problem';
-  return `the GPU's ${precision} arithmetic ${outcome}, and the tolerance is ${tolerance.toExponential()}`;
+/** What work throws in `Route.run` when the GPU's arithmetic falls short. With no `error`, it was only forecast to. */
+export function shortfall(precision: Precision, error: number | undefined, tolerance: number): GpuUnsuitable {
+  const found =
+    error === undefined || error <= tolerance ? 'has too few digits to spare' : 'cannot resolve this problem';
+  const outcome =
+    error && error > tolerance && error < 1 ? `leaves an error of up to ${error.toExponential(1)}` : found;
+  return new GpuUnsuitable(`the GPU's ${precision} arithmetic ${outcome}, and the aim is ${tolerance.toExponential()}`);
 }

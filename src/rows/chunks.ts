@@ -29,7 +29,7 @@ export interface Chunk {
 }
 
 /** What the reader needs of a job. */
-interface Pace {
+export interface Pace {
   readonly due: boolean;
   pause(): Promise<void>;
   run<Result>(steps: Steps<Result>): Result | Promise<Result>;

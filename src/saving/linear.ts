@@ -65,9 +65,19 @@ const fields = {
   posterior: v.optional(posterior),
 };
 
-const PER_TARGET = ['intercept', 'r2', 'residualSumOfSquares', 'totalSumOfSquares'] as const;
-const oneTarget = v.looseObject({ ...fields, ...v.entriesFromList(PER_TARGET, anyNumber), coefficients: floats });
-const severalTargets = v.looseObject({ ...fields, ...v.entriesFromList(PER_TARGET, floats), coefficients: matrix });
+const PER_TARGET = ['intercept', 'r2', 'totalSumOfSquares'] as const;
+const oneTarget = v.looseObject({
+  ...fields,
+  ...v.entriesFromList(PER_TARGET, anyNumber),
+  residualSumOfSquares: v.nullable(anyNumber),
+  coefficients: floats,
+});
+const severalTargets = v.looseObject({
+  ...fields,
+  ...v.entriesFromList(PER_TARGET, floats),
+  residualSumOfSquares: v.nullable(floats),
+  coefficients: matrix,
+});
 
 type OneTarget = v.InferOutput<typeof oneTarget>;
 const hasOneTarget = (model: unknown): model is OneTarget => typeof (model as OneTarget)?.intercept === 'number';
@@ -103,6 +113,7 @@ export const linearKind = defineKind({
         : [
             ...matrixFaults('coefficients', model.coefficients, targets, features),
             ...lengthFaults('', model, PER_TARGET, targets),
+            sizeFault('residualSumOfSquares', model.residualSumOfSquares?.length, targets),
           ]),
       sizeFault('targetNames', model.targetNames?.length, targets),
       ...lengthFaults('predictor.', predictor, ['shift', 'spread'], features),

@@ -2,9 +2,9 @@ import { expect } from 'chai';
 import { bspline, fitLinear, gaussian, sigmoid, solveLinear } from 'gramian';
 import type { GramSums } from '../../src/backend/backend.ts';
 import { binnedMultiply, suitsBinnedMultiply } from '../../src/backend/cpu/binned-multiply.ts';
-import { binnedGram, suitsBinnedGram } from '../../src/backend/cpu/methods/binned.ts';
+import { binnedMethod, lenientBinnedMethod } from '../../src/backend/cpu/methods/binned.ts';
 import { plainDesign } from '../../src/backend/design.ts';
-import { designOf } from '../../src/backend/design-of.ts';
+import { designOf } from '../../src/backend/placement.ts';
 import { survey } from '../../src/backend/survey.ts';
 import { finish } from '../../src/base/steps.ts';
 import { Job } from '../../src/job/job.ts';
@@ -36,8 +36,8 @@ async function sumInBins({ x, y, weights, basis }: BasisProblem) {
     finish(designOf(finish(toDataset({ x: xs as NonNullable<typeof xs>, y: ys, weights: ws })), basis)),
     false,
   );
-  expect(suitsBinnedGram(design)).to.equal(true);
-  return { design, sums: await binnedGram(design, new Job({})) };
+  expect(binnedMethod.suits(design)).to.equal(true);
+  return { design, sums: await binnedMethod.run(design, new Job({})) };
 }
 
 const suited: Record<string, () => BasisProblem> = {
@@ -131,7 +131,7 @@ export const binnedCases: Case[] = [
       const knots = range(21, (i) => i / 20);
       const { design } = await sumInBins({ ...sample(ROWS, unit), basis: bspline({ knots }) });
       const [summing, predicting] = [new Hurried({}), new Hurried({})];
-      await binnedGram(design, summing);
+      await binnedMethod.run(design, summing);
       const inputs = plainDesign(finish(toDataset({ x: design.data.x })), design.basis);
       await binnedMultiply(inputs, new Float64Array(inputs.width), new Float64Array(COPIES * ROWS), predicting);
       expect(Math.min(summing.pauses, predicting.pauses)).to.be.at.least(knots.length - 1);
@@ -146,9 +146,9 @@ export const binnedCases: Case[] = [
       problem.x[0] = [3];
       const { design, sums } = await sumInBins(problem);
       expect(sums).to.equal(undefined);
-      const hasty = (await binnedGram(design, new Job({}), true)) as GramSums;
+      const lenient = (await lenientBinnedMethod.run(design, new Job({}))) as GramSums;
       const diagnostics = { backend: 'cpu', precision: 'f64', passes: 1, errorEstimate: 0 } as const;
-      const model = solveLinear(finish(toMoments(design, hasty, diagnostics)), { alpha: 1 });
+      const model = solveLinear(finish(toMoments(design, lenient, diagnostics)), { alpha: 1 });
       await expectBasisContract(context, asWeights(problem), model);
     },
   },

@@ -2,7 +2,7 @@
 
 import { expect } from 'chai';
 import { type Basis, bspline, fourier, randomFourier } from 'gramian';
-import { designOf } from '../../src/backend/design-of.ts';
+import { designOf } from '../../src/backend/placement.ts';
 import { finish } from '../../src/base/steps.ts';
 import { bindProgram } from '../../src/basis/bind.ts';
 import type { BasisProgram } from '../../src/basis/program.ts';

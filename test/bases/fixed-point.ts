@@ -3,7 +3,7 @@
 import { expect } from 'chai';
 import { type Basis, bspline, fourier, gaussian, join, polynomial, randomFourier, sigmoid, upload } from 'gramian';
 import { type Design, plainDesign } from '../../src/backend/design.ts';
-import { designOf } from '../../src/backend/design-of.ts';
+import { designOf } from '../../src/backend/placement.ts';
 import { survey } from '../../src/backend/survey.ts';
 import { gpuContext } from '../../src/backend/webgpu/device.ts';
 import { FixedSource } from '../../src/backend/webgpu/fixed-source.ts';

@@ -21,7 +21,7 @@ import {
 } from 'gramian';
 import { outlineOf } from '../../src/backend/cpu/threads/chunks.ts';
 import { sumRows } from '../../src/backend/cpu/threads/sum-rows.ts';
-import { designOf } from '../../src/backend/design-of.ts';
+import { designOf } from '../../src/backend/placement.ts';
 import { finish } from '../../src/base/steps.ts';
 import { Job } from '../../src/job/job.ts';
 import { toDataset } from '../../src/rows/dataset.ts';

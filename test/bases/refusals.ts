@@ -63,8 +63,8 @@ const cases: Case[] = [
       );
       await expectError(fitting(gaussian({ centers: [0], width: 1 })), 'SHAPE', 'gaussian');
       await expectError(() => fitLinear([range(200, () => 1)], [1], { basis: polynomial({ degree: 9 }) }), 'TOO_WIDE');
-      const narrow = [1e16, 1e16 + 2, 1e16, 1e16 + 2];
-      await expectError(() => fitLinear(narrow, y, { basis: bspline({ count: 9 }) }), 'OUT_OF_RANGE', 'knots');
+      const narrow = [1e16, 1e16 + 16, 1e16, 1e16 + 16];
+      await expectError(() => fitLinear(narrow, y, { basis: bspline({ count: 29 }) }), 'OUT_OF_RANGE', 'knots');
     },
   },
   {

@@ -23,6 +23,8 @@ import { pcaTrapCases } from './pca-traps.ts';
 import { precisionCases } from './precision.ts';
 import { rankCases } from './rank.ts';
 import { regressionCases } from './regression.ts';
+import { residualSumCases } from './residual-sums.ts';
+import { roundedRankCases } from './rounded-ranks.ts';
 import { transformCases } from './transform.ts';
 
 /** The cases that need no file, and so run in every runtime. */
@@ -32,7 +34,8 @@ export const contractCases: Case[] = [
   ...topic('hard regression', hardRegressionCases),
   ...topic('bases', basisCases),
   ...topic('precision', precisionCases),
-  ...topic('rank', rankCases),
+  ...topic('rank', [...rankCases, ...roundedRankCases]),
+  ...topic('residual sums', residualSumCases),
   ...topic('PCA', pcaCases),
   ...topic('hard PCA', hardPcaCases),
   ...topic('PCA traps', pcaTrapCases),

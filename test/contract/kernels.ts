@@ -2,23 +2,23 @@
 
 import { expect } from 'chai';
 import dotBytes from '../../shaders/lib/dot-bytes.wgsl?raw';
-import type { Backend, Rung } from '../../src/backend/backend.ts';
-import { UnsuitedRung } from '../../src/backend/cpu/accumulators/accumulator.ts';
+import type { Backend, GramMethod, GramSums } from '../../src/backend/backend.ts';
 import { cpu } from '../../src/backend/cpu/cpu.ts';
+import { slicedMethod } from '../../src/backend/cpu/methods/dense.ts';
 import { cpuGramOperator } from '../../src/backend/cpu/products.ts';
 import type { Design } from '../../src/backend/design.ts';
-import { designOf } from '../../src/backend/design-of.ts';
+import { designOf } from '../../src/backend/placement.ts';
 import { survey } from '../../src/backend/survey.ts';
 import { GpuContext } from '../../src/backend/webgpu/context.ts';
 import { webgpuBackend } from '../../src/backend/webgpu/webgpu.ts';
 import { finish } from '../../src/base/steps.ts';
+import { widen } from '../../src/base/wide.ts';
 import { Job } from '../../src/job/job.ts';
 import { toDataset } from '../../src/rows/dataset.ts';
 import { toTable } from '../../src/rows/table.ts';
 import { type BasisSpec, exactDesign } from '../oracle/design.ts';
 import { ONE, real, toNumber } from '../oracle/real.ts';
 import { range } from '../support/arrays.ts';
-import { failureOf } from '../support/expect.ts';
 import { toBasis } from '../support/linear.ts';
 import { evenGaussians, randomWeights } from '../support/problems.ts';
 import { Random } from '../support/random.ts';
@@ -81,6 +81,31 @@ function shifted(rows: number[][], shift: Float64Array): number[][] {
   return rows.map((row) => [...row.map((value, j) => value - shift[j]), 1]);
 }
 
+/** Names a method by its arithmetic. A preconditioned one is given a multiple of ZᵀZ as an earlier pass's finding. */
+interface Rung {
+  precision: string;
+  slices?: number;
+  rough?: Float64Array;
+}
+
+function earlierOf(rough: Float64Array, { width, shift }: Design): Design['earlier'] {
+  const size = width - 1;
+  const entry = (i: number, j: number) => rough[Math.max(i, j) * width + Math.min(i, j)] / rough[width * width - 1];
+  const products = (i: number, j: number) => entry(i, j) - entry(i, size) * entry(j, size);
+  return {
+    mean: widen(Float64Array.from(range(size, (j) => shift[j] + entry(j, size)))),
+    covariance: widen(Float64Array.from(range(size * size, (at) => products(Math.floor(at / size), at % size)))),
+  };
+}
+
+/** The first of that precision that suits the design, or else the general one, however small the design. */
+function gramBy({ methods }: Backend, design: Design, { precision, slices, rough }: Rung): Promise<GramSums> {
+  const named = methods.filter((method) => method.precision === precision);
+  const method = slices ? slicedMethod(slices) : (named.find((each) => each.suits(design)) ?? named.at(-1));
+  const hinted = { ...design, earlier: rough && earlierOf(rough, design) };
+  return (method as GramMethod).run(hinted, new Job({})) as Promise<GramSums>;
+}
+
 /** Holds ZᵀZ to `bound`, relative to the norms of its columns. Weights may have been scaled. */
 async function checkGram(
   backend: Backend,
@@ -90,7 +115,7 @@ async function checkGram(
   rows: number[][],
   weights?: number[],
 ) {
-  const { sums, shift, count } = await backend.gram(design, rung, new Job({}));
+  const { sums, shift, count } = await gramBy(backend, design, rung);
   const z = shifted(rows, shift);
   const { width, data } = design;
   const entry = (i: number, j: number) =>
@@ -106,7 +131,7 @@ async function checkGram(
 }
 
 async function checkExactGram(backend: Backend, design: Design, rung: Rung, rows: number[][]) {
-  const { sums, shift } = await backend.gram(design, rung, new Job({}));
+  const { sums, shift } = await gramBy(backend, design, rung);
   const z = shifted(rows, shift).map((row) => row.map(BigInt));
   const { width } = design;
   for (let i = 0; i < width; i++) {
@@ -267,8 +292,7 @@ export const kernelCases: Case[] = [
       // It takes the second column for a copy of the first, 1e12 times as large.
       const rough = Float64Array.of(1, 0, 0, 1e12, 1e24, 0, 0, 0, 1);
       const design = designFor(new Random(1).normalRows(301, 2));
-      const failure = await failureOf(() => cpu.gram(design, { precision: 'preconditioned', rough }, new Job({})));
-      expect(failure).to.be.instanceOf(UnsuitedRung);
+      expect(await gramBy(cpu, design, { precision: 'preconditioned', rough })).to.equal(undefined);
     },
   },
   {
@@ -327,7 +351,7 @@ export const kernelCases: Case[] = [
         const design = designFor(x, y, undefined, basis);
         design.shift[degree] = 0;
         design.spread.fill(1);
-        const { sums, noise } = await cpu.gram(design, { precision: 'f64' }, new Job({}));
+        const { sums, noise } = await gramBy(cpu, design, { precision: 'f64' });
         const values = basisValues(
           points.map((point) => [point]),
           basis,

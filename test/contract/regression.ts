@@ -91,7 +91,7 @@ export const regressionCases: Case[] = [
           diagnostics: model.diagnostics,
           intercept: model.intercept[t],
           coefficients: Float64Array.from(toRows(model.coefficients)[t]),
-          residualSumOfSquares: model.residualSumOfSquares[t],
+          residualSumOfSquares: (model.residualSumOfSquares as Float64Array)[t],
           predict: async (...call: Parameters<typeof model.predict>) =>
             Float64Array.from(columnOf(toRows(await model.predict(...call)), t)),
         };

@@ -109,7 +109,7 @@ export const groupCases: Case[] = [
     },
   },
   {
-    name: "a basis given by count is placed on each group's rows, and needs a domain on a stream",
+    name: "a basis given by count is placed on each group's rows, and needs a domain on a stream that is read once",
     async run({ options }) {
       const rows = range(60, (i) => ({ g: i & 1, x: i & 1 ? 100 + i : i / 7, y: Math.sin(i / 9) }));
       const call = { target: 'y', features: ['x'], basis: bspline({ count: 5 }) };
@@ -118,7 +118,11 @@ export const groupCases: Case[] = [
         const own = rows.filter(({ g }) => g === key);
         expectClose(await fits.predict(own), await (await fitLinear(own, call)).predict(own));
       }
-      await expectError(() => fitGroups(() => [rows], { ...call, groupBy: 'g' }), 'INVALID_OPTION', 'domain');
+      const weighted = rows.map((row) => ({ ...row, w: 1 }));
+      const open = () => spreadOut([weighted.slice(0, 20), weighted.slice(20)], { g: 0, x: -1e9, y: 0, w: 0 }, 2 ** 16);
+      const streamed = { ...options, ...call, groupBy: 'g', weights: 'w' };
+      expectClose(await (await fitGroups(open, streamed)).predict(rows), await fits.predict(rows));
+      await expectError(() => fitGroups(open(), streamed), 'STREAM', 'domain');
     },
   },
   {
@@ -304,8 +308,8 @@ export const groupCases: Case[] = [
 ];
 
 /** Rows between the real ones, which have no weight, push those into different chunks of a stream. */
-function* spreadOut(batches: object[][], blank: Record<string, string | number>): Generator<never> {
-  const filler = Object.entries(blank).map(([name, value]) => [name, Array(2 ** 19).fill(value)]);
+function* spreadOut(batches: object[][], blank: Record<string, string | number>, rows = 2 ** 19): Generator<never> {
+  const filler = Object.entries(blank).map(([name, value]) => [name, Array(rows).fill(value)]);
   for (const batch of batches) yield* [batch, Object.fromEntries(filler)] as never[];
 }
 

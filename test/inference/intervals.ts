@@ -74,7 +74,7 @@ export const intervalCases: Case[] = [
       // On any design, the fitted rows' leverages sum to the number of parameters.
       const { standardError } = await predictIntervals(model, x);
       const parameters = model.diagnostics.rank + 1;
-      const noise = model.residualSumOfSquares / (x.length - parameters);
+      const noise = Number(model.residualSumOfSquares) / (x.length - parameters);
       expectDigits([standardError.reduce((sum, error) => sum + error ** 2, 0) / noise], [parameters], 5);
       await expectError(() => predictIntervals(model, [0.5], { tolerance: 1e-10 }), 'ACCURACY', 'standard errors');
     },

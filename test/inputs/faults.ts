@@ -78,7 +78,7 @@ export const faultCases: Case[] = [
       for (let doubling = 0; doubling < 33; doubling++) moments = mergeMoments([moments, moments]);
       const model = solveLinear(moments);
       expect(model.count).to.equal(3 * 2 ** 33);
-      expectClose([...termsOf(model), model.residualSumOfSquares / 2 ** 33], [4 / 3, 2, 2 / 3], 1e-12);
+      expectClose([...termsOf(model), Number(model.residualSumOfSquares) / 2 ** 33], [4 / 3, 2, 2 / 3], 1e-12);
     },
   },
   {

@@ -80,7 +80,7 @@ const cases: Case[] = [
         expectNoFallback(context, model.diagnostics);
         const once = {
           ...model,
-          residualSumOfSquares: model.residualSumOfSquares / REPEATS,
+          residualSumOfSquares: Number(model.residualSumOfSquares) / REPEATS,
           predict: (_: unknown, options: object) => model.predict(rows.slice(0, DISTINCT), options),
         } as LinearModel;
         await expectBasisContract(context, { x: valuesOf(features), y, basis }, once);

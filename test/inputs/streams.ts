@@ -110,15 +110,16 @@ export const streamCases: Case[] = [
     },
   },
   {
-    name: 'a stream that turns hard late is read again if it can be, and otherwise fails with its Moments',
+    name: 'a stream that turns hard late is read again if it can be, and otherwise gives its fitted values alone',
     backends: ['cpu'],
     async run({ options }) {
       const open = () => batchesOf(LONG, 50_000, hardensLate);
       const model = await fitLinear(open, options);
       expectDigits(model.coefficients, [3, -5], 6);
       expect(model.diagnostics.passes).to.be.above(1);
-      const { moments } = await expectError(() => fitLinear(open(), options), 'ACCURACY', 'reopens');
-      expect(solveLinear(moments as never, { alpha: 1e16 }).count).to.equal(LONG);
+      const once = await fitLinear(open(), options);
+      expect(once.diagnostics).to.deep.include({ covers: 'fitted values', dependentColumns: [1] });
+      expectDigits(await once.predict([[2 ** 29, 2 ** 29]]), [-(2 ** 30)], 6);
       const spent = open();
       await expectError(() => fitLinear(() => spent, options), 'STREAM', `${LONG} rows`);
     },

@@ -42,7 +42,17 @@ export function fittedValueError(oracle: ExactLeastSquares, solution: ExactSolut
   return Math.sqrt(squares / toNumber(moments.weightSum));
 }
 
-export function residualSumError({ moments, size }: ExactLeastSquares, solution: ExactSolution, found: number): number {
-  const floor = mul(real(1e-6), moments.products[size][size]);
-  return relativeTo(max(solution.residualSumOfSquares, floor), beyondRounding(found, solution.residualSumOfSquares));
+/** Relative to itself, unless both are under the rounding of y. A sum that is null counts as wholly wrong. */
+export function residualSumError(
+  { moments, size }: ExactLeastSquares,
+  solution: ExactSolution,
+  found: number | null,
+  leastShare = 0,
+): number {
+  if (found === null) return Number.POSITIVE_INFINITY;
+  const [exact, mean] = [solution.residualSumOfSquares, moments.mean[size]];
+  const rounding = (mul(moments.weightSum, mul(mean, mean)) >> 106n) + (moments.products[size][size] >> 96n);
+  return max(exact, real(found)) <= rounding
+    ? 0
+    : relativeTo(max(exact, mul(real(leastShare), moments.products[size][size])), beyondRounding(found, exact));
 }

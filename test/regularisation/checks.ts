@@ -27,7 +27,11 @@ export function argumentsOf<Extra>({ x, y, basis, weights, intercept }: LinearPr
 
 function measureFit(oracle: ExactPenalised, exact: ExactSolution, fit: Fit, claim: Claim): Measurement[] {
   const estimate = claim.errorEstimate;
-  const residual = { name: 'residual sum', error: residualSumError(oracle, exact, fit.residualSumOfSquares), estimate };
+  const residual = {
+    name: 'residual sum',
+    error: residualSumError(oracle, exact, fit.residualSumOfSquares, 1e-6),
+    estimate,
+  };
   if (claim.covers !== 'coefficients') return [residual];
   return [
     residual,

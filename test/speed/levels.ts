@@ -1,9 +1,8 @@
 import { expect } from 'chai';
 import { accumulate, fitLinear, fitRidgeCV } from 'gramian';
-import type { Rung } from '../../src/backend/backend.ts';
-import { cpu } from '../../src/backend/cpu/cpu.ts';
-import { levelGram, suitsLevelGram } from '../../src/backend/cpu/methods/by-level.ts';
-import { designOf } from '../../src/backend/design-of.ts';
+import type { GramSums } from '../../src/backend/backend.ts';
+import { levelMethod } from '../../src/backend/cpu/methods/by-level.ts';
+import { designOf } from '../../src/backend/placement.ts';
 import { survey } from '../../src/backend/survey.ts';
 import { finish } from '../../src/base/steps.ts';
 import { Job } from '../../src/job/job.ts';
@@ -51,7 +50,7 @@ const spoiled = (row: Sale) =>
   [{ shop: null }, { region: '' }, { size: Number.NaN }, { y: null }, { w: 0 }].map((gap) => ({ ...row, ...gap }));
 
 /** The Frobenius norm of the sums' errors, in units of their noise. It bounds the norm that `Noise` speaks of. */
-async function errorOverNoise(rows: Sale[], copies: number, rung: Rung, weighted: boolean): Promise<number> {
+async function errorOverNoise(rows: Sale[], copies: number, slices: 0 | 1 | 2, weighted: boolean): Promise<number> {
   const table = [...spoiled(rows[0]), ...range(copies * rows.length, (i) => rows[i % rows.length])];
   const options = { ...columns, weights: weighted ? 'w' : undefined };
   const data = finish(
@@ -63,8 +62,8 @@ async function errorOverNoise(rows: Sale[], copies: number, rung: Rung, weighted
     ),
   );
   const design = survey(finish(designOf(data)), false);
-  expect(suitsLevelGram(design, rung)).to.equal(true);
-  const { count, shift, sums, noise } = await levelGram(design, rung, new Job({}), cpu.gram);
+  expect(levelMethod(slices).suits(design)).to.equal(true);
+  const { count, shift, sums, noise } = (await levelMethod(slices).run(design, new Job({}))) as GramSums;
   expect(count).to.equal(copies * rows.length);
   const z = rows.map((row) => [...expand(row), row.y, 1].map((value, j) => real(value) - real(shift[j])));
   const weights = rows.map(({ w }) => BigInt(copies) * (weighted ? real(w * data.weightScale) : ONE));
@@ -86,13 +85,9 @@ const cases: Case[] = [
   {
     name: 'are within their noise of the exact sums on every rung, over many equal rows',
     async run() {
-      const rungs: Rung[] = [
-        { precision: 'f64' },
-        ...[1, 2].map((slices): Rung => ({ precision: 'extended', slices })),
-      ];
-      for (const rung of rungs)
+      for (const slices of [0, 1, 2] as const)
         for (const weighted of [false, true])
-          expect(await errorOverNoise(sales(90), 200, rung, weighted)).to.be.below(1);
+          expect(await errorOverNoise(sales(90), 200, slices, weighted)).to.be.below(1);
     },
   },
   {

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { fitLinear, leverage, residuals, summarizeRobust, upload } from 'gramian';
-import { designOf } from '../../src/backend/design-of.ts';
+import { designOf } from '../../src/backend/placement.ts';
 import { survey } from '../../src/backend/survey.ts';
 import { GpuContext } from '../../src/backend/webgpu/context.ts';
 import { webgpuBackend } from '../../src/backend/webgpu/webgpu.ts';

@@ -2,7 +2,8 @@
 
 import { expect } from 'chai';
 import { type Basis, bspline, gaussian, polynomial, randomFourier, upload } from 'gramian';
-import { designOf } from '../../src/backend/design-of.ts';
+import { designOf } from '../../src/backend/placement.ts';
+import { survey } from '../../src/backend/survey.ts';
 import { finish } from '../../src/base/steps.ts';
 import { CostModel, type Load } from '../../src/routing/cost.ts';
 import { gramLoadOf } from '../../src/routing/load.ts';
@@ -15,7 +16,7 @@ const dataOf = (x: unknown, y: unknown) => finish(readCall({ caller: 'test', rul
 
 /** A fit's load, from a few of its rows. */
 function loadOf(rows: number, x: unknown, { basis, threads = 1 }: { basis?: Basis; threads?: number } = {}): Load {
-  const design = finish(designOf(dataOf(x, range(600, Number)), basis));
+  const design = survey(finish(designOf(dataOf(x, range(600, Number)), basis)), false);
   return { ...gramLoadOf({}, { ...design, data: { ...design.data, rows } }), threads };
 }
 const columns = (cols: number) => ({ data: new Float64Array(600 * cols).map((_, at) => at), rows: 600, cols });

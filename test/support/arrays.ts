@@ -31,3 +31,10 @@ export function toRows({ data, rows, cols }: Grid): number[][] {
 export function dot(a: number[], b: ArrayLike<number>): number {
   return a.reduce((total, value, index) => total + value * b[index], 0);
 }
+
+/** +1 or −1, as k AND j has an even or odd number of set bits. Over a power of two of rows these are orthogonal. */
+export function walsh(k: number, j: number): number {
+  let sign = 1;
+  for (let bits = k & j; bits; bits &= bits - 1) sign = -sign;
+  return sign;
+}

@@ -1,10 +1,32 @@
 import type { Backend } from '../backend.js';
-import { cpuGram } from './methods/dense.js';
+import { binnedMethod, lenientBinnedMethod } from './methods/binned.js';
+import { levelMethod } from './methods/by-level.js';
+import { byteMethod } from './methods/bytes.js';
+import { chebyshevMethod } from './methods/chebyshev.js';
+import { f32Method, f64Method, slicedMethod } from './methods/dense.js';
+import { preconditionedMethod } from './methods/preconditioned.js';
 import { cpuGramOperator, cpuMultiply } from './products.js';
 
-/** WebAssembly SIMD on the calling thread and any workers. It has every rung but 'i32' and 'i64'. */
+/**
+ * WebAssembly SIMD on the calling thread and any workers. Of methods that cost the same, the earlier is tried first.
+ * The last is the finest.
+ */
 export const cpu: Backend = {
-  gram: cpuGram,
+  methods: [
+    byteMethod,
+    chebyshevMethod,
+    lenientBinnedMethod,
+    binnedMethod,
+    levelMethod(0),
+    levelMethod(1),
+    levelMethod(2),
+    f32Method,
+    f64Method,
+    preconditionedMethod,
+    slicedMethod(1),
+    slicedMethod(2),
+    slicedMethod(3),
+  ],
   gramOperator: (design) => cpuGramOperator(design),
   multiply: cpuMultiply,
 };

@@ -119,6 +119,13 @@ export function cpuMultiply(
   });
 }
 
+/** Zᵀ(ZW) and each ‖Zw‖², for at most `width` vectors. In `wide` arithmetic, Zw may cancel far past float64. */
+export async function cpuResidualSums(design: Design, { hi, lo }: WideArray, wide: boolean, job: Job) {
+  const { operand } = await job.run(wide ? operandOf(design, 'extended', hi, lo) : operandOf(design, 'f64', hi));
+  const { sums, sizes } = await sumRows(design, { kind: 'products', operand, measure: 'scores' }, job);
+  return { products: sums.hi, squares: sizes };
+}
+
 /** The f32 form is only for rough work: its sums are too long for its `rounding` to be a bound. */
 export function cpuGramOperator(design: Design, arithmetic: 'f32' | 'f64' = 'f64'): GramOperator {
   const { width } = design;
@@ -128,7 +135,7 @@ export function cpuGramOperator(design: Design, arithmetic: 'f32' | 'f64' = 'f64
       const { operand, inverse, vectorScale } = await job.run(operandOf(design, arithmetic, vectors));
       const { count, sums, sizes, peak } = await sumRows(
         design,
-        { kind: 'products', operand, measure: !measured },
+        { kind: 'products', operand, measure: measured ? undefined : 'columns' },
         job,
       );
       measured ??= passOf(

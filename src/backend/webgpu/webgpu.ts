@@ -1,8 +1,11 @@
 import { Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
-import type { Backend } from '../backend.js';
+import type { Backend, GramMethod, GramSums } from '../backend.js';
+import type { Design } from '../design.js';
 import type { GpuContext } from './context.js';
 import { gpuGram } from './gram.js';
+import { gpuMethods } from './methods.js';
 import { GpuProducts } from './products.js';
+import { sumSegments } from './segments.js';
 import { GpuSession } from './session.js';
 
 export async function inSession<T>(
@@ -27,11 +30,35 @@ export function inPass<T>(
   return inSession(context, (session) => withWorkspaceAsync((space) => work(session, space)), signal);
 }
 
-/** The WGSL kernels on one device. It has the rungs 'f32', 'i32', 'i64', and 'i8' for designs that `bytesOf` accepts. */
+/** From this many rows times columns squared, a design repays dispatches of its own. */
+const LARGE_WORK = 2 ** 24;
+
+/** The WGSL kernels on one device. */
 export function webgpuBackend(context: GpuContext): Backend {
+  const methods = gpuMethods((design, precision, job) =>
+    inPass(context, (session, space) => gpuGram(session, space, design, precision, job), job.signal),
+  );
   return {
-    gram: (design, { precision }, job) =>
-      inPass(context, (session, space) => gpuGram(session, space, design, precision, job), job.signal),
+    methods,
+
+    async forBatch(designs, job) {
+      const small = designs.filter(
+        ({ data, width }) => width === designs[0].width && data.rows * width ** 2 < LARGE_WORK,
+      );
+      if (small.length === 0) return this;
+      const grams = await inSession(context, (session) => sumSegments(session, small, job), job.signal);
+      const summed: GramMethod = {
+        ...methods[methods.length - 1],
+        suits: ({ data }) => grams.has(data),
+        rounding: () => 1e-26,
+        run: ({ data }) => grams.get(data) as Promise<GramSums>,
+      };
+      const others = methods.map((each) => ({
+        ...each,
+        suits: (design: Design) => !summed.suits(design) && each.suits(design),
+      }));
+      return { ...this, methods: [summed, ...others] };
+    },
 
     multiply: (design, vectors, output, job) =>
       inPass(

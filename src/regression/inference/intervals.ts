@@ -51,7 +51,7 @@ function noiseOf(model: AnyLinearModel): { deviations: number[]; df: number } {
   if (posterior) return { deviations: [1 / Math.sqrt(posterior.noisePrecision)], df: Number.POSITIVE_INFINITY };
   requireClassicalErrors(CALLER, model);
   const df = degreesOfFreedom(model);
-  return { deviations: targetsOf(model).map((target) => Math.sqrt(target.residualSumOfSquares / df)), df };
+  return { deviations: targetsOf(model).map((target) => Math.sqrt((target.residualSumOfSquares as number) / df)), df };
 }
 
 function weightsOf(input: unknown, x: Table, { weights }: IntervalOptions): Float64Array | undefined {

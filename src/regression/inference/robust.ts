@@ -8,7 +8,6 @@ import { combineRows, dot, norm, rowOf } from '../../linalg/dense.js';
 import { conditionOf, solveTransposed, toScaled } from '../../linalg/triangle.js';
 import { downloadingIfNeeded } from '../../rows/on-device.js';
 import { oneOf, type Rules } from '../../rows/options.js';
-import { RESIDUAL_FLOOR } from '../errors.js';
 import type { AnyLinearModel, LinearModel, MultiLinearModel } from '../model.js';
 import { DEFAULT_LEVEL, levelRule } from './distributions.js';
 import { type FittedData, FittedRows, type SecondPassOptions, secondPassRules } from './fitted-rows.js';
@@ -18,7 +17,7 @@ import { type Layout, type Measured, type Reader, secondPass } from './second-pa
 import { determinedLoadings, type SummaryOptions, summariesOf, type Uncertainty } from './summarize.js';
 import type { RobustErrors, Summary } from './summary.js';
 import type { Block, Sweep } from './sweep.js';
-import { degreesOfFreedom, requireClassicalErrors, targetsOf } from './targets.js';
+import { degreesOfFreedom, requireClassicalErrors, roundingSumOf, targetsOf } from './targets.js';
 import { whiteningOf } from './whitening.js';
 
 export interface RobustOptions extends SecondPassOptions, SummaryOptions {
@@ -37,7 +36,7 @@ const POWERS = { HC0: 0, HC1: 0, HC2: 1, HC3: 2 };
 /** A leverage closer than this to 1 counts as 1. */
 const LEAST_ROOM = 1e-7;
 /** A standard error under this share of the largest that the meat allows is judged against that share. */
-const ERROR_FLOOR = Math.sqrt(RESIDUAL_FLOOR);
+const ERROR_FLOOR = 1e-3;
 /** A meat that is worse conditioned than this is singular, as when the rows of some level have no residual. */
 const MEAT_CONDITION = 1e4;
 /** Next to weights of about 1, one this small adds nothing. */
@@ -185,8 +184,8 @@ export function summarizeRobust(model: AnyLinearModel, ...data: unknown[]) {
     const { errors = 'HC3', level = DEFAULT_LEVEL } = rows.options;
     const whitening = await rows.job.run(whiteningOf(model));
     const loadings = await rows.job.run(determinedLoadings(model, whitening));
-    const yardsticks = Float64Array.from(targetsOf(model), ({ residualSumOfSquares, totalSumOfSquares }) =>
-      Math.sqrt(Math.max(residualSumOfSquares, RESIDUAL_FLOOR * totalSumOfSquares) / model.inference.weightSum),
+    const yardsticks = Float64Array.from(targetsOf(model), ({ residualSumOfSquares }, target) =>
+      Math.sqrt(Math.max(residualSumOfSquares ?? 0, roundingSumOf(model, target)) / model.inference.weightSum),
     );
     const reader = (layout: Layout) => new Sandwich(model, errors, loadings, yardsticks, layout);
     const uncertainties = await secondPass(rows, { whitening, yardsticks, reader });

@@ -12,7 +12,6 @@ import { cholesky } from '../../linalg/cholesky.js';
 import { dot, dotWideRows, norm, transposeWide } from '../../linalg/dense.js';
 import { largestEigenvalue } from '../../linalg/triangle.js';
 import type { Dataset } from '../../rows/dataset.js';
-import { RESIDUAL_FLOOR } from '../errors.js';
 import { differentData, type FittedRows } from './fitted-rows.js';
 import { mapOf, ONE, residualOutputs, targetScales, whitenedOutputs } from './outputs.js';
 import { type Block, Sweep } from './sweep.js';
@@ -96,10 +95,10 @@ function* checkSums(
   targetsOf(model).forEach(({ residualSumOfSquares, totalSumOfSquares }, target) => {
     const [e, y] = [parameters + target, parameters + targets + target];
     const perWeight = (sum: number) => (sum / weightSum) * scales[target] * scales[target];
-    const [residual, total] = [perWeight(residualSumOfSquares), perWeight(totalSumOfSquares)];
+    const [residual, total] = [perWeight(residualSumOfSquares ?? 0), perWeight(totalSumOfSquares)];
     const variance = products[y * cols + y] - (model.hasIntercept ? products[y] ** 2 : 0);
     if (!(Math.abs(variance - total) <= slack * total)) fail('the variance of y differs');
-    const room = slack * (2 * Math.sqrt(residual * total) + (RESIDUAL_FLOOR + slack) * total);
+    const room = slack * (2 * Math.sqrt(residual * total) + (residualSumOfSquares === null ? 1 : 1e-6 + slack) * total);
     const agrees = Math.abs(products[e * cols + e] - residual) <= room;
     if (!agrees || !(norm(partOfRow(products, cols, e, 0, known)) <= slack * Math.sqrt(total))) {
       fail('its residuals on these rows differ');

@@ -2,12 +2,11 @@ import { finish, type Steps } from '../../base/steps.js';
 import type { WideArray } from '../../base/wide.js';
 import { dotWideRows, norm } from '../../linalg/dense.js';
 import { checkOptions } from '../../rows/options.js';
-import { RESIDUAL_FLOOR } from '../errors.js';
 import type { AnyLinearModel, LinearModel, MultiLinearModel } from '../model.js';
 import { constraintsOf } from './constraints.js';
 import { criticalValue, DEFAULT_LEVEL, levelRule, upperTail } from './distributions.js';
 import { type RobustErrors, Summary, type Term } from './summary.js';
-import { checkModel, degreesOfFreedom, restrictionOf, type TargetView, targetsOf } from './targets.js';
+import { checkModel, degreesOfFreedom, restrictionOf, roundingSumOf, type TargetView, targetsOf } from './targets.js';
 import { loadingsOf, whiteningOf } from './whitening.js';
 
 export interface SummaryOptions {
@@ -36,20 +35,20 @@ export function* determinedLoadings(model: AnyLinearModel, whitening: WideArray)
 
 /** Whether the residuals can estimate the noise. */
 function hasClassicalErrors(model: AnyLinearModel): boolean {
-  return !restrictionOf(model) && degreesOfFreedom(model) > 0;
+  return !restrictionOf(model) && degreesOfFreedom(model) > 0 && model.residualSumOfSquares !== null;
 }
 
 function ratio(top: number, bottom: number | null): number | null {
   return bottom === null || (top === 0 && bottom === 0) ? null : top / bottom;
 }
 
-function notesOn(model: AnyLinearModel, { residualSumOfSquares, totalSumOfSquares }: TargetView): string[] {
+function notesOn(model: AnyLinearModel, { residualSumOfSquares }: TargetView, index: number): string[] {
   const { inference, diagnostics } = model;
   const classical = hasClassicalErrors(model);
   const restriction = restrictionOf(model);
   const notes: [boolean, string][] = [
     [!!restriction, `Classical standard errors and tests do not apply to ${restriction}.`],
-    [!restriction && !classical, 'No degrees of freedom are left to estimate the noise.'],
+    [!restriction && !classical, diagnostics.unresolved ?? 'No degrees of freedom are left to estimate the noise.'],
     [
       classical && inference.unidentified.length > 0,
       'Columns that are constant or depend on each other have no standard errors.',
@@ -59,15 +58,15 @@ function notesOn(model: AnyLinearModel, { residualSumOfSquares, totalSumOfSquare
       'The design is so ill-conditioned that only its fitted values are assured.',
     ],
     [
-      classical && residualSumOfSquares <= RESIDUAL_FLOOR * diagnostics.errorEstimate * totalSumOfSquares * 1e3,
-      'The fit is too nearly perfect to resolve its residuals, so its standard errors and tests are unreliable.',
+      classical && (residualSumOfSquares as number) <= roundingSumOf(model, index),
+      'The fit is perfect but for the rounding of y, so its standard errors and tests say nothing of any noise.',
     ],
   ];
   return notes.filter(([applies]) => applies).map(([, note]) => note);
 }
 
 function likelihoodOf(model: AnyLinearModel, { residualSumOfSquares }: TargetView) {
-  if (!hasClassicalErrors(model) || residualSumOfSquares === 0) return { logLikelihood: null, aic: null, bic: null };
+  if (!hasClassicalErrors(model) || !residualSumOfSquares) return { logLikelihood: null, aic: null, bic: null };
   const { count, inference } = model;
   const parameters = count - degreesOfFreedom(model);
   const deviance = count * (Math.log((2 * Math.PI * residualSumOfSquares) / count) + 1) - inference.logWeight;
@@ -79,7 +78,7 @@ function classicalUncertainty(
   loadings: (Float64Array | null)[],
   target: TargetView,
 ): Uncertainty {
-  const { residualSumOfSquares, totalSumOfSquares } = target;
+  const [residualSumOfSquares, { totalSumOfSquares }] = [target.residualSumOfSquares ?? 0, target];
   const { rank } = model.diagnostics;
   const variance = hasClassicalErrors(model) ? residualSumOfSquares / degreesOfFreedom(model) : null;
   return {
@@ -127,13 +126,13 @@ export function summariesOf(
       count,
       rank,
       df,
-      residualSd: classical ? Math.sqrt(target.residualSumOfSquares / df) : null,
+      residualSd: classical ? Math.sqrt((target.residualSumOfSquares as number) / df) : null,
       r2: target.r2,
       adjustedR2: classical ? 1 - ((1 - target.r2) * (count - Number(hasIntercept))) / df : null,
       f,
       fP: f === null ? null : upperTail(f, rank, df),
       ...likelihoodOf(model, target),
-      notes: [...notesOn(model, target), ...notes],
+      notes: [...notesOn(model, target, index), ...notes],
     });
   });
   return typeof model.intercept === 'number' ? summaries[0] : summaries;

@@ -1,10 +1,10 @@
 // Evaluates a map a block of rows at a time, so that memory does not grow with rows times outputs.
 
 import { evaluateMap, type LinearMap } from '../../apply/linear-map.js';
-import { F64, I32 } from '../../backend/backend.js';
-import { cpu } from '../../backend/cpu/cpu.js';
+import type { Backend, GramSums } from '../../backend/backend.js';
 import { plainDesign } from '../../backend/design.js';
 import type { Precision } from '../../backend/diagnostics.js';
+import { F64_ERROR } from '../../backend/rounding.js';
 import { finish, inTurn } from '../../base/steps.js';
 import { identity } from '../../basis/identity.js';
 import { Job } from '../../job/job.js';
@@ -136,8 +136,11 @@ export class Sweep {
     const design = plainDesign(data, identity());
     design.spread.fill(1);
     const job = this.job.quiet();
-    const onGpu = await this.route?.tryGpu((gpu) => gpu.gram(design, I32, job));
-    const { sums } = onGpu ?? (await cpu.gram(design, F64, job));
+    const inFloat64 = ({ methods }: Backend) =>
+      methods.find((each) => each.rounding(design) === F64_ERROR && each.suits(design));
+    const { sums } = (await (this.route as Route).run(async (backend) =>
+      inFloat64(backend)?.run(design, job),
+    )) as GramSums;
     const scale = factor / data.weightScale;
     const add = (i: number) => {
       for (let j = 0; j <= i; j++) {

@@ -1,15 +1,17 @@
 // One view of a model with a flat y and of one with several targets.
+
 import { GramianError, showValue } from '../../base/errors.js';
 import { rowOf } from '../../linalg/dense.js';
 import type { Matrix } from '../../rows/matrix.js';
 import type { AnyLinearModel } from '../model.js';
+import { roundingSquare } from '../residual-sum.js';
 
 export interface TargetView {
   readonly name?: string;
   readonly intercept: number;
   readonly coefficients: Float64Array;
   readonly r2: number;
-  readonly residualSumOfSquares: number;
+  readonly residualSumOfSquares: number | null;
   readonly totalSumOfSquares: number;
 }
 
@@ -39,10 +41,15 @@ export function targetsOf(model: AnyLinearModel): TargetView[] {
       intercept: at(model.intercept),
       coefficients: 'data' in coefficients ? rowOf(coefficients.data, target, featureNames.length) : coefficients,
       r2: at(model.r2),
-      residualSumOfSquares: at(model.residualSumOfSquares),
+      residualSumOfSquares: model.residualSumOfSquares === null ? null : at(model.residualSumOfSquares),
       totalSumOfSquares: at(model.totalSumOfSquares),
     };
   });
+}
+
+/** The sum of squares under which a target's residuals are only its rounding. */
+export function roundingSumOf({ predictor, inference }: AnyLinearModel, target: number): number {
+  return inference.weightSum * roundingSquare(predictor.offset[target], predictor.yardstick[target]);
 }
 
 /** Row-major values with a column a target, in the form that `predict` gives. */
@@ -58,6 +65,8 @@ export function requireClassicalErrors(caller: string, model: AnyLinearModel): v
     const remedy = 'Use fitLinear with no alpha, or fitBayesianLinear for predictive intervals.';
     throw new GramianError('UNSUPPORTED', `${caller} does not apply to ${restriction}. ${remedy}`);
   }
+  const { unresolved } = model.diagnostics;
+  if (unresolved) throw new GramianError('ACCURACY', `${caller} needs the size of the noise. ${unresolved}`);
   if (degreesOfFreedom(model) > 0) return;
   const message = `${caller} needs more rows than parameters: the fit's ${model.count} leave nothing to show the noise.`;
   throw new GramianError('UNSUPPORTED', message);

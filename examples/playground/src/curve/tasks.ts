@@ -53,7 +53,7 @@ async function solve(request: CurveRequest, label: string, context: Context) {
   const job = context.job(label, backend);
   const [model, ms] = await timed(() => fitLinear(points.resident.training, { target: 'y', basis, alpha, ...job }));
   const heldOut = residualsOf(points.heldOut, await model.predict(points.resident.heldOut, job));
-  const training = Math.sqrt(model.residualSumOfSquares / model.count);
+  const training = Math.sqrt((model.residualSumOfSquares as number) / model.count);
   const errors: Errors = { m: model.coefficients.length, training, validation: heldOut.rms };
   return { points, model, ms, heldOut, errors };
 }
@@ -66,7 +66,7 @@ async function solve(request: CurveRequest, label: string, context: Context) {
 function asPosterior(model: LinearModel, rows: Resident, job: JobOptions) {
   const { basis, alpha, count, coefficients, residualSumOfSquares } = model;
   const penalty = alpha * coefficients.reduce((sum, value) => sum + value * value, 0);
-  const [variance, shape] = [(residualSumOfSquares + penalty) / (count - 1), 1e6 * count];
+  const [variance, shape] = [((residualSumOfSquares as number) + penalty) / (count - 1), 1e6 * count];
   return fitBayesianLinear(rows, {
     target: 'y',
     basis,

@@ -19,6 +19,3 @@ export interface Accumulator {
   addNext(): number;
   endRun?(): void;
 }
-
-/** Ends a pass that rests on a wrong guess: that all the values are bytes, or that a preconditioner fits. */
-export class UnsuitedRung extends Error {}

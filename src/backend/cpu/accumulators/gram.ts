@@ -5,7 +5,7 @@ import type { Design } from '../../design.js';
 import { Packer, type PackerOptions } from '../../packer.js';
 import { PANEL_BYTES, Panels } from '../../panels.js';
 import { randomGain } from '../../rounding.js';
-import { type Accumulator, UNFINISHED, UnsuitedRung } from './accumulator.js';
+import { type Accumulator, UNFINISHED } from './accumulator.js';
 import { Totals } from './totals.js';
 
 /** Columns whose panels stay in the second-level cache while all the others pass. A step adds one such strip. */
@@ -36,6 +36,9 @@ export function plainAccumulator(space: Workspace, design: Design, format: 'F64'
   return { stager, frames, totals, addNext };
 }
 
+/** Ends a pass at the first value that is no byte. */
+export class NotBytes extends Error {}
+
 /** Sums x times `divisor`, which must make bytes of it and of its shift. */
 export function byteAccumulator(space: Workspace, design: Design, divisor: number): Accumulator {
   const shift = design.shift.map((by) => Math.round(by * divisor));
@@ -43,7 +46,7 @@ export function byteAccumulator(space: Workspace, design: Design, divisor: numbe
   const { stager } = accumulator;
   const gather = stager.onSlab;
   stager.onSlab = (rows) => {
-    if (!space.kernels.toBytes(stager.x, rows * design.features, divisor)) throw new UnsuitedRung();
+    if (!space.kernels.toBytes(stager.x, rows * design.features, divisor)) throw new NotBytes();
     gather?.(rows);
   };
   return { ...accumulator, exact: true };

@@ -8,7 +8,7 @@ import type { Design } from '../../design.js';
 import { Packer } from '../../packer.js';
 import { RUN_ROWS } from '../../rounding.js';
 import type { Accumulator } from './accumulator.js';
-import type { Operand } from './summation.js';
+import type { Measure, Operand } from './summation.js';
 import { Totals } from './totals.js';
 
 /** Vectors that share one product. */
@@ -70,12 +70,12 @@ export function* openScorer(space: Workspace, design: Design, operand: Operand, 
   return { packer, blockRows, z, zRow, scores, stride, multiplyAdd, bytes, scoreNext };
 }
 
-/** One row of totals a vector. With `measure`, the sizes are the scaled columns' sums of squares. */
-export function productAccumulator(space: Workspace, design: Design, operand: Operand, measure: boolean): Accumulator {
+/** One row of totals a vector. */
+export function productAccumulator(space: Workspace, design: Design, operand: Operand, measure?: Measure): Accumulator {
   const { width } = design;
   const { count } = operand;
   const { packer, blockRows, z, zRow, scores, stride, multiplyAdd, bytes, scoreNext } = finish(
-    openScorer(space, design, operand, measure),
+    openScorer(space, design, operand, measure === 'columns'),
   );
   const { stager, frames } = packer;
   const totals = new Totals(space, count, width);
@@ -89,13 +89,18 @@ export function productAccumulator(space: Workspace, design: Design, operand: Op
     addNext() {
       const rows = scoreNext();
       if (!rows) return 0;
+      for (let k = 0; measure === 'scores' && k < count; k++) {
+        let squares = 0;
+        for (let row = 0, at = (scores >>> 3) + k; row < rows; row++, at += stride) squares += memory[at] * memory[at];
+        memory[totals.recentSizes / 8 + k] += squares;
+      }
       if (left !== scores)
         new Float32Array(memory.buffer, left).set(memory.subarray(scores / 8, scores / 8 + rows * stride));
       multiplyAdd(left, bytes, stride * bytes, z, zRow, totals.recent, totals.stride * 8, count, width, rows, 1);
       return rows;
     },
     endRun() {
-      if (!measure) return;
+      if (measure !== 'columns') return;
       frames.read('energy', memory.subarray(totals.recentSizes / 8));
       frames.clearEnergy();
     },

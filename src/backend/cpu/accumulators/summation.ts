@@ -12,6 +12,9 @@ export interface Operand {
   readonly scale: Float64Array;
 }
 
+/** Whose sums of squares a pass of products reports as its sizes: the scaled columns', or the scores'. */
+export type Measure = 'columns' | 'scores';
+
 /** Sums for the rungs of ZᵀZ, for a polynomial's shortcut to it, and for Zᵀ(ZW). */
 export type Summation =
   | { readonly kind: 'f64' }
@@ -20,7 +23,7 @@ export type Summation =
   | { readonly kind: 'extended'; readonly slices: number }
   | { readonly kind: 'preconditioned'; readonly lower: Float64Array; readonly scale: Float64Array }
   | { readonly kind: 'chebyshev' }
-  | { readonly kind: 'products'; readonly operand: Operand; readonly measure: boolean };
+  | { readonly kind: 'products'; readonly operand: Operand; readonly measure?: Measure };
 
 /** A summation's sums over all the rows. */
 export interface PassSums {

@@ -8,19 +8,17 @@ import type { BasisProgram, Pieces } from '../../../basis/program.js';
 import type { Job } from '../../../job/job.js';
 import { largestMagnitude } from '../../../linalg/dense.js';
 import { type Workspace, withWorkspaceAsync } from '../../../simd/workspace.js';
-import { F64, type GramSums } from '../../backend.js';
+import type { GramMethod, GramSums } from '../../backend.js';
 import type { Design } from '../../design.js';
-import { typicalRounding } from '../../rounding.js';
+import { F64_ERROR } from '../../rounding.js';
 import { type Bin, fillBins } from './bins.js';
+import { f64Method } from './dense.js';
 import { Interpolator, interpolationError, NEGLIGIBLE, repaysBins } from './interpolator.js';
 
 /** Errors are absolute here. Past this share of a function's deviation, the general kernel does better. */
 const WORST_ERROR = 1e-9;
-
-/** A target that may be constant needs the general kernel, which can tell. */
-export function suitsBinnedGram(design: Design): boolean {
-  return design.targets === 1 && design.spread[design.features] > 0 && repaysBins(design);
-}
+/** The time to add a row to its bin, in multiply-adds. */
+const ROW_WORK = 150;
 
 /** Each function's sums with y and with 1, and what bounds its errors. */
 function columnSums(features: number) {
@@ -63,8 +61,8 @@ function* assemble(space: Workspace, program: BasisProgram, pieces: Pieces, bins
   return { ...columns, gram: memory.subarray(gram / 8), stride };
 }
 
-/** Undefined if some function is too small or too flat on these rows for absolute errors. */
-export function binnedGram(design: Design, job: Job, hasty = false): Promise<GramSums | undefined> {
+/** Undefined if some function is too small or too flat on these rows for absolute errors, unless it is `lenient`. */
+function binnedGram(design: Design, job: Job, lenient: boolean): Promise<GramSums | undefined> {
   return withWorkspaceAsync(async (space) => {
     const { features, width } = design;
     const program = design.program as BasisProgram;
@@ -82,24 +80,38 @@ export function binnedGram(design: Design, job: Job, hasty = false): Promise<Gra
     sums.hi.set(columns.withTarget, target);
     sums.hi.set(columns.total, ones);
 
-    const rounding = typicalRounding(F64, count);
     const [products, values, peak] = [floats(width), floats(width), floats(width).fill(1)];
-    const shared = 2 * rounding + EPSILON_64 * largestMagnitude(columns.bins);
+    const shared = 2 * F64_ERROR + EPSILON_64 * largestMagnitude(columns.bins);
     products.set([Math.sqrt(shared * targetEnergy), Math.sqrt(shared * weight)], features);
     peak[features] = Math.max(design.spread[features], Math.sqrt(targetEnergy));
     for (let j = 0; j < features; j++) {
       sums.hi.set(columns.gram.subarray(j * columns.stride, j * columns.stride + j + 1), j * width);
       // A bin's entries share its sums' errors, which scale with the coefficients' sizes and not with the entries'.
-      products[j] = Math.sqrt((2 * rounding + EPSILON_64 * columns.bins[j]) * columns.bulk[j]);
+      products[j] = Math.sqrt((2 * F64_ERROR + EPSILON_64 * columns.bins[j]) * columns.bulk[j]);
       const local = interpolationError(program, pieces, j);
       values[j] = local * Math.sqrt(columns.weight[j]) + (pieces.error && 2 * NEGLIGIBLE * Math.sqrt(weight));
       if (values[j] === 0) peak[j] = 0;
       const variation = Math.sqrt(sums.hi[j * width + j] - columns.total[j] ** 2 / weight);
       const resolved = Math.max(values[j], products[j] ** 2 / variation || 0) <= WORST_ERROR * variation;
       // A function that every bin has neglected would pass for a constant.
-      if (!resolved && !(hasty && products[j] > 0)) return undefined;
+      if (!resolved && !(lenient && products[j] > 0)) return undefined;
     }
     const shift = design.shift.map((by, j) => (j === features ? by : 0));
     return { count, shift, sums, peak, noise: { products, values } };
   });
 }
+
+export const binnedMethod: GramMethod = {
+  ...f64Method,
+  // A target that may be constant needs the general kernel, which can tell.
+  suits: (design) => design.targets === 1 && design.spread[design.features] > 0 && repaysBins(design),
+  cost: () => ROW_WORK,
+  run: (design, job) => binnedGram(design, job, false),
+};
+
+/** A ridge often makes up for functions that bins resolve poorly, as in a thin tail of x. */
+export const lenientBinnedMethod: GramMethod = {
+  ...binnedMethod,
+  rounding: () => 10 * F64_ERROR,
+  run: (design, job) => binnedGram(design, job, true),
+};

@@ -11,28 +11,18 @@ import { type Schema, widthOf } from '../../../rows/schema.js';
 import { Stager } from '../../../rows/stager.js';
 import type { Table } from '../../../rows/table.js';
 import { withWorkspaceAsync } from '../../../simd/workspace.js';
-import type { Backend, GramSums, Rung } from '../../backend.js';
+import type { GramMethod, GramSums } from '../../backend.js';
 import { type Design, plainDesign } from '../../design.js';
-import { typicalRounding } from '../../rounding.js';
 import { eachBlock } from '../accumulators/blocks.js';
+import { type SlicedMethod, slicedMethod } from './dense.js';
 
 /** Adding a value to a level's sums takes as long as this many of the general kernel's multiply-adds. */
 const SUM_COST = 40;
-/** The same for expanding and packing an indicator. */
-const INDICATOR_COST = 12;
 
-/** What a row costs when summed by level, in multiply-adds. Undefined where the general kernel is as fast. */
-export function levelWork({ data: { x }, program, features, width }: Design): number | undefined {
-  if (!x.coded || program) return undefined;
-  const narrow = width - features + x.coded.cols;
+function levelCost({ data: { x }, features, width }: Design): number {
+  const narrow = width - features + (x.coded as Table).cols;
   const categories = (x.schema as Schema).filter(({ levels }) => levels).length;
-  const work = (narrow * narrow) / 2 + SUM_COST * (categories + 1) * (narrow - categories / 2);
-  return work < (width * width) / 2 + INDICATOR_COST * width ? work : undefined;
-}
-
-/** The top rung has more digits than a level's sums. */
-export function suitsLevelGram(design: Design, { precision, slices = 1 }: Rung): boolean {
-  return (precision === 'f64' || (precision === 'extended' && slices < 3)) && !!levelWork(design);
+  return (narrow * narrow) / 2 + SUM_COST * (categories + 1) * (narrow - categories / 2);
 }
 
 /** Where the columns of the coded design lie in the whole one. A category's place is that of its second level. */
@@ -145,7 +135,7 @@ async function sumByLevel(design: Design, data: Dataset, job: Job): Promise<Leve
   });
 }
 
-export async function levelGram(design: Design, rung: Rung, job: Job, general: Backend['gram']): Promise<GramSums> {
+async function levelGram(design: Design, general: SlicedMethod, job: Job): Promise<GramSums> {
   const { width } = design;
   const { places, numeric, categories } = layoutOf(design);
   const data = { ...design.data, x: design.data.x.coded as Table };
@@ -154,7 +144,7 @@ export async function levelGram(design: Design, rung: Rung, job: Job, general: B
   const narrow = plainDesign(data, design.basis);
   const [shift, peak, products] = [floats(width), floats(width), floats(width)];
   for (const j of numeric) narrow.shift[j] = shift[places[j]] = design.shift[places[j]];
-  const block = await general(narrow, rung, job.quiet());
+  const block = await general.run(narrow, job.quiet());
   const value = new Wide();
   for (const i of numeric) {
     peak[places[i]] = block.peak[i];
@@ -183,7 +173,18 @@ export async function levelGram(design: Design, rung: Rung, job: Job, general: B
   // Each addition is off by under 4ε² of the sizes summed so far. Scaled to a unit diagonal, a category's errors with
   // one numeric column, or with another category, then have a norm under that times the most additions.
   const summing = 4 * EPSILON_64 ** 2 * (largestMagnitude(counts) + 2) * (2 * categories.length + numeric.length);
-  const rounding = Math.sqrt(summing + typicalRounding(rung, block.count));
+  const rounding = Math.sqrt(summing + general.rounding(design));
   for (let j = 0; j < width; j++) products[j] = rounding * Math.sqrt(sums.hi[j * width + j]);
   return { count: block.count, shift, sums, peak, noise: { products, values: floats(width) } };
+}
+
+/** The numeric columns' block has this many slices, of which three would have more digits than a level's sums. */
+export function levelMethod(slices: 0 | 1 | 2): GramMethod {
+  const general = slicedMethod(slices);
+  return {
+    ...general,
+    suits: ({ data, program }) => !!data.x.coded && !program,
+    cost: (design) => levelCost(design) * (1 + slices / 2),
+    run: (design, job) => levelGram(design, general, job),
+  };
 }

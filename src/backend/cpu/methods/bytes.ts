@@ -6,14 +6,18 @@ import { Wide } from '../../../base/wide.js';
 import { Stager } from '../../../rows/stager.js';
 import { sampleOf } from '../../../rows/subset.js';
 import { withWorkspace } from '../../../simd/workspace.js';
+import type { GramMethod } from '../../backend.js';
 import type { Design } from '../../design.js';
-import type { Method } from './block-sizes.js';
+import { summingNoise } from '../../rounding.js';
+import { NotBytes } from '../accumulators/gram.js';
+import { sumRows } from '../threads/sum-rows.js';
+import { denseCost, gramOf, LEAST_NARROWED_WIDTH } from './dense.js';
 
 const DIVISORS = [1, 255];
 const SAMPLE_ROWS = 64;
 
 /** What x seems to be bytes divided by, going by a sample. */
-export function byteDivisor({ data, program, width }: Design): number | undefined {
+function byteDivisor({ data, program, width }: Design): number | undefined {
   if (program || data.y || data.weights) return undefined;
   return DIVISORS.find((divisor) =>
     withWorkspace((space) => {
@@ -28,28 +32,38 @@ export function byteDivisor({ data, program, width }: Design): number | undefine
   );
 }
 
-/** The nearest shift that is a byte over the divisor. A constant column's is one already. */
-export function byteShift(shift: Float64Array, divisor: number): Float64Array {
-  return shift.map((by) => clamp(Math.round(by * divisor), -128, 255) / divisor);
-}
+/** The sums are exact, which leaves the solver's own rounding. */
+const ROUNDING = 1e-30;
 
-/** The design's shift must come from `byteShift`. */
-export function byteMethod({ width, features }: Design, divisor: number): Method {
-  return {
-    summation: { kind: 'i8', divisor },
-    *finish({ sums, peak }) {
-      const value = new Wide();
-      const unit = (j: number) => (j < features ? divisor : 1);
-      yield* inTurn(divisor > 1 ? width : 0, 4 * width, (i) => {
-        for (let j = 0; j <= i; j++)
-          value
-            .load(sums, i * width + j)
-            .divide(unit(i) * unit(j))
-            .store(sums, i * width + j);
-      });
-      // x and its shift are the quotients, rounded, and those are at most 1.
-      const rounding = divisor > 1 ? 2 * EPSILON_64 * Math.sqrt(sums.hi[width * width - 1]) : 0;
-      return { values: peak.map((size, j) => (size && j < features ? rounding : 0)) };
-    },
-  };
-}
+export const byteMethod: GramMethod = {
+  precision: 'i8',
+  suits: (design) => design.width >= LEAST_NARROWED_WIDTH && byteDivisor(design) !== undefined,
+  cost: (design) => denseCost(design, 0.25),
+  rounding: () => ROUNDING,
+  forecast: (_, __, deviation) => summingNoise(ROUNDING, deviation),
+  async run(given, job) {
+    const { width, features } = given;
+    const divisor = byteDivisor(given) as number;
+    // The shift must be a byte over the divisor too. A constant column's is one already.
+    const design = { ...given, shift: given.shift.map((by) => clamp(Math.round(by * divisor), -128, 255) / divisor) };
+    const pass = await sumRows(design, { kind: 'i8', divisor }, job).catch((error) => {
+      if (!(error instanceof NotBytes)) throw error;
+    });
+    if (!pass) return undefined;
+    const { sums, peak } = pass;
+    const value = new Wide();
+    const unit = (j: number) => (j < features ? divisor : 1);
+    const divide = (i: number) => {
+      for (let j = 0, at = i * width; j <= i; j++, at++)
+        value
+          .load(sums, at)
+          .divide(unit(i) * unit(j))
+          .store(sums, at);
+    };
+    await job.run(inTurn(divisor > 1 ? width : 0, 4 * width, divide));
+    // x and its shift are the quotients, rounded, and those are at most 1.
+    const rounding = divisor > 1 ? 2 * EPSILON_64 * Math.sqrt(sums.hi[width * width - 1]) : 0;
+    const values = peak.map((size, j) => (size && j < features ? rounding : 0));
+    return gramOf(design, pass, { products: ROUNDING, values });
+  },
+};

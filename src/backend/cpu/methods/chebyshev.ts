@@ -1,19 +1,19 @@
 // A polynomial's Gram matrix in float64, from 2·degree + 1 sums: TᵢTⱼ = (Tᵢ₊ⱼ + Tᵢ₋ⱼ)/2.
+
 import { tabulate } from '../../../base/floats.js';
 import { clamp, EPSILON_64 } from '../../../base/numbers.js';
 import { Wide, type WideArray, wideArray } from '../../../base/wide.js';
 import type { Job } from '../../../job/job.js';
 import { LONG_SLAB_ROWS } from '../../../rows/stager.js';
-import { F64, type GramSums } from '../../backend.js';
+import type { GramMethod, GramSums } from '../../backend.js';
 import type { Design } from '../../design.js';
-import { typicalRounding } from '../../rounding.js';
+import { F64_ERROR } from '../../rounding.js';
 import { sweepsFor } from '../accumulators/chebyshev.js';
 import { sumRows } from '../threads/sum-rows.js';
+import { f64Method } from './dense.js';
 
-/** A target that may be constant needs the general kernel, which can tell. */
-export function suitsPolynomialGram({ program, features, targets, spread }: Design): boolean {
-  return program?.kernel === 'chebyshev' && features > 1 && targets === 1 && spread[0] > 0 && spread[features] > 0;
-}
+/** The time for each degree of a row, in multiply-adds. */
+const DEGREE_WORK = 8;
 
 /** Σ Tₘ up to `last`, from the kernel's four sums for each Gⱼ, which start at `placeOf(j)`. */
 function unfold(kernelSums: WideArray, last: number, placeOf: (j: number) => number): WideArray {
@@ -56,7 +56,7 @@ function assemble(kernelSums: WideArray, degree: number): WideArray {
   return sums;
 }
 
-export async function polynomialGram(design: Design, job: Job): Promise<GramSums> {
+async function polynomialGram(design: Design, job: Job): Promise<GramSums> {
   const { features: degree, width } = design;
   const shift = design.shift.map((by, j) => (j === degree ? by : 0));
   const { count, sums: kernelSums } = await sumRows(design, { kind: 'chebyshev' }, job);
@@ -64,7 +64,7 @@ export async function polynomialGram(design: Design, job: Job): Promise<GramSums
   const [weight, targetEnergy] = [sums.hi[width * width - 1], sums.hi[degree * (width + 1)]];
   // Entries share their sums, and so their errors, and those are in proportion to the weight and not to the entry.
   // A lane sums 128 terms, and then a run sums its blocks of 256 rows. The general kernel's two come to 96.
-  const rounding = ((128 + clamp(count, 4096, LONG_SLAB_ROWS) / 256) / 96) * typicalRounding(F64, count);
+  const rounding = ((128 + clamp(count, 4096, LONG_SLAB_ROWS) / 256) / 96) * F64_ERROR;
   const peak = shift.map((_, j) => (j === degree ? Math.max(design.spread[j], Math.sqrt(targetEnergy)) : 1));
   // Each sum that `unfold` finds inherits the errors of one in every four below it.
   const inherited = 2 + 1.5 * Math.sqrt(degree);
@@ -75,3 +75,12 @@ export async function polynomialGram(design: Design, job: Job): Promise<GramSums
   const values = tabulate(width, (j) => (j < degree ? 3 * EPSILON_64 * (j + 1) ** 2 * Math.sqrt(weight) : 0));
   return { count, shift, sums, peak, noise: { products, values } };
 }
+
+export const chebyshevMethod: GramMethod = {
+  ...f64Method,
+  // A target that may be constant needs the general kernel, which can tell.
+  suits: ({ program, features, targets, spread }) =>
+    program?.kernel === 'chebyshev' && features > 1 && targets === 1 && spread[0] > 0 && spread[features] > 0,
+  cost: ({ features }) => DEGREE_WORK * features,
+  run: polynomialGram,
+};

@@ -1,68 +1,97 @@
-// ZᵀZ on the CPU: each rung's summation, and the way from its pass to sums and their error bounds.
-
+// ZᵀZ from every product of every row, in f32, in float64, or in exact slices.
 import { tabulate } from '../../../base/floats.js';
 import { EPSILON_32, randomSource } from '../../../base/numbers.js';
 import { inTurn } from '../../../base/steps.js';
-import type { Job } from '../../../job/job.js';
-import { addScaled } from '../../../linalg/dense.js';
-import type { GramSums, Rung } from '../../backend.js';
+import type { GramMethod, GramSums, Noise } from '../../backend.js';
 import { type Design, evaluationError, unitScale } from '../../design.js';
-import { blockProductNoise, randomGain, typicalRounding } from '../../rounding.js';
+import { blockProductNoise, f32Rounding, randomGain, slicedRounding, summingNoise } from '../../rounding.js';
+import type { PassSums } from '../accumulators/summation.js';
 import { sumRows } from '../threads/sum-rows.js';
-import { binnedGram, suitsBinnedGram } from './binned.js';
-import { blockSizes, type Method } from './block-sizes.js';
-import { levelGram, suitsLevelGram } from './by-level.js';
-import { byteMethod, byteShift } from './bytes.js';
-import { polynomialGram, suitsPolynomialGram } from './chebyshev.js';
-import { preconditionedMethod } from './preconditioned.js';
 
-function float32Method({ width, spread }: Design): Method {
-  const random = randomSource(1);
-  const scale = spread.map((size) => randomGain(random) * unitScale(size));
+/** Under this width, reading the rows costs more than a narrower type saves. */
+export const LEAST_NARROWED_WIDTH = 16;
+/** In multiply-adds: a product by the number of slices, and packing, expanding, evaluating and slicing a value. */
+const PRODUCT_WORK = [1, 3, 6, 10];
+const [PACKING_WORK, INDICATOR_WORK, BASIS_WORK, SLICING_WORK] = [5, 12, 30, 30];
+
+/** The cost of a row that is packed whole, where each product of its lower triangle takes `productWork`. */
+export function denseCost({ width, features, program, data }: Design, productWork: number): number {
+  const reading = width * (data.x.coded ? INDICATOR_WORK : PACKING_WORK) + (program ? features * BASIS_WORK : 0);
+  return reading + (productWork * width * width) / 2;
+}
+
+/** The sums of a pass with their bounds. `products` is their relative rounding, unless the pass has measured it. */
+export function gramOf(
+  design: Design,
+  { count, sums, peak }: PassSums,
+  { products, values }: { products: Noise['products'] | number; values?: Noise['values'] },
+  wide = false,
+): GramSums {
+  const { width, shift } = design;
+  const energy = tabulate(width, (j) => sums.hi[j * width + j]);
+  const noise = {
+    products: typeof products === 'number' ? tabulate(width, (j) => Math.sqrt(products * energy[j])) : products,
+    values: evaluationError(design, energy, wide),
+  };
+  for (let j = 0; j < width; j++) {
+    noise.values[j] += values?.[j] ?? 0;
+    if (peak[j] > 0) peak[j] = Math.max(peak[j], Math.sqrt(energy[j]));
+  }
+  return { count, shift, sums, peak, noise };
+}
+
+/**
+ * What each column's rounding errors go by, after `randomizedAccumulator`: at least the norm of its largest block, and
+ * at most its own, which serves where fourth powers have left the range of float64.
+ */
+export function blockSizes({ sizes, sums }: PassSums, scale?: Float64Array): Float64Array {
+  return sizes.map((squares, j) =>
+    squares > 1e-250 && squares < 1e300
+      ? squares ** 0.25 / (scale?.[j] ?? 1)
+      : Math.sqrt(sums.hi[j * sizes.length + j]),
+  );
+}
+
+export const f32Method: GramMethod = {
+  precision: 'f32',
+  suits: ({ width }) => width >= LEAST_NARROWED_WIDTH,
+  cost: (design) => denseCost(design, 0.5),
+  rounding: ({ data }) => f32Rounding(data.rows),
+  forecast: ({ data }, _, deviation) => summingNoise(f32Rounding(data.rows), deviation),
+  async run(design, job) {
+    const { width } = design;
+    const random = randomSource(1);
+    const scale = design.spread.map((size) => randomGain(random) * unitScale(size));
+    const pass = await sumRows(design, { kind: 'f32', scale }, job);
+    const { hi, lo } = pass.sums;
+    if (!pass.peak.every((size, j) => size === 0 || Math.abs(Math.log2(hi[j * width + j])) < 80)) return undefined;
+    const products = blockSizes(pass).map((size, j) => blockProductNoise(size, EPSILON_32) / scale[j]);
+    const unscale = (i: number) => {
+      for (let j = 0; j <= i; j++) hi[i * width + j] /= scale[i] * scale[j];
+      lo.fill(0, i * width, (i + 1) * width);
+    };
+    await job.run(inTurn(width, width, unscale));
+    return gramOf(design, pass, { products });
+  },
+};
+
+export interface SlicedMethod extends GramMethod {
+  run(...args: Parameters<GramMethod['run']>): Promise<GramSums>;
+}
+
+/** Plain float64 with no slices. With 1, 2 or 3 a value, about 22, 29 or 31 digits. It suits all rows. */
+export function slicedMethod(slices: number): SlicedMethod {
   return {
-    summation: { kind: 'f32', scale },
-    *finish(pass) {
-      const { hi, lo } = pass.sums;
-      const products = blockSizes(pass).map((size, j) => {
-        const inRange = pass.peak[j] === 0 || Math.abs(Math.log2(hi[j * width + j])) < 80;
-        return inRange ? blockProductNoise(size, EPSILON_32) / scale[j] : Number.POSITIVE_INFINITY;
-      });
-      yield* inTurn(width, width, (i) => {
-        for (let j = 0; j <= i; j++) hi[i * width + j] /= scale[i] * scale[j];
-        lo.fill(0, i * width, (i + 1) * width);
-      });
-      return { products };
+    precision: slices ? 'extended' : 'f64',
+    suits: () => true,
+    cost: (design) => denseCost(design, PRODUCT_WORK[slices]) + slices * SLICING_WORK * design.width,
+    rounding: ({ data }) => slicedRounding(slices, data.rows),
+    forecast: ({ data }, _, deviation) => summingNoise(slicedRounding(slices, data.rows), deviation),
+    async run(design, job) {
+      const pass = await sumRows(design, slices ? { kind: 'extended', slices } : { kind: 'f64' }, job);
+      return gramOf(design, pass, { products: slicedRounding(slices, pass.count) }, slices > 0);
     },
   };
 }
 
-function methodFor(design: Design, { precision, slices = 1, divisor = 1 }: Rung): Method {
-  if (precision === 'f32') return float32Method(design);
-  if (precision === 'i8') return byteMethod(design, divisor);
-  if (precision === 'extended') return { summation: { kind: 'extended', slices } };
-  return { summation: { kind: 'f64' } };
-}
-
-export async function cpuGram(given: Design, rung: Rung, job: Job): Promise<GramSums> {
-  if (suitsLevelGram(given, rung)) return levelGram(given, rung, job, cpuGram);
-  if (rung.precision === 'f64' && suitsPolynomialGram(given)) return polynomialGram(given, job);
-  const binned = rung.precision === 'f64' && suitsBinnedGram(given) && (await binnedGram(given, job, rung.hasty));
-  if (binned) return binned;
-  const design = rung.precision === 'i8' ? { ...given, shift: byteShift(given.shift, rung.divisor ?? 1) } : given;
-  const { width } = design;
-  const method = rung.rough ? await job.run(preconditionedMethod(design, rung.rough)) : methodFor(design, rung);
-  const pass = await sumRows(design, method.summation, job);
-  const measured = method.finish && (await job.run(method.finish(pass)));
-  const { count, sums, peak } = pass;
-  const energy = tabulate(width, (j) => sums.hi[j * width + j]);
-  const rootRounding = Math.sqrt(typicalRounding(rung, count));
-  const products = measured?.products ?? tabulate(width, (j) => rootRounding * Math.sqrt(energy[j]));
-  for (let j = 0; j < width; j++) {
-    // Overflow in f32 says nothing of the data's own range.
-    if (rung.precision === 'f32' && products[j] === Number.POSITIVE_INFINITY) peak[j] = 1;
-    else if (peak[j] > 0) peak[j] = Math.max(peak[j], Math.sqrt(energy[j]));
-  }
-  const values = evaluationError(design, energy, rung.precision === 'extended');
-  if (measured?.values) addScaled(values, measured.values, 1);
-  return { count, shift: design.shift, sums, peak, noise: { products, values } };
-}
+export const f64Method = /* @__PURE__ */ slicedMethod(0);

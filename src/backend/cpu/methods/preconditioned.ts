@@ -10,6 +10,7 @@ import { Wide, type WideArray, wideArray, widen } from '../../../base/wide.js';
 import { cholesky, deviationsOf } from '../../../linalg/cholesky.js';
 import { addScaled, dot, normOfProducts, rowOf } from '../../../linalg/dense.js';
 import { fromScaled, largestEigenvalue, solveTransposed, solveUpper, toScaled } from '../../../linalg/triangle.js';
+import type { GramMethod } from '../../backend.js';
 import { type Design, unitScale } from '../../design.js';
 import {
   blockProductNoise,
@@ -17,9 +18,26 @@ import {
   packingError,
   preconditionedProducts,
   substitutionError,
+  typicalPreconditionedError,
 } from '../../rounding.js';
-import { UnsuitedRung } from '../accumulators/accumulator.js';
-import { blockSizes, type Method } from './block-sizes.js';
+import { sumRows } from '../threads/sum-rows.js';
+import { blockSizes, denseCost, gramOf } from './dense.js';
+
+/** With fewer rows a column, restoring the Gram costs more than it saves over exact slices. */
+const ROWS_A_COLUMN = 64;
+
+/** The lower triangle of a multiple of the design's ZᵀZ, as the earlier pass has it. */
+function roughGram({ earlier, width, shift }: Design): Float64Array {
+  const { mean, covariance } = earlier as NonNullable<Design['earlier']>;
+  const size = width - 1;
+  const offset = shift.map((by, j) => (j < size ? mean.hi[j] - by + mean.lo[j] : 1));
+  const gram = new Float64Array(width * width);
+  for (let i = 0; i < width; i++) {
+    for (let j = 0; j <= i; j++)
+      gram[i * width + j] = offset[i] * offset[j] + (i < size ? covariance.hi[i * size + j] : 0);
+  }
+  return gram;
+}
 
 /** The Cholesky factor of a matrix with a slightly raised diagonal. Only its lower triangle is read. */
 function* shiftedFactor(gram: Float64Array, width: number) {
@@ -82,29 +100,37 @@ function* relativeRounding(gram: Float64Array, lower: Float64Array, products: Fl
   });
 }
 
-/** `rough` is any multiple of a guess at ZᵀZ. */
-export function* preconditionedMethod(design: Design, rough: Float64Array): Steps<Method> {
-  const { width } = design;
-  const lower = yield* preconditioner(rough, width);
-  const scale = design.spread.map(unitScale);
-  return {
-    summation: { kind: 'preconditioned', lower, scale },
-    *finish(pass) {
-      const { sums } = pass;
-      const sizes = blockSizes(pass, scale);
-      yield* restore(sums, widen(lower), width);
-      const summing = yield* relativeRounding(
-        sums.hi,
-        lower,
-        sizes.map((size) => blockProductNoise(size, EPSILON_64)),
-      );
-      if (!(summing < 1)) throw new UnsuitedRung();
-      const norms = deviationsOf(sums.hi, width, width);
-      const values = tabulate(width, (j) => {
-        const substituting = substitutionError(j) * normOfProducts(rowOf(lower, j, width), sizes);
-        return substituting + (norms[j] && (summing + packingError(design)) * norms[j]);
-      });
-      return { values, products: values.map((bound, j) => preconditionedProducts(bound, norms[j], width)) };
-    },
-  };
-}
+export const preconditionedMethod: GramMethod = {
+  precision: 'preconditioned',
+  suits: ({ earlier, data, width }) => !!earlier && data.rows >= ROWS_A_COLUMN * width,
+  cost: (design) => denseCost(design, 2),
+  rounding: () => 1e-26,
+  forecast(design, mean, deviation) {
+    const { width, program, features } = design;
+    const own = tabulate(width, (j) => typicalPreconditionedError(design) * (deviation[j] ?? 0));
+    const evaluating = (j: number) =>
+      (j < features && program?.error(j, Math.hypot(deviation[j], mean[j]), false)) || 0;
+    return {
+      products: own.map((bound, j) => preconditionedProducts(bound, deviation[j] ?? 0, width)),
+      values: own.map((bound, j) => bound + evaluating(j)),
+    };
+  },
+  async run(design, job) {
+    const { width } = design;
+    const lower = await job.run(preconditioner(roughGram(design), width));
+    const scale = design.spread.map(unitScale);
+    const pass = await sumRows(design, { kind: 'preconditioned', lower, scale }, job);
+    const sizes = blockSizes(pass, scale);
+    await job.run(restore(pass.sums, widen(lower), width));
+    const blockNoise = sizes.map((size) => blockProductNoise(size, EPSILON_64));
+    const summing = await job.run(relativeRounding(pass.sums.hi, lower, blockNoise));
+    if (!(summing < 1)) return undefined;
+    const norms = deviationsOf(pass.sums.hi, width, width);
+    const values = tabulate(width, (j) => {
+      const substituting = substitutionError(j) * normOfProducts(rowOf(lower, j, width), sizes);
+      return substituting + (norms[j] && (summing + packingError(design)) * norms[j]);
+    });
+    const products = values.map((bound, j) => preconditionedProducts(bound, norms[j], width));
+    return gramOf(design, pass, { products, values });
+  },
+};

@@ -1,0 +1,95 @@
+// A stream as one dataset after another, with its categories expanded, for as many readings as it allows.
+import { canonicalJson } from '../base/canonical-json.js';
+import { GramianError, showValue } from '../base/errors.js';
+import { checkTarget, type DataOptions, type Signature } from './call.js';
+import { type Chunk, ChunkReader, type Pace } from './chunks.js';
+import { oneHot, schemaOf } from './one-hot.js';
+import { type Schema, unionOfLevels } from './schema.js';
+import { Selection } from './selection.js';
+
+function lateLevel(before: Schema, now: Schema): GramianError {
+  const column = now.findIndex(({ levels }, j) => levels?.some((level) => !before[j].levels?.includes(level)));
+  const level = now[column].levels?.find((each) => !before[column].levels?.includes(each));
+  const found = `Column ${showValue(now[column].name)} first has the level ${showValue(level)} late in the stream`;
+  const remedy = 'List its levels in categories, or pass a function that reopens the stream';
+  return new GramianError('UNSEEN_LEVEL', `${found}, after the basis was fixed. ${remedy}.`, { option: 'categories' });
+}
+
+export interface StreamCall {
+  readonly signature: Pick<Signature<object>, 'caller' | 'target'>;
+  readonly source: unknown;
+  readonly options: DataOptions & { signal?: AbortSignal };
+  /** Sees the number of columns before anything is allocated for them. */
+  readonly checkColumns?: (columns: number) => void;
+  /** Makes each reading's selection, if it is not the usual one. */
+  readonly select?: () => Selection;
+}
+
+export class Stream {
+  readonly rereadable: boolean;
+  /** Known once it has been read to its end. */
+  rows?: number;
+  /** With every level so far. */
+  schema?: Schema;
+  /** Set once a basis has been placed, in which a later level would find no room. */
+  levelsAreFixed = false;
+  /** The reading that is under way. */
+  reading?: { readonly reader: ChunkReader; readonly selection: Selection };
+  private peeked?: Chunk;
+
+  constructor(
+    private readonly call: StreamCall,
+    private readonly pace: Pace,
+  ) {
+    this.rereadable = typeof call.source === 'function';
+  }
+
+  /** Whether the chunk in hand holds all the rows. */
+  isWhole({ firstRow }: Chunk): boolean {
+    return firstRow === 0 && !!this.reading?.reader.ended;
+  }
+
+  /** The chunk that `next` will give. */
+  async peek(): Promise<Chunk | undefined> {
+    this.peeked ??= await this.next();
+    return this.peeked;
+  }
+
+  /** Undefined at the end, after which the next call starts another reading. */
+  async next(): Promise<Chunk | undefined> {
+    const { call, pace, peeked } = this;
+    this.peeked = undefined;
+    if (peeked) return peeked;
+    this.reading ??= this.open();
+    const { reader, selection } = this.reading;
+    const chunk = await reader.next();
+    if (reader.ended) this.checkLength(reader.rows);
+    if (!chunk) return void this.close();
+    checkTarget(call.signature, chunk.data.y);
+    const own = await pace.run(schemaOf(chunk.data, selection.coders));
+    const schema = own && this.schema ? unionOfLevels([this.schema, own]) : own;
+    if (this.levelsAreFixed && canonicalJson(schema) !== canonicalJson(this.schema))
+      throw lateLevel(this.schema as Schema, schema as Schema);
+    this.schema = schema;
+    return { ...chunk, data: oneHot(chunk.data, selection.coders, schema) };
+  }
+
+  close(): void {
+    this.reading?.reader.close();
+    this.reading = undefined;
+  }
+
+  private open() {
+    const { source, options, signature, checkColumns, select } = this.call;
+    const selection = select?.() ?? new Selection(options);
+    const demands = { checkColumns, takesY: signature.target !== 'none' };
+    return { selection, reader: new ChunkReader(source, options, selection, this.pace, demands) };
+  }
+
+  private checkLength(rows: number): void {
+    this.rows ??= rows;
+    if (rows === this.rows) return;
+    const found = `The stream had ${this.rows} rows, and ${rows} when it was opened again`;
+    throw new GramianError('STREAM', `${found}. The function must return a new stream of the same rows each time.`);
+  }
+}
