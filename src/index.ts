@@ -1,5 +1,5 @@
 export { predictBatches, transformBatches } from './apply/batches.js';
-export type { ApplyOptions } from './apply/linear-map.js';
+export type { ApplyOptions, PredictOptions } from './apply/linear-map.js';
 export type { Diagnostics, Precision } from './backend/diagnostics.js';
 export { type ErrorCode, GramianError } from './base/errors.js';
 export type { Basis } from './basis/basis.js';
@@ -74,6 +74,7 @@ export { type ApplyIntoOptions, predictInto, transformInto } from './resident/ap
 export type { DeviceBuffer, GpuMatrix } from './resident/gpu-matrix.js';
 export { type UploadOptions, upload } from './resident/upload.js';
 export type {
+  ArrowColumn,
   ArrowTable,
   Batch,
   Batches,
@@ -85,6 +86,7 @@ export type {
   Resident,
   RowsInput,
   TableInput,
+  Tensor,
   VectorInput,
 } from './rows/matrix.js';
 export type { Schema, SchemaColumn } from './rows/schema.js';

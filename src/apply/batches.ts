@@ -1,18 +1,19 @@
 import { GramianError } from '../base/errors.js';
 import { Job } from '../job/job.js';
+import { optionsAsGiven } from '../rows/as-given.js';
 import { openStream, orAbort, partsOf } from '../rows/batches.js';
 import type { Batch, Batches, Matrix, MatrixInput, TableInput } from '../rows/matrix.js';
 import type { Schema } from '../rows/schema.js';
 import { Selection } from '../rows/selection.js';
-import type { ApplyOptions } from './linear-map.js';
+import type { PredictOptions } from './linear-map.js';
 
-type Apply<Values> = (x: MatrixInput | TableInput, options: ApplyOptions) => Promise<Values>;
+type Apply<Values> = (x: MatrixInput | TableInput, options: PredictOptions) => Promise<Values>;
 
 async function* applyToEach<Values extends Float64Array | Matrix>(
   apply: Apply<Values>,
   schema: Schema | undefined,
   batches: Batches | Iterable<Batch>,
-  options: ApplyOptions,
+  options: PredictOptions,
 ): AsyncGenerator<Values, void> {
   const job = new Job(options);
   const opening = openStream(batches, schema ? Selection.of(schema).wanted() : {});
@@ -45,16 +46,16 @@ async function* applyToEach<Values extends Float64Array | Matrix>(
 export function predictBatches<Values extends Float64Array | Matrix>(
   model: { predict: Apply<Values>; predictor: { schema?: Schema } },
   batches: Batches | Iterable<Batch>,
-  options: ApplyOptions = {},
+  options: PredictOptions = {},
 ): AsyncGenerator<Values, void> {
-  return applyToEach((x, each) => model.predict(x, each), model.predictor.schema, batches, options);
+  return applyToEach((x, each) => model.predict(x, each), model.predictor.schema, batches, optionsAsGiven(options));
 }
 
 /** A PCA's scores for each batch in turn. A batch is read only when its result is asked for. */
 export function transformBatches(
   pca: { transform: Apply<Matrix<Float64Array>>; schema?: Schema },
   batches: Batches | Iterable<Batch>,
-  options: ApplyOptions = {},
+  options: PredictOptions = {},
 ): AsyncGenerator<Matrix<Float64Array>, void> {
-  return applyToEach((x, each) => pca.transform(x, each), pca.schema, batches, options);
+  return applyToEach((x, each) => pca.transform(x, each), pca.schema, batches, optionsAsGiven(options));
 }

@@ -3,7 +3,7 @@
 import { type Design, plainDesign } from '../backend/design.js';
 import { Wide, wideArray } from '../base/wide.js';
 import { lookedUp } from '../rows/one-hot.js';
-import { type Schema, widthOf } from '../rows/schema.js';
+import { codedColumns, firstIndicated, type Schema } from '../rows/schema.js';
 import type { LinearMap } from './linear-map.js';
 
 /**
@@ -18,14 +18,13 @@ export function byLevel(map: LinearMap, design: Design): [LinearMap, Design] {
   const { hi, lo } = map.vectors;
   const [vectors, constant] = [wideArray(coded.cols + 1), new Wide().load(map.vectors, features)];
   const shift = new Float64Array(coded.cols);
-  let end = 0;
-  const coefficients = (schema as Schema).map((column, j) => {
-    const first = end;
-    end += widthOf(column);
-    [vectors.hi[j], shift[j]] = column.levels ? [1, 0] : [hi[first], map.shift[first]];
-    if (!column.levels) return undefined;
-    for (let k = first; k < end; k++) constant.addProduct(-map.shift[k], 0, hi[k], lo[k]);
-    return Float64Array.of(0, ...hi.subarray(first, end));
+  const coefficients = codedColumns(schema as Schema).map(({ category, first, width }, j) => {
+    [vectors.hi[j], shift[j]] = category ? [1, 0] : [hi[first], map.shift[first]];
+    if (!category) return undefined;
+    for (let k = first; k < first + width; k++) constant.addProduct(-map.shift[k], 0, hi[k], lo[k]);
+    const byPlace = new Float64Array(firstIndicated(category) + width);
+    byPlace.set(hi.subarray(first, first + width), firstIndicated(category));
+    return byPlace;
   });
   constant.store(vectors, coded.cols);
   const narrow = plainDesign({ ...data, x: lookedUp(coded, coefficients), missing: 'ignore' }, basis);

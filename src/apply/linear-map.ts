@@ -18,10 +18,10 @@ import { type JobOptions, jobRules } from '../job/options.js';
 import { copyLargeWide } from '../linalg/copies.js';
 import { normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { chooseRoute, type Route, shortfall } from '../routing/route.js';
-import { readInputs } from '../rows/call.js';
+import { asGiven } from '../rows/as-given.js';
 import { toDataset } from '../rows/dataset.js';
 import type { Matrix } from '../rows/matrix.js';
-import { downloadingIfNeeded } from '../rows/on-device.js';
+import { type NewRowOptions, type NewRows, newRowRules, readNewRows, spreadOver } from '../rows/new-rows.js';
 import { aFunction, checkOptions } from '../rows/options.js';
 import type { Schema } from '../rows/schema.js';
 import type { Table } from '../rows/table.js';
@@ -47,7 +47,11 @@ export interface ApplyOptions extends JobOptions {
   onDiagnostics?: (diagnostics: Diagnostics) => void;
 }
 
+/** Options of every call that applies a model to new rows. */
+export interface PredictOptions extends ApplyOptions, NewRowOptions {}
+
 export const applyRules = { ...jobRules, onDiagnostics: aFunction };
+export const predictRules = { ...applyRules, ...newRowRules };
 
 /** Columns are walked a stretch of rows at a time, so that each stretch is read from memory once. */
 const STRETCH_ROWS = 128;
@@ -131,9 +135,10 @@ async function inOneSweep(map: LinearMap, design: Design, job: Job, data: Float6
 }
 
 /** The rows to apply a map to, which must have its columns. */
-export function* readMapInputs(caller: string, map: LinearMap, input: unknown): Steps<Table> {
-  const x = yield* readInputs(caller === 'inverseTransform' ? 'scores' : 'x', input, map.schema);
-  if (x.rows === 0 || x.cols === map.inputs) return x;
+export function* readMapInputs(caller: string, map: LinearMap, input: unknown, options: NewRowOptions): Steps<NewRows> {
+  const rows = yield* readNewRows(caller === 'inverseTransform' ? 'scores' : 'x', input, map.schema, options);
+  const { x } = rows;
+  if (x.cols === map.inputs || (x.flat && x.rows === 0) || rows.total === 0) return rows;
   const hint = x.flat ? ' A flat array is one column: pass a single row as [row].' : '';
   throw new GramianError('SHAPE', `${caller} needs ${map.inputs} columns, but ${x.name} has ${x.cols}.${hint}`);
 }
@@ -181,24 +186,38 @@ export async function evaluateMap(
   return result;
 }
 
+/** Writes the map of the rows of x to the start of `data`. */
+export async function mapRows(
+  caller: string,
+  map: LinearMap,
+  x: Table,
+  options: ApplyOptions,
+  data: Float64Array,
+): Promise<void> {
+  if (x.rows === 0) return;
+  const cols = map.offset.length;
+  const job = new Job(options);
+  const design = plainDesign(finish(toDataset({ x }, 'refuse')), map.basis);
+  const route = await chooseRoute(options, design, design.width * cols, cols);
+  const written = data.length > x.rows * cols ? data.subarray(0, x.rows * cols) : data;
+  const { precision, error } = await evaluateMap(caller, map, design, route, job, written);
+  route.finish();
+  options.onDiagnostics?.(route.diagnostics(precision, error));
+}
+
 export function applyMap(
   caller: string,
   map: LinearMap,
-  input: unknown,
-  options: ApplyOptions,
+  ...args: [input: unknown, options: PredictOptions]
 ): Promise<Matrix<Float64Array>> {
-  return downloadingIfNeeded(async () => {
-    checkOptions(caller, options, applyRules);
+  return asGiven(args, async ([input, options]) => {
+    checkOptions(caller, options, predictRules);
     const job = new Job(options);
-    const x = await job.run(readMapInputs(caller, map, input));
-    const [rows, cols] = [x.rows, map.offset.length];
-    const data = new Float64Array(rows * cols);
-    if (rows === 0) return { data, rows, cols };
-    const design = plainDesign(finish(toDataset({ x }, 'refuse')), map.basis);
-    const route = await chooseRoute(options, design, design.width * cols, cols);
-    const { precision, error } = await evaluateMap(caller, map, design, route, job, data);
-    route.finish();
-    options.onDiagnostics?.(route.diagnostics(precision, error));
-    return { data, rows, cols };
+    const rows = await job.run(readMapInputs(caller, map, input, options));
+    const cols = map.offset.length;
+    const data = new Float64Array(rows.total * cols);
+    await mapRows(caller, map, rows.x, options, data);
+    if (rows.places) await job.run(spreadOver(rows, data, cols));
+    return { data, rows: rows.total, cols };
   });
 }

@@ -40,7 +40,8 @@ export function needsDomain(basis: Basis): boolean {
 export function place(basis: Basis, inputs: number, rangeOf: (input: number) => Range, schema?: Schema): Basis {
   if (basis.kind === 'join') return placeJoin(basis, inputs, rangeOf, schema);
   const kind = kindOf(basis);
-  if (kind.additive && (inputs > 1 || schema?.[0].levels))
+  const someComplete = basis.kind !== 'identity' && schema?.some(({ complete }) => complete);
+  if (inputs === 0 || someComplete || (kind.additive && (inputs > 1 || schema?.some(({ levels }) => levels))))
     return placeJoin({ kind: 'join', parts: [{ basis }] }, inputs, rangeOf, schema);
   return kind.place?.(basis, inputs, rangeOf, schema) ?? basis;
 }

@@ -1,4 +1,5 @@
 import { GramianError, showValue } from '../base/errors.js';
+import { hasTermsForLevels } from '../rows/no-intercept.js';
 import { checkOptions, invalidOption, type Rule } from '../rows/options.js';
 import { type Schema, widthOf } from '../rows/schema.js';
 import { identity } from './identity.js';
@@ -20,6 +21,10 @@ export interface Part {
   readonly basis: SimpleBasis;
   /** Set by the library: the columns of x that it reads, with each category expanded. */
   readonly inputs?: readonly number[];
+  /** Set by the library, if it reads just this one of a vector's values. */
+  readonly entry?: number;
+  /** Set by the library, if it added the part for the first level of a category that stands in for the intercept. */
+  readonly firstLevel?: boolean;
 }
 
 export interface JoinBasis {
@@ -54,7 +59,7 @@ export function isJoin(value: unknown): value is JoinBasis {
   const isPart = (part?: Part) =>
     isSimpleBasis(part?.basis) &&
     (part.columns === undefined || areColumns(part.columns)) &&
-    (part.inputs === undefined || isListOf(part.inputs, isIndex));
+    (part.inputs === undefined || (Array.isArray(part.inputs) && part.inputs.every(isIndex)));
   return kind === 'join' && isListOf(parts, isPart) && (features === undefined || isListOf(features, isName));
 }
 
@@ -81,17 +86,38 @@ export function placeJoin(
     const message = `join asks for column ${showValue(column)}, but x has ${known}.`;
     throw new GramianError('COLUMN', message, { option: 'basis' });
   };
-  const parts = basis.parts.flatMap((part) => {
+  const complete = schema?.findIndex((column) => column.complete) ?? -1;
+  const firstLevel = features[complete]?.[0];
+  let awaitsTerm = complete >= 0;
+
+  const placePart = (part: Part, columns: readonly Column[], entry?: number): Part[] => {
     const { additive } = kindOf(part.basis);
-    const all = part.columns ?? schema?.map(({ name }) => name) ?? [...features.keys()];
-    return (additive ? all.map((column) => [column]) : [all]).map((columns): Part => {
-      const own = columns.flatMap(inputsOf);
-      const named = schema && columns.map((column) => schema[featureOf(column)]);
-      // Any function of an indicator is a multiple of it plus a constant.
-      const wanted = additive && named?.[0].levels ? identity() : part.basis;
-      const placed = kindOf(wanted).place?.(wanted, own.length, (input) => rangeOf(own[input]), named) ?? wanted;
-      return { ...((additive || part.columns) && { columns }), basis: placed, inputs: own };
-    });
+    const all = entry === undefined ? columns.flatMap(inputsOf) : [inputsOf(columns[0])[entry]];
+    const named = schema && columns.map((column) => ({ ...schema[featureOf(column)], complete: false }));
+    // The first level is a term once, on its own. Its products with other inputs would depend on the rest.
+    const own = all.filter((input) => input !== firstLevel);
+    const addsTerm = awaitsTerm && own.length < all.length && hasTermsForLevels(part.basis);
+    if (addsTerm) awaitsTerm = false;
+    // Any function of an indicator is a multiple of it plus a constant.
+    const wanted = own.length === 0 || (additive && named?.[0].levels) ? identity() : part.basis;
+    const placed: Part = {
+      ...((additive || part.columns) && { columns }),
+      basis: kindOf(wanted).place?.(wanted, own.length, (input) => rangeOf(own[input]), named) ?? wanted,
+      inputs: addsTerm && wanted.kind === 'identity' ? all : own,
+      ...(entry !== undefined && { entry }),
+    };
+    const added = { basis: identity(), inputs: [firstLevel], firstLevel: true };
+    return addsTerm && wanted.kind !== 'identity' ? [added, placed] : [placed];
+  };
+  const parts = basis.parts.flatMap((part) => {
+    if (part.firstLevel) return [];
+    const columns = part.columns ?? schema?.map(({ name }) => name) ?? [...features.keys()];
+    if (!kindOf(part.basis).additive || part.entry !== undefined) return placePart(part, columns, part.entry);
+    return columns.flatMap((column) =>
+      schema?.[featureOf(column)]?.length
+        ? inputsOf(column).flatMap((_, entry) => placePart(part, [column], entry))
+        : placePart(part, [column]),
+    );
   });
   return { ...basis, parts };
 }

@@ -2,11 +2,12 @@ import type { Precision } from '../backend/diagnostics.js';
 import { GramianError } from '../base/errors.js';
 import { Job } from '../job/job.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
+import { asGiven } from '../rows/as-given.js';
 import { type FitArguments, type MultiFitArguments, readCall, splitArguments } from '../rows/call.js';
 import { toColumns } from '../rows/columns.js';
-import { downloadingIfNeeded } from '../rows/on-device.js';
 import { invalidOption } from '../rows/options.js';
 import { isStream } from '../rows/table.js';
+import { withAbsentLevels } from './absent-levels.js';
 import { Batch } from './batch.js';
 import type { Keys } from './keys.js';
 import { GroupedFits, type GroupFailure, type GroupFit } from './model.js';
@@ -21,7 +22,7 @@ import { fitStream } from './streamed.js';
 export function fitGroups(...args: FitArguments<FitGroupsOptions>): Promise<GroupedFits<LinearModel>>;
 export function fitGroups(...args: MultiFitArguments<FitGroupsOptions>): Promise<GroupedFits<MultiLinearModel>>;
 export function fitGroups(...args: unknown[]): Promise<GroupedFits<LinearModel | MultiLinearModel>> {
-  return isStream(args[0]) ? fitCall(args) : downloadingIfNeeded(() => fitCall(args));
+  return asGiven(args, fitCall);
 }
 
 async function fitCall(args: unknown[]): Promise<GroupedFits<LinearModel>> {
@@ -53,7 +54,10 @@ function resultOf({ outcomes, route, options }: Batch, keys: Keys): GroupedFits<
     if (outcome instanceof GramianError) {
       const { name: _, ...details } = outcome;
       failures.push({ key, ...details, message: outcome.message } as GroupFailure);
-    } else groups.push({ key, model: outcome });
+    } else {
+      if (outcome.predictor.schema) Object.assign(outcome.predictor, { schema: withAbsentLevels(outcome) });
+      groups.push({ key, model: outcome });
+    }
   }
 
   let [precision, errorEstimate, passes, droppedRows] = ['f64' as Precision, 0, 0, keys.keyless];

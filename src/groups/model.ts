@@ -2,8 +2,8 @@ import type { Diagnostics } from '../backend/diagnostics.js';
 import { type ErrorCode, GramianError, showValue } from '../base/errors.js';
 import type { Moments } from '../moments/moments.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
+import { asGiven } from '../rows/as-given.js';
 import type { MatrixInput, TableInput } from '../rows/matrix.js';
-import { downloadingIfNeeded } from '../rows/on-device.js';
 import { type GroupKey, type KeyInput, toKey } from './keys.js';
 import { type PredictGroupsOptions, predictByKey } from './predict.js';
 
@@ -61,7 +61,7 @@ export class GroupedFits<Model extends LinearModel | MultiLinearModel = LinearMo
 
   /** Each row's value under the model of its own key. */
   predict(x: MatrixInput | TableInput, options: PredictGroupsOptions = {}): Promise<Model['coefficients']> {
-    return downloadingIfNeeded(() => predictByKey(this, x, options));
+    return asGiven([x, options], (given) => predictByKey(this, ...given));
   }
 
   #find(key: KeyInput): Model | undefined {

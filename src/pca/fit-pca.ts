@@ -62,6 +62,7 @@ function goalOf(options: SolvePcaOptions): PcaGoal {
 
 export function checkShape(caller: string, { components = 0 }: SolvePcaOptions, rows: number, cols: number): void {
   if (rows < 2) throw new GramianError('NO_ROWS', `A PCA needs at least 2 rows, but there is only ${rows}.`);
+  if (cols === 0) throw new GramianError('SHAPE', 'A PCA needs a column, and a category of one level makes none.');
   const most = Math.min(rows, cols);
   if (components > most)
     throw invalidOption(caller, 'components', `at most ${most} for ${rows} rows of ${cols} columns`, components);

@@ -1,4 +1,4 @@
-import { type ApplyOptions, applyMap, type LinearMap } from '../apply/linear-map.js';
+import { applyMap, type LinearMap, type PredictOptions } from '../apply/linear-map.js';
 import type { Diagnostics } from '../backend/diagnostics.js';
 import { detached } from '../base/floats.js';
 import type { Steps } from '../base/steps.js';
@@ -8,8 +8,8 @@ import { type Basis, featureNames } from '../basis/basis.js';
 import { identity } from '../basis/identity.js';
 import { dot, largestMagnitude, rowOf, scaleInPlace } from '../linalg/dense.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
+import { asGiven } from '../rows/as-given.js';
 import type { Matrix, MatrixInput, TableInput } from '../rows/matrix.js';
-import { downloadingIfNeeded } from '../rows/on-device.js';
 import type { Schema } from '../rows/schema.js';
 import { squaredDistances } from './reconstruction.js';
 import { type Columns, type Pairs, type PcaGoal, type Rest, totalVariance } from './spectrum.js';
@@ -73,18 +73,18 @@ export class PcaModel {
   }
 
   /** The scores of each row of x. */
-  transform(x: MatrixInput | TableInput, options: ApplyOptions = {}): Promise<Matrix<Float64Array>> {
+  transform(x: MatrixInput | TableInput, options: PredictOptions = {}): Promise<Matrix<Float64Array>> {
     return applyMap('transform', forwardMap(this), x, options);
   }
 
   /** The rows that have these scores and lie in the components' span. */
-  inverseTransform(scores: MatrixInput, options: ApplyOptions = {}): Promise<Matrix<Float64Array>> {
+  inverseTransform(scores: MatrixInput, options: PredictOptions = {}): Promise<Matrix<Float64Array>> {
     return applyMap('inverseTransform', inverseMap(this), scores, options);
   }
 
   /** Each row's squared distance from the components' span, after centring and scaling. */
-  reconstructionError(x: MatrixInput | TableInput, options: ApplyOptions = {}): Promise<Float64Array> {
-    return downloadingIfNeeded(() => squaredDistances(this, forwardMap(this, false), x, options));
+  reconstructionError(x: MatrixInput | TableInput, options: PredictOptions = {}): Promise<Float64Array> {
+    return asGiven([x, options], (given) => squaredDistances(this, forwardMap(this, false), ...given));
   }
 }
 

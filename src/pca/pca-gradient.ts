@@ -8,9 +8,9 @@ import { Job } from '../job/job.js';
 import { type FitOptions, fitRules } from '../job/options.js';
 import { dot, normOfProducts, scaleInPlace } from '../linalg/dense.js';
 import { chooseRoute, shortfall } from '../routing/route.js';
+import { asGiven } from '../rows/as-given.js';
 import { readCall } from '../rows/call.js';
 import type { MatrixInput, TableInput, VectorInput } from '../rows/matrix.js';
-import { downloadingIfNeeded } from '../rows/on-device.js';
 import { aBoolean } from '../rows/options.js';
 import { readFinite, toTable } from '../rows/table.js';
 import { CovarianceOperator } from './operator.js';
@@ -37,7 +37,7 @@ export function pcaGradient(
   w: VectorInput,
   options: PcaGradientOptions = {},
 ): Promise<PcaGradient> {
-  return downloadingIfNeeded(() => gradientAt(x, w, options));
+  return asGiven([x, w, options], (given) => gradientAt(...given));
 }
 
 async function gradientAt(x: unknown, w: VectorInput, options: PcaGradientOptions): Promise<PcaGradient> {

@@ -1,7 +1,7 @@
 // ‖z − Vᵀs‖² for each row z and its scores s. Unlike ‖z‖² − ‖s‖² it does not cancel, and since the true scores
 // minimise it, their errors enter only squared. So the scores may come from either backend, in any precision.
 
-import { type ApplyOptions, applyMap, type LinearMap } from '../apply/linear-map.js';
+import { type LinearMap, mapRows, type PredictOptions, predictRules, readMapInputs } from '../apply/linear-map.js';
 import { eachBlock } from '../backend/cpu/accumulators/blocks.js';
 import { plainDesign } from '../backend/design.js';
 import { Packer } from '../backend/packer.js';
@@ -9,8 +9,9 @@ import { GramianError } from '../base/errors.js';
 import { clamp, roundUp } from '../base/numbers.js';
 import { finish } from '../base/steps.js';
 import { Job } from '../job/job.js';
-import { readInputs } from '../rows/call.js';
 import { toDataset } from '../rows/dataset.js';
+import { spreadOver } from '../rows/new-rows.js';
+import { checkOptions } from '../rows/options.js';
 import { paddedStride, withWorkspaceAsync } from '../simd/workspace.js';
 import type { PcaModel } from './model.js';
 
@@ -22,16 +23,17 @@ export async function squaredDistances(
   { components, scale, mean, meanRemainder }: PcaModel,
   toScores: LinearMap,
   input: unknown,
-  options: ApplyOptions,
+  options: PredictOptions,
 ): Promise<Float64Array> {
-  const scores = await applyMap('reconstructionError', toScores, input, options);
-  const distances = new Float64Array(scores.rows);
-  if (scores.rows === 0) return distances;
+  checkOptions('reconstructionError', options, predictRules);
+  const job = new Job(options);
+  const given = await job.run(readMapInputs('reconstructionError', toScores, input, options));
+  const { x, total } = given;
   const { rows: count, cols } = components;
-  const design = plainDesign(
-    finish(toDataset({ x: finish(readInputs('x', input, toScores.schema)) }, 'refuse')),
-    toScores.basis,
-  );
+  const [scores, distances] = [new Float64Array(x.rows * count), new Float64Array(total)];
+  if (x.rows === 0) return distances.fill(Number.NaN);
+  await mapRows('reconstructionError', toScores, x, options, scores);
+  const design = plainDesign(finish(toDataset({ x }, 'refuse')), toScores.basis);
   design.shift.set(mean);
   const factors = mean.map((_, j) => 1 / (scale?.[j] ?? 1));
   const directions = components.data.map((entry, at) => -entry * (scale?.[at % cols] ?? 1));
@@ -46,16 +48,17 @@ export async function squaredDistances(
     space.f64.set(meanRemainder, remainders / 8);
     space.f64.set(factors, factorsAt / 8);
     space.writeRows(directions, cols, right, stride);
-    const size = { total: scores.rows, width: design.width };
-    return eachBlock(new Job(options), packer.stager, size, (done) => {
+    const size = { total: x.rows, width: design.width };
+    return eachBlock(job, packer.stager, size, (done) => {
       const rows = packer.pack('packF64', blockRows, { address: block, rowBytes: stride * 8 });
       if (rows === 0) return 0;
-      space.f64.set(scores.data.subarray(done * count, (done + rows) * count), left / 8);
+      space.f64.set(scores.subarray(done * count, (done + rows) * count), left / 8);
       space.kernels.multiplyAddF64(left, count * 8, 8, right, stride * 8, block, stride * 8, rows, cols, count, 1);
       squaredLengths(block, stride * 8, rows, cols, remainders, factorsAt, sums);
       const found = space.f64.subarray(sums / 8, sums / 8 + rows);
       if (found.includes(Number.POSITIVE_INFINITY)) {
-        const row = done + found.indexOf(Number.POSITIVE_INFINITY);
+        const index = done + found.indexOf(Number.POSITIVE_INFINITY);
+        const row = given.places?.[index] ?? index;
         const message = `The reconstruction error of row ${row} overflows float64. Rescale x.`;
         throw new GramianError('OUT_OF_RANGE', message, { row });
       }
@@ -63,5 +66,6 @@ export async function squaredDistances(
       return rows;
     });
   });
+  await job.run(spreadOver(given, distances, 1));
   return distances;
 }

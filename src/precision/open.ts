@@ -7,9 +7,9 @@ import { Job } from '../job/job.js';
 import type { FitOptions } from '../job/options.js';
 import { checkWidth } from '../moments/moments.js';
 import { chooseGramRoute } from '../routing/route.js';
+import { asGiven } from '../rows/as-given.js';
 import { readRowsOfCall, type Signature, splitArguments } from '../rows/call.js';
 import type { Dataset } from '../rows/dataset.js';
-import { downloadingIfNeeded } from '../rows/on-device.js';
 import { isStream } from '../rows/table.js';
 import { solveToTolerance } from './loop.js';
 import type { Attempt, Problem } from './problem.js';
@@ -50,7 +50,15 @@ async function solveRows<Solution extends Attempt>(
 }
 
 /** Checks a call's arguments, in any of their forms, and hands its rows to `use`. */
-export async function withRows<Options extends FitOptions & { basis?: Basis }, Result>(
+export function withRows<Options extends FitOptions & { basis?: Basis }, Result>(
+  signature: Signature<Options>,
+  args: readonly unknown[],
+  use: (rows: OpenRows<Options>) => Promise<Result>,
+): Promise<Result> {
+  return asGiven(args, (given) => openRows(signature, given, use));
+}
+
+async function openRows<Options extends FitOptions & { basis?: Basis }, Result>(
   signature: Signature<Options>,
   args: readonly unknown[],
   use: (rows: OpenRows<Options>) => Promise<Result>,
@@ -65,10 +73,8 @@ export async function withRows<Options extends FitOptions & { basis?: Basis }, R
     return use({ options, design, streamed, job, solve });
   };
   if (!isStream(first)) {
-    return downloadingIfNeeded(async () => {
-      const design = await job.run(readDesign(readRowsOfCall(signature, first, y, options), options.basis));
-      return open(design, () => wholeSource({ design: survey(design, options.backend === 'webgpu'), job }), false);
-    });
+    const design = await job.run(readDesign(readRowsOfCall(signature, first, y, options), options.basis));
+    return open(design, () => wholeSource({ design: survey(design, options.backend === 'webgpu'), job }), false);
   }
   const stream = streamOf({ signature, source: first, options }, y, options.basis, job);
   try {

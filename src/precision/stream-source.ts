@@ -31,7 +31,7 @@ export function streamOf(call: StreamCall, y: unknown, basis: Basis | undefined,
 export async function needsPlacing(stream: Stream, basis?: Basis): Promise<boolean> {
   const first = await stream.peek();
   if (!first || !basis || isPlain(basis) || !stream.rereadable || stream.isWhole(first)) return false;
-  return needsDomain(basis) || !!stream.reading?.selection.coders.some((coder) => typeof coder?.given === 'string');
+  return needsDomain(basis) || !!stream.reading?.selection.hasOpenLevels;
 }
 
 /** Undefined if no row counts. */

@@ -2,6 +2,7 @@ import { GramianError } from '../base/errors.js';
 import { finish } from '../base/steps.js';
 import { type Basis, basisRule } from '../basis/basis.js';
 import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../job/options.js';
+import { momentsFor } from '../moments/change-levels.js';
 import { checkMoments, type Moments } from '../moments/moments.js';
 import { type OpenRows, withRows } from '../precision/open.js';
 import { bestOf, type Problem, requireAccuracy } from '../precision/problem.js';
@@ -69,7 +70,8 @@ export function solveLinear<Model extends LinearModel | MultiLinearModel = Linea
   checkOptions('solveLinear', options, solveRules);
   if (moments.targets === 0) throw new GramianError('SHAPE', 'These Moments have no target. Pass y to accumulate().');
   const { tolerance = DEFAULT_TOLERANCE } = options;
-  const solution = finish(bestOf(finish(leastSquaresProblem(options).solve(moments, false)), tolerance));
+  const attempt = finish(leastSquaresProblem(options).solve(momentsFor(moments, options), false));
+  const solution = finish(bestOf(attempt, tolerance));
   const remedy = 'Accumulate again with a smaller tolerance, or solve with a ridge (alpha) or a larger tolerance.';
   requireAccuracy(solution, tolerance, remedy);
   return finish(toModel(solution)) as Model;

@@ -1,4 +1,4 @@
-import { type ApplyOptions, applyMap, type LinearMap } from '../apply/linear-map.js';
+import { applyMap, type LinearMap, type PredictOptions } from '../apply/linear-map.js';
 import type { Diagnostics } from '../backend/diagnostics.js';
 import { detached } from '../base/floats.js';
 import type { WideArray } from '../base/wide.js';
@@ -97,7 +97,7 @@ export class FittedLinear<PerTarget, Values> {
   }
 
   /** The model's value at each row of x. With several targets, one row of values a row of x. */
-  async predict(x: MatrixInput | TableInput, options: ApplyOptions = {}): Promise<Values> {
+  async predict(x: MatrixInput | TableInput, options: PredictOptions = {}): Promise<Values> {
     const values = await applyMap('predict', this.predictor, x, options);
     return (typeof this.intercept === 'number' ? values.data : values) as Values;
   }

@@ -16,9 +16,9 @@ import { Job } from '../job/job.js';
 import { type FitOptions, fitRules } from '../job/options.js';
 import { dot, dotWideRows, normOfProducts } from '../linalg/dense.js';
 import { chooseRoute, type Route, shortfall } from '../routing/route.js';
+import { asGiven } from '../rows/as-given.js';
 import { readCall } from '../rows/call.js';
 import type { MatrixInput, Resident, TableInput, VectorInput } from '../rows/matrix.js';
-import { downloadingIfNeeded } from '../rows/on-device.js';
 import { aBoolean } from '../rows/options.js';
 import { readFinite, toTable } from '../rows/table.js';
 import { scaleByUnits } from './coordinates.js';
@@ -117,7 +117,7 @@ export function sumOfSquares(
   w: VectorInput,
   options: SumOfSquaresOptions = {},
 ): Promise<SumOfSquares> {
-  return downloadingIfNeeded(() => evaluate(x, y, w, options));
+  return asGiven([x, y, w, options], (given) => evaluate(...given));
 }
 
 async function evaluate(x: unknown, y: unknown, w: VectorInput, options: SumOfSquaresOptions): Promise<SumOfSquares> {

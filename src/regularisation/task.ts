@@ -4,6 +4,7 @@ import { GramianError, showValue } from '../base/errors.js';
 import { finish, type Steps } from '../base/steps.js';
 import { type Basis, basisRule } from '../basis/basis.js';
 import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../job/options.js';
+import { momentsFor } from '../moments/change-levels.js';
 import { mergeMoments } from '../moments/merge.js';
 import { checkMoments, type Moments } from '../moments/moments.js';
 import type { OpenRows } from '../precision/open.js';
@@ -130,7 +131,14 @@ export function runOnMoments<Options extends PenalisedOptions, Result>(
   checkOptions(caller, options, rules);
   const task = taskOf(options);
   checkTargets(caller, task, whole.targets);
-  const solution = finish(attempt(task, options, whole, parts));
+  const solution = finish(
+    attempt(
+      task,
+      options,
+      momentsFor(whole, options),
+      parts?.map((part) => momentsFor(part, options)),
+    ),
+  );
   const remedy = 'Accumulate again with a smaller tolerance, or solve with a larger alpha or tolerance.';
   requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
   return finish(solution.result());

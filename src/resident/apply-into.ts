@@ -2,11 +2,11 @@
 
 import finishScores from '../../shaders/finish-scores.wgsl';
 import {
-  type ApplyOptions,
-  applyRules,
   evaluateMap,
   type LinearMap,
   mapErrors,
+  type PredictOptions,
+  predictRules,
   readMapInputs,
 } from '../apply/linear-map.js';
 import { type Design, plainDesign } from '../backend/design.js';
@@ -20,14 +20,16 @@ import { finish } from '../base/steps.js';
 import { Job } from '../job/job.js';
 import { forwardMap, type PcaModel } from '../pca/model.js';
 import { Route, shortfall } from '../routing/route.js';
+import { asGiven } from '../rows/as-given.js';
 import { toDataset } from '../rows/dataset.js';
 import type { MatrixInput, TableInput } from '../rows/matrix.js';
-import { deviceOf, downloadingIfNeeded } from '../rows/on-device.js';
+import { spreadOver } from '../rows/new-rows.js';
+import { deviceOf } from '../rows/on-device.js';
 import { aNumber, checkOptions, invalidOption } from '../rows/options.js';
 import type { Workspace } from '../simd/workspace.js';
 import { checkBuffer, type DeviceBuffer } from './gpu-matrix.js';
 
-export interface ApplyIntoOptions extends Omit<ApplyOptions, 'backend'> {
+export interface ApplyIntoOptions extends Omit<PredictOptions, 'backend'> {
   /** Where the values start in the buffer, in bytes. */
   offset?: number;
 }
@@ -37,7 +39,7 @@ interface Target {
   readonly offset: number;
 }
 
-const { backend: _, ...otherRules } = applyRules;
+const { backend: _, ...otherRules } = predictRules;
 const rules = { ...otherRules, offset: aNumber('a multiple of 4', (value) => value >= 0 && value % 4 === 0) };
 
 /** Returns the error that it leaves. */
@@ -95,18 +97,21 @@ async function applyInto(
 ): Promise<void> {
   checkOptions(caller, options, rules);
   const job = new Job(options);
-  const x = finish(readMapInputs(caller, map, input));
+  const rows = await job.run(readMapInputs(caller, map, input, options));
+  const { x, total, places } = rows;
   const { offset = 0, device = deviceOf(x) } = options;
   if (!device) throw invalidOption(caller, 'device', 'the GPUDevice that made the buffer', undefined);
   const cols = map.offset.length;
-  const target = { buffer: checkBuffer({ buffer: into, rows: x.rows, cols, offset }, 'COPY_DST'), offset };
-  if (x.rows === 0) return;
+  const target = { buffer: checkBuffer({ buffer: into, rows: total, cols, offset }, 'COPY_DST'), offset };
+  if (total === 0) return;
   const context = await gpuContext(device as GPUDevice);
   const design = plainDesign(finish(toDataset({ x }, 'refuse')), map.basis);
   design.shift.set(map.shift);
   design.spread.set(map.spread);
   const route = new Route(context, true);
 
+  // The shader writes its rows side by side, and so cannot leave places for NaN.
+  if (places) route.leaveGpu('some rows get NaN');
   const error = await route.run(async () => {
     if (!route.onGpu) return undefined;
     const found = await inPass(context, (session, space) => writeOnGpu(session, space, map, design, target, job));
@@ -115,16 +120,18 @@ async function applyInto(
     throw shortfall('f32', found, job.tolerance);
   });
   if (error !== undefined) return options.onDiagnostics?.(route.diagnostics('f32', error));
-  const exact = new Float64Array(x.rows * cols);
-  const result = await evaluateMap(caller, map, design, route, job, exact);
+  const exact = new Float64Array(total * cols);
+  const found = exact.subarray(0, x.rows * cols);
+  const result = x.rows > 0 ? await evaluateMap(caller, map, design, route, job, found) : undefined;
+  await job.run(spreadOver(rows, exact, cols));
   const values = new Float32Array(exact);
-  if (!values.every(Number.isFinite))
+  if (values.includes(Number.POSITIVE_INFINITY) || values.includes(Number.NEGATIVE_INFINITY))
     throw new GramianError('OUT_OF_RANGE', `${caller} has a value too large for float32.`);
   await inSession(context, (session) => {
     session.scoped(() => session.write(target.buffer, offset, values));
     return session.check();
   });
-  options.onDiagnostics?.(route.diagnostics(result.precision, result.error));
+  if (result) options.onDiagnostics?.(route.diagnostics(result.precision, result.error));
 }
 
 /** Writes a model's predictions into a GPUBuffer as float32, one row for each row of x. */
@@ -134,7 +141,7 @@ export function predictInto(
   buffer: DeviceBuffer,
   options: ApplyIntoOptions = {},
 ): Promise<void> {
-  return downloadingIfNeeded(() => applyInto('predictInto', model.predictor, x, buffer, options));
+  return asGiven([x, options], ([rows, own]) => applyInto('predictInto', model.predictor, rows, buffer, own));
 }
 
 /** Writes a PCA's scores into a GPUBuffer as float32, one row for each row of x. */
@@ -144,5 +151,5 @@ export function transformInto(
   buffer: DeviceBuffer,
   options: ApplyIntoOptions = {},
 ): Promise<void> {
-  return downloadingIfNeeded(() => applyInto('transformInto', forwardMap(pca), x, buffer, options));
+  return asGiven([x, options], ([rows, own]) => applyInto('transformInto', forwardMap(pca), rows, buffer, own));
 }

@@ -6,6 +6,7 @@ import { GramianError } from '../base/errors.js';
 import { ready } from '../base/steps.js';
 import { Job } from '../job/job.js';
 import { type JobOptions, jobRules } from '../job/options.js';
+import { asGiven } from '../rows/as-given.js';
 import { type Columns, toColumns } from '../rows/columns.js';
 import type { Resident, RowsInput, TableInput, VectorInput } from '../rows/matrix.js';
 import { RESIDENT, type ResidentAccess } from '../rows/on-device.js';
@@ -166,7 +167,11 @@ export function upload(
 ): Promise<Resident<'vector'> & Disposing>;
 export function upload(input: RowsInput | GpuMatrix, options?: UploadOptions): Promise<Resident<'matrix'> & Disposing>;
 export function upload(input: TableInput, options?: UploadOptions): Promise<Resident<'table'> & Disposing>;
-export async function upload(input: unknown, options: UploadOptions = {}): Promise<unknown> {
+export function upload(input: unknown, options: UploadOptions = {}): Promise<unknown> {
+  return asGiven([input, options], (given) => uploadAny(...given));
+}
+
+async function uploadAny(input: unknown, options: UploadOptions): Promise<unknown> {
   checkOptions('upload', options, rules);
   const job = new Job(options);
   const columns = toColumns(input);

@@ -1,20 +1,39 @@
 // The little that apache-arrow, flechette and DuckDB-Wasm's results have in common, so that none is imported.
 import type { Column } from './columns.js';
-import type { ArrowTable } from './matrix.js';
+import { fromHalves } from './halves.js';
+import type { ArrowTable, NumericArray } from './matrix.js';
 
 /** Type ids of the Arrow format. */
-const [INT, FLOAT, DECIMAL] = [2, 3, 7];
+const [INT, FLOAT, DECIMAL, LIST, FIXED_SIZE_LIST, LARGE_LIST] = [2, 3, 7, 12, 16, 21];
 const HALF_PRECISION = 0;
 
-interface ArrowVector {
+interface ArrowType {
+  readonly typeId: number;
+  readonly precision?: number;
+  readonly scale?: number;
+  readonly bitWidth?: number;
+  readonly children?: readonly { readonly type: ArrowType }[];
+  /** Where a field has two names, the first is apache-arrow's and the second flechette's. */
+  readonly listSize?: number;
+  readonly stride?: number;
+  readonly isOrdered?: boolean;
+  readonly ordered?: boolean;
+}
+
+interface Chunk {
   readonly length: number;
-  readonly type: {
-    readonly typeId: number;
-    readonly precision?: number;
-    readonly scale?: number;
-    readonly bitWidth?: number;
-  };
-  readonly data: readonly { readonly length: number; readonly nullCount: number; readonly values: Float64Array }[];
+  readonly nullCount: number;
+  readonly values: Float64Array;
+  readonly children?: readonly Chunk[];
+  readonly valueOffsets?: NumericArray;
+  readonly offsets?: NumericArray;
+  readonly dictionary?: Iterable<unknown>;
+}
+
+export interface ArrowVector {
+  readonly length: number;
+  readonly type: ArrowType;
+  readonly data: readonly Chunk[];
   get(row: number): unknown;
 }
 
@@ -29,7 +48,7 @@ export function isArrowVector(value: unknown): value is ArrowVector {
 }
 
 /** Finds the chunk that holds a row, and its first row. Rows near the last one are found at once. */
-function chunkFinder({ data }: ArrowVector): (row: number) => [ArrowVector['data'][number], number] {
+function chunkFinder({ data }: ArrowVector): (row: number) => [Chunk, number] {
   let [index, first] = [0, 0];
   return (row) => {
     while (row < first) first -= data[--index].length;
@@ -56,12 +75,68 @@ function decimalColumn(vector: ArrowVector): Column {
   };
 }
 
+function isHalf({ typeId, precision }: ArrowType): boolean {
+  return typeId === FLOAT && precision === HALF_PRECISION;
+}
+
+function isNumeric({ typeId }: ArrowType): boolean {
+  return typeId === INT || typeId === FLOAT;
+}
+
+/** The type of a list's entries, if those are numbers. */
+function entryTypeOf({ typeId, children }: ArrowType): ArrowType | undefined {
+  const entry = [LIST, FIXED_SIZE_LIST, LARGE_LIST].includes(typeId) ? children?.[0].type : undefined;
+  return entry && isNumeric(entry) ? entry : undefined;
+}
+
+/** The arrays that hold a vector's numbers, or those of its lists. */
+export function buffersOf({ type, data }: ArrowVector): Float64Array[] {
+  if (entryTypeOf(type)) return data.flatMap(({ children = [] }) => children.map(({ values }) => values));
+  return isNumeric(type) ? data.map(({ values }) => values) : [];
+}
+
+/** Each list is a view of its chunk's buffer, which is far cheaper than the libraries' own object for it. */
+function listsColumn(vector: ArrowVector, entry: ArrowType): Column {
+  const { type, data, length } = vector;
+  const size = type.typeId === FIXED_SIZE_LIST ? (type.listSize ?? type.stride) : undefined;
+  const startOf = ({ valueOffsets, offsets }: Chunk, index: number) =>
+    size === undefined ? Number((valueOffsets ?? offsets)?.[index]) : index * size;
+  const entriesOf = (chunk: Chunk) => {
+    const entries = chunk.children?.[0];
+    return chunk.nullCount === 0 && entries?.nullCount === 0 ? entries.values : undefined;
+  };
+  const find = chunkFinder(vector);
+  const at = (row: number) => {
+    const [chunk, first] = find(row);
+    const [entries, start, end] = [entriesOf(chunk), startOf(chunk, row - first), startOf(chunk, row - first + 1)];
+    if (!entries) return vector.get(row);
+    return isHalf(entry) ? fromHalves(entries as unknown as Uint16Array, start, end) : entries.subarray(start, end);
+  };
+  const entries = data.length === 1 && !isHalf(entry) ? entriesOf(data[0]) : undefined;
+  if (!entries) return { at };
+  const start = startOf(data[0], 0);
+  const cols = startOf(data[0], 1) - start;
+  for (let row = 2; size === undefined && row <= length; row++)
+    if (startOf(data[0], row) !== start + row * cols) return { at };
+  return { at, contiguous: entries.subarray(start, start + length * cols) };
+}
+
+/** The entries of an ordered dictionary of text. */
+function orderOf({ type, data }: ArrowVector): string[] | undefined {
+  if (!(type.isOrdered ?? type.ordered)) return undefined;
+  const dictionaries = new Set(data.map(({ dictionary }) => dictionary ?? []));
+  const entries = [...new Set([...dictionaries].flatMap((dictionary) => [...dictionary]))];
+  return entries.filter((entry) => typeof entry === 'string');
+}
+
 export function arrowColumn(vector: ArrowVector): Column {
   const { type } = vector;
   if (type.typeId === DECIMAL) return decimalColumn(vector);
+  const entry = entryTypeOf(type);
+  if (entry) return listsColumn(vector, entry);
   const at = (row: number) => vector.get(row);
   // Only these types' buffers hold their values as they stand. Timestamps, for one, have a unit.
-  if (type.typeId !== INT && !(type.typeId === FLOAT && type.precision !== HALF_PRECISION)) return { at };
+  if (!isNumeric(type) || isHalf(type)) return { at, order: orderOf(vector) };
   const find = chunkFinder(vector);
   return {
     at,

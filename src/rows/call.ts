@@ -3,12 +3,11 @@
 import { GramianError, showValue } from '../base/errors.js';
 import type { Steps } from '../base/steps.js';
 import { toColumns } from './columns.js';
-import { type Dataset, type Tables, toDataset, wholeDataset } from './dataset.js';
+import { type Dataset, type Tables, wholeDataset } from './dataset.js';
 import type { Batches, MatrixInput, Resident, RowsInput, TableInput, VectorInput } from './matrix.js';
 import { residentAccess } from './on-device.js';
 import { oneHot, schemaOf } from './one-hot.js';
 import { checkOptions, type Rules } from './options.js';
-import type { Schema } from './schema.js';
 import { type Selected, Selection, targetRule } from './selection.js';
 import { isList, type Table, toTable } from './table.js';
 
@@ -33,7 +32,7 @@ export interface Signature<Options> {
   readonly target: 'required' | 'optional' | 'none';
 }
 
-export type DataOptions = Selected & { missing?: Dataset['missing'] };
+export type DataOptions = Selected;
 
 function isData(value: unknown): boolean {
   return (
@@ -107,21 +106,11 @@ export function* readRowsOfCall(
   const tables = yield* readTables({ x, y, weights: options.weights }, options, selection);
   checkTarget(signature, tables.y);
   const data = yield* wholeDataset(tables, options.missing);
-  return oneHot(data, selection.coders, yield* schemaOf(data, selection.coders));
+  return oneHot(data, selection, yield* schemaOf(data, selection));
 }
 
 /** The rows of a call, which must be in memory. Its options are checked too. */
 export function readCall(signature: Omit<Signature<object>, 'required'>, args: readonly unknown[]) {
   const { first, y, options } = splitArguments(signature, args);
   return readRowsOfCall(signature, first, y, options);
-}
-
-/** New rows for a model, whose columns are found by name if both have names. */
-export function* readInputs(name: string, input: unknown, schema?: Schema): Steps<Table> {
-  const columns = toColumns(input);
-  if (!columns) return toTable(name, input);
-  if (!schema) throw new GramianError('COLUMN', `The model's columns have no names. Pass ${name} as a matrix.`);
-  const selection = Selection.of(schema);
-  const data = yield* toDataset(yield* selection.read(columns));
-  return oneHot(data, selection.coders, yield* schemaOf(data, selection.coders)).x;
 }

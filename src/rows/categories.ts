@@ -2,6 +2,7 @@
 import { GramianError, showValue } from '../base/errors.js';
 import { inStretches, type Steps } from '../base/steps.js';
 import type { Column } from './columns.js';
+import { type SchemaColumn, sortedLevels } from './schema.js';
 import { namedCell } from './table.js';
 
 /** Text with more levels than this is taken for an identifier, unless the caller says that it is a category. */
@@ -21,14 +22,23 @@ export function isMissing(cell: unknown): boolean {
 export class Categories {
   /** By code. */
   readonly levels: string[];
+  /** Whether some row has had no value. */
+  hasGaps = false;
+  /** Rows whose level is not among those given, if that is no error. */
+  readonly unknownRows: number[] = [];
+  private order?: readonly string[];
   private readonly codes: Map<unknown, number>;
   private readonly counts: number[] = [];
   private readonly firstRows: number[] = [];
 
-  /** With `'guessed'` the column is a category only because it holds text. A list allows no other level. */
+  /**
+   * With `'guessed'` the column is a category only because it holds text. A list allows no other level.
+   * `unknown` is for new rows, and says what such a level does.
+   */
   constructor(
     readonly name: string,
     readonly given: 'guessed' | 'declared' | readonly string[],
+    private readonly unknown?: 'error' | 'nan',
   ) {
     this.levels = typeof given === 'string' ? [] : [...given];
     this.codes = new Map(this.levels.map((level, code) => [level, code]));
@@ -38,15 +48,29 @@ export class Categories {
   *encode(column: Column, rows: number, firstRow: number): Steps<Float32Array> {
     const encoded = new Float32Array(rows);
     const { codes, counts } = this;
+    if (column.order) this.order = [...new Set([...(this.order ?? []), ...column.order])];
     yield* inStretches(rows, (start, end) => {
       for (let row = start; row < end; row++) {
         const cell = column.at(row);
         const code = codes.get(cell) ?? (isMissing(cell) ? Number.NaN : this.add(cell, firstRow + row));
         encoded[row] = code;
         if (code >= 0) counts[code] = (counts[code] ?? 0) + 1;
+        else this.hasGaps = true;
       }
     });
     return encoded;
+  }
+
+  /** The column as a model records it. `used` marks the codes of the rows that count, unless all rows do. */
+  describe(used?: Uint8Array): SchemaColumn {
+    const { name, given, levels, counts, order } = this;
+    const isSeen = (code: number) => (used ?? counts)[code] > 0;
+    if (typeof given === 'string') {
+      const seen = levels.filter((_, code) => isSeen(code));
+      return { name, levels: sortedLevels(seen, order), ...(order && { order }) };
+    }
+    const absent = given.filter((_, code) => !isSeen(code));
+    return { name, levels: given, ...(absent.length > 0 && { absent }) };
   }
 
   /** Refuses text that is really numbers, dates or an identifier, or that spells one level in two ways. */
@@ -99,8 +123,15 @@ export class Categories {
     let code = codes.get(level);
     if (code === undefined) {
       if (typeof given !== 'string') {
+        if (this.unknown === 'nan') {
+          this.unknownRows.push(row);
+          return Number.NaN;
+        }
         const known = `${given.slice(0, 8).map(showValue).join(', ')}${given.length > 8 ? ', …' : ''}`;
-        throw new GramianError('UNSEEN_LEVEL', `${place}, which is not one of its levels: ${known}.`, { row });
+        const fault = this.unknown
+          ? `which the fitted rows never had. They had ${known}. Remove that row or pass { unknown: 'nan' }`
+          : `which is not one of its levels: ${known}`;
+        throw new GramianError('UNSEEN_LEVEL', `${place}, ${fault}.`, { row });
       }
       if (levels.length > (given === 'guessed' ? MOST_GUESSED_LEVELS : MOST_LEVELS)) {
         this.check();

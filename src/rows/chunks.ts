@@ -1,14 +1,16 @@
 // Recuts a stream's batches into chunks of one size, so that neither results nor speed depend on how it was cut.
 
-import { GramianError } from '../base/errors.js';
+import { GramianError, showValue } from '../base/errors.js';
 import type { Steps } from '../base/steps.js';
 import { finish } from '../base/steps.js';
 import { type OpenStream, openStream, orAbort, partsOf } from './batches.js';
 import { type DataOptions, namingOption, readTables } from './call.js';
 import { type Dataset, type Tables, toDataset } from './dataset.js';
 import { residentAccess } from './on-device.js';
+import { type Schema, sourceColumns } from './schema.js';
 import type { Selection } from './selection.js';
 import { isList, type Table, toTable } from './table.js';
+import { isTensor } from './tensor.js';
 import { checkLargestWeight } from './weights.js';
 
 /** Enough to hide the cost of starting a pass and of merging its Moments. */
@@ -53,9 +55,22 @@ function isEmpty(x: unknown): boolean {
   return isList(x) && x.length === 0;
 }
 
+function isRecord(batch: unknown): batch is object {
+  return !!batch && Object.getPrototypeOf(batch) === Object.prototype && !residentAccess(batch) && !isTensor(batch);
+}
+
 function isOneRow(batch: unknown): boolean {
-  if (!batch || Object.getPrototypeOf(batch) !== Object.prototype || residentAccess(batch)) return false;
-  return Object.values(batch).every((cell) => typeof cell !== 'object' || cell === null || cell instanceof Date);
+  const isScalar = (cell: unknown) => (typeof cell !== 'object' && cell !== undefined) || cell instanceof Date;
+  if (!isRecord(batch)) return false;
+  return Object.values(batch).some(isScalar) || Object.values(batch).every((cell) => cell === null);
+}
+
+/** Writes the rows again without the named columns, and returns the schema of the rest. */
+function removeColumns(values: Float64Array, rows: number, schema: Schema, names: readonly string[]): Schema {
+  const kept = sourceColumns(schema).map(({ name }) => !names.includes(name));
+  for (let row = 0, from = 0, to = 0; row < rows; row++)
+    for (let j = 0; j < kept.length; j++, from++) if (kept[j]) values[to++] = values[from];
+  return schema.filter(({ name }) => !names.includes(name));
 }
 
 /** One reading of a stream. It asks for a batch only when it has copied the last, which the source may then reuse. */
@@ -73,6 +88,7 @@ export class ChunkReader {
   private batch?: Tables;
   private taken = 0;
   private largestWeight = 0;
+  private leftOut: readonly string[] = [];
 
   constructor(
     private readonly source: unknown,
@@ -93,9 +109,17 @@ export class ChunkReader {
     const { first, buffers, rows: firstRow } = this;
     if (!first) return undefined;
     this.selection.checkFound();
+    // Where rows are dropped, a column that starts late must still drop the earlier ones.
+    if (firstRow === 0 && (this.ended || this.options.missing !== 'drop'))
+      this.leftOut = this.selection.leaveOutEmpty();
+    else if (this.ended) this.checkNoneEmpty();
     const [x, y, weights] = ROLES.map((role, index): Table | undefined => {
-      const { name = role, cols = 0, flat = false, schema } = first[role] ?? {};
+      let { name = role, cols = 0, flat = false, schema } = first[role] ?? {};
       if (cols === 0) return undefined;
+      if (role === 'x' && schema && this.leftOut.length > 0) {
+        schema = removeColumns(buffers[index], rows, schema, this.leftOut);
+        cols -= this.leftOut.length;
+      }
       const copy = toTable(name, { data: buffers[index].subarray(0, rows * cols), rows, cols });
       return { ...copy, flat, schema, rowNumber: (row) => firstRow + row };
     });
@@ -121,6 +145,26 @@ export class ChunkReader {
     this.stream = undefined;
   }
 
+  private checkNoneEmpty(): void {
+    const name = this.selection.empty.find((each) => !this.leftOut.includes(each));
+    if (name === undefined) return;
+    const message = `No rows are left: column ${showValue(name)} is empty. Leave it out of features.`;
+    throw new GramianError('NO_ROWS', message, { option: 'features' });
+  }
+
+  /** A batch of one column, with no y, might as well be one vector. A file's batches are known to be columns. */
+  private checkNotOneVector(value: unknown, { x, y }: Tables, index: number): void {
+    const named = this.demands.takesY === false && isRecord(value) && !('x' in value) && !Object(this.source).select;
+    if (y || x.rows < 2 || x.cols > 1 || !(x.schema ? named && index > 0 : x.flat && !isRecord(value))) return;
+    const forms = x.schema
+      ? 'Yield [row] for one row, or { x: columns } for several'
+      : 'Yield [values] for one row, or { x: values } for a column';
+    throw new GramianError(
+      'AMBIGUOUS',
+      `Batch ${index} could be one row of ${x.rows} values, or ${x.rows} rows. ${forms}.`,
+    );
+  }
+
   private async fill(): Promise<number> {
     this.stream ??= await openStream(this.source, this.selection.wanted());
     if (this.closed) this.close();
@@ -130,15 +174,17 @@ export class ChunkReader {
       else {
         const { done, value } = await this.stream.next();
         if (done) this.ended = true;
-        else await this.pace.run(this.accept(value, this.rows + rows));
+        else await this.pace.run(this.accept(value, rows));
       }
       if (this.pace.due) await this.pace.pause();
     }
     return rows;
   }
 
-  private *accept(value: unknown, firstRow: number): Steps<void> {
-    const { options, selection, first } = this;
+  /** `filled` counts the rows of the chunk so far. */
+  private *accept(value: unknown, filled: number): Steps<void> {
+    const { options, selection } = this;
+    const [firstRow, empty] = [this.rows + filled, selection.empty];
     const parts = partsOf(value, namingOption(options) !== undefined, this.demands.takesY);
     const index = this.batches++;
     if (index === 0 && isOneRow(value))
@@ -152,6 +198,10 @@ export class ChunkReader {
       isEmpty(parts.x) && isEmpty(parts.y ?? []) ? undefined : yield* readTables(parts, options, selection, firstRow);
     [this.batch, this.taken] = [batch, 0];
     if (!batch) return;
+    this.checkNotOneVector(value, batch, index);
+    // Vectors that start late widen x. Every earlier row lacks one, and is dropped.
+    const widens = batch.x.schema?.some(({ name, length }) => length && empty.includes(name));
+    const first = widens ? undefined : this.first;
     for (const role of ROLES) {
       const [table, expected] = [batch[role], (first ?? batch)[role]];
       let fault: string | undefined;
@@ -163,11 +213,14 @@ export class ChunkReader {
     }
     if (first || batch.x.rows === 0) return;
     this.demands.checkColumns?.(batch.x.cols + (batch.y?.cols ?? 0));
-    this.capacity = chunkRows(batch);
+    this.capacity = Math.max(chunkRows(batch), filled);
     // Only the shape is kept, so that the first batch can be collected.
     const shapeOf = (table?: Table) => table && { ...table, data: undefined, copyRows() {} };
     this.first = { x: shapeOf(batch.x) as Table, y: shapeOf(batch.y), weights: shapeOf(batch.weights) };
-    for (const role of ROLES) this.buffers.push(new Float64Array(this.capacity * (batch[role]?.cols ?? 0)));
+    for (const [index, role] of ROLES.entries()) {
+      const cols = batch[role]?.cols ?? 0;
+      this.buffers[index] = new Float64Array(this.capacity * cols).fill(Number.NaN, 0, filled * cols);
+    }
   }
 
   private copy(batch: Tables, at: number): number {

@@ -2,9 +2,11 @@
 import { GramianError, showValue } from '../base/errors.js';
 import { ready, type Steps } from '../base/steps.js';
 import { arrowColumn, isArrowTable, isArrowVector } from './arrow.js';
+import type { NumericArray } from './matrix.js';
 import { objectColumns } from './objects.js';
 import { type DeviceColumn, residentAccess } from './on-device.js';
 import { isList, isStream, isTyped } from './table.js';
+import { blockColumn, blockOf, isTensor } from './tensor.js';
 
 /** Rows `first` up to `end` of a column. */
 export interface Stretch {
@@ -16,6 +18,12 @@ export interface Stretch {
 
 export interface Column {
   readonly onDevice?: DeviceColumn;
+  /** The cells, if they lie in an array. */
+  readonly list?: ArrayLike<unknown>;
+  /** For vectors of one length that lie end to end: all their values. */
+  readonly contiguous?: NumericArray;
+  /** For an ordered dictionary: its entries. */
+  readonly order?: readonly string[];
   at(row: number): unknown;
   /** The stretch around a row that lies in one buffer, which is faster to read than `at`. */
   stretchAt?(row: number): Stretch;
@@ -34,21 +42,32 @@ export interface Columns {
 type Fields = Record<string, unknown>;
 
 function isRecord(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !isList(value) && !(value instanceof Date) && !isStream(value);
+  if (typeof value !== 'object' || value === null || isList(value) || value instanceof Date) return false;
+  return !isTensor(value) && !isArrowVector(value) && !isStream(value);
 }
 
 export function listColumn(values: ArrayLike<unknown>): Column {
   const at = (row: number) => values[row];
-  if (!isTyped(values)) return { at };
+  if (!isTyped(values)) return { at, list: values };
   const whole = { first: 0, end: values.length, values };
   return { at, stretchAt: () => whole };
 }
 
+/** Undefined unless the value is a list, an Arrow vector, a Matrix or a tensor. */
+export function toColumn(name: string, value: unknown): Column | undefined {
+  if (isList(value)) return listColumn(value);
+  if (isArrowVector(value)) return arrowColumn(value);
+  return isTensor(value) ? blockColumn(blockOf(name, value)) : undefined;
+}
+
 function recordColumns(record: Fields): Columns | undefined {
   const names = Object.keys(record);
-  const isColumn = (name: string) => isList(record[name]) || isArrowVector(record[name]);
+  const isColumn = (name: string) => isList(record[name]) || isArrowVector(record[name]) || isTensor(record[name]);
   if (names.length === 0 || !names.every(isColumn)) return undefined;
-  const lengthOf = (name: string) => (record[name] as ArrayLike<unknown>).length;
+  const lengthOf = (name: string) => {
+    const column = record[name];
+    return isTensor(column) ? blockOf(name, column).rows : (column as ArrayLike<unknown>).length;
+  };
   const rows = lengthOf(names[0]);
   const odd = names.find((name) => lengthOf(name) !== rows);
   if (odd !== undefined) {
@@ -58,11 +77,7 @@ function recordColumns(record: Fields): Columns | undefined {
   return {
     rows,
     names: () => ready(names),
-    get(name) {
-      const values = Object.hasOwn(record, name) ? record[name] : undefined;
-      if (isList(values)) return listColumn(values);
-      return isArrowVector(values) ? arrowColumn(values) : undefined;
-    },
+    get: (name) => (Object.hasOwn(record, name) ? toColumn(name, record[name]) : undefined),
   };
 }
 
@@ -81,8 +96,7 @@ export function toColumns(input: unknown): Columns | undefined {
       if (names.indexOf(name) !== names.lastIndexOf(name)) {
         throw new GramianError('COLUMN', `The table has two columns named ${showValue(name)}. Rename one.`);
       }
-      const vector = names.includes(name) ? input.getChild(name as never) : undefined;
-      return isArrowVector(vector) ? arrowColumn(vector) : undefined;
+      return names.includes(name) ? toColumn(name, input.getChild(name as never)) : undefined;
     },
   };
 }

@@ -1,6 +1,6 @@
 import { GramianError } from '../base/errors.js';
 import type { Steps } from '../base/steps.js';
-import type { Table } from './table.js';
+import { cellError, type Table } from './table.js';
 import { checkLargestWeight, surveyWeights, type WeightSummary } from './weights.js';
 
 /** The rows of one job. */
@@ -9,7 +9,7 @@ export interface Dataset extends WeightSummary {
   readonly x: Table;
   readonly y?: Table;
   readonly weights?: Table;
-  /** What a value that is not finite does. 'refuse' offers no way round, and 'ignore' drops infinities too. */
+  /** What a value that is not finite does. 'refuse' is the error for new rows, and 'ignore' drops infinities too. */
   readonly missing: 'error' | 'drop' | 'refuse' | 'ignore';
 }
 
@@ -36,6 +36,20 @@ export function* wholeDataset(tables: Tables, missing?: Dataset['missing']): Ste
 
 export function mayDropRows({ missing, zeroWeights }: Dataset): boolean {
   return missing === 'drop' || missing === 'ignore' || zeroWeights > 0;
+}
+
+/** The error for a value that is not finite, in a row that counts. */
+export function notFinite(
+  { missing }: Dataset,
+  table: Table,
+  row: number,
+  column: number,
+  value: number,
+): GramianError {
+  const fault = Number.isNaN(value)
+    ? `is NaN or missing. Remove that row or pass { missing: '${missing === 'refuse' ? 'nan' : 'drop'}' }.`
+    : `is ${value}. Remove that row.`;
+  return cellError('NON_FINITE', table, row, column, fault);
 }
 
 /** The error for a dataset of which no row counts. */

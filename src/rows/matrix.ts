@@ -22,11 +22,27 @@ export interface Matrix<Data extends NumericArray = NumericArray> {
 /** One value. A Date counts as its milliseconds; null and undefined are missing. */
 export type Cell = number | bigint | boolean | Date | null | undefined;
 
-/** One column. */
-export type VectorInput = NumericArray | readonly Cell[];
+/** A Float16Array, described loosely since older runtimes and typings have none. */
+type HalfArray = ArrayLike<number> & { readonly [Symbol.toStringTag]: 'Float16Array' };
 
-/** Several columns: a Matrix, or an array of rows. */
-export type RowsInput = Matrix | readonly VectorInput[];
+/** Row-major values with two axes, or one for a single column, as ONNX Runtime and Transformers.js give them. */
+export type Tensor<Axes = readonly number[]> = { readonly data: NumericArray | HalfArray | readonly number[] } & (
+  | { readonly dims: Axes }
+  | { readonly shape: Axes }
+);
+
+/** One column of an Arrow table. */
+export interface ArrowColumn {
+  readonly length: number;
+  readonly type: { readonly typeId: number };
+  readonly data: readonly object[];
+}
+
+/** One column. */
+export type VectorInput = NumericArray | HalfArray | readonly Cell[] | ArrowColumn | Tensor<readonly [number]>;
+
+/** Several columns: a Matrix, a tensor, or an array of rows. */
+export type RowsInput = Matrix | Tensor | readonly (VectorInput | Tensor | null | undefined)[];
 
 export type MatrixInput = RowsInput | VectorInput;
 
@@ -50,7 +66,7 @@ export interface Resident<Form extends 'vector' | 'matrix' | 'table' = 'vector' 
   dispose(): void;
 }
 
-/** Columns by name, each an array or an Arrow vector. It is no list, stream or promise. */
+/** Columns by name, each an array, an Arrow vector, or a Matrix or tensor of vectors. It is no list, stream or promise. */
 // biome-ignore lint/suspicious/noExplicitAny: an interface fits an index signature only if that holds any.
 export type ColumnRecord = Readonly<Record<string, any>> & {
   readonly [Symbol.iterator]?: never;

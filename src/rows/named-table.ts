@@ -1,12 +1,14 @@
 import type { Column, Columns, Stretch } from './columns.js';
 import type { DeviceColumn } from './on-device.js';
-import { type Table, toNumber } from './table.js';
+import { type Table, toNumber, vectorTable } from './table.js';
 
 export interface Picked {
   readonly name: string;
   readonly column: Column;
   /** Whether the column stands in for the source's own. */
   readonly coded?: boolean;
+  /** Present for vectors: the number of values in each. */
+  readonly length?: number;
 }
 
 /** Values written at a time, which stay in the first-level cache from one column to the next. */
@@ -54,8 +56,7 @@ function copyFour(
   return true;
 }
 
-/** Some named columns as a table. `firstRow` is its place in a stream. */
-export function namedTable(name: string, source: Columns, picked: readonly Picked[], firstRow: number): Table {
+function scalarTable(name: string, source: Columns, picked: readonly Picked[], firstRow: number): Table {
   const cols = picked.length;
   const onDevice = picked.map(({ column }) => column.onDevice);
   let byRow = source.rowCopier?.(picked.map((each) => (each.coded ? undefined : each.name)));
@@ -93,4 +94,47 @@ export function namedTable(name: string, source: Columns, picked: readonly Picke
     },
   };
   return table;
+}
+
+function sideBySide(parts: readonly Table[]): Table {
+  const cols = parts.reduce((sum, part) => sum + part.cols, 0);
+  const blockRows = Math.max(Math.floor(BLOCK_VALUES / cols), LEAST_BLOCK_ROWS);
+  const block = new Float64Array(Math.min(blockRows, parts[0].rows) * cols);
+  const copyPart = (part: Table, start: number, rows: number, into: Float64Array, to: number) => {
+    const width = part.cols;
+    part.copyRows(start, rows, block, 0);
+    for (let from = 0; from < rows * width; from += width, to += cols) {
+      if (width > LEAST_BLOCK_ROWS) into.set(block.subarray(from, from + width), to);
+      else for (let k = 0; k < width; k++) into[to + k] = block[from + k];
+    }
+  };
+  return {
+    ...parts[0],
+    cols,
+    data: undefined,
+    onDevice: undefined,
+    schema: parts.flatMap(({ schema = [] }) => schema),
+    copyRows(start, count, into, at) {
+      for (let done = 0; done < count; done += blockRows) {
+        for (let index = 0, to = at + done * cols; index < parts.length; to += parts[index++].cols)
+          copyPart(parts[index], start + done, Math.min(blockRows, count - done), into, to);
+      }
+    },
+  };
+}
+
+/** Some named columns as a table. `firstRow` is its place in a stream. */
+export function namedTable(name: string, source: Columns, picked: readonly Picked[], firstRow: number): Table {
+  const parts: Table[] = [];
+  for (let j = 0, end = 1; j < picked.length; j = end++) {
+    const { column, length } = picked[j];
+    if (length === undefined) {
+      while (end < picked.length && picked[end].length === undefined) end++;
+      parts.push(scalarTable(name, source, picked.slice(j, end), firstRow));
+    } else {
+      const vectors = vectorTable(name, column, source.rows, length, [{ name: picked[j].name, length }]);
+      parts.push(Object.assign(vectors, { rowNumber: (row: number) => firstRow + row }));
+    }
+  }
+  return parts.length === 1 ? parts[0] : sideBySide(parts);
 }

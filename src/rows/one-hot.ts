@@ -1,18 +1,29 @@
-// Turns a table that holds a code for each category into one with a column of 0 and 1 for each level but the first.
-import { finish, inStretches, type Steps } from '../base/steps.js';
+// Turns a table that holds a code for each category into one with a column of 0 and 1 for each level but the reference.
+import { inStretches, type Steps } from '../base/steps.js';
 import type { Categories } from './categories.js';
-import { type Dataset, mayDropRows } from './dataset.js';
-import { padded, type Schema, sortedLevels, widthOf } from './schema.js';
+import { type Dataset, mayDropRows, notFinite } from './dataset.js';
+import { withEveryLevel } from './no-intercept.js';
+import { codedColumns, firstIndicated, type Schema, sourceColumns } from './schema.js';
+import type { Selection } from './selection.js';
 import type { Table } from './table.js';
 
 /** Rows are expanded this many at a time, so that their codes stay in cache. */
 const BLOCK_ROWS = 256;
 
+/** An entry for each column of a coded table, which is set if that holds a category. */
 type Coders = readonly (Categories | undefined)[];
 
-/** Which codes each column has in rows that count. A level seen only in other rows is as good as never seen. */
+function codersOf({ schema = [] }: Table, selection: Selection): Coders {
+  return sourceColumns(schema).map(({ name }) => selection.coders.get(name));
+}
+
+/**
+ * Which codes each column has in rows that count. A level seen only in other rows is as good as never seen.
+ * It also refuses a gap in a category of one level, which will have no column to show it.
+ */
 function* codesInUse(data: Dataset, coders: Coders): Steps<Uint8Array[]> {
   const used = coders.map((coder) => new Uint8Array(coder?.levels.length ?? 0));
+  const firstGaps: number[] = [];
   const tables = [data.x, data.y, data.weights];
   const [x, y, weights] = tables.map((table) => new Float64Array(BLOCK_ROWS * (table?.cols ?? 0)));
   const complete = (values: Float64Array, row: number, cols = 0) => {
@@ -26,12 +37,17 @@ function* codesInUse(data: Dataset, coders: Coders): Steps<Uint8Array[]> {
       if (data.weights && !(weights[row] > 0) && (weights[row] === 0 || data.missing === 'drop')) continue;
       if (data.missing === 'drop' && !(complete(x, row, coders.length) && complete(y, row, data.y?.cols))) continue;
       for (let j = 0; j < coders.length; j++) {
+        if (!coders[j]) continue;
         const code = x[row * coders.length + j];
-        if (coders[j] && code >= 0) used[j][code] = 1;
+        if (code >= 0) used[j][code] = 1;
+        else firstGaps[j] ??= start + row;
       }
     }
   };
   yield* inStretches(data.rows, mark, BLOCK_ROWS);
+  firstGaps.forEach((row, j) => {
+    if (used[j].indexOf(1) === used[j].lastIndexOf(1)) throw notFinite(data, data.x, row, j, Number.NaN);
+  });
   return used;
 }
 
@@ -55,36 +71,40 @@ export function lookedUp(table: Table, lists: readonly (Float64Array | undefined
 
 /** The table with each code replaced by its level's place in the schema. */
 function inSchemaOrder(table: Table, schema: Schema, coders: Coders): Table {
-  const positions = coders.map((coder, j) => {
-    const positionOf = new Map(schema[j].levels?.map((level, position) => [level, position]));
-    return coder && Float64Array.from(coder.levels, (level) => positionOf.get(level) ?? 0);
+  const positions = codedColumns(schema).map(({ category }, j) => {
+    const positionOf = new Map(category?.levels?.map((level, position) => [level, position]));
+    return coders[j] && Float64Array.from(coders[j].levels, (level) => positionOf.get(level) ?? 0);
   });
   return lookedUp(table, positions);
 }
 
 function expanded(coded: Table, schema: Schema): Table {
-  const widths = schema.map(widthOf);
-  const cols = widths.reduce((sum, width) => sum + width, 0);
-  const codes = new Float64Array(BLOCK_ROWS * coded.cols);
+  const columns = codedColumns(schema);
+  const cols = columns.reduce((sum, { width }) => sum + width, 0);
+  const blockRows = Math.min(BLOCK_ROWS, coded.rows);
+  const codes = new Float64Array(blockRows * coded.cols);
+  const onDevice = coded.onDevice?.flatMap((column, j) => {
+    const { category } = columns[j];
+    return category?.levels?.slice(firstIndicated(category)).map((level) => ({ ...column, level })) ?? column;
+  });
   return {
     ...coded,
     cols,
     schema,
     coded,
-    onDevice: coded.onDevice?.flatMap(
-      (column, j) => schema[j].levels?.slice(1).map((level) => ({ ...column, level })) ?? column,
-    ),
+    onDevice: cols > 0 ? onDevice : undefined,
     copyRows(start, count, into, at) {
       into.fill(0, at, at + count * cols);
-      for (let done = 0; done < count; done += BLOCK_ROWS) {
-        const rows = Math.min(BLOCK_ROWS, count - done);
+      for (let done = 0; done < count; done += blockRows) {
+        const rows = Math.min(blockRows, count - done);
         coded.copyRows(start + done, rows, codes, 0);
-        for (let j = 0, first = 0; j < widths.length; first += widths[j++]) {
-          const { levels } = schema[j];
-          for (let row = 0, to = at + done * cols + first; row < rows; row++, to += cols) {
-            const value = codes[row * widths.length + j];
-            if (!levels || Number.isNaN(value)) into[to] = value;
-            else if (value > 0) into[to + value - 1] = 1;
+        for (let j = 0; j < columns.length; j++) {
+          const { category, first, width } = columns[j];
+          const least = category ? firstIndicated(category) : 0;
+          for (let row = 0, to = at + done * cols + first; width > 0 && row < rows; row++, to += cols) {
+            const value = codes[row * columns.length + j];
+            if (!category || Number.isNaN(value)) into[to] = value;
+            else if (value >= least) into[to + value - least] = 1;
           }
         }
       }
@@ -92,24 +112,50 @@ function expanded(coded: Table, schema: Schema): Table {
   };
 }
 
-/** The columns of x with the levels of its categories. `coders` has an entry for each column. */
-export function* schemaOf(data: Dataset, coders: Coders): Steps<Schema | undefined> {
-  if (!coders.some(Boolean)) return data.x.schema;
-  for (const coder of coders) coder?.check();
-  const fromData = coders.some((coder) => typeof coder?.given === 'string');
-  // A chunk of a stream shares its coders with other chunks, whose weights may be zero where its own are not.
-  const used = fromData && (data.weights || mayDropRows(data)) ? yield* codesInUse(data, coders) : undefined;
-  return data.x.schema?.map((column, j) => {
-    const coder = coders[j];
-    if (!coder) return column;
-    const seen = coder.levels.filter((_, code) => used?.[j][code] ?? true);
-    return { name: column.name, levels: padded(typeof coder.given === 'string' ? sortedLevels(seen) : coder.given) };
-  });
+/** The table with NaN at the start of each row in which `coded` has one. */
+function withGapsOf(coded: Table, table: Table): Table {
+  const codes = new Float64Array(BLOCK_ROWS * coded.cols);
+  return {
+    ...table,
+    data: undefined,
+    onDevice: undefined,
+    copyRows(start, count, into, at) {
+      table.copyRows(start, count, into, at);
+      for (let done = 0; done < count; done += BLOCK_ROWS) {
+        const rows = Math.min(BLOCK_ROWS, count - done);
+        coded.copyRows(start + done, rows, codes, 0);
+        for (let from = 0; from < rows * coded.cols; from++)
+          if (Number.isNaN(codes[from])) into[at + (done + Math.floor(from / coded.cols)) * table.cols] = Number.NaN;
+      }
+    },
+  };
 }
 
-/** The dataset with its categories expanded. A given schema must have all their levels. */
-export function oneHot(data: Dataset, coders: Coders, schema = finish(schemaOf(data, coders))): Dataset {
-  return schema && coders.some(Boolean)
-    ? { ...data, x: expanded(inSchemaOrder(data.x, schema, coders), schema) }
-    : data;
+/** The columns of x with the levels of its categories. */
+export function* schemaOf(data: Dataset, selection: Selection): Steps<Schema | undefined> {
+  const { coders, options } = selection;
+  if (coders.size === 0 || !data.x.schema) return data.x.schema;
+  for (const coder of coders.values()) coder.check();
+  const byColumn = codersOf(data.x, selection);
+  // A chunk of a stream shares its coders with other chunks, whose weights may be zero where its own are not.
+  const allCount = !data.weights && !mayDropRows(data) && !byColumn.some((coder) => coder?.hasGaps);
+  const used = allCount ? undefined : yield* codesInUse(data, byColumn);
+  const schema = data.x.schema.map((column) => {
+    const coder = coders.get(column.name);
+    return coder?.describe(used?.[byColumn.indexOf(coder)]) ?? column;
+  });
+  return options.intercept === false ? withEveryLevel(schema, options.basis) : schema;
+}
+
+/** The dataset with its categories expanded. The schema must have all their levels. */
+export function oneHot(data: Dataset, selection: Selection, schema: Schema | undefined): Dataset {
+  if (!schema || selection.coders.size === 0) return data;
+  const coders = codersOf(data.x, selection);
+  const x = expanded(inSchemaOrder(data.x, schema, coders), schema);
+  // A category of one level has no column, so another must carry its gaps.
+  const hidesGaps =
+    data.missing === 'drop' && codedColumns(schema).some(({ width }, j) => !width && coders[j]?.hasGaps);
+  if (!hidesGaps) return { ...data, x };
+  if (data.y) return { ...data, x, y: withGapsOf(data.x, data.y) };
+  return { ...data, x: x.cols > 0 ? withGapsOf(data.x, x) : x };
 }

@@ -4,16 +4,19 @@ import { finish, type Steps } from '../base/steps.js';
 import type { WantedColumns } from './batches.js';
 import { Categories, isMissing } from './categories.js';
 import { type Column, type Columns, listColumn } from './columns.js';
-import type { Tables } from './dataset.js';
+import type { Dataset, Tables } from './dataset.js';
 import { namedTable, type Picked } from './named-table.js';
+import type { BasisOutline } from './no-intercept.js';
 import type { Rule, Rules } from './options.js';
 import type { Schema } from './schema.js';
+import { namedCell } from './table.js';
+import { valuesOfCell } from './vectors.js';
 
 export type Level = string | number | boolean | bigint;
 
 /** Options for a table with named columns. */
 export interface ColumnOptions {
-  /** The columns of x. The default is every column that has no other use. */
+  /** The columns of x. The default is every column that has some value and no other use. */
   features?: readonly string[];
   /**
    * Columns to treat as categories whatever they hold. As a record it also gives their levels, the reference first.
@@ -29,7 +32,8 @@ export interface TargetOptions {
 
 const isDistinct = (list: unknown): list is unknown[] =>
   Array.isArray(list) && list.length > 0 && new Set(list.map(String)).size === list.length;
-const isNames = (value: unknown) => isDistinct(value) && value.every((name) => typeof name === 'string');
+const isName = (value: unknown) => typeof value === 'string';
+const isNames = (value: unknown) => isDistinct(value) && value.every(isName);
 
 export const targetRule: Rule = [
   'a column name, or a list of different names',
@@ -67,47 +71,86 @@ function firstValue(column: Column, rows: number): unknown {
   return undefined;
 }
 
+/** Those of the columns that have some value, unless none has. */
+function withValues(columns: Columns, names: readonly string[]): readonly string[] {
+  const kept = names.filter((name) => firstValue(columnOf(columns, name), columns.rows) !== undefined);
+  return kept.length > 0 ? kept : names;
+}
+
+/** The columns that a `groupBy` names. Undefined if it is a list with a key for each row. */
+export function keyColumnsOf(groupBy: unknown, names: readonly string[]): readonly string[] | undefined {
+  if (isName(groupBy)) return [groupBy];
+  const isList = Array.isArray(groupBy) && groupBy.length <= names.length && isNames(groupBy);
+  return isList && groupBy.every((name) => names.includes(name)) ? groupBy : undefined;
+}
+
 export interface Selected extends ColumnOptions, TargetOptions {
   weights?: unknown;
-  /** A column that is no feature, though the fit does not read it. */
+  /** These may name columns, which label the rows and are then no features. */
   groupBy?: unknown;
-  /** A join by names lists the columns that it reads. */
-  basis?: { kind: string; features?: readonly string[] };
+  folds?: unknown;
+  clusters?: unknown;
+  basis?: BasisOutline;
+  intercept?: boolean;
+  missing?: Dataset['missing'];
+}
+
+/** What a stream may know of its columns, as a file does. */
+export interface ColumnSource {
+  /** Vouches for text that would not pass for a category, such as postal codes. */
+  isCategory?(name: string): boolean;
+  /** The entries of an ordered dictionary. */
+  orderOf?(name: string): readonly string[] | undefined;
 }
 
 export class Selection {
-  /** One entry for each feature, which is set if it is a category. */
-  readonly coders: (Categories | undefined)[] = [];
+  /** For each feature that is a category. */
+  readonly coders = new Map<string, Categories>();
   /** Set for a batch of objects, in which a field may be absent that other batches have. */
   mayLackColumns = false;
+  /** Set for a stream. */
+  source?: ColumnSource;
   private features?: readonly string[];
-  /** Features that have had no value yet, and so may still prove to be text. */
-  private readonly undecided = new Set<number>();
+  /** For each feature that holds vectors. */
+  private readonly lengths = new Map<string, number>();
+  /** Features that have had no value yet, and so may still prove to be text or vectors. */
+  private readonly undecided = new Set<string>();
   /** The columns of the first table, if the features are all those with no other use. */
   private known?: ReadonlySet<unknown>;
+  /** Those of them that a stream has been read without. */
+  private leftOut: readonly string[] = [];
   /** For each column that was asked for, the error to give if no batch has had it. */
   private readonly absences = new Map<string, GramianError | undefined>();
 
-  /** A source that can vouch for text that would not pass for a category, such as postal codes. */
-  source?: { isCategory?(name: string): boolean };
+  constructor(readonly options: Selected) {}
 
-  constructor(private readonly options: Selected) {}
-
-  /** The selection that gave a model's columns. */
-  static of(schema: Schema): Selection {
-    const categories = Object.fromEntries(schema.flatMap(({ name, levels }) => (levels ? [[name, levels]] : [])));
-    const selection = new Selection({ categories });
+  /** The selection that gave a model's columns. `unknown` says what a level does that its fitted rows never had. */
+  static of(schema: Schema, options: Selected & { unknown?: 'error' | 'nan' | 'any' } = {}): Selection {
+    const { unknown = 'error' } = options;
+    const categories = schema.filter(({ levels }) => levels).map(({ name }) => name);
+    const selection = new Selection({ ...options, categories });
     selection.features = schema.map(({ name }) => name);
-    selection.coders.push(...schema.map(({ name, levels }) => levels && new Categories(name, levels)));
+    for (const { name, levels, absent, length } of schema) {
+      if (length !== undefined) selection.lengths.set(name, length);
+      if (!levels) continue;
+      const seen = absent ? levels.filter((level) => !absent.includes(level)) : levels;
+      const coder = unknown === 'any' ? new Categories(name, 'declared') : new Categories(name, seen, unknown);
+      selection.coders.set(name, coder);
+    }
     return selection;
   }
 
+  /** Whether a later batch could bring another level. */
+  get hasOpenLevels(): boolean {
+    return [...this.coders.values()].some(({ given }) => typeof given === 'string');
+  }
+
   wanted(): WantedColumns {
-    const { target = [], weights, groupBy, categories = [], basis } = this.options;
+    const { target = [], weights, groupBy, folds, clusters, categories = [], basis } = this.options;
     const features = this.options.features ?? basis?.features ?? this.features;
-    const others = [target, weights, groupBy].filter((name) => typeof name === 'string' || name === target).flat();
+    const others = [...[target, groupBy].flat(), weights, folds, clusters].filter(isName);
     return {
-      columns: features && [...new Set([...features, ...(others as string[])])],
+      columns: features && [...new Set([...features, ...others])],
       categories: Array.isArray(categories) ? categories : Object.keys(categories),
     };
   }
@@ -125,17 +168,15 @@ export class Selection {
         firstRow,
       );
     const inputs: Picked[] = [];
-    for (let j = 0; j < features.length; j++) {
-      const name = features[j];
+    for (const name of features) {
       const column = this.column(columns, name, 'features');
-      const value = this.undecided.has(j) ? firstValue(column, columns.rows) : undefined;
-      if (value !== undefined) this.undecided.delete(j);
-      if (typeof value === 'string')
-        this.coders[j] = new Categories(name, this.source?.isCategory?.(name) ? 'declared' : 'guessed');
-      const coder = this.coders[j];
-      const codes = coder && listColumn(yield* coder.encode(column, columns.rows, firstRow));
+      const order = column.order ?? this.source?.orderOf?.(name);
+      if (this.undecided.has(name)) this.decide(name, firstValue(column, columns.rows), !!order, firstRow);
+      const coder = this.coders.get(name);
+      const codes = coder && listColumn(yield* coder.encode({ ...column, order }, columns.rows, firstRow));
       const onDevice = column.onDevice?.converted ? undefined : column.onDevice;
-      inputs.push(codes ? { name, column: { ...codes, onDevice }, coded: true } : { name, column });
+      const length = this.lengths.get(name);
+      inputs.push(codes ? { name, column: { ...codes, onDevice }, coded: true } : { name, column, length });
     }
     return {
       x: namedTable('x', columns, inputs, firstRow),
@@ -144,9 +185,41 @@ export class Selection {
     };
   }
 
+  /** Features that have had no value so far. */
+  get empty(): string[] {
+    return [...this.undecided];
+  }
+
+  /** The empty features that a stream may be read without, since nobody asked for them. They must stay empty. */
+  leaveOutEmpty(): readonly string[] {
+    if (this.known && this.undecided.size < (this.features?.length ?? 0)) this.leftOut = this.empty;
+    return this.leftOut;
+  }
+
+  markUnknownRows(marks: Uint8Array): void {
+    for (const { unknownRows } of this.coders.values()) for (const row of unknownRows) marks[row] = 1;
+  }
+
   /** Throws for a column that no batch has had so far. */
   checkFound(): void {
     for (const error of this.absences.values()) if (error) throw error;
+  }
+
+  /** A feature's first value shows what it holds. */
+  private decide(name: string, value: unknown, ordered: boolean, firstRow: number): void {
+    if (value === undefined) return;
+    this.undecided.delete(name);
+    const length = valuesOfCell(value)?.length;
+    const wasMisread = this.leftOut.includes(name) || (length !== undefined && firstRow > 0);
+    if (wasMisread && this.options.missing !== 'drop') {
+      const message = `${namedCell(name, 0)} is NaN or missing. Remove that row or pass { missing: 'drop' }.`;
+      throw new GramianError('NON_FINITE', message, { row: 0 });
+    }
+    if (this.coders.has(name)) return;
+    if (length === 0) throw new GramianError('SHAPE', `Column ${showValue(name)} starts with an empty vector.`);
+    if (length !== undefined) this.lengths.set(name, length);
+    if (typeof value === 'string')
+      this.coders.set(name, new Categories(name, ordered || this.source?.isCategory?.(name) ? 'declared' : 'guessed'));
   }
 
   private column(columns: Columns, name: string, option: string): Column {
@@ -164,14 +237,21 @@ export class Selection {
     throw new GramianError('COLUMN', `${found}. List the columns to use in features.`, { option: 'features', row });
   }
 
+  private *unusedColumns(columns: Columns): Steps<readonly string[]> {
+    const { target = [], weights, groupBy, folds, clusters } = this.options;
+    const names = yield* columns.names();
+    const others = [...[target].flat(), weights, folds, clusters, ...(keyColumnsOf(groupBy, names) ?? [])].filter(
+      isName,
+    );
+    this.known = new Set([...names, ...others]);
+    return names.filter((name) => !others.includes(name));
+  }
+
   private *choose(columns: Columns): Steps<readonly string[]> {
-    const { target = [], weights, groupBy, categories = [] } = this.options;
+    const { target = [], categories = [] } = this.options;
     const targets = [target].flat();
-    const others: unknown[] = [...targets, weights, ...(typeof groupBy === 'string' ? [groupBy] : [])];
     for (const name of targets) this.column(columns, name, 'target');
-    const listed = this.options.features ?? this.options.basis?.features;
-    const features = listed ?? (yield* columns.names()).filter((name) => !others.includes(name));
-    if (!listed) this.known = new Set([...features, ...others]);
+    let features = this.options.features ?? this.options.basis?.features ?? (yield* this.unusedColumns(columns));
     const refuse = (option: string, message: string) => new GramianError('COLUMN', message, { option });
     if (features.length === 0) throw refuse('features', 'The table has no columns left for x.');
     const twice = targets.find((name) => features.includes(name));
@@ -184,10 +264,11 @@ export class Selection {
     );
     const stray = [...declared.keys()].find((name) => !features.includes(name));
     if (stray !== undefined) throw refuse('categories', `categories names ${showValue(stray)}, which is no feature.`);
-    for (const [j, name] of features.entries()) {
+    if (this.known && !this.source) features = withValues(columns, features);
+    for (const name of features) {
       const given = declared.get(name);
-      this.coders.push(given && new Categories(name, given));
-      if (!given) this.undecided.add(j);
+      if (given) this.coders.set(name, new Categories(name, given));
+      this.undecided.add(name);
     }
     this.features = features;
     return features;

@@ -1,7 +1,7 @@
 import { clamp } from '../base/numbers.js';
 import type { Workspace } from '../simd/workspace.js';
-import { type Dataset, mayDropRows } from './dataset.js';
-import { cellError, type Table } from './table.js';
+import { type Dataset, mayDropRows, notFinite } from './dataset.js';
+import type { Table } from './table.js';
 
 /** A slab of this many values is still in a near cache when the kernels read it, and repays the calls that it takes. */
 const SLAB_VALUES = 32768;
@@ -184,12 +184,8 @@ export class Stager {
       for (let column = 0, at = address / 8 + rowInSlab * table.cols; column < table.cols; column++) {
         const value = memory[at + column];
         if (Number.isFinite(value)) continue;
-        const absent = Number.isNaN(value);
-        if (missing === 'ignore' || (absent && missing === 'drop')) return false;
-        const advice =
-          absent && missing === 'error' ? "Remove that row or pass { missing: 'drop' }" : 'Remove that row';
-        const fault = `is ${absent ? 'NaN or missing' : value}. ${advice}.`;
-        throw cellError('NON_FINITE', table, this.slabStart + rowInSlab, column, fault);
+        if (missing === 'ignore' || (missing === 'drop' && Number.isNaN(value))) return false;
+        throw notFinite(this.data, table, this.slabStart + rowInSlab, column, value);
       }
     }
     return true;

@@ -1,10 +1,9 @@
 // A stream as one dataset after another, with its categories expanded, for as many readings as it allows.
-import { canonicalJson } from '../base/canonical-json.js';
 import { GramianError, showValue } from '../base/errors.js';
 import { checkTarget, type DataOptions, type Signature } from './call.js';
 import { type Chunk, ChunkReader, type Pace } from './chunks.js';
 import { oneHot, schemaOf } from './one-hot.js';
-import { type Schema, unionOfLevels } from './schema.js';
+import { haveSameLevels, type Schema, unionOfLevels } from './schema.js';
 import { Selection } from './selection.js';
 
 function lateLevel(before: Schema, now: Schema): GramianError {
@@ -66,12 +65,12 @@ export class Stream {
     if (reader.ended) this.checkLength(reader.rows);
     if (!chunk) return void this.close();
     checkTarget(call.signature, chunk.data.y);
-    const own = await pace.run(schemaOf(chunk.data, selection.coders));
+    const own = await pace.run(schemaOf(chunk.data, selection));
     const schema = own && this.schema ? unionOfLevels([this.schema, own]) : own;
-    if (this.levelsAreFixed && canonicalJson(schema) !== canonicalJson(this.schema))
+    if (this.levelsAreFixed && !haveSameLevels(schema, this.schema))
       throw lateLevel(this.schema as Schema, schema as Schema);
     this.schema = schema;
-    return { ...chunk, data: oneHot(chunk.data, selection.coders, schema) };
+    return { ...chunk, data: oneHot(chunk.data, selection, schema) };
   }
 
   close(): void {

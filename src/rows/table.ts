@@ -1,7 +1,11 @@
 import { type ErrorCode, GramianError, showValue } from '../base/errors.js';
+import { arrowColumn, isArrowVector } from './arrow.js';
+import type { Column } from './columns.js';
 import type { NumericArray } from './matrix.js';
 import { type DeviceColumn, residentAccess } from './on-device.js';
 import { type Schema, sourceColumns } from './schema.js';
+import { blockColumn, blockOf, isTensor } from './tensor.js';
+import { valuesOfCell } from './vectors.js';
 
 /** Any accepted input, read as rows of float64. Missing values read as NaN. */
 export interface Table {
@@ -22,6 +26,9 @@ export interface Table {
   rowNumber?(row: number): number;
   copyRows(start: number, count: number, into: Float64Array, at: number): void;
 }
+
+/** Copying this many values one by one costs less than making a view of them. */
+const FEW_VALUES = 32;
 
 export function namedCell(name: string, row: number): string {
   return `Row ${row} of column ${showValue(name)}`;
@@ -66,8 +73,7 @@ function denseTable(name: string, data: ArrayLike<unknown>, rows: number, cols: 
   if (isTyped(data) && typeof data[0] !== 'bigint') {
     const values = data as Float64Array;
     const copyRows: Table['copyRows'] = (start, count, into, at) => {
-      // Making a view costs more than copying a few values.
-      if (count * cols > 32) into.set(values.subarray(start * cols, (start + count) * cols), at);
+      if (count * cols > FEW_VALUES) into.set(values.subarray(start * cols, (start + count) * cols), at);
       else for (let index = 0; index < count * cols; index++) into[at + index] = values[start * cols + index];
     };
     return { name, rows, cols, flat, data, copyRows };
@@ -111,27 +117,38 @@ function copyPlainRows(
   return row;
 }
 
-function nestedTable(name: string, rows: ArrayLike<unknown>, cols: number): Table {
+/** A column of vectors of `cols` values. Where a vector is missing, so are all its values. */
+export function vectorTable(name: string, column: Column, rows: number, cols: number, schema?: Schema): Table {
+  if (column.contiguous?.length === rows * cols && typeof column.contiguous[0] === 'number')
+    return { ...denseTable(name, column.contiguous, rows, cols, false), schema };
+  const ragged = (index: number, cell: unknown, length?: number) => {
+    const row = table.rowNumber?.(index) ?? index;
+    const place = schema ? namedCell(schema[0].name, row) : `${name}[${row}]`;
+    const found = length === undefined ? `is ${showValue(cell)}` : `has ${length} values`;
+    const message = `${place} ${found}, but other rows have ${cols}.`;
+    return new GramianError('SHAPE', message, { row, column: Math.min(length ?? 0, cols) });
+  };
   const table: Table = {
     name,
-    rows: rows.length,
+    rows,
     cols,
     flat: false,
+    schema,
     copyRows(start, count, into, at) {
-      const plain = copyPlainRows(rows, cols, start, start + count, into, at);
+      const plain = column.list ? copyPlainRows(column.list, cols, start, start + count, into, at) : start;
       at += (plain - start) * cols;
-      for (let row = plain; row < start + count; row++) {
-        const cells = rows[row];
-        if (!isList(cells) || cells.length !== cols) {
-          const found = isList(cells) ? `has ${cells.length} values` : `is ${showValue(cells)}`;
-          const column = isList(cells) ? Math.min(cells.length, cols) : 0;
-          const [at, first] = [row, 0].map((index) => table.rowNumber?.(index) ?? index);
-          const message = `${name}[${at}] ${found}, but ${name}[${first}] has ${cols}.`;
-          throw new GramianError('SHAPE', message, { row: at, column });
-        }
-        for (let column = 0; column < cols; column++) {
-          const cell = cells[column];
-          into[at++] = typeof cell === 'number' ? cell : toNumber(cell, table, row, column);
+      for (let row = plain; row < start + count; row++, at += cols) {
+        const cell = column.at(row);
+        const cells = valuesOfCell(cell);
+        if (cell === null || cell === undefined) into.fill(Number.NaN, at, at + cols);
+        else if (cells?.length !== cols) throw ragged(row, cell, cells?.length);
+        else if (cols > FEW_VALUES && isTyped(cells) && typeof cells[0] === 'number')
+          into.set(cells as Float64Array, at);
+        else {
+          for (let k = 0; k < cols; k++) {
+            const value = cells[k];
+            into[at + k] = typeof value === 'number' ? value : toNumber(value, table, row, k);
+          }
         }
       }
     },
@@ -139,10 +156,38 @@ function nestedTable(name: string, rows: ArrayLike<unknown>, cols: number): Tabl
   return table;
 }
 
+/** One column with no name, of numbers or of vectors. */
+function columnTable(name: string, column: Column, rows: number): Table {
+  let first: unknown;
+  for (let row = 0; row < rows && (first === null || first === undefined); row++) first = column.at(row);
+  const length = valuesOfCell(first)?.length;
+  if (length !== undefined) return vectorTable(name, column, rows, length);
+  const whole = rows > 0 ? column.stretchAt?.(0) : undefined;
+  const values = column.list ?? (whole?.end === rows ? (whole.values as Float64Array)?.subarray(0, rows) : undefined);
+  if (values) return denseTable(name, values, rows, 1, true);
+  const table: Table = {
+    name,
+    rows,
+    cols: 1,
+    flat: true,
+    copyRows(start, count, into, at) {
+      for (let row = start; row < start + count; row++) {
+        const cell = column.at(row);
+        into[at++] = typeof cell === 'number' ? cell : toNumber(cell, table, row, 0);
+      }
+    },
+  };
+  return table;
+}
+
 function anyTable(name: string, input: unknown): Table {
-  if (isList(input)) {
-    const first = input[0];
-    return isList(first) ? nestedTable(name, input, first.length) : denseTable(name, input, input.length, 1, true);
+  if (isTyped(input)) return denseTable(name, input, input.length, 1, true);
+  if (isList(input)) return columnTable(name, { at: (row) => input[row], list: input }, input.length);
+  if (isArrowVector(input)) return columnTable(name, arrowColumn(input), input.length);
+  if (isTensor(input)) {
+    const block = blockOf(name, input);
+    const { data, rows, cols, flat } = block;
+    return block.halves ? columnTable(name, blockColumn(block), rows) : denseTable(name, data, rows, cols, flat);
   }
   const resident = residentAccess(input)?.table;
   if (resident) return resident(name);
@@ -150,16 +195,8 @@ function anyTable(name: string, input: unknown): Table {
     const remedy = 'A fit takes batches that hold their own y; predictBatches and transformBatches take them too';
     throw new GramianError('STREAM', `${name} is a stream, where rows in memory are needed. ${remedy}.`);
   }
-  const { data, rows, cols } = (input ?? {}) as { data?: unknown; rows: number; cols: number };
-  if (!isList(data)) {
-    const accepted = `a Matrix { data, rows, cols }, an array of rows, or a flat array${name === 'x' ? '; or a table whose columns are all arrays' : ''}`;
-    throw new GramianError('SHAPE', `${name} is ${showValue(input)}. Pass ${accepted}.`);
-  }
-  if (!Number.isInteger(rows) || !Number.isInteger(cols) || rows < 0 || cols < 0 || rows * cols !== data.length) {
-    const shape = `rows is ${showValue(rows)} and cols is ${showValue(cols)}`;
-    throw new GramianError('SHAPE', `${name}.data has ${data.length} values, but ${shape}.`);
-  }
-  return denseTable(name, data, rows, cols, false);
+  const accepted = `a Matrix { data, rows, cols }, an array of rows, or a flat array${name === 'x' ? '; or a table whose columns are all arrays' : ''}`;
+  throw new GramianError('SHAPE', `${name} is ${showValue(input)}. Pass ${accepted}.`);
 }
 
 /** Checks the shape now; cells are checked as they are read. `firstRow` is the table's place in a stream. */

@@ -31,9 +31,18 @@ export const diagnosticsFields = {
 /** What the diagnostics of every model add. */
 export const modelDiagnosticsFields = { ...diagnosticsFields, rank: count, condition: anyNumber, droppedRows: count };
 
+const schemaColumn = v.looseObject({
+  name: v.string(),
+  levels: v.optional(names),
+  complete: v.optional(v.boolean()),
+  absent: v.optional(names),
+  order: v.optional(names),
+  length: v.optional(count),
+});
+
 /** What turns a row of x into basis functions. */
 export const inputFields = {
   basis,
   inputs: count,
-  schema: v.optional(v.array(v.looseObject({ name: v.string(), levels: v.optional(names) }))),
+  schema: v.optional(v.array(schemaColumn)),
 };

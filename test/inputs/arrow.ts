@@ -1,11 +1,12 @@
 import * as flechette from '@uwdata/flechette';
 import * as arrow from 'apache-arrow';
 import { expect } from 'chai';
-import { fitLinear } from 'gramian';
+import { accumulate, fitLinear, mergeMoments, solveLinear } from 'gramian';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
-import { expectDigits } from '../support/expect.ts';
+import { expectClose, expectDigits, expectError } from '../support/expect.ts';
 import { termsOf } from '../support/linear.ts';
+import { TERMS, VECTORS, Y } from './vectors.ts';
 
 const ROWS = 3000;
 const START = Date.UTC(2024, 0, 1);
@@ -71,7 +72,7 @@ const READERS = {
     flechette.tableFromIPC(bytes, { useDate: true, useBigInt: true, useDecimalInt: true }),
 };
 
-export const arrowCases: Case[] = Object.entries(READERS).map(([name, read]) => ({
+const typeCases: Case[] = Object.entries(READERS).map(([name, read]) => ({
   name: `every type of column is read from ${name}`,
   backends: ['cpu'],
   async run({ options }) {
@@ -80,3 +81,98 @@ export const arrowCases: Case[] = Object.entries(READERS).map(([name, read]) => 
     expect([model.featureNames.at(-1), model.diagnostics.droppedRows]).to.deep.equal(['kind=b', 1]);
   },
 }));
+
+const LIST_TYPES = [
+  flechette.fixedSizeList(flechette.float32(), 3),
+  flechette.fixedSizeList(flechette.float16(), 3),
+  flechette.list(flechette.float64()),
+  flechette.largeList(flechette.float32()),
+];
+
+function tablesOf(columns: Record<string, unknown[]>, options: flechette.TableBuilderOptions) {
+  const bytes = flechette.tableToIPC(flechette.tableFromArrays(columns, options), {}) as Uint8Array;
+  return [arrow.tableFromIPC(bytes), flechette.tableFromIPC(bytes)] as const;
+}
+
+const SIZES = ['small', 'medium', 'large', 'huge'];
+
+/** A table whose dictionary is ordered as `SIZES` is. */
+function orderedTables(sizes: string[]) {
+  const size = flechette.dictionary(flechette.utf8(), flechette.int8(), true);
+  // A builder orders its dictionary by first sight, so rows with no weight come first.
+  const all = [...SIZES, ...sizes];
+  const columns = { size: all, y: all.map((each) => 10 * SIZES.indexOf(each)), w: all.map((_, k) => Number(k > 3)) };
+  return tablesOf(columns, { types: { size } });
+}
+
+export const arrowCases: Case[] = [
+  ...typeCases,
+  {
+    name: 'lists are vectors, in a table or bare, and a bare column serves as y or weights',
+    backends: ['cpu'],
+    async run() {
+      for (const v of LIST_TYPES) {
+        for (const maxBatchRows of [7, 100]) {
+          const [apache, other] = tablesOf({ v: VECTORS, y: Y, w: Y.map(() => 2) }, { types: { v }, maxBatchRows });
+          for (const table of [apache, apache.slice(3), other]) {
+            const [x, y, weights] = ['v', 'y', 'w'].map(
+              (name) => (table as arrow.Table).getChild(name) as arrow.Vector,
+            );
+            // Small tables are copied at the call, and a stream's batches are not.
+            for (const rows of [table, () => [table]])
+              expectClose(termsOf(await fitLinear(rows, { target: 'y', weights: 'w' })), TERMS);
+            expectClose(termsOf(await fitLinear(x, y, { weights })), TERMS);
+            expectClose(termsOf(await fitLinear(() => [{ x, y, weights }])), TERMS);
+          }
+        }
+      }
+    },
+  },
+  {
+    name: 'a null or ragged list is named by its row',
+    backends: ['cpu'],
+    async run() {
+      const withCell = (cell: unknown) => ({ v: VECTORS.map((each, k) => (k === 5 ? cell : each)), y: Y });
+      for (const v of LIST_TYPES) {
+        for (const table of tablesOf(withCell(null), { types: { v } })) {
+          await expectError(() => fitLinear(table, { target: 'y' }), 'NON_FINITE', 'Row 5 of column "v"');
+          expectClose(termsOf(await fitLinear(() => [table], { target: 'y', missing: 'drop' })), TERMS);
+        }
+      }
+      for (const table of tablesOf(withCell([1, 2]), { types: { v: LIST_TYPES[2] } }))
+        await expectError(() => fitLinear(() => [table], { target: 'y' }), 'SHAPE', 'Row 5 of column "v" has 2');
+    },
+  },
+  {
+    name: 'the array behind a small table may be refilled after the call',
+    backends: ['cpu'],
+    async run() {
+      const y = Float64Array.of(2, 4, 6);
+      const fitting = fitLinear(arrow.makeTable({ x: Float64Array.of(1, 2, 3), y }), { target: 'y' });
+      y.fill(0);
+      expectClose((await fitting).coefficients, [2]);
+    },
+  },
+  {
+    name: 'an ordered dictionary keeps its order, without the levels that no row has',
+    backends: ['cpu'],
+    async run() {
+      const options = { target: 'y', weights: 'w' };
+      for (const reader of [0, 1]) {
+        const shards = [
+          ['huge', 'large'],
+          ['large', 'medium'],
+        ].map((sizes) => orderedTables(sizes)[reader]);
+        const models = [
+          await fitLinear(orderedTables(['huge', 'large', 'medium'])[reader], options),
+          await fitLinear(() => shards, options),
+          solveLinear(mergeMoments(await Promise.all(shards.map((shard) => accumulate(shard, options))))),
+        ];
+        for (const model of models) {
+          expect(model.featureNames).to.deep.equal(['size=large', 'size=huge']);
+          expectClose(termsOf(model), [10, 10, 20]);
+        }
+      }
+    },
+  },
+];

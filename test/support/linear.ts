@@ -1,5 +1,15 @@
 import { expect } from 'chai';
-import { type FitLinearOptions, fitLinear, gaussian, identity, type LinearModel, polynomial, sigmoid } from 'gramian';
+import {
+  type FitLinearOptions,
+  fitLinear,
+  gaussian,
+  identity,
+  type LinearModel,
+  load,
+  polynomial,
+  save,
+  sigmoid,
+} from 'gramian';
 import type { Context } from '../contract/case.ts';
 import type { BasisSpec } from '../oracle/design.ts';
 import { ExactLeastSquares, type LinearProblem } from '../oracle/least-squares.ts';
@@ -94,4 +104,9 @@ export async function checkedFit(context: Context, problem: LinearProblem, toler
 /** The intercept, then the coefficients. */
 export function termsOf({ intercept, coefficients }: LinearModel): number[] {
   return [intercept, ...coefficients];
+}
+
+/** The model of one target, after it has been saved and loaded. */
+export function reloaded(model: LinearModel): LinearModel {
+  return load(save(model), { kind: 'linear' }) as LinearModel;
 }

@@ -2,6 +2,7 @@ import { GramianError } from '../../base/errors.js';
 import { finish, inTurn, type Steps } from '../../base/steps.js';
 import { DEFAULT_TOLERANCE } from '../../job/options.js';
 import { dot, dotRows, rowOf, scaleInPlace } from '../../linalg/dense.js';
+import { momentsFor } from '../../moments/change-levels.js';
 import { checkMoments, type Moments } from '../../moments/moments.js';
 import { withRows } from '../../precision/open.js';
 import { type Problem, requireAccuracy } from '../../precision/problem.js';
@@ -141,5 +142,6 @@ export function solveBayesianLinear(moments: Moments, options: SolveBayesianOpti
   checkOptions('solveBayesianLinear', options, solveRules);
   checkOneTarget('solveBayesianLinear', moments.targets, moments.flatTarget);
   const remedy = 'Accumulate again with a smaller tolerance, or solve with a larger one.';
-  return finish(toBayesianModel(finish(maximizeEvidence(moments, goalOf(moments, options), false)), options, remedy));
+  const solved = momentsFor(moments, options);
+  return finish(toBayesianModel(finish(maximizeEvidence(solved, goalOf(solved, options), false)), options, remedy));
 }

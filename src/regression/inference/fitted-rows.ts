@@ -88,18 +88,17 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
   /** Levels are left open, since a row that does not count may hold one that the model lacks. */
   private selection(): Selection {
     const { schema } = this.model.predictor;
-    const categories = schema?.filter(({ levels }) => levels).map(({ name }) => name);
-    return new Selection({ ...this.reading, features: schema?.map(({ name }) => name), categories });
+    return schema ? Selection.of(schema, { ...this.reading, unknown: 'any' }) : new Selection(this.reading);
   }
 
-  private expanded(coded: Dataset, { coders }: Selection): Dataset {
+  private expanded(coded: Dataset, selection: Selection): Dataset {
     const { caller } = this;
     const { schema, inputs, offset } = this.model.predictor;
     checkTarget({ caller, target: 'required' }, coded.y);
     if (coded.x.schema && !schema) {
       throw new GramianError('COLUMN', "The model's columns have no names. Pass x as a matrix.");
     }
-    const data = oneHot(coded, coders, schema);
+    const data = oneHot(coded, selection, schema);
     for (const [name, cols, expected] of [
       ['x', data.x.cols, inputs],
       ['y', data.y?.cols, offset.length],

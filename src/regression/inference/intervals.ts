@@ -1,4 +1,4 @@
-import { type ApplyOptions, applyRules, readMapInputs } from '../../apply/linear-map.js';
+import { type PredictOptions, predictRules, readMapInputs } from '../../apply/linear-map.js';
 import { GramianError } from '../../base/errors.js';
 import { tabulate } from '../../base/floats.js';
 import { relative } from '../../base/numbers.js';
@@ -7,12 +7,12 @@ import { Job } from '../../job/job.js';
 import { DEFAULT_TOLERANCE, fitRules } from '../../job/options.js';
 import { dot } from '../../linalg/dense.js';
 import type { Triangle } from '../../linalg/triangle.js';
-import { readInputs } from '../../rows/call.js';
-import { toDataset } from '../../rows/dataset.js';
+import { asGiven } from '../../rows/as-given.js';
+import { notFinite, toDataset } from '../../rows/dataset.js';
 import type { MatrixInput, TableInput, VectorInput } from '../../rows/matrix.js';
-import { downloadingIfNeeded } from '../../rows/on-device.js';
+import { type NewRows, readNewRows } from '../../rows/new-rows.js';
 import { checkOptions, type Rules } from '../../rows/options.js';
-import { readFinite, type Table, toTable } from '../../rows/table.js';
+import { toTable } from '../../rows/table.js';
 import type { AnyLinearModel, FittedLinear } from '../model.js';
 import { constraintsOf } from './constraints.js';
 import { criticalValue, DEFAULT_LEVEL, levelRule } from './distributions.js';
@@ -21,7 +21,7 @@ import { Sweep, squaredLength } from './sweep.js';
 import { checkModel, degreesOfFreedom, requireClassicalErrors, shapedLike, targetsOf } from './targets.js';
 import { whiteningErrorOf, whiteningOf } from './whitening.js';
 
-export interface IntervalOptions extends ApplyOptions {
+export interface IntervalOptions extends PredictOptions {
   /** The intervals' coverage. The default is 0.95. */
   level?: number;
   /** The new rows' weights, or the name of their column. A row's noise has a variance of one over its weight. */
@@ -43,7 +43,7 @@ export interface Intervals<Values> {
 }
 
 const CALLER = 'predictIntervals';
-const intervalRules: Rules<IntervalOptions> = { ...applyRules, level: levelRule, weights: fitRules.weights };
+const intervalRules: Rules<IntervalOptions> = { ...predictRules, level: levelRule, weights: fitRules.weights };
 
 /** Each target's noise at unit weight, and the degrees of freedom of that estimate. */
 function noiseOf(model: AnyLinearModel): { deviations: number[]; df: number } {
@@ -54,13 +54,22 @@ function noiseOf(model: AnyLinearModel): { deviations: number[]; df: number } {
   return { deviations: targetsOf(model).map((target) => Math.sqrt((target.residualSumOfSquares as number) / df)), df };
 }
 
-function weightsOf(input: unknown, x: Table, { weights }: IntervalOptions): Float64Array | undefined {
+/** One for each row that was given. */
+function* weightsOf(
+  input: unknown,
+  rows: NewRows,
+  { weights, missing }: IntervalOptions,
+): Steps<Float64Array | undefined> {
   if (weights === undefined) return undefined;
   const named = typeof weights === 'string';
-  if (named && !x.schema) throw new GramianError('COLUMN', 'weights names a column, but x has no column names.');
-  const table = named ? finish(readInputs('weights', input, [{ name: weights }])) : toTable('weights', weights);
-  finish(toDataset({ x, weights: table }));
-  return readFinite(table);
+  if (named && !rows.x.schema) throw new GramianError('COLUMN', 'weights names a column, but x has no column names.');
+  const table = named ? (yield* readNewRows('weights', input, [{ name: weights }])).x : toTable('weights', weights);
+  const data = yield* toDataset({ x: { ...rows.x, rows: rows.total }, weights: table }, 'refuse');
+  const values = new Float64Array(rows.total);
+  table.copyRows(0, rows.total, values, 0);
+  const row = values.findIndex((value) => !Number.isFinite(value) && !(missing === 'nan' && Number.isNaN(value)));
+  if (row >= 0) throw notFinite(data, table, row, 0, values[row]);
+  return values;
 }
 
 /** About how many directions are as short as the shortest. Nearly all of the inverse's error lies along those. */
@@ -105,7 +114,7 @@ export function predictIntervals<Values>(
   options?: IntervalOptions,
 ): Promise<Intervals<Values>>;
 export function predictIntervals(model: object, input: unknown, options: IntervalOptions = {}) {
-  return downloadingIfNeeded(() => intervalsAt(model as AnyLinearModel, input, options));
+  return asGiven([input, options], (given) => intervalsAt(model as AnyLinearModel, ...given));
 }
 
 async function intervalsAt(
@@ -118,10 +127,11 @@ async function intervalsAt(
   const { level = DEFAULT_LEVEL, tolerance = DEFAULT_TOLERANCE } = options;
   const { deviations, df } = noiseOf(model);
   const modelError = checkedError(model, deviations, tolerance);
-  const x = finish(readMapInputs(CALLER, model.predictor, input));
-  const weights = weightsOf(input, x, options);
-
   const job = new Job(options);
+  const given = await job.run(readMapInputs(CALLER, model.predictor, input, options));
+  const { x, total } = given;
+  const weights = await job.run(weightsOf(input, given, options));
+
   const whitening = await job.run(whiteningOf(model));
   const constraints = await job.run(constraintsOf(model, whitening));
   const outputs = [
@@ -135,7 +145,8 @@ async function intervalsAt(
   // As in scikit-learn, a Bayesian fit takes the mean of y as known.
   const ofIntercept = Number(model.hasIntercept && !model.posterior);
   const { weightSum } = model.inference;
-  const [mean, standardError, predictionSd] = [0, 0, 0].map(() => new Float64Array(x.rows * targets));
+  const [mean, standardError, predictionSd] = [0, 0, 0].map(() => new Float64Array(total * targets));
+  if (given.places) for (const values of [mean, standardError, predictionSd]) values.fill(Number.NaN);
 
   const sweep = new Sweep(CALLER, await job.run(mapOf(model, outputs)), options);
   if (x.rows > 0) {
@@ -146,11 +157,12 @@ async function intervalsAt(
           cols === rank + targets || constraints.holdAt(values, from + rank + targets, Math.sqrt(square));
         const variance = (ofIntercept + square) / weightSum;
         const ofMean = Math.sqrt(variance);
-        const ofNew = Math.sqrt(variance + (weights ? 1 / weights[places[row]] : 1));
-        for (let target = 0, to = places[row] * targets; target < targets; target++, to++) {
+        const place = given.places ? given.places[places[row]] : places[row];
+        const ofNew = Math.sqrt(variance + (weights ? 1 / weights[place] : 1));
+        for (let target = 0, to = place * targets; target < targets; target++, to++) {
           mean[to] = values[from + rank + target];
           standardError[to] = determined ? deviations[target] * ofMean : Number.POSITIVE_INFINITY;
-          predictionSd[to] = determined && ofNew < Infinity ? deviations[target] * ofNew : Number.POSITIVE_INFINITY;
+          predictionSd[to] = determined && ofNew !== Infinity ? deviations[target] * ofNew : Number.POSITIVE_INFINITY;
         }
       }
     });

@@ -2,7 +2,7 @@
 
 import { GramianError } from '../../base/errors.js';
 import { inStretches } from '../../base/steps.js';
-import { downloadingIfNeeded } from '../../rows/on-device.js';
+import { asGiven } from '../../rows/as-given.js';
 import type { AnyLinearModel, FittedLinear } from '../model.js';
 import { type FittedData, FittedRows, type SecondPassOptions, secondPassRules } from './fitted-rows.js';
 import { targetScales } from './outputs.js';
@@ -47,8 +47,8 @@ export function residuals<Values>(
   model: FittedLinear<unknown, Values>,
   ...data: FittedData<SecondPassOptions>
 ): Promise<Values>;
-export function residuals(fitted: object, ...data: unknown[]): Promise<unknown> {
-  return downloadingIfNeeded(async () => {
+export function residuals(fitted: object, ...args: unknown[]): Promise<unknown> {
+  return asGiven(args, async (data) => {
     const model = fitted as AnyLinearModel;
     const rows = new FittedRows('residuals', model, data, secondPassRules);
     const scales = targetScales(model);
@@ -70,8 +70,8 @@ export function residuals(fitted: object, ...data: unknown[]): Promise<unknown> 
  * A row that the fit left out has NaN. Other data fail with `DIFFERENT_DATA`.
  */
 export function leverage(model: AnyLinearModel, ...data: FittedData<SecondPassOptions>): Promise<Float64Array>;
-export function leverage(model: AnyLinearModel, ...data: unknown[]) {
-  return downloadingIfNeeded(async () => {
+export function leverage(model: AnyLinearModel, ...args: unknown[]) {
+  return asGiven(args, async (data) => {
     const rows = new FittedRows('leverage', model, data, secondPassRules);
     const { weightSum, inverseError } = model.inference;
     if (inverseError === Number.POSITIVE_INFINITY) {

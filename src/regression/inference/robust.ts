@@ -6,7 +6,7 @@ import { inTurn, ready, type Steps } from '../../base/steps.js';
 import { cholesky } from '../../linalg/cholesky.js';
 import { combineRows, dot, norm, rowOf } from '../../linalg/dense.js';
 import { conditionOf, solveTransposed, toScaled } from '../../linalg/triangle.js';
-import { downloadingIfNeeded } from '../../rows/on-device.js';
+import { asGiven } from '../../rows/as-given.js';
 import { oneOf, type Rules } from '../../rows/options.js';
 import type { AnyLinearModel, LinearModel, MultiLinearModel } from '../model.js';
 import { DEFAULT_LEVEL, levelRule } from './distributions.js';
@@ -177,8 +177,8 @@ export function summarizeRobust(
   model: AnyLinearModel,
   ...data: FittedData<RobustOptions>
 ): Promise<Summary | Summary[]>;
-export function summarizeRobust(model: AnyLinearModel, ...data: unknown[]) {
-  return downloadingIfNeeded(async () => {
+export function summarizeRobust(model: AnyLinearModel, ...args: unknown[]) {
+  return asGiven(args, async (data) => {
     const rows = new FittedRows('summarizeRobust', model, data, robustRules);
     requireClassicalErrors('summarizeRobust', model);
     const { errors = 'HC3', level = DEFAULT_LEVEL } = rows.options;

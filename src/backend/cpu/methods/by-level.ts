@@ -7,7 +7,7 @@ import { Wide, type WideArray, wideArray, widen } from '../../../base/wide.js';
 import type { Job } from '../../../job/job.js';
 import { largestMagnitude } from '../../../linalg/dense.js';
 import type { Dataset } from '../../../rows/dataset.js';
-import { type Schema, widthOf } from '../../../rows/schema.js';
+import { codedColumns, firstIndicated, type Schema } from '../../../rows/schema.js';
 import { Stager } from '../../../rows/stager.js';
 import type { Table } from '../../../rows/table.js';
 import { withWorkspaceAsync } from '../../../simd/workspace.js';
@@ -25,17 +25,16 @@ function levelCost({ data: { x }, features, width }: Design): number {
   return (narrow * narrow) / 2 + SUM_COST * (categories + 1) * (narrow - categories / 2);
 }
 
-/** Where the columns of the coded design lie in the whole one. A category's place is that of its second level. */
+/** Where the columns of the coded design lie in the whole one. A category's place is that of its first indicator. */
 function layoutOf({ data, features, width }: Design) {
-  const [places, numeric, categories]: number[][] = [[], [], []];
-  let end = 0;
-  for (const column of data.x.schema as Schema) {
-    (column.levels ? categories : numeric).push(places.length);
-    places.push(end);
-    end += widthOf(column);
+  const [places, numeric, categories, skipped]: number[][] = [[], [], [], []];
+  for (const { category, first } of codedColumns(data.x.schema as Schema)) {
+    (category ? categories : numeric).push(places.length);
+    places.push(first);
+    if (category) skipped.push(firstIndicated(category));
   }
   for (let j = features; j < width; j++) numeric.push(places.push(j) - 1);
-  return { places, numeric, categories };
+  return { places, numeric, categories, skipped };
 }
 
 /** What a pass adds up: each level's count, and in its row of `sums`, its sums with earlier categories and the rest. */
@@ -81,7 +80,7 @@ function shiftColumn(
 
 async function sumByLevel(design: Design, data: Dataset, job: Job): Promise<Levels> {
   const { width, shift, targets } = design;
-  const { places, numeric, categories } = layoutOf(design);
+  const { places, numeric, categories, skipped } = layoutOf(design);
   const { cols } = data.x;
   const [sums, counts] = [wideArray(width * width), floats(width)];
   // The first slab would otherwise be the first to touch a page in every row.
@@ -101,12 +100,12 @@ async function sumByLevel(design: Design, data: Dataset, job: Job): Promise<Leve
       const [x, y, staged] = [stager.x >>> 3, stager.y >>> 3, stager.weights >>> 3];
       for (let row = 0; staged && row < rows; row++) weights.hi[row] = memory[staged + row] * data.weightScale;
       categories.forEach((j, c) => {
-        const [own, start, before] = [columns[c], starts[c], places[j] - 1];
+        const [own, start, first, least] = [columns[c], starts[c], places[j], skipped[c]];
         for (let row = 0, from = x + j; row < rows; row++, from += cols) {
-          const level = memory[from] | 0;
-          own[row] = before + level;
-          start[row] = level ? own[row] * width : -1;
-          if (level) counts[before + level]++;
+          const level = (memory[from] | 0) - least;
+          own[row] = first + level;
+          start[row] = level >= 0 ? own[row] * width : -1;
+          if (level >= 0) counts[first + level]++;
         }
         scatter(sums, start, width - 1, weights, rows);
         for (let earlier = 0; earlier < c; earlier++) {

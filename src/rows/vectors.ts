@@ -1,0 +1,17 @@
+// Cells that hold a vector, whichever library made them.
+import { arrowColumn, isArrowVector } from './arrow.js';
+import { isList } from './table.js';
+import { blockColumn, blockOf, isTensor } from './tensor.js';
+
+/** The values of a list, an Arrow vector or a tensor of one row. Undefined for any other cell. */
+export function valuesOfCell(cell: unknown): ArrayLike<unknown> | undefined {
+  if (isList(cell)) return cell;
+  if (isArrowVector(cell)) {
+    const column = arrowColumn(cell);
+    return Array.from({ length: cell.length }, (_, k) => column.at(k));
+  }
+  if (!isTensor(cell)) return undefined;
+  const block = blockOf('A vector', cell);
+  if (!block.flat && block.rows !== 1) return undefined;
+  return blockColumn({ ...block, rows: 1, cols: block.data.length, flat: false }).at(0) as ArrayLike<unknown>;
+}
