@@ -1,6 +1,5 @@
 import { GramianError } from '../base/errors.js';
 import { Job } from '../job/job.js';
-import { optionsAsGiven } from '../rows/as-given.js';
 import { openStream, orAbort, partsOf } from '../rows/batches.js';
 import type { Batch, Batches, Matrix, MatrixInput, TableInput } from '../rows/matrix.js';
 import type { Schema } from '../rows/schema.js';
@@ -48,7 +47,7 @@ export function predictBatches<Values extends Float64Array | Matrix>(
   batches: Batches | Iterable<Batch>,
   options: PredictOptions = {},
 ): AsyncGenerator<Values, void> {
-  return applyToEach((x, each) => model.predict(x, each), model.predictor.schema, batches, optionsAsGiven(options));
+  return applyToEach((x, each) => model.predict(x, each), model.predictor.schema, batches, { ...options });
 }
 
 /** A PCA's scores for each batch in turn. A batch is read only when its result is asked for. */
@@ -57,5 +56,5 @@ export function transformBatches(
   batches: Batches | Iterable<Batch>,
   options: PredictOptions = {},
 ): AsyncGenerator<Matrix<Float64Array>, void> {
-  return applyToEach((x, each) => pca.transform(x, each), pca.schema, batches, optionsAsGiven(options));
+  return applyToEach((x, each) => pca.transform(x, each), pca.schema, batches, { ...options });
 }

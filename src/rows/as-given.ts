@@ -2,16 +2,17 @@
 // What is large is borrowed, and some of its cells are compared at the end, so that reusing it is an error.
 import { GramianError } from '../base/errors.js';
 import { copyOf } from '../base/floats.js';
+import { roundUp } from '../base/numbers.js';
 import { type ArrowVector, arrowColumn, buffersOf, isArrowTable, isArrowVector } from './arrow.js';
 import type { ArrowTable, NumericArray } from './matrix.js';
 import { downloadingIfNeeded, residentAccess } from './on-device.js';
 import { sampleRow } from './subset.js';
-import { isList, isStream, isTyped } from './table.js';
+import { copyPlainRows, isList, isStream, isTyped } from './table.js';
 import { isTensor, TENSOR_FIELDS } from './tensor.js';
 
 /** For each argument. */
 const COPIED_BYTES = 2 ** 20;
-const WATCHED_CELLS = 2048;
+const WATCHED_CELLS = 1024;
 /** About what an engine spends on a typed array beyond its values. */
 const TYPED_ARRAY_BYTES = 200;
 /** Rows, their fields, and the values of a field that is a vector. Whatever lies deeper is never read. */
@@ -72,14 +73,51 @@ function watch(value: unknown, cells: number, watched: unknown[], depth = DEPTH)
   } else for (const key in value) add(key, cells);
 }
 
+/** A new buffer would add a third to the time of a small fit, so one call at a time copies x and y to this. */
+let spareBuffer: ArrayBuffer | undefined;
+let spareIsLent = false;
+
 /** Takes in the arguments of one call. */
 class Intake {
   readonly borrowed: unknown[] = [];
+  /** Bytes of the spare buffer that this call holds. */
+  spareBytes = 0;
   private room = 0;
 
   argument(value: unknown): unknown {
     this.room = COPIED_BYTES;
-    return this.take(value, DEPTH);
+    return this.inSpareBuffer(value) ?? this.take(value, DEPTH);
+  }
+
+  /** A copy of a typed array, a Matrix or an array of plain rows. No result keeps a reference to those. */
+  private inSpareBuffer(value: unknown): unknown {
+    if (isTyped(value)) {
+      const at = this.reserve(value.byteLength);
+      if (at === undefined) return undefined;
+      const Kind = (value instanceof Uint8Array ? Uint8Array : value.constructor) as Float64ArrayConstructor;
+      const copy = new Kind(spareBuffer as ArrayBuffer, at, value.length);
+      copy.set(value as Float64Array);
+      return copy;
+    }
+    if (Array.isArray(value)) {
+      const [rows, cols] = [value.length, Array.isArray(value[0]) ? value[0].length : 0];
+      const at = this.reserve(8 * rows * cols);
+      if (at === undefined) return undefined;
+      const data = new Float64Array(spareBuffer as ArrayBuffer, at, rows * cols);
+      return copyPlainRows(value, cols, 0, rows, data, 0) === rows ? { data, rows, cols } : undefined;
+    }
+    const data = isTensor(value) && isPlain(value) && isTyped(value.data) && this.inSpareBuffer(value.data);
+    return data ? { ...value, data } : undefined;
+  }
+
+  private reserve(bytes: number): number | undefined {
+    const at = this.spareBytes;
+    if (bytes === 0 || bytes > COPIED_BYTES || at + bytes > 2 * COPIED_BYTES || (spareIsLent && at === 0))
+      return undefined;
+    spareBuffer ??= new ArrayBuffer(2 * COPIED_BYTES);
+    spareIsLent = true;
+    this.spareBytes += roundUp(bytes, 16);
+    return at;
   }
 
   private take(value: unknown, depth: number): unknown {
@@ -144,22 +182,22 @@ function watching<Result>(borrowed: readonly unknown[], work: () => Promise<Resu
   );
 }
 
-/** Options that are read long after the call. */
-export function optionsAsGiven<Options>(options: Options): Options {
-  return new Intake().argument(options) as Options;
-}
-
 /** Runs a public call on its data and options as they are now. Unless they start with a stream, it may start twice. */
 export function asGiven<const Args extends readonly unknown[], Result>(
   args: Args,
   work: (args: Args) => Promise<Result>,
 ): Promise<Result> {
+  const intake = new Intake();
+  let running: Promise<Result>;
   try {
-    const intake = new Intake();
     const taken = args.map((each) => intake.argument(each)) as unknown as Args;
     const run = () => (isStream(args[0]) ? work(taken) : downloadingIfNeeded(() => work(taken)));
-    return intake.borrowed.length > 0 ? watching(intake.borrowed, run) : run();
+    running = intake.borrowed.length > 0 ? watching(intake.borrowed, run) : run();
   } catch (error) {
-    return Promise.reject(error);
+    running = Promise.reject(error);
   }
+  if (intake.spareBytes === 0) return running;
+  return running.finally(() => {
+    spareIsLent = false;
+  });
 }

@@ -94,7 +94,7 @@ function denseTable(name: string, data: ArrayLike<unknown>, rows: number, cols: 
 }
 
 /** Copies rows up to the first that is not a plain array of numbers, and returns its place. */
-function copyPlainRows(
+export function copyPlainRows(
   rows: ArrayLike<unknown>,
   cols: number,
   row: number,

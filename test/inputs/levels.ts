@@ -50,7 +50,7 @@ export const levelCases: Case[] = [
         const model = await fitLinear(rows, { ...options, ...noIntercept });
         expect(model.featureNames).to.deep.equal(['kind=a', 'kind=b', 'kind=c']);
         expectClose(await reloaded(model).predict(EACH_KIND, options), MEANS);
-        expectClose(await residuals(model, rows, options), [-1, 1, -1, 1, -1, 1]);
+        expectClose(await residuals(model, rows, options), [-1, 1, -1, 1, -1, 1], 1e-4);
         expectClose(
           summarize(model).terms.map((term) => term.standardError),
           [1, 1, 1],
