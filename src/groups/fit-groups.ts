@@ -6,6 +6,7 @@ import { asGiven } from '../rows/as-given.js';
 import { type FitArguments, type MultiFitArguments, readCall, splitArguments } from '../rows/call.js';
 import { toColumns } from '../rows/columns.js';
 import { invalidOption } from '../rows/options.js';
+import { keyColumnsOf } from '../rows/selection.js';
 import { isStream } from '../rows/table.js';
 import { withAbsentLevels } from './absent-levels.js';
 import { Batch } from './batch.js';
@@ -28,14 +29,16 @@ export function fitGroups(...args: unknown[]): Promise<GroupedFits<LinearModel |
 async function fitCall(args: unknown[]): Promise<GroupedFits<LinearModel>> {
   const { first, y, options } = splitArguments(signature, args);
   const { groupBy, target, features } = options;
-  if (typeof groupBy === 'string' && [target].flat().includes(groupBy))
-    throw invalidOption('fitGroups', 'groupBy', 'a column other than the target', groupBy);
-  if (typeof groupBy === 'string' && features?.includes(groupBy))
-    throw invalidOption('fitGroups', 'groupBy', 'a column that is no feature', groupBy);
+  const names = keyColumnsOf(groupBy, () => [], toColumns(first)?.rows) ?? [];
+  for (const name of names) {
+    if ([target].flat().includes(name))
+      throw invalidOption('fitGroups', 'groupBy', 'a column other than the target', name);
+    if (features?.includes(name)) throw invalidOption('fitGroups', 'groupBy', 'a column that is no feature', name);
+  }
   const job = new Job(options);
   const [batch, keys] = [new Batch(options, job), keysFor(options)];
   if (isStream(first)) {
-    if (typeof groupBy !== 'string') throw invalidOption('fitGroups', 'groupBy', 'a column name for a stream', groupBy);
+    if (names.length === 0) throw invalidOption('fitGroups', 'groupBy', 'a column name for a stream', groupBy);
     await fitStream(batch, first, y, keys);
   } else {
     const data = await job.run(readCall(signature, args));
@@ -46,7 +49,7 @@ async function fitCall(args: unknown[]): Promise<GroupedFits<LinearModel>> {
   return resultOf(batch, keys);
 }
 
-function resultOf({ outcomes, route, options }: Batch, keys: Keys): GroupedFits<LinearModel> {
+function resultOf({ outcomes, route }: Batch, keys: Keys): GroupedFits<LinearModel> {
   const groups: GroupFit<LinearModel>[] = [];
   const failures: GroupFailure[] = [];
   for (const [index, key] of keys.list.entries()) {
@@ -71,6 +74,5 @@ function resultOf({ outcomes, route, options }: Batch, keys: Keys): GroupedFits<
   }
   const diagnostics = { ...route.diagnostics(precision, errorEstimate), passes, droppedRows };
   if (fallbacks.length > 0) diagnostics.fallback = `${fallbacks.length} of ${groups.length} groups. ${fallbacks[0]}`;
-  const { groupBy } = options;
-  return new GroupedFits({ groups, failures, ...(typeof groupBy === 'string' && { groupBy }), diagnostics });
+  return new GroupedFits({ groups, failures, ...(keys.source !== undefined && { groupBy: keys.source }), diagnostics });
 }

@@ -1,49 +1,51 @@
 // The keys that name groups.
 
-import { GramianError, showValue } from '../base/errors.js';
-import { inStretches, STEP_ROWS, type Steps } from '../base/steps.js';
-import { isArrowVector } from '../rows/arrow.js';
-import { isMissing } from '../rows/categories.js';
-import { type Columns, toColumns } from '../rows/columns.js';
+import { showValue } from '../base/errors.js';
+import { finish, inStretches, STEP_ROWS, type Steps } from '../base/steps.js';
+import type { Columns } from '../rows/columns.js';
+import {
+  type Label,
+  type LabelInput,
+  type Labelling,
+  Labels,
+  labellingRule,
+  NO_LABEL,
+  toLabel,
+} from '../rows/labels.js';
 import type { Rule } from '../rows/options.js';
-import { columnOf } from '../rows/selection.js';
-import { isList, namedCell } from '../rows/table.js';
-import { NO_GROUP } from './sorted-rows.js';
+import { keyColumnsOf } from '../rows/selection.js';
 
-/** A group's name. A Date becomes its milliseconds, and a bigint a number, or its digits if no number holds it. */
-export type GroupKey = string | number | boolean;
-/** What may stand for a key. */
-export type KeyInput = GroupKey | bigint | Date;
-/** The name of a table's column of keys, or one key a row. */
-export type GroupBy = string | ArrayLike<KeyInput | null | undefined>;
+/** A group's name, which is a list if it comes from a list of columns. */
+export type GroupKey = Label | readonly Label[];
+/** What may stand for a key. A Date becomes its milliseconds, and a bigint a number, or its digits if it is past 2⁵³. */
+export type KeyInput = LabelInput | readonly LabelInput[];
+/** The name of a table's column of keys, a list of such names, or one key a row. */
+export type GroupBy = Labelling;
 
-export const groupByRule: Rule = [
-  'a column name, or an array with one key a row',
-  (value) => typeof value === 'string' || isList(value) || isArrowVector(value),
-];
+export const groupByRule: Rule = ['a column name, a list of them, or an array with one key a row', labellingRule[1]];
 
-export function toKey(cell: unknown): unknown {
-  if (typeof cell === 'bigint') return Number.isSafeInteger(Number(cell)) ? Number(cell) : String(cell);
-  return cell instanceof Date ? cell.getTime() : cell;
+/** More codes than a Map can hold, and few enough that two fit in one number. */
+const CODES = 2 ** 26;
+
+/** A value that is the same for equal keys. */
+export function identityOf(key: KeyInput): unknown {
+  if (!Array.isArray(key)) return toLabel(key);
+  return JSON.stringify(key.map(toLabel).map((label) => [typeof label, String(label)]));
 }
 
-function keyColumn(groupBy: GroupBy, columns: Columns | undefined, rows: number) {
-  const fail = (code: 'COLUMN' | 'SHAPE', message: string) => new GramianError(code, message, { option: 'groupBy' });
-  if (typeof groupBy === 'string') {
-    if (!columns) throw fail('COLUMN', 'groupBy names a column, but x has no column names. Pass one key a row.');
-    return columnOf(columns, groupBy, 'groupBy');
-  }
-  if (groupBy.length !== rows) throw fail('SHAPE', `x has ${rows} rows but groupBy has ${groupBy.length} keys.`);
-  return columnOf(toColumns({ groupBy }) as Columns, 'groupBy');
+export function showKey(key: KeyInput): string {
+  return Array.isArray(key) ? `[${key.map(showKey).join(', ')}]` : showValue(toLabel(key));
 }
 
 /** Gives each key a code, in the order of first sight, over any number of batches. */
 export class Keys {
-  /** By code. */
-  readonly list: GroupKey[] = [];
   /** Rows that had no key. */
   keyless = 0;
-  private readonly codes = new Map<unknown, number>();
+  /** The columns that held the keys, if they came from any. */
+  source?: string | readonly string[];
+  private parts?: Labels[];
+  /** After each further column: the keys so far, and their codes by those of their two halves. */
+  private readonly joined: { list: Label[][]; codes: Map<number, number> }[] = [];
 
   /** `advice` is for a row with no key. Without any, such rows are left out. */
   constructor(
@@ -51,41 +53,51 @@ export class Keys {
     private readonly advice?: string,
   ) {}
 
-  /** Each row's code. `firstRow` is the table's place in a stream. */
-  *encode(columns: Columns | undefined, rows: number, firstRow = 0): Steps<Int32Array> {
-    const column = keyColumn(this.groupBy, columns, rows);
-    const encoded = new Int32Array(rows);
-    yield* inStretches(
-      rows,
-      (start, end) => {
-        let previous: unknown = Number.NaN;
-        for (let row = start, code = NO_GROUP; row < end; row++) {
-          const cell = column.at(row);
-          if (cell !== previous) {
-            const key = toKey(cell);
-            code = this.codes.get(key) ?? this.add(key, firstRow + row);
-          }
-          if (code === NO_GROUP) this.keyless++;
-          encoded[row] = code;
-          previous = cell;
-        }
-      },
-      STEP_ROWS / 4,
-    );
-    return encoded;
+  /** By code. */
+  get list(): readonly GroupKey[] {
+    return this.joined.at(-1)?.list ?? this.parts?.[0].list ?? [];
   }
 
-  private add(key: unknown, row: number): number {
-    const { groupBy, advice } = this;
-    if (isMissing(key) && !advice) return NO_GROUP;
-    if (!isMissing(key) && ['string', 'number', 'boolean'].includes(typeof key)) {
-      this.codes.set(key, this.list.length);
-      return this.list.push(key as GroupKey) - 1;
+  /** Each row's code. `firstRow` is the table's place in a stream. */
+  *encode(columns: Columns | undefined, rows: number, firstRow = 0): Steps<Int32Array> {
+    this.parts ??= this.open(columns, rows);
+    let codes = yield* this.parts[0].encode(columns, rows, firstRow);
+    for (const index of this.joined.keys()) {
+      const own = index === 0 ? codes : yield* this.parts[index].encode(columns, rows, firstRow);
+      codes = yield* this.join(index, index === 0 ? new Int32Array(rows) : codes, own);
     }
-    const place = typeof groupBy === 'string' ? namedCell(groupBy, row) : `groupBy[${row}]`;
-    const details = { row, option: 'groupBy' };
-    if (isMissing(key)) throw new GramianError('NON_FINITE', `${place} is missing. ${advice}.`, details);
-    const expected = 'a key is text, a number, a boolean or a Date';
-    throw new GramianError('INVALID_OPTION', `${place} is ${showValue(key)}, but ${expected}.`, details);
+    yield* inStretches(rows, (start, end) => {
+      for (let row = start; row < end; row++) if (codes[row] === NO_LABEL) this.keyless++;
+    });
+    return codes;
+  }
+
+  private open(columns: Columns | undefined, rows: number): Labels[] {
+    const { groupBy, advice } = this;
+    const names =
+      columns && Array.isArray(groupBy) ? keyColumnsOf(groupBy, () => finish(columns.names()), rows) : undefined;
+    this.source = typeof groupBy === 'string' ? groupBy : names;
+    const parts = (names ?? [groupBy]).map((given) => new Labels('groupBy', given, advice));
+    if (names) this.joined.push(...names.map(() => ({ list: [], codes: new Map() })));
+    else parts[0].checkCount(rows);
+    return parts;
+  }
+
+  /** Overwrites the codes of the columns before this one. */
+  private *join(index: number, before: Int32Array, own: Int32Array): Steps<Int32Array> {
+    const { list, codes } = this.joined[index];
+    const [starts, ends] = [this.joined[index - 1]?.list ?? [[]], (this.parts as Labels[])[index].list];
+    const codeOf = (start: number, end: number) => {
+      const known = codes.get(start * CODES + end);
+      if (known !== undefined) return known;
+      codes.set(start * CODES + end, list.length);
+      return list.push([...starts[start], ends[end]]) - 1;
+    };
+    const join = (start: number, end: number) => {
+      for (let row = start; row < end; row++)
+        before[row] = before[row] === NO_LABEL || own[row] === NO_LABEL ? NO_LABEL : codeOf(before[row], own[row]);
+    };
+    yield* inStretches(before.length, join, STEP_ROWS / 4);
+    return before;
   }
 }

@@ -1,10 +1,10 @@
 import type { Diagnostics } from '../backend/diagnostics.js';
-import { type ErrorCode, GramianError, showValue } from '../base/errors.js';
+import { type ErrorCode, GramianError } from '../base/errors.js';
 import type { Moments } from '../moments/moments.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
 import { asGiven } from '../rows/as-given.js';
 import type { MatrixInput, TableInput } from '../rows/matrix.js';
-import { type GroupKey, type KeyInput, toKey } from './keys.js';
+import { type GroupKey, identityOf, type KeyInput, showKey } from './keys.js';
 import { type PredictGroupsOptions, predictByKey } from './predict.js';
 
 export interface GroupFit<Model> {
@@ -34,8 +34,8 @@ export class GroupedFits<Model extends LinearModel | MultiLinearModel = LinearMo
   /** In the order in which their keys first appeared. */
   declare readonly groups: readonly GroupFit<Model>[];
   declare readonly failures: readonly GroupFailure[];
-  /** The column that held the keys, if they came from one. */
-  declare readonly groupBy?: string;
+  /** The column or columns that held the keys, if they came from any. */
+  declare readonly groupBy?: string | readonly string[];
   declare readonly diagnostics: GroupsDiagnostics;
   #models?: Map<unknown, Model>;
 
@@ -52,8 +52,8 @@ export class GroupedFits<Model extends LinearModel | MultiLinearModel = LinearMo
   get(key: KeyInput): Model {
     const model = this.#find(key);
     if (model) return model;
-    const failure = this.failures.find((each) => each.key === toKey(key));
-    const group = `Group ${showValue(toKey(key))}`;
+    const failure = this.failures.find((each) => identityOf(each.key) === identityOf(key));
+    const group = `Group ${showKey(key)}`;
     if (!failure) throw new GramianError('UNSEEN_LEVEL', `${group} was not in the data.`);
     const { key: _, code, message, ...details } = failure;
     throw new GramianError(code, `${group} could not be fitted. ${message}`, details);
@@ -65,7 +65,7 @@ export class GroupedFits<Model extends LinearModel | MultiLinearModel = LinearMo
   }
 
   #find(key: KeyInput): Model | undefined {
-    this.#models ??= new Map(this.groups.map((group) => [group.key, group.model]));
-    return this.#models.get(toKey(key));
+    this.#models ??= new Map(this.groups.map((group) => [identityOf(group.key), group.model]));
+    return this.#models.get(identityOf(key));
   }
 }

@@ -3,7 +3,7 @@ import type { Signature } from '../rows/call.js';
 import { type GroupBy, groupByRule, Keys } from './keys.js';
 
 export interface FitGroupsOptions extends FitLinearOptions {
-  /** The name of the column that holds each row's key, or an array with one key a row. */
+  /** The name of the column that holds each row's key, a list of such names, or an array with one key a row. */
   groupBy: GroupBy;
 }
 

@@ -16,7 +16,7 @@ import { spreadOver } from '../rows/new-rows.js';
 import { checkOptions } from '../rows/options.js';
 import { namedCell } from '../rows/table.js';
 import { rowsWithAbsentLevels } from './absent-levels.js';
-import { type GroupBy, groupByRule, Keys } from './keys.js';
+import { type GroupBy, groupByRule, identityOf, Keys, showKey } from './keys.js';
 import type { GroupedFits } from './model.js';
 import { predictInOrder } from './predict-in-order.js';
 import { SortedRows } from './sorted-rows.js';
@@ -60,7 +60,7 @@ async function predictEach(
       found.fill(Number.NaN, absent.row * targets, (absent.row + 1) * targets);
       if (unknown === 'nan') continue;
       const row = design.data.x.rowNumber?.(absent.row) ?? rows[absent.row];
-      const message = `${namedCell(absent.column, row)} is ${showValue(absent.level)}, which group ${showValue(key)} never had.`;
+      const message = `${namedCell(absent.column, row)} is ${showValue(absent.level)}, which group ${showKey(key)} never had.`;
       throw new GramianError('UNSEEN_LEVEL', `${message} ${ADVICE}.`, { row });
     }
     for (let i = 0; i < rows.length; i++) {
@@ -79,7 +79,7 @@ export async function predictByKey(
   given: PredictGroupsOptions,
 ): Promise<Float64Array | Matrix<Float64Array>> {
   checkOptions('predict', given, rules, fits.groupBy === undefined ? ['groupBy'] : []);
-  const { groupBy = fits.groupBy as string, unknown = 'error', onDiagnostics, ...options } = given;
+  const { groupBy = fits.groupBy as GroupBy, unknown = 'error', onDiagnostics, ...options } = given;
   const job = new Job(options);
   const any = fits.groups[0]?.model ?? fits.get(fits.failures[0].key);
   // Which levels a row may have depends on its group.
@@ -94,8 +94,10 @@ export async function predictByKey(
   const stranger = unknown === 'error' ? keys.list.findIndex((key) => !fits.has(key)) : -1;
   if (stranger >= 0) {
     const [key, row] = [keys.list[stranger], allCodes.indexOf(stranger)];
-    const cause = fits.failures.some((each) => each.key === key) ? 'could not be fitted' : 'was not in the fitted data';
-    throw new GramianError('UNSEEN_LEVEL', `Row ${row} is of group ${showValue(key)}, which ${cause}. ${ADVICE}.`, {
+    const cause = fits.failures.some((each) => identityOf(each.key) === identityOf(key))
+      ? 'could not be fitted'
+      : 'was not in the fitted data';
+    throw new GramianError('UNSEEN_LEVEL', `Row ${row} is of group ${showKey(key)}, which ${cause}. ${ADVICE}.`, {
       row,
     });
   }

@@ -81,10 +81,13 @@ export function* readTables(
   if (given.y !== undefined && options.target !== undefined) {
     throw new GramianError('INVALID_OPTION', 'Pass y or target, but not both.', { option: 'target' });
   }
-  const plain = (name: keyof Tables) => toTable(name, given[name], firstRow);
+  const plain = (name: keyof typeof given) => toTable(name, given[name], firstRow);
   const { x, y, weights } = columns ? yield* selection.read(columns, firstRow) : { x: plain('x') };
+  const codes = selection.labels && (yield* selection.labels.encode(columns, x.rows, firstRow));
+  if (!selection.source) selection.labels?.checkCount(x.rows);
   return {
     x,
+    labels: codes && toTable('labels', codes),
     y: given.y === undefined ? y : plain('y'),
     weights: weights ?? (given.weights === undefined ? undefined : plain('weights')),
   };

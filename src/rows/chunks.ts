@@ -22,7 +22,7 @@ const WIDE_CHUNK_ROWS = 8192;
 /** Values copied between looks at the clock. */
 const STEP_VALUES = 2 ** 15;
 
-const ROLES = ['x', 'y', 'weights'] as const;
+const ROLES = ['x', 'y', 'weights', 'labels'] as const;
 
 export interface Chunk {
   /** x holds a code for each category. The next chunk overwrites it. */
@@ -113,7 +113,7 @@ export class ChunkReader {
     if (firstRow === 0 && (this.ended || this.options.missing !== 'drop'))
       this.leftOut = this.selection.leaveOutEmpty();
     else if (this.ended) this.checkNoneEmpty();
-    const [x, y, weights] = ROLES.map((role, index): Table | undefined => {
+    const [x, y, weights, labels] = ROLES.map((role, index): Table | undefined => {
       let { name = role, cols = 0, flat = false, schema } = first[role] ?? {};
       if (cols === 0) return undefined;
       if (role === 'x' && schema && this.leftOut.length > 0) {
@@ -124,9 +124,10 @@ export class ChunkReader {
       return { ...copy, flat, schema, rowNumber: (row) => firstRow + row };
     });
     this.rows += rows;
-    const data = finish(toDataset({ x: x as Table, y, weights }, this.options.missing));
+    const data = finish(toDataset({ x: x as Table, y, weights, labels }, this.options.missing));
     this.largestWeight = Math.max(this.largestWeight, data.largestWeight ?? 0);
     if (this.ended) checkLargestWeight(this.largestWeight);
+    if (this.ended) this.selection.labels?.checkCount(this.rows);
     return rows > 0 ? { data, firstRow } : undefined;
   }
 
@@ -216,7 +217,12 @@ export class ChunkReader {
     this.capacity = Math.max(chunkRows(batch), filled);
     // Only the shape is kept, so that the first batch can be collected.
     const shapeOf = (table?: Table) => table && { ...table, data: undefined, copyRows() {} };
-    this.first = { x: shapeOf(batch.x) as Table, y: shapeOf(batch.y), weights: shapeOf(batch.weights) };
+    this.first = {
+      x: shapeOf(batch.x) as Table,
+      y: shapeOf(batch.y),
+      weights: shapeOf(batch.weights),
+      labels: shapeOf(batch.labels),
+    };
     for (const [index, role] of ROLES.entries()) {
       const cols = batch[role]?.cols ?? 0;
       this.buffers[index] = new Float64Array(this.capacity * cols).fill(Number.NaN, 0, filled * cols);

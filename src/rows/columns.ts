@@ -1,6 +1,6 @@
 // Arrays of objects, records of columns and Arrow tables, behind one way to read a column by its name.
 import { GramianError, showValue } from '../base/errors.js';
-import { ready, type Steps } from '../base/steps.js';
+import { finish, ready, type Steps } from '../base/steps.js';
 import { arrowColumn, isArrowTable, isArrowVector } from './arrow.js';
 import type { NumericArray } from './matrix.js';
 import { objectColumns } from './objects.js';
@@ -99,4 +99,15 @@ export function toColumns(input: unknown): Columns | undefined {
       return names.includes(name) ? toColumn(name, input.getChild(name as never)) : undefined;
     },
   };
+}
+
+export function noColumn(name: string, names: readonly string[], option?: string): GramianError {
+  const known = `${names.slice(0, 20).map(showValue).join(', ')}${names.length > 20 ? ', …' : ''}`;
+  return new GramianError('COLUMN', `The table has no column ${showValue(name)}. It has ${known}.`, { option });
+}
+
+export function columnOf(columns: Columns, name: string, option?: string): Column {
+  const column = columns.get(name);
+  if (column) return column;
+  throw noColumn(name, finish(columns.names()), option);
 }

@@ -9,6 +9,8 @@ export interface Dataset extends WeightSummary {
   readonly x: Table;
   readonly y?: Table;
   readonly weights?: Table;
+  /** The code of each row's fold or cluster, if the call's selection has labels. Parts of a dataset lack it. */
+  readonly labels?: Table;
   /** What a value that is not finite does. 'refuse' is the error for new rows, and 'ignore' drops infinities too. */
   readonly missing: 'error' | 'drop' | 'refuse' | 'ignore';
 }
@@ -18,13 +20,13 @@ function checkLength(table: Table, x: Table): Table {
   throw new GramianError('SHAPE', `${x.name} has ${x.rows} rows but ${table.name} has ${table.rows}.`);
 }
 
-export type Tables = Pick<Dataset, 'x' | 'y' | 'weights'>;
+export type Tables = Pick<Dataset, 'x' | 'y' | 'weights' | 'labels'>;
 
 /** Any rows, which may be only some of a fit's. */
-export function* toDataset({ x, y, weights }: Tables, missing: Dataset['missing'] = 'error'): Steps<Dataset> {
+export function* toDataset({ x, y, weights, labels }: Tables, missing: Dataset['missing'] = 'error'): Steps<Dataset> {
   if (y) checkLength(y, x);
-  if (!weights) return { rows: x.rows, x, y, weightScale: 1, zeroWeights: 0, missing };
-  return { rows: x.rows, x, y, weights, missing, ...(yield* surveyWeights(checkLength(weights, x))) };
+  if (!weights) return { rows: x.rows, x, y, labels, weightScale: 1, zeroWeights: 0, missing };
+  return { rows: x.rows, x, y, weights, labels, missing, ...(yield* surveyWeights(checkLength(weights, x))) };
 }
 
 /** All the rows of a fit. */

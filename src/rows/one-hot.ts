@@ -149,7 +149,7 @@ export function* schemaOf(data: Dataset, selection: Selection): Steps<Schema | u
 
 /** The dataset with its categories expanded. The schema must have all their levels. */
 export function oneHot(data: Dataset, selection: Selection, schema: Schema | undefined): Dataset {
-  if (!schema || selection.coders.size === 0) return data;
+  if (!schema || !data.x.schema || selection.coders.size === 0) return data;
   const coders = codersOf(data.x, selection);
   const x = expanded(inSchemaOrder(data.x, schema, coders), schema);
   // A category of one level has no column, so another must carry its gaps.

@@ -3,8 +3,9 @@ import { GramianError, showValue } from '../base/errors.js';
 import { finish, type Steps } from '../base/steps.js';
 import type { WantedColumns } from './batches.js';
 import { Categories, isMissing } from './categories.js';
-import { type Column, type Columns, listColumn } from './columns.js';
+import { type Column, type Columns, columnOf, listColumn, noColumn } from './columns.js';
 import type { Dataset, Tables } from './dataset.js';
+import { type Labelling, Labels } from './labels.js';
 import { namedTable, type Picked } from './named-table.js';
 import type { BasisOutline } from './no-intercept.js';
 import type { Rule, Rules } from './options.js';
@@ -50,16 +51,7 @@ export const columnRules: Rules<ColumnOptions> = {
   ],
 };
 
-function noColumn(name: string, names: readonly string[], option?: string): GramianError {
-  const known = `${names.slice(0, 20).map(showValue).join(', ')}${names.length > 20 ? ', …' : ''}`;
-  return new GramianError('COLUMN', `The table has no column ${showValue(name)}. It has ${known}.`, { option });
-}
-
-export function columnOf(columns: Columns, name: string, option?: string): Column {
-  const column = columns.get(name);
-  if (column) return column;
-  throw noColumn(name, finish(columns.names()), option);
-}
+const MOST_KEY_COLUMNS = 16;
 
 const ALL_MISSING: Column = { at: () => undefined };
 
@@ -77,11 +69,15 @@ function withValues(columns: Columns, names: readonly string[]): readonly string
   return kept.length > 0 ? kept : names;
 }
 
-/** The columns that a `groupBy` names. Undefined if it is a list with a key for each row. */
-export function keyColumnsOf(groupBy: unknown, names: readonly string[]): readonly string[] | undefined {
+/** The columns that a `groupBy` names. A list of text is keys only if it has one for each row, and some names no column. */
+export function keyColumnsOf(
+  groupBy: unknown,
+  names: () => readonly string[],
+  rows?: number,
+): readonly string[] | undefined {
   if (isName(groupBy)) return [groupBy];
-  const isList = Array.isArray(groupBy) && groupBy.length <= names.length && isNames(groupBy);
-  return isList && groupBy.every((name) => names.includes(name)) ? groupBy : undefined;
+  if (!Array.isArray(groupBy) || groupBy.length > MOST_KEY_COLUMNS || !isNames(groupBy)) return undefined;
+  return groupBy.length !== rows || groupBy.every((name) => names().includes(name)) ? groupBy : undefined;
 }
 
 export interface Selected extends ColumnOptions, TargetOptions {
@@ -110,6 +106,8 @@ export class Selection {
   mayLackColumns = false;
   /** Set for a stream. */
   source?: ColumnSource;
+  /** For the rows' clusters, or their folds if a column holds those. */
+  readonly labels?: Labels;
   private features?: readonly string[];
   /** For each feature that holds vectors. */
   private readonly lengths = new Map<string, number>();
@@ -122,7 +120,11 @@ export class Selection {
   /** For each column that was asked for, the error to give if no batch has had it. */
   private readonly absences = new Map<string, GramianError | undefined>();
 
-  constructor(readonly options: Selected) {}
+  constructor(readonly options: Selected) {
+    const { clusters, folds } = options;
+    if (clusters !== undefined) this.labels = new Labels('clusters', clusters as Labelling);
+    else if (isName(folds)) this.labels = new Labels('folds', folds);
+  }
 
   /** The selection that gave a model's columns. `unknown` says what a level does that its fitted rows never had. */
   static of(schema: Schema, options: Selected & { unknown?: 'error' | 'nan' | 'any' } = {}): Selection {
@@ -240,9 +242,13 @@ export class Selection {
   private *unusedColumns(columns: Columns): Steps<readonly string[]> {
     const { target = [], weights, groupBy, folds, clusters } = this.options;
     const names = yield* columns.names();
-    const others = [...[target].flat(), weights, folds, clusters, ...(keyColumnsOf(groupBy, names) ?? [])].filter(
-      isName,
-    );
+    const others = [
+      ...[target].flat(),
+      weights,
+      folds,
+      clusters,
+      ...(keyColumnsOf(groupBy, () => names, columns.rows) ?? []),
+    ].filter(isName);
     this.known = new Set([...names, ...others]);
     return names.filter((name) => !others.includes(name));
   }

@@ -283,7 +283,7 @@ export const groupCases: Case[] = [
       const [rows, xy] = [lines([1], [0, 1, 3]), [1, 2, 3]];
       const withKeys = (groupBy: unknown) => () => fitGroups(xy, xy, { ...options, groupBy: groupBy as never });
       await expectError(withKeys(undefined), 'INVALID_OPTION', 'groupBy');
-      await expectError(withKeys([1, 2]), 'SHAPE', '2 keys');
+      await expectError(withKeys([1, 2]), 'SHAPE', '2 labels');
       await expectError(withKeys([1, null, 2]), 'NON_FINITE', 'groupBy[1]');
       await expectError(withKeys([1, {}, 2]), 'INVALID_OPTION', 'groupBy[1]');
       await expectError(withKeys('store'), 'COLUMN', 'no column names');

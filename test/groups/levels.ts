@@ -1,8 +1,8 @@
 import { expect } from 'chai';
-import { bspline, fitGroups, join, polynomial } from 'gramian';
+import { bspline, fitGroups, join, load, polynomial, save } from 'gramian';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
-import { expectClose } from '../support/expect.ts';
+import { expectClose, expectError } from '../support/expect.ts';
 
 const EFFECTS: Record<string, number> = { a: 1, b: 10, c: 30 };
 const KINDS = Object.keys(EFFECTS);
@@ -32,6 +32,31 @@ export const levelCases: Case[] = [
           );
         }
       }
+    },
+  },
+  {
+    name: 'a list of columns gives a key for each of their combinations',
+    async run({ options }) {
+      const table = range(24, (k) => {
+        const [shop, year, x] = ['ns'[k % 2], 2023 + (k % 3), Math.floor(k / 6)];
+        return { shop, x, year, y: (year - 2022) * x + (shop === 's' ? 10 : 0) };
+      });
+      const all = { ...options, target: 'y', groupBy: ['shop', 'year'] };
+      for (const data of [table, () => [table.slice(0, 2), table.slice(2)]]) {
+        const fits = load(save(await fitGroups(data, all)), { kind: 'groups' });
+        expect(fits.groups.map(({ key }) => key).slice(0, 2)).to.deep.equal([
+          ['n', 2023],
+          ['s', 2024],
+        ]);
+        expect([fits.groups.length, fits.has(['s', 2025n]), fits.has(['s', '2025'])]).to.deep.equal([6, true, false]);
+        expect(fits.get(['s', 2025]).featureNames).to.deep.equal(['x']);
+        expectClose((await fits.predict({ x: [1, 1], year: [2025, 2023], shop: ['s', 'n'] })) as Float64Array, [13, 1]);
+        await expectError(() => fits.predict([{ x: 1, year: 1999, shop: 's' }]), 'UNSEEN_LEVEL', '["s", 1999]');
+      }
+      const gap = [...table, { ...table[0], year: null }];
+      await expectError(() => fitGroups(gap, all), 'NON_FINITE', 'Row 24 of column "year"');
+      expect((await fitGroups(gap, { ...all, missing: 'drop' })).diagnostics.droppedRows).to.equal(1);
+      await expectError(() => fitGroups(table, { ...all, groupBy: ['shop', 'yr'] }), 'COLUMN', '"yr"');
     },
   },
 ];

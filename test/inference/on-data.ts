@@ -6,11 +6,12 @@ import {
   leverage,
   polynomial,
   predictIntervals,
-  type RobustErrors,
   residuals,
   type Summary,
+  score,
   summarize,
   summarizeRobust,
+  waldTest,
 } from 'gramian';
 import { inferSchema, initParser } from 'udsv';
 import { type Case, topic } from '../contract/case.ts';
@@ -44,7 +45,7 @@ function load({ table, target, features, weights, intercept, degree }: Spec) {
   const again = { weights, missing: 'drop' } as const;
   const fit = { ...again, target, features, intercept, basis: degree ? polynomial({ degree }) : undefined };
   const places = ROWS.map((row) => complete[row]);
-  return { rows, fit, again, places, picked: places.map((place) => rows[place]) };
+  return { rows, fit, again, complete, places, picked: places.map((place) => rows[place]) };
 }
 
 function expectTests(summary: Summary, expected: typeof fixtures.cases.mtcars.classical, digits: number): void {
@@ -77,7 +78,7 @@ function tableCases([name, expected]: [string, (typeof fixtures.cases)[keyof typ
         const factors = summary.terms.slice(Number(model.hasIntercept)).map((term) => term.vif);
         expectDigits(factors, expected.vif, digits, 'VIF');
 
-        const kinds: RobustErrors[] = backend === 'cpu' ? ['HC0', 'HC1', 'HC2', 'HC3'] : ['HC3'];
+        const kinds = backend === 'cpu' ? (['HC0', 'HC1', 'HC2', 'HC3'] as const) : (['HC3'] as const);
         for (const errors of kinds) {
           const robust = await summarizeRobust(model, rows, { ...options, ...again, errors, level });
           expectTests(robust, expected.robust[errors], digits);
@@ -104,6 +105,43 @@ function tableCases([name, expected]: [string, (typeof fixtures.cases)[keyof typ
           2 * deviation * 10 ** -digits,
           'intervals',
         );
+      },
+    },
+    {
+      name: `${name} has the clustered and HAC errors, covariances and Wald tests of statsmodels`,
+      backends: name === 'penguins' ? undefined : ['cpu'],
+      async run({ backend, options }) {
+        const digits = backend === 'cpu' ? 8 : 6;
+        const { rows, fit, again } = load(expected.case);
+        const { clusters, lags, contrasts, kinds } = expected.correlated;
+        const model = await fitLinear(rows, { ...options, ...fit });
+        const robust = (own: object) => summarizeRobust(model, rows, { ...options, ...again, level, ...own });
+        const summaries = [
+          [summarize(model, { level }), kinds.nonrobust],
+          [await robust({}), kinds.HC3],
+          [await robust({ errors: 'cluster', clusters }), kinds.cluster],
+          [await robust({ errors: 'HAC', lags }), kinds.HAC],
+        ] as const;
+        for (const [summary, { covarianceRow, wald, ...tests }] of summaries) {
+          expectTests(summary, tests, digits);
+          const scaled = (row: ArrayLike<number>) => tests.standardError.map((error, j) => row[j] / error);
+          const lastRow = summary.covariance?.data.subarray(-covarianceRow.length) ?? [];
+          expectClose(scaled(lastRow), scaled(covarianceRow), 4 * 10 ** -digits, `${summary.errors} covariance`);
+          const { f, p, ...degrees } = waldTest(summary, contrasts);
+          expect(degrees).to.deep.equal({ df: wald.df, residualDf: wald.residualDf });
+          expectDigits([f, Math.log(p)], [wald.f, Math.log(wald.p)], digits - 1, `${summary.errors} Wald`);
+          expectDigits(waldTest(summary, fit.basis ? model.featureNames : fit.features).f, tests.f, digits - 1);
+        }
+      },
+    },
+    {
+      name: `${name} has the held-out scores of scikit-learn`,
+      async run({ backend, options }) {
+        const { rows, fit, again, complete } = load(expected.case);
+        const [even, odd] = [0, 1].map((half) => complete.filter((_, i) => i % 2 === half).map((row) => rows[row]));
+        const { count, r2, rmse, mae } = await score(await fitLinear(even, fit), odd, { ...options, ...again });
+        expect(count).to.equal(odd.length);
+        expectDigits([r2, rmse, mae], Object.values(expected.heldOut), backend === 'cpu' ? 8 : 5.5);
       },
     },
     {

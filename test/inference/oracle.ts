@@ -48,6 +48,17 @@ export class ExactInference {
     });
   }
 
+  /** Standard errors in which the product of two rows' terms has this weight. */
+  correlatedErrors(weightOf: (i: number, k: number) => number): number[] {
+    return this.inverse.map((line) => {
+      const pulls = this.rows.map((row, i) => mul(dot(line, row), mul(this.residuals[i], this.weights[i])));
+      const weighed = pulls.map((_, i) =>
+        sum(pulls.map((pull, k) => (weightOf(i, k) ? mul(pull, real(weightOf(i, k))) : 0n))),
+      );
+      return toNumber(sqrt(dot(pulls, weighed)));
+    });
+  }
+
   classicalErrors(): number[] {
     return this.inverse.map((line, j) => this.timesNoise(line[j]));
   }

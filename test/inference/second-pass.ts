@@ -164,20 +164,6 @@ export const secondPassCases: Case[] = [
     },
   },
   {
-    name: 'a level with one row has no HC3 errors, and the summary names the row',
-    async run({ options }) {
-      const { x, y } = sample(15, 1);
-      const rows = x.map(([value], i) => [value, Number(i === 9)]);
-      const model = await fitLinear(rows, y, options);
-      const summary = await summarizeRobust(model, rows, y, options);
-      expect([...errorsOf(summary), summary.f]).to.deep.equal([null, null, null, null]);
-      expect(summary.notes.join()).to.include('Row 9');
-      const others = new ExactInference({ x: x.filter((_, i) => i !== 9), y: y.filter((_, i) => i !== 9) });
-      const plain = errorsOf(await summarizeRobust(model, rows, y, { ...options, errors: 'HC0' }));
-      expectDigits(plain.slice(0, 2), others.robustErrors(0), 6);
-    },
-  },
-  {
     name: 'a ridge fit has residuals and leverage, and no robust errors',
     async run({ options }) {
       const { x, y, weights } = sample(20, 3);

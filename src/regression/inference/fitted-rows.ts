@@ -2,13 +2,15 @@
 
 import { type ApplyOptions, applyRules } from '../../apply/linear-map.js';
 import { GramianError } from '../../base/errors.js';
+import type { Steps } from '../../base/steps.js';
 import { Job } from '../../job/job.js';
 import { type FitOptions, fitRules } from '../../job/options.js';
 import { checkTarget, type DataOptions, readTables, splitArguments } from '../../rows/call.js';
 import { ChunkReader } from '../../rows/chunks.js';
 import { type Dataset, toDataset } from '../../rows/dataset.js';
+import type { Labels } from '../../rows/labels.js';
 import type { Batches, MatrixInput, Resident, RowsInput, TableInput, VectorInput } from '../../rows/matrix.js';
-import { oneHot } from '../../rows/one-hot.js';
+import { oneHot, schemaOf } from '../../rows/one-hot.js';
 import type { Rules } from '../../rows/options.js';
 import { Selection, type TargetOptions } from '../../rows/selection.js';
 import { isStream } from '../../rows/table.js';
@@ -37,6 +39,8 @@ export function differentData(caller: string, finding: string): GramianError {
 export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
   readonly options: Options;
   readonly job: Job;
+  /** Of the reading that is under way. */
+  labels?: Labels;
   private readonly x: unknown;
   private readonly y: unknown;
   private readonly reading: DataOptions;
@@ -48,6 +52,7 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
     readonly model: AnyLinearModel,
     args: readonly unknown[],
     rules: Rules<Options>,
+    private readonly takes: 'its own rows' | 'any rows' = 'its own rows',
   ) {
     checkModel(caller, model);
     const { first, y, options } = splitArguments({ caller, rules, target: 'required' }, args);
@@ -63,7 +68,7 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
     if (!this.inMemory) {
       const selection = this.selection();
       const tables = await job.run(readTables({ x, y, weights: reading.weights }, reading, selection));
-      this.inMemory = this.expanded(await job.run(toDataset(tables, reading.missing)), selection);
+      this.inMemory = await job.run(this.expanded(await job.run(toDataset(tables, reading.missing)), selection));
     }
     return use(this.inMemory, this.inMemory.rows);
   }
@@ -73,7 +78,7 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
     const reader = new ChunkReader(this.x, this.reading, selection, this.job);
     try {
       for (let chunk = await reader.next(); chunk; chunk = await reader.next()) {
-        await use(this.expanded(chunk.data, selection));
+        await use(await this.job.run(this.expanded(chunk.data, selection)));
       }
     } finally {
       reader.close();
@@ -85,25 +90,34 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
     this.readBefore = true;
   }
 
-  /** Levels are left open, since a row that does not count may hold one that the model lacks. */
+  /** For the model's own rows levels are left open, since a row that does not count may hold one that it lacks. */
   private selection(): Selection {
     const { schema } = this.model.predictor;
-    return schema ? Selection.of(schema, { ...this.reading, unknown: 'any' }) : new Selection(this.reading);
+    const open = this.takes === 'its own rows' && ({ unknown: 'any' } as const);
+    const selection = schema ? Selection.of(schema, { ...this.reading, ...open }) : new Selection(this.reading);
+    this.labels = selection.labels;
+    return selection;
   }
 
-  private expanded(coded: Dataset, selection: Selection): Dataset {
+  private *expanded(coded: Dataset, selection: Selection): Steps<Dataset> {
     const { caller } = this;
     const { schema, inputs, offset } = this.model.predictor;
     checkTarget({ caller, target: 'required' }, coded.y);
     if (coded.x.schema && !schema) {
       throw new GramianError('COLUMN', "The model's columns have no names. Pass x as a matrix.");
     }
+    // The schema is known, but this also finds the gaps that no column would show.
+    if (this.takes === 'any rows') yield* schemaOf(coded, selection);
     const data = oneHot(coded, selection, schema);
     for (const [name, cols, expected] of [
       ['x', data.x.cols, inputs],
       ['y', data.y?.cols, offset.length],
     ]) {
-      if (cols !== expected) throw differentData(caller, `${name} has ${cols} columns where the fit had ${expected}`);
+      if (cols === expected) continue;
+      const finding = `${name} has ${cols} columns where the fit had ${expected}`;
+      throw this.takes === 'any rows'
+        ? new GramianError('SHAPE', `${caller}: ${finding}.`)
+        : differentData(caller, finding);
     }
     return data;
   }

@@ -1,5 +1,5 @@
 // A summary as text, laid out like that of R's lm.
-import type { Summary, Term } from './summary.js';
+import { type Summary, type Term, testDfOf } from './summary.js';
 
 const STARS: [below: number, mark: string][] = [
   [0.001, '***'],
@@ -48,20 +48,25 @@ function tableOf({ terms, level }: Summary): string[] {
   return rows.map((cells) => cells.map(pad).join(' ').trimEnd());
 }
 
+function errorsInWords({ errors, clusters, lags }: Summary): string {
+  if (errors === 'cluster') return `standard errors for ${clusters} clusters`;
+  return `${errors} standard errors${lags === undefined ? '' : ` up to lag ${lags}`}`;
+}
+
 export function formatSummary(summary: Summary): string {
   const { target, terms, errors, count, rank, df, residualSd, r2, adjustedR2, f, fP, logLikelihood, aic, bic } =
     summary;
   const legend = STARS.map(([below, mark]) => `'${mark}' ${below}`).join(' ');
   const lines = [
     target !== undefined && `Target: ${printable(target)}`,
-    errors === 'classical' ? 'Coefficients:' : `Coefficients, with ${errors} standard errors:`,
+    errors === 'classical' ? 'Coefficients:' : `Coefficients, with ${errorsInWords(summary)}:`,
     ...tableOf(summary),
     terms.some((term) => term.p !== null) && `---\nSignif. codes: ${legend}`,
     '',
     `Rows: ${count}`,
     residualSd !== null && `Residual standard error: ${figure(residualSd, 4)} on ${df} degrees of freedom`,
-    `R-squared: ${figure(r2, 4)}${adjustedR2 === null ? '' : `, adjusted: ${figure(adjustedR2, 4)}`}`,
-    f !== null && `F-statistic: ${figure(f, 4)} on ${rank} and ${df} DF, p-value: ${probability(fP)}`,
+    `R-squared${summary.centered ? '' : ' (uncentred)'}: ${figure(r2, 4)}${adjustedR2 === null ? '' : `, adjusted: ${figure(adjustedR2, 4)}`}`,
+    f !== null && `F-statistic: ${figure(f, 4)} on ${rank} and ${testDfOf(summary)} DF, p-value: ${probability(fP)}`,
     logLikelihood !== null &&
       `Log-likelihood: ${logLikelihood.toFixed(2)}, AIC: ${aic?.toFixed(2)}, BIC: ${bic?.toFixed(2)}`,
     ...summary.notes.map((note) => `Note: ${note}`),

@@ -16,8 +16,8 @@ import { toTable } from '../../rows/table.js';
 import type { AnyLinearModel, FittedLinear } from '../model.js';
 import { constraintsOf } from './constraints.js';
 import { criticalValue, DEFAULT_LEVEL, levelRule } from './distributions.js';
+import { sweepFor } from './level-sweep.js';
 import { centeredOutputs, mapOf, predictionOutputs, whitenedOutputs } from './outputs.js';
-import { Sweep, squaredLength } from './sweep.js';
 import { checkModel, degreesOfFreedom, requireClassicalErrors, shapedLike, targetsOf } from './targets.js';
 import { whiteningErrorOf, whiteningOf } from './whitening.js';
 
@@ -141,26 +141,28 @@ async function intervalsAt(
       centeredOutputs(model, constraints.vectors, (index) => constraints.slack[index] / (10 * tolerance)),
     )),
   ];
-  const [rank, targets, cols] = [model.inference.triangle.kept.length, deviations.length, outputs.length];
+  const [rank, targets] = [model.inference.triangle.kept.length, deviations.length];
   // As in scikit-learn, a Bayesian fit takes the mean of y as known.
   const ofIntercept = Number(model.hasIntercept && !model.posterior);
   const { weightSum } = model.inference;
   const [mean, standardError, predictionSd] = [0, 0, 0].map(() => new Float64Array(total * targets));
   if (given.places) for (const values of [mean, standardError, predictionSd]) values.fill(Number.NaN);
 
-  const sweep = new Sweep(CALLER, await job.run(mapOf(model, outputs)), options);
+  const plan = { caller: CALLER, map: await job.run(mapOf(model, outputs)), leading: rank };
+  const sweep = await job.run(sweepFor(plan, x, 1, options));
+  const { cols, trailing } = sweep;
   if (x.rows > 0) {
-    await sweep.read(finish(toDataset({ x }, 'refuse')), x.rows, ({ rows, values, places }) => {
-      for (let row = 0, from = 0; row < rows; row++, from += cols) {
-        const square = squaredLength(values, from, rank);
-        const determined =
-          cols === rank + targets || constraints.holdAt(values, from + rank + targets, Math.sqrt(square));
+    await sweep.read(finish(toDataset({ x }, 'refuse')), x.rows, (block) => {
+      const { rows, values, places } = block;
+      for (let row = 0, from = cols - trailing; row < rows; row++, from += cols) {
+        const square = sweep.squaredLength(block, row);
+        const determined = trailing === targets || constraints.holdAt(values, from + targets, Math.sqrt(square));
         const variance = (ofIntercept + square) / weightSum;
         const ofMean = Math.sqrt(variance);
         const place = given.places ? given.places[places[row]] : places[row];
         const ofNew = Math.sqrt(variance + (weights ? 1 / weights[place] : 1));
         for (let target = 0, to = place * targets; target < targets; target++, to++) {
-          mean[to] = values[from + rank + target];
+          mean[to] = values[from + target];
           standardError[to] = determined ? deviations[target] * ofMean : Number.POSITIVE_INFINITY;
           predictionSd[to] = determined && ofNew !== Infinity ? deviations[target] * ofNew : Number.POSITIVE_INFINITY;
         }

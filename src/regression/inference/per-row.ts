@@ -1,18 +1,28 @@
 // Residuals and leverage: a value for each of the fitted rows.
 
 import { GramianError } from '../../base/errors.js';
-import { inStretches } from '../../base/steps.js';
+import { inStretches, type Steps } from '../../base/steps.js';
+import type { Job } from '../../job/job.js';
 import { asGiven } from '../../rows/as-given.js';
 import type { AnyLinearModel, FittedLinear } from '../model.js';
 import { type FittedData, FittedRows, type SecondPassOptions, secondPassRules } from './fitted-rows.js';
 import { targetScales } from './outputs.js';
 import { type Layout, type Reader, secondPass } from './second-pass.js';
-import { type Block, squaredLength } from './sweep.js';
+import type { Block, Sweep } from './sweep.js';
 import { shapedLike } from './targets.js';
 import { whiteningOf } from './whitening.js';
 
+function* joined(parts: readonly Float64Array[]): Steps<Float64Array> {
+  const all = new Float64Array(parts.reduce((length, part) => length + part.length, 0));
+  for (let index = 0, at = 0; index < parts.length; at += parts[index++].length) {
+    all.set(parts[index], at);
+    yield;
+  }
+  return all;
+}
+
 /** Gathers `cols` values a row, in the caller's order. A row that does not count has NaN. */
-function perRow(cols: number, write: (block: Block, into: Float64Array) => void): Reader<Float64Array> {
+function perRow(job: Job, cols: number, write: (block: Block, into: Float64Array) => void): Reader<Float64Array> {
   const parts: Float64Array[] = [];
   return {
     start({ rows }) {
@@ -21,22 +31,14 @@ function perRow(cols: number, write: (block: Block, into: Float64Array) => void)
       return inStretches(part.length, (start, end) => part.fill(Number.NaN, start, end));
     },
     add: (block) => write(block, parts[parts.length - 1]),
-    *finish({ error }) {
-      if (parts.length === 1) return { result: parts[0], error };
-      const result = new Float64Array(parts.reduce((length, part) => length + part.length, 0));
-      for (let index = 0, at = 0; index < parts.length; at += parts[index++].length) {
-        result.set(parts[index], at);
-        yield;
-      }
-      return { result, error };
-    },
+    finish: async ({ error }) => ({ result: parts.length === 1 ? parts[0] : await job.run(joined(parts)), error }),
   };
 }
 
 /** The leverage of one of a block's rows. */
-export function leverageAt({ values, weights }: Block, row: number, layout: Layout, weightSum: number): number {
-  const share = (weights ? weights[row] : 1) / weightSum;
-  return Math.min(share * squaredLength(values, row * layout.cols, layout.parameters), 1);
+export function leverageAt(sweep: Sweep, block: Block, row: number, weightSum: number): number {
+  const share = (block.weights ? block.weights[row] : 1) / weightSum;
+  return Math.min(share * sweep.squaredLength(block, row), 1);
 }
 
 /**
@@ -52,12 +54,12 @@ export function residuals(fitted: object, ...args: unknown[]): Promise<unknown> 
     const model = fitted as AnyLinearModel;
     const rows = new FittedRows('residuals', model, data, secondPassRules);
     const scales = targetScales(model);
-    const reader = ({ parameters, targets, cols }: Layout) =>
-      perRow(targets, ({ rows: count, values, places }, into) => {
+    const reader = ({ targets }: Layout, { cols, trailing }: Sweep) =>
+      perRow(rows.job, targets, ({ rows: count, values, places }, into) => {
         for (let target = 0; target < targets; target++) {
           const unit = 1 / scales[target];
           for (let row = 0; row < count; row++) {
-            into[places[row] * targets + target] = values[row * cols + parameters + target] * unit;
+            into[places[row] * targets + target] = values[(row + 1) * cols - trailing + target] * unit;
           }
         }
       });
@@ -79,9 +81,9 @@ export function leverage(model: AnyLinearModel, ...args: unknown[]) {
         'leverage needs a model that was solved from its normal equations: least squares, ridge or Bayesian.';
       throw new GramianError('UNSUPPORTED', message);
     }
-    const reader = (layout: Layout) =>
-      perRow(1, (block, into) => {
-        for (let row = 0; row < block.rows; row++) into[block.places[row]] = leverageAt(block, row, layout, weightSum);
+    const reader = (_: Layout, sweep: Sweep) =>
+      perRow(rows.job, 1, (block, into) => {
+        for (let row = 0; row < block.rows; row++) into[block.places[row]] = leverageAt(sweep, block, row, weightSum);
       });
     return secondPass(rows, { whitening: await rows.job.run(whiteningOf(model)), reader });
   });

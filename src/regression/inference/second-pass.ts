@@ -11,10 +11,13 @@ import { DEFAULT_TOLERANCE } from '../../job/options.js';
 import { cholesky } from '../../linalg/cholesky.js';
 import { dot, dotWideRows, norm, transposeWide } from '../../linalg/dense.js';
 import { largestEigenvalue } from '../../linalg/triangle.js';
+import type { Route } from '../../routing/route.js';
 import type { Dataset } from '../../rows/dataset.js';
+import type { Table } from '../../rows/table.js';
 import { differentData, type FittedRows } from './fitted-rows.js';
+import { sweepFor } from './level-sweep.js';
 import { mapOf, ONE, residualOutputs, targetScales, whitenedOutputs } from './outputs.js';
-import { type Block, Sweep } from './sweep.js';
+import type { Block, Sweep } from './sweep.js';
 import { restrictionOf, targetsOf } from './targets.js';
 import { invertTriangle, whiteningErrorOf } from './whitening.js';
 
@@ -46,8 +49,8 @@ export interface Measured {
 /** What one pass computes. */
 export interface Reader<Result> {
   start(data: Dataset): Steps<void>;
-  add(block: Block, sweep: Sweep): void | Promise<void>;
-  finish(measured: Measured): Steps<{ result: Result; error: number }>;
+  add(block: Block): void | Promise<void>;
+  finish(measured: Measured): Promise<{ result: Result; error: number }>;
 }
 
 export interface Plan<Result> {
@@ -55,7 +58,7 @@ export interface Plan<Result> {
   readonly whitening?: WideArray;
   /** What each target's residuals are judged against. The default is its deviation. */
   readonly yardsticks?: Float64Array;
-  reader(layout: Layout): Reader<Result>;
+  reader(layout: Layout, sweep: Sweep): Reader<Result>;
 }
 
 function partOfRow(products: Float64Array, cols: number, row: number, from: number, count: number): Float64Array {
@@ -126,25 +129,40 @@ function* correctionOf(products: Float64Array, { parameters, targets, cols }: La
   return correction;
 }
 
-async function measure<Result>(rows: FittedRows, sweep: Sweep, layout: Layout, reader: Reader<Result>) {
-  const { caller, model } = rows;
+interface Pass<Result> {
+  readonly sweep: Sweep;
+  readonly reader: Reader<Result>;
+  readonly products: Float64Array;
+}
+
+/** The first rows show which kind of sweep suits them all. */
+async function measure<Result>(
+  rows: FittedRows,
+  open: (x: Table) => Steps<Sweep>,
+  readerOf: (sweep: Sweep) => Reader<Result>,
+): Promise<Pass<Result>> {
+  const { caller, model, job } = rows;
   const { weightSum } = model.inference;
-  const products = new Float64Array(layout.cols ** 2);
+  let pass: Pass<Result> | undefined;
   let [count, weight] = [0, 0];
   await rows.each(async (data, total) => {
-    await rows.job.run(reader.start(data));
+    const sweep = pass?.sweep ?? (await job.run(open(data.x)));
+    pass ??= { sweep, reader: readerOf(sweep), products: new Float64Array(sweep.size ** 2) };
+    const { reader, products } = pass;
+    await job.run(reader.start(data));
     return sweep.read(data, total, async (part) => {
       count += part.rows;
       weight += part.weights?.reduce((sum, value) => sum + value, 0) ?? part.rows;
       await sweep.addGram(part, part.weights, 1 / weightSum, products);
-      await reader.add(part, sweep);
+      await reader.add(part);
     });
   });
   if (count !== model.count) throw differentData(caller, `${count} rows count here and ${model.count} did in the fit`);
   if (!(Math.abs(weight / weightSum - 1) <= MARGIN * (model.diagnostics.errorEstimate + RESOLUTION))) {
     throw differentData(caller, `the weights sum to ${weight} here and to ${weightSum} in the fit`);
   }
-  return products;
+  const { sweep, reader, products } = pass as Pass<Result>;
+  return { sweep, reader, products: await job.run(sweep.gramOfOutputs(products)) };
 }
 
 export async function secondPass<Result>(rows: FittedRows, plan: Plan<Result>): Promise<Result> {
@@ -161,11 +179,12 @@ export async function secondPass<Result>(rows: FittedRows, plan: Plan<Result>): 
   const correctable = whitening && !restrictionOf(model);
 
   let map: LinearMap = await job.run(mapOf(model, [...coordinates, ...residualOutputs(model, yardsticks)]));
-  let sweep = new Sweep(caller, map, options);
+  let [bound, route]: [number, Route?] = [tolerance];
   let carry = (loadings: Float64Array) => loadings;
   for (let passes = 1; ; passes++) {
-    const reader = plan.reader(layout);
-    const products = await measure(rows, sweep, layout, reader);
+    const open = (x: Table) =>
+      sweepFor({ caller, map, leading: parameters }, x, model.count, { ...options, tolerance: bound }, route);
+    const { sweep, reader, products } = await measure(rows, open, (each) => plan.reader(layout, each));
     if (passes === 1) await job.run(checkSums(rows, products, layout, sweep.error));
     const ofWhitening = correctable
       ? await job.run(distanceFromWhite(products, layout))
@@ -173,9 +192,12 @@ export async function secondPass<Result>(rows: FittedRows, plan: Plan<Result>): 
         ? whiteningErrorOf(model)
         : 0;
     const drift = Array.from(yardsticks, (_, k) => norm(partOfRow(products, cols, parameters + k, 0, parameters)));
-    const { result, error } = await job.run(
-      reader.finish({ products, error: Math.max(sweep.error, ofWhitening), drift, carry }),
-    );
+    const { result, error } = await reader.finish({
+      products,
+      error: Math.max(sweep.error, ofWhitening),
+      drift,
+      carry,
+    });
     if (error <= tolerance) {
       options.onDiagnostics?.(sweep.diagnostics(passes, error));
       return result;
@@ -191,6 +213,6 @@ export async function secondPass<Result>(rows: FittedRows, plan: Plan<Result>): 
     const columns = await job.run(transposeWide(map.vectors, map.shift.length + 1));
     map = { ...map, vectors: await job.run(dotWideRows(widen(correction), columns, cols)) };
     const finer = Math.max((Math.max(sweep.error, ofWhitening) * tolerance) / (MARGIN * error), RESOLUTION / MARGIN);
-    sweep = new Sweep(caller, map, { ...options, tolerance: Math.min(finer, tolerance) }, sweep.route);
+    [bound, route] = [Math.min(finer, tolerance), sweep.route];
   }
 }

@@ -4,8 +4,9 @@ import { dotWideRows, norm } from '../../linalg/dense.js';
 import { checkOptions } from '../../rows/options.js';
 import type { AnyLinearModel, LinearModel, MultiLinearModel } from '../model.js';
 import { constraintsOf } from './constraints.js';
+import type { CovarianceFactors } from './covariance.js';
 import { criticalValue, DEFAULT_LEVEL, levelRule, upperTail } from './distributions.js';
-import { type RobustErrors, Summary, type Term } from './summary.js';
+import { type RobustErrors, Summary, type Term, testDfOf } from './summary.js';
 import { checkModel, degreesOfFreedom, restrictionOf, roundingSumOf, type TargetView, targetsOf } from './targets.js';
 import { loadingsOf, whiteningOf } from './whitening.js';
 
@@ -21,6 +22,10 @@ export interface Uncertainty {
   readonly standardErrors: (number | null)[];
   readonly f: number | null;
   readonly notes: string[];
+  /** With the intercept's loadings first, whether or not the model has one. */
+  readonly covariance?: CovarianceFactors;
+  readonly clusters?: number;
+  readonly lags?: number;
 }
 
 /** Each term's loadings, with the intercept first, or null where the data do not determine it. */
@@ -48,6 +53,7 @@ function notesOn(model: AnyLinearModel, { residualSumOfSquares }: TargetView, in
   const restriction = restrictionOf(model);
   const notes: [boolean, string][] = [
     [!!restriction, `Classical standard errors and tests do not apply to ${restriction}.`],
+    [!model.hasIntercept, 'With no intercept, R-squared is uncentred: it compares the fit with 0, not with the mean.'],
     [!restriction && !classical, diagnostics.unresolved ?? 'No degrees of freedom are left to estimate the noise.'],
     [
       classical && inference.unidentified.length > 0,
@@ -86,6 +92,7 @@ function classicalUncertainty(
     standardErrors: loadings.map((row) => row && Math.sqrt((variance ?? 0) / model.inference.weightSum) * norm(row)),
     f: rank > 0 ? ratio(Math.max(totalSumOfSquares - residualSumOfSquares, 0) / rank, variance) : null,
     notes: [],
+    ...(variance !== null && { covariance: { loadings, scale: Math.sqrt(variance / model.inference.weightSum) } }),
   };
 }
 
@@ -100,10 +107,11 @@ export function summariesOf(
   const { rank } = model.diagnostics;
   const df = degreesOfFreedom(model);
   const classical = hasClassicalErrors(model);
-  const critical = classical ? criticalValue(level, df) : 0;
 
   const summaries = targetsOf(model).map((target, index) => {
-    const { errors, standardErrors, f, notes } = uncertaintyOf(target, index);
+    const { errors, standardErrors, f, notes, covariance, clusters, lags } = uncertaintyOf(target, index);
+    const testDf = testDfOf({ clusters, df });
+    const critical = classical ? criticalValue(level, testDf) : 0;
     const terms = [target.intercept, ...target.coefficients].map((estimate, j): Term => {
       const standardError = standardErrors[j] ?? null;
       const t = ratio(estimate, standardError);
@@ -112,28 +120,33 @@ export function summariesOf(
         estimate,
         standardError,
         t,
-        p: t === null ? null : upperTail(t * t, 1, df),
+        p: t === null ? null : upperTail(t * t, 1, testDf),
         lower: standardError === null ? null : estimate - critical * standardError,
         upper: standardError === null ? null : estimate + critical * standardError,
         vif: j > 0 && loadings[j] ? (norm(loadings[j]) * inference.deviation[j - 1]) ** 2 : null,
       };
     });
-    return new Summary({
+    const fields = {
       ...(target.name !== undefined && { target: target.name }),
       terms: hasIntercept ? terms : terms.slice(1),
       errors,
+      ...(clusters !== undefined && { clusters }),
+      ...(lags !== undefined && { lags }),
       level,
       count,
       rank,
       df,
       residualSd: classical ? Math.sqrt((target.residualSumOfSquares as number) / df) : null,
+      centered: hasIntercept,
       r2: target.r2,
       adjustedR2: classical ? 1 - ((1 - target.r2) * (count - Number(hasIntercept))) / df : null,
       f,
-      fP: f === null ? null : upperTail(f, rank, df),
+      fP: f === null ? null : upperTail(f, rank, testDf),
       ...likelihoodOf(model, target),
       notes: [...notesOn(model, target, index), ...notes],
-    });
+    };
+    const ofTerms = covariance && { ...covariance, loadings: covariance.loadings.slice(Number(!hasIntercept)) };
+    return new Summary(fields, { model, covariance: ofTerms });
   });
   return typeof model.intercept === 'number' ? summaries[0] : summaries;
 }

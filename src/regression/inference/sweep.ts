@@ -2,13 +2,16 @@
 
 import { evaluateMap, type LinearMap } from '../../apply/linear-map.js';
 import type { Backend, GramSums } from '../../backend/backend.js';
-import { plainDesign } from '../../backend/design.js';
+import { cpu } from '../../backend/cpu/cpu.js';
+import { type Design, plainDesign } from '../../backend/design.js';
 import type { Precision } from '../../backend/diagnostics.js';
 import { F64_ERROR } from '../../backend/rounding.js';
-import { finish, inTurn } from '../../base/steps.js';
+import { EPSILON_64 } from '../../base/numbers.js';
+import { finish, inTurn, ready, type Steps } from '../../base/steps.js';
 import { identity } from '../../basis/identity.js';
 import { Job } from '../../job/job.js';
 import type { JobOptions } from '../../job/options.js';
+import { transpose } from '../../linalg/dense.js';
 import { chooseRoute, type Route } from '../../routing/route.js';
 import { type Dataset, toDataset } from '../../rows/dataset.js';
 import { sliceOf, subsetOf } from '../../rows/subset.js';
@@ -20,11 +23,20 @@ const GPU_VALUES = 2 ** 22;
 /** Starting a product costs as much as some hundred rows, whatever the width. */
 const LEAST_ROWS = 2048;
 
+export interface SweepPlan {
+  readonly caller: string;
+  readonly map: LinearMap;
+  /** The first outputs, which read no y, and are needed only through their squared length and in sums over rows. */
+  readonly leading: number;
+}
+
 /** The outputs of some rows. The next block overwrites them. */
 export interface Block {
   readonly rows: number;
-  /** Row-major. */
+  /** Row-major, with the sweep's `cols`. Each row ends with its trailing outputs. */
   readonly values: Float64Array;
+  /** For a sweep that holds only some of a row's coordinates: which one each value is. */
+  readonly coordinates?: Int32Array;
   readonly weights?: Float64Array;
   /** Where each row stands in the dataset. Rows that do not count are left out. */
   readonly places: Int32Array;
@@ -45,7 +57,7 @@ function selectRows(data: Dataset, start: number, count: number, places: Int32Ar
   }
   if (weights) data.weights?.copyRows(start, count, weights, 0);
   const absent = new Uint8Array(count);
-  for (const table of drops ? [data.x, data.y as Table] : []) {
+  for (const table of drops ? [data.x.coded ?? data.x, data.y as Table] : []) {
     const values = readRows(table, start, count);
     for (let at = 0; at < values.length; at++) if (Number.isNaN(values[at])) absent[Math.floor(at / table.cols)] = 1;
   }
@@ -63,7 +75,7 @@ function selectRows(data: Dataset, start: number, count: number, places: Int32Ar
 }
 
 /** The sum of the squares of `count` values from `start`. */
-export function squaredLength(values: Float64Array, start: number, count: number): number {
+function squaredLength(values: Float64Array, start: number, count: number): number {
   let sum = 0;
   let at = start;
   for (const last = start + count - 4; at <= last; at += 4) {
@@ -77,29 +89,46 @@ export function squaredLength(values: Float64Array, start: number, count: number
   return sum;
 }
 
+/** Sums over rows are taken in coordinates that `toOutputs` maps. Here those are the outputs themselves. */
 export class Sweep {
   /** The largest error of an output so far, over its yardstick. */
   error = 0;
-  private readonly job: Job;
-  private precision: Precision = 'f32';
+  /** The error of a Gram matrix of the outputs, over their mean square. */
+  sumError = 8 * EPSILON_64;
+  readonly job: Job;
+  /** The outputs that are not leading. */
+  readonly trailing: number;
+  protected precision: Precision = 'f32';
   private rowsDone = 0;
+  private design?: Design;
 
   /** A sweep that follows another takes over its `route`. */
   constructor(
-    private readonly caller: string,
-    private readonly map: LinearMap,
+    readonly plan: SweepPlan,
     private readonly options: JobOptions,
     public route?: Route,
   ) {
     this.job = new Job(options);
+    this.trailing = plan.map.offset.length - plan.leading;
+  }
+
+  /** The number of coordinates. */
+  get size(): number {
+    return this.plan.map.offset.length;
+  }
+
+  /** The values that a block holds for each row. */
+  get cols(): number {
+    return this.size;
   }
 
   /** `total` counts the rows of all the datasets, if that is known. */
   async read(data: Dataset, total: number | undefined, use: (block: Block) => void | Promise<void>): Promise<void> {
-    const { caller, map, job } = this;
-    const cols = map.offset.length;
+    const { job, cols } = this;
+    const { map } = this.plan;
     const unweighted = { ...data, weights: undefined, missing: data.missing === 'drop' ? 'refuse' : data.missing };
     const whole = plainDesign(unweighted, map.basis);
+    this.design = whole;
     this.route ??= await chooseRoute(this.options, whole, whole.width * cols, cols);
     const { route } = this;
     const fitting = Math.floor((route.onGpu ? GPU_VALUES : CPU_VALUES) / cols);
@@ -116,10 +145,7 @@ export class Sweep {
             ? finish(subsetOf(unweighted, places.subarray(0, rows)))
             : finish(sliceOf(unweighted, start, start + count));
         const block = { rows, values: values.subarray(0, rows * cols), weights: weights?.subarray(0, rows), places };
-        const result = await evaluateMap(caller, map, { ...whole, data: part }, route, job.quiet(), block.values);
-        this.error = Math.max(this.error, result.error);
-        if (this.precision !== 'extended') this.precision = result.precision;
-        await use(block);
+        await use(await this.evaluate(part, block));
       }
       this.rowsDone += count;
       job.reportRows(this.rowsDone, total);
@@ -127,20 +153,61 @@ export class Sweep {
     }
   }
 
-  /** Adds Σ weight·vvᵀ over a block's rows v, times `factor`, to a square matrix. */
-  async addGram({ rows, values }: Block, weights: Float64Array | undefined, factor: number, into: Float64Array) {
-    const cols = values.length / rows;
+  /** Fills in the block's values. */
+  protected async evaluate(data: Dataset, block: Block): Promise<Block> {
+    const { caller, map } = this.plan;
+    const design = { ...(this.design as Design), data };
+    const result = await evaluateMap(caller, map, design, this.route as Route, this.job.quiet(), block.values);
+    this.error = Math.max(this.error, result.error);
+    if (this.precision !== 'extended') this.precision = result.precision;
+    return block;
+  }
+
+  /** Of a row's leading outputs. */
+  squaredLength({ values }: Block, row: number): number {
+    return squaredLength(values, row * this.cols, this.plan.leading);
+  }
+
+  /** Adds a row's coordinates, times `factor`, to an array from index `at`. */
+  addRow({ values }: Block, row: number, factor: number, into: Float64Array, at: number): void {
+    for (let from = row * this.cols, end = from + this.cols; from < end; from++) into[at++] += factor * values[from];
+  }
+
+  /** Adds Σ weight·vvᵀ over the coordinates v of a block's rows, times `factor`, to a square matrix. */
+  addGram({ values }: Block, weights: Float64Array | undefined, factor: number, into: Float64Array): Promise<void> {
+    return this.addDenseGram(values, this.cols, weights, factor, into, this.route);
+  }
+
+  /** Rows of coordinates as rows of outputs. */
+  toOutputs(rows: Float64Array): Steps<Float64Array> {
+    return ready(rows);
+  }
+
+  /** A Gram matrix of the coordinates as one of the outputs. */
+  *gramOfOutputs(gram: Float64Array): Steps<Float64Array> {
+    const half = yield* this.toOutputs(gram);
+    return half === gram ? gram : yield* this.toOutputs(yield* transpose(half, this.plan.map.offset.length));
+  }
+
+  /** `addGram` for any row-major values. With no route it runs on the CPU. */
+  async addDenseGram(
+    values: Float64Array,
+    cols: number,
+    weights: Float64Array | undefined,
+    factor: number,
+    into: Float64Array,
+    route?: Route,
+  ) {
+    const rows = values.length / cols;
     const x = toTable('x', { data: values, rows, cols });
     const data = finish(toDataset({ x, weights: weights && toTable('weights', weights) }, 'refuse'));
     if (data.zeroWeights === rows) return;
     const design = plainDesign(data, identity());
     design.spread.fill(1);
     const job = this.job.quiet();
-    const inFloat64 = ({ methods }: Backend) =>
-      methods.find((each) => each.rounding(design) === F64_ERROR && each.suits(design));
-    const { sums } = (await (this.route as Route).run(async (backend) =>
-      inFloat64(backend)?.run(design, job),
-    )) as GramSums;
+    const sum = async ({ methods }: Backend) =>
+      methods.find((each) => each.rounding(design) === F64_ERROR && each.suits(design))?.run(design, job);
+    const { sums } = (await (route ? route.run(sum) : sum(cpu))) as GramSums;
     const scale = factor / data.weightScale;
     const add = (i: number) => {
       for (let j = 0; j <= i; j++) {
