@@ -138,6 +138,20 @@ export const robustCases: Case[] = [
     },
   },
   {
+    name: 'many rows of many levels, clustered by those, take one pass',
+    backends: ['cpu'],
+    async run() {
+      // Each level has x = ±1 and y = ±(2 + its sign), so its score for the slope of 2 is ±200.
+      const signOf = (level: number) => (level % 2 ? 1 : -1);
+      const rows = range(40_000, (k) => {
+        const [level, x] = [k % 200, signOf(Math.floor(k / 200))];
+        return { x, kind: `k${level}`, y: level + x * (2 + signOf(level)) };
+      });
+      const summary = await summarizeRobust(await fitLinear(rows, { target }), [rows].values(), { clusters: 'kind' });
+      expectDigits(errorsOf(summary)[1], (clusterFactor(200, 40_000, 201) * 200 * Math.sqrt(200)) / 40_000, 9);
+    },
+  },
+  {
     name: 'clusters and lags that cannot serve are refused by name',
     backends: ['cpu'],
     async run() {

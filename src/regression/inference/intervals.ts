@@ -149,7 +149,7 @@ async function intervalsAt(
   if (given.places) for (const values of [mean, standardError, predictionSd]) values.fill(Number.NaN);
 
   const plan = { caller: CALLER, map: await job.run(mapOf(model, outputs)), leading: rank };
-  const sweep = await job.run(sweepFor(plan, x, 1, options));
+  const sweep = await job.run(sweepFor(plan, x, options));
   const { cols, trailing } = sweep;
   if (x.rows > 0) {
     await sweep.read(finish(toDataset({ x }, 'refuse')), x.rows, (block) => {

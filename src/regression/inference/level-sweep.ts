@@ -16,8 +16,6 @@ import { type Block, Sweep, type SweepPlan } from './sweep.js';
 
 /** The dense kernels take about this many multiply-adds in the time that one takes here. */
 const DENSE_ADVANTAGE = 16;
-/** A plain sum of n terms is presumed to be off by √n roundings, times this. */
-const SUM_MARGIN = 2;
 
 /** The map's vectors for indicators that have no shift, in float64. */
 function* unshiftedVectors({ vectors, shift }: LinearMap, columns: readonly CodedColumn[]): Steps<Float64Array> {
@@ -44,6 +42,8 @@ class LevelSweep extends Sweep {
   private readonly outputs: Float64Array;
   /** The matrix of the leading outputs' squared length. */
   private lengths?: Float64Array;
+  /** For each Gram matrix, what its sums have lost to rounding. Many terms are equal, so those losses would add up. */
+  private readonly losses = new Map<Float64Array, Float64Array>();
 
   constructor(
     plan: SweepPlan,
@@ -72,8 +72,8 @@ class LevelSweep extends Sweep {
     return this.entries + this.trailing;
   }
 
-  /** Bounds the errors on rows like the fitted ones, of which there are `count`. */
-  *forecast(count: number): Steps<void> {
+  /** Bounds the errors on rows like the fitted ones. */
+  *forecast(): Steps<void> {
     const { map, leading } = this.plan;
     const width = map.shift.length + 1;
     const sizes = Float64Array.from([...map.spread, 1]);
@@ -88,7 +88,7 @@ class LevelSweep extends Sweep {
       ofOutputs = Math.max(ofOutputs, relative((this.cols + 2) * EPSILON_64 * terms, map.yardstick[k]));
       if (k < leading) squares += size ** 2;
     });
-    this.sumError = (SUM_MARGIN * Math.sqrt(count) + this.cols) * EPSILON_64 * Math.max(squares, 1);
+    this.sumError = (this.cols + 4) * EPSILON_64 * Math.max(squares, 1);
     this.error = Math.max(ofOutputs, this.sumError);
     if (this.error > this.job.tolerance) return;
     const byCoordinate = yield* transpose(this.outputs.subarray(0, leading * this.size), this.size);
@@ -158,11 +158,20 @@ class LevelSweep extends Sweep {
   override async addGram(block: Block, weights: Float64Array | undefined, factor: number, into: Float64Array) {
     const { cols, size } = this;
     const [values, places] = [block.values, block.coordinates as Int32Array];
+    const losses = this.losses.get(into) ?? new Float64Array(into.length);
+    this.losses.set(into, losses);
     const add = (start: number, end: number) => {
-      for (let row = start; row < end; row++) {
+      for (let row = start, first = start * cols; row < end; row++, first += cols) {
         const weight = factor * (weights ? weights[row] : 1);
-        for (let i = row * cols; i < (row + 1) * cols; i++)
-          this.addRow(block, row, weight * values[i], into, places[i] * size);
+        for (let i = first; i < first + cols; i++) {
+          for (let j = first, weighed = weight * values[i], from = places[i] * size; j < first + cols; j++) {
+            const at = from + places[j];
+            const term = weighed * values[j] + losses[at];
+            const sum = into[at] + term;
+            losses[at] = term - (sum - into[at]);
+            into[at] = sum;
+          }
+        }
       }
     };
     await this.job.run(inStretches(block.rows, add, Math.ceil(STEP_WORK / cols ** 2)));
@@ -173,8 +182,8 @@ class LevelSweep extends Sweep {
   }
 }
 
-/** The cheaper kind of sweep for rows like x, if its arithmetic is fine enough. Its sums will be over `count` rows. */
-export function* sweepFor(plan: SweepPlan, x: Table, count: number, options: JobOptions, route?: Route): Steps<Sweep> {
+/** The cheaper kind of sweep for rows like x, if its arithmetic is fine enough. */
+export function* sweepFor(plan: SweepPlan, x: Table, options: JobOptions, route?: Route): Steps<Sweep> {
   const { map, leading } = plan;
   const columns = x.coded && map.basis.kind === 'identity' ? codedColumns(map.schema ?? []) : [];
   const outputs = map.offset.length;
@@ -184,7 +193,7 @@ export function* sweepFor(plan: SweepPlan, x: Table, count: number, options: Job
     DENSE_ADVANTAGE * cols ** 2 < map.inputs * Math.max(outputs, DENSE_ADVANTAGE)
   ) {
     const sweep = new LevelSweep(plan, options, route, columns, yield* unshiftedVectors(map, columns));
-    yield* sweep.forecast(count);
+    yield* sweep.forecast();
     if (sweep.error <= (options.tolerance ?? DEFAULT_TOLERANCE)) return sweep;
   }
   return new Sweep(plan, options, route);

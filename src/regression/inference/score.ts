@@ -106,7 +106,7 @@ async function scoresOf(rows: FittedRows<ScoreOptions>): Promise<Score[]> {
       const map = await job.run(mapOf(model, residualOutputs(model, sizes).slice(0, scales.length)));
       const plan = { caller: CALLER, map, leading: 0 };
       const quiet = { ...options, onProgress: undefined };
-      sweep = await job.run(sweepFor(plan, data.x, 1, quiet, sweep?.route));
+      sweep = await job.run(sweepFor(plan, data.x, quiet, sweep?.route));
       const found = await measure(model, sweep, data);
       const least = sizes.map((size, target) =>
         found[target].count > 0 ? Math.max(found[target].absolute / scales[target], roundings[target]) : size,

@@ -183,7 +183,7 @@ export async function secondPass<Result>(rows: FittedRows, plan: Plan<Result>): 
   let carry = (loadings: Float64Array) => loadings;
   for (let passes = 1; ; passes++) {
     const open = (x: Table) =>
-      sweepFor({ caller, map, leading: parameters }, x, model.count, { ...options, tolerance: bound }, route);
+      sweepFor({ caller, map, leading: parameters }, x, { ...options, tolerance: bound }, route);
     const { sweep, reader, products } = await measure(rows, open, (each) => plan.reader(layout, each));
     if (passes === 1) await job.run(checkSums(rows, products, layout, sweep.error));
     const ofWhitening = correctable
