@@ -10,18 +10,23 @@ import { aCount, aLength, checkInputs, evenlySpaced, follows, isDomain, isListOf
 import type { BasisProgram, Family, Pieces } from './program.js';
 
 type Domain = Range | readonly Range[];
+/** One for all the inputs, or one each. */
+type Width = number | readonly number[];
+
+/** Columns whose ranges differ by no more than this factor are taken to be in the same units. */
+const ALIKE = 2;
 
 export type CenteredOptions =
   | {
       /** One number a basis function for a single input, or one row of coordinates each for several. */
       centers: MatrixInput;
-      width: number;
+      width: Width;
     }
   | {
       /** This many centres are spread evenly over the domain. */
       count: number;
       /** The default follows from the centres' spacing. */
-      width?: number;
+      width?: Width;
       /** `[least, greatest]`, or one such pair an input. The default is the range of the data. */
       domain?: Domain;
     };
@@ -30,7 +35,7 @@ export type CenteredOptions =
 export interface Centered {
   /** One row of coordinates a basis function. */
   readonly centers?: readonly (readonly number[])[];
-  readonly width?: number;
+  readonly width?: Width;
   readonly count?: number;
   readonly domain?: Domain;
 }
@@ -54,7 +59,11 @@ const aDomain: Rule = [
   '[least, greatest], or one such pair an input',
   (value) => isDomain(value) || isListOf(value, isDomain),
 ];
-const rules = { count: aCount, width: aLength, domain: aDomain };
+const aWidth: Rule = [
+  `${aLength[0]}, or one for each of several inputs`,
+  (value) => aLength[1](value) || (isListOf(value, aLength[1]) && (value as number[]).length > 1),
+];
+const rules = { count: aCount, width: aWidth, domain: aDomain };
 
 export function isCentered(basis: Centered): boolean {
   const { centers, width, count } = basis;
@@ -64,7 +73,8 @@ export function isCentered(basis: Centered): boolean {
 export function toCentered(caller: string, options: CenteredOptions): Centered {
   const given = options as Omit<Centered, 'centers'> & { centers?: MatrixInput };
   checkOptions(caller, given, { centers: anObject('an array of numbers or of rows'), ...rules });
-  const { centers, width, count, domain } = given;
+  const { centers, count, domain } = given;
+  const width = structuredClone(given.width);
   if (!centers) {
     if (!count) throw invalidOption(caller, 'count', `${aCount[0]}, unless centers are given`, count);
     return { count, ...(width && { width }), ...(domain && { domain: structuredClone(domain) }) };
@@ -83,7 +93,7 @@ export function toCentered(caller: string, options: CenteredOptions): Centered {
  * Any number of points that fill a box evenly: multiples of the powers of 1/g, modulo 1, where g^(d + 1) = g + 1.
  * Engines differ in the last place of `**`, which rounding to f32 hides.
  */
-function fillBox(ranges: Range[], count: number): { centers: number[][]; spacing: number } {
+function fillBox(ranges: Range[], count: number): { centers: number[][]; spacing: Width } {
   const inputs = ranges.length;
   let g = 2;
   for (let step = 0; step < 40; step++) g = (1 + g) ** (1 / (inputs + 1));
@@ -93,7 +103,10 @@ function fillBox(ranges: Range[], count: number): { centers: number[][]; spacing
     sides.map((side, input) => ranges[input][0] + side * ((0.5 + index * steps[input]) % 1)),
   );
   const side = Math.sqrt(sides.reduce((sum, each) => sum + each * each, 0) / inputs) || 1;
-  return { centers, spacing: side / Math.fround(count ** (1 / inputs)) };
+  const [perSide, varying] = [Math.fround(count ** (1 / inputs)), sides.filter(Boolean)];
+  // With one width, a column in smaller units would count for nothing.
+  const alike = Math.max(...varying) <= ALIKE * Math.min(...varying);
+  return { centers, spacing: alike ? side / perSide : sides.map((each) => (each || side) / perSide) };
 }
 
 function fillLine([range]: Range[], count: number): ReturnType<typeof fillBox> {
@@ -113,8 +126,9 @@ export function placeCentered<Basis extends Centered & { kind: string }>(
   checkInputs(kind, each?.length ?? inputs, inputs);
   const ranges = Array.from({ length: inputs }, (_, input) => each?.[input] ?? (domain as Range) ?? rangeOf(input));
   const { centers, spacing } = (inputs === 1 ? fillLine : fillBox)(ranges, count);
-  const width = basis.width ?? overlap * spacing;
-  if (aLength[1](spacing)) return { kind, centers, width } as unknown as Basis;
+  const width =
+    basis.width ?? (typeof spacing === 'number' ? overlap * spacing : spacing.map((each) => overlap * each));
+  if (aWidth[1](spacing)) return { kind, centers, width } as unknown as Basis;
   throw new GramianError('OUT_OF_RANGE', `float64 cannot space ${count} centers over [${ranges[0]}]. Rescale x.`);
 }
 
@@ -122,19 +136,21 @@ export function log2e(): Wide {
   return new Wide(Math.LOG2E, 2.0355273740931033e-17);
 }
 
-function inFixedPoint({ centers }: Placed, shape: Family['shape'], rate: number): Family {
+function inFixedPoint({ centers }: Placed, shape: Family['shape'], rates: readonly number[]): Family {
   const origin = centers[0].map((_, input) => centers.reduce((sum, center) => sum + center[input] / centers.length, 0));
-  const coordinates = centers.flat().map((value, index) => (value - origin[index % origin.length]) * rate);
+  const coordinates = centers
+    .flat()
+    .map((value, index) => (value - origin[index % origin.length]) * rates[index % origin.length]);
   const farthest = coordinates.reduce((largest, value) => Math.max(largest, Math.abs(value)), 0);
   const error = 2 ** -45 + (2 ** -47 + 4 * EPSILON_64 * farthest) * origin.length;
   // Inputs are clamped to ±2¹⁴, which changes nothing so long as every centre is far inside that.
   const reach = farthest < 2 ** 13 ? Number.POSITIVE_INFINITY : -1;
   const constants = [...expTable().subarray(0, EXP_TABLE_STEPS), ...coordinates];
-  const axes = origin.map((value, input) => ({ input, origin: value, rate }));
+  const axes = origin.map((value, input) => ({ input, origin: value, rate: rates[input] }));
   return { shape, count: centers.length, axes, constants, reach, middle: 0.5, radius: () => 0.5, error: () => error };
 }
 
-function piecesOf({ centers, width }: Placed, { reach, piece }: Profile): Pieces {
+function piecesOf({ centers }: Placed, width: number, { reach, piece }: Profile): Pieces {
   let [least, greatest] = [centers[0][0], centers[0][0]];
   for (const [center] of centers) [least, greatest] = [Math.min(least, center), Math.max(greatest, center)];
   const first = least - reach * width;
@@ -146,12 +162,14 @@ export function centeredProgram(given: Centered & { kind: string }, profile: Pro
   checkInputs(given.kind, given.centers?.[0].length, inputs);
   const basis = given as Placed;
   const { centers, width } = basis;
-  const rate = profile.rate().divide(width);
+  const widths = typeof width === 'number' ? Array<number>(inputs).fill(width) : width;
+  checkInputs(given.kind, widths.length, inputs);
+  const rates = widths.map((each) => profile.rate().divide(each));
   const count = centers.length;
-  const parameters = new Float64Array(2 + count * inputs);
-  parameters.set([rate.hi, rate.lo]);
+  const parameters = new Float64Array((2 + count) * inputs);
+  parameters.set(rates.flatMap(({ hi, lo }) => [hi, lo]));
   for (let index = 0; index < count; index++) {
-    for (let input = 0; input < inputs; input++) parameters[2 + input * count + index] = centers[index][input];
+    for (let input = 0; input < inputs; input++) parameters[2 * inputs + input * count + index] = centers[index][input];
   }
   return {
     count,
@@ -160,7 +178,13 @@ export function centeredProgram(given: Centered & { kind: string }, profile: Pro
     table: expTable(),
     // A small value has a large exponent, whose rounding it inherits.
     error: (_, rms, wide) => rms && rms * (wide ? 1e-24 : 3 * EPSILON_64 * (1 + Math.abs(Math.log(rms)))),
-    fixedPoint: () => [inFixedPoint(basis, profile.kernel, rate.hi)],
-    pieces: inputs === 1 ? () => piecesOf(basis, profile) : undefined,
+    fixedPoint: () => [
+      inFixedPoint(
+        basis,
+        profile.kernel,
+        rates.map(({ hi }) => hi),
+      ),
+    ],
+    pieces: inputs === 1 ? () => piecesOf(basis, widths[0], profile) : undefined,
   };
 }

@@ -22,8 +22,10 @@ const rules: Rules<LoadOptions> = {
 
 function contentsOf(source: unknown): { kind: unknown; data: unknown } {
   if (typeof source === 'string') return openEnvelope(parseText(source));
-  if (source instanceof ArrayBuffer || source instanceof Uint8Array)
-    return contentsOf(new TextDecoder().decode(source));
+  if (source instanceof ArrayBuffer) return contentsOf(new Uint8Array(source));
+  // Windows PowerShell writes what it redirects in UTF-16, after this mark.
+  if (source instanceof Uint8Array)
+    return contentsOf(new TextDecoder(source[0] === 0xff && source[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(source));
   if (!isRecord(source)) throw badFile(`it takes saved text, its bytes or a cloned model, not ${showValue(source)}.`);
   const kind = kindOf(source);
   return kind ? { kind, data: source } : openEnvelope(source);

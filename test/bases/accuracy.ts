@@ -71,6 +71,10 @@ const onTheCpu: Record<string, () => BasisProblem> = {
     ]),
   }),
   'Gaussians placed in a box': () => ({ ...sample(ROWS, unit, unit), basis: gaussian({ count: 9 }) }),
+  'Gaussians placed on columns in different units': () => ({
+    ...sample(ROWS, unit, year),
+    basis: gaussian({ count: 9 }),
+  }),
   'sigmoids placed on each of two inputs': () => ({ ...sample(ROWS, unit, year), basis: sigmoid({ count: 4 }) }),
   'steps, as splines of degree 0': () => ({
     ...sample(ROWS, (value) => Math.round(8 * value)),

@@ -160,6 +160,14 @@ const cases: Case[] = [
     },
   },
   {
+    name: 'Gaussians placed on columns in different units fit what the smaller one explains',
+    async run() {
+      const x = range(400, (k) => [(k % 20) / 19, 1e6 * Math.floor(k / 20)]);
+      const y = x.map(([small]) => Math.sin(5 * small));
+      expect((await fitLinear(x, y, { basis: gaussian({ count: 30 }) })).r2).to.be.above(0.95);
+    },
+  },
+  {
     name: 'random Fourier features follow their seed, and approximate the Gaussian kernel',
     async run() {
       const at = (x: number[], seed = 1) => accumulate([x], { basis: randomFourier({ count: 400, width: 2, seed }) });

@@ -52,10 +52,10 @@ export const robustCases: Case[] = [
       expectPrinted(slope, ['0.41527']);
     },
   },
-  ...[3, 40].map<Case>((levels) => ({
+  ...[3, 32].map<Case>((levels) => ({
     name: `every second pass is exact with a category of ${levels} levels`,
     async run({ backend, options }) {
-      const { table, problem, fit } = panel(160, levels);
+      const { table, problem, fit } = panel(80, levels);
       const digits = backend === 'cpu' ? 7 : 6;
       const [model, exact] = [await fitLinear(table, { ...options, ...fit }), new ExactInference(problem)];
       const again = { ...options, weights: 'w', tolerance: 10 ** -digits };
@@ -63,7 +63,7 @@ export const robustCases: Case[] = [
         errorsOf(await summarizeRobust(model, rows, { ...again, ...own }));
       expectDigits(await robust({}), exact.robustErrors(2), digits, 'HC3');
       expectDigits(await robust({ lags: 5 }), exact.correlatedErrors(bartlett(5)), digits, 'HAC');
-      const factor = clusterFactor(23, 160, levels + 1);
+      const factor = clusterFactor(12, 80, levels + 1);
       const clustered = exact.correlatedErrors((i, k) => factor ** 2 * Number(table[i].site === table[k].site));
       const batches = () => [table.slice(0, 50), table.slice(50)];
       expectDigits(await robust({ clusters: 'site' }, batches), clustered, digits, 'clusters by name');
@@ -104,13 +104,13 @@ export const robustCases: Case[] = [
   {
     name: 'clusters that each have a level leave the slope its error, and an error of 0 is never made up',
     async run({ options }) {
-      const { table, problem, fit } = panel(160, 40);
+      const { table, problem, fit } = panel(96, 32);
       const again = { ...options, weights: 'w', clusters: 'kind' };
       const summary = await summarizeRobust(await fitLinear(table, fit), table, again);
-      const factor = clusterFactor(40, 160, 41);
-      const exact = new ExactInference(problem).correlatedErrors((i, k) => factor ** 2 * Number(i % 40 === k % 40));
+      const factor = clusterFactor(32, 96, 33);
+      const exact = new ExactInference(problem).correlatedErrors((i, k) => factor ** 2 * Number(i % 32 === k % 32));
       expectDigits(errorsOf(summary), exact, 6);
-      expect([summary.f, summary.clusters]).to.deep.equal([null, 40]);
+      expect([summary.f, summary.clusters]).to.deep.equal([null, 32]);
       // With nothing but those levels, each cluster's residuals sum to 0.
       const means = await summarizeRobust(await fitLinear(table, { ...fit, features: ['kind'] }), table, again);
       expect(new Set(errorsOf(means))).to.deep.equal(new Set([null]));

@@ -70,14 +70,15 @@ export function placedFunctions(basis: Basis): (x: Real[]) => Real[] {
       return (x) => range(basis.degree, (k) => products(x, k + 1, 0, !!basis.interactionsOnly)).flat();
     case 'gaussian': {
       const centers = (basis.centers ?? []).map((center) => center.map(real));
-      const width = real(basis.width ?? 0);
-      const factor = div(-ONE, 2n * mul(width, width));
-      const squaredDistance = (x: Real[], center: Real[]) => sum(x.map((v, j) => mul(v - center[j], v - center[j])));
-      return (x) => centers.map((center) => exp(mul(factor, squaredDistance(x, center))));
+      const widths = [basis.width ?? 0].flat().map(real);
+      const factors = widths.map((width) => div(-ONE, 2n * mul(width, width)));
+      const exponent = (x: Real[], center: Real[]) =>
+        sum(x.map((v, j) => mul(factors[j] ?? factors[0], mul(v - center[j], v - center[j]))));
+      return (x) => centers.map((center) => exp(exponent(x, center)));
     }
     case 'sigmoid': {
       const centers = (basis.centers ?? []).flat().map(real);
-      const factor = div(-ONE, real(basis.width ?? 0));
+      const factor = div(-ONE, real(basis.width as number));
       // Cut to 512 bits past the point, which keeps the Gram's integers short.
       return ([x]) => centers.map((center) => (div(ONE, ONE + exp(mul(factor, x - center))) >> 768n) << 768n);
     }

@@ -44,7 +44,7 @@ const cases: Case[] = [
       await refuses('<!doctype html>', '<!doctype');
       await refuses('{"name":"gramian"}', 'not a file that save() wrote');
       await refuses(JSON.stringify(load(text)), 'JSON.stringify');
-      await refuses(Uint16Array.from(`\ufeff${text}`, (unit) => unit.charCodeAt(0)).buffer, 'UTF-8');
+      await refuses(Uint16Array.from(text, (unit) => unit.charCodeAt(0)).buffer, 'damaged');
       await refuses(`{"format":"gramian","version":1,"value":${'['.repeat(50_000)}${']'.repeat(50_000)}}`, 'nests');
       for (const source of [undefined, null, 3, [text], Promise.resolve(text)]) await refuses(source, 'saved text');
       await expectError(() => load(text, { kind: 'pca' }), 'BAD_FILE', 'a linear model, not a PCA');

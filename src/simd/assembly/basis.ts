@@ -50,14 +50,14 @@ export function chebyshevWide(x: usize, rows: i32, _inputs: i32, count: i32, par
   }
 }
 
-/** 2^−Σ(rate·(x − centre))². Parameters: the wide rate, then each input's coordinate of every centre. */
+/** 2^−Σ(rate·(x − centre))². Parameters: each input's wide rate, then each input's coordinate of every centre. */
 export function gaussians(x: usize, rows: i32, inputs: i32, count: i32, parameters: usize, table: usize, out: usize, _lo: usize): void {
-  const rate = v128.load64_splat(parameters), rowBytes = <usize>count * 8, inputBytes = <usize>inputs * 8;
+  const rowBytes = <usize>count * 8, inputBytes = <usize>inputs * 8;
   for (let row = 0; row < rows; row++, x += inputBytes, out += rowBytes) {
     for (let column: usize = 0; column < rowBytes; column += 16) {
       let t = f64x2.splat(0);
-      for (let at = x, centre = parameters + 16 + column; at < x + inputBytes; at += 8, centre += rowBytes) {
-        const scaled = f64x2.mul(f64x2.sub(v128.load64_splat(at), v128.load(centre)), rate);
+      for (let at = x, rate = parameters, centre = parameters + 2 * inputBytes + column; at < x + inputBytes; at += 8, rate += 16, centre += rowBytes) {
+        const scaled = f64x2.mul(f64x2.sub(v128.load64_splat(at), v128.load(centre)), v128.load64_splat(rate));
         t = f64x2.add(t, f64x2.mul(scaled, scaled));
       }
       v128.store(out + column, exp2Negative(t, table));
@@ -81,8 +81,8 @@ export function gaussiansWide(x: usize, rows: i32, inputs: i32, count: i32, para
   for (let row = 0; row < rows; row++, x += inputBytes, out += rowBytes) {
     for (let column: usize = 0; column < rowBytes; column += 16) {
       let t = f64x2.splat(0), tLo = t;
-      for (let at = x, centre = parameters + 16 + column; at < x + inputBytes; at += 8, centre += rowBytes) {
-        const scaled = scaledDistance(at, centre, parameters), square = f64x2.mul(scaled, scaled), sum = f64x2.add(t, square);
+      for (let at = x, rate = parameters, centre = parameters + 2 * inputBytes + column; at < x + inputBytes; at += 8, rate += 16, centre += rowBytes) {
+        const scaled = scaledDistance(at, centre, rate), square = f64x2.mul(scaled, scaled), sum = f64x2.add(t, square);
         tLo = f64x2.add(tLo, f64x2.add(productError(scaled, scaledLo, scaled, scaledLo, square), sumError(t, square, sum)));
         t = sum;
       }
