@@ -1,11 +1,10 @@
 // `gramian predict` and `gramian transform`: one row of CSV for each row read.
 import { predictBatches, transformBatches } from '../apply/batches.js';
-import type { ApplyOptions } from '../apply/linear-map.js';
+import type { PredictOptions } from '../apply/linear-map.js';
 import { GramianError } from '../base/errors.js';
 import type { TableOptions } from '../io/options.js';
 import { copyName, type TableColumns } from '../io/piece.js';
 import { openRows } from '../io/table.js';
-import { isMissing } from '../rows/categories.js';
 import type { Batch, Matrix } from '../rows/matrix.js';
 import type { Schema } from '../rows/schema.js';
 import { csvHeader, csvRows } from './csv-text.js';
@@ -14,7 +13,7 @@ import { loadFile, orStandardInput, sourcesOf, tableOptionsOf } from './inputs.j
 import { isStandardOutput, refuseOverwriting, writeOutput } from './output.js';
 import { type Terminal, withProgress } from './terminal.js';
 
-export interface ApplyFlags extends TableOptions, Pick<ApplyOptions, 'backend' | 'threads' | 'tolerance'> {
+export interface ApplyFlags extends TableOptions, Pick<PredictOptions, 'backend' | 'threads' | 'tolerance'> {
   features?: string[];
   keep?: string[];
   missing?: 'error' | 'blank';
@@ -25,7 +24,7 @@ interface Applied {
   readonly schema?: Schema;
   /** Of the columns that it adds. */
   readonly names: readonly string[];
-  apply(batches: AsyncIterable<Batch>, options: ApplyOptions): AsyncIterable<Float64Array | Matrix<Float64Array>>;
+  apply(batches: AsyncIterable<Batch>, options: PredictOptions): AsyncIterable<Float64Array | Matrix<Float64Array>>;
 }
 
 const OTHER_FORMAT = /\.(parquet|arrows?|feather|npy|xlsx?|json|tsv|gz|zip)$/i;
@@ -40,17 +39,6 @@ function toMatrix(batch: TableColumns, names: readonly string[]): Matrix {
     for (let row = 0; row < rows; row++) data[row * cols + j] = column[row];
   }
   return { data, rows, cols };
-}
-
-/** Puts any value in place of each missing one, so that rows keep their numbers, and lists the rows that had one. */
-function fillGaps(batch: TableColumns, inputs: readonly string[], schema?: Schema) {
-  const gaps = new Set<number>();
-  const filled = inputs.map((name, j) => {
-    const cells: readonly unknown[] = batch[name] as unknown[];
-    const standIn = schema?.[j].levels?.[0] ?? cells.find((cell) => !isMissing(cell)) ?? 0;
-    return [name, cells.map((cell, row) => (isMissing(cell) && gaps.add(row) ? standIn : cell))];
-  });
-  return { filled: Object.fromEntries(filled) as TableColumns, gaps };
 }
 
 async function applyToFiles(model: Applied, files: readonly string[], flags: ApplyFlags, terminal: Terminal) {
@@ -73,12 +61,9 @@ async function applyToFiles(model: Applied, files: readonly string[], flags: App
 
   // A batch is read only when its result is asked for, so each result belongs to the latest.
   let latest: TableColumns = {};
-  let gaps = new Set<number>();
   async function* batches() {
     for await (latest of typeof table === 'function' ? table() : table) {
-      let filled = latest;
-      if (flags.missing === 'blank') ({ filled, gaps } = fillGaps(latest, inputs, schema));
-      yield schema ? filled : toMatrix(filled, inputs);
+      yield schema ? latest : toMatrix(latest, inputs);
     }
   }
   const shown = isStandardOutput(out);
@@ -88,10 +73,10 @@ async function applyToFiles(model: Applied, files: readonly string[], flags: App
     withProgress(terminal, (onProgress) =>
       locating(table, async () => {
         let header = csvHeader([...keep, ...model.names], shown);
-        const options = { backend, threads, tolerance, onProgress: quiet ? undefined : onProgress };
+        const missing = flags.missing === 'blank' ? 'nan' : 'error';
+        const options = { backend, threads, tolerance, missing, onProgress: quiet ? undefined : onProgress } as const;
         for await (const values of model.apply(batches(), options)) {
           const matrix = values instanceof Float64Array ? { data: values, rows: values.length, cols: 1 } : values;
-          for (const row of gaps) matrix.data.fill(Number.NaN, row * matrix.cols, (row + 1) * matrix.cols);
           const kept = keep.map((name) => latest[copyName(name)]);
           await write(header + csvRows(kept, matrix, shown));
           header = '';

@@ -51,7 +51,7 @@ export async function locating<Result>(
       .replace(/^Row \d+ of (column "(?:[^"\\]|\\.)*")/, (_, column) => `${opening}, ${column},`)
       .replace(/ in row \d+\./, () => ` in ${place}.`)
       .replace(/, is NaN( or missing)?\./, ', is missing.')
-      .replace(/(is missing\. Remove that row)\.$/, '$1 or pass --missing blank.');
+      .replace("{ missing: 'nan' }", '--missing blank');
     throw new GramianError(error.code, message, { cause: error });
   }
 }

@@ -78,7 +78,7 @@ export const roundTrips: Case[] = topic('saving', [
       const windows = `\ufeff${JSON.stringify(JSON.parse(text), reversingKeys, '\t').replaceAll('\n', '\r\n')}\r\n`;
       const bytes = new TextEncoder().encode(windows);
       const respelt = text.replace('"count":24', '"count": 2.40E+1').replaceAll('/', '\\/');
-      const utf16 = Uint16Array.from(windows, (unit) => unit.charCodeAt(0)).buffer;
+      const utf16 = Uint16Array.from(windows.split(''), (unit) => unit.charCodeAt(0)).buffer;
       for (const source of [windows, bytes, bytes.buffer, utf16, JSON.parse(text), respelt]) {
         expect(load(source)).to.deep.equal(model);
       }
