@@ -2,6 +2,7 @@ import { GramianError } from '../base/errors.js';
 import { randomSource } from '../base/numbers.js';
 import { inStretches, type Steps } from '../base/steps.js';
 import type { Dataset } from '../rows/dataset.js';
+import { type Label, NO_LABEL } from '../rows/labels.js';
 import { aBoolean, aNumber, type Rules } from '../rows/options.js';
 import { sliceOf, subsetOf } from '../rows/subset.js';
 import { isList } from '../rows/table.js';
@@ -14,9 +15,9 @@ const MOST_ENTRIES = 1e8;
 export interface FoldOptions {
   /**
    * A count of folds, from 2 to 1,000, each a run of neighbouring rows; a stream's rows are dealt out in turn instead.
-   * Or a label for each row: rows with the same label are held out together.
+   * Or a label for each row, or the name of their column: rows with the same label are held out together.
    */
-  folds?: number | ArrayLike<number | string>;
+  folds?: number | string | ArrayLike<number | string>;
   /** Deals the rows out to a count of folds at random. */
   shuffle?: boolean;
   /** Seeds the shuffle. The default is 0. */
@@ -25,8 +26,11 @@ export interface FoldOptions {
 
 export const foldRules: Rules<FoldOptions> = {
   folds: [
-    `a whole number from 2 to ${MOST_FOLDS}, or an array with one label a row`,
-    (value) => isList(value) || (Number.isInteger(value) && (value as number) >= 2 && (value as number) <= MOST_FOLDS),
+    `a whole number from 2 to ${MOST_FOLDS}, a column name, or an array with one label a row`,
+    (value) =>
+      isList(value) ||
+      typeof value === 'string' ||
+      (Number.isInteger(value) && (value as number) >= 2 && (value as number) <= MOST_FOLDS),
   ],
   shuffle: aBoolean,
   seed: aNumber('a whole number', Number.isInteger),
@@ -34,7 +38,7 @@ export const foldRules: Rules<FoldOptions> = {
 
 export interface Folds {
   /** For messages. */
-  readonly labels: readonly (number | string)[];
+  readonly labels: readonly Label[];
   split(data: Dataset, firstRow?: number): Steps<Dataset[]>;
   /** Throws if a stream has ended with labels left over. */
   checkEnd?(): void;
@@ -121,6 +125,32 @@ function* byLabel(given: ArrayLike<number | string>): Steps<Folds> {
   };
 }
 
+/** A stream's labels come with its rows, so later chunks may add folds. */
+function byColumn(columns: number): Folds {
+  let labels: readonly Label[] = [];
+  return {
+    get labels() {
+      return labels;
+    },
+    checkEnd() {
+      if (labels.length < 2) throw badFolds('folds needs at least two different labels.');
+    },
+    *split(data) {
+      const table = data.labels as NonNullable<Dataset['labels']>;
+      labels = table.source.list;
+      if (labels.length > MOST_FOLDS) throw badFolds(`folds has over ${MOST_FOLDS} different labels. Use fewer.`);
+      checkSize(labels.length, columns);
+      const codes = new Float64Array(data.rows);
+      yield* inStretches(data.rows, (start, end) => table.copyRows(start, end - start, codes, start));
+      const row = data.missing === 'drop' ? -1 : codes.indexOf(NO_LABEL);
+      if (row >= 0)
+        throw table.source.missing(data.x.rowNumber?.(row) ?? row, "Remove that row or pass { missing: 'drop' }");
+      // A row with no label is dropped from whichever fold it goes to.
+      return yield* dealOut(data, Math.max(labels.length, 1), (each) => Math.max(codes[each], 0));
+    },
+  };
+}
+
 function labelCountError(given: ArrayLike<unknown>, rows: number): GramianError {
   return new GramianError('SHAPE', `folds has ${given.length} labels for ${rows} rows.`, { option: 'folds' });
 }
@@ -140,8 +170,14 @@ function byCount(count: number, { shuffle, seed = 0 }: FoldOptions): Folds {
 export function* foldsOf(options: FoldOptions, columns: number): Steps<Folds> {
   const { folds = DEFAULT_FOLDS, shuffle } = options;
   if (shuffle && typeof folds !== 'number') throw badFolds('shuffle needs a count of folds, not labels.');
+  if (typeof folds === 'string') return byColumn(columns);
   const result = typeof folds === 'number' ? byCount(folds, options) : yield* byLabel(folds);
-  if (result.labels.length * columns ** 2 <= MOST_ENTRIES) return result;
-  const message = `${result.labels.length} folds of ${columns} columns pass the limit of 1e8 for folds × columns². Use fewer.`;
+  checkSize(result.labels.length, columns);
+  return result;
+}
+
+function checkSize(folds: number, columns: number): void {
+  if (folds * columns ** 2 <= MOST_ENTRIES) return;
+  const message = `${folds} folds of ${columns} columns pass the limit of 1e8 for folds × columns². Use fewer.`;
   throw new GramianError('TOO_WIDE', message, { option: 'folds' });
 }

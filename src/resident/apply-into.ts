@@ -110,10 +110,9 @@ async function applyInto(
   design.spread.set(map.spread);
   const route = new Route(context, true);
 
-  // The shader writes its rows side by side, and so cannot leave places for NaN.
-  if (places) route.leaveGpu('some rows get NaN');
   const error = await route.run(async () => {
     if (!route.onGpu) return undefined;
+    if (places) throw new GpuUnsuitable('the shader leaves no places for rows that get NaN');
     const found = await inPass(context, (session, space) => writeOnGpu(session, space, map, design, target, job));
     route.passes++;
     if (found <= job.tolerance) return found;

@@ -4,9 +4,10 @@ import { GramianError, showValue } from '../base/errors.js';
 import type { Steps } from '../base/steps.js';
 import { toColumns } from './columns.js';
 import { type Dataset, type Tables, wholeDataset } from './dataset.js';
+import { NO_LABEL } from './labels.js';
 import type { Batches, MatrixInput, Resident, RowsInput, TableInput, VectorInput } from './matrix.js';
 import { residentAccess } from './on-device.js';
-import { oneHot, schemaOf } from './one-hot.js';
+import { oneHot, schemaOf, withGapsOf } from './one-hot.js';
 import { checkOptions, type Rules } from './options.js';
 import { type Selected, Selection, targetRule } from './selection.js';
 import { isList, type Table, toTable } from './table.js';
@@ -83,13 +84,22 @@ export function* readTables(
   }
   const plain = (name: keyof typeof given) => toTable(name, given[name], firstRow);
   const { x, y, weights } = columns ? yield* selection.read(columns, firstRow) : { x: plain('x') };
-  const codes = selection.labels && (yield* selection.labels.encode(columns, x.rows, firstRow));
-  if (!selection.source) selection.labels?.checkCount(x.rows);
-  return {
+  const tables = {
     x,
-    labels: codes && toTable('labels', codes),
     y: given.y === undefined ? y : plain('y'),
     weights: weights ?? (given.weights === undefined ? undefined : plain('weights')),
+  };
+  const source = selection.labels;
+  if (!source) return tables;
+  const codes = yield* source.encode(columns, x.rows, firstRow);
+  if (!selection.source) source.checkCount(x.rows);
+  const labels = { ...toTable('labels', codes), source };
+  // A fit drops a row that has no fold. Clusters come after the fit, whose rows they cannot change.
+  const drops = source.option === 'folds' && options.missing === 'drop' && codes.includes(NO_LABEL);
+  return {
+    ...tables,
+    labels,
+    y: drops && tables.y ? withGapsOf(labels, tables.y, (code) => code === NO_LABEL) : tables.y,
   };
 }
 

@@ -6,6 +6,7 @@ import { finish } from '../base/steps.js';
 import { type OpenStream, openStream, orAbort, partsOf } from './batches.js';
 import { type DataOptions, namingOption, readTables } from './call.js';
 import { type Dataset, type Tables, toDataset } from './dataset.js';
+import type { Labels } from './labels.js';
 import { residentAccess } from './on-device.js';
 import { type Schema, sourceColumns } from './schema.js';
 import type { Selection } from './selection.js';
@@ -113,7 +114,7 @@ export class ChunkReader {
     if (firstRow === 0 && (this.ended || this.options.missing !== 'drop'))
       this.leftOut = this.selection.leaveOutEmpty();
     else if (this.ended) this.checkNoneEmpty();
-    const [x, y, weights, labels] = ROLES.map((role, index): Table | undefined => {
+    const [x, y, weights, codes] = ROLES.map((role, index): Table | undefined => {
       let { name = role, cols = 0, flat = false, schema } = first[role] ?? {};
       if (cols === 0) return undefined;
       if (role === 'x' && schema && this.leftOut.length > 0) {
@@ -123,6 +124,7 @@ export class ChunkReader {
       const copy = toTable(name, { data: buffers[index].subarray(0, rows * cols), rows, cols });
       return { ...copy, flat, schema, rowNumber: (row) => firstRow + row };
     });
+    const labels = codes && { ...codes, source: this.selection.labels as Labels };
     this.rows += rows;
     const data = finish(toDataset({ x: x as Table, y, weights, labels }, this.options.missing));
     this.largestWeight = Math.max(this.largestWeight, data.largestWeight ?? 0);
@@ -216,7 +218,7 @@ export class ChunkReader {
     this.demands.checkColumns?.(batch.x.cols + (batch.y?.cols ?? 0));
     this.capacity = Math.max(chunkRows(batch), filled);
     // Only the shape is kept, so that the first batch can be collected.
-    const shapeOf = (table?: Table) => table && { ...table, data: undefined, copyRows() {} };
+    const shapeOf = <Role extends Table>(table?: Role) => table && { ...table, data: undefined, copyRows() {} };
     this.first = {
       x: shapeOf(batch.x) as Table,
       y: shapeOf(batch.y),

@@ -1,5 +1,6 @@
 import { GramianError } from '../base/errors.js';
 import type { Steps } from '../base/steps.js';
+import type { Labels } from './labels.js';
 import { cellError, type Table } from './table.js';
 import { checkLargestWeight, surveyWeights, type WeightSummary } from './weights.js';
 
@@ -10,7 +11,7 @@ export interface Dataset extends WeightSummary {
   readonly y?: Table;
   readonly weights?: Table;
   /** The code of each row's fold or cluster, if the call's selection has labels. Parts of a dataset lack it. */
-  readonly labels?: Table;
+  readonly labels?: Table & { readonly source: Labels };
   /** What a value that is not finite does. 'refuse' is the error for new rows, and 'ignore' drops infinities too. */
   readonly missing: 'error' | 'drop' | 'refuse' | 'ignore';
 }

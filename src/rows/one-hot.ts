@@ -112,8 +112,8 @@ function expanded(coded: Table, schema: Schema): Table {
   };
 }
 
-/** The table with NaN at the start of each row in which `coded` has one. */
-function withGapsOf(coded: Table, table: Table): Table {
+/** The table with NaN at the start of each row in which `coded` has a gap. */
+export function withGapsOf(coded: Table, table: Table, isGap: (value: number) => boolean = Number.isNaN): Table {
   const codes = new Float64Array(BLOCK_ROWS * coded.cols);
   return {
     ...table,
@@ -125,7 +125,7 @@ function withGapsOf(coded: Table, table: Table): Table {
         const rows = Math.min(BLOCK_ROWS, count - done);
         coded.copyRows(start + done, rows, codes, 0);
         for (let from = 0; from < rows * coded.cols; from++)
-          if (Number.isNaN(codes[from])) into[at + (done + Math.floor(from / coded.cols)) * table.cols] = Number.NaN;
+          if (isGap(codes[from])) into[at + (done + Math.floor(from / coded.cols)) * table.cols] = Number.NaN;
       }
     },
   };

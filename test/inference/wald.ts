@@ -62,7 +62,7 @@ export const waldCases: Case[] = [
           await fitLinear(rows, { target, basis: without }),
         ];
         const summary = summarize(full);
-        const gain = (reduced.residualSumOfSquares / full.residualSumOfSquares - 1) * summary.df;
+        const gain = (Number(reduced.residualSumOfSquares) / Number(full.residualSumOfSquares) - 1) * summary.df;
         const found = waldTest(summary, [name]);
         expectDigits([found.f, found.df], [gain / df, df], 9);
       }

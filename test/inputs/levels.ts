@@ -191,6 +191,28 @@ export const levelCases: Case[] = [
     },
   },
   {
+    name: 'folds may be named by a column, which is then no feature, and may gain a label late in a stream',
+    async run({ backend, options }) {
+      // A ridge this large leaves each fold the mean of the others: 25, 20 and 15, so the errors are 226, 1 and 226.
+      const copies = backend === 'cpu' ? LONG / 2 : 1;
+      const batches = MEANS.map((mean, fold) => ({
+        site: range(2 * copies, () => 'abc'[fold]),
+        x: range(2 * copies, (k) => k % 2),
+        y: range(2 * copies, (k) => mean + (k % 2 ? 1 : -1)),
+      }));
+      const table = { site: [...KINDS.kind, null], x: [0, 1, 0, 1, 0, 1, 5], y: [...KINDS.y, 99] };
+      const fit = { ...options, target, folds: 'site', alphas: [1e14] };
+      for (const rows of [table, () => batches]) {
+        const { model, meanSquaredErrors } = await fitRidgeCV(rows, { ...fit, missing: 'drop' });
+        expect(model.featureNames).to.deep.equal(['x']);
+        expectClose(meanSquaredErrors, [151]);
+      }
+      await expectError(() => fitRidgeCV(table, fit), 'NON_FINITE', 'Row 6 of column "site"');
+      await expectError(() => fitRidgeCV(batches[0], fit), 'INVALID_OPTION', 'two different labels');
+      await expectError(() => fitRidgeCV(table, { ...fit, features: ['x'], folds: 'town' }), 'COLUMN', '"town"');
+    },
+  },
+  {
     name: 'an empty column has no term, unless it is asked for',
     async run({ options }) {
       const rows = { note: [null, '', null], x: [1, 2, 3], blank: new Float64Array(3).fill(Number.NaN), y: [3, 5, 7] };

@@ -8,7 +8,6 @@ import { type FitOptions, fitRules } from '../../job/options.js';
 import { checkTarget, type DataOptions, readTables, splitArguments } from '../../rows/call.js';
 import { ChunkReader } from '../../rows/chunks.js';
 import { type Dataset, toDataset } from '../../rows/dataset.js';
-import type { Labels } from '../../rows/labels.js';
 import type { Batches, MatrixInput, Resident, RowsInput, TableInput, VectorInput } from '../../rows/matrix.js';
 import { oneHot, schemaOf } from '../../rows/one-hot.js';
 import type { Rules } from '../../rows/options.js';
@@ -39,8 +38,6 @@ export function differentData(caller: string, finding: string): GramianError {
 export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
   readonly options: Options;
   readonly job: Job;
-  /** Of the reading that is under way. */
-  labels?: Labels;
   private readonly x: unknown;
   private readonly y: unknown;
   private readonly reading: DataOptions;
@@ -94,9 +91,7 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
   private selection(): Selection {
     const { schema } = this.model.predictor;
     const open = this.takes === 'its own rows' && ({ unknown: 'any' } as const);
-    const selection = schema ? Selection.of(schema, { ...this.reading, ...open }) : new Selection(this.reading);
-    this.labels = selection.labels;
-    return selection;
+    return schema ? Selection.of(schema, { ...this.reading, ...open }) : new Selection(this.reading);
   }
 
   private *expanded(coded: Dataset, selection: Selection): Steps<Dataset> {

@@ -3,6 +3,7 @@
 // leading outputs are linear in those, so sums over the rows are taken first, and mapped afterwards.
 
 import type { LinearMap } from '../../apply/linear-map.js';
+import { GpuUnsuitable } from '../../backend/webgpu/session.js';
 import { EPSILON_64, relative } from '../../base/numbers.js';
 import { inStretches, inTurn, STEP_WORK, type Steps } from '../../base/steps.js';
 import { Wide } from '../../base/wide.js';
@@ -96,7 +97,8 @@ class LevelSweep extends Sweep {
   }
 
   protected override async evaluate(data: Dataset, block: Block): Promise<Block> {
-    (this.route as Route).leaveGpu('summing by level costs less than uploading the indicators');
+    if (this.route?.onGpu)
+      this.route.leave(new GpuUnsuitable('summing by level costs less than uploading the indicators'));
     this.precision = 'f64';
     const places = new Int32Array(block.values.length);
     const work = (start: number, end: number) => this.fill(data, start, end, block.values, places);

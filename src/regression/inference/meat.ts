@@ -3,8 +3,7 @@
 
 import { GramianError } from '../../base/errors.js';
 import type { Dataset } from '../../rows/dataset.js';
-import { type Labels, NO_LABEL } from '../../rows/labels.js';
-import type { Table } from '../../rows/table.js';
+import { NO_LABEL } from '../../rows/labels.js';
 import type { Block, Sweep } from './sweep.js';
 
 /** Next to weights of about 1, one this small adds nothing. */
@@ -49,22 +48,20 @@ export class ClusterMeat implements Meat {
   private sums = new Float64Array(0);
   private readonly sizes: number[] = [];
 
-  constructor(
-    private readonly sweep: Sweep,
-    private readonly labels: () => Labels,
-  ) {}
+  constructor(private readonly sweep: Sweep) {}
 
   add(block: Block, scores: Float64Array, data: Dataset): void {
     const { sweep, sizes } = this;
     const { size } = sweep;
     const { rows, places } = block;
-    const labels = this.labels();
-    this.makeRoom(labels.list.length);
+    const labels = data.labels as NonNullable<Dataset['labels']>;
+    this.makeRoom(labels.source.list.length);
     const codes = new Float64Array(places[rows - 1] + 1 - places[0]);
-    (data.labels as Table).copyRows(places[0], codes.length, codes, 0);
+    labels.copyRows(places[0], codes.length, codes, 0);
     for (let row = 0; row < rows; row++) {
       const code = codes[places[row] - places[0]];
-      if (code === NO_LABEL) throw labels.missing(data.x.rowNumber?.(places[row]) ?? places[row], 'Give it a cluster');
+      if (code === NO_LABEL)
+        throw labels.source.missing(data.x.rowNumber?.(places[row]) ?? places[row], 'Give it a cluster');
       if (sizes[code] === 0) this.clusters++;
       this.longestSum = Math.max(this.longestSum, ++sizes[code]);
       sweep.addRow(block, row, scores[row], this.sums, code * size);

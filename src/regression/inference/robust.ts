@@ -1,7 +1,7 @@
 import { GramianError } from '../../base/errors.js';
 import { DEFAULT_TOLERANCE } from '../../job/options.js';
 import { asGiven } from '../../rows/as-given.js';
-import { type Labelling, type Labels, labellingRule } from '../../rows/labels.js';
+import { type Labelling, labellingRule } from '../../rows/labels.js';
 import { aNumber, invalidOption, oneOf, type Rules } from '../../rows/options.js';
 import type { AnyLinearModel, LinearModel, MultiLinearModel } from '../model.js';
 import { DEFAULT_LEVEL, levelRule } from './distributions.js';
@@ -33,8 +33,7 @@ const robustRules: Rules<RobustOptions> = {
 };
 
 /** The corrections are those of statsmodels. */
-function estimatorOf(rows: FittedRows<RobustOptions>): Estimator {
-  const { model, options } = rows;
+function estimatorOf(model: AnyLinearModel, options: RobustOptions): Estimator {
   const { count } = model;
   const { clusters, errors = clusters !== undefined ? 'cluster' : options.lags !== undefined ? 'HAC' : 'HC3' } =
     options;
@@ -54,7 +53,7 @@ function estimatorOf(rows: FittedRows<RobustOptions>): Estimator {
   return {
     errors,
     power: 0,
-    meat: (sweep) => new ClusterMeat(sweep, () => rows.labels as Labels),
+    meat: (sweep) => new ClusterMeat(sweep),
     correction({ clusters: found = 0 }) {
       if (found > 1) return (found / (found - 1)) * ((count - 1) / degreesOfFreedom(model));
       const message = 'Clustered errors need two clusters or more, and all these rows are in one.';
@@ -78,7 +77,7 @@ export function summarizeRobust(model: AnyLinearModel, ...args: unknown[]) {
     const rows = new FittedRows(CALLER, model, data, robustRules);
     requireClassicalErrors(CALLER, model);
     const { level = DEFAULT_LEVEL, tolerance = DEFAULT_TOLERANCE } = rows.options;
-    const estimator = estimatorOf(rows);
+    const estimator = estimatorOf(model, rows.options);
     const whitening = await rows.job.run(whiteningOf(model));
     const loadings = await rows.job.run(determinedLoadings(model, whitening));
     const yardsticks = Float64Array.from(targetsOf(model), ({ residualSumOfSquares }, target) =>

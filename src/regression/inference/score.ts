@@ -97,7 +97,7 @@ async function scoresOf(rows: FittedRows<ScoreOptions>): Promise<Score[]> {
   const totals = Array.from(scales, () => new Means());
   // The errors are measured against their own size, for which the fit's is the first guess.
   let sizes = Float64Array.from(targetsOf(model), ({ residualSumOfSquares }, target) =>
-    Math.max(Math.sqrt(residualSumOfSquares / model.inference.weightSum) / 8, roundings[target]),
+    Math.max(Math.sqrt((residualSumOfSquares ?? 0) / model.inference.weightSum) / 8, roundings[target]),
   );
   let sweep: Sweep | undefined;
   let [done, passes, worst] = [0, 1, 0];
