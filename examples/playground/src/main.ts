@@ -30,6 +30,10 @@ function route(): void {
 }
 
 addEventListener('hashchange', route);
+// A link to the present address changes no hash, but should still do what it says.
+addEventListener('click', ({ target }) => {
+  if ((target as Element).closest('a')?.href === location.href) setTimeout(route);
+});
 // A file dropped beside its target would otherwise replace the page.
 for (const type of ['dragover', 'drop']) addEventListener(type, (event) => event.preventDefault());
 route();

@@ -81,12 +81,9 @@ test('ten million points can be cancelled, run again, and refitted while the sli
   expect((await errorLine.first().getAttribute('d'))?.split('L').length).toBeGreaterThanOrEqual(13);
 });
 
-test('a copied link restores settings made by keyboard, and ignores values that no control offers', async ({
-  app,
-  page,
-}) => {
+test('a copied link restores settings made by keyboard', async ({ app, page }) => {
   await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
-  await app.open('curve', { n: 200, m: 1e9, basis: 'constructor' });
+  await app.open('curve', { n: 200 });
   await expect(app.figure('Functions')).toHaveText('32');
   await page.getByLabel('Data').focus();
   // Down the panel: Data, Points, Noise, Seed, Basis, M, α, Run on and Copy link.
@@ -123,3 +120,61 @@ test('a worker that is stuck on an old request does not hold up the latest', asy
   await page.getByLabel('Points', { exact: true }).press('ArrowRight');
   await expect(app.figure('Points fitted')).toHaveText('80');
 });
+
+test('a double click on Cancel only cancels, and the same preset then runs again', async ({ app, page }) => {
+  await app.inWorker(() => {
+    addEventListener('message', ({ data }) => {
+      while (data.request?.n === 1e7);
+    });
+  });
+  await app.open('curve', { n: 100 });
+  const preset = page.getByRole('link', { name: 'Ten million points' });
+  await preset.click();
+  await app.reaches('working');
+  await page.getByRole('button', { name: 'Cancel' }).dblclick({ delay: 50 });
+  expect(await app.status.getAttribute('data-state')).toBe('cancelled');
+  await preset.click();
+  await app.reaches('working');
+});
+
+test('a link may spell a number in any way, and is told of a value that no control offers', async ({ app, page }) => {
+  await app.open('curve', { n: '2e2', alpha: '1e-3', noise: '.50' });
+  await expect(app.figure('Points fitted')).toHaveText('160');
+  await expect(page.getByLabel('Ridge penalty')).toHaveAttribute('aria-valuetext', '0.001');
+  await expect(page.getByLabel('Noise')).toHaveAttribute('aria-valuetext', '0.50');
+  await expect(page.getByRole('alert')).toBeHidden();
+
+  await app.open('curve', { n: 200, m: 100, basis: 'constructor' });
+  await expect(app.figure('Functions')).toHaveText('64');
+  await expect(page.getByRole('alert')).toHaveText(
+    '“Basis” cannot be constructor as the link asks, so it is Gaussians. ' +
+      '“Basis functions M” cannot be 100 as the link asks, so it is 64.',
+  );
+  await page.getByLabel('Basis functions M').press('ArrowLeft');
+  await expect(page.getByRole('alert')).toBeHidden();
+});
+
+test('the advice on missing intervals brings them back', async ({ app, page }) => {
+  await app.open('curve', { n: 1000, basis: 'polynomial', m: 64, alpha: 1e6 });
+  await expect(page.getByText(/^No intervals/)).toContainText('or lower α.');
+  await page.getByLabel('Ridge penalty').press('Home');
+  await expect(page.getByText(/^95% intervals/)).toBeVisible();
+
+  await app.open('curve', { n: 20, m: 64 });
+  await expect(page.getByText(/^No intervals/)).toContainText('passes through every point, so the noise is unknown');
+  await page.getByLabel('Ridge penalty').press('End');
+  await expect(page.getByText(/^95% intervals/)).toBeVisible();
+});
+
+for (const [files, words] of [
+  ['**/co2-*.csv', 'The sample'],
+  ['**/worker-*.js', 'Part of the page'],
+]) {
+  test(`says so in plain words if ${files} cannot be fetched, and recovers`, async ({ app, page }) => {
+    await page.context().route(files, (route) => route.abort('internetdisconnected'), { times: 1 });
+    await app.open('curve', { data: 'co2', m: 3 });
+    await expect(app.message).toHaveText(`${words} could not be loaded. Check your connection, and run it again.`);
+    await page.getByRole('button', { name: 'Run again' }).click();
+    await expect(app.figure('Points fitted')).toHaveText('593');
+  });
+}

@@ -13,11 +13,6 @@ const b = [0, 0, 0, 0, 1, 1, 3, 3];
 const y = a.map((_, row) => 1 + 2 * a[row] - 3 * b[row] + (row % 2) - 0.5);
 const parquet = fileURLToPath(new URL('plane.parquet', import.meta.url));
 
-async function choose(app: Playground, name: string, contents: string | Uint8Array) {
-  const file = { name, mimeType: 'application/octet-stream', buffer: Buffer.from(contents) };
-  await app.page.getByLabel('Choose a file').setInputFiles(file);
-}
-
 async function expectPlane(app: Playground, names: string[]) {
   await app.reaches('done');
   const terms = (await app.rows('Summary')).map(([name, estimate]) => [name, Number(estimate)]);
@@ -77,7 +72,7 @@ test('odd names stay text, and the code and the saved model repeat the fit', asy
 
   mkdirSync(outputDir, { recursive: true });
   const download = page.waitForEvent('download');
-  await page.getByRole('link', { name: 'Download the model' }).press('Enter');
+  await page.getByRole('button', { name: 'Download the model' }).press('Enter');
   await (await download).saveAs(`${outputDir}/model.json`);
   writeFileSync(`${outputDir}/${fileName}`, text);
   const ending = `import { load } from 'gramian';
@@ -93,22 +88,24 @@ test('odd names stay text, and the code and the saved model repeat the fit', asy
 
   await page.getByLabel('Rows with a missing value').selectOption('Stop and name the row');
   await app.reaches('failed');
-  await expect(app.message).toContainText('line 10');
+  await expect(app.message).toHaveText(
+    /^Line 10 of it's .*\.csv, column "b.*", is missing\. Remove that row or set “Rows with a missing value” to “Leave them out”\.$/,
+  );
   await expect(page.locator('.results')).toHaveAttribute('inert');
 });
 
 test('reads Arrow and Parquet, and says what is wrong with other files', async ({ app, page }) => {
   await app.open('file');
-  await choose(app, 'plane.arrow', tableToIPC(tableFromArrays({ a, b, y }), 'file'));
+  await app.choose('plane.arrow', tableToIPC(tableFromArrays({ a, b, y }), 'file'));
   await expectPlane(app, ['a', 'b']);
 
-  await choose(app, 'cut.parquet', readFileSync(parquet).subarray(0, 400));
+  await app.choose('cut.parquet', readFileSync(parquet).subarray(0, 400));
   await app.reaches('failed');
   await expect(app.message).toContainText('cut.parquet');
   await expect(page.getByRole('region', { name: 'Summary' })).toBeHidden();
-  await choose(app, 'header.csv', 'a,b\n');
+  await app.choose('header.csv', 'a,b\n');
   await expect(app.message).toHaveText('header.csv has no rows.');
-  await choose(app, 'words.csv', 'kind,place\ncat,home\ndog,park\n');
+  await app.choose('words.csv', 'kind,place\ncat,home\ndog,park\n');
   await expect(app.message).toHaveText('This file has no column of numbers to predict.');
 
   await page.getByLabel('Choose a file').setInputFiles(parquet);
@@ -120,17 +117,18 @@ test('reads Arrow and Parquet, and says what is wrong with other files', async (
 test('reading options reach the fit and the code', async ({ app, page }) => {
   await app.open('file');
   // One unit a day if the day comes first. A date counts in milliseconds.
-  await choose(app, 'days.csv', 'day,y\n01/02/2024,1\n02/02/2024,2\n03/02/2024,3\n04/02/2024,4\n');
+  await app.choose('days.csv', 'day,y\n01/02/2024,1\n02/02/2024,2\n03/02/2024,3\n04/02/2024,4\n');
   await app.reaches('failed');
-  await page.getByLabel('Dates').selectOption('Day first');
+  await expect(app.message).toContainText(/set “Dates” to “Day first”/i);
+  await app.setOption('Dates', 'Day first');
   await app.reaches('done');
   expectNear(Number((await app.rows('Summary'))[1][1]), 1 / 86_400_000, 6);
   await expect(page.locator('code')).toContainText('openTable("./days.csv", {"dates":"dmy"})');
 
-  await choose(app, 'bare.csv', `${y.map((_, row) => [a[row], b[row], y[row]]).join('\n')}\n1,?,2\n`);
-  await page.getByLabel('First line').selectOption('A row of data');
-  await page.getByLabel('Cells that mean missing').fill('?');
-  await page.keyboard.press('Tab');
+  await app.choose('bare.csv', `${y.map((_, row) => [a[row], b[row], y[row]]).join('\n')}\n1,?,2\n`);
+  await app.reaches('failed');
+  await app.setOption('Line of the column names', 'none');
+  await app.setOption('Cells that mean missing', '?');
   await expectPlane(app, ['x0', 'x1']);
   await expect(page.locator('code')).toContainText('openTable("./bare.csv", {"header":false,"na":["?"]})');
 });
@@ -138,7 +136,7 @@ test('reading options reach the fit and the code', async ({ app, page }) => {
 test('a polynomial raises the numbers and leaves the categories', async ({ app, page }) => {
   await app.open('file', { degree: 2 });
   const rows = [0, 1, 2, 3, 4, 5].map((x) => [x, x % 2 ? 'odd' : 'even', 4 - x + 2 * x * x + 7 * (x % 2)]);
-  await choose(app, 'bowl.csv', `x,kind,y\n${rows.join('\n')}\n`);
+  await app.choose('bowl.csv', `x,kind,y\n${rows.join('\n')}\n`);
   await app.reaches('done');
   const terms = (await app.rows('Summary')).map(([name, estimate]) => `${name} ${Number(estimate)}`);
   expect(terms).toEqual(['intercept 4', 'x -1', 'x^2 2', 'kind=odd 7']);
@@ -152,24 +150,16 @@ const houses = [40, 55, 70, 85, 100, 115, 130, 145].map((area, row) => {
   const rooms = 2 + (row % 2);
   return { area, rooms, price: 100_000 + 2000 * area + 50_000 * (rooms - 2) };
 });
-const termsOf = async (app: Playground) => (await app.rows('Summary')).map(([name, value]) => `${name} ${+value}`);
-
-async function setOption(app: Playground, label: string, text: string) {
-  await app.page.locator('details').evaluate((panel: HTMLDetailsElement) => Object.assign(panel, { open: true }));
-  await app.page.getByLabel(label).fill(text);
-  await app.page.keyboard.press('Tab');
-  await app.reaches('done');
-}
 
 test('a number can be made a category, and the choice of columns outlasts that', async ({ app, page }) => {
   await app.open('file');
   const lines = houses.map(({ area, rooms, price }, row) => [price, area, rooms, row % 3]);
-  await choose(app, 'houses.csv', `price,area,rooms,floor\n${lines.join('\n')}\n`);
+  await app.choose('houses.csv', `price,area,rooms,floor\n${lines.join('\n')}\n`);
   await app.reaches('done');
   await page.getByLabel('Predict').selectOption('price');
   await page.getByRole('checkbox', { name: 'floor' }).uncheck();
-  await setOption(app, 'Columns that are text', 'rooms');
-  await expect.poll(() => termsOf(app)).toEqual(['intercept 100000', 'area 2000', 'rooms=3 50000']);
+  await app.setOption('Columns that are text', 'rooms');
+  await expect.poll(() => app.terms()).toEqual(['intercept 100000', 'area 2000', 'rooms=3 50000']);
 
   const chart = page.getByRole('img', { name: /^Observed/ });
   const labels = chart.locator('[aria-label="y-axis tick label"] text');
@@ -178,7 +168,7 @@ test('a number can be made a category, and the choice of columns outlasts that',
 
 test('long axis labels are neither cut nor run together', async ({ app, page }) => {
   await app.open('file');
-  await choose(app, 'far.csv', `a,y\n${y.map((value, row) => [a[row], value - 123_456_789]).join('\n')}\n`);
+  await app.choose('far.csv', `a,y\n${y.map((value, row) => [a[row], value - 123_456_789]).join('\n')}\n`);
   await app.reaches('done');
   const chart = page.getByRole('img', { name: /^Observed/ });
   const labels = await chart.locator('[aria-label="y-axis tick label"] text').all();
@@ -199,7 +189,7 @@ test('long axis labels are neither cut nor run together', async ({ app, page }) 
 test('a target with gaps is still the first choice, and a month is a date', async ({ app, page }) => {
   await app.open('file');
   const lines = [1, 2, 3, 4, 5, 6, 7, 8, 9].map((x) => [x * x, x % 3 ? 1 + 2 * x * x : '', `2000-0${x}`]);
-  await choose(app, 'gaps.csv', `x,y,when\n${lines.join('\n')}\n`);
+  await app.choose('gaps.csv', `x,y,when\n${lines.join('\n')}\n`);
   await app.reaches('done');
   await expect(page.locator('code')).toContainText('target: "y", features: ["x", "when"],');
   await expect(app.figure('Rows fitted')).toHaveText('6');
@@ -220,23 +210,26 @@ test('names, notes, dates and unreadable columns do not spoil the first fit', as
     ...[`house ${'abcdefgh'[row]}`, area, rooms, row < 2 ? ['damp', 'noisy'][row] : '', row === 3 ? 'ask' : row, price],
     `2024-0${1 + (row % 3)}-15`,
   ]);
-  await choose(app, 'sheet.csv', `name,area,rooms,notes,tax,price,sold\n${lines.join('\n')}\n`);
+  await app.choose('sheet.csv', `name,area,rooms,notes,tax,price,sold\n${lines.join('\n')}\n`);
   await app.reaches('done');
   await expect(page.locator('code')).toContainText('target: "price", features: ["area", "rooms", "sold"],');
-  expect((await termsOf(app)).slice(1, 3)).toEqual(['area 2000', 'rooms 50000']);
+  expect((await app.terms()).slice(1, 3)).toEqual(['area 2000', 'rooms 50000']);
   for (const name of ['notes text, 75.0% empty', 'sold date, in ms', 'tax unreadable'])
     await expect(page.getByRole('checkbox', { name })).toBeVisible();
   await expect(page.getByText(/^Line 5 of sheet.csv, column "tax", is "ask"/)).toBeVisible();
 
-  await setOption(app, 'Cells that mean missing', 'ask');
+  await expect(page.getByText('add “ask” to “Cells that mean missing”')).toBeVisible();
+  await expect(page.getByText('Left out: name, notes (text that seldom repeats); tax (unreadable).')).toBeVisible();
+  await app.setOption('Cells that mean missing', 'ask');
   await expect(app.figure('Rows dropped')).toHaveText('1');
 });
 
 test('a row of totals stops the fit, until it is skipped or kept', async ({ app, page }) => {
   await app.open('file');
   const lines = y.map((_, row) => [row < 7 ? `n${row}` : 'Total', a[row], b[row], y[row]]);
-  await choose(app, 'sums.csv', `name,a,b,y\n${lines.join('\n')}\n`);
+  await app.choose('sums.csv', `name,a,b,y\n${lines.join('\n')}\n`);
   await app.reaches('failed');
+  await expect(app.message).toContainText(/add “9” to “Lines to skip”/i);
   await page.getByLabel('Rows that look like totals').selectOption('Keep them');
   await expectPlane(app, ['a', 'b']);
 });

@@ -41,7 +41,7 @@ test('Play turns the arrow until it lies along the first axis', async ({ app, pa
   expect(await slope()).toBeGreaterThan(1);
   await page.getByRole('button', { name: 'Play' }).press('Enter');
   await expect(app.figure('Angle')).toHaveText('0.0°');
-  expect(await slope()).toBeLessThan(0.5);
+  await expect.poll(slope).toBeLessThan(0.5);
   await app.expectFigures(
     { 'First variance': expected.weatherVariance, 'Variance along w': expected.weatherVariance },
     5,

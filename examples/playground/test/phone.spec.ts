@@ -1,5 +1,5 @@
-import { expect } from '@playwright/test';
-import { test } from './playground.ts';
+import { expect, type Locator } from '@playwright/test';
+import { type Playground, test } from './playground.ts';
 
 test.use({ viewport: { width: 360, height: 740 } });
 
@@ -38,4 +38,38 @@ test('every page fits a phone, and is reached by keyboard in a browser with no n
 
   await page.getByRole('link', { name: 'Curve fitting' }).press('Enter');
   await expect(app.figure('Points fitted')).toHaveText('4,000');
+});
+
+/** Wholly on the screen, and not under the status bar. */
+async function expectInSight({ status }: Playground, element: Locator) {
+  await expect(element).toBeInViewport({ ratio: 0.99 });
+  const [bar, box] = [await status.boundingBox(), await element.boundingBox()];
+  expect(box && bar && (box.y >= bar.y + bar.height || box.y + box.height <= bar.y)).toBe(true);
+}
+
+const scrollTo = (control: Locator) => control.evaluate((element) => element.scrollIntoView({ block: 'end' }));
+
+test('a chart is in sight as its controls are used', async ({ app, page }) => {
+  await app.open('curve', { n: 100 });
+  await page.getByRole('link', { name: 'Global warming' }).click();
+  await expect(app.figure('Functions')).toHaveText('8');
+  await expectInSight(app, page.getByRole('img', { name: /^The points/ }));
+
+  await app.open('pca');
+  await app.reaches('done');
+  for (const control of [page.getByRole('slider', { name: 'Step' }), page.getByLabel('Starting angle')]) {
+    await scrollTo(control);
+    await expectInSight(app, page.getByRole('img', { name: /^Scores/ }));
+  }
+});
+
+test('the focus never goes under the status bar, however tall a message makes it', async ({ app, page }) => {
+  await app.open('file');
+  await app.choose('sales.csv', 'Sales by year;;;\nShop;2022;2023;2024\nA;1;5;3\nB;2;3;7\nC;4;4;4\n');
+  await app.reaches('failed');
+  await page.getByLabel('Format').focus();
+  for (let press = 0; press < 14; press++) {
+    await page.keyboard.press('Shift+Tab');
+    await expectInSight(app, page.locator(':focus'));
+  }
 });

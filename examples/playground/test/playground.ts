@@ -30,6 +30,23 @@ export class Playground {
     expect(await this.status.getAttribute('data-state'), await this.message.innerText()).toBe(state);
   }
 
+  async choose(name: string, contents: string | Uint8Array) {
+    const file = { name, mimeType: 'application/octet-stream', buffer: Buffer.from(contents) };
+    await this.page.getByLabel('Choose a file').setInputFiles(file);
+  }
+
+  /** Types one of the reader's options. */
+  async setOption(label: string, text: string) {
+    await this.page.locator('details').evaluate((panel: HTMLDetailsElement) => Object.assign(panel, { open: true }));
+    await this.page.getByLabel(label, { exact: true }).fill(text);
+    await this.page.keyboard.press('Tab');
+  }
+
+  /** The summary's names and estimates. */
+  async terms() {
+    return (await this.rows('Summary')).map(([name, value]) => `${name} ${Number(value)}`);
+  }
+
   figure(label: string) {
     return this.page.locator(`dt:text-is("${label}") + dd`);
   }
@@ -79,7 +96,7 @@ export const test = base.extend<Options & { app: Playground }>({
       'console',
       (entry) =>
         ['error', 'warning'].includes(entry.type()) &&
-        !entry.text().includes('No available adapters') &&
+        !/No available adapters|net::ERR_INTERNET_DISCONNECTED/.test(entry.text()) &&
         faults.push(entry.text()),
     );
     page.context().on('request', (request) => {

@@ -16,6 +16,11 @@ export default defineConfig<Options>({
   workers: 2,
   projects: [
     { name: 'WebGPU', use: { launchOptions, backend: 'webgpu' }, grep: /@both|@gpu/ },
-    { name: 'no WebGPU', use: { launchOptions: { ...launchOptions, args }, backend: 'auto' }, grepInvert: /@gpu/ },
+    {
+      name: 'no WebGPU',
+      use: { launchOptions: { ...launchOptions, args }, backend: 'auto' },
+      grepInvert: /@gpu|@firefox/,
+    },
+    { name: 'Firefox', grep: /@firefox/ },
   ],
 });

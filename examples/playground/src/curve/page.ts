@@ -113,11 +113,16 @@ export function curvePage(): Page {
   }
 
   const { controls } = settings;
-  const presets = Object.entries(PRESETS).map(([label, query]) => el('a', { href: `#curve?${query}` }, label));
+  const presets = div('presets', el('h2', {}, 'Try'));
+  // On a phone this brings the chart below them into sight.
+  const onclick = () => presets.scrollIntoView();
+  for (const [label, query] of Object.entries(PRESETS))
+    presets.append(el('a', { href: `#curve?${query}`, onclick }, label));
   const element = layout({
     title: 'Curve fitting',
     intro: 'Least squares on up to ten million points, refitted in your browser as you drag.',
-    controls: [...Object.values(controls), shareButton(), div('presets', el('h2', {}, 'Try'), ...presets)],
+    header: [presets, settings.notice],
+    controls: [...Object.values(controls), shareButton()],
     status,
     results: [
       wide(div('card lead', figures, charts.fit.element, notes)),

@@ -80,6 +80,8 @@ function asPosterior(model: LinearModel, rows: Resident, job: JobOptions) {
 
 /** Half the width of the 95% intervals on the grid, or the reason that there are none. */
 async function bandsOf(model: LinearModel, rows: Resident, job: JobOptions) {
+  if (model.alpha === 0 && model.count <= model.diagnostics.rank + 1)
+    return 'the curve passes through every point, so the noise is unknown. Lower M, or raise α.';
   try {
     // A picture needs fewer digits than a fit.
     const tolerance = 1e-3;
@@ -90,8 +92,9 @@ async function bandsOf(model: LinearModel, rows: Resident, job: JobOptions) {
     const half = (upper: Float64Array) => upper.map((end, i) => Math.hypot(end - mean[i], ofMean));
     return { confidence: half(confidence.upper), prediction: half(prediction.upper) };
   } catch (error) {
-    if (!(error instanceof GramianError)) throw error;
-    return error.code === 'ACCURACY' ? 'these functions are too nearly alike. Lower M, or raise α.' : error.message;
+    if (!(error instanceof GramianError && error.code === 'ACCURACY')) throw error;
+    // Powers are fitted as a Chebyshev series, and there it is the penalty that is ill-conditioned.
+    return `they cannot be found accurately with this many functions. Lower M${model.alpha > 0 ? ', or lower α' : ''}.`;
   }
 }
 

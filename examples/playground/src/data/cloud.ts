@@ -1,4 +1,6 @@
 // Points in a form that can be drawn: themselves if they are few, and otherwise their counts on a grid.
+import { Random } from './random.ts';
+
 export type Range = [least: number, greatest: number];
 
 export interface Series {
@@ -6,11 +8,15 @@ export interface Series {
   readonly y: Float64Array;
   /** Picks the dots' colour. */
   readonly group?: number;
+  /** Picks each point's own colour, in a density too. */
+  readonly groups?: Uint8Array;
 }
 
 /** Row 0 is at the top. */
 export interface Density {
   readonly counts: Uint32Array;
+  /** The group of one of each cell's points, drawn at random so that the order of the rows favours none. */
+  readonly groups?: Uint8Array;
   readonly cols: number;
   readonly rows: number;
 }
@@ -42,14 +48,19 @@ function densityOf(series: readonly Series[], [left, right]: Range, [bottom, top
   const rows = cols >> 1;
   const counts = new Uint32Array(cols * rows);
   const [perX, perY] = [cols / (right - left), rows / (top - bottom)];
-  for (const { x, y } of series) {
+  const drawn = series.some(({ groups }) => groups) ? new Uint8Array(cols * rows) : undefined;
+  const random = new Random(1);
+  for (const { x, y, groups } of series) {
     for (let i = 0; i < x.length; i++) {
       const col = (x[i] - left) * perX;
       const row = (top - y[i]) * perY;
-      if (col >= 0 && col < cols && row >= 0 && row < rows) counts[(row | 0) * cols + (col | 0)]++;
+      if (!(col >= 0 && col < cols && row >= 0 && row < rows)) continue;
+      const cell = (row | 0) * cols + (col | 0);
+      counts[cell]++;
+      if (drawn && groups && random.uniform() * counts[cell] < 1) drawn[cell] = groups[i];
     }
   }
-  return { counts, cols, rows };
+  return { counts, groups: drawn, cols, rows };
 }
 
 export function toCloud(
@@ -61,6 +72,8 @@ export function toCloud(
     const cols = Math.round(Math.min(300 + Math.sqrt(count) / 3, mostCols));
     return { x, y, count, density: densityOf(series, x, y, cols) };
   }
-  const dots = series.flatMap(({ group = 0, ...each }) => Array.from(each.x, (x, i) => ({ x, y: each.y[i], group })));
+  const dots = series.flatMap(({ x, y, group = 0, groups }) =>
+    Array.from(x, (x, i) => ({ x, y: y[i], group: groups?.[i] ?? group })),
+  );
   return { x, y, count, dots };
 }

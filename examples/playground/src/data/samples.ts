@@ -1,4 +1,6 @@
 // Public data from the vega-datasets package. The build copies these files beside the page.
+import { Failure } from '../work/failure.ts';
+
 export const SAMPLES = {
   co2: {
     url: new URL('../../../../node_modules/vega-datasets/data/co2-concentration.csv', import.meta.url),
@@ -25,7 +27,9 @@ export const SAMPLES = {
 export type SampleName = keyof typeof SAMPLES;
 
 export async function fetchSample(name: SampleName, signal?: AbortSignal): Promise<File> {
-  const response = await fetch(SAMPLES[name].url, { signal });
-  if (!response.ok) throw new Error(`The sample could not be loaded: the server answered ${response.status}.`);
-  return new File([await response.blob()], name === 'weather' ? 'seattle-weather.csv' : name);
+  const blob = await fetch(SAMPLES[name].url, { signal })
+    .then((response) => (response.ok ? response.blob() : undefined))
+    .catch(() => signal?.throwIfAborted());
+  if (!blob) throw new Failure('The sample could not be loaded. Check your connection, and run it again.');
+  return new File([blob], name === 'weather' ? 'seattle-weather.csv' : name);
 }

@@ -1,78 +1,67 @@
 import { version } from '../../../../package.json';
-import { button, copyButton, div, el, scroller, showFigures, table } from '../ui/dom.ts';
-import { backendName, duration } from '../ui/format.ts';
+import { button, copyButton, div, el, exportButtons, note, scroller, showFigures, table } from '../ui/dom.ts';
+import { duration } from '../ui/format.ts';
 import { card, layout, type Page, wide } from '../ui/layout.ts';
 import { Status } from '../ui/status.ts';
-import { type Call, Runner } from '../work/runner.ts';
-import { conclusion, type Line, reportOf, resultsOf, wordsFor } from './report.ts';
-import type { Device, Target, Timing } from './tasks.ts';
+import { Runner } from '../work/runner.ts';
+import { examine } from './examine.ts';
+import { comparison, conclusion, type Findings, type Line, reportOf, resultsOf, wordsFor } from './report.ts';
+import type { Verdict } from './tasks.ts';
 
-const BENCHMARK_COLUMNS = [32, 128];
+/** Long enough for a phone or a software adapter to compile a shader. */
+const LONGEST_SILENCE_MS = 60_000;
 const METHODS = {
   checks: 'Each answer is known exactly. A check fails if the result is past its tolerance, or if it left the GPU.',
-  timings: 'The best of three fits, upload included. The rows grow until a fit takes long enough to time.',
+  timings:
+    'The best of three runs on the same rows, upload included. The rows grow until a run takes a quarter of a second.',
 };
 
-function cellOf(result: Timing | undefined, available: boolean): HTMLElement {
-  if (!result) return el('span', { className: 'faint' }, available ? '…' : 'not available');
+function cellOf(result: Verdict | undefined, otherwise: string): HTMLElement {
+  if (!result) return el('span', { className: 'faint' }, otherwise);
   return el('span', { className: result.fault ? 'fail' : 'pass' }, wordsFor(result));
 }
 
-function tableOf(name: string, lines: readonly Line[], { hasGpu }: Device): HTMLElement {
-  const rows = lines.map(({ name, results }) => [name, cellOf(results.webgpu, hasGpu), cellOf(results.cpu, true)]);
+function tableOf(name: string, lines: readonly Line[], { hasGpu, gpuFault }: Findings): HTMLElement {
+  const rows = lines.map((line) => [
+    el('span', {}, line.name, el('strong', { className: 'comparison' }, comparison(line))),
+    cellOf(line.results.webgpu, gpuFault ? 'not run' : hasGpu ? '…' : 'not available'),
+    cellOf(line.results.cpu, '…'),
+  ]);
   return table(name, ['Problem', 'WebGPU', 'CPU'], rows);
 }
 
 export function devicePage(): Page {
   const status = new Status();
-  const runner = new Runner(status);
+  const runner = new Runner(status, LONGEST_SILENCE_MS);
   const facts = el('dl', { className: 'figures stacked' });
-  const banner = el('p', { className: 'banner wide', role: 'status' });
+  const banner = el('p', { className: 'banner wide lead', role: 'status', hidden: true });
   const [checkTable, timingTable, report] = [div('worded'), div('worded'), el('pre')];
   const copy = copyButton('Copy the report', () => report.textContent ?? '');
-  const reportCard = wide(card('Report', scroller('Report', report), div('actions', copy)));
   let finished = false;
 
-  async function check(call: Call): Promise<void> {
-    const start = performance.now();
-    finished = false;
-    banner.hidden = reportCard.hidden = true;
-    const device = await call('describeDevice', undefined);
-    showFigures(facts, device.facts);
-    const backends: Target[] = device.hasGpu ? ['webgpu', 'cpu'] : ['cpu'];
-    const checks = device.checks.map(
-      ({ name, tolerance }): Line => ({ name: `${name}, to ${tolerance.toExponential()}`, results: {} }),
-    );
-    const timings = BENCHMARK_COLUMNS.map((cols): Line => ({ name: `Fit of ${cols} columns`, results: {} }));
-    const lines = [...checks, ...timings];
-
-    function show(): void {
-      checkTable.replaceChildren(tableOf('Self-test', checks, device));
-      timingTable.replaceChildren(tableOf('Benchmark', timings, device));
-      const estimates = resultsOf(checks).map(({ diagnostics }) => diagnostics?.errorEstimate ?? 0);
-      status.show(backends.map(backendName).join(', '), duration(performance.now() - start), Math.max(0, ...estimates));
-      const { passed, text } = conclusion(device, lines);
-      // A failure shows at once, and stays if the rest is cancelled. A pass waits for the end.
-      banner.hidden = reportCard.hidden = passed && !finished;
-      banner.textContent = text;
-      banner.dataset.passed = String(passed);
-      report.textContent = reportOf(device, lines, version);
-    }
-
-    show();
-    for (const [index, { results }] of lines.entries()) {
-      for (const backend of backends) {
-        const cols = BENCHMARK_COLUMNS[index - checks.length];
-        results[backend] = await (cols ? call('benchmark', { cols, backend }) : call('runCheck', { index, backend }));
-        show();
-      }
-    }
-    finished = true;
-    show();
+  function show(findings: Findings, ms: number): void {
+    ({ finished } = findings);
+    showFigures(facts, findings.facts);
+    checkTable.replaceChildren(tableOf('Self-test', findings.checks, findings));
+    timingTable.replaceChildren(tableOf('Benchmark', findings.timings, findings));
+    const estimates = resultsOf(findings.checks).map(({ diagnostics }) => diagnostics?.errorEstimate ?? 0);
+    status.show(findings.hasGpu ? 'WebGPU, CPU' : 'CPU', duration(ms), Math.max(0, ...estimates));
+    const { passed, text } = conclusion(findings);
+    // A failure shows at once, and stays if the rest is cancelled. A pass waits for the end.
+    banner.hidden = passed && !finished;
+    banner.textContent = text;
+    banner.dataset.passed = String(passed);
+    report.textContent = reportOf(findings, version);
   }
 
-  const run = () => runner.run(check);
-  const note = (text: string) => el('p', { className: 'note' }, text);
+  function run(): void {
+    finished = false;
+    runner.run((call) => {
+      const start = performance.now();
+      return examine(call, (findings) => show(findings, performance.now() - start));
+    });
+  }
+
   const element = layout({
     title: 'Check this device',
     intro: 'Runs each kernel on your GPU and CPU, times them, and writes a report to paste into a bug.',
@@ -80,9 +69,9 @@ export function devicePage(): Page {
     status,
     results: [
       banner,
+      wide(card('GPU beside CPU', note(METHODS.timings), timingTable)),
       wide(card('Self-test', note(METHODS.checks), checkTable)),
-      wide(card('Benchmark', note(METHODS.timings), timingTable)),
-      reportCard,
+      wide(card('Report', scroller('Report', report), exportButtons(copy))),
     ],
   });
   return { element, open: () => finished || run(), leave: () => runner.cancel() };

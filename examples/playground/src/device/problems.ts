@@ -3,7 +3,7 @@ import type { Matrix } from 'gramian';
 import { Random } from '../data/random.ts';
 
 export interface Regression {
-  readonly x: Matrix<Float64Array>;
+  readonly x: Matrix<Float64Array | Float32Array>;
   readonly y: Float64Array;
   readonly intercept: number;
   readonly coefficients: number[];
@@ -19,21 +19,28 @@ const UNIT = 987_653 * 2 ** -40;
 export function pairedRows(
   rows: number,
   cols: number,
-  { spread = 1, functions = (x: number[]) => x } = {},
+  {
+    spread = 1,
+    functions = (x: number[]) => x,
+    Values = Float64Array as typeof Float64Array | typeof Float32Array,
+  } = {},
 ): Regression {
   const random = new Random(cols);
   const draw = (size: number) => random.integer(size * 2 ** 20) * UNIT;
   const coefficients = functions(Array(cols).fill(0)).map((_, j) => (j % 2 ? -1 : 1) * (1 + (j % 5) / 4));
-  const [data, y, intercept] = [new Float64Array(rows * cols), new Float64Array(rows), 3];
+  const [data, y, intercept] = [new Values(rows * cols), new Float64Array(rows), 3];
   const x = Array<number>(cols).fill(0);
   for (let row = 0; row < rows / 2; row++) {
     // A small spread about a shared value makes the columns nearly equal.
     const shared = draw(1 - spread);
-    for (let j = 0; j < cols; j++) x[j] = shared + draw(spread);
+    for (let j = 0, at = row * cols; j < cols; j++, at++) {
+      data[at] = shared + draw(spread);
+      x[j] = data[at];
+    }
     const level = functions(x).reduce((sum, value, j) => sum + coefficients[j] * value, intercept);
     // The pair lies far apart, so that a block of rows that is lost or counted twice changes the answer.
     const [twin, error] = [row + rows / 2, draw(1)];
-    for (const each of [row, twin]) data.set(x, each * cols);
+    data.set(x, twin * cols);
     [y[row], y[twin]] = [level + error, level - error];
   }
   return { x: { data, rows, cols }, y, intercept, coefficients };
@@ -60,6 +67,29 @@ export function walshBytes(rows: number, cols: number) {
     /** With the divisor n. */
     variances: sizes.map((size) => cols * size ** 2),
     directions: sizes.map((_, k) => Array.from({ length: cols }, (_, j) => walsh(k + 1, j) / Math.sqrt(cols))),
+  };
+}
+
+/**
+ * Orthogonal patterns along orthogonal directions, over a pattern of its own for each column, so that the rank is
+ * full. `rows` is a power of two above `cols + count`. Rounding to float32 moves the variances by about 1e-9.
+ */
+export function embeddings(rows: number, cols: number, count: number) {
+  const noise = 0.02;
+  const sizes = Array.from({ length: count }, (_, k) => 0.03 * 0.85 ** k);
+  const directions = sizes.map((size, k) => new Float64Array(cols).map((_, j) => size * walsh(k + 1, j)));
+  const [data, sums] = [new Float32Array(rows * cols), new Float64Array(cols)];
+  for (let row = 0; row < rows; row++) {
+    for (let j = 0; j < cols; j++) sums[j] = noise * walsh(j + 1, row);
+    for (const [k, direction] of directions.entries()) {
+      const sign = walsh(cols + k + 1, row);
+      for (let j = 0; j < cols; j++) sums[j] += sign * direction[j];
+    }
+    data.set(sums, row * cols);
+  }
+  return {
+    x: { data, rows, cols },
+    variances: sizes.map((size) => ((cols * size ** 2 + noise ** 2) * rows) / (rows - 1)),
   };
 }
 

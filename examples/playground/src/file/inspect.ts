@@ -1,78 +1,120 @@
-// What a file's first batch shows of each of its columns.
+// What each column of a file holds, judged by all of its rows.
 import { GramianError } from 'gramian';
 import { type ColumnValues, openTable, type TableColumns, type TableOptions } from 'gramian/io';
+import { count } from '../ui/format.ts';
 import type { Context } from '../work/context.ts';
-
-export interface FileSource {
-  readonly file: File;
-  readonly reading: TableOptions;
-}
+import { Failure, type Fault, faultOf } from '../work/failure.ts';
+import { type FileSource, isPresent } from './rows.ts';
 
 export interface ColumnInfo {
   readonly name: string;
   readonly kind: 'number' | 'date' | 'text' | 'unreadable';
-  /** Different values, and cells that are not empty, among `rows`. */
+  /** Different values, up to `MOST_DISTINCT`, and cells that are not empty, among `rows`. */
   readonly distinct: number;
   readonly filled: number;
   readonly rows: number;
   /** Why it is unreadable. */
-  readonly fault?: string;
+  readonly fault?: Fault;
 }
 
-/** Each costs a few more readings of the first batch. A file with more is probably misread as a whole. */
+const MOST_DISTINCT = 100;
+/** Each costs a few more readings. A file with more is probably misread as a whole. */
 const MOST_UNREADABLE = 8;
 /** In milliseconds, any time after April 1970 is larger. */
 const LEAST_TIME = 1e10;
-const DATE = /^\d{4}-\d\d|\d[-/.]\d\d?[-/.]\d/;
+const DATE = /^\d{4}-\d\d|\d[-/.]\d\d?[-/.]\d|\d:\d\d|[a-z]{3}/i;
 
-export const isPresent = (cell: string | number | null) => cell !== null && cell !== '' && !Number.isNaN(cell);
+const batchesOf = ({ file, reading }: FileSource, changes: TableOptions) =>
+  openTable(file, { ...reading, ...changes })();
 
-async function firstBatch({ file, reading }: FileSource, changes?: TableOptions): Promise<TableColumns> {
-  for await (const batch of openTable(file, { ...reading, ...changes })())
-    if (Object.values(batch)[0].length > 0) return batch;
-  throw new Error(`${file.name} has no rows.`);
+async function firstBatch(source: FileSource, columns: string[]): Promise<TableColumns> {
+  for await (const batch of batchesOf(source, { columns })) if (batch[columns[0]].length > 0) return batch;
+  throw new Failure(`${source.file.name} has no rows.`);
 }
 
-function infoOf(name: string, cells: ColumnValues): ColumnInfo {
-  const present = [...cells].filter(isPresent);
-  const kind = Array.isArray(cells) ? 'text' : 'number';
-  return { name, kind, distinct: new Set(present).size, filled: present.length, rows: cells.length };
+class ColumnCounts {
+  readonly values = new Set<string | number | null>();
+  filled = 0;
+  isText = false;
+  mayBeDate = false;
+
+  constructor(readonly name: string) {}
+
+  add(cells: ColumnValues): void {
+    this.isText ||= Array.isArray(cells);
+    for (let row = 0; row < cells.length; row++) {
+      const cell = cells[row];
+      if (!isPresent(cell)) continue;
+      this.filled++;
+      if (this.values.size < MOST_DISTINCT) this.values.add(cell);
+      this.mayBeDate ||= typeof cell === 'number' && Math.abs(cell) > LEAST_TIME;
+    }
+  }
 }
 
 /** Dates come as numbers, so only their text tells them apart. */
-async function describe(source: FileSource, columns: string[]): Promise<ColumnInfo[]> {
-  const batch = await firstBatch(source, { columns });
-  const large = columns.filter((name) => batch[name].some((cell) => Math.abs(Number(cell)) > LEAST_TIME));
-  const texts = large.length > 0 ? await firstBatch(source, { columns: large, categories: large }) : {};
-  return columns.map((name) => {
-    const info = infoOf(name, batch[name]);
-    const isDate = info.kind === 'number' && large.includes(name) && texts[name].some((cell) => DATE.test(`${cell}`));
-    return isDate ? { ...info, kind: 'date' } : info;
-  });
+async function isDate(source: FileSource, name: string): Promise<boolean> {
+  for await (const batch of batchesOf(source, { columns: [name], categories: [name] })) {
+    const cells = [...batch[name]].filter(isPresent);
+    if (cells.length > 0) return cells.every((cell) => DATE.test(`${cell}`));
+  }
+  return false;
+}
+
+async function describe(source: FileSource, columns: string[], context: Context): Promise<ColumnInfo[]> {
+  const counts = columns.map((name) => new ColumnCounts(name));
+  let rows = 0;
+  for await (const batch of batchesOf(source, { columns })) {
+    for (const column of counts) column.add(batch[column.name]);
+    rows += batch[columns[0]].length;
+    context.report('Reading the columns', undefined, `${count(rows)} rows`);
+  }
+  const described: ColumnInfo[] = [];
+  for (const { name, isText, mayBeDate, values, filled } of counts) {
+    const kind = isText ? 'text' : mayBeDate && (await isDate(source, name)) ? 'date' : 'number';
+    described.push({ name, kind, distinct: values.size, filled, rows });
+  }
+  return described;
 }
 
 /** A fault in the rows, such as a line of totals, spoils every column. */
-const spoilsOneColumn = (error: unknown): error is GramianError =>
-  error instanceof GramianError && ['NOT_NUMERIC', 'AMBIGUOUS'].includes(error.code) && error.option !== 'skip';
+const spoilsOneColumn = (error: unknown) =>
+  error instanceof GramianError &&
+  ['NOT_NUMERIC', 'AMBIGUOUS'].includes(error.code) &&
+  !['skip', 'allRows', 'header'].includes(error.option ?? '');
 
 /** A column that cannot be read is found by halving, and does not keep the others from being used. */
 export async function inspectFile({ file, reading }: FileSource, context: Context): Promise<ColumnInfo[]> {
   context.report('Reading the columns');
   const source = { file, reading: { ...reading, signal: context.signal } };
-  const faults: GramianError[] = [];
-  async function inspect(names: string[]): Promise<ColumnInfo[]> {
+  const found = new Map<string, ColumnInfo>();
+  const faults: unknown[] = [];
+  async function sift(names: string[], read: (names: string[]) => Promise<unknown>): Promise<void> {
     try {
-      return await describe(source, names);
+      await read(names);
     } catch (error) {
       if (!spoilsOneColumn(error)) throw error;
       const half = names.length >> 1;
-      if (half > 0) return [...(await inspect(names.slice(0, half))), ...(await inspect(names.slice(half)))];
-      if (faults.push(error) > MOST_UNREADABLE) throw faults[0];
-      return [{ name: names[0], kind: 'unreadable', distinct: 0, filled: 0, rows: 0, fault: error.message }];
+      if (half > 0) return sift(names.slice(0, half), read).then(() => sift(names.slice(half), read));
+      if (faults.push(error) > MOST_UNREADABLE || faults.length === all.length) throw faults[0];
+      found.set(names[0], {
+        name: names[0],
+        kind: 'unreadable',
+        distinct: 0,
+        filled: 0,
+        rows: 0,
+        fault: faultOf(error),
+      });
     }
   }
-  const names = await openTable(file, source.reading).names();
-  const columns = await inspect(names);
-  if (faults.length === names.length) throw faults[0];
-  return columns;
+  const all = await openTable(file, source.reading).names();
+  // Most faults show in the first batch, where halving is cheap.
+  await sift(all, (names) => firstBatch(source, names));
+  await sift(
+    all.filter((name) => !found.has(name)),
+    async (names) => {
+      for (const column of await describe(source, names, context)) found.set(column.name, column);
+    },
+  );
+  return all.map((name) => found.get(name) as ColumnInfo);
 }

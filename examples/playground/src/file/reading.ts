@@ -1,54 +1,144 @@
+// The reader's options: their controls, and its advice in the words of those controls.
 import type { TableOptions } from 'gramian/io';
 import { div, el } from '../ui/dom.ts';
+import type { Fault } from '../work/failure.ts';
 
-/** Each option's label, then its choices or, for a list, what turns a line of text into an entry. */
-const OPTIONS: Record<string, [label: string, values: Record<string, unknown> | ((line: string) => unknown)]> = {
-  header: ['First line', { 'Column names': 1, 'A row of data': false }],
-  delimiter: ['Delimiter', { Comma: ',', Semicolon: ';', Tab: '\t', Spaces: ' ', Bar: '|' }],
-  decimal: ['Decimal mark', { Point: '.', Comma: ',' }],
-  dates: ['Dates', { 'Day first': 'dmy', 'Month first': 'mdy' }],
-  encoding: ['Encoding', { 'Windows-1252': 'windows-1252', 'UTF-16': 'utf-16le' }],
-  columns: ['Columns to read', String],
-  categories: ['Columns that are text', String],
-  na: ['Cells that mean missing', String],
-  skip: ['Lines to skip', Number],
-  allRows: ['Rows that look like totals or comments', { 'Keep them': true }],
-};
-
-function controlFor(id: string, values: (typeof OPTIONS)[string][1]) {
-  if (typeof values === 'function') {
-    const input = el('textarea', { id, rows: 2, placeholder: 'One a line' });
-    return { input, read: () => input.value.split('\n').filter(Boolean).map(values) };
-  }
-  const input = el('select', { id }, new Option('Default', ''), ...Object.keys(values).map((text) => new Option(text)));
-  return { input, read: () => values[input.value] };
+interface ReaderOption {
+  readonly label: string;
+  /** Values, by the words that the control has for them. */
+  readonly choices?: Record<string, unknown>;
+  /** If other text may be typed: what it may be, and the value that it stands for. */
+  readonly typed?: readonly [hint: string, parse: (text: string) => unknown];
+  readonly isList?: boolean;
 }
 
-/** The reader's options, under the names that its errors use. They can hold a file's words, so no URL has them. */
+const lines = (text: string) => text.split('\n').filter(Boolean);
+const listOption = (label: string): ReaderOption => ({ label, typed: ['One a line', lines], isList: true });
+
+/** Typing a range should not be able to exhaust the memory. */
+const LONGEST_RANGE = 1e6;
+
+function lineNumbers(text: string): number[] {
+  return (text.replace(/\s*[-–]\s*/g, '-').match(/[^\s,;]+/g) ?? []).flatMap((part) => {
+    const [first, last = first] = /^\d+(-\d+)?$/.test(part) ? part.split('-').map(Number) : [Number.NaN];
+    const length = last - first + 1;
+    return length >= 1 && length <= LONGEST_RANGE ? Array.from({ length }, (_, i) => first + i) : Number.NaN;
+  });
+}
+
+const OPTIONS: Record<string, ReaderOption> = {
+  header: { label: 'Line of the column names', choices: { None: false }, typed: ['A number, or None', Number] },
+  skip: { label: 'Lines to skip', typed: ['Such as 2, 40-45', lineNumbers], isList: true },
+  delimiter: {
+    label: 'Delimiter',
+    choices: { Comma: ',', Semicolon: ';', Tab: '\t', Spaces: ' ', Bar: '|' },
+    typed: ['One character, Tab or Spaces', String],
+  },
+  decimal: { label: 'Decimal mark', choices: { Point: '.', Comma: ',' } },
+  dates: {
+    label: 'Dates',
+    choices: { 'Day first': 'dmy', 'Month first': 'mdy' },
+    typed: ['Day first, or Month first', String],
+  },
+  encoding: {
+    label: 'Encoding',
+    choices: { 'Windows-1252': 'windows-1252', 'UTF-16': 'utf-16le', 'Shift JIS': 'shift_jis' },
+    typed: ['A name such as Windows-1252', String],
+  },
+  columns: listOption('Columns to read'),
+  categories: listOption('Columns that are text'),
+  na: listOption('Cells that mean missing'),
+  allRows: { label: 'Rows that look like totals or comments', choices: { 'Keep them': true } },
+  format: { label: 'Format', choices: { CSV: 'csv', Parquet: 'parquet', Arrow: 'arrow', NumPy: 'npy' } },
+};
+
+const BY_NAME = new Map<string | undefined, ReaderOption>(Object.entries(OPTIONS));
+/** The fit's own options, which its errors name in the same way. */
+const NAMEABLE = new Map(BY_NAME).set('missing', {
+  label: 'Rows with a missing value',
+  choices: { 'Leave them out': 'drop' },
+});
+
+const STRING = /"(?:[^"\\]|\\.)*"/.source;
+/** `pass { name: value }`, or else a quoted string, which is the file's own text and must stay as it is. */
+const MENTION = new RegExp(
+  `${STRING}|([Pp]ass |give the fit )?\\{ (\\w+)(?:: ((?:${STRING}|'[^']*'|[^}"'])+?))? \\}`,
+  'g',
+);
+const LITERAL = new RegExp(`${STRING}|'[^']*'|[\\w.-]+`, 'g');
+
+const textOf = (literal: string): string => (literal[0] === '"' ? JSON.parse(literal) : literal.replace(/^'|'$/g, ''));
+
+/** What to do with a control, to give its option a value that is written in JavaScript. */
+function instruction({ label, choices = {}, isList }: ReaderOption, value = ''): string {
+  const wordsFor = (text: string) => Object.keys(choices).find((words) => String(choices[words]) === text) ?? text;
+  const words = (value.match(LITERAL) ?? []).map((literal) => `“${wordsFor(textOf(literal))}”`).join(', ');
+  if (!words) return `use “${label}”`;
+  return isList ? `add ${words} to “${label}”` : `set “${label}” to ${words}`;
+}
+
+function controlFor(id: string, { label, choices = {}, typed, isList }: ReaderOption) {
+  const options = Object.keys(choices).map((words) => new Option(words));
+  const field = div('field', el('label', { htmlFor: id }, label));
+  const [placeholder, parse] = typed ?? [];
+  const input = !typed
+    ? el('select', { id }, new Option('Default', ''), ...options)
+    : isList
+      ? el('textarea', { id, rows: 2, placeholder })
+      : el('input', { id, type: 'text', placeholder, autocomplete: 'off' });
+  if (input instanceof HTMLInputElement) {
+    field.append(el('datalist', { id: `${id}-choices` }, ...options));
+    input.setAttribute('list', `${id}-choices`);
+  }
+  field.append(input);
+  function read(): unknown {
+    const text = input.value.trim();
+    const words = Object.keys(choices).find((words) => words.toLowerCase() === text.toLowerCase());
+    return words ? choices[words] : parse?.(text);
+  }
+  return { field, input, read };
+}
+
+/** They can hold a file's words, so no URL has them. */
 export class ReadingOptions {
   readonly element = el('details', {}, el('summary', {}, 'How to read the file'));
-  private readonly controls = Object.entries(OPTIONS).map(([name, [label, values]]) => {
-    const control = controlFor(name, values);
-    this.element.append(div('field', el('label', { htmlFor: name }, label), el('small', {}, name), control.input));
-    return { name, ...control };
-  });
+  private readonly controls = new Map(Object.entries(OPTIONS).map(([name, each]) => [name, controlFor(name, each)]));
 
   constructor(onChange: () => void) {
-    this.element.onchange = onChange;
+    for (const { field } of this.controls.values()) this.element.append(field);
+    this.element.onchange = () => {
+      for (const { field } of this.controls.values()) field.classList.remove('named');
+      onChange();
+    };
   }
 
   get values(): TableOptions {
-    const given = this.controls.filter(({ input }) => input.value.trim() !== '');
-    return Object.fromEntries(given.map(({ name, read }) => [name, read()]));
+    const given = [...this.controls].filter(([, { input }]) => input.value.trim() !== '');
+    return Object.fromEntries(given.map(([name, { read }]) => [name, read()]));
   }
 
-  /** Options for one file could misread the next. */
-  reset(): void {
-    for (const { input } of this.controls) input.value = '';
+  /** Once a file has been edited, an old line number may be that of a good row. */
+  forgetLines(): void {
+    for (const [name, { input }] of this.controls) if (name === 'header' || name === 'skip') input.value = '';
   }
 
-  /** Opens the panel if an error suggests one of its options. */
-  offerFor(message = ''): void {
-    this.element.open ||= this.controls.some(({ name }) => message.includes(`{ ${name}`));
+  /** An error's message in the words of the controls. Those that it names are brought into sight. */
+  explain({ code, option, message }: Fault): string {
+    const refused = BY_NAME.get(option);
+    this.offer(option);
+    if (code === 'INVALID_OPTION' && refused?.typed)
+      return `What is under “${refused.label}” cannot be used. ${refused.typed[0]}.`;
+    return message.replace(MENTION, (whole, verb = '', name, value) => {
+      const named = NAMEABLE.get(name);
+      if (!named) return whole;
+      this.offer(name);
+      const words = instruction(named, value);
+      return verb[0] === 'P' ? words[0].toUpperCase() + words.slice(1) : words;
+    });
+  }
+
+  private offer(name = ''): void {
+    this.controls.get(name)?.field.classList.add('named');
+    this.element.open ||= this.controls.has(name);
   }
 }

@@ -1,26 +1,40 @@
 import * as Plot from '@observablehq/plot';
-import type { Range } from '../data/cloud.ts';
+import type { Cloud, Range } from '../data/cloud.ts';
 import { type Chart, COLOURS, MARGINS } from '../ui/chart.ts';
-import { percent } from '../ui/format.ts';
+import { table } from '../ui/dom.ts';
+import { digits, percent } from '../ui/format.ts';
 import type { Analysis, AscentStep } from './tasks.ts';
 
-export function drawScores(chart: Chart, { cloud, explainedVarianceRatio: shares }: Analysis): void {
+interface Scores {
+  readonly cloud: Cloud;
+  readonly explainedVarianceRatio: Float64Array;
+}
+
+export function drawScores(
+  chart: Chart,
+  { cloud, explainedVarianceRatio: shares }: Scores,
+  palette?: readonly string[],
+): void {
   const label = (k: number) => `Component ${k + 1} (${percent(shares[k])})`;
   const reachOf = ([least, greatest]: Range) => (greatest - least) / 2;
   const widened = ([least, greatest]: Range, reach: number) =>
     [-reach, reach].map((end) => end + (least + greatest) / 2);
   const marks = [Plot.ruleX([0], { strokeOpacity: 0.3 }), Plot.ruleY([0], { strokeOpacity: 0.3 })];
-  chart.draw((width, height) => {
-    // Both axes have one scale, so that angles are true.
-    const across = width - MARGINS.marginLeft - MARGINS.marginRight;
-    const up = height - MARGINS.marginTop - MARGINS.marginBottom;
-    const perPixel = Math.max(reachOf(cloud.x) / across, reachOf(cloud.y) / up);
-    return {
-      x: { label: label(0), domain: widened(cloud.x, across * perPixel), grid: true },
-      y: { label: label(1), domain: widened(cloud.y, up * perPixel) },
-      marks,
-    };
-  }, cloud);
+  chart.draw(
+    (width, height) => {
+      // Both axes have one scale, so that angles are true.
+      const across = width - MARGINS.marginLeft - MARGINS.marginRight;
+      const up = height - MARGINS.marginTop - MARGINS.marginBottom;
+      const perPixel = Math.max(reachOf(cloud.x) / across, reachOf(cloud.y) / up);
+      return {
+        x: { label: label(0), domain: widened(cloud.x, across * perPixel), grid: true },
+        y: { label: label(1), domain: widened(cloud.y, up * perPixel) },
+        marks,
+      };
+    },
+    cloud,
+    palette,
+  );
 }
 
 /** The line that the rows are projected on, and an arrow one and a half deviations long. */
@@ -56,7 +70,7 @@ export function climbMarks(done: readonly AscentStep[]): Plot.Markish[] {
   ];
 }
 
-export function drawScree(chart: Chart, { explainedVarianceRatio: shares }: Analysis): void {
+export function drawScree(chart: Chart, { explainedVarianceRatio: shares }: Scores): void {
   const at = { x: (_: number, k: number) => k + 1, y: Plot.identity };
   chart.draw(() => ({
     x: { label: 'Component', type: 'band', padding: 0.25 },
@@ -66,6 +80,11 @@ export function drawScree(chart: Chart, { explainedVarianceRatio: shares }: Anal
       Plot.text(shares, { ...at, text: percent, dy: -8, fill: '#e8edf8' }),
     ],
   }));
+}
+
+export function loadingsTable(columns: readonly string[], loadings: readonly Float64Array[]): HTMLElement {
+  const rows = columns.map((name, j) => [name, digits(loadings[0][j]), digits(loadings[1][j])]);
+  return table('Loadings', ['Column', 'Component 1', 'Component 2'], rows);
 }
 
 export function drawLoadings(chart: Chart, { loadings, columns }: Analysis): void {

@@ -1,12 +1,20 @@
 import { SAMPLES } from '../data/samples.ts';
 import { Chart, COLOURS, GROUP_COLOURS } from '../ui/chart.ts';
-import { div, el, showFigures, table } from '../ui/dom.ts';
+import { div, el, note, showFigures } from '../ui/dom.ts';
 import { count, digits } from '../ui/format.ts';
 import { card, creditFor, layout, legend, type Page, shareButton, wide } from '../ui/layout.ts';
-import { backendField, integers, roundCounts, Settings, select, slider } from '../ui/settings.ts';
+import { backendField, integers, roundCounts, Settings, scalingField, select, slider } from '../ui/settings.ts';
 import { Status } from '../ui/status.ts';
 import { Runner } from '../work/runner.ts';
-import { climbMarks, directionMarks, drawAscent, drawLoadings, drawScores, drawScree } from './charts.ts';
+import {
+  climbMarks,
+  directionMarks,
+  drawAscent,
+  drawLoadings,
+  drawScores,
+  drawScree,
+  loadingsTable,
+} from './charts.ts';
 import { Player } from './player.ts';
 import type { Analysis, AscentStep, PcaRequest } from './tasks.ts';
 
@@ -14,7 +22,7 @@ const DATA = { penguins: 'Palmer penguins', weather: 'Seattle’s weather', clus
 const FIELDS = {
   data: select('Data', DATA, 'penguins'),
   n: slider('Rows', roundCounts(100, 1e6), 2e5, count),
-  columns: select('Columns', { scaled: 'Standardised', raw: 'In own units' }, 'scaled'),
+  columns: scalingField,
   angle: slider(
     'Starting angle of w',
     integers(1, 17).map((step) => 5 * step),
@@ -38,7 +46,7 @@ export function pcaPage(): Page {
     loadings: new Chart('Each column’s loadings on the first two components', 'short'),
   };
   const [figures, ascentFigures] = ['figures large', 'figures'].map((className) => el('dl', { className }));
-  const [groups, numbers, credit] = [div(''), div(''), el('p', { className: 'note' })];
+  const [groups, numbers, credit] = [div(''), div(''), note()];
 
   function update(): void {
     const { data, n, columns, angle, backend } = settings.values;
@@ -66,8 +74,7 @@ export function pcaPage(): Page {
       'Second variance': digits(explainedVariance[1], 5),
     });
     groups.replaceChildren(legend(analysis.groups.map((name, index) => [name, GROUP_COLOURS[index]])));
-    const rows = columns.map((name, j) => [name, digits(loadings[0][j]), digits(loadings[1][j])]);
-    numbers.replaceChildren(table('Loadings', ['Column', 'Component 1', 'Component 2'], rows));
+    numbers.replaceChildren(loadingsTable(columns, loadings));
     credit.replaceChildren(...creditFor(data === 'clusters' ? undefined : SAMPLES[data]));
     status.report(analysis.diagnostics, analysis.ms);
   }
@@ -83,8 +90,7 @@ export function pcaPage(): Page {
     });
   }
 
-  const ascent = card('Gradient ascent', el('p', { className: 'note' }, METHOD), player.element, ascentFigures);
-  ascent.append(charts.ascent.element);
+  const ascent = card('Gradient ascent', note(METHOD), ascentFigures, charts.ascent.element);
   const components = legend([
     ['Component 1', COLOURS.data],
     ['Component 2', COLOURS.held],
@@ -92,10 +98,11 @@ export function pcaPage(): Page {
   const element = layout({
     title: 'Principal components',
     intro: 'Watch gradient ascent turn a direction until it captures the most variance.',
+    header: [settings.notice],
     controls: [...Object.values(settings.controls), shareButton()],
     status,
     results: [
-      wide(div('pair lead', div('card', figures, charts.scores.element, groups, credit), ascent)),
+      wide(div('pair', div('card lead', figures, charts.scores.element, player.element, groups, credit), ascent)),
       card('Scree plot', charts.scree.element),
       card(
         'Loadings',

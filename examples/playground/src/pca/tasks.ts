@@ -1,5 +1,5 @@
 import { fitPca, type Matrix, pcaGradient } from 'gramian';
-import { MOST_DOTS, toCloud } from '../data/cloud.ts';
+import { type Series, toCloud } from '../data/cloud.ts';
 import { type Context, keepLast, timed } from '../work/context.ts';
 import { type RowsKey, residentRows } from './rows.ts';
 
@@ -14,13 +14,18 @@ export interface AscentStep {
   readonly variance: number;
 }
 
-const MOST_COMPONENTS = 8;
+export const MOST_COMPONENTS = 8;
 const MOST_STEPS = 100;
 /** The step size, times the gap between the first two variances. It is small so that the turn can be watched. */
 const RATE = 0.12;
 
-const rowOf = ({ data, cols }: Matrix<Float64Array>, row: number) => data.slice(row * cols, (row + 1) * cols);
+export const rowOf = ({ data, cols }: Matrix<Float64Array>, row: number) => data.slice(row * cols, (row + 1) * cols);
 const dot = (a: Float64Array, b: Float64Array) => a.reduce((sum, value, j) => sum + value * b[j], 0);
+
+export function firstTwo({ data, rows, cols }: Matrix<Float64Array>): Series {
+  const [x, y] = [0, 1].map((k) => new Float64Array(rows).map((_, row) => data[row * cols + k]));
+  return { x, y };
+}
 
 const fitted = keepLast(async ({ data, n, backend, scale }: PcaRequest, context) => {
   const rows = await residentRows({ data, n, backend }, context);
@@ -33,12 +38,11 @@ export async function analyse(request: PcaRequest, context: Context) {
   const { rows, pca, ms } = await fitted(request, context);
   // A picture needs fewer digits than a fit.
   const scores = await pca.transform(rows.x, { ...context.job('Projecting', request.backend), tolerance: 1e-4 });
-  const [x, y] = [0, 1].map((k) => new Float64Array(scores.rows).map((_, row) => scores.data[row * scores.cols + k]));
-  const cloud = toCloud([{ x, y }]);
+  const groups = new Uint8Array(scores.rows).map((_, row) => rows.groupOf(row));
   const { explainedVariance, explainedVarianceRatio, diagnostics } = pca;
   return {
-    cloud: { ...cloud, dots: cloud.dots?.map((point, row) => ({ ...point, group: rows.groupOf(row) })) },
-    groups: scores.rows <= MOST_DOTS ? rows.groups : [],
+    cloud: toCloud([{ ...firstTwo(scores), groups }]),
+    groups: rows.groups,
     columns: rows.columns,
     loadings: [0, 1].map((k) => rowOf(pca.loadings, k)),
     ...{ explainedVariance, explainedVarianceRatio, diagnostics, ms },

@@ -5,7 +5,18 @@ import { div, el } from './dom.ts';
 import { tick } from './format.ts';
 
 export const COLOURS = { data: '#4cc3ff', fit: '#ffb547', held: '#ff6f9c', green: '#5be3a7', faint: '#8d9ab8' };
-export const GROUP_COLOURS = [COLOURS.data, COLOURS.held, COLOURS.green, '#b79bff'];
+export const GROUP_COLOURS = [
+  COLOURS.data,
+  COLOURS.held,
+  COLOURS.green,
+  '#b79bff',
+  '#ffe066',
+  '#ff8a4c',
+  '#f2f5ff',
+  '#4f7dff',
+  '#b5e04a',
+  '#d957e8',
+];
 export const MARGINS = { marginTop: 26, marginRight: 14, marginBottom: 38, marginLeft: 50 };
 
 /** So few are drawn large, and over the other marks. */
@@ -46,21 +57,24 @@ const SHADES = Array.from({ length: 256 }, (_, shade) => {
   return from.map((channel, c) => channel + (to[c] - channel) * (place % 1));
 });
 
-function paint(canvas: HTMLCanvasElement, { counts, cols, rows }: Density): void {
+function paint(canvas: HTMLCanvasElement, { counts, groups, cols, rows }: Density, palette: readonly string[]): void {
+  const channels = palette.map((hex) => [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at + 2), 16)));
   const image = new ImageData(cols, rows);
   const fullest = counts.reduce((most, each) => Math.max(most, each));
   counts.forEach((each, cell) => {
-    if (each > 0) image.data.set(SHADES[Math.floor(255 * Math.sqrt(each / fullest))], 4 * cell);
+    if (each === 0) return;
+    const depth = Math.sqrt(each / fullest);
+    image.data.set(groups ? [...channels[groups[cell]], 140 + 115 * depth] : SHADES[Math.floor(255 * depth)], 4 * cell);
   });
   Object.assign(canvas, { width: cols, height: rows }).getContext('2d')?.putImageData(image, 0, 0);
 }
 
-function dotsOf({ dots }: Cloud): Plot.Markish {
+function dotsOf({ dots }: Cloud, palette: readonly string[]): Plot.Markish {
   if (!dots) return null;
   return Plot.dot(dots, {
     x: 'x',
     y: 'y',
-    fill: ({ group }) => GROUP_COLOURS[group],
+    fill: ({ group }) => palette[group],
     r: dots.length <= FEW_DOTS ? 4 : dots.length <= 500 ? 2.6 : 1.8,
     fillOpacity: 0.85,
     clip: true,
@@ -74,6 +88,7 @@ export class Chart {
   private readonly top = div('layer');
   private options?: Options;
   private cloud?: Cloud;
+  private palette: readonly string[] = [];
   private moving: Plot.Markish[] = [];
   private frame?: Plot.PlotOptions;
 
@@ -83,11 +98,11 @@ export class Chart {
     new ResizeObserver(() => this.render()).observe(this.element);
   }
 
-  /** The axes span the cloud, unless the options give them domains. */
-  draw(options: Options, cloud?: Cloud): void {
-    [this.options, this.cloud, this.moving] = [options, cloud, []];
+  /** The axes span the cloud, unless the options give them domains. `palette` has each group's #rrggbb. */
+  draw(options: Options, cloud?: Cloud, palette: readonly string[] = GROUP_COLOURS): void {
+    [this.options, this.cloud, this.palette, this.moving] = [options, cloud, palette, []];
     this.canvas.hidden = !cloud?.density;
-    if (cloud?.density) paint(this.canvas, cloud.density);
+    if (cloud?.density) paint(this.canvas, cloud.density, palette);
     this.render();
   }
 
@@ -104,7 +119,7 @@ export class Chart {
     const { tickSpacing, ...margins } = room;
     const extra = margins.marginLeft + margins.marginRight - MARGINS.marginLeft - MARGINS.marginRight;
     const { x, y, marks = [], ...rest } = this.options(width - extra, height);
-    const dots = cloud && dotsOf(cloud);
+    const dots = cloud && dotsOf(cloud, this.palette);
     const style = { fontFamily: 'inherit', fontSize: '11px' };
     const box = { width, height, ...MARGINS, ...margins, style };
     const axis = { labelArrow: 'none', tickSize: 0, tickPadding: TICK_PADDING, tickFormat: tick } as const;

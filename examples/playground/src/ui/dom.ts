@@ -13,7 +13,7 @@ export function el<Tag extends keyof HTMLElementTagNameMap>(
 
 export const div = (className: string, ...children: Child[]) => el('div', { className }, ...children);
 
-export const button = (label: string, onclick: () => void, className = '') =>
+export const button = (label: string, onclick: (event: MouseEvent) => void, className = '') =>
   el('button', { type: 'button', className, onclick }, label);
 
 export function copyButton(label: string, text: () => string): HTMLButtonElement {
@@ -29,6 +29,11 @@ export function copyButton(label: string, text: () => string): HTMLButtonElement
   element.ariaLive = 'polite';
   return element;
 }
+
+/** Buttons that take a result away. The status bar disables them while the result is out of date. */
+export const exportButtons = (...buttons: Child[]) => el('fieldset', { className: 'actions' }, ...buttons);
+
+export const note = (...children: Child[]) => el('p', { className: 'note' }, ...children);
 
 /** A box that scrolls sideways on a narrow screen, and by keyboard too. */
 export const scroller = (ariaLabel: string, ...children: Child[]) =>

@@ -11,16 +11,18 @@ export interface Page {
 interface Parts {
   title: string;
   intro: string;
+  /** Goes under the title, where it is in view with the main chart on any screen. */
+  header?: Child[];
   controls: Child[];
   status: Status;
   results: Child[];
 }
 
-export function layout({ title, intro, controls, status, results }: Parts): HTMLElement {
+export function layout({ title, intro, header = [], controls, status, results }: Parts): HTMLElement {
   status.results.append(...results);
   return div(
     'page',
-    div('intro', el('h1', {}, title), el('p', {}, intro)),
+    div('intro', el('h1', {}, title), el('p', {}, intro), ...header),
     el('section', { className: 'controls', ariaLabel: 'Settings' }, ...controls),
     status.element,
     status.results,

@@ -35,12 +35,16 @@ export const roundCounts = (least: number, most: number) =>
 
 export const backendField = select('Run on', { auto: 'The faster one', webgpu: 'WebGPU', cpu: 'CPU' }, 'auto');
 
+export const scalingField = select('Columns', { scaled: 'Standardised', raw: 'In own units' }, 'scaled');
+
 export const alphaField = slider(
   'Ridge penalty α',
   [0, ...integers(-8, 6).map((power) => Number(`1e${power}`))],
   0,
   (alpha) => (alpha === 0 ? 'none' : alpha < 1e-3 ? alpha.toExponential() : String(alpha)),
 );
+
+const numberIn = (text: string) => (text.trim() ? Number(text) : Number.NaN);
 
 function controlFor<Value>(name: string, field: Field<Value>, choose: (value: Value) => void) {
   const { kind, label, values, text } = field;
@@ -61,11 +65,21 @@ function controlFor<Value>(name: string, field: Field<Value>, choose: (value: Va
   };
 }
 
+/** The value that a link spells, or for a number the nearest that the control has. */
+function nearest<Value>({ kind, values, initial }: Field<Value>, asked: string): Value {
+  if (kind === 'select' || !Number.isFinite(numberIn(asked))) return values.find((value) => value === asked) ?? initial;
+  const within = Math.min(numberIn(asked), Number(values.at(-1)));
+  const distance = (value: Value) => Math.abs(Number(value) - within);
+  return values.reduce((best, value) => (distance(value) < distance(best) ? value : best));
+}
+
 export class Settings<Values extends Record<string, unknown>> {
   values = {} as Values;
   readonly controls = {} as Record<keyof Values, HTMLElement>;
   /** What the page adds to the URL beside its fields. */
   extra: Record<string, string> = {};
+  /** Says which of a link's values were not used. */
+  readonly notice = el('p', { className: 'notice', role: 'alert' });
   private readonly shows = new Map<string, (value: unknown) => void>();
 
   constructor(
@@ -82,16 +96,22 @@ export class Settings<Values extends Record<string, unknown>> {
     }
   }
 
-  /** A value that the query lacks, or that no control offers, is the initial one. */
+  /** A value that the query lacks is the initial one. */
   load(query: URLSearchParams): void {
-    const pick = (name: string, { values, initial }: Field<unknown>) =>
-      values.find((value) => String(value) === query.get(name)) ?? initial;
-    this.set(Object.fromEntries(this.entries().map(([name, field]) => [name, pick(name, field)])) as Values);
-  }
-
-  set(changes: Partial<Values>): void {
-    this.apply(changes);
+    const changes: string[] = [];
+    const pick = (name: string, field: Field<unknown>) => {
+      const asked = query.get(name);
+      if (asked === null) return field.initial;
+      const value = nearest(field, asked);
+      if (value !== asked && value !== numberIn(asked))
+        changes.push(
+          `“${field.label}” cannot be ${asked.slice(0, 20)} as the link asks, so it is ${field.text(value)}.`,
+        );
+      return value;
+    };
+    this.apply(Object.fromEntries(this.entries().map(([name, field]) => [name, pick(name, field)])));
     this.writeUrl();
+    this.notice.textContent = changes.join(' ');
   }
 
   writeUrl(): void {
@@ -111,6 +131,7 @@ export class Settings<Values extends Record<string, unknown>> {
   }
 
   private apply(changes: object): void {
+    this.notice.textContent = '';
     this.values = { ...this.values, ...changes };
     for (const [name, show] of this.shows) show(this.values[name]);
     this.onChange();

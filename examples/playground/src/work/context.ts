@@ -19,21 +19,23 @@ export class Context {
     private readonly post: (stage: Stage) => void,
   ) {}
 
-  report(label: string, fraction?: number): void {
+  report(label: string, fraction?: number, detail?: string): void {
     const time = performance.now();
     if (label === this.lastReport.label && time < this.lastReport.time + REPORT_EVERY_MS) return;
     this.lastReport = { label, time };
-    this.post({ label, fraction });
+    this.post({ label: detail ? `${label}: ${detail}` : label, fraction });
   }
 
-  /** Options that tie a call of the library to this task. */
-  job(label: string, backend: Backend): Pick<JobOptions, 'backend' | 'signal' | 'onProgress'> {
-    this.report(label);
+  /** Options that tie a call of the library to this task. `rows` is a stream's length, if that is known. */
+  job(label: string, backend: Backend, rows?: number): Pick<JobOptions, 'backend' | 'signal' | 'onProgress'> {
+    this.report(label, rows && 0);
     return {
       backend,
       signal: this.signal,
       onProgress: (progress) => {
-        if (progress.phase === 'rows') this.report(label, progress.total && progress.rows / progress.total);
+        if (progress.phase !== 'rows') return;
+        const total = progress.total ?? rows;
+        this.report(label, total && progress.rows / total);
       },
     };
   }

@@ -1,7 +1,11 @@
 import type { Status } from '../ui/status.ts';
+import { Failure, type Fault, faultOf, inPageTerms } from './failure.ts';
 import type { Order, Reply, Tasks } from './worker.ts';
 
-/** Runs a task in the worker. It throws once the work that it belongs to has been cancelled or replaced. */
+/**
+ * Runs a task in the worker, and throws a `Failure` if that fails. It throws another error once the work that it
+ * belongs to has been cancelled or replaced.
+ */
 export type Call = <Name extends keyof Tasks>(
   task: Name,
   request: Parameters<Tasks[Name]>[0],
@@ -13,6 +17,7 @@ type Work = (call: Call) => Promise<void>;
 const GRACE_MS = 300;
 /** A solve cannot be interrupted, so a worker that ignores a cancellation for this long is replaced. */
 const PATIENCE_MS = 3000;
+const NOT_LOADED = 'Part of the page could not be loaded. Check your connection, and run it again.';
 
 /** Runs a page's work in its own worker. The latest request wins. */
 export class Runner {
@@ -22,7 +27,11 @@ export class Runner {
   private waiting?: Work;
   private running?: { start: number; stopped: boolean; timer?: ReturnType<typeof setTimeout> };
 
-  constructor(private readonly status: Status) {
+  /** A task that reports nothing for `longestSilenceMs` fails as `HUNG`. */
+  constructor(
+    private readonly status: Status,
+    private readonly longestSilenceMs?: number,
+  ) {
     status.onCancel = () => this.cancel();
     status.onRetry = () => this.latest && this.run(this.latest);
   }
@@ -56,13 +65,13 @@ export class Runner {
       try {
         await work((async (task, request) => {
           if (!isWanted()) throw new Error('Replaced.');
-          const result = await this.send({ task, request });
-          if (running.stopped) throw new Error('Stopped.');
-          return result;
+          return this.send({ task, request }).finally(() => {
+            if (running.stopped) throw new Error('Stopped.');
+          });
         }) as Call);
         if (isWanted()) this.status.end('done');
       } catch (error) {
-        if (isWanted()) this.status.end('failed', (error as Error).message);
+        if (isWanted()) this.status.end('failed', inPageTerms(faultOf(error)));
       }
       clearTimeout(running.timer);
     }
@@ -73,25 +82,34 @@ export class Runner {
     this.worker ??= new Worker(new URL('./worker.ts', import.meta.url), { type: 'module' });
     const { worker } = this;
     let deadline: ReturnType<typeof setTimeout> | undefined;
+    let watchdog: typeof deadline;
     return new Promise((resolve, reject) => {
-      const discard = (reason: string) => {
+      const discard = (fault: Fault) => {
         worker.terminate();
         this.worker = undefined;
-        reject(new Error(`The worker stopped. ${reason}`));
+        reject(new Failure(fault));
+      };
+      const allow = (ms: number) =>
+        setTimeout(() => discard({ code: 'HUNG', message: `No answer in ${ms / 1000} s.` }), ms);
+      const watch = () => {
+        clearTimeout(watchdog);
+        if (this.longestSilenceMs) watchdog = allow(this.longestSilenceMs);
       };
       this.interrupt = () => {
         worker.postMessage('cancel' satisfies Order);
-        deadline ??= setTimeout(() => discard('It did not answer.'), PATIENCE_MS);
+        deadline ??= allow(PATIENCE_MS);
       };
-      worker.onerror = ({ message = 'Its script did not load.' }) => discard(message);
+      worker.onerror = ({ message }) => discard(message ? { message } : { code: 'PAGE', message: NOT_LOADED });
       worker.onmessage = ({ data }: MessageEvent<Reply>) => {
+        watch();
         if ('stage' in data) this.status.progress(data.stage);
-        else if ('error' in data) reject(new Error(data.error));
+        else if ('fault' in data) reject(new Failure(data.fault));
         else resolve(data.result);
       };
+      watch();
       worker.postMessage(order);
     }).finally(() => {
-      clearTimeout(deadline);
+      for (const timer of [deadline, watchdog]) clearTimeout(timer);
       this.interrupt = undefined;
     });
   }
