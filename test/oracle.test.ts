@@ -50,7 +50,7 @@ test('a polynomial far from zero is recovered exactly', () => {
 test('the minimum-norm answer splits a slope in proportion to the units', () => {
   const oracle = new ExactLeastSquares({ x: line.x.map(([value]) => [value, 2 * value]), y: [5, 10, 15, 20, 25] });
   expect(oracle.minimumNorm([1]).coefficients.map(toNumber)).toEqual([1, 2]);
-  expect(oracle.lostDirection(1, [1])).toBeLessThan(1e-100);
+  expect(oracle.lostDirection(1, [1]).length).toBeLessThan(1e-100);
 });
 
 test('a wrong answer is measured as the contract defines', () => {

@@ -160,7 +160,10 @@ const cases: Case[] = [
     async run(context) {
       const x = Float64Array.from(range(40_000, (k) => (k < 39_990 ? Math.cos(k) : 1e6 + k)));
       const key = x.map((value) => Number(value > 1));
-      const data = await upload({ x, key, y: x.map((value) => 2 * value) }, context.options);
+      const data = await upload(
+        { x, key, y: x.map((value, k) => 2 * value + (k & 1 ? 0.01 : -0.01)) },
+        context.options,
+      );
       const settings = {
         ...context.options,
         target: 'y',

@@ -57,15 +57,18 @@ export class ExactLeastSquares {
     return this.complete(basic.coefficients.map((w, j) => w - dot(excess, rowOf(j))));
   }
 
-  /** ‖Φv‖ / ‖v‖ in the unit-scaled design, for the direction v that is lost by dropping this column. */
-  lostDirection(column: number, dropped: number[]): number {
+  /** ‖Φv‖ / ‖v‖ in the unit-scaled design for the direction v that is lost with this column, and its values' rounding. */
+  lostDirection(column: number, dropped: number[]): { length: number; rounding: number } {
     const v = this.nullVector(column, dropped);
     const gram = this.penalised.slice(0, this.size);
     const squaredLength = dot(
       v,
       v.map((entry, j) => mul(entry, gram[j][j])),
     );
-    return squaredLength === 0n ? 0 : toNumber(sqrt(div(dot(v, times(gram, [...v, 0n])), squaredLength)));
+    const share = (square: Real) => (squaredLength === 0n ? 0 : toNumber(sqrt(div(square, squaredLength))));
+    const ofMeans = v.map((entry, j) => mul(entry, this.moments.mean[j]));
+    const rounding = 2 ** -50 * share(mul(this.moments.weightSum, dot(ofMeans, ofMeans)));
+    return { length: share(dot(v, times(gram, [...v, 0n]))), rounding };
   }
 
   /** The condition number of the unit-scaled design. */

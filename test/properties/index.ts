@@ -3,8 +3,10 @@ import fc from 'fast-check';
 import { type Case, topic } from '../contract/case.ts';
 import { expectContract } from '../support/contract.ts';
 import hardDraws from './hard-draws.json';
+import { invarianceCase } from './invariance.ts';
 import { columnFits, curveFits, dependentFits, looseFits, tallFits, wideFits } from './linear.ts';
 import { loosePcaFits, pcaFits } from './pca.ts';
+import { roundedFits, tightFits } from './rounding.ts';
 import { type Family, trial } from './trial.ts';
 
 export const families: Family[] = [
@@ -14,6 +16,8 @@ export const families: Family[] = [
   dependentFits,
   tallFits,
   curveFits,
+  tightFits,
+  roundedFits,
   pcaFits,
   loosePcaFits,
 ];
@@ -49,4 +53,8 @@ function hardDrawCases(family: Family): Case[] {
   }));
 }
 
-export const propertyCases = topic('properties', [...families.map(propertyCase), ...families.flatMap(hardDrawCases)]);
+export const propertyCases = topic('properties', [
+  ...families.map(propertyCase),
+  ...families.flatMap(hardDrawCases),
+  invarianceCase,
+]);

@@ -40,7 +40,8 @@ export function fitProblem({ x, y, basis, ...settings }: LinearProblem, options:
 function expectHonestScope(oracle: ExactLeastSquares, { dependentColumns, covers }: LinearModel['diagnostics']): void {
   for (const column of dependentColumns) {
     // The limit is 1e-12 of the largest direction, which can reach √M. The rest is room for choosing by pivots.
-    expect(oracle.lostDirection(column, dependentColumns), `direction lost with column ${column}`).to.be.below(1e-10);
+    const { length, rounding } = oracle.lostDirection(column, dependentColumns);
+    expect(length, `direction lost with column ${column}`).to.be.below(Math.max(1e-10, rounding));
   }
   if (covers !== 'coefficients' && dependentColumns.length === 0) {
     expect(oracle.condition(), 'condition of a fit that covers only fitted values').to.be.above(1e8);
@@ -85,7 +86,7 @@ export async function measureLinear(
 }
 
 export async function expectLinearContract(
-  { options }: Context,
+  { options }: Pick<Context, 'options'>,
   problem: LinearProblem,
   model: Fit,
   tolerance = DEFAULT_TOLERANCE,
