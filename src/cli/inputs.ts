@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createReadStream, statSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { GramianError } from '../base/errors.js';
-import type { Source } from '../io/bytes.js';
+import type { Source } from '../io/bytes/source.js';
 import type { TableOptions } from '../io/options.js';
 import { mergeMoments } from '../moments/merge.js';
 import type { Moments } from '../moments/moments.js';

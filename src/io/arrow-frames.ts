@@ -1,7 +1,7 @@
 // flechette decodes whole buffers. These cut Arrow IPC into buffers that each hold one record batch and all it needs.
 import { afterLength, checkedMessage, checkSchema, DICTIONARY, FlatTable, SCHEMA } from './arrow-headers.js';
-import { type ByteQueue, concatBytes } from './byte-queue.js';
-import type { RandomAccess } from './bytes.js';
+import { type ByteQueue, concatBytes } from './bytes/queue.js';
+import type { RandomAccess } from './bytes/source.js';
 
 /** A footer's entry for a message: its offset (8 bytes), its header's length (4, and 4 of padding), its body's (8). */
 const BLOCK_BYTES = 24;

@@ -10,20 +10,14 @@ import {
   Type,
   tableFromIPC,
 } from '@uwdata/flechette';
+import { timeUnitOf } from '../rows/arrow.js';
 import { fileFrames, streamFrames } from './arrow-frames.js';
 import { afterLength, checkedMessage } from './arrow-headers.js';
-import type { OpenFile } from './bytes.js';
+import type { OpenFile } from './bytes/source.js';
+import { chooseColumns, refuseUnreadable } from './choose.js';
 import { unlz4, unzstd } from './codecs.js';
-import {
-  type ColumnValues,
-  chooseColumns,
-  notNumbers,
-  type Piece,
-  type ReaderOptions,
-  toFloats,
-  toMilliseconds,
-  toTexts,
-} from './piece.js';
+import { checkLimit } from './limits.js';
+import { type ColumnValues, type Piece, type ReaderOptions, toFloats, toTexts, toTimes } from './piece.js';
 
 const TEXTS: number[] = [Type.Utf8, Type.LargeUtf8, Type.Utf8View];
 const DATES: number[] = [Type.Date, Type.Timestamp];
@@ -47,7 +41,11 @@ function registerCodecs(): void {
     [CompressionType.ZSTD, unzstd],
   ] as const;
   // Arrow lets a writer store any buffer as it is, which flechette does when encoding gains nothing.
-  for (const [type, decode] of decoders) {
+  for (const [type, unpack] of decoders) {
+    const decode = (bytes: Uint8Array, size: number) => {
+      checkLimit('An Arrow table', size, 'bytes in a compressed block');
+      return unpack(bytes, size);
+    };
     if (!getCompressionCodec(type)) setCompressionCodec(type, { decode, encode: (bytes) => bytes });
   }
 }
@@ -57,16 +55,10 @@ function valueType(type: DataType): DataType {
   return type.typeId === Type.RunEndEncoded ? valueType(type.children[1].type) : type;
 }
 
-/** The unit of a duration or a time of day, for `toMilliseconds`. */
-function timeUnitOf(stored: DataType): number | undefined {
-  const type = valueType(stored);
-  return type.typeId === Type.Time || type.typeId === Type.Duration ? type.unit : undefined;
-}
-
-/** The same for each column of a schema message. */
+/** The unit of each duration and each time of day in a schema message. */
 export function timeUnitsOf(schema: Uint8Array): Map<string, number | undefined> {
   checkedMessage(afterLength(schema));
-  return new Map(tableFromIPC(schema).schema.fields.map(({ name, type }) => [name, timeUnitOf(type)]));
+  return new Map(tableFromIPC(schema).schema.fields.map(({ name, type }) => [name, timeUnitOf(valueType(type))]));
 }
 
 /** flechette trusts a batch's stated length, and would make up whatever values its buffers lack. */
@@ -79,14 +71,16 @@ function checkLengths({ children, numRows }: Table): void {
     throw new Error('a batch is damaged');
 }
 
-function valuesOf(file: string, name: string, column: Column<unknown>, asText: boolean): ColumnValues {
+function unreadableKind(stored: DataType): string | undefined {
+  const type = valueType(stored).typeId;
+  return isReadable(type) ? undefined : `values of type ${Object.entries(Type).find(([, id]) => id === type)?.[0]}`;
+}
+
+function valuesOf(column: Column<unknown>, asText: boolean): ColumnValues {
   const type = valueType(column.type).typeId;
-  if (!isReadable(type)) {
-    throw notNumbers(file, name, `values of type ${Object.entries(Type).find(([, id]) => id === type)?.[0]}`);
-  }
   const cells = column.toArray();
-  const unit = timeUnitOf(column.type);
-  if (!asText && unit !== undefined) return toMilliseconds(toFloats(cells), unit);
+  const unit = timeUnitOf(valueType(column.type));
+  if (unit !== undefined) return toTimes(cells, unit, asText);
   if (!asText && !TEXTS.includes(type)) return cells instanceof Float64Array ? cells : toFloats(cells);
   return toTexts(
     DATES.includes(type) ? Array.from(cells, (ms) => (ms === null ? null : new Date(ms as number))) : cells,
@@ -99,12 +93,12 @@ export async function* readArrow(file: OpenFile, options: ReaderOptions): AsyncG
   for await (const frame of frames) {
     const table = tableFromIPC(frame, { useBigInt: true });
     checkLengths(table);
-    const chosen = chooseColumns(file.name, table.names as string[], options);
-    const names = chosen.map(({ name }) => name);
+    checkLimit(file.name, table.numRows, 'rows in a batch');
+    const choice = chooseColumns(file.name, table.names as string[], options);
+    const { chosen, names } = choice;
     if (options.namesOnly) yield { names, columns: [] };
-    const columns = chosen.map(({ position, name, asText }) =>
-      valuesOf(file.name, name, table.getChildAt(position), asText),
-    );
-    yield { names, columns };
+    refuseUnreadable(file.name, choice, options, (position) => unreadableKind(table.getChildAt(position).type));
+    const values = chosen.map(({ position, asText }) => valuesOf(table.getChildAt(position), asText));
+    yield { names, columns: choice.complete(values) };
   }
 }

@@ -1,10 +1,11 @@
 // NumPy's .npy. npyjs decodes whole files, so it is given the header with one run of the values at a time.
 import { parse } from 'npyjs';
 import { inputNames } from '../rows/schema.js';
-import { concatBytes } from './byte-queue.js';
-import type { OpenFile } from './bytes.js';
-import type { TableOptions } from './options.js';
-import { badFile, type ChosenColumn, chooseColumns, type Piece, rowsPerPiece, toFloats, toTexts } from './piece.js';
+import { concatBytes } from './bytes/queue.js';
+import type { OpenFile } from './bytes/source.js';
+import { type ChosenColumn, chooseColumns } from './choose.js';
+import { checkLimit } from './limits.js';
+import { badFile, type Piece, type ReaderOptions, rowsPerPiece, toFloats, toTexts } from './piece.js';
 
 const REAL_TYPE = /'descr'\s*:\s*'[<|>](?:b(1)|[iu]([1248])|f([248]))'/;
 /** The codes of < and >. */
@@ -22,11 +23,11 @@ function columnsOf(values: Float64Array, width: number, chosen: readonly ChosenC
   });
 }
 
-export async function* readNpy(file: OpenFile, options: TableOptions): AsyncGenerator<Piece> {
+export async function* readNpy(file: OpenFile, options: ReaderOptions): AsyncGenerator<Piece> {
   const start = new DataView((await file.queue.peek(12)).buffer);
-  const header = await file.queue.peek(
-    start.getUint8(6) > 1 ? 12 + start.getUint32(8, true) : 10 + start.getUint16(8, true),
-  );
+  const headerLength = start.getUint8(6) > 1 ? 12 + start.getUint32(8, true) : 10 + start.getUint16(8, true);
+  checkLimit(file.name, headerLength, 'bytes in a header');
+  const header = await file.queue.peek(headerLength);
   const size = Number(REAL_TYPE.exec(new TextDecoder().decode(header))?.slice(1).join(''));
   if (!size) throw badFile(file.name, 'does not hold a plain array of real numbers. Save it as one, or as Parquet.');
   // npyjs reads little-endian values only. A header of real numbers has this sign nowhere but in its type.
@@ -37,13 +38,13 @@ export async function* readNpy(file: OpenFile, options: TableOptions): AsyncGene
   if (fortranOrder && shape.length > 2) throw badFile(file.name, 'is in Fortran order. Save it with two dimensions.');
   const [rows, width] = [shape[0], shape.slice(1).reduce((product, length) => product * length, 1)];
   const wrongLength = () => badFile(file.name, `does not hold the ${rows} × ${width} values that its header states.`);
-  if (!Number.isSafeInteger(rows * width) || width > 1 << 24) throw wrongLength();
+  if (!Number.isSafeInteger(rows * width)) throw wrongLength();
+  checkLimit(file.name, width, 'columns');
 
-  const chosen = chooseColumns(file.name, inputNames(undefined, width), options);
-  const names = chosen.map(({ name }) => name);
+  const { chosen, names, complete } = chooseColumns(file.name, inputNames(undefined, width), options);
   const piece = (columns: Float64Array[]) => ({
     names,
-    columns: columns.map((values, j) => (chosen[j].asText ? toTexts(values) : values)),
+    columns: complete(columns.map((values, j) => (chosen[j].asText ? toTexts(values) : values))),
   });
   const decode = (bytes: Uint8Array, count: number) => {
     if (bytes.length !== count * size) throw wrongLength();

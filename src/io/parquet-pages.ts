@@ -5,6 +5,7 @@ import { parquetHeader, readPage } from 'hyparquet/src/column.js';
 import { convert } from 'hyparquet/src/convert.js';
 import { decompressPage } from 'hyparquet/src/datapage.js';
 import { readRleBitPackedHybrid } from 'hyparquet/src/encoding.js';
+import { checkLimit } from './limits.js';
 import { type ColumnValues, toFloats, toTexts } from './piece.js';
 
 type Decoder = Parameters<typeof readPage>[2];
@@ -29,7 +30,10 @@ export class ColumnPages {
   private length = 0;
   private at = 0;
 
-  constructor(private readonly text: boolean) {}
+  constructor(
+    private readonly file: string,
+    private readonly text: boolean,
+  ) {}
 
   open(chunk: ArrayBuffer, decoder: Decoder): void {
     [this.reader, this.decoder, this.dictionary] = [readerOf(new Uint8Array(chunk)), decoder, undefined];
@@ -79,6 +83,8 @@ export class ColumnPages {
     if (header.crc !== undefined && header.crc !== crc32.buf(stored))
       throw new Error(`a page of column ${decoder.element.name} fails its checksum`);
     const { encoding, num_values: length = 0 } = header.data_page_header ?? header.data_page_header_v2 ?? {};
+    checkLimit(this.file, header.dictionary_page_header?.num_values ?? length, 'values in a page');
+    checkLimit(this.file, header.uncompressed_page_size, 'bytes in a compressed block');
     [this.at, this.length, this.cells] = [0, length, undefined];
     if (encoding?.endsWith('_DICTIONARY')) {
       this.readPositions(header, stored);

@@ -3,18 +3,11 @@ import { toByteArray } from 'base64-js';
 import { type FileMetaData, parquetMetadataAsync, parquetSchema, type SchemaTree } from 'hyparquet';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { timeUnitsOf } from './arrow.js';
-import type { OpenFile } from './bytes.js';
+import type { OpenFile } from './bytes/source.js';
+import { chooseColumns, refuseUnreadable } from './choose.js';
 import { parquetCodecs } from './codecs.js';
 import { ColumnPages } from './parquet-pages.js';
-import {
-  badFile,
-  chooseColumns,
-  notNumbers,
-  type Piece,
-  type ReaderOptions,
-  rowsPerPiece,
-  toMilliseconds,
-} from './piece.js';
+import { badFile, type Piece, type ReaderOptions, rowsPerPiece, toTimes } from './piece.js';
 
 /** Dates would lose fractions of a millisecond, and cost an object a row. */
 const TIMES_AS_NUMBERS = {
@@ -25,13 +18,13 @@ const TIMES_AS_NUMBERS = {
   dateFromDays: (days: number) => days * 86_400_000,
 };
 
-function holdsText(file: string, { element, children }: SchemaTree): boolean {
+/** `numbers`, `text`, or what else a column holds. */
+function contentsOf({ element, children }: SchemaTree): string {
   const logical = element.logical_type?.type ?? element.converted_type;
-  if (children.length > 0 || element.repetition_type === 'REPEATED')
-    throw notNumbers(file, element.name, 'nested values');
-  if (!element.type?.endsWith('BYTE_ARRAY') || logical === 'DECIMAL' || logical === 'FLOAT16') return false;
-  if (logical ? /^(STRING|UTF8|ENUM|UUID)$/.test(logical) : element.type === 'BYTE_ARRAY') return true;
-  throw notNumbers(file, element.name, logical ?? 'bytes');
+  if (children.length > 0 || element.repetition_type === 'REPEATED') return 'nested values';
+  if (!element.type?.endsWith('BYTE_ARRAY') || logical === 'DECIMAL' || logical === 'FLOAT16') return 'numbers';
+  const isText = logical ? /^(STRING|UTF8|ENUM|UUID)$/.test(logical) : element.type === 'BYTE_ARRAY';
+  return isText ? 'text' : (logical ?? 'bytes');
 }
 
 const TIME_UNITS: Record<string, number> = { MILLIS: 1, MICROS: 2, NANOS: 3, TIME_MILLIS: 1, TIME_MICROS: 2 };
@@ -51,19 +44,22 @@ export async function* readParquet(opened: OpenFile, options: ReaderOptions): As
   const metadata = await parquetMetadataAsync(file);
   const root = parquetSchema(metadata);
   const allNames = root.children.map(({ element }) => element.name);
-  const chosen = chooseColumns(opened.name, allNames, options);
+  const choice = chooseColumns(opened.name, allNames, options);
+  const { chosen, names } = choice;
   const fields = chosen.map(({ position }) => root.children[position]);
-  const names = chosen.map(({ name }) => name);
   if (options.namesOnly) yield { names, columns: [] };
-  const text = fields.map((field, j) => holdsText(opened.name, field) || chosen[j].asText);
-  const readers = text.map((isText) => new ColumnPages(isText));
-  yield { names, columns: readers.map((reader) => reader.take(0)) };
-
+  refuseUnreadable(opened.name, choice, options, (j) => contentsOf(root.children[j]).replace(/^(numbers|text)$/, ''));
   const units = timeUnits(metadata, fields);
-  const take = (j: number, count: number) => {
-    const values = readers[j].take(count);
-    return units[j] === undefined || Array.isArray(values) ? values : toMilliseconds(values, units[j]);
+  const text = fields.map((field, j) => contentsOf(field) === 'text' || (chosen[j].asText && units[j] === undefined));
+  const readers = text.map((isText) => new ColumnPages(opened.name, isText));
+  const take = (count: number): Piece => {
+    const values = readers.map((reader, j) =>
+      units[j] === undefined ? reader.take(count) : toTimes(reader.take(count), units[j], chosen[j].asText),
+    );
+    return { names, columns: choice.complete(values) };
   };
+  yield take(0);
+
   const compressors = parquetCodecs();
   const step = rowsPerPiece(names.length);
   for (const group of metadata.row_groups) {
@@ -86,8 +82,6 @@ export async function* readParquet(opened: OpenFile, options: ReaderOptions): As
         });
       }),
     );
-    for (let row = 0; row < rows; row += step) {
-      yield { names, columns: names.map((_, j) => take(j, Math.min(step, rows - row))) };
-    }
+    for (let row = 0; row < rows; row += step) yield take(Math.min(step, rows - row));
   }
 }

@@ -1,7 +1,8 @@
 // What every format's reader takes and gives.
-import { GramianError, showValue } from '../base/errors.js';
+import { GramianError } from '../base/errors.js';
+import { toMilliseconds } from '../rows/arrow.js';
 import { isTyped } from '../rows/table.js';
-import type { OpenFile } from './bytes.js';
+import type { OpenFile } from './bytes/source.js';
 import type { TableOptions } from './options.js';
 
 /** Numbers, with NaN where missing, or text, with null. A time is its milliseconds since 1970. */
@@ -16,7 +17,13 @@ export interface Piece {
   readonly lineOf?: (row: number) => number;
 }
 
+/** The columns that a file's folders give it. Each has a `value` if it is a number or a date in every file. */
+export type Partition = readonly { name: string; text: string; value?: number; byDefault: boolean }[];
+
 export interface ReaderOptions extends TableOptions {
+  readonly partition?: Partition;
+  /** Names that the caller will look for. Without `columns`, a column that differs from one only in case takes it. */
+  readonly spellings?: readonly string[];
   readonly oneOfSeveral?: boolean;
   /** Asks for a first piece that no cell can spoil, of which only the names count. */
   readonly namesOnly?: boolean;
@@ -41,64 +48,8 @@ export function badFile(file: string, fault: string, option?: string): GramianEr
   return new GramianError('BAD_FILE', `${file} ${fault}`, { option });
 }
 
-export function notNumbers(file: string, column: string, holds: string): GramianError {
-  const message = `Column ${showValue(column)} of ${file} holds ${holds}, not numbers or text. Leave it out.`;
-  return new GramianError('NOT_NUMERIC', message);
-}
-
-/** What pandas calls a row index that has no name. */
-const PANDAS_INDEX = /^__index_level_\d+__$/;
-
-export interface ChosenColumn {
-  readonly position: number;
-  /** As the caller spells it. */
-  readonly name: string;
-  readonly asText: boolean;
-  readonly isCopy?: boolean;
-}
-
 /** Exports differ in a name's case, and in whether an accent is a character of its own. */
 export const folded = (name: string) => name.normalize().toLowerCase();
-
-/** The columns to read. By default these are all that hold data. */
-export function chooseColumns(
-  file: string,
-  names: readonly string[],
-  { columns, categories = [], copies = [] }: ReaderOptions,
-  holdsData = (position: number) => !PANDAS_INDEX.test(names[position]),
-): ChosenColumn[] {
-  const alike = new Map<string, number[]>();
-  for (const [position, name] of names.entries())
-    alike.set(folded(name), [...(alike.get(folded(name)) ?? []), position]);
-  const find = (name: string) => {
-    const close = alike.get(folded(name)) ?? [];
-    const exact = close.filter((position) => names[position] === name);
-    const found = exact.length > 0 ? exact : close;
-    if (found.length === 1) return found[0];
-    const known = `${names.slice(0, 20).map(showValue).join(', ')}${names.length > 20 ? ', …' : ''}`;
-    const fault = found.length
-      ? `two columns named ${showValue(name)}. Rename one`
-      : `no column ${showValue(name)}. It has ${known}`;
-    throw new GramianError('COLUMN', `${file} has ${fault}.`);
-  };
-  const texts = new Set(categories.map(find));
-  const taken = new Map<number, string>();
-  for (const name of columns ? new Set(columns) : names.filter((_, position) => holdsData(position))) {
-    const position = find(name);
-    if (taken.has(position)) {
-      throw new GramianError(
-        'COLUMN',
-        `${showValue(taken.get(position))} and ${showValue(name)} are one column of ${file}.`,
-      );
-    }
-    taken.set(position, name);
-  }
-  if (taken.size === 0) throw badFile(file, 'has no columns.');
-  return [
-    ...[...taken].map(([position, name]) => ({ position, name, asText: texts.has(position) })),
-    ...copies.map((name) => ({ position: find(name), name: copyName(name), asText: true, isCopy: true })),
-  ];
-}
 
 /** Fills `into` with the cells from `start` on. */
 export function toFloats(
@@ -117,9 +68,10 @@ export function toFloats(
   return into;
 }
 
-/** Counts of a unit that is 1000 to this power in a second, as milliseconds. Files differ in their unit. */
-export function toMilliseconds(counts: Float64Array, unit: number): Float64Array {
-  return counts.map((count) => (unit === 0 ? count * 1000 : count / 1000 ** (unit - 1)));
+/** Counts of a unit of time, as milliseconds. */
+export function toTimes(counts: ArrayLike<unknown>, unit: number, asText: boolean): ColumnValues {
+  const times = toFloats(counts).map((count) => toMilliseconds(count, unit));
+  return asText ? toTexts(times) : times;
 }
 
 export function toTexts(cells: ArrayLike<unknown>): (string | null)[] {

@@ -1,14 +1,22 @@
 // One file's pieces, in whichever format it has.
 import { GramianError } from '../base/errors.js';
 import { readArrow } from './arrow.js';
-import { nameOf, type OpenFile, openFile, type Source } from './bytes.js';
+import { openFile } from './bytes/open.js';
+import { nameOf, type OpenFile, type Source } from './bytes/source.js';
 import { readCsv } from './csv/read-csv.js';
+import { readJson, START_OF_JSON } from './json.js';
 import { readNpy } from './npy.js';
 import type { Format } from './options.js';
 import { readParquet } from './parquet.js';
 import { badFile, type Piece, type Reader, type ReaderOptions } from './piece.js';
 
-const READERS: Record<Format, Reader> = { csv: readCsv, parquet: readParquet, arrow: readArrow, npy: readNpy };
+const READERS: Record<Format, Reader> = {
+  csv: readCsv,
+  json: readJson,
+  parquet: readParquet,
+  arrow: readArrow,
+  npy: readNpy,
+};
 
 const MAGIC: [string, Format][] = [
   // With the tag of the first page header, since a CSV's first column may be called PAR1.
@@ -24,18 +32,30 @@ const UNREAD: [string, string][] = [
   ['\xd0\xcf\x11\xe0', 'an .xls workbook'],
   ['BZh91AY', 'compressed by bzip2'],
   ['\xfd7zXZ', 'compressed by xz'],
-  ['\x28\xb5\x2f\xfd', 'compressed by Zstd'],
-  ['[{"', 'JSON'],
-  ['{"', 'JSON'],
+  ['SQLite format 3', 'an SQLite database'],
+  ['\x89HDF', 'an HDF5 file'],
 ];
 
+const NO_TABLES: [RegExp, string][] = [
+  [/^\x89PNG|^\xff\xd8\xff|^GIF8[79]a|^RIFF....WEBP/s, 'an image'],
+  [/^%PDF-/, 'a PDF'],
+  [/^(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml)/i, 'a web page or XML'],
+];
+const SNIFFED_BYTES = 512;
+
+/** Text has no zeros, except UTF-16, which has a byte order mark or else no three of them together. */
+const isBinary = (start: string) => !/^(\xff\xfe|\xfe\xff)/.test(start) && start.includes('\0\0\0');
+
 async function formatOf({ name, queue }: OpenFile): Promise<Format> {
-  for (const [magic, format] of MAGIC) if (await queue.startsWith(magic)) return format;
-  for (const [magic, kind] of UNREAD) {
-    if (await queue.startsWith(magic))
-      throw badFile(name, `is ${kind}. Save the table as CSV, Parquet, Arrow or .npy.`);
-  }
-  return 'csv';
+  const bytes = await queue.peek(SNIFFED_BYTES);
+  const start = String.fromCharCode(...bytes);
+  const [, format] = MAGIC.find(([magic]) => start.startsWith(magic)) ?? [];
+  if (format) return format;
+  const [, kind] = UNREAD.find(([magic]) => start.startsWith(magic)) ?? [];
+  if (kind) throw badFile(name, `is ${kind}. Save the table as CSV, JSON, Parquet, Arrow or .npy.`);
+  const [, other] = NO_TABLES.find(([pattern]) => pattern.test(start)) ?? [];
+  if (other || isBinary(start)) throw badFile(name, `is not a table: it is ${other ?? 'binary data'}.`);
+  return START_OF_JSON.test(new TextDecoder().decode(bytes)) ? 'json' : 'csv';
 }
 
 export async function* piecesOf(source: Source, options: ReaderOptions): AsyncGenerator<Piece> {

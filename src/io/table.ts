@@ -1,13 +1,14 @@
 import { GramianError, showValue } from '../base/errors.js';
 import { checkOptions } from '../rows/options.js';
-import { checkSource, isStream, nameOf, type Source, type StoredSource, type StreamSource } from './bytes.js';
+import { checkSource, isStream, nameOf, type Source, type StoredSource, type StreamSource } from './bytes/source.js';
 import { type ColumnChoice, type TableOptions, tableRules } from './options.js';
+import { filesOf } from './partitions.js';
 import { type ColumnValues, folded, type ReaderOptions, type TableColumns } from './piece.js';
 import { piecesOf } from './pieces.js';
 
 interface TableMethods<Table> {
   /** The same table with other columns. A fit calls this, so that only its columns are decoded. */
-  select(choice: ColumnChoice): Table;
+  select(choice: ColumnChoice & Pick<ReaderOptions, 'spellings'>): Table;
   /** Whether `categories` names this column. A fit calls this, and then takes its text for levels whatever it says. */
   isCategory(column: string): boolean;
   /** Where a recently read row came from, such as `line 7 of a.csv`. It takes the `row` of an error. */
@@ -38,7 +39,9 @@ function checkSameColumns(file: string, names: readonly string[], first: readonl
   const odd = names.find((name) => !those.has(name)) ?? first.find((name) => !these.has(name));
   if (odd === undefined) return;
   const found = `${these.has(odd) ? 'has a' : 'has no'} column ${showValue(odd)}, unlike the file before it`;
-  throw new GramianError('COLUMN', `${file} ${found}. Name the columns to use.`);
+  throw new GramianError('COLUMN', `${file} ${found}. Name the columns to use, with { columns }.`, {
+    option: 'columns',
+  });
 }
 
 /** Apart from the reader, so that it keeps no batch alive. */
@@ -47,14 +50,22 @@ function originOf(file: string, firstRow: number, rows: number, inFile: number, 
   return { firstRow, rows, place };
 }
 
-async function* batchesOf(sources: readonly Source[], given: ReaderOptions, origins: Origin[]) {
+type Sources = Source | readonly Source[];
+
+async function* batchesOf(sources: Sources, given: ReaderOptions, origins: Origin[]) {
   let [options, firstRow] = [given, 0];
   let first: readonly string[] | undefined;
   let empty: TableColumns | undefined;
   origins.length = 0;
-  for (const source of sources) {
+  const files = await filesOf(sources);
+  for (const { source, partition } of files) {
     let inFile = 0;
-    for await (const { names, columns, lineOf } of piecesOf(source, { ...options, oneOfSeveral: sources.length > 1 })) {
+    let last: TableColumns | undefined;
+    for await (const { names, columns, lineOf } of piecesOf(source, {
+      ...options,
+      partition,
+      oneOfSeveral: files.length > 1,
+    })) {
       first ??= names;
       if (inFile === 0 && !given.columns) checkSameColumns(nameOf(source), names, first);
       const batch: TableColumns = Object.fromEntries(names.map((name, j) => [name, columns[j]]));
@@ -63,31 +74,33 @@ async function* batchesOf(sources: readonly Source[], given: ReaderOptions, orig
         empty = batch;
         continue;
       }
-      // A category stays one in a file where it happens to hold only digits.
-      if (firstRow === 0) {
-        const own = names.slice(0, names.length - (given.copies?.length ?? 0));
-        options = { ...options, categories: own.filter((_, j) => Array.isArray(columns[j])) };
-      }
+      last = batch;
       if (origins.push(originOf(nameOf(source), firstRow, rows, inFile, lineOf)) > REMEMBERED_BATCHES) origins.shift();
       yield batch;
       firstRow += rows;
       inFile += rows;
     }
+    if (!last) continue;
+    // A category stays one in a file where it happens to hold only digits, and a name keeps its case.
+    const spellings = first?.slice(0, first.length - (given.copies?.length ?? 0)) ?? [];
+    options = { ...options, spellings, categories: spellings.filter((name) => Array.isArray(last[name])) };
   }
   if (firstRow === 0 && empty) yield empty;
 }
 
-async function namesOf(source: Source, options: ReaderOptions): Promise<string[]> {
-  for await (const { names } of piecesOf(source, { ...options, namesOnly: true })) return [...names];
+async function namesOf(sources: Sources, options: ReaderOptions): Promise<string[]> {
+  const [{ source, partition }] = await filesOf(sources);
+  for await (const { names } of piecesOf(source, { ...options, partition, namesOnly: true })) return [...names];
   return [];
 }
 
-function toTable(sources: readonly Source[], options: ReaderOptions, shared: { origins: Origin[]; spent: boolean }) {
+function toTable(sources: Sources, options: ReaderOptions, shared: { origins: Origin[]; spent: boolean }) {
   const methods: TableMethods<FileTable | OneShotTable> = {
     isCategory: (column) => !!options.categories?.map(folded).includes(folded(column)),
-    select({ columns, categories = [] }) {
+    select({ columns = options.columns, categories = [], exclude = [], spellings }) {
       const texts = [...(options.categories ?? []), ...categories];
-      return toTable(sources, { ...options, columns: columns ?? options.columns, categories: texts }, shared);
+      const excluded = [...(options.exclude ?? []), ...exclude];
+      return toTable(sources, { ...options, columns, categories: texts, exclude: excluded, spellings }, shared);
     },
     locate(row) {
       const origin = shared.origins.find(({ firstRow, rows }) => row >= firstRow && row < firstRow + rows);
@@ -95,8 +108,8 @@ function toTable(sources: readonly Source[], options: ReaderOptions, shared: { o
     },
   };
   const open = () => batchesOf(sources, options, shared.origins);
-  if (!sources.some(isStream))
-    return Object.assign(open, methods, { names: () => namesOf(sources[0], options) }) as FileTable;
+  if (![sources].flat().some(isStream))
+    return Object.assign(open, methods, { names: () => namesOf(sources, options) }) as FileTable;
   function openOnce() {
     if (shared.spent) throw new GramianError('STREAM', 'This table comes from a stream, which has been read already.');
     shared.spent = true;
@@ -105,17 +118,17 @@ function toTable(sources: readonly Source[], options: ReaderOptions, shared: { o
   return { ...methods, [Symbol.asyncIterator]: openOnce } as OneShotTable;
 }
 
-function checked(caller: string, source: Source | readonly Source[], options: TableOptions): readonly Source[] {
+function checked(caller: string, source: Source | readonly Source[], options: TableOptions): Sources {
   const sources = Array.isArray(source) ? [...source] : [source];
   if (sources.length === 0) throw new GramianError('NO_ROWS', `${caller} was given no files.`);
   sources.forEach(checkSource);
   checkOptions(caller, options, tableRules);
-  return sources;
+  return Array.isArray(source) ? sources : source;
 }
 
 /**
- * A CSV, TSV, Parquet, Arrow IPC or .npy file as batches of named columns, which every fit accepts.
- * Several files are read one after another. Nothing is read until a batch is asked for.
+ * A CSV, TSV, JSON, Parquet, Arrow IPC or .npy file as batches of named columns, which every fit accepts.
+ * Several files, or those of a folder, are read one after another. Nothing is read until a batch is asked for.
  */
 export function openTable(source: StoredSource | readonly StoredSource[], options?: TableOptions): FileTable;
 export function openTable(source: StreamSource, options?: TableOptions): OneShotTable;
@@ -125,19 +138,24 @@ export function openTable(source: Source | readonly Source[], options: TableOpti
 }
 
 /** `openTable`, for a caller that writes a row for each row read. */
-export function openRows(sources: readonly Source[], { copies, keepsEmptyRows, ...options }: ReaderOptions) {
+export function openRows(sources: Sources, { copies, keepsEmptyRows, ...options }: ReaderOptions) {
   checked('openTable', sources, options);
   return toTable(sources, { ...options, copies, keepsEmptyRows }, { origins: [], spent: false });
 }
 
 function joined(name: string, parts: readonly ColumnValues[]): ColumnValues {
-  if (parts.every((part) => Array.isArray(part))) return parts.flat();
+  // Until its first value, a column of text passes for missing numbers.
+  const mayBeText = (part: ColumnValues) => Array.isArray(part) || part.every(Number.isNaN);
+  if (parts.some(Array.isArray) && parts.every(mayBeText))
+    return parts.flatMap((part) => (Array.isArray(part) ? part : Array(part.length).fill(null)));
   const whole = new Float64Array(parts.reduce((rows, part) => rows + part.length, 0));
   let at = 0;
   for (const part of parts) {
     if (Array.isArray(part)) {
       const message = `Column ${showValue(name)} holds numbers in one file and text in another.`;
-      throw new GramianError('NOT_NUMERIC', `${message} Pass { categories: [${showValue(name)}] } if it is text.`);
+      throw new GramianError('NOT_NUMERIC', `${message} Pass { categories: [${showValue(name)}] } if it is text.`, {
+        option: 'categories',
+      });
     }
     whole.set(part, at);
     at += part.length;

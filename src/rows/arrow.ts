@@ -5,6 +5,7 @@ import type { ArrowTable, NumericArray } from './matrix.js';
 
 /** Type ids of the Arrow format. */
 const [INT, FLOAT, DECIMAL, LIST, FIXED_SIZE_LIST, LARGE_LIST] = [2, 3, 7, 12, 16, 21];
+const [TIME, DURATION] = [9, 18];
 const HALF_PRECISION = 0;
 
 interface ArrowType {
@@ -12,6 +13,8 @@ interface ArrowType {
   readonly precision?: number;
   readonly scale?: number;
   readonly bitWidth?: number;
+  readonly unit?: number;
+  readonly dictionary?: ArrowType;
   readonly children?: readonly { readonly type: ArrowType }[];
   /** Where a field has two names, the first is apache-arrow's and the second flechette's. */
   readonly listSize?: number;
@@ -129,12 +132,22 @@ function orderOf({ type, data }: ArrowVector): string[] | undefined {
   return entries.filter((entry) => typeof entry === 'string');
 }
 
+/** The unit of a duration or a time of day, which is 1000 to this power in a second. */
+export function timeUnitOf({ typeId, unit, dictionary }: ArrowType): number | undefined {
+  return dictionary ? timeUnitOf(dictionary) : typeId === TIME || typeId === DURATION ? unit : undefined;
+}
+
+/** Tables differ in their unit, so every time is read in this one. */
+export const toMilliseconds = (count: number, unit: number) => (unit === 0 ? count * 1000 : count / 1000 ** (unit - 1));
+
 export function arrowColumn(vector: ArrowVector): Column {
   const { type } = vector;
   if (type.typeId === DECIMAL) return decimalColumn(vector);
   const entry = entryTypeOf(type);
   if (entry) return listsColumn(vector, entry);
   const at = (row: number) => vector.get(row);
+  const unit = timeUnitOf(type);
+  if (unit !== undefined) return { at: (row) => toMilliseconds(Number(at(row) ?? Number.NaN), unit) };
   // Only these types' buffers hold their values as they stand. Timestamps, for one, have a unit.
   if (!isNumeric(type) || isHalf(type)) return { at, order: orderOf(vector) };
   const find = chunkFinder(vector);

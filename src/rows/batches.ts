@@ -13,6 +13,8 @@ export interface OpenStream {
 export interface WantedColumns {
   readonly columns?: readonly string[];
   readonly categories?: readonly string[];
+  /** The names that it will look for, even if it reads every column. */
+  readonly spellings?: readonly string[];
 }
 
 /** A source with a `select` method, such as a file, is told which columns it need not decode. */

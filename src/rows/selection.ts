@@ -151,9 +151,11 @@ export class Selection {
     const { target = [], weights, groupBy, folds, clusters, categories = [], basis } = this.options;
     const features = this.options.features ?? basis?.features ?? this.features;
     const others = [...[target, groupBy].flat(), weights, folds, clusters].filter(isName);
+    const texts = Array.isArray(categories) ? categories : Object.keys(categories);
     return {
       columns: features && [...new Set([...features, ...others])],
-      categories: Array.isArray(categories) ? categories : Object.keys(categories),
+      categories: texts,
+      spellings: [...others, ...texts],
     };
   }
 

@@ -2,7 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
-import { tableFromArrays, tableToIPC } from 'apache-arrow';
+import { tableFromIPC as flechetteTable } from '@uwdata/flechette';
+import { tableFromArrays, tableFromIPC, tableToIPC } from 'apache-arrow';
 import { fitLinear } from 'gramian';
 import { openTable, readTable } from 'gramian/io';
 import { expect, test } from 'vitest';
@@ -62,6 +63,23 @@ test('complex numbers are refused', async () => {
 test.each(['spans.parquet', 'spans.arrow'])('%s gives milliseconds, whatever its units', async (name) => {
   const columns = Object.values(plain(await readTable(path(name))));
   expect(columns).toEqual(Array(8).fill([90_000, Number.NaN, 2000]));
+});
+
+test('a duration or a time of day has one unit in a file and in memory', async () => {
+  const bytes = readFileSync(path('spans.arrow'));
+  const names = await openTable(bytes).names();
+  const x = Object.fromEntries(names.map((name) => [name, [0, 1000]]));
+  for (const name of names) {
+    const model = await fitLinear(x, [0, 1], { features: [name] });
+    for (const table of [tableFromIPC(bytes), flechetteTable(bytes)]) {
+      const { coefficients } = await fitLinear(table, [90, 0, 2], { features: [name], missing: 'drop' });
+      expect(coefficients[0] / model.coefficients[0], name).toBeCloseTo(1, 9);
+    }
+  }
+  for (const file of ['spans.arrow', 'spans.parquet'])
+    expect(Object.values(await readTable(path(file), { categories: names }))).toEqual(
+      Array(8).fill(['90000', null, '2000']),
+    );
 });
 
 test('a Parquet page that fails its checksum is refused', async () => {

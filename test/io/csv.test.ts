@@ -2,10 +2,8 @@ import fc from 'fast-check';
 import { fitLinear } from 'gramian';
 import { openTable, readTable, type TableOptions } from 'gramian/io';
 import { describe, expect, test } from 'vitest';
-import { inChunks, plain } from './support.ts';
+import { file, inChunks, plain, read } from './support.ts';
 
-const file = (text: string | Uint8Array<ArrayBuffer>) => new File([text], 't.csv');
-const read = async (text: string, options?: TableOptions) => plain(await readTable(file(text), options));
 const column = async (cells: string[], options?: TableOptions) =>
   (await read(`x\ty\n${cells.map((cell) => `${cell}\t1\n`).join('')}`, options)).x;
 
@@ -62,7 +60,7 @@ test('percentages, currencies, booleans and a numeric code for missing', async (
   expect(await column(['TRUE', 'false', 'NA'])).toEqual([1, 0, Number.NaN]);
   expect(await column(['#N/A', '2', '3'])).toEqual([Number.NaN, 2, 3]);
   expect(await column(['1.5', '-99.990'], { na: ['-99.99'] })).toEqual([1.5, Number.NaN]);
-  expect(await column(['NA', 'EU', ''], { na: [] })).toEqual(['NA', 'EU', null]);
+  expect(await column(['NA', 'EU', ''], { defaultNa: false })).toEqual(['NA', 'EU', null]);
 });
 
 test('dates are milliseconds in UTC', async () => {
@@ -189,7 +187,7 @@ test('skip passes over the units of several files, but not a row of one of them'
 test('a name may differ in case or accents, unless that is ambiguous', async () => {
   expect(await read('RE\u0301GION,y\n1,2\n', { columns: ['région'] })).toEqual({ région: [1] });
   expect(await read('x,X\n1,2\n', { columns: ['X'] })).toEqual({ X: [2] });
-  await expect(read('x,x\n1,2\n')).rejects.toThrow(/two columns named "x"/);
+  await expect(read('ab,AB\n1,2\n', { columns: ['Ab'] })).rejects.toThrow(/Choose one of "ab", "AB"/);
   await expect(fitLinear(openTable(file('x,y\n1,2\n2,3\n3,5\n')), { target: 'y', features: ['Y'] })).rejects.toThrow(
     /one column/,
   );
@@ -248,10 +246,8 @@ test('a bad source or option is named', async () => {
   await expect(readTable('test/io/absent.csv')).rejects.toThrow(
     'test/io/absent.csv cannot be read: there is no such file.',
   );
-  await expect(readTable('test/io')).rejects.toThrow(/it is a folder/);
   await expect(readTable(file(''))).rejects.toMatchObject({ code: 'NO_ROWS' });
   await expect(readTable(file('PK\x03\x04'))).rejects.toThrow(/zip archive/);
-  await expect(readTable(file('[{"x":1}]'))).rejects.toThrow(/is JSON/);
   expect(() => openTable(7 as never)).toThrow(/The source is 7/);
   expect(() => openTable('a.csv', { delimiter: ',,' })).toThrow(/delimiter must be one character/);
   const once = openTable(inChunks(Buffer.from('x,y\n1,2\n2,3\n3,5\n'), 4));

@@ -1,5 +1,6 @@
 // Finds a device: the caller's, the browser's, or Dawn's in Node.
 import { GramianError } from '../../base/errors.js';
+import { hasNode } from '../../base/runtime.js';
 import { GpuContext, isSoftware } from './context.js';
 
 const LARGEST_BINDING = 1 << 30;
@@ -27,8 +28,7 @@ async function loadDawn(): Promise<GPU> {
 async function requestAdapter(): Promise<GPUAdapter> {
   let gpu = globalThis.navigator?.gpu;
   if (!gpu) {
-    const { process } = globalThis as { process?: { versions?: { node?: string } } };
-    if (!process?.versions?.node) throw unavailable('navigator.gpu is missing. It needs https or localhost.');
+    if (!hasNode) throw unavailable('navigator.gpu is missing. It needs https or localhost.');
     dawn ??= loadDawn();
     gpu = await dawn;
   }

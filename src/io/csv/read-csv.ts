@@ -1,21 +1,31 @@
 // Delimited text. The first rows settle the layout and what each column holds; every later cell must agree.
-import type { OpenFile } from '../bytes.js';
+import type { OpenFile } from '../bytes/source.js';
+import { checkLimit } from '../limits.js';
 import type { TableOptions } from '../options.js';
-import { chooseColumns, type Piece, type ReaderOptions } from '../piece.js';
-import { bare, type FileMark, holdsValues, spellingsOf, textReader, ValueReader } from './cells.js';
-import { type CsvColumn, Gatherer } from './gather.js';
-import { findLayout, type Layout } from './layout.js';
-import { commonMark } from './numbers.js';
+import type { Piece, ReaderOptions } from '../piece.js';
+import { planColumns } from './columns.js';
+import { Gatherer } from './gather.js';
+import { findLayout } from './layout.js';
 import { lineError, type Records, Splitter, textOf } from './records.js';
 import { RowFilter } from './rows.js';
-import { SubtotalGuard } from './subtotals.js';
+import { Skips } from './skip.js';
 
 /** The sample is a fixed amount of text, so that a file reads the same however its bytes arrive. */
 const SAMPLE_CHARACTERS = 1 << 18;
 const LEAST_SAMPLE_LINES = 20;
-const MOST_SAMPLE_CHARACTERS = 1 << 25;
-/** Cells of a column that it is judged by. */
-const JUDGED_CELLS = 256;
+const MOST_SAMPLE_CHARACTERS = 1 << 24;
+const MOST_LAST_BREAKS = 1 << 20;
+
+/** Passes text on, and refuses a line that is too long. */
+async function* inBoundedLines(file: string, chunks: AsyncIterable<string>): AsyncGenerator<string> {
+  let length = 0;
+  for await (const chunk of chunks) {
+    const lastBreak = chunk.lastIndexOf('\n');
+    length = (lastBreak < 0 ? length : 0) + chunk.length - lastBreak - 1;
+    checkLimit(file, length, 'characters in a line');
+    yield chunk;
+  }
+}
 
 /** The first text of a file, and what was read beyond it. */
 async function sampleOf(chunks: AsyncGenerator<string>, { header }: TableOptions) {
@@ -33,78 +43,43 @@ async function sampleOf(chunks: AsyncGenerator<string>, { header }: TableOptions
   }
 }
 
-const hasMark = (cell: string) => cell.includes('.') || cell.includes(',');
-
-/** Judges the chosen columns by the first records. */
-function planColumns(file: string, layout: Layout, { rows }: Records, options: ReaderOptions) {
-  const judged = (column: number) => {
-    const cells = rows.map((cells) => cells[column]).filter((cell) => cell !== '');
-    const stride = Math.ceil(cells.length / JUDGED_CELLS);
-    return cells.filter((_, row) => row % stride === 0).map(bare);
-  };
-  const allNames = layout.names.map((name, column) => name || `x${column}`);
-  const firstNamed = layout.names.findIndex(Boolean);
-  // Columns before the first name are a saved row index. An empty one with no name comes from a trailing delimiter.
-  const holdsData = (j: number) => layout.names[j] !== '' || (j >= firstNamed && judged(j).some(Boolean));
-  const chosen = chooseColumns(file, allNames, options, holdsData);
-
-  let suggested: FileMark | undefined;
-  function fileMark(): FileMark {
-    if (suggested) return suggested;
-    const marked = allNames.map((_, column) => (rows.some((cells) => hasMark(cells[column])) ? judged(column) : []));
-    const shown = commonMark(marked.flatMap(spellingsOf));
-    // Semicolons are what spreadsheets write where the comma is taken.
-    const usual = layout.delimiter === ';' ? ',' : '.';
-    // Another column's "1,2" may be a list, and its 1.2 a version, so the delimiter has to agree.
-    suggested = { mark: shown ?? (usual === '.' ? usual : undefined), sure: shown === usual };
-    return suggested;
-  }
-  const text = textReader(options);
-  return chosen.map(({ position, name, asText, isCopy }): CsvColumn => {
-    if (asText) return { position, name, reader: isCopy ? bare : text };
-    const cells = judged(position);
-    const reader = holdsValues(cells, options.na) ? new ValueReader(name, cells, fileMark, options) : text;
-    return { position, name, reader };
-  });
-}
-
 export async function* readCsv(file: OpenFile, options: ReaderOptions): AsyncGenerator<Piece> {
   const { name } = file;
-  const chunks = textOf(file, options.encoding);
+  const chunks = inBoundedLines(name, textOf(file, options.encoding));
   const { sample, beyond } = await sampleOf(chunks, options);
-  const layout = findLayout(name, sample, beyond === undefined, options);
-  const filter = new RowFilter(name, layout, options);
+  const skips = new Skips(options);
+  const layout = findLayout(name, sample, beyond === undefined, skips, options);
+  const filter = new RowFilter(name, layout, skips, options);
   // Notes above the header need not be CSV, so the parser starts after them.
   const start = sample.split('\n', layout.headerLine - 1).reduce((length, line) => length + line.length + 1, 0);
   const splitter = new Splitter(layout.delimiter, layout.headerLine);
-  let breaks = '';
+  let breaks = 0;
   function rowsOf(chunk: string, last: boolean): Records {
     // Line breaks wait for more text, so that those at the end of the file make no rows.
     let end = chunk.length;
     while (chunk[end - 1] === '\n') end--;
-    const text = end > 0 ? breaks + chunk.slice(0, end) : '';
-    breaks = (end > 0 ? '' : breaks) + chunk.slice(end);
+    if (breaks > MOST_LAST_BREAKS) end ||= chunk.length;
+    const text = end > 0 ? '\n'.repeat(breaks) + chunk.slice(0, end) : '';
+    breaks = (end > 0 ? 0 : breaks) + chunk.length - end;
     const records = splitter.split(text, last);
-    if (splitter.badQuote) throw lineError('BAD_FILE', name, splitter.badQuote, 'has a quote that is not closed.');
-    filter.apply(records);
+    const { badQuote = Infinity } = splitter;
+    if (badQuote < skips.end) throw lineError('BAD_FILE', name, badQuote, 'has a quote that is not closed.');
+    filter.apply(records, last);
     return records;
   }
 
   const first = rowsOf(sample.slice(start), beyond === undefined);
-  const columns = planColumns(name, layout, first, options);
-  if (options.namesOnly) yield { names: columns.map((column) => column.name), columns: [] };
-  const gatherer = new Gatherer(name, columns);
-  const guard = options.allRows ? undefined : new SubtotalGuard(name, first.rows[0]);
-  function piecesOf(records: Records): Generator<Piece> {
-    guard?.check(records);
-    return gatherer.add(records);
-  }
-  yield* piecesOf(first);
+  const { choice, columns } = planColumns(name, layout, first, options);
+  if (options.namesOnly) yield { names: choice.names, columns: [] };
+  const gatherer = new Gatherer(name, choice, columns, options);
+  yield* gatherer.add(first);
   if (beyond !== undefined) {
-    yield* piecesOf(rowsOf(beyond, false));
-    for await (const text of chunks) yield* piecesOf(rowsOf(text, false));
-    yield* piecesOf(rowsOf('', true));
+    yield* gatherer.add(rowsOf(beyond, false));
+    for await (const text of chunks) {
+      if (splitter.line >= skips.end) break;
+      yield* gatherer.add(rowsOf(text, false));
+    }
+    yield* gatherer.add(rowsOf('', true));
   }
-  guard?.finish();
   yield gatherer.piece();
 }

@@ -1,7 +1,8 @@
 // Text into records of cells, by Papa Parse, with the line that each starts on.
 import Papa from 'papaparse';
 import { GramianError } from '../../base/errors.js';
-import type { OpenFile } from '../bytes.js';
+import type { OpenFile } from '../bytes/source.js';
+import { LIMITS } from '../limits.js';
 import { badFile } from '../piece.js';
 
 export interface Records {
@@ -13,22 +14,16 @@ export interface Records {
 }
 
 const CHUNK_BYTES = 1 << 16;
-/** A longer record is taken for a quote that never closes, before it swallows the file. */
-const LONGEST_RECORD = 1 << 25;
+const BYTE_ORDER_MARKS = { 'utf-16le': '\xff\xfe', 'utf-16be': '\xfe\xff' };
 
 export function lineError(code: 'BAD_FILE' | 'AMBIGUOUS', file: string, line: number, fault: string, option?: string) {
   return new GramianError(code, `Line ${line} of ${file} ${fault}`, { option });
 }
 
-/** The error for lines that may not be rows. It describes the first. */
-export function doubtfulLines(file: string, lines: readonly number[], resembles: string): GramianError {
-  const them = lines.length > 1 ? 'it and those like it' : 'it';
-  const remedy = `Pass { skip: [${lines.join(', ')}] } to leave ${them} out, or { allRows: true } to keep ${them}`;
-  return lineError('AMBIGUOUS', file, lines[0], `looks like ${resembles}. ${remedy}.`, 'skip');
-}
-
 /** The file's text in chunks, with every line break as \n. */
-export async function* textOf({ name, queue }: OpenFile, encoding = 'utf-8'): AsyncGenerator<string> {
+export async function* textOf({ name, queue }: OpenFile, given?: string): AsyncGenerator<string> {
+  let encoding = given ?? 'utf-8';
+  for (const [label, mark] of Object.entries(BYTE_ORDER_MARKS)) if (await queue.startsWith(mark)) encoding = label;
   const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: true });
   // Node decodes several times as fast when it need not keep a cut character for the next chunk.
   const endsWhole = (bytes: Uint8Array) => decoder.encoding === 'utf-8' && bytes[bytes.length - 1] < 128;
@@ -71,14 +66,16 @@ export class Splitter {
 
   constructor(
     private readonly delimiter: string,
-    private line = 1,
+    /** Where the next record starts. */
+    public line = 1,
   ) {
     // Its "fast mode" is the slower of the two in V8.
     this.parser = new Papa.Parser({ delimiter, newline: '\n', fastMode: false });
   }
 
   /** The records that are complete so far. */
-  split(chunk: string, last: boolean): Records {
+  split(given: string, last: boolean): Records {
+    const chunk = this.delimiter === ' ' ? given.replaceAll('\t', ' ') : given;
     // Joined, the text is flat. With +, every slice of it would go through a rope.
     const text = this.rest === '' ? chunk : [this.rest, chunk].join('');
     this.rest = text;
@@ -93,7 +90,9 @@ export class Splitter {
       lines[row] = this.line++;
       if (spansLines) for (const cell of rows[row]) this.line += breaksIn(cell);
     }
-    this.badQuote ??= lines[errors[0]?.row ?? -1] ?? (this.rest.length > LONGEST_RECORD ? this.line : undefined);
+    // A record as long as that is taken for a quote that never closes, before it swallows the file.
+    const isEndless = this.rest.length > LIMITS['characters in a line'];
+    this.badQuote ??= lines[errors[0]?.row ?? -1] ?? (isEndless ? this.line : undefined);
     return {
       rows: this.delimiter === ' ' ? rows.map((row) => row.filter((cell) => cell !== '')) : rows,
       lines,

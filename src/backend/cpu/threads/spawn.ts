@@ -1,5 +1,6 @@
 // Starts a worker from inlined source, on Node's API where there is one and on the web's elsewhere.
 import source from 'virtual:worker-source';
+import { hasNode, nodeModule } from '../../../base/runtime.js';
 import type { Reply, Request } from './messages.js';
 
 export interface Thread {
@@ -17,12 +18,7 @@ const FAILED: Reply = { kind: 'failed' };
 
 /** Only these workers can be kept from holding the process open, in Deno and Bun too. */
 async function nodePlatform(): Promise<Platform> {
-  // Not literals, so that bundlers for browsers leave them alone.
-  const [threads, os] = await Promise.all(
-    ['worker_threads', 'os'].map(
-      (name) => import(/* @vite-ignore */ /* webpackIgnore: true */ ['node', name].join(':')),
-    ),
-  );
+  const [threads, os] = await Promise.all([nodeModule('worker_threads'), nodeModule('os')]);
   const program = `const port=require("node:worker_threads").parentPort;${source}`;
   return {
     cores: os.availableParallelism(),
@@ -54,6 +50,5 @@ function webPlatform(): Platform {
 }
 
 export async function findPlatform(): Promise<Platform> {
-  const { process } = globalThis as { process?: { versions?: { node?: string } } };
-  return process?.versions?.node ? nodePlatform() : webPlatform();
+  return hasNode ? nodePlatform() : webPlatform();
 }

@@ -1,0 +1,149 @@
+// JSON: an array of rows, which is parsed whole, or a row on each line. A row is an object or an array.
+import { GramianError, showValue } from '../base/errors.js';
+import { inputNames } from '../rows/schema.js';
+import type { OpenFile } from './bytes/source.js';
+import { chooseColumns, refuseUnreadable } from './choose.js';
+import { bare, CellFault, holdsValues, textReader, ValueReader } from './csv/cells.js';
+import { cellError } from './csv/faults.js';
+import { lineError, textOf } from './csv/records.js';
+import { checkLimit } from './limits.js';
+import { type ColumnValues, type Piece, type ReaderOptions, toFloats, toTexts } from './piece.js';
+
+type Row = Record<string, unknown>;
+
+interface Rows {
+  readonly rows: Row[];
+  /** Of each row, in JSON Lines. */
+  readonly lines?: number[];
+}
+
+/** The first of these settle the columns of JSON Lines. */
+const PIECE_ROWS = 4096;
+const PIECE_CHARACTERS = 1 << 22;
+const JUDGED_CELLS = 256;
+/** An array whose first line is not the whole of a row of values. */
+const ARRAY_OF_ROWS = /^\s*\[\s*([{[\]]|$)/;
+
+export const START_OF_JSON = /^\s*(\[\s*([{[]|]\s*$)|\{\s*"|\[[-\d.e+, ]+,[-\d.e+, ]+(]\r?\n|$))/;
+
+const isRow = (value: unknown) => typeof value === 'object' && value !== null;
+
+async function* rowsOfLines(file: string, chunks: AsyncIterable<string>): AsyncGenerator<Rows> {
+  let [rest, line, characters] = ['', 0, 0];
+  let piece = { rows: [] as Row[], lines: [] as number[] };
+  function add(text: string): void {
+    line++;
+    if (text.trim() === '') return;
+    try {
+      const row = JSON.parse(text);
+      if (!isRow(row)) throw new Error('it is no object');
+      piece.rows.push(row as Row);
+    } catch (cause) {
+      const remedy = 'JSON must be one array of rows, or have a row on each line';
+      throw lineError('BAD_FILE', file, line, `is not a row: ${(cause as Error).message}. ${remedy}.`);
+    }
+    piece.lines.push(line);
+    characters += text.length;
+  }
+  for await (const chunk of chunks) {
+    const texts = chunk.split('\n');
+    texts[0] = rest + texts[0];
+    checkLimit(`Line ${line + 1} of ${file}`, texts[0].length, 'characters in a line');
+    rest = texts.pop() as string;
+    for (const text of texts) {
+      add(text);
+      if (piece.rows.length < PIECE_ROWS && characters < PIECE_CHARACTERS) continue;
+      yield piece;
+      [piece, characters] = [{ rows: [], lines: [] }, 0];
+    }
+  }
+  add(rest);
+  yield piece;
+}
+
+async function* rowsOfArray(file: string, chunks: AsyncIterable<string>): AsyncGenerator<Rows> {
+  let text = '';
+  for await (const chunk of chunks) {
+    text += chunk;
+    checkLimit(file, text.length, 'bytes of JSON in one array');
+  }
+  const rows: Row[] = JSON.parse(text);
+  const stray = rows.findIndex((row) => !isRow(row));
+  if (stray >= 0) throw new Error(`row ${stray + 1} is ${showValue(rows[stray])}, and no object`);
+  yield { rows };
+}
+
+function keysOf(rows: readonly Row[]): Set<string> {
+  const keys = new Set<string>();
+  for (const row of rows) for (const key in row) keys.add(key);
+  return keys;
+}
+
+/** Text in a column is read as a CSV's would be, since dates have no other form. The first values settle its kind. */
+function columnReader(asText: boolean, options: ReaderOptions) {
+  const text = textReader(options);
+  let values: ValueReader | undefined;
+  let isText = asText;
+  return (cells: unknown[], onFault: (fault: CellFault, row: number) => never): ColumnValues => {
+    if (!isText && !values) {
+      const present = cells.filter((cell) => cell !== null && cell !== undefined).slice(0, JUDGED_CELLS);
+      const judged = present.map((cell) => bare(String(cell))).filter((cell) => text(cell) !== null);
+      isText = !holdsValues(judged, options);
+      if (judged.length > 0 && !isText) values = new ValueReader(judged, () => ({ mark: '.', sure: false }), options);
+    }
+    if (isText) return toTexts(cells).map((cell) => (cell === null ? null : text(cell)));
+    const reader = values;
+    if (!reader) return new Float64Array(cells.length).fill(Number.NaN);
+    return toFloats(
+      cells.map((cell, row) => {
+        if (cell === null || cell === undefined || (typeof cell === 'number' && reader.plain)) return cell;
+        try {
+          return reader.read(String(cell));
+        } catch (fault) {
+          if (fault instanceof CellFault) onFault(fault, row);
+          throw fault;
+        }
+      }),
+    );
+  };
+}
+
+export async function* readJson(file: OpenFile, options: ReaderOptions): AsyncGenerator<Piece> {
+  const isArray = ARRAY_OF_ROWS.test(new TextDecoder().decode(await file.queue.peek(256)));
+  const parts = (isArray ? rowsOfArray : rowsOfLines)(file.name, textOf(file, options.encoding));
+  let { rows, lines } = (await parts.next()).value as Rows;
+  if (rows.length === 0) throw new GramianError('NO_ROWS', `${file.name} has no rows.`);
+  const known = keysOf(rows);
+  const keys = [...known];
+  const choice = chooseColumns(file.name, Array.isArray(rows[0]) ? inputNames(undefined, keys.length) : keys, options);
+  const { chosen, names } = choice;
+  if (options.namesOnly) yield { names, columns: [] };
+  const readers = chosen.map(({ asText }) => columnReader(asText, options));
+  for (;;) {
+    const lineOf =
+      lines &&
+      (
+        (list) => (row: number) =>
+          list[row]
+      )(lines);
+    const placeOf = (row: number) => (lineOf ? `Line ${lineOf(row)}` : `Row ${row + 1}`);
+    const late = options.columns ? undefined : [...keysOf(rows)].find((key) => !known.has(key));
+    if (late !== undefined) {
+      const found = `${placeOf(rows.findIndex((row) => late in row))} of ${file.name} is the first with ${showValue(late)}`;
+      throw new GramianError('COLUMN', `${found}. Name the columns to use, with { columns }.`, { option: 'columns' });
+    }
+    const cellsAt = (key: string) => rows.map((row) => (Object.hasOwn(row, key) ? row[key] : undefined));
+    const cells = new Map(chosen.map(({ position }) => [position, cellsAt(keys[position])]));
+    refuseUnreadable(file.name, choice, options, (j) => (cells.get(j)?.some(isRow) ? 'nested values' : undefined));
+    const values = chosen.map(({ position, name }, j) => {
+      const column = cells.get(position) as unknown[];
+      return readers[j](column, (fault, row) => {
+        throw cellError(file.name, [{ name, place: placeOf(row), cell: String(column[row]), fault }], options);
+      });
+    });
+    yield { names, columns: choice.complete(values), lineOf };
+    const { done, value } = await parts.next();
+    if (done) return;
+    ({ rows, lines } = value);
+  }
+}
