@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { sampleOf } from '../../test/support/manual.ts';
@@ -20,6 +20,26 @@ for (const [name, makeSite] of Object.entries({
     await serving(await makeSite(app), (url) => expectAppWorks(page, url), policy("'self' 'wasm-unsafe-eval'"));
   });
 }
+
+test("a page that has Node's process, as Electron's can, still uses the web's workers and URLs", async ({
+  app,
+  page,
+}) => {
+  await page.addInitScript(
+    "globalThis.process = { type: 'renderer', versions: { node: '22.0.0', electron: '35.0.0' } }",
+  );
+  const site = withoutBundler(app);
+  writeFileSync(join(site, 't.csv'), 'x\n7\n');
+  await serving(site, async (url) => {
+    await expectAppWorks(page, url);
+    expect(await page.evaluate("import('/io.js').then(async (io) => (await io.readTable('t.csv')).x[0])")).toBe(7);
+    const worker = page.waitForEvent('worker');
+    expect(JSON.parse(await page.evaluate("import('/large.js').then((app) => app.reportLarge())"))).toEqual(
+      expectedLarge,
+    );
+    expect((await worker).url()).toMatch(/^blob:/);
+  });
+});
 
 test("the manual's page without a bundler logs the slope", async ({ app, page }) => {
   const visit = async (url: string) => {

@@ -1,16 +1,13 @@
-const { process, navigator } = globalThis as {
-  process?: { type?: string; versions?: { node?: string } };
-  navigator?: { userAgent?: string };
-};
+const { process } = globalThis as { process?: { type?: string; versions?: { node?: string } } };
+
+/** Cloudflare's runtime, which compiles WebAssembly only while a Worker starts. */
+export const isWorkerd = 'WebSocketPair' in globalThis;
 
 /**
  * Whether Node's files, workers and native packages are at hand, as they are in Deno and Bun too. Electron's pages and
- * their workers, and Cloudflare's workerd, can have a `process` without them.
+ * their workers, and workerd, can have a `process` without them.
  */
-export const hasNode =
-  Boolean(process?.versions?.node) &&
-  !['renderer', 'worker'].includes(process?.type ?? '') &&
-  navigator?.userAgent !== 'Cloudflare-Workers';
+export const hasNode = !!process?.versions?.node && !['renderer', 'worker'].includes(process.type ?? '') && !isWorkerd;
 
 interface NodeModules {
   'fs/promises': typeof import('node:fs/promises');

@@ -6,6 +6,7 @@ import { gunzip } from 'hyparquet-compressors/src/gzip.js';
 import { decompressLz4, decompressLz4Raw } from 'hyparquet-compressors/src/lz4.js';
 import { snappyUncompressor } from 'hysnappy';
 import lz4 from 'lz4js';
+import { isWorkerd } from '../base/runtime.js';
 import { orRefuse } from '../simd/refusal.js';
 
 /** Given somewhere to write, it needs no window of its own, which takes megabytes for each call. */
@@ -33,15 +34,17 @@ export function unlz4(bytes: Uint8Array, size: number): Uint8Array {
 /** For one file, so that Snappy's memory goes with it. */
 export function parquetCodecs(): Compressors {
   let snappy: ReturnType<typeof snappyUncompressor> | undefined;
+  const unsnappy = (bytes: Uint8Array, size: number) => {
+    snappy ??= orRefuse(snappyUncompressor);
+    return snappy(bytes, size);
+  };
   return {
     BROTLI: decompressBrotli,
     GZIP: (bytes, size) => gunzip(bytes, new Uint8Array(size)),
     LZ4: decompressLz4,
     LZ4_RAW: decompressLz4Raw,
-    SNAPPY(bytes, size) {
-      snappy ??= orRefuse(snappyUncompressor);
-      return snappy(bytes, size);
-    },
+    // Given none, hyparquet uses its slower one in JavaScript.
+    SNAPPY: isWorkerd ? undefined : unsnappy,
     ZSTD: unzstd,
   };
 }

@@ -24,7 +24,22 @@ const JUDGED_CELLS = 256;
 /** An array whose first line is not the whole of a row of values. */
 const ARRAY_OF_ROWS = /^\s*\[\s*([{[\]]|$)/;
 
-export const START_OF_JSON = /^\s*(\[\s*([{[]|]\s*$)|\{\s*"|\[[-\d.e+, ]+,[-\d.e+, ]+(]\r?\n|$))/;
+/** Past any comments, so that such a file is refused as JSON and not misread as CSV. */
+export const START_OF_JSON =
+  /^\s*((#|\/\/|```).*\r?\n\s*)*(\[\s*([{[]|]\s*$)|\{\s*"|\[[-\d.e+ ]+,[-\d.e+, ]+(]\r?\n|$))/;
+
+const TEXT_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"|NaN|Infinity/g;
+
+/** Python writes NaN and Infinity, which JSON lacks. */
+function parsed(text: string) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return JSON.parse(
+      text.replace(TEXT_OR_NON_FINITE, (word) => (word === 'NaN' ? 'null' : word === 'Infinity' ? '1e999' : word)),
+    );
+  }
+}
 
 const isRow = (value: unknown) => typeof value === 'object' && value !== null;
 
@@ -35,7 +50,7 @@ async function* rowsOfLines(file: string, chunks: AsyncIterable<string>): AsyncG
     line++;
     if (text.trim() === '') return;
     try {
-      const row = JSON.parse(text);
+      const row = parsed(text);
       if (!isRow(row)) throw new Error('it is no object');
       piece.rows.push(row as Row);
     } catch (cause) {
@@ -67,7 +82,7 @@ async function* rowsOfArray(file: string, chunks: AsyncIterable<string>): AsyncG
     text += chunk;
     checkLimit(file, text.length, 'bytes of JSON in one array');
   }
-  const rows: Row[] = JSON.parse(text);
+  const rows: Row[] = parsed(text);
   const stray = rows.findIndex((row) => !isRow(row));
   if (stray >= 0) throw new Error(`row ${stray + 1} is ${showValue(rows[stray])}, and no object`);
   yield { rows };

@@ -1,4 +1,5 @@
 // Paused jobs resume one a task, so that events get through between any two slices however many jobs there are.
+import { isWorkerd } from '../base/runtime.js';
 
 /** Taken at once, before a test framework can replace it with one that never fires. */
 const { setImmediate } = globalThis as { setImmediate?: (call: () => void) => void };
@@ -26,6 +27,8 @@ function wakeFirst(): void {
 
 export function nextTurn(): Promise<void> {
   return new Promise((resolve) => {
-    if (waiting.push(resolve) === 1) inNextTask(wakeFirst);
+    // workerd cancels a request that waits only on another's task.
+    if (isWorkerd) setTimeout(resolve, 0);
+    else if (waiting.push(resolve) === 1) inNextTask(wakeFirst);
   });
 }

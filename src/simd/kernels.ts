@@ -1,4 +1,5 @@
 import { binary } from 'virtual:simd-kernels';
+import { isWorkerd } from '../base/runtime.js';
 import { orRefuse } from './refusal.js';
 import { fromText } from './text.js';
 
@@ -41,6 +42,14 @@ let compiled: WebAssembly.Module | undefined;
 export function kernelModule(given?: WebAssembly.Module): WebAssembly.Module {
   compiled ??= given ?? orRefuse(() => new WebAssembly.Module(fromText(binary)));
   return compiled;
+}
+
+if (isWorkerd) {
+  try {
+    kernelModule();
+  } catch {
+    // The first call that needs the kernels tries again, and reports it.
+  }
 }
 
 /** The kernels, on a new memory. */

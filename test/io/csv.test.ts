@@ -55,7 +55,7 @@ test('every number reads as JavaScript reads it', async () => {
 });
 
 test('percentages, currencies, booleans and a numeric code for missing', async () => {
-  expect(await column(['12.5%', '7 %'])).toEqual([0.125, 0.07]);
+  expect(await column(['12.5%', '７ %'])).toEqual([0.125, 0.07]);
   expect(await column(['$1,200.50', '-$3', '($4)'])).toEqual([1200.5, -3, -4]);
   expect(await column(['TRUE', 'false', 'NA'])).toEqual([1, 0, Number.NaN]);
   expect(await column(['#N/A', '2', '3'])).toEqual([Number.NaN, 2, 3]);

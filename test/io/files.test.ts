@@ -29,6 +29,15 @@ describe('JSON', () => {
     expect(plain(await readTable(inChunks(Buffer.from(text), 3)))).toEqual(TABLE);
   });
 
+  test("Python's NaN is missing, and a comment does not make it CSV", async () => {
+    expect(await read('{"x": NaN, "y": -Infinity, "z": "a NaN"}')).toEqual({
+      x: [Number.NaN],
+      y: [-Infinity],
+      z: ['a NaN'],
+    });
+    await expect(read('// Export\n{"x": 1, "y": 2}\n')).rejects.toThrow(/^Line 1 .*JSON must/);
+  });
+
   test('rows may be arrays', async () => {
     for (const text of ['[[1,2],[3,4]]', '[1, 2]\n[3, 4]\n'])
       expect(await read(text)).toEqual({ x0: [1, 3], x1: [2, 4] });
@@ -54,7 +63,11 @@ describe('compression', () => {
 
   test.each([readTable, asBrowsersDo])('gzip of several members is read whole, and checked', async (reader) => {
     expect([...(await reader(members)).x]).toEqual(range(30_000, (k) => k * k));
-    for (const bytes of [members.subarray(0, -3), members.subarray(0, -999), members.with(-6, ~members[members.length - 6])])
+    for (const bytes of [
+      members.subarray(0, -3),
+      members.subarray(0, -999),
+      members.with(-6, ~members[members.length - 6]),
+    ])
       await expect(reader(bytes)).rejects.toMatchObject({ code: 'BAD_FILE' });
   });
 

@@ -99,7 +99,10 @@ export function spellingOf(cell: string): Spelling | undefined {
   const whole = plainNumber(cell);
   if (!Number.isNaN(whole)) return { '.': whole, ',': whole, unit: '' };
   if (cell.length > LONGEST_NUMBER) return undefined;
-  const text = cell.replace(/[−–]/g, '-').replace(/^(\p{Sc}?\s?)\((.*)\)$/u, '-$1$2');
+  const text = cell
+    .replace(/[！-～]+/g, (wide) => wide.normalize('NFKC'))
+    .replace(/[−–]/g, '-')
+    .replace(/^(\p{Sc}?\s?)\((.*)\)$/u, '-$1$2');
   if (/^[-+]?(inf(inity)?|∞)$/i.test(text)) {
     const value = text[0] === '-' ? -Infinity : Infinity;
     return { '.': value, ',': value, unit: '' };

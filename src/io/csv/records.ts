@@ -27,10 +27,6 @@ export async function* textOf({ name, queue }: OpenFile, given?: string): AsyncG
   const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: true });
   // Node decodes several times as fast when it need not keep a cut character for the next chunk.
   const endsWhole = (bytes: Uint8Array) => decoder.encoding === 'utf-8' && bytes[bytes.length - 1] < 128;
-  const notText = () => {
-    const choices = "{ encoding: 'windows-1252' } for Excel's CSV, or { encoding: 'utf-16le' } for its Unicode text";
-    return badFile(name, `is not ${encoding} text. Pass its encoding: ${choices}.`, 'encoding');
-  };
   for (let [afterReturn, done, begun] = [false, false, false]; !done; ) {
     const bytes = await queue.some(CHUNK_BYTES);
     done = bytes.length === 0;
@@ -38,10 +34,15 @@ export async function* textOf({ name, queue }: OpenFile, given?: string): AsyncG
     try {
       text = decoder.decode(bytes, { stream: !done && !endsWhole(bytes) });
     } catch {
-      throw notText();
+      throw badFile(
+        name,
+        `is not ${encoding} text. Pass its encoding, such as { encoding: 'windows-1252' }.`,
+        'encoding',
+      );
     }
     if (text === '') continue;
-    if (text.includes('\0')) throw notText();
+    if (text.includes('\0'))
+      throw badFile(name, "has a zero byte. It is damaged, or else needs { encoding: 'utf-16le' }.", 'encoding');
     const fresh = (begun ? afterReturn && text[0] === '\n' : text[0] === '\ufeff') ? text.slice(1) : text;
     begun = true;
     afterReturn = text.endsWith('\r');

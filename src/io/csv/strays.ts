@@ -73,7 +73,7 @@ export function strayError(
     const remedy = `Pass ${optionWith(options, 'skip', [`${line}-`])} to read the first${other}`;
     return lineError('AMBIGUOUS', file, start, `starts a second table. ${remedy}.`, 'skip');
   }
-  const them = strays.length > 1 ? 'it and the other lines that are no rows' : 'it';
+  const them = strays.length > 1 ? 'all the lines that are no rows' : 'that line';
   if (kind === 'ragged' || kind === 'title' || kind === 'names') {
     const remedy = `Correct it, or pass ${skipping} to leave out ${them}, or { delimiter } if that is wrong`;
     return lineError('BAD_FILE', file, line, `${fault}. ${remedy}.`, 'skip');

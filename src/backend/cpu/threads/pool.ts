@@ -1,4 +1,5 @@
 // The workers. Each is lent to one pass at a time, and they start only as work shows that they would repay it.
+import { isWorkerd } from '../../../base/runtime.js';
 import { kernelModule } from '../../../simd/kernels.js';
 import { machine } from './machine.js';
 import type { Reply } from './messages.js';
@@ -54,6 +55,8 @@ class Pool {
 
   /** How many workers a pass with this much to gain should hope for, of the `useful` that it could keep busy. */
   async allowance(gainMs: number, useful: number, threads?: number): Promise<number> {
+    // It has no workers, and one request must not clear another's timer.
+    if (isWorkerd) return 0;
     this.demand += Math.max(gainMs, 0);
     this.retireLater();
     const earned = Math.max(Math.floor(this.demand / START_MS), this.helpers.size);
