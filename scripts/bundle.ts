@@ -30,7 +30,7 @@ export async function bundle(entry: string): Promise<string> {
       target: 'es2022',
       outDir,
       emptyOutDir: false,
-      rolldownOptions: { output: { entryFileNames: fileName, codeSplitting: false } },
+      rolldownOptions: { checks: { pluginTimings: false }, output: { entryFileNames: fileName, codeSplitting: false } },
     },
   });
   return join(outDir, fileName);
