@@ -135,7 +135,8 @@ export class Selection {
     for (const { name, levels, absent, length } of schema) {
       if (length !== undefined) selection.lengths.set(name, length);
       if (!levels) continue;
-      const seen = absent ? levels.filter((level) => !absent.includes(level)) : levels;
+      const unseen = new Set(absent);
+      const seen = levels.filter((level) => !unseen.has(level));
       const coder = unknown === 'any' ? new Categories(name, 'declared') : new Categories(name, seen, unknown);
       selection.coders.set(name, coder);
     }

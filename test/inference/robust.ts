@@ -62,7 +62,8 @@ export const robustCases: Case[] = [
       const robust = async (own: object, rows: object = table) =>
         errorsOf(await summarizeRobust(model, rows, { ...again, ...own }));
       expectDigits(await robust({}), exact.robustErrors(2), digits, 'HC3');
-      expectDigits(await robust({ lags: 5 }), exact.correlatedErrors(bartlett(5)), digits, 'HAC');
+      for (const lags of [2, 9])
+        expectDigits(await robust({ lags }), exact.correlatedErrors(bartlett(lags)), digits, 'HAC');
       const factor = clusterFactor(12, 80, levels + 1);
       const clustered = exact.correlatedErrors((i, k) => factor ** 2 * Number(table[i].site === table[k].site));
       const batches = () => [table.slice(0, 50), table.slice(50)];

@@ -6,7 +6,7 @@ import type { LinearMap } from '../../apply/linear-map.js';
 import { GpuUnsuitable } from '../../backend/webgpu/session.js';
 import { EPSILON_64, relative } from '../../base/numbers.js';
 import { inStretches, inTurn, STEP_WORK, type Steps } from '../../base/steps.js';
-import { Wide } from '../../base/wide.js';
+import { Wide, type WideArray } from '../../base/wide.js';
 import { DEFAULT_TOLERANCE, type JobOptions } from '../../job/options.js';
 import { dotRows, normOfProducts, rowOf, sumOfProducts, transpose } from '../../linalg/dense.js';
 import type { Route } from '../../routing/route.js';
@@ -32,6 +32,19 @@ function* unshiftedVectors({ vectors, shift }: LinearMap, columns: readonly Code
     rounded[start + width - 1] = constant.hi;
   });
   return rounded;
+}
+
+/** Adds weight·vvᵀ to a square matrix, for the v whose entries lie from `start` up to `end`. It is Kahan's sum. */
+function addSquare({ hi, lo }: WideArray, size: number, values: Float64Array, places: Int32Array, start: number, end: number, weight: number): void {
+  for (let i = start; i < end; i++) {
+    for (let j = start, weighed = weight * values[i], from = places[i] * size; j < end; j++) {
+      const at = from + places[j];
+      const term = weighed * values[j] + lo[at];
+      const sum = hi[at] + term;
+      lo[at] = term - (sum - hi[at]);
+      hi[at] = sum;
+    }
+  }
 }
 
 class LevelSweep extends Sweep {
@@ -158,25 +171,33 @@ class LevelSweep extends Sweep {
   }
 
   override async addGram(block: Block, weights: Float64Array | undefined, factor: number, into: Float64Array) {
-    const { cols, size } = this;
-    const [values, places] = [block.values, block.coordinates as Int32Array];
-    const losses = this.losses.get(into) ?? new Float64Array(into.length);
-    this.losses.set(into, losses);
-    const add = (start: number, end: number) => {
-      for (let row = start, first = start * cols; row < end; row++, first += cols) {
-        const weight = factor * (weights ? weights[row] : 1);
-        for (let i = first; i < first + cols; i++) {
-          for (let j = first, weighed = weight * values[i], from = places[i] * size; j < first + cols; j++) {
-            const at = from + places[j];
-            const term = weighed * values[j] + losses[at];
-            const sum = into[at] + term;
-            losses[at] = term - (sum - into[at]);
-            into[at] = sum;
-          }
-        }
+    const { cols } = this;
+    const [values, places, sums] = [block.values, block.coordinates as Int32Array, this.sumsOf(into)];
+    const add = (row: number) =>
+      addSquare(sums, this.size, values, places, row * cols, (row + 1) * cols, factor * (weights ? weights[row] : 1));
+    await this.job.run(inTurn(block.rows, 4 * cols ** 2, add));
+  }
+
+  override async addGramOfSums(rows: Float64Array, terms: number, factor: number, into: Float64Array) {
+    const { size } = this;
+    const most = this.cols + terms * this.columns.filter(({ category }) => category).length;
+    if (DENSE_ADVANTAGE * most ** 2 > size ** 2) return super.addGramOfSums(rows, terms, factor, into);
+    const [values, places, sums] = [new Float64Array(size), new Int32Array(size), this.sumsOf(into)];
+    const add = (row: number) => {
+      let count = 0;
+      for (let j = 0, from = row * size; j < size; j++, from++) {
+        if (rows[from] === 0) continue;
+        values[count] = rows[from];
+        places[count++] = j;
       }
+      addSquare(sums, size, values, places, 0, count, factor);
     };
-    await this.job.run(inStretches(block.rows, add, Math.ceil(STEP_WORK / cols ** 2)));
+    await this.job.run(inTurn(rows.length / size, size + 4 * most ** 2, add));
+  }
+
+  private sumsOf(gram: Float64Array): WideArray {
+    if (!this.losses.has(gram)) this.losses.set(gram, new Float64Array(gram.length));
+    return { hi: gram, lo: this.losses.get(gram) as Float64Array };
   }
 
   override toOutputs(rows: Float64Array): Steps<Float64Array> {

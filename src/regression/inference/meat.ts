@@ -147,6 +147,6 @@ export class WindowMeat implements Meat {
 
   private async square(rows: number): Promise<void> {
     const { sweep, waiting, sums } = this;
-    await sweep.addDenseGram(waiting.subarray(0, rows * sweep.size), sweep.size, undefined, 1 / this.longestSum, sums);
+    await sweep.addGramOfSums(waiting.subarray(0, rows * sweep.size), this.longestSum, 1 / this.longestSum, sums);
   }
 }

@@ -178,6 +178,11 @@ export class Sweep {
     return this.addDenseGram(values, this.cols, weights, factor, into, this.route);
   }
 
+  /** The same for rows of coordinates, each the sum of up to `terms` of a block's rows. */
+  addGramOfSums(rows: Float64Array, _terms: number, factor: number, into: Float64Array): Promise<void> {
+    return this.addDenseGram(rows, this.size, undefined, factor, into);
+  }
+
   /** Rows of coordinates as rows of outputs. */
   toOutputs(rows: Float64Array): Steps<Float64Array> {
     return ready(rows);
