@@ -5,6 +5,7 @@ import { isMissing } from '../rows/categories.js';
 import { type Column, listColumn } from '../rows/columns.js';
 import { copyOne } from '../rows/named-table.js';
 import type { Table } from '../rows/table.js';
+import { copyOfList, valuesOfCell } from '../rows/vectors.js';
 import type { Floats } from './store.js';
 
 /** Text with more levels than this stays on the host. */
@@ -64,7 +65,8 @@ function* snapshotOfText(column: Column, rows: number): Steps<ColumnSnapshot> {
   yield* inStretches(rows, (start, end) => {
     for (let row = start; row < end; row++) {
       const cell = column.at(row);
-      cells.push(cell);
+      const vector = typeof cell === 'object' && valuesOfCell(cell);
+      cells.push(vector ? copyOfList(vector) : cell);
       if (isMissing(cell)) numbers[row] = Number.NaN;
       else if (typeof cell !== 'string' || codes.size > MOST_LEVELS) isCategory = false;
       else numbers[row] = codes.get(cell) ?? codes.set(cell, codes.size).size - 1;

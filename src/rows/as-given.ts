@@ -1,5 +1,6 @@
 // A call's arguments count as they were when it was made, though it reads them later. What is small is copied.
 // What is large is borrowed, and some of its cells are compared at the end, so that reusing it is an error.
+
 import { GramianError } from '../base/errors.js';
 import { copyOf } from '../base/floats.js';
 import { roundUp } from '../base/numbers.js';
@@ -9,6 +10,7 @@ import { downloadingIfNeeded, residentAccess } from './on-device.js';
 import { sampleRow } from './subset.js';
 import { copyPlainRows, isList, isStream, isTyped } from './table.js';
 import { isTensor, TENSOR_FIELDS } from './tensor.js';
+import { copyOfList } from './vectors.js';
 
 /** For each argument. */
 const COPIED_BYTES = 2 ** 20;
@@ -40,24 +42,6 @@ function bytesOf(value: unknown, depth = DEPTH): number {
   return bytes;
 }
 
-function copied(value: unknown, depth = DEPTH): unknown {
-  if (!isObject(value)) return value;
-  if (Array.isArray(value)) {
-    const copy = value.slice();
-    for (let i = 0; depth > 0 && i < copy.length; i++)
-      if (typeof copy[i] === 'object') copy[i] = copied(copy[i], depth - 1);
-    return copy;
-  }
-  if (value instanceof Float64Array) return copyOf(value);
-  // A Node Buffer's own slice shares its memory.
-  if (isTyped(value)) return Uint8Array.prototype.slice.call(value);
-  if (value instanceof Date) return new Date(value);
-  if (depth === 0 || !isPlain(value)) return value;
-  const copy = { ...value };
-  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copied(copy[key], depth - 1);
-  return copy;
-}
-
 /** Adds a holder, a key and its present value for each of about `cells` of a value's cells. */
 function watch(value: unknown, cells: number, watched: unknown[], depth = DEPTH): void {
   if (!isObject(value) || depth === 0) return;
@@ -83,9 +67,11 @@ class Intake {
   /** Bytes of the spare buffer that this call holds. */
   spareBytes = 0;
   private room = 0;
+  /** The same for values in the rows' own lists, which the first row need not foretell. */
+  private roomInRows = 0;
 
   argument(value: unknown): unknown {
-    this.room = COPIED_BYTES;
+    this.room = this.roomInRows = COPIED_BYTES;
     return this.inSpareBuffer(value) ?? this.take(value, DEPTH);
   }
 
@@ -122,7 +108,7 @@ class Intake {
 
   private take(value: unknown, depth: number): unknown {
     if (!isObject(value) || depth === 0) return value;
-    if (isList(value)) return this.fits(bytesOf(value), [value]) ? copied(value) : value;
+    if (isList(value)) return this.fits(bytesOf(value), [value]) ? this.copied(value) : value;
     if (isArrowVector(value)) return this.arrowVector(value);
     if (isArrowTable(value)) return this.arrowTable(value);
     const plain = isPlain(value);
@@ -131,6 +117,29 @@ class Intake {
     if (typeof value.kind === 'string' || isStream(value) || residentAccess(value)) return value;
     const copy = plain ? { ...value } : Object.fromEntries(TENSOR_FIELDS.map((field) => [field, value[field]]));
     for (const key in copy) if (typeof copy[key] === 'object') copy[key] = this.take(copy[key], depth - 1);
+    return copy;
+  }
+
+  private copied(value: unknown, depth = DEPTH): unknown {
+    if (!isObject(value)) return value;
+    if (isList(value)) {
+      if (depth < DEPTH) this.roomInRows -= value.length;
+      if (depth === DEPTH || this.roomInRows >= 0) return this.copiedList(value, depth);
+      this.borrowed.push(value);
+      return value;
+    }
+    if (value instanceof Date) return new Date(value);
+    if (depth === 0 || !isPlain(value)) return value;
+    const copy = { ...value };
+    for (const key in copy) if (typeof copy[key] === 'object') copy[key] = this.copied(copy[key], depth - 1);
+    return copy;
+  }
+
+  private copiedList(list: ArrayLike<unknown>, depth: number): unknown {
+    if (list instanceof Float64Array) return copyOf(list);
+    const copy = copyOfList(list) as unknown[];
+    for (let i = 0; depth > 0 && Array.isArray(copy) && i < copy.length; i++)
+      if (typeof copy[i] === 'object') copy[i] = this.copied(copy[i], depth - 1);
     return copy;
   }
 
@@ -148,8 +157,8 @@ class Intake {
     if (bytes === 0 || vector.length === 0 || !this.fits(bytes, buffers)) return vector;
     const column = arrowColumn(vector);
     const { values, end } = column.stretchAt?.(0) ?? {};
-    if (values && end === vector.length) return copied((values as NumericArray).subarray(0, end));
-    return Array.from({ length: vector.length }, (_, row) => copied(column.at(row)));
+    if (values && end === vector.length) return this.copied((values as NumericArray).subarray(0, end));
+    return Array.from({ length: vector.length }, (_, row) => this.copied(column.at(row)));
   }
 
   private arrowTable(table: ArrowTable): ArrowTable {

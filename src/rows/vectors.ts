@@ -15,3 +15,8 @@ export function valuesOfCell(cell: unknown): ArrayLike<unknown> | undefined {
   if (!block.flat && block.rows !== 1) return undefined;
   return blockColumn({ ...block, rows: 1, cols: block.data.length, flat: false }).at(0) as ArrayLike<unknown>;
 }
+
+export function copyOfList(list: ArrayLike<unknown>): ArrayLike<unknown> {
+  // A Node Buffer's own slice shares its memory.
+  return Array.isArray(list) ? list.slice() : Uint8Array.prototype.slice.call(list);
+}

@@ -111,6 +111,18 @@ describe('accumulate and merge', () => {
     expect((await gramian(['fit', both, '-t', 'y'])).err).toMatch(/--target belongs to gramian accumulate/);
   });
 
+  test('keep every level with no intercept, and do not predict one that no part had', async () => {
+    const flags = ['-t', 'y', '--levels', 'kind=a,b,c,d'];
+    at('1.json', (await gramian(['accumulate', ...flags], { input: 'kind,y\na,9\na,11\nb,19\n' })).out);
+    at('2.json', (await gramian(['accumulate', ...flags], { input: 'kind,y\nb,21\nc,29\nc,31\n' })).out);
+    expect(await gramian(['fit', one, two, '--no-intercept', '-o', both])).toMatchObject({ code: 0 });
+    const [, ...rows] = cells((await gramian(['predict', both], { input: 'id,kind\n1,a\n2,b\n3,c\n' })).out);
+    expect(rows.map(Number)).toEqual(near([10, 20, 30]));
+    expect((await gramian(['predict', both], { input: 'id,kind\n1,d\n' })).err).toMatch(
+      /"d", which the fitted rows never/,
+    );
+  });
+
   test('need one range for a basis that is placed on the rows', async () => {
     const flags = ['-t', 'curve', '-f', 'a,kind', '-b', 'bspline:5@a', '--levels', 'kind=u,v'];
     expect(await gramian(['accumulate', first, ...flags])).toMatchObject({

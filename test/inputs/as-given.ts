@@ -109,7 +109,17 @@ export const asGivenCases: Case[] = [
     },
   },
   {
-    name: 'so is a change to large objects, though a field may be added',
+    name: 'resident rows keep their own copy of large vectors',
+    backends: ['cpu'],
+    async run({ options }) {
+      const rows = range(3000, (k) => ({ v: new Float64Array(60).fill(k % 7, 0, 1), y: 2 * (k % 7) }));
+      const resident = await upload(rows, options);
+      for (const { v } of rows) v.fill(0);
+      expectClose((await fitLinear(resident, { target: 'y' })).coefficients[0], 2);
+    },
+  },
+  {
+    name: 'a change to large objects is an error too, though a field may be added',
     backends: ['cpu'],
     async run() {
       const rows = range(70_000, (k) => ({ x: k % 100, y: 2 * (k % 100) }));

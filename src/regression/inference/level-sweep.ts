@@ -35,7 +35,15 @@ function* unshiftedVectors({ vectors, shift }: LinearMap, columns: readonly Code
 }
 
 /** Adds weight·vvᵀ to a square matrix, for the v whose entries lie from `start` up to `end`. It is Kahan's sum. */
-function addSquare({ hi, lo }: WideArray, size: number, values: Float64Array, places: Int32Array, start: number, end: number, weight: number): void {
+function addSquare(
+  { hi, lo }: WideArray,
+  size: number,
+  values: Float64Array,
+  places: Int32Array,
+  start: number,
+  end: number,
+  weight: number,
+): void {
   for (let i = start; i < end; i++) {
     for (let j = start, weighed = weight * values[i], from = places[i] * size; j < end; j++) {
       const at = from + places[j];
