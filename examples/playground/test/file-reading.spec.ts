@@ -69,7 +69,7 @@ test('a refit shows its fraction, and the old model cannot be saved meanwhile', 
   await app.open('file');
   await app.choose(
     'large.csv',
-    csv('a,b,y', 400_000, (row) => [row % 10, row % 7, (row % 10) + 2 * (row % 7)]),
+    csv('a,b,y', 400_000, (row) => [row % 10, row % 7, (row % 10) + (row % 13)]),
   );
   await app.reaches('done');
   const seen = await app.status.evaluateHandle((status) => {
@@ -146,4 +146,26 @@ test('a bad row has one number, which is its line', async ({ app }) => {
   await expect(app.message).toContainText('add “kind” to “Columns that are text”');
   await app.setOption('Columns that are text', 'kind');
   await app.reaches('done');
+});
+
+test('advice on a pattern of dates and a repeated header works when it is typed as given', async ({ app }) => {
+  const days = Array.from({ length: 28 }, (_, day) => `${day % 4 ? '' : 'day,y\n'}${day + 1}/12/17,${day}\n`);
+  await app.open('file');
+  await app.choose('days.csv', days.join(''));
+  for (let step = 0; step < 2; step++) {
+    await app.reaches('failed');
+    const [, text, label] = /add “(.*?)” to “(.*?)”/i.exec(await app.message.innerText()) ?? [];
+    await app.setOption(label, text);
+  }
+  await app.reaches('done');
+  await app.expectFigures({ 'Rows fitted': 28, 'R²': 1 }, 4);
+});
+
+test('reads JSON, and a column can be left unread', async ({ app, page }) => {
+  await app.open('file');
+  await app.choose('rows.json', JSON.stringify([1, 2, 4, 7].map((x) => ({ x, z: x * x, y: 1 + 2 * x }))));
+  await app.setOption('Columns to leave unread', 'z');
+  await app.reaches('done');
+  expect(await app.terms()).toEqual(['intercept 1', 'x 2']);
+  await expect(page.getByRole('checkbox')).toHaveCount(2);
 });

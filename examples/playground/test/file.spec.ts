@@ -119,11 +119,11 @@ test('reading options reach the fit and the code', async ({ app, page }) => {
   // One unit a day if the day comes first. A date counts in milliseconds.
   await app.choose('days.csv', 'day,y\n01/02/2024,1\n02/02/2024,2\n03/02/2024,3\n04/02/2024,4\n');
   await app.reaches('failed');
-  await expect(app.message).toContainText(/set “Dates” to “Day first”/i);
+  await expect(app.message).toContainText(/add “Day first” to “Dates”/i);
   await app.setOption('Dates', 'Day first');
   await app.reaches('done');
   expectNear(Number((await app.rows('Summary'))[1][1]), 1 / 86_400_000, 6);
-  await expect(page.locator('code')).toContainText('openTable("./days.csv", {"dates":"dmy"})');
+  await expect(page.locator('code')).toContainText('openTable("./days.csv", {"dates":["dmy"]})');
 
   await app.choose('bare.csv', `${y.map((_, row) => [a[row], b[row], y[row]]).join('\n')}\n1,?,2\n`);
   await app.reaches('failed');

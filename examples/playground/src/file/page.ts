@@ -17,7 +17,7 @@ const FIELDS = {
   missing: select('Rows with a missing value', { drop: 'Leave them out', error: 'Stop and name the row' }, 'drop'),
   backend: backendField,
 };
-const INVITATION = 'Drop a CSV, Parquet or Arrow file';
+const INVITATION = 'Drop a CSV, JSON, Parquet or Arrow file';
 
 export function filePage(): Page {
   const status = new Status();

@@ -9,26 +9,20 @@ interface ReaderOption {
   readonly choices?: Record<string, unknown>;
   /** If other text may be typed: what it may be, and the value that it stands for. */
   readonly typed?: readonly [hint: string, parse: (text: string) => unknown];
+  /** Each line of the control is then an entry. */
   readonly isList?: boolean;
 }
 
-const lines = (text: string) => text.split('\n').filter(Boolean);
-const listOption = (label: string): ReaderOption => ({ label, typed: ['One a line', lines], isList: true });
+const listOption = (label: string): ReaderOption => ({ label, typed: ['One a line', String], isList: true });
 
-/** Typing a range should not be able to exhaust the memory. */
-const LONGEST_RANGE = 1e6;
+/** Numbers and ranges may share a line. Any other line is the text of the lines to skip. */
+const skipEntries = (line: string) =>
+  /^[\d\s,-]+$/.test(line) ? (line.replace(/\s*-\s*/g, '-').match(/[\d-]+/g) ?? []) : line;
 
-function lineNumbers(text: string): number[] {
-  return (text.replace(/\s*[-–]\s*/g, '-').match(/[^\s,;]+/g) ?? []).flatMap((part) => {
-    const [first, last = first] = /^\d+(-\d+)?$/.test(part) ? part.split('-').map(Number) : [Number.NaN];
-    const length = last - first + 1;
-    return length >= 1 && length <= LONGEST_RANGE ? Array.from({ length }, (_, i) => first + i) : Number.NaN;
-  });
-}
-
-const OPTIONS: Record<string, ReaderOption> = {
+/** The type makes sure that the reader has no option without a control. */
+const OPTIONS: Record<Exclude<keyof TableOptions, 'signal'>, ReaderOption> = {
   header: { label: 'Line of the column names', choices: { None: false }, typed: ['A number, or None', Number] },
-  skip: { label: 'Lines to skip', typed: ['Such as 2, 40-45', lineNumbers], isList: true },
+  skip: { label: 'Lines to skip', typed: ['One a line, such as 2, or 40-45, or Page *', skipEntries], isList: true },
   delimiter: {
     label: 'Delimiter',
     choices: { Comma: ',', Semicolon: ';', Tab: '\t', Spaces: ' ', Bar: '|' },
@@ -38,7 +32,8 @@ const OPTIONS: Record<string, ReaderOption> = {
   dates: {
     label: 'Dates',
     choices: { 'Day first': 'dmy', 'Month first': 'mdy' },
-    typed: ['Day first, or Month first', String],
+    typed: ['One a line: Day first, Month first, or a pattern such as d/M/yy', String],
+    isList: true,
   },
   encoding: {
     label: 'Encoding',
@@ -46,10 +41,12 @@ const OPTIONS: Record<string, ReaderOption> = {
     typed: ['A name such as Windows-1252', String],
   },
   columns: listOption('Columns to read'),
+  exclude: listOption('Columns to leave unread'),
   categories: listOption('Columns that are text'),
   na: listOption('Cells that mean missing'),
+  defaultNa: { label: 'NA, NULL and the like', choices: { 'Are text': false } },
   allRows: { label: 'Rows that look like totals or comments', choices: { 'Keep them': true } },
-  format: { label: 'Format', choices: { CSV: 'csv', Parquet: 'parquet', Arrow: 'arrow', NumPy: 'npy' } },
+  format: { label: 'Format', choices: { CSV: 'csv', JSON: 'json', Parquet: 'parquet', Arrow: 'arrow', NumPy: 'npy' } },
 };
 
 const BY_NAME = new Map<string | undefined, ReaderOption>(Object.entries(OPTIONS));
@@ -84,18 +81,18 @@ function controlFor(id: string, { label, choices = {}, typed, isList }: ReaderOp
   const input = !typed
     ? el('select', { id }, new Option('Default', ''), ...options)
     : isList
-      ? el('textarea', { id, rows: 2, placeholder })
+      ? el('textarea', { id, rows: 3, placeholder })
       : el('input', { id, type: 'text', placeholder, autocomplete: 'off' });
   if (input instanceof HTMLInputElement) {
     field.append(el('datalist', { id: `${id}-choices` }, ...options));
     input.setAttribute('list', `${id}-choices`);
   }
   field.append(input);
-  function read(): unknown {
-    const text = input.value.trim();
-    const words = Object.keys(choices).find((words) => words.toLowerCase() === text.toLowerCase());
-    return words ? choices[words] : parse?.(text);
+  function valueIn(text: string): unknown {
+    const words = Object.keys(choices).find((words) => words.toLowerCase() === text.trim().toLowerCase());
+    return words ? choices[words] : parse?.(text.trim());
   }
+  const read = () => (isList ? (input.value.match(/.*\S.*/g) ?? []).flatMap(valueIn) : valueIn(input.value));
   return { field, input, read };
 }
 
