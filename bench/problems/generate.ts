@@ -39,6 +39,17 @@ export function factorData(random: Random, rows: number, cols: number, factors =
   return x;
 }
 
+/** Normal rows with variances 1, 1/2, 1/3, …, turned by a random rotation, in the precision that models give. */
+export function embeddings(random: Random, rows: number, cols: number): Matrix<Float32Array> {
+  const directions = orthonormaliseRows(random.normals(cols, cols));
+  for (let i = 0; i < cols; i++)
+    rowOf(directions, i).set(rowOf(directions, i).map((value) => value / Math.sqrt(i + 1)));
+  const data = new Float32Array(rows * cols);
+  for (let first = 0; first < rows; first += 4096)
+    data.set(multiply(random.normals(Math.min(4096, rows - first), cols), directions).data, first * cols);
+  return { data, rows, cols };
+}
+
 /** Values of deviation up to about 2.5, spread over 0 to 255. */
 export function toBytes({ data, rows, cols }: Dense): Matrix<Uint8Array> {
   const bytes = new Uint8ClampedArray(data.length);

@@ -111,28 +111,35 @@ function* vectorsOf(
   return vectors;
 }
 
-/** `wanted` sees the eigenvalues, and says how many vectors to find. */
+/** Writes a square matrix to padded rows, divided by the power of two that brings it near 1. Returns that power. */
+export function* writeScaled(space: Workspace, matrix: Float64Array, size: number, address: number): Steps<number> {
+  let largest = 0;
+  yield* inTurn(size, size, (row) => {
+    largest = Math.max(largest, largestMagnitude(rowOf(matrix, row, size)));
+  });
+  const unit = powerOfTwoBelow(largest) || 1;
+  yield* inTurn(size, size, (row) => {
+    const copy = rowOf(space.f64.subarray(address / 8), row, paddedStride(size)).subarray(0, size);
+    copy.set(rowOf(matrix, row, size));
+    scaleInPlace(copy, 1 / unit);
+  });
+  return unit;
+}
+
+/** `wanted` sees the eigenvalues, and says where the vectors to find end. They start at `first`. */
 export function* eigen(
   matrix: Float64Array,
   size: number,
   wanted: (values: Float64Array) => number,
+  first = 0,
 ): Steps<Eigenpairs> {
   return yield* withWorkspaceSteps(function* (space) {
     const kernels = space.kernels;
     const stride = paddedStride(size);
-    let largest = 0;
-    yield* inTurn(size, size, (row) => {
-      largest = Math.max(largest, largestMagnitude(rowOf(matrix, row, size)));
-    });
-    const unit = powerOfTwoBelow(largest) || 1;
     const a = space.zeros((size + 1) * stride);
     const besideAt = space.zeros(size);
     const scratch = space.zeros(3 * stride);
-    yield* inTurn(size, size, (row) => {
-      const copy = space.f64.subarray(a / 8 + row * stride, a / 8 + row * stride + size);
-      copy.set(rowOf(matrix, row, size));
-      scaleInPlace(copy, 1 / unit);
-    });
+    const unit = yield* writeScaled(space, matrix, size, a);
     yield* inTurn(size, (size * size) / 4, (k) => kernels.tridiagonalize(a, stride * 8, size, besideAt, scratch, k));
 
     const diagonal = space.readRows(a, stride + 1, size, 1);
@@ -140,7 +147,7 @@ export function* eigen(
     const order = Array.from(diagonal.keys()).sort((i, j) => diagonal[j] - diagonal[i]);
     const values = Float64Array.from(order, (i) => diagonal[i] * unit);
 
-    const rows = order.slice(0, wanted(values));
+    const rows = order.slice(first, wanted(values));
     return { values, vectors: yield* vectorsOf(space, a, size, sweeps.reverse(), rows) };
   });
 }

@@ -21,6 +21,16 @@ export function roundingOfColumns({ basis, features, mean }: Moments): Float64Ar
   return rounding;
 }
 
+/** The rounding that the rank rule allows. A deviation may be near it only because the rows that differ weigh little. */
+export function blurOfColumn(rounding: number, deviation: number, weighted: boolean): number {
+  return weighted && rounding > 1e-3 * deviation ? 0 : rounding;
+}
+
+/** Whether a column's least and greatest values differ by more than roundings. */
+export function differs([least, greatest]: readonly number[]): boolean {
+  return greatest - least > 8 * FEW_ROUNDINGS * Math.max(-least, greatest);
+}
+
 /** Makes a column constant, in place. What it varied by becomes an error in its values, so that merging stays sound. */
 export function makeConstant({ features, targets, covariance, noise }: Moments, j: number, unsquared = 0): void {
   const size = features + targets;

@@ -4,14 +4,14 @@ import type { Diagnostics, Precision } from '../backend/diagnostics.js';
 import { rangesOf } from '../backend/placement.js';
 import { GramianError, showValue } from '../base/errors.js';
 import { floats } from '../base/floats.js';
-import { EPSILON_64, FEW_ROUNDINGS } from '../base/numbers.js';
+import { EPSILON_64 } from '../base/numbers.js';
 import type { Steps } from '../base/steps.js';
 import { inTurn } from '../base/steps.js';
 import { addScaledWide, Wide, type WideArray, wideArray, widen } from '../base/wide.js';
 import type { Basis } from '../basis/basis.js';
 import { normOfProducts, rowOf, scaleInPlace, sumOfProducts } from '../linalg/dense.js';
 import type { Schema } from '../rows/schema.js';
-import { makeConstant, nearlyConstant } from './constants.js';
+import { differs, makeConstant, nearlyConstant } from './constants.js';
 import { logWeightOf } from './log-weight.js';
 
 /** The most columns that Moments may have. At this width their covariance takes a gigabyte. */
@@ -83,9 +83,8 @@ function* settleConstants({ data, program, features, width }: Design, moments: M
   const columns = nearlyConstant(moments);
   const ranges = columns.length > 0 && data.weights && !program ? yield* rangesOf(data) : [];
   for (const j of columns) {
-    const [least, greatest] = (j < features && ranges[j]) || [0, 0];
-    const differs = greatest - least > 8 * FEW_ROUNDINGS * Math.max(-least, greatest);
-    if (!differs || moments.covariance.hi[j * width] < LEAST_MAGNITUDE ** 2) makeConstant(moments, j);
+    const varies = j < features && ranges[j] && differs(ranges[j]);
+    if (!varies || moments.covariance.hi[j * width] < LEAST_MAGNITUDE ** 2) makeConstant(moments, j);
   }
 }
 

@@ -1,15 +1,13 @@
 // The matrix whose eigenvectors are the components, formed from Moments.
 
 import type { Noise } from '../backend/backend.js';
-import type { Steps } from '../base/steps.js';
-import { inTurn } from '../base/steps.js';
+import { inTurn, type Steps } from '../base/steps.js';
+import type { Wide } from '../base/wide.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
-import { copyLarge } from '../linalg/copies.js';
-import { combineRows, combineWideRows, dotRows } from '../linalg/dense.js';
-import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
+import { combineWideRows, dotRows } from '../linalg/dense.js';
 import type { Moments } from '../moments/moments.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
-import { type Columns, columnFactors, shiftByResidual } from './spectrum.js';
+import { type Columns, columnFactors, possibleRank, rankFloors, scaledDeviations } from './spectrum.js';
 
 /** The bounds of `Noise` for the columns that vary, scaled like the matrix. */
 export interface CovarianceNoise {
@@ -23,7 +21,7 @@ function columnsOf(moments: Moments, second: SecondMoments, center: boolean): Co
   const { features, count, mean } = moments;
   const part = (values: Float64Array) => (center ? values.slice(0, features) : new Float64Array(features));
   const variance = new Float64Array(features).map((_, j) => second.matrix.hi[j * second.size + j]);
-  return { count, mean: part(mean.hi), meanLo: part(mean.lo), variance };
+  return { count, weighted: moments.logWeight !== 0, mean: part(mean.hi), meanLo: part(mean.lo), variance };
 }
 
 /** The scaled second moments of the columns that vary, and the way back to all columns. */
@@ -31,6 +29,12 @@ export class Covariance {
   readonly varying: number[];
   readonly factors: Float64Array;
   readonly columns: Columns;
+  /** The most that the rank can be. */
+  readonly possible: number;
+  /** Of the scaled columns that vary. */
+  readonly deviations: Float64Array;
+  readonly floors: Float64Array;
+  readonly noise: CovarianceNoise;
 
   static *of(moments: Moments, center: boolean, scale: boolean): Steps<Covariance> {
     return new Covariance(moments, yield* secondMoments(moments, center ? undefined : moments.mean), center, scale);
@@ -45,6 +49,10 @@ export class Covariance {
     this.columns = columnsOf(moments, this.second, center);
     this.varying = nonZeroIndices(this.columns.variance);
     this.factors = columnFactors(this.columns, scale);
+    this.possible = possibleRank(this.columns, center);
+    this.deviations = this.onVarying(scaledDeviations(this.columns, scale));
+    this.floors = this.onVarying(rankFloors(this.columns, scale));
+    this.noise = this.noiseFrom(moments.noise);
   }
 
   *matrix(): Steps<Float64Array> {
@@ -61,6 +69,13 @@ export class Covariance {
     return matrix;
   }
 
+  /** One entry of the matrix, in wide arithmetic. */
+  entry(row: number, col: number, into: Wide): Wide {
+    const { varying, factors, second } = this;
+    into.load(second.matrix, varying[row] * second.size + varying[col]);
+    return this.scale ? into.multiply(factors[varying[row]]).multiply(factors[varying[col]]) : into;
+  }
+
   noiseFrom(noise: Noise): CovarianceNoise {
     const moved = this.second.noiseFrom(noise);
     const scaled = (bounds: Float64Array) => Float64Array.from(this.varying, (j) => bounds[j] * this.factors[j]);
@@ -71,11 +86,11 @@ export class Covariance {
     return { products, inherited, scaling };
   }
 
-  /** Spreads vectors over `cols` columns, each entry times its factor. Zeros make up any greater `length`. */
-  *spread(vectors: Float64Array, cols: number, factors?: Float64Array, length?: number): Steps<Float64Array> {
+  /** Spreads vectors over `cols` columns, each entry times its factor. */
+  *spread(vectors: Float64Array, cols: number, factors?: Float64Array): Steps<Float64Array> {
     const { varying } = this;
     const count = varying.length && vectors.length / varying.length;
-    const full = new Float64Array(length ?? count * cols);
+    const full = new Float64Array(count * cols);
     yield* inTurn(count, cols, (k) => {
       for (let i = 0; i < varying.length; i++)
         full[k * cols + varying[i]] = vectors[k * varying.length + i] * (factors?.[varying[i]] ?? 1);
@@ -89,37 +104,8 @@ export class Covariance {
     const full = yield* this.spread(vectors, size, this.factors);
     return yield* dotRows(yield* combineWideRows(full, matrix, size), full, size);
   }
-}
 
-/**
- * The eigensolver's error is a share of the largest eigenvalue, which can swamp the small ones. Those are found
- * again, in place, from the matrix projected on their own vectors. Returns each value's error.
- */
-export function* resolveSmallValues(
-  covariance: Covariance,
-  { values, vectors }: Eigenpairs,
-  possible: number,
-  floor: number,
-  tolerance: number,
-): Steps<Float64Array> {
-  const size = values.length;
-  const count = size && vectors.length / size;
-  const errors = new Float64Array(count).fill(eigenRounding(size) * values[0]);
-  for (let level = 0, leaked = 0; ; ) {
-    const error = errors[level];
-    const first = errors.findIndex((_, i) => i > level && error > (tolerance / 4) * values[i]);
-    if (first < 0 || first >= possible || values[first] + error <= floor * values[0]) return errors;
-    const tail = vectors.subarray(first * size);
-    const inner = yield* eigen(yield* covariance.project(tail), count - first, (all) => all.length);
-    yield* copyLarge(yield* combineRows(inner.vectors, tail, count - first), tail);
-    values.set(inner.values, first);
-    leaked += error * (error / values[first - 1]);
-    const solving = eigenRounding(size) * Math.abs(inner.values[0]);
-    for (let i = first; i < count; i++) {
-      const fromAbove = shiftByResidual(error, values[first - 1] - values[i]);
-      const fromBelow = count < size ? shiftByResidual(errors[0], values[i] - values[count]) : 0;
-      errors[i] = Math.min(error, solving + leaked + fromAbove + fromBelow);
-    }
-    level = first;
+  private onVarying(values: Float64Array): Float64Array {
+    return Float64Array.from(this.varying, (j) => values[j]);
   }
 }

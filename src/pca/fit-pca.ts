@@ -11,7 +11,6 @@ import { aBoolean, aNumber, checkOptions, invalidOption, oneOf, type Rules } fro
 import { type CovarianceSolution, solveCovariance } from './from-moments.js';
 import { firstCount, type IterativeSettings, solveIteratively, TYPICAL_PASSES } from './iterate.js';
 import { type PcaModel, type PcaSolver, toPcaModel } from './model.js';
-import { restAfter } from './rest.js';
 import { isFraction, type PcaGoal } from './spectrum.js';
 import { blockSize } from './subspace.js';
 
@@ -75,7 +74,15 @@ function covarianceModel(
   spent = { passes: 0, iterations: 0 },
 ): Steps<PcaModel> {
   // Components that meet the tolerance are worth having even where the noise variance does not.
-  requireAccuracy({ ...solution, error: solution.pairs.error }, goal.tolerance, remedy);
+  const failed = solution.undecided && goal.components !== undefined;
+  const advice = failed
+    ? `These Moments resolve ${solution.pairs.values.length} components, and cannot tell whether the next has any variance. Ask for no more than those.`
+    : solution.advice;
+  requireAccuracy(
+    { ...solution, advice, error: failed ? Number.POSITIVE_INFINITY : solution.pairs.error },
+    goal.tolerance,
+    remedy,
+  );
   const { basis, inputs, schema, diagnostics, droppedRows } = solution.moments;
   const [passes, { iterations }] = [diagnostics.passes + spent.passes, spent];
   const source = {
@@ -84,7 +91,7 @@ function covarianceModel(
     schema,
     diagnostics: { ...diagnostics, passes, solver: 'covariance' as const, iterations, droppedRows },
   };
-  return toPcaModel(solution, goal, source);
+  return toPcaModel(solution.undecided ? { ...solution, nulls: 0 } : solution, goal, source);
 }
 
 async function byCovariance(
@@ -109,10 +116,9 @@ async function byIteration(
   settings: IterativeSettings,
 ): Promise<{ model: PcaModel; outOfSteps: boolean }> {
   const solution = await solveIteratively(design, goal, settings, options);
-  const { columns, pairs, iterations, outOfSteps, diagnostics } = solution;
+  const { columns, iterations, outOfSteps, diagnostics } = solution;
   const { data, basis, features } = design;
   checkShape('fitPca', goal, columns.count, features);
-  const rest = await restAfter(design, solution, goal, options);
   const droppedRows = data.rows - data.zeroWeights - columns.count;
   const source = {
     basis,
@@ -120,7 +126,7 @@ async function byIteration(
     schema: data.x.schema,
     diagnostics: { ...diagnostics, solver: settings.solver, iterations, droppedRows },
   };
-  return { model: await job.run(toPcaModel({ columns, pairs, rest }, goal, source)), outOfSteps };
+  return { model: await job.run(toPcaModel(solution, goal, source)), outOfSteps };
 }
 
 /** How many passes of the subspace solver cost as much as the covariance solver, in multiply-adds. */
@@ -156,13 +162,11 @@ async function fitRows(rows: OpenRows<FitPcaOptions>): Promise<PcaModel> {
     maxIterations: Math.min(maxIterations, Math.ceil(budget)),
   } as const;
   const { model, outOfSteps } = await byIteration(rows, goal, settings);
-  const { errorEstimate, iterations, rank, condition } = model.diagnostics;
-  // Only the covariance solver can tell a tiny variance from none, which whitening must know. Centring takes one away.
-  const expectedRank = Math.min(model.components.rows, model.count - Number(goal.center));
-  const doubtful = goal.whiten && (rank < expectedRank || condition > 1e6);
+  const { errorEstimate, iterations } = model.diagnostics;
   const met = errorEstimate <= goal.tolerance;
-  if (Number.isFinite(budget) && (doubtful || !met || model.noiseVariance === null))
-    return byCovariance(rows, goal, model.diagnostics);
+  // A solver that was named gives way only where its arithmetic falls short, which more steps cannot mend.
+  const givesWay = solver === 'auto' ? !met || model.noiseVariance === null : !met && !outOfSteps;
+  if (givesWay && design.features <= MAX_COLUMNS) return byCovariance(rows, goal, model.diagnostics);
   if (met) return model;
   const state = `After ${iterations} iterations its error is up to ${errorEstimate.toExponential(1)}`;
   const advice = `Raise ${outOfSteps ? 'maxIterations or ' : ''}the tolerance${design.features > MAX_COLUMNS ? '' : ", or pass { solver: 'covariance' }"}.`;

@@ -1,157 +1,146 @@
-// PCA as the eigenproblem of a covariance matrix.
+// PCA as the eigenproblem of a covariance matrix, and the errors that the Moments' noise leaves in it.
 
 import type { Noise } from '../backend/backend.js';
+import { SAFETY } from '../backend/rounding.js';
 import { EPSILON_64, relative } from '../base/numbers.js';
-import type { Steps } from '../base/steps.js';
-import { inTurn } from '../base/steps.js';
-import { norm, normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
-import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
-import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
+import { inTurn, ready, type Steps } from '../base/steps.js';
+import { largestMagnitude, norm, normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
 import type { Moments } from '../moments/moments.js';
 import type { Attempt } from '../precision/problem.js';
-import { Covariance, type CovarianceNoise, resolveSmallValues } from './covariance.js';
-import {
-  type Columns,
-  countForFraction,
-  isFraction,
-  type Pairs,
-  type PcaGoal,
-  pairError,
-  type Rest,
-  restShare,
-  shiftByResidual,
-  totalVariance,
-  VARIANCE_FLOOR,
-} from './spectrum.js';
+import { Covariance, type CovarianceNoise } from './covariance.js';
+import { type Decomposition, decomposeGraded, decomposePlainly } from './decomposition.js';
+import { countWanted, NO_REST, type PcaGoal, type PcaSolution, shiftByResidual, sum } from './spectrum.js';
 
-const CHEAP_RESOLVING = 128;
+/** A closer neighbour earns a component no more allowance than this gap does, so a cluster keeps its subspace. */
+const LEAST_GAP = 0.1;
 
-export interface CovarianceSolution extends Attempt {
-  readonly columns: Columns;
-  readonly pairs: Pairs;
-  readonly rest: Rest;
+export interface CovarianceSolution extends Attempt, PcaSolution {
+  /** Set if the Moments are too coarse to show that the `nulls` have no variance. */
+  readonly undecided: boolean;
 }
 
 interface Judged {
-  readonly valueErrors: Float64Array;
+  /** Of the pairs. */
   readonly error: number;
-  /** The error that the Moments put in the variance that the pairs leave. */
+  /** The relative error that the Moments put in the variance that the pairs leave. */
   readonly restError: number;
+  readonly undecided: boolean;
 }
 
-/** Errors of the first `count` pairs, for Moments with the given noise. */
-function* judgePairs(
-  { values, vectors }: Eigenpairs,
-  solving: Float64Array,
-  count: number,
-  { products, inherited, scaling }: CovarianceNoise,
-  independent: boolean,
-): Steps<Judged> {
-  const size = values.length;
-  const [productsNorm, inheritedNorm] = [norm(products), norm(inherited)];
-  // The share of each column that lies outside the pairs' span.
-  const outside = new Float64Array(size).fill(1);
-  let turned = 0;
-  let error = 0;
-  const valueErrors = new Float64Array(count);
-  yield* inTurn(count, 4 * size, (k) => {
-    const vector = rowOf(vectors, k, size);
-    const value = Math.max(values[k], 0);
-    const [own, drift] = [normOfProducts(vector, products), sumOfProducts(vector, inherited)];
-    const residual = own * productsNorm + inheritedNorm * Math.sqrt(value) + drift * Math.sqrt(values[0]);
-    const gap = Math.min(k > 0 ? values[k - 1] - value : values[0], k + 1 < size ? value - values[k + 1] : values[0]);
-    const direct = 1.5 * own * own + drift * (2 * Math.sqrt(value) + drift) + (scaling + 4 * EPSILON_64) * value;
-    for (let j = 0; j < size; j++) outside[j] -= vector[j] * vector[j];
-    if (count < size) turned += shiftByResidual(residual, value - values[count]);
-    const valueError = solving[k] + direct + shiftByResidual(residual, gap);
-    error = Math.max(
-      error,
-      pairError(value, valueError, residual + (eigenRounding(size) + scaling) * values[0], values[0]),
-    );
-    valueErrors[k] = valueError;
+/** The distance from each value that has a vector to its nearest neighbour, over the larger of the two. */
+function relativeGaps(values: Float64Array, count: number): Float64Array {
+  const below = (k: number) => (k >= 0 && k + 1 < values.length ? 1 - values[k + 1] / values[k] : 1);
+  return values.slice(0, count).map((_, k) => Math.min(below(k - 1), below(k)));
+}
+
+/** The root of the number of components that each one can turn towards, each weighted as the tolerance counts it. */
+function* neighbourhoods(values: Float64Array, gaps: Float64Array, size: number): Steps<Float64Array> {
+  const roots = new Float64Array(gaps.length);
+  yield* inTurn(gaps.length, 4 * values.length, (k) => {
+    const gap = Math.max(gaps[k], LEAST_GAP);
+    let squares = (size - values.length) * gap * gap;
+    for (let j = 0; j < values.length; j++) {
+      const ratio = j < k ? values[k] / values[j] : values[j] / values[k];
+      const weight = gap / Math.max(1 - ratio, gap);
+      squares += weight * weight * (j < k ? ratio : 1);
+    }
+    roots[k] = Math.sqrt(squares);
   });
-  const rest = sumFrom(values, count);
-  const roots = outside.map((share) => Math.sqrt(Math.max(share, 0)));
-  const squares = products.map((bound) => bound * bound);
-  const summing = independent ? normOfProducts(roots, squares) : sumOfProducts(outside, squares);
-  const restError = 1.5 * summing + inheritedNorm * (2 * Math.sqrt(rest) + inheritedNorm) + scaling * rest + turned;
-  return { valueErrors, error: relative(error, 1), restError };
+  return roots;
 }
 
-function sumFrom(values: Float64Array, first: number): number {
-  return Math.max(
-    values.subarray(first).reduce((sum, value) => sum + value, 0),
-    0,
-  );
+function* judgeOf(covariance: Covariance, found: Decomposition, errors: Float64Array) {
+  const { values, terms } = found;
+  const [size, count] = [covariance.varying.length, errors.length];
+  const gaps = relativeGaps(values, count);
+  const neighbours = yield* neighbourhoods(values, gaps, size);
+  const [next, rest] = [Math.max(values[count] ?? 0, 0), Math.max(sum(values.subarray(count)), 0)];
+
+  return function* judge(noise: CovarianceNoise): Steps<Judged> {
+    const { products, inherited, scaling } = noise;
+    const { doubt, exposure } = yield* found.under(noise);
+    const [summing, inheriting] = [yield* exposure(products), yield* exposure(inherited)];
+    const [largest, productsNorm] = [largestMagnitude(products), norm(products)];
+    // Only f32 sums have errors that are independent from entry to entry, and only they are ever this coarse.
+    const independent = productsNorm > 1e-5 * norm(covariance.deviations);
+    // The norm of many independent errors stays near its mean, and needs no more margin than one of them does.
+    const together = (all: number) => (independent ? Math.min(all, all / SAFETY + largest) : all);
+    const [summingOutside, inheritedOutside] = [summing(Math.sqrt(next)), inheriting(Math.sqrt(next))];
+    let [error, turned] = [0, 0];
+    yield* inTurn(count, 8 * size, (k) => {
+      const [vector, value, root] = [rowOf(terms, k, size), values[k], Math.sqrt(values[k])];
+      const [own, drift] = [normOfProducts(vector, products) / root, sumOfProducts(vector, inherited) / root];
+      const across = together(Math.min(summing(root), largest * neighbours[k])) / root;
+      const turn = own * across + inheriting(root) / root + drift;
+      const moved = 1.5 * own * own + drift * (2 + drift) + 4 * EPSILON_64 + shiftByResidual(turn, gaps[k]);
+      const residual = own * root * (together(productsNorm) / values[0]);
+      error = Math.max(error, errors[k] + scaling + (doubt / root) ** 2 + Math.max(turn, moved, residual));
+      const outwards = (own * summingOutside + inheritedOutside) * root + drift * root * Math.sqrt(next);
+      turned += shiftByResidual(outwards, value - next);
+    });
+    const ofSums = 1.5 * summingOutside * (independent ? Math.min(largest, summingOutside) : summingOutside);
+    const restError = ofSums + inheritedOutside * (2 * Math.sqrt(rest) + inheritedOutside) + scaling * rest + turned;
+    const undecided = doubt > 0 && values.length < covariance.possible;
+    const noRest = count === values.length;
+    return {
+      error: relative(error, 1),
+      restError: noRest ? (undecided ? Number.POSITIVE_INFINITY : 0) : relative(restError + doubt ** 2, rest),
+      undecided,
+    };
+  };
+}
+
+function unsolved(moments: Moments, { columns }: Covariance): CovarianceSolution {
+  const [none, error] = [new Float64Array(0), Number.POSITIVE_INFINITY];
+  const pairs = { values: none, vectors: none, error };
+  return { moments, columns, pairs, nulls: 0, rest: NO_REST, undecided: false, error, errorUnder: () => ready(error) };
 }
 
 export function* solveCovariance(moments: Moments, goal: PcaGoal): Steps<CovarianceSolution> {
-  const { components, center, scale, whiten, tolerance } = goal;
-  const { features } = moments;
+  const { center, scale, tolerance } = goal;
   const covariance = yield* Covariance.of(moments, center, scale);
-  const { columns } = covariance;
-  const total = totalVariance(columns, scale);
-  const size = covariance.varying.length;
-  const most = Math.min(moments.count, features);
-  // Whitening divides by every variance that it keeps, so it needs them all, down to the rank threshold.
-  // With few columns they cost little, and are found anyway.
-  const floor = whiten || size <= CHEAP_RESOLVING ? RANK_THRESHOLD ** 2 : VARIANCE_FLOOR;
-  // Centred rows span one direction fewer than their count.
-  const possible = moments.count - Number(center);
+  const { columns, deviations } = covariance;
+  const wanted = (values: Float64Array) => countWanted(goal, columns, values);
+  const found =
+    (yield* decomposePlainly(covariance, tolerance, wanted, true)) ??
+    (yield* decomposeGraded(covariance, tolerance, wanted));
+  if (!found) return unsolved(moments, covariance);
 
-  let wanted = 0;
-  const found = yield* eigen(yield* covariance.matrix(), size, (values) => {
-    wanted = Math.min(
-      most,
-      (isFraction(components) ? countForFraction(values, total, components) : components) ?? most,
-    );
-    // Values too small for the eigensolver to tell apart are resolved together.
-    const error = eigenRounding(size) * values[0];
-    const least =
-      values.subarray(0, Math.min(wanted, possible)).findLast((value) => value + error > floor * values[0]) ?? 0;
-    const last = Math.max(least, floor * values[0]);
-    if (!(error > (tolerance / 4) * last)) return Math.min(wanted, size);
-    const needsAll = (error / last) ** 2 > tolerance / 16;
-    return needsAll ? size : Math.max(Math.min(wanted, size), values.filter((value) => value > last / 2).length);
-  });
-  const solving = yield* resolveSmallValues(covariance, found, possible, floor, tolerance);
-  const kept = Math.min(wanted, size);
-  // Only f32 sums have errors that are independent from column to column, and only they are ever this coarse.
-  const independent = (noise: CovarianceNoise) => norm(noise.products) ** 2 > 1e-10 * total;
-  const judge = (bounds: Noise) => {
-    const noise = covariance.noiseFrom(bounds);
-    return judgePairs(found, solving, kept, noise, independent(noise));
-  };
-  const judged = yield* judge(moments.noise);
-  const nothingLeft = kept >= Math.min(size, possible);
-  const left = nothingLeft ? 0 : sumFrom(found.values, kept);
-  const restErrorOf = ({ restError }: Judged) => (nothingLeft ? 0 : restShare(restError, left, total));
-  const restSolving = nothingLeft ? 0 : restShare(eigenRounding(size) * norm(found.values), left, total);
-  // Where the eigensolver limits the variance that is left, better Moments would not help it.
-  const withRest = (each: Judged) => Math.max(each.error, 2 * restSolving <= tolerance ? 2 * restErrorOf(each) : 0);
-  const unresolved = (bound: number, k: number) =>
-    k < possible && bound > tolerance * found.values[k] && found.values[k] + bound > floor * found.values[0];
-
-  // Constant columns are components of their own, with no variance.
-  const [values, valueErrors] = [new Float64Array(wanted), new Float64Array(wanted)];
-  values.set(found.values.subarray(0, wanted));
-  valueErrors.set(judged.valueErrors);
-  const vectors = yield* covariance.spread(
-    found.vectors.subarray(0, wanted * size),
-    features,
-    undefined,
-    wanted * features,
+  const count = found.errors.length;
+  const values = found.values.slice(0, count);
+  const nulls = count < found.values.length ? 0 : wanted(values) - count;
+  // Where a component's terms cancel, rounding its entries to float64 would show in its scores.
+  const rounded = values.map(
+    (value, k) =>
+      (6 * EPSILON_64 * normOfProducts(rowOf(found.vectors, k, deviations.length), deviations)) / Math.sqrt(value),
   );
-  for (let j = 0, k = size; k < wanted; j++) if (columns.variance[j] === 0) vectors[k++ * features + j] = 1;
+  const remainders = largestMagnitude(rounded) > tolerance / 16 ? found.remainders : undefined;
+  const judge = yield* judgeOf(
+    covariance,
+    found,
+    remainders ? found.errors : found.errors.map((error, k) => error + rounded[k]),
+  );
+  const judged = yield* judge(covariance.noise);
+
+  const left = Math.max(sum(found.values.subarray(count)), 0);
+  const restSolving = count === found.values.length ? 0 : relative(found.restError, left);
+  // Where the eigensolver limits the variance that is left, better Moments would not help it.
+  const withRest = (each: Judged) => Math.max(each.error, 2 * restSolving <= tolerance ? 2 * each.restError : 0);
   return {
     moments,
     columns,
-    pairs: { values, vectors, valueErrors, error: judged.error },
-    rest: { variance: left, error: restErrorOf(judged) + restSolving },
-    error: withRest(judged),
-    *errorUnder(noise) {
-      return withRest(yield* judge(noise));
+    pairs: {
+      values,
+      vectors: yield* covariance.spread(found.vectors, moments.features),
+      remainders: remainders && (yield* covariance.spread(remainders, moments.features)),
+      error: judged.error,
     },
-    wantsMore: whiten && judged.error <= tolerance && judged.valueErrors.some(unresolved),
+    nulls,
+    undecided: nulls > 0 && judged.undecided,
+    rest: { variance: left, error: judged.restError + restSolving },
+    error: withRest(judged),
+    *errorUnder(noise: Noise) {
+      return withRest(yield* judge(covariance.noiseFrom(noise)));
+    },
   };
 }

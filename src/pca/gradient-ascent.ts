@@ -6,7 +6,7 @@ import type { Job } from '../job/job.js';
 import { addScaled, dot, dotRows, norm, rowOf, scaleInPlace } from '../linalg/dense.js';
 import { orthonormalize, projectOut } from '../linalg/orthonormalize.js';
 import type { CovarianceOperator } from './operator.js';
-import { type Iterated, ritzPairs } from './ritz.js';
+import { countInRange, type Iterated, ritzPairs } from './ritz.js';
 import type { IterationPlan } from './subspace.js';
 
 /** The relative residual at which the component after the wanted ones has shown the gap. */
@@ -58,7 +58,7 @@ async function ascend(
   }
 }
 
-function joined(vectors: Float64Array, last: Float64Array): Float64Array {
+export function joined(vectors: Float64Array, last: Float64Array): Float64Array {
   const all = new Float64Array(vectors.length + last.length);
   all.set(vectors);
   all.set(last, vectors.length);
@@ -68,29 +68,30 @@ function joined(vectors: Float64Array, last: Float64Array): Float64Array {
 /** `maxIterations` applies to each component. */
 export async function iterateGradient(operator: CovarianceOperator, job: Job, plan: IterationPlan): Promise<Iterated> {
   const { size } = operator;
-  const { count, start, maxIterations, random } = plan;
+  const { count, range, start, maxIterations, random } = plan;
   let found: Float64Array = new Float64Array(0);
-  let [largest, iterations] = [0, 0];
-  for (let component = 0; component < Math.min(count + 1, size); component++) {
+  let [largest, last, iterations] = [0, 0, 0];
+  for (let component = 0; component < Math.min(count + 1, size) && last >= range * largest; component++) {
     const guess = component * size < start.length ? rowOf(start, component, size).slice() : undefined;
     let w = finish(orthonormalize(guess ?? new Float64Array(size), found, size));
     while (w.length === 0) w = finish(orthonormalize(new Float64Array(size).map(random), found, size));
 
     const wanted = component < count;
     const steps = await ascend(operator, w, found, ({ iteration, objective, slope }) => {
-      largest = Math.max(largest, objective);
+      [largest, last] = [Math.max(largest, objective), objective];
       if (wanted)
         job.report({
           phase: 'iterate',
-          component,
+          component: operator.deflatedCount + component,
           iteration,
           objective,
           residual: relative(slope, largest),
           vector: w.slice(),
         });
       const aim = wanted ? job.tolerance / (8 * Math.sqrt(count)) : GUARD_RESIDUAL;
-      const negligible = objective + slope * size < (operator.floor * largest) / 4 && slope <= aim * largest;
-      const atNoise = slope <= (operator.rounding / 64) * Math.sqrt(Math.abs(objective)) * Math.sqrt(largest);
+      const negligible = objective + slope * size < range * largest && slope <= aim * largest;
+      const noise = (operator.rounding / 64) * Math.max(Math.sqrt(largest), operator.outside);
+      const atNoise = slope <= noise * Math.sqrt(Math.abs(objective));
       // A random vector can look converged because it barely overlaps the component. One step would find that.
       const met = slope <= aim * objective && (iteration > 1 || guess !== undefined);
       return met || negligible || atNoise || iteration >= maxIterations;
@@ -100,9 +101,9 @@ export async function iterateGradient(operator: CovarianceOperator, job: Job, pl
   }
   // Deflation passes each component's error on to the later ones. One rotation within their span takes that out.
   const images = await operator.times(found);
-  return {
-    pairs: finish(ritzPairs(found, images, finish(dotRows(found, images, size)), size, found.length / size)),
-    count,
-    iterations,
-  };
+  const projected = finish(dotRows(found, images, size));
+  const pairs = finish(ritzPairs(found, images, projected, size, found.length / size));
+  // If the last one found proves to be in range after all, it still has to show the gap.
+  const guarded = found.length < size * size ? Math.max(pairs.values.length - 1, 1) : size;
+  return { pairs, count: countInRange(pairs.values, Math.min(count, guarded), range), iterations };
 }

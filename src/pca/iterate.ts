@@ -1,16 +1,29 @@
-// Runs an iterative solver to the accuracy contract, on whichever backend can reach it.
+// Runs an iterative solver to the accuracy contract, on whichever backend can reach it. A solver's errors are a share of
+// the largest variance that it sees, so it finds those within some range of that, and then runs again without them.
 import type { Design } from '../backend/design.js';
 import type { Diagnostics } from '../backend/diagnostics.js';
+import { F64_DOT_ERROR } from '../backend/rounding.js';
 import { survey } from '../backend/survey.js';
-import { randomSource, relative } from '../base/numbers.js';
+import { clamp, randomSource, relative } from '../base/numbers.js';
 import { Job } from '../job/job.js';
 import type { JobOptions } from '../job/options.js';
-import { dotRows, largestMagnitude } from '../linalg/dense.js';
+import { dotRows } from '../linalg/dense.js';
+import { orthonormalize } from '../linalg/orthonormalize.js';
 import { chooseRoute, shortfall } from '../routing/route.js';
-import { iterateGradient } from './gradient-ascent.js';
+import { iterateGradient, joined } from './gradient-ascent.js';
 import { CovarianceOperator } from './operator.js';
-import { type Iterated, judgeRitz, rayleighPairs, ritzPairs, stepAhead } from './ritz.js';
-import { type Columns, countForFraction, isFraction, type Pairs, type PcaGoal } from './spectrum.js';
+import { restAfter } from './rest.js';
+import { type Iterated, type JudgedPairs, judgeRitz, ritzPairs } from './ritz.js';
+import {
+  countForFraction,
+  countWanted,
+  isFraction,
+  NO_REST,
+  type PcaGoal,
+  type PcaSolution,
+  possibleRank,
+  sum,
+} from './spectrum.js';
 import { blockSize, iterateSubspace } from './subspace.js';
 
 /** The search for a fraction of the variance starts with this many components, and gives each guess this many passes. */
@@ -29,9 +42,7 @@ export interface IterativeSettings {
   readonly seed: number;
 }
 
-export interface IterativeSolution {
-  readonly columns: Columns;
-  readonly pairs: Pairs;
+export interface IterativeSolution extends PcaSolution {
   readonly iterations: number;
   /** Whether more iterations might have helped. */
   readonly outOfSteps: boolean;
@@ -51,47 +62,114 @@ async function recheck(
   { pairs, count }: Pick<Iterated, 'pairs' | 'count'>,
   tolerance: number,
   retries = 1,
-): Promise<Pairs> {
+): Promise<JudgedPairs> {
   const { size, job } = operator;
   const { vectors, values } = pairs;
   const images = await operator.times(vectors);
   const projected = await job.run(dotRows(vectors, images, size));
   const fresh = await job.run(ritzPairs(vectors, images, projected, size, values.length));
   const moved = values.map((value, k) => 2 * Math.abs(value - fresh.values[k]));
-  const judged = judgeRitz(operator, fresh, count, { extra: moved });
+  const judged = judgeRitz(operator, fresh, count, moved);
   // The solver's own small values carry the noise of its large ones, which a second check leaves behind.
   const again = retries > 0 && judged.error > tolerance && judgeRitz(operator, fresh, count).error <= tolerance;
   return again ? recheck(operator, { pairs: fresh, count }, tolerance, retries - 1) : judged;
 }
 
-/** The solver's pairs, judged. */
-async function settle(operator: CovarianceOperator, result: Iterated, tolerance: number): Promise<Pairs> {
-  if (operator.usedF32) return recheck(operator, result, tolerance);
-  const { pairs, count } = result;
-  const judged = judgeRitz(operator, pairs, count);
-  const converged = largestMagnitude(pairs.residualNorms.subarray(0, count)) <= tolerance * pairs.values[0];
-  if (judged.error <= tolerance || !converged) return judged;
-  // What is left may be the projected eigenproblem's rounding, which swamps small variances.
-  const fresh = rayleighPairs(pairs.vectors, await operator.times(pairs.vectors), operator.size);
-  const sharper = judgeRitz(operator, fresh, count, { separately: true });
-  return sharper.error < judged.error ? sharper : judged;
+const NONE = /* @__PURE__ */ new Float64Array(0);
+const UNKNOWN_REST = { variance: 0, error: Number.POSITIVE_INFINITY };
+const NO_PAIRS: JudgedPairs = { values: NONE, vectors: NONE, valueErrors: NONE, error: 0 };
+
+/** The pairs that were known, and then the solver's, judged. */
+async function withResult(
+  operator: CovarianceOperator,
+  known: JudgedPairs,
+  result: Iterated,
+  tolerance: number,
+): Promise<JudgedPairs> {
+  const { size, job } = operator;
+  const more = operator.usedF32
+    ? await recheck(operator, result, tolerance)
+    : judgeRitz(operator, result.pairs, result.count);
+  const vectors = await job.run(orthonormalize(more.vectors, NONE, size));
+  const count = vectors.length / size;
+  return {
+    values: joined(known.values, more.values.subarray(0, count)),
+    vectors: joined(known.vectors, vectors),
+    valueErrors: joined(known.valueErrors, more.valueErrors.subarray(0, count)),
+    error: count > 0 && count === result.count ? Math.max(known.error, more.error) : Number.POSITIVE_INFINITY,
+  };
 }
 
-/** Enough components for a fraction of the variance. Ritz values fall short of the true ones, so rough ones do. */
-async function countFor(
-  fraction: number,
-  operator: CovarianceOperator,
-  most: number,
-  solve: (count: number) => Promise<Iterated>,
-): Promise<number> {
-  for (let count = Math.min(FIRST_GUESS, most); ; ) {
-    const { values } = (await solve(count)).pairs;
-    const [found, total] = [values.subarray(0, count), operator.totalVariance];
-    const limit = Math.min(most, operator.columns.count);
-    const reached = countForFraction(found, total, fraction);
-    if (reached || count >= limit) return Math.min(reached ?? count, limit);
-    const missing = fraction * total - found.reduce((sum, value) => sum + value, 0);
-    count = Math.min(Math.max(2 * count, count + Math.ceil(relative(missing, Math.max(found[count - 1], 0)))), limit);
+class Search {
+  iterations = 0;
+  outOfSteps = false;
+  /** Where the next run of a solver begins. */
+  start: Float64Array = NONE;
+  private readonly random: () => number;
+  private readonly range: number;
+
+  constructor(
+    private readonly operator: CovarianceOperator,
+    private readonly goal: PcaGoal,
+    private readonly settings: IterativeSettings,
+  ) {
+    this.random = randomSource(settings.seed);
+    this.range = clamp((32 * F64_DOT_ERROR) / goal.tolerance, operator.job.tolerance, 0.5);
+  }
+
+  /** Enough components for a fraction of the variance. Ritz values fall short of the true ones, so rough ones do. */
+  async countFor(fraction: number, most: number): Promise<number> {
+    const { operator, range, random } = this;
+    for (let count = Math.min(FIRST_GUESS, most); ; ) {
+      const plan = { count, range, start: this.start, maxIterations: SCOUTING_PASSES, random };
+      const { values, vectors } = (await iterateSubspace(operator, operator.job.quiet(), plan)).pairs;
+      // The gradient solver is there to be watched, so it does not start from the answer.
+      if (this.settings.solver === 'subspace') this.start = vectors;
+      const [found, total] = [values.subarray(0, count), operator.totalVariance];
+      const limit = Math.min(most, operator.columns.count);
+      const reached = countForFraction(found, total, fraction);
+      if (reached || count >= limit) return Math.min(reached ?? count, limit);
+      const more = Math.ceil(relative(fraction * total - sum(found), Math.max(found[count - 1], 0)));
+      count = Math.min(Math.max(2 * count, count + more), limit);
+    }
+  }
+
+  /** One run of the solver, which finds those of `count` components that are in range of the largest. */
+  async run(count: number): Promise<Iterated> {
+    const { operator, settings, range, start, random } = this;
+    const byBlocks = settings.solver === 'subspace';
+    const maxIterations = Math.max(1, settings.maxIterations - (byBlocks ? this.iterations : 0));
+    const plan = { count, range, start, maxIterations, random };
+    const result = await (byBlocks ? iterateSubspace : iterateGradient)(operator, operator.job, plan);
+    this.iterations += result.iterations;
+    this.outOfSteps = result.iterations >= maxIterations;
+    return result;
+  }
+
+  /** As many runs as it takes, in the operator's present arithmetic. It stops at pairs that miss the tolerance. */
+  async solve(design: Design, count: number): Promise<PcaSolution> {
+    const { operator, goal } = this;
+    const { components, tolerance } = goal;
+    for (let pairs = NO_PAIRS; ; ) {
+      const before = pairs.values.length;
+      const result = await this.run(count - before);
+      const { columns } = operator;
+      const possible = possibleRank(columns, goal.center);
+      const values = joined(pairs.values, result.pairs.values.subarray(0, result.count));
+      const reached = isFraction(components) && countForFraction(values, operator.totalVariance, components);
+      const wanted = Math.min(reached || count, possible);
+      const needed = { ...result, count: Math.min(result.count, wanted - before) };
+      if (wanted > 0) pairs = await withResult(operator, pairs, needed, tolerance);
+      const found = pairs.values.length;
+      this.start = before === 0 ? result.pairs.vectors : NONE;
+      if (pairs.error > tolerance) return { columns, pairs, nulls: 0, rest: UNKNOWN_REST };
+      if (found === wanted && found < possible)
+        return { columns, pairs, nulls: 0, rest: await restAfter(operator, design, pairs, goal) };
+      if (found < possible) await operator.deflate(pairs.vectors);
+      if (found === possible || (await operator.isNull()))
+        return { columns, pairs, nulls: countWanted(goal, columns, pairs.values) - found, rest: NO_REST };
+      this.start = NONE;
+    }
   }
 }
 
@@ -109,45 +187,23 @@ export async function solveIteratively(
   const route = await chooseRoute(options, design, TYPICAL_PASSES * 2 * width * block);
   const maxVectors = isFraction(components) ? features : block;
   const operator = new CovarianceOperator(survey(design, route.onGpu), route, job, goal, maxVectors);
-  const byBlocks = settings.solver === 'subspace';
-  operator.rough = !route.onGpu && byBlocks && data.rows * width * block > ROUGH_WORK;
-  const random = randomSource(settings.seed);
-  let start: Float64Array = new Float64Array(0);
-  let iterations = 0;
-  const solve = async (solver: typeof iterateSubspace, on: Job, count: number, maxIterations: number) => {
-    const result = await solver(operator, on, { count, start, maxIterations, random });
-    start = result.pairs.vectors;
-    return result;
-  };
-
+  operator.rough = !route.onGpu && settings.solver === 'subspace' && data.rows * width * block > ROUGH_WORK;
+  const search = new Search(operator, goal, settings);
   try {
-    const scout = (guess: number) => solve(iterateSubspace, job.quiet(), guess, SCOUTING_PASSES);
-    const count = isFraction(components) ? await countFor(components, operator, most, scout) : firstCount(goal, most);
-    // The gradient solver is there to be watched, so it does not start from the answer.
-    if (!byBlocks) start = new Float64Array(0);
+    const count = isFraction(components) ? await search.countFor(components, most) : firstCount(goal, most);
+    if (operator.rough) {
+      search.start = (await search.run(count)).pairs.images;
+      operator.leaveF32();
+    }
     for (;;) {
-      const allowed = Math.max(1, settings.maxIterations - (byBlocks ? iterations : 0));
-      const result = await solve(byBlocks ? iterateSubspace : iterateGradient, job, count, allowed);
-      iterations += result.iterations;
-      if (operator.rough) {
-        start = stepAhead(result.pairs, features);
-        operator.leaveF32();
-        continue;
-      }
-      const found = result.pairs.values.subarray(0, count);
-      const reached = isFraction(components) ? countForFraction(found, operator.totalVariance, components) : undefined;
-      const pairs = await settle(
-        operator,
-        { ...result, count: Math.min(reached ?? count, operator.columns.count) },
-        tolerance,
-      );
-      const outOfSteps = result.iterations >= allowed;
+      const solution = await search.solve(design, count);
+      const { iterations, outOfSteps } = search;
+      const { pairs, rest } = solution;
+      const error = pairs.error > tolerance ? pairs.error : rest.error;
       const limitedByF32 = operator.usedF32 && (!outOfSteps || pairs.error < 100 * operator.rounding);
-      if (pairs.error <= tolerance || !limitedByF32) {
-        const diagnostics = route.diagnostics(operator.precision, pairs.error);
-        return { columns: operator.columns, pairs, iterations, outOfSteps, diagnostics };
-      }
-      route.leave(shortfall('f32', pairs.error, tolerance));
+      if (error <= tolerance || !limitedByF32)
+        return { ...solution, iterations, outOfSteps, diagnostics: route.diagnostics(operator.precision, pairs.error) };
+      route.leave(shortfall('f32', error, tolerance));
       operator.leaveF32();
     }
   } finally {

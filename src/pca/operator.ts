@@ -2,22 +2,30 @@ import type { GramOperator, ProductPass } from '../backend/backend.js';
 import { cpuGramOperator } from '../backend/cpu/products.js';
 import { checkMagnitudes, type Design, unitScale } from '../backend/design.js';
 import type { Precision } from '../backend/diagnostics.js';
+import { rangesOf } from '../backend/placement.js';
+import { FEW_ROUNDINGS, randomSource } from '../base/numbers.js';
+import type { Steps } from '../base/steps.js';
 import { Wide } from '../base/wide.js';
 import type { Job } from '../job/job.js';
 import { addScaled, dot, norm, normOfProducts, rowOf, scaleEach } from '../linalg/dense.js';
+import { differs } from '../moments/constants.js';
 import type { Route } from '../routing/route.js';
-import { type Columns, columnFactors, type PcaGoal, totalVariance, VARIANCE_FLOOR } from './spectrum.js';
+import { separate } from './complement.js';
+import { type Columns, columnFactors, type PcaGoal, rankFloors, scaledDeviations, totalVariance } from './spectrum.js';
 
 /** Vectors in one pass of the GPU, whose buffers are sized for it. */
 const GPU_VECTORS = 64;
 
-/** Products in float64 cannot tell a smaller share of the largest variance from none. */
-const ITERATIVE_WHITEN_FLOOR = 1e-14;
+/** Random vectors that measure what lies outside the known components. */
+const PROBES = 4;
 
 /** What the first pass finds out about the columns. */
 interface Survey {
   readonly columns: Columns;
-  readonly factors: Float64Array;
+  /** What each column is multiplied by, which is 0 for one that is constant but for rounding. Undefined for 1s. */
+  readonly factors?: Float64Array;
+  /** Of the scaled columns. */
+  readonly deviations: Float64Array;
   /** The means, less the design's shift. */
   readonly offset: Float64Array;
   /** Each scaled column's root mean square about the shift. */
@@ -40,7 +48,10 @@ function removeOffset(
   for (let j = 0; j < image.length; j++) image[j] = sums[j] * perWeight - offset[j] * along;
 }
 
-/** The covariance C of the scaled columns as a map v ↦ Xᵀ(Xv)/n. C itself is never formed. */
+/**
+ * The covariance C of the scaled columns as a map v ↦ Xᵀ(Xv)/n, less any components that have been deflated.
+ * C itself is never formed.
+ */
 export class CovarianceOperator {
   readonly size: number;
   /** The arithmetic of the last product. */
@@ -49,6 +60,9 @@ export class CovarianceOperator {
   usedF32 = false;
   /** Whether the CPU works in f32 for now, to find starting vectors for float64. */
   rough = false;
+  /** The norm of the columns' deviations outside the deflated components, or 0 if there are none. */
+  outside = 0;
+  private deflated: Float64Array = new Float64Array(0);
   private survey?: Survey;
   private onCpu?: GramOperator;
   private pass?: ProductPass;
@@ -60,16 +74,11 @@ export class CovarianceOperator {
     private readonly design: Design,
     private readonly route: Route,
     readonly job: Job,
-    private readonly goal: Pick<PcaGoal, 'center' | 'scale' | 'whiten'>,
+    private readonly goal: Pick<PcaGoal, 'center' | 'scale'>,
     maxVectors: number,
   ) {
     this.size = design.features;
     this.gpuVectors = Math.min(maxVectors + 1, GPU_VECTORS);
-  }
-
-  /** The share of the largest variance down to which variances must be accurate. Whitening divides by them all. */
-  get floor(): number {
-    return this.goal.whiten ? ITERATIVE_WHITEN_FLOOR : VARIANCE_FLOOR;
   }
 
   /** Known once `times` has run. */
@@ -81,24 +90,82 @@ export class CovarianceOperator {
     return totalVariance(this.columns, this.goal.scale);
   }
 
+  get deflatedCount(): number {
+    return this.deflated.length / this.size;
+  }
+
+  /** The sum of the rows' weights, in the design's unit. */
+  get weight(): number {
+    return (this.survey as Survey).weight;
+  }
+
   /** C times each of the vectors, which lie end to end. */
   async times(vectors: Float64Array): Promise<Float64Array> {
+    if (this.deflated.length === 0) return this.wholeTimes(vectors);
+    return this.separated(await this.wholeTimes(await this.separated(vectors.slice())));
+  }
+
+  /** From now on, leaves out these components, which must be orthonormal images under C. */
+  async deflate(components: Float64Array): Promise<void> {
+    this.deflated = components;
+    this.recenter();
+    const { deviations } = this.survey as Survey;
+    this.outside = (2 * norm(await this.probes(deviations))) / Math.sqrt(PROBES);
+  }
+
+  /** Whether the rank rule finds every direction outside the deflated components dependent. Takes a pass. */
+  async isNull(): Promise<boolean> {
+    const { columns, goal } = this;
+    const floors = rankFloors(columns, goal.scale);
+    const probes = await this.probes(floors.map((floor, j) => columns.variance[j] && 1 / floor));
+    return Math.abs(dot(probes, await this.times(probes))) <= PROBES / 2;
+  }
+
+  /** Moves the shift to the means. Directions of little variance would otherwise lose it in the centring. */
+  recenter(): void {
+    const { design, size } = this;
+    const { offset, distances, factors } = this.survey as Survey;
+    const mean = new Wide();
+    for (let j = 0; j < size; j++) {
+      mean.set(design.shift[j]).add(offset[j]);
+      [design.shift[j], offset[j], distances[j]] = [mean.hi, mean.lo, mean.lo * (factors?.[j] ?? 1)];
+    }
+    this.dispose();
+  }
+
+  /** Counts a pass over the rows that was made without this operator. */
+  countPass(): void {
+    this.route.passes++;
+  }
+
+  private async probes(sizes: Float64Array): Promise<Float64Array> {
+    const random = randomSource(this.deflated.length);
+    return this.separated(new Float64Array(PROBES * this.size).map((_, at) => random() * sizes[at % this.size]));
+  }
+
+  private separated(vectors: Float64Array): Promise<Float64Array> | Float64Array {
+    return this.job.run(separate(vectors, this.deflated, (this.survey as Survey).deviations));
+  }
+
+  private async wholeTimes(vectors: Float64Array): Promise<Float64Array> {
     const { size, design, goal } = this;
     const { width } = design;
-    if (!this.survey && goal.scale && vectors.length > 0) await this.times(new Float64Array(0));
+    if (!this.survey && goal.scale && vectors.length > 0) await this.wholeTimes(new Float64Array(0));
     const count = vectors.length / size;
     const known = this.survey;
     // The first pass also multiplies by the column of ones, which gives the means.
     const padded = new Float64Array((count + (known ? 0 : 1)) * width);
     for (let k = 0; k < count; k++) {
       padded.set(rowOf(vectors, k, size), k * width);
-      if (known && goal.scale) scaleEach(padded.subarray(k * width, k * width + size), known.factors);
+      if (known?.factors) scaleEach(padded.subarray(k * width, k * width + size), known.factors);
     }
     if (!known) padded[padded.length - 1] = 1;
     const products = await this.gramTimes(padded);
-    if (!known && !this.takeSurvey(rowOf(products, count, width))) return this.times(vectors);
-
+    if (!known && !(await this.job.run(this.takeSurvey(rowOf(products, count, width)))))
+      return this.wholeTimes(vectors);
     const { factors, offset, weight } = this.survey as Survey;
+    if (!known && factors && count > 0) return this.wholeTimes(vectors);
+
     const mean = goal.center ? undefined : offset.map((distance, j) => distance + design.shift[j]);
     // Each image is shorter than its product, and can take its place. Fresh memory costs more than this arithmetic.
     const images = products.subarray(0, vectors.length);
@@ -106,7 +173,7 @@ export class CovarianceOperator {
       const [vector, image] = [rowOf(padded, k, width), rowOf(images, k, size)];
       removeOffset(image, rowOf(products, k, width), 1 / weight, offset, dot(offset, vector));
       if (mean) addScaled(image, mean, dot(mean, vector));
-      if (goal.scale) scaleEach(image, factors);
+      if (factors) scaleEach(image, factors);
     }
     return images;
   }
@@ -122,10 +189,15 @@ export class CovarianceOperator {
     return (rounding * (value + centering ** 2) + score * (Math.sqrt(value) + 3 * centering + score)) / 2;
   }
 
-  /** The error of a residual that no second product would show, because every product shares the same means. */
-  get centeringError(): number {
+  /** The error that rounding may hide in the residual of a pair with this value, where the largest is `top`. */
+  unseenResidual(value: number, top: number): number {
     const { sizes, distances } = this.survey as Survey;
-    return (this.rounding / 4) * norm(distances) * norm(sizes);
+    const { rounding, outside } = this;
+    // In f32 a fresh product checks the pairs. Its noise is their own, and shows little along larger components.
+    const products = this.usedF32 ? (Math.sqrt(top) * Math.sqrt(Math.abs(value))) / 4 : top / 1.5;
+    // No second product would show the means' errors, which they all share.
+    const centering = outside ? 0 : (norm(distances) * norm(sizes)) / 4;
+    return rounding * (products + centering + (outside * Math.sqrt(top)) / 2);
   }
 
   /** The relative error of one dot product in the last pass. */
@@ -133,10 +205,12 @@ export class CovarianceOperator {
     return this.pass?.rounding ?? 0;
   }
 
-  /** Goes on in float64, and forgets the means that f32 gave. The route must have left the GPU. */
+  /** Goes on in float64, and forgets the means and components that f32 gave. The route must have left the GPU. */
   leaveF32(): void {
     this.dispose();
     this.survey = undefined;
+    this.deflated = new Float64Array(0);
+    this.outside = 0;
     this.usedF32 = this.rough = false;
   }
 
@@ -181,7 +255,7 @@ export class CovarianceOperator {
   }
 
   /** Returns false, having moved the shift, if the means lie so far from it that centring would cancel digits. */
-  private takeSurvey(sums: Float64Array): boolean {
+  private *takeSurvey(sums: Float64Array): Steps<boolean> {
     const { design, size, goal } = this;
     const { count, energy, peak, valueError } = this.pass as ProductPass;
     checkMagnitudes(design, peak);
@@ -198,15 +272,33 @@ export class CovarianceOperator {
       this.dispose();
       return false;
     }
-    const variance = goal.center ? spread : spread.map((square, j) => square + mean[j] ** 2);
+    const isRounding = (square: number, j: number) =>
+      square > 0 && Math.sqrt(square) <= FEW_ROUNDINGS * Math.abs(mean[j]);
+    const weighted = !!design.data.weights;
+    const ranges = weighted && spread.some(isRounding) ? yield* rangesOf(design.data) : undefined;
+    const own = spread.map((square, j) => (isRounding(square, j) && !(ranges && differs(ranges[j])) ? 0 : square));
+    const variance = goal.center ? own : own.map((square, j) => square + mean[j] ** 2);
     const columns = goal.center
-      ? { count, mean, meanLo, variance }
-      : { count, mean: mean.fill(0), meanLo: meanLo.fill(0), variance };
-    const factors = columnFactors(columns, goal.scale);
+      ? { count, weighted, mean, meanLo, variance }
+      : { count, weighted, mean: mean.fill(0), meanLo: meanLo.fill(0), variance };
+    const factors = columnFactors(columns, goal.scale).map((factor, j) =>
+      variance[j] === 0 && energy[j] > 0 ? 0 : factor,
+    );
+    const deviations = scaledDeviations(columns, goal.scale);
     const sizes = factors.map((factor, j) => factor * Math.sqrt(Math.max(energy[j] / weight, variance[j])));
     const valueErrors = factors.map((factor, j) => (factor * valueError[j]) / Math.sqrt(weight));
     const distances = factors.map((factor, j) => factor * offset[j]);
-    this.survey = { columns, factors, offset, sizes, distances, valueErrors, weight };
+    const plain = factors.every((factor) => factor === 1);
+    this.survey = {
+      columns,
+      factors: plain ? undefined : factors,
+      deviations,
+      offset,
+      sizes,
+      distances,
+      valueErrors,
+      weight,
+    };
     return true;
   }
 }

@@ -14,7 +14,7 @@ import type { MatrixInput, TableInput, VectorInput } from '../rows/matrix.js';
 import { aBoolean } from '../rows/options.js';
 import { readFinite, toTable } from '../rows/table.js';
 import { CovarianceOperator } from './operator.js';
-import { VARIANCE_FLOOR } from './spectrum.js';
+import { rankFloors } from './spectrum.js';
 
 export interface PcaGradientOptions extends FitOptions {
   /** Whether to subtract the columns' means. The default is true. */
@@ -53,21 +53,27 @@ async function gradientAt(x: unknown, w: VectorInput, options: PcaGradientOption
     survey(design, route.onGpu),
     route,
     job,
-    { center: options.center ?? true, scale: false, whiten: false },
+    { center: options.center ?? true, scale: false },
     1,
   );
-  for (;;) {
+  for (let recentered = false; ; ) {
     const image = await operator.times(vector).finally(() => operator.dispose());
     const variance = Math.max(dot(vector, image), 0);
-    const floor = VARIANCE_FLOOR * normOfProducts(vector, operator.columns.variance.map(Math.sqrt)) ** 2;
     // One product has no second to check it against, so the model's full margin applies.
-    const error = relative(2 * operator.roundingOf(vector, variance), Math.max(variance, floor));
+    const bound = 2 * operator.roundingOf(vector, variance);
+    const dependent = Math.sqrt(variance + bound) <= normOfProducts(vector, rankFloors(operator.columns, false));
+    const error = dependent ? 0 : relative(bound, variance);
     if (error <= job.tolerance) {
       return {
-        variance,
-        gradient: scaleInPlace(image.slice(), 2),
+        variance: dependent ? 0 : variance,
+        gradient: scaleInPlace(image.slice(), dependent ? 0 : 2),
         diagnostics: route.diagnostics(operator.precision, error),
       };
+    }
+    if (!route.onGpu && !recentered) {
+      operator.recenter();
+      recentered = true;
+      continue;
     }
     if (!route.onGpu) {
       const message = `In float64 the variance along w has an error of up to ${error.toExponential(0)}.`;

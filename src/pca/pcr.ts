@@ -6,13 +6,14 @@ import { type Basis, basisRule } from '../basis/basis.js';
 import { DEFAULT_TOLERANCE, type FitOptions, fitRules } from '../job/options.js';
 import { checkMoments, type Moments } from '../moments/moments.js';
 import { type OpenRows, withRows } from '../precision/open.js';
-import { requireAccuracy } from '../precision/problem.js';
+import { bestOf, requireAccuracy } from '../precision/problem.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
 import { toModel } from '../regression/to-model.js';
 import type { FitArguments, MultiFitArguments, Signature } from '../rows/call.js';
 import { checkOptions, type Rules } from '../rows/options.js';
 import { checkShape, refusePolynomial, solvePcaRules } from './fit-pca.js';
-import { type PcrGoal, type PcrSolution, solveOnComponents } from './pcr-solution.js';
+import type { PcrGoal } from './pcr-rotation.js';
+import { type PcrSolution, solveOnComponents } from './pcr-solution.js';
 
 export interface SolvePcrOptions {
   /** How many components to regress on, or under 1 the fraction of x's variance to exceed. */
@@ -85,5 +86,7 @@ export function solvePcr<Model extends LinearModel | MultiLinearModel = LinearMo
   const goal = goalOf(options);
   checkShape('solvePcr', goal, moments.count, moments.features);
   const remedy = 'Otherwise accumulate again with a smaller tolerance, or solve with a larger one.';
-  return finish(pcrModel(finish(solveOnComponents(moments, goal)), goal, remedy)) as Model;
+  return finish(
+    pcrModel(finish(bestOf(finish(solveOnComponents(moments, goal)), goal.tolerance)), goal, remedy),
+  ) as Model;
 }

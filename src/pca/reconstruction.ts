@@ -1,26 +1,108 @@
 // ‖z − Vᵀs‖² for each row z and its scores s. Unlike ‖z‖² − ‖s‖² it does not cancel, and since the true scores
-// minimise it, their errors enter only squared. So the scores may come from either backend, in any precision.
+// minimise it, their errors enter only squared. So the scores may come from either backend, in any precision. Where
+// even that square would show, the residuals are scored in their turn.
 
 import { type LinearMap, mapRows, type PredictOptions, predictRules, readMapInputs } from '../apply/linear-map.js';
 import { eachBlock } from '../backend/cpu/accumulators/blocks.js';
-import { plainDesign } from '../backend/design.js';
+import { type Design, plainDesign } from '../backend/design.js';
 import { Packer } from '../backend/packer.js';
+import { F64_DOT_ERROR } from '../backend/rounding.js';
 import { GramianError } from '../base/errors.js';
 import { clamp, roundUp } from '../base/numbers.js';
 import { finish } from '../base/steps.js';
 import { Job } from '../job/job.js';
+import { transposeInto } from '../linalg/dense.js';
 import { toDataset } from '../rows/dataset.js';
 import { spreadOver } from '../rows/new-rows.js';
 import { checkOptions } from '../rows/options.js';
 import { paddedStride, withWorkspaceAsync } from '../simd/workspace.js';
 import type { PcaModel } from './model.js';
+import { sum } from './spectrum.js';
 
-/** A block of this many values stays in cache between its three steps. */
+/** A block of this many values stays in cache between its steps. */
 const BLOCK_VALUES = 2 ** 14;
+/** Each round gains 13 digits, and deviations differ by less than 1e270. */
+const MOST_ROUNDS = 22;
+
+/** The span of orthonormal vectors, among rows that are centred and then multiplied by `factors`. */
+interface Span {
+  readonly mean: Float64Array;
+  readonly meanLo?: Float64Array;
+  readonly factors: Float64Array;
+  readonly vectors: Float64Array;
+}
+
+/** Scores that are known, each row's within `error` of its own norm or of `typical`. */
+interface Scores {
+  readonly data: Float64Array;
+  readonly error: number;
+  readonly typical: number;
+}
+
+/** Hands `take` the rows' squared distances from a span, times their weights, a block at a time. */
+export function eachDistance(
+  given: Design,
+  { mean, meanLo, factors, vectors }: Span,
+  job: Job,
+  take: (distances: Float64Array, firstRow: number) => void,
+  known?: Scores,
+): Promise<number> {
+  const design = { ...given, shift: Float64Array.from([...mean, 0]) };
+  const cols = factors.length;
+  const count = vectors.length / cols;
+  return withWorkspaceAsync((space) => {
+    const packer = new Packer(space, design, { deferChecks: true });
+    const [stride, scoreStride] = [paddedStride(design.width), roundUp(count, 4)];
+    const blockRows = roundUp(clamp(BLOCK_VALUES / stride, 8, 256), 4);
+    const [block, scores] = [stride, scoreStride].map((length) => space.zeros(blockRows * length));
+    const [toScores, fromScores] = [cols * scoreStride, count * stride].map((length) => space.zeros(length));
+    const [remainders, factorsAt, ones] = [stride, stride, scoreStride].map((length) => space.zeros(length));
+    const [distancesAt, scoreSquares] = [blockRows, blockRows].map((length) => space.zeros(length));
+    const { f64: memory, kernels } = space;
+    if (meanLo) memory.set(meanLo, remainders / 8);
+    memory.set(factors, factorsAt / 8);
+    memory.fill(1, ones / 8, ones / 8 + count);
+    const scoring = vectors.map((entry, at) => entry * factors[at % cols]);
+    const unscaled = vectors.map((entry, at) => entry && entry / factors[at % cols]);
+    transposeInto(scoring, cols, memory, toScores / 8, scoreStride);
+    space.writeRows(unscaled, cols, fromScores, stride);
+    const [rowBytes, scoreBytes] = [stride * 8, scoreStride * 8];
+
+    const score = (rows: number) => {
+      space.clear(scores, blockRows * scoreStride);
+      kernels.multiplyAddF64(block, rowBytes, 8, toScores, scoreBytes, scores, scoreBytes, rows, count, cols, 1);
+    };
+    /** Returns whether errors of this share of the scores would leave the distances within the tolerance. */
+    const subtract = (rows: number, error: number, typical: number) => {
+      kernels.multiplyAddF64(scores, scoreBytes, 8, fromScores, rowBytes, block, rowBytes, rows, cols, count, -1);
+      kernels.squaredLengths(block, rowBytes, rows, cols, factorsAt, distancesAt);
+      kernels.squaredLengths(scores, scoreBytes, rows, count, ones, scoreSquares);
+      const share = (64 * error * error) / job.tolerance;
+      for (let row = 0; row < rows; row++)
+        if (share * (memory[scoreSquares / 8 + row] + typical ** 2) > memory[distancesAt / 8 + row]) return false;
+      return true;
+    };
+    return eachBlock(job, packer.stager, { total: design.data.rows, width: design.width }, (done) => {
+      const rows = packer.pack('packF64', blockRows, { address: block, rowBytes });
+      if (rows === 0) return 0;
+      // The last column holds the root of each row's weight.
+      if (meanLo)
+        kernels.multiplyAddF64(block + cols * 8, rowBytes, 8, remainders, rowBytes, block, rowBytes, rows, cols, 1, -1);
+      if (known) space.writeRows(known.data.subarray(done * count, (done + rows) * count), count, scores, scoreStride);
+      let settled = known && subtract(rows, known.error, known.typical);
+      for (let round = 0; !settled && round < MOST_ROUNDS; round++) {
+        score(rows);
+        settled = subtract(rows, F64_DOT_ERROR, 0);
+      }
+      take(memory.subarray(distancesAt / 8, distancesAt / 8 + rows), done);
+      return rows;
+    });
+  });
+}
 
 /** `toScores` must not whiten. */
 export async function squaredDistances(
-  { components, scale, mean, meanRemainder }: PcaModel,
+  { components, explainedVariance, scale, mean, meanRemainder, deviation }: PcaModel,
   toScores: LinearMap,
   input: unknown,
   options: PredictOptions,
@@ -34,38 +116,20 @@ export async function squaredDistances(
   if (x.rows === 0) return distances.fill(Number.NaN);
   await mapRows('reconstructionError', toScores, x, options, scores);
   const design = plainDesign(finish(toDataset({ x }, 'refuse')), toScores.basis);
-  design.shift.set(mean);
   const factors = mean.map((_, j) => 1 / (scale?.[j] ?? 1));
-  const directions = components.data.map((entry, at) => -entry * (scale?.[at % cols] ?? 1));
-
-  await withWorkspaceAsync((space) => {
-    const packer = new Packer(space, design, { deferChecks: true });
-    const stride = paddedStride(design.width);
-    const blockRows = roundUp(clamp(BLOCK_VALUES / stride, 8, 256), 4);
-    const [block, left, right] = [blockRows * stride, blockRows * count, count * stride].map((n) => space.zeros(n));
-    const [remainders, factorsAt, sums] = [stride, stride, blockRows].map((n) => space.zeros(n));
-    const { squaredLengths } = space.kernels;
-    space.f64.set(meanRemainder, remainders / 8);
-    space.f64.set(factors, factorsAt / 8);
-    space.writeRows(directions, cols, right, stride);
-    const size = { total: x.rows, width: design.width };
-    return eachBlock(job, packer.stager, size, (done) => {
-      const rows = packer.pack('packF64', blockRows, { address: block, rowBytes: stride * 8 });
-      if (rows === 0) return 0;
-      space.f64.set(scores.subarray(done * count, (done + rows) * count), left / 8);
-      space.kernels.multiplyAddF64(left, count * 8, 8, right, stride * 8, block, stride * 8, rows, cols, count, 1);
-      squaredLengths(block, stride * 8, rows, cols, remainders, factorsAt, sums);
-      const found = space.f64.subarray(sums / 8, sums / 8 + rows);
-      if (found.includes(Number.POSITIVE_INFINITY)) {
-        const index = done + found.indexOf(Number.POSITIVE_INFINITY);
-        const row = given.places?.[index] ?? index;
-        const message = `The reconstruction error of row ${row} overflows float64. Rescale x.`;
-        throw new GramianError('OUT_OF_RANGE', message, { row });
-      }
-      distances.set(found, done);
-      return rows;
-    });
-  });
+  const needsRemainder = meanRemainder.some((lo, j) => Math.abs(lo) > F64_DOT_ERROR * deviation[j]);
+  const span = { mean, meanLo: needsRemainder ? meanRemainder : undefined, factors, vectors: components.data };
+  const known = { data: scores, error: job.tolerance, typical: Math.sqrt(sum(explainedVariance)) };
+  const take = (found: Float64Array, first: number) => {
+    if (found.includes(Number.POSITIVE_INFINITY)) {
+      const index = first + found.indexOf(Number.POSITIVE_INFINITY);
+      const row = given.places?.[index] ?? index;
+      const message = `The reconstruction error of row ${row} overflows float64. Rescale x.`;
+      throw new GramianError('OUT_OF_RANGE', message, { row });
+    }
+    distances.set(found, first);
+  };
+  if (count < cols) await eachDistance(design, span, job, take, known);
   await job.run(spreadOver(given, distances, 1));
   return distances;
 }

@@ -1,52 +1,36 @@
-// The variance that an iterative solver's components leave: the total less theirs, which cancels.
+// The variance that an iterative solver's components leave.
 import type { Design } from '../backend/design.js';
-import { F32_DOT_ERROR, F64_DOT_ERROR } from '../backend/rounding.js';
-import { Job } from '../job/job.js';
-import type { JobOptions } from '../job/options.js';
-import { dotRows, rowOf } from '../linalg/dense.js';
-import { orthonormalize } from '../linalg/orthonormalize.js';
-import { Route } from '../routing/route.js';
-import type { IterativeSolution } from './iterate.js';
-import { CovarianceOperator } from './operator.js';
-import { ritzPairs } from './ritz.js';
-import { type PcaGoal, type Rest, restShare, shiftByResidual, totalVariance } from './spectrum.js';
+import { EPSILON_64, relative } from '../base/numbers.js';
+import type { CovarianceOperator } from './operator.js';
+import { eachDistance } from './reconstruction.js';
+import type { JudgedPairs } from './ritz.js';
+import { columnFactors, NO_REST, type PcaGoal, type Rest, shiftByResidual, sum } from './spectrum.js';
 
-const sum = (values: Float64Array) => values.reduce((total, value) => total + value, 0);
-
-function restOf(total: number, rounding: number, values: Float64Array, errors: Float64Array): Rest {
-  const variance = Math.max(total - sum(values), 0);
-  return { variance, error: restShare(rounding * total + sum(errors), variance, total) };
-}
-
-/** If too many digits cancel, one more pass measures the same components in float64, and is counted in the solution. */
+/** The total less the components' own, or if too many digits cancel there, the rows' mean squared distance from them. */
 export async function restAfter(
+  operator: CovarianceOperator,
   design: Design,
-  { columns, pairs, diagnostics }: IterativeSolution,
-  goal: PcaGoal,
-  options: JobOptions,
+  { values, vectors, valueErrors, error }: JudgedPairs,
+  { scale, tolerance }: PcaGoal,
 ): Promise<Rest> {
-  const count = pairs.values.length;
-  const varying = columns.variance.filter((variance) => variance > 0).length;
-  if (count >= Math.min(varying, columns.count - Number(goal.center))) return { variance: 0, error: 0 };
-  const rounding = diagnostics.precision === 'f32' ? F32_DOT_ERROR : F64_DOT_ERROR;
-  const rough = restOf(totalVariance(columns, goal.scale), rounding, pairs.values, pairs.valueErrors);
-  if (rough.error <= goal.tolerance || pairs.error > goal.tolerance) return rough;
+  const { columns, totalVariance: total, rounding } = operator;
+  const difference = Math.max(total - sum(values), 0);
+  const rough = { variance: difference, error: relative(rounding * total + sum(valueErrors), difference) };
+  if (rough.error <= tolerance) return rough;
 
-  const size = design.features;
-  const route = new Route();
-  const job = new Job(options).quiet();
-  const operator = new CovarianceOperator(design, route, job, goal, count);
-  const vectors = await job.run(orthonormalize(pairs.vectors.slice(), new Float64Array(0), size));
-  const images = await operator.times(vectors).finally(() => operator.dispose());
-  diagnostics.passes += route.passes;
-  const projected = await job.run(dotRows(vectors, images, size));
-  const fresh = await job.run(ritzPairs(vectors, images, projected, size, count));
-  const total = operator.totalVariance;
-  // No variance outside the span is above their sum, or above the last one inside it.
-  const next = Math.min(total - sum(fresh.values), fresh.values[count - 1]);
-  const errors = fresh.values.map((value, k) => {
-    const turned = Math.min(shiftByResidual(fresh.residualNorms[k], value - next), pairs.valueErrors[k]);
-    return turned + operator.roundingOf(rowOf(fresh.vectors, k, size), Math.max(value, 0));
+  const factors = columnFactors(columns, scale).map((factor, j) => (columns.variance[j] > 0 ? factor : 0));
+  let squares = 0;
+  await eachDistance(design, { ...columns, factors, vectors }, operator.job.quiet(), (distances) => {
+    squares += sum(distances);
   });
-  return restOf(total, F64_DOT_ERROR, fresh.values, errors);
+  operator.countPass();
+  const variance = squares / operator.weight;
+  await operator.deflate(vectors);
+  // Each vector is an image under C, which leaves its error a share of the variances outside the span, and not its own.
+  const next = Math.min(variance, values[values.length - 1]);
+  const turned = sum(values.map((value) => shiftByResidual(error * next, value - next)));
+  const { outside } = operator;
+  const noise = 16 * EPSILON_64 * outside * Math.sqrt(variance) + (values.length + 1) * (rounding * outside) ** 2;
+  const measured = { variance, error: relative(turned + noise, variance) + rounding };
+  return measured.error > tolerance && (await operator.isNull()) ? NO_REST : measured;
 }

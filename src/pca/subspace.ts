@@ -8,10 +8,12 @@ import { combineRows, dotRows, largestMagnitude, rowOf } from '../linalg/dense.j
 import { eigen } from '../linalg/eigen.js';
 import { orthonormalize } from '../linalg/orthonormalize.js';
 import type { CovarianceOperator } from './operator.js';
-import { type Iterated, judgeRitz, ritzPairs } from './ritz.js';
+import { countInRange, type Iterated, judgeRitz, ritzPairs } from './ritz.js';
 
 export interface IterationPlan {
   readonly count: number;
+  /** Variances under this share of the largest are left for later, when the larger ones have been deflated. */
+  readonly range: number;
   /** Vectors to begin from, which may be fewer than needed. */
   readonly start: Float64Array;
   readonly maxIterations: number;
@@ -81,14 +83,14 @@ class SearchSpace {
 
 export async function iterateSubspace(operator: CovarianceOperator, job: Job, plan: IterationPlan): Promise<Iterated> {
   const { size } = operator;
-  const { count, start, maxIterations, random } = plan;
-  const block = blockSize(count, size);
+  const { range, start, maxIterations, random } = plan;
+  const block = blockSize(plan.count, size);
   const space = new SearchSpace(
     size,
     Math.min(size, clamp(Math.floor(2 ** 21 / size), 3 * block, Math.max(6 * block, 64))),
   );
   // The first pass gives one of its columns to the means.
-  let next: Float64Array = new Float64Array(Math.min(size, Math.max(block - 1, count + 1)) * size);
+  let next: Float64Array = new Float64Array(Math.min(size, Math.max(block - 1, plan.count + 1)) * size);
   next.set(start.subarray(0, next.length));
   fillFrom(next.subarray(start.length), random);
   next = await job.run(orthonormalize(next, space.basis, size));
@@ -100,18 +102,22 @@ export async function iterateSubspace(operator: CovarianceOperator, job: Job, pl
     const pairs = await job.run(
       ritzPairs(space.basis, space.images, space.projected, size, Math.min(block, space.dimension)),
     );
+    const count = countInRange(pairs.values, plan.count, range);
     const residual = relative(largestMagnitude(pairs.residualNorms.subarray(0, count)), pairs.values[0]);
     const objective = pairs.values.subarray(0, count).reduce((sum, value) => sum + value, 0);
     job.report({ phase: 'iterate', iteration, objective, residual });
 
     if (residual < best.residual / 2) best = { residual, iteration };
-    const atNoise =
-      residual < operator.rounding / 8 || (residual < 30 * operator.rounding && iteration > best.iteration + 4);
+    const noise = operator.rounding * (1 + relative(operator.outside, Math.sqrt(Math.abs(pairs.values[0]))));
+    const atNoise = residual < operator.rounding / 8 || (residual < 30 * noise && iteration > best.iteration + 4);
     // A check in f32 adds noise of its own, so that precision aims lower. Rough work can stop a step early, because
     // its successor starts from the images, which are one step further on.
+    const own = pairs.residualNorms
+      .subarray(0, count)
+      .reduce((worst, size, k) => Math.max(worst, size / pairs.values[k]), 0);
     const met = operator.rough
-      ? residual * Math.min(1, (2 * residual) / previous) <= job.tolerance
-      : judgeRitz(operator, pairs, count).error <= job.tolerance && (!operator.usedF32 || residual < job.tolerance / 3);
+      ? own * Math.min(1, (2 * residual) / previous) <= job.tolerance
+      : judgeRitz(operator, pairs, count).error <= job.tolerance && (!operator.usedF32 || own < job.tolerance / 3);
     previous = residual;
     const result = { pairs, count, iterations: iteration };
     // Random vectors can look converged because they barely overlap a component. A second pass would find it.

@@ -9,7 +9,7 @@ import { copyLargeWide } from '../linalg/copies.js';
 import { addScaled, sumOfProducts } from '../linalg/dense.js';
 import { conditionOf, type Factor } from '../linalg/triangle.js';
 import { type Order, RANK_THRESHOLD, wideCholesky } from '../linalg/wide-cholesky.js';
-import { roundingOfColumns } from '../moments/constants.js';
+import { blurOfColumn, roundingOfColumns } from '../moments/constants.js';
 import type { Solved } from './errors.js';
 import type { System } from './system.js';
 
@@ -20,8 +20,7 @@ export const COEFFICIENT_CONDITION = 1e9;
 export function blurOf({ moments, powers, second, deviation }: System, undecided: boolean): Float64Array {
   // The powers of one x stay independent however it was rounded.
   const blur = powers?.single ? floats(moments.features) : roundingOfColumns(moments);
-  // A deviation may be near the rounding only because the rows that differ weigh next to nothing.
-  for (let j = 0; moments.logWeight !== 0 && j < blur.length; j++) if (blur[j] > 1e-3 * deviation[j]) blur[j] = 0;
+  for (let j = 0; j < blur.length; j++) blur[j] = blurOfColumn(blur[j], deviation[j], moments.logWeight !== 0);
   if (!undecided) return blur;
   const { products, values } = second.noiseFrom(moments.noise);
   return addScaled(addScaled(blur, products, 4), values, 2);

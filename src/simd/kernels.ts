@@ -29,6 +29,7 @@ type KernelName =
   | 'squareRoots'
   | 'squaredLengths'
   | 'subtractProducts'
+  | 'symmetricTimes'
   | 'toBytes'
   | 'tridiagonalize'
   | 'widenRange';

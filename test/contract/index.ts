@@ -10,6 +10,7 @@ import { bufferCases } from './buffers.ts';
 import { type Case, topic } from './case.ts';
 import { errorCases } from './errors.ts';
 import { extremeCases } from './extremes.ts';
+import { gradedPcaCases } from './graded-pca.ts';
 import { gradientCases } from './gradients.ts';
 import { hardPcaCases } from './hard-pca.ts';
 import { hardRegressionCases } from './hard-regression.ts';
@@ -39,6 +40,7 @@ export const contractCases: Case[] = [
   ...topic('PCA', pcaCases),
   ...topic('hard PCA', hardPcaCases),
   ...topic('PCA traps', pcaTrapCases),
+  ...topic('graded PCA', gradedPcaCases),
   ...topic('extremes', extremeCases),
   ...topic('transform', transformCases),
   ...topic('moments', momentsCases),

@@ -58,7 +58,8 @@ export const pcaCases: Case[] = [
       };
       expectDigits((await withNoise(1)).noiseVariance, 1, 6);
       expectDigits((await withNoise(1e-4)).noiseVariance, 1e-4, 6);
-      expect((await withNoise(1e-8, 1e-10)).noiseVariance).to.equal(null);
+      expectDigits((await withNoise(1e-14)).noiseVariance, 1e-14, 6);
+      expect((await withNoise(1e-20, 1e-10)).noiseVariance).to.equal(null);
     },
   },
   {

@@ -1,4 +1,4 @@
-import { abs, div, dot, mul, ONE, type Real, sqrt } from './real.ts';
+import { abs, bitLength, div, dot, mul, ONE, type Real, sqrt } from './real.ts';
 
 export const times = (matrix: Real[][], vector: Real[]): Real[] => matrix.map((row) => dot(row, vector));
 
@@ -21,8 +21,8 @@ export function solve(matrix: Real[][], rightSide: Real[]): Real[] {
   return solution;
 }
 
-/** Zeroes entry (p, q) of a symmetric matrix, in place, by a plane rotation. */
-function rotate(a: Real[][], p: number, q: number): void {
+/** Zeroes entry (p, q) of a symmetric matrix, in place, by a plane rotation, which turns the vectors too. */
+function rotate(a: Real[][], vectors: Real[][], p: number, q: number): void {
   const cotangent = div(a[q][q] - a[p][p], 2n * a[p][q]);
   const tangent = div(cotangent < 0n ? -ONE : ONE, abs(cotangent) + sqrt(ONE + mul(cotangent, cotangent)));
   const cosine = div(ONE, sqrt(ONE + mul(tangent, tangent)));
@@ -37,21 +37,32 @@ function rotate(a: Real[][], p: number, q: number): void {
     row[p] = a[p][k] = mul(cosine, left) - mul(sine, right);
     row[q] = a[q][k] = mul(sine, left) + mul(cosine, right);
   }
+  for (const [k, left] of vectors[p].entries()) {
+    const right = vectors[q][k];
+    vectors[p][k] = mul(cosine, left) - mul(sine, right);
+    vectors[q][k] = mul(sine, left) + mul(cosine, right);
+  }
 }
 
-/** Eigenvalues of a positive semidefinite matrix, largest first, to about 1e-36 of its trace, by Jacobi's method. */
-export function eigenvalues(matrix: Real[][]): Real[] {
+/** Eigenpairs of a positive semidefinite matrix, largest first, each to about 1e-24 of itself, by Jacobi's method. */
+export function eigenpairs(matrix: Real[][], withVectors = true): { value: Real; vector: Real[] }[] {
   const a = matrix.map((row) => [...row]);
-  const negligible = (a.reduce((trace, row, i) => trace + row[i], 0n) >> 120n) + 1024n;
+  const vectors = a.map((row, i) => (withVectors ? row.map((_, j) => (i === j ? ONE : 0n)) : []));
+  const unresolved = (a.reduce((trace, row, i) => trace + row[i], 0n) >> 1200n) + 1024n;
   for (let rotated = true; rotated; ) {
     rotated = false;
     for (let p = 0; p < a.length; p++) {
       for (let q = p + 1; q < a.length; q++) {
-        if (abs(a[p][q]) <= negligible) continue;
-        rotate(a, p, q);
+        const negligible = 2 * bitLength(a[p][q]) + 168 < bitLength(a[p][p]) + bitLength(a[q][q]);
+        if (negligible || abs(a[p][q]) <= unresolved) continue;
+        rotate(a, vectors, p, q);
         rotated = true;
       }
     }
   }
-  return a.map((row, i) => row[i]).sort((x, y) => (x < y ? 1 : -1));
+  return vectors.map((vector, i) => ({ value: a[i][i], vector })).sort((x, y) => (x.value < y.value ? 1 : -1));
+}
+
+export function eigenvalues(matrix: Real[][]): Real[] {
+  return eigenpairs(matrix, false).map(({ value }) => value);
 }

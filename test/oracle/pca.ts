@@ -1,8 +1,8 @@
 import { Matrix, SingularValueDecomposition } from 'ml-matrix';
 import { exactDesign } from './design.ts';
-import { eigenvalues, times } from './linalg.ts';
+import { eigenpairs, submatrix, times } from './linalg.ts';
 import { correlations, exactMoments } from './moments.ts';
-import { div, dot, mul, ONE, real, sqrt, toNumber } from './real.ts';
+import { abs, div, dot, max, mul, ONE, real, sqrt, sum, toNumber } from './real.ts';
 
 export interface PcaProblem {
   x: number[][];
@@ -11,24 +11,43 @@ export interface PcaProblem {
   scale?: boolean;
 }
 
+/** A component as a model holds it: with any remainder, and for columns divided by the model's own `scale`. */
+export interface Component {
+  entries: number[];
+  remainders?: ArrayLike<number>;
+  scale?: ArrayLike<number>;
+}
+
 export interface PcaReference {
-  /** Every eigenvalue of the covariance C, largest first. */
+  /** Every eigenvalue of the covariance C, largest first. Those of exactly dependent columns are 0. */
   variances: number[];
   /** The reference's own error in each singular value, over the largest. */
   uncertainty: number;
+  /** For each component, the deviation up to which the rank rule may call it dependent. */
+  floors: number[];
   /** ‖Cv − λv‖. */
   residual(component: number[], variance: number): number;
+  /** Along each of the exact components. */
+  coordinates(component: Component): number[];
 }
 
 /** Exact, and affordable up to a few dozen columns. */
 export function exactPca({ x, weights, center = true, scale = false }: PcaProblem): PcaReference {
-  const { count, weightSum, products } = exactMoments(exactDesign(x), center, weights);
+  const { count, weightSum, mean, products } = exactMoments(exactDesign(x), center, weights);
   const divisor = (weightSum * BigInt(count - 1)) / BigInt(count);
   const norms = products.map((row, j) => sqrt(row[j]));
   const covariance = scale ? correlations(products, norms) : products.map((row) => row.map((p) => div(p, divisor)));
+  const deviations = norms.map((norm) => div(norm, sqrt(divisor)));
+  const columnFloors = deviations.map(toNumber).map((deviation, j) => {
+    const floor = Math.max(1e-12 * deviation, 2 * Number.EPSILON * Math.abs(toNumber(mean[j])));
+    return deviation && (scale ? floor / deviation : floor);
+  });
+  const pairs = eigenpairs(covariance);
+  const unresolved = (sum(pairs.map(({ value }) => value)) >> 1180n) + (1n << 40n);
   return {
-    variances: eigenvalues(covariance).map(toNumber),
+    variances: pairs.map(({ value }) => (value > unresolved ? toNumber(value) : 0)),
     uncertainty: 0,
+    floors: pairs.map(({ vector }) => Math.hypot(...vector.map((entry, j) => toNumber(entry) * columnFloors[j]))),
     residual(component, variance) {
       const v = component.map(real);
       const residual = times(covariance, v).map((value, j) => value - mul(real(variance), v[j]));
@@ -37,24 +56,62 @@ export function exactPca({ x, weights, center = true, scale = false }: PcaProble
       const scaled = residual.map((value) => div(value, unit));
       return toNumber(mul(sqrt(dot(scaled, scaled)), unit));
     },
+    coordinates({ entries, remainders, scale: own }) {
+      const v = entries.map((entry, j) => {
+        const whole = real(entry) + real(remainders?.[j] ?? 0);
+        return own && deviations[j] ? div(mul(whole, deviations[j]), real(own[j])) : whole;
+      });
+      return pairs.map(({ vector }) => toNumber(dot(vector, v)));
+    },
+  };
+}
+
+/** The regression of y on the leading components of x, whose columns must all vary. */
+export function exactPcr({ x, y, weights, scale, components }: PcaProblem & { y: number[]; components: number }) {
+  const cols = x[0].length;
+  const { products } = exactMoments(exactDesign(x.map((row, k) => [...row, y[k]])), true, weights);
+  const norms = products.map((row, j) => sqrt(row[j]));
+  const units = norms.map((norm, j) => (scale && j < cols ? norm : ONE));
+  const scaled = correlations(products, units);
+  const kept = eigenpairs(submatrix(scaled, Array.from(x[0].keys()))).slice(0, components);
+  const along = kept.map(({ value, vector }) => div(dot(vector, scaled[cols]), value));
+  const exact = x[0].map((_, j) =>
+    div(
+      dot(
+        along,
+        kept.map(({ vector }) => vector[j]),
+      ),
+      units[j],
+    ),
+  );
+  return {
+    residualSum: toNumber(products[cols][cols] - dot(exact, products[cols])),
+    /** As the accuracy contract measures it. */
+    coefficientError(coefficients: ArrayLike<number>): number {
+      const size = max(norms[cols], ...exact.map((w, j) => abs(mul(w, norms[j]))));
+      return toNumber(div(max(...exact.map((w, j) => abs(mul(real(coefficients[j]) - w, norms[j])))), size));
+    },
   };
 }
 
 /** In float64 by ml-matrix's SVD, for matrices too large for `exactPca`. Centred, unscaled and unweighted. */
 export function svdPca(x: number[][]): PcaReference {
   const data = new Matrix(x).center('column').div(Math.sqrt(x.length - 1));
-  const { diagonal } = new SingularValueDecomposition(data, {
-    autoTranspose: true,
-    computeLeftSingularVectors: false,
-    computeRightSingularVectors: false,
-  });
+  const { diagonal, rightSingularVectors } = new SingularValueDecomposition(data, { autoTranspose: true });
   const transposed = data.transpose();
   return {
-    variances: diagonal.map((value) => value ** 2),
+    // The last stands for all that lies outside the singular vectors.
+    variances: [...diagonal.map((value) => (value > 1e-13 * diagonal[0] ? value ** 2 : 0)), 0],
     uncertainty: 1e-13,
+    floors: [...diagonal, 0].map(() => 0),
     residual(component, variance) {
       const v = Matrix.columnVector(component);
       return transposed.mmul(data.mmul(v)).sub(Matrix.mul(v, variance)).norm('frobenius');
+    },
+    coordinates({ entries }) {
+      const along = Matrix.rowVector(entries).mmul(rightSingularVectors);
+      const outside = Matrix.columnVector(entries).sub(rightSingularVectors.mmul(along.transpose()));
+      return [...along.to1DArray(), outside.norm('frobenius')];
     },
   };
 }

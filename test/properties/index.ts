@@ -5,7 +5,7 @@ import { expectContract } from '../support/contract.ts';
 import hardDraws from './hard-draws.json';
 import { invarianceCase } from './invariance.ts';
 import { columnFits, curveFits, dependentFits, looseFits, tallFits, wideFits } from './linear.ts';
-import { loosePcaFits, pcaFits } from './pca.ts';
+import { longGradedPcaFits, loosePcaFits, pcaFits, pcrFits, roundedPcaFits } from './pca.ts';
 import { roundedFits, tightFits } from './rounding.ts';
 import { type Family, trial } from './trial.ts';
 
@@ -20,6 +20,9 @@ export const families: Family[] = [
   roundedFits,
   pcaFits,
   loosePcaFits,
+  longGradedPcaFits,
+  roundedPcaFits,
+  pcrFits,
 ];
 
 function propertyCase(family: Family): Case {
@@ -39,7 +42,7 @@ function propertyCase(family: Family): Case {
 
       // Failing every call would satisfy the property, and so would never using the least accurate kernel.
       expect(precisions.length, 'calls that succeeded').to.be.at.least(0.9 * family.quickRuns);
-      if (family === looseFits) expect(precisions).to.include('f32');
+      if (family === looseFits || family === longGradedPcaFits) expect(precisions).to.include('f32');
     },
   };
 }

@@ -8,20 +8,55 @@ import { expectWithin } from './expect.ts';
 
 export const SOLVERS = ['auto', 'covariance', 'subspace', 'gradient'] as const;
 
-/** Measures everything that the accuracy contract promises about a PCA. */
-export function measurePca({ variances, residual, uncertainty }: PcaReference, pca: PcaModel): Measurement[] {
-  const estimate = pca.diagnostics.errorEstimate + uncertainty;
+/** The factor by which the rank rule's threshold is only roughly defined. */
+const RANK_SLACK = 10;
+
+const gapBetween = (a: number, b: number) => Math.abs(a - b) / Math.max(a, b);
+
+/** The error of a component's direction or of its scores, times its relative gap, which counts as at least 0.1. */
+function turnOf(variances: number[], coordinates: number[], k: number): number {
+  const gaps = variances.map((other) => gapBetween(other, variances[k]));
+  const gap = Math.max(0.1, Math.min(1, ...gaps.filter((_, j) => j !== k)));
+  const ofScores = (j: number) => Math.max(1, Math.sqrt(variances[j]) / Math.sqrt(variances[k]));
+  return Math.hypot(...coordinates.map((along, j) => along * Math.min(gap, gaps[j]) * ofScores(j)));
+}
+
+/**
+ * Measures everything that the accuracy contract promises about a PCA. `rounding` is the norm of any roundings that
+ * the reference's data lack. They move the components above them a little, and must leave those below them alone.
+ */
+export function measurePca(reference: PcaReference, pca: PcaModel, rounding = 0): Measurement[] {
+  const { variances, floors, uncertainty } = reference;
+  const { explainedVariance, componentRemainders, scale, noiseVariance, components } = pca;
   const largest = variances[0];
-  return toRows(pca.components).flatMap((component, k) => {
-    const variance = pca.explainedVariance[k];
-    const pair = { name: `pair ${k}`, error: residual(component, variance) / (largest || 1), estimate };
-    if (variances[k] <= 1e-9 * largest) return [pair];
-    const error = Math.abs(variance / variances[k] - 1);
+  // From a component that the rank rule may drop, the exact answer is no guide. Those before it may move a little.
+  const doubt = variances.findIndex((variance, k) => variance > 0 && Math.sqrt(variance) <= RANK_SLACK * floors[k]);
+  const dropped = doubt < 0 ? 0 : RANK_SLACK * Math.hypot(...floors.slice(doubt));
+  const measured = (name: string, error: number, variance: number, estimate = pca.diagnostics.errorEstimate) => {
+    const moved = Math.sqrt(variance) > rounding / 1000 ? rounding : 0;
+    const leeway = (uncertainty * Math.sqrt(largest) + dropped + moved) / Math.sqrt(variance || 1);
+    return { name, error: Math.max(error - leeway, 0), estimate };
+  };
+  const measurements = toRows(components).flatMap((entries, k) => {
+    const [variance, exact] = [explainedVariance[k], variances[k]];
+    const pair = measured(`pair ${k}`, reference.residual(entries, variance) / (largest || 1), largest);
+    if (doubt >= 0 && k >= doubt) return [pair];
+    if (exact === 0) return [pair, { name: `null variance ${k}`, error: Number(variance !== 0), estimate: 0 }];
+    const remainders = componentRemainders?.subarray(k * components.cols);
+    const turn = turnOf(variances, reference.coordinates({ entries, remainders, scale }), k);
     return [
       pair,
-      { name: `variance ${k}`, error, estimate: estimate + uncertainty * Math.sqrt(largest / variances[k]) },
+      measured(`variance ${k}`, Math.abs(variance / exact - 1), exact),
+      measured(`component ${k}`, turn, exact),
     ];
   });
+  if (noiseVariance === null || doubt >= 0) return measurements;
+  const rest = variances.slice(components.rows).reduce((sum, variance) => sum + variance, 0);
+  const given = noiseVariance * (Math.min(pca.count, components.cols) - components.rows);
+  return [
+    ...measurements,
+    measured('the noise variance', rest ? Math.abs(given / rest - 1) : Number(given !== 0), rest, 1),
+  ];
 }
 
 export function expectPcaContract(reference: PcaReference, pca: PcaModel, tolerance = DEFAULT_TOLERANCE): void {

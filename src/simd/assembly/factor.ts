@@ -17,9 +17,15 @@ function scale(values: usize, factor: f64, count: i32): void {
 }
 
 export function dot(a: usize, b: usize, count: i32): f64 {
-  let sum = f64x2.splat(0);
-  for (const end = a + <usize>count * 8; a < end; a += 16, b += 16) sum = f64x2.add(sum, f64x2.mul(v128.load(a), v128.load(b)));
-  return laneSum(sum);
+  let sum = f64x2.splat(0), other = sum;
+  const end = a + <usize>count * 8;
+  // Separate sums, of two products each, shorten the wait for each addition.
+  for (; a + 48 < end; a += 64, b += 64) {
+    sum = f64x2.add(sum, mix(v128.load(a), v128.load(b), v128.load(a, 16), v128.load(b, 16)));
+    other = f64x2.add(other, mix(v128.load(a, 32), v128.load(b, 32), v128.load(a, 48), v128.load(b, 48)));
+  }
+  for (; a < end; a += 16, b += 16) sum = f64x2.add(sum, f64x2.mul(v128.load(a), v128.load(b)));
+  return laneSum(f64x2.add(sum, other));
 }
 
 /** Takes the first `count` rows, which are orthonormal, out of the row at `vector`. Returns its new length. */
@@ -109,6 +115,28 @@ export function tridiagonalize(a: usize, rowBytes: usize, size: i32, offDiagonal
     v128.store(product + first, f64x2.add(v128.load(product + first), f64x2(laneSum(sum0), laneSum(sum1))));
   }
   addScaled(product + column + 8, next + column + 8, -dot(product + column + 8, next + column + 8, count) / 2, count);
+}
+
+/** y += Ax for a symmetric A, whose rows are taken in fours. Each entry right of those is read once and used twice. */
+export function symmetricTimes(a: usize, rowBytes: usize, size: i32, x: usize, y: usize): void {
+  const end = <usize>size * 8;
+  for (let first: usize = 0; first < end; first += 32, a += 4 * rowBytes) {
+    const b = a + rowBytes, c = b + rowBytes, d = c + rowBytes, own = x + first;
+    const xa = v128.load64_splat(own), xb = v128.load64_splat(own, 8), xc = v128.load64_splat(own, 16), xd = v128.load64_splat(own, 24);
+    const left = v128.load(own), right = v128.load(own, 16);
+    let sumA = mix(v128.load(a + first), left, v128.load(a + first, 16), right), sumB = mix(v128.load(b + first), left, v128.load(b + first, 16), right);
+    let sumC = mix(v128.load(c + first), left, v128.load(c + first, 16), right), sumD = mix(v128.load(d + first), left, v128.load(d + first, 16), right);
+    for (let at = first + 32; at < end; at += 16) {
+      const xs = v128.load(x + at), ea = v128.load(a + at), eb = v128.load(b + at), ec = v128.load(c + at), ed = v128.load(d + at);
+      sumA = f64x2.add(sumA, f64x2.mul(ea, xs));
+      sumB = f64x2.add(sumB, f64x2.mul(eb, xs));
+      sumC = f64x2.add(sumC, f64x2.mul(ec, xs));
+      sumD = f64x2.add(sumD, f64x2.mul(ed, xs));
+      v128.store(y + at, f64x2.add(v128.load(y + at), f64x2.add(mix(ea, xa, eb, xb), mix(ec, xc, ed, xd))));
+    }
+    v128.store(y + first, f64x2.add(v128.load(y + first), f64x2(laneSum(sumA), laneSum(sumB))));
+    v128.store(y + first, f64x2.add(v128.load(y + first, 16), f64x2(laneSum(sumC), laneSum(sumD))), 16);
+  }
 }
 
 /** Rotates `upper` with the entries at `below`. Stores the result for the row above, and returns that for the row below. */

@@ -1,7 +1,7 @@
 // Every `usize` is a byte address or a byte stride in the instance's memory, which the host lays out.
 export * from './basis';
 export { crossF32, crossF64, crossI16, squareGrowth } from './cross';
-export { applyReflector, applyRotations, cholesky, orthogonalize, tridiagonalize } from './factor';
+export { applyReflector, applyRotations, cholesky, orthogonalize, symmetricTimes, tridiagonalize } from './factor';
 export * from './lengths';
 export { multiplyAddF32, multiplyAddF64 } from './matmul';
 export { dotQuads, packF32, packF64, packFixed, packFixed48, packFixed64, seedDither } from './pack';
