@@ -4,7 +4,7 @@ import { type ByteQueue, concatBytes } from './bytes/queue.js';
 import type { RandomAccess } from './bytes/source.js';
 
 /** A footer's entry for a message: its offset (8 bytes), its header's length (4, and 4 of padding), its body's (8). */
-const BLOCK_BYTES = 24;
+export const BLOCK_BYTES = 24;
 const FILE_MAGIC = new TextEncoder().encode('ARROW1\0\0');
 
 async function exactly(queue: ByteQueue, count: number): Promise<Uint8Array<ArrayBuffer>> {

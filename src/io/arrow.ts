@@ -17,20 +17,12 @@ import type { OpenFile } from './bytes/source.js';
 import { chooseColumns, refuseUnreadable } from './choose.js';
 import { unlz4, unzstd } from './codecs.js';
 import { checkLimit } from './limits.js';
-import { type ColumnValues, type Piece, type ReaderOptions, toFloats, toTexts, toTimes } from './piece.js';
+import { type ColumnValues, type Piece, type ReaderOptions, toFloats, toTexts, toTimes, toVectors } from './piece.js';
 
 const TEXTS: number[] = [Type.Utf8, Type.LargeUtf8, Type.Utf8View];
 const DATES: number[] = [Type.Date, Type.Timestamp];
-const NUMBERS: number[] = [
-  ...DATES,
-  Type.Int,
-  Type.Float,
-  Type.Decimal,
-  Type.Bool,
-  Type.Time,
-  Type.Duration,
-  Type.Null,
-];
+const ENTRIES: number[] = [Type.Int, Type.Float, Type.Decimal, Type.Bool];
+const NUMBERS: number[] = [...DATES, ...ENTRIES, Type.Time, Type.Duration, Type.Null];
 
 const isReadable = (type: number) => TEXTS.includes(type) || NUMBERS.includes(type);
 
@@ -63,15 +55,23 @@ export function timeUnitsOf(schema: Uint8Array): Map<string, number | undefined>
 
 /** flechette trusts a batch's stated length, and would make up whatever values its buffers lack. */
 function checkLengths({ children, numRows }: Table): void {
-  const fits = ({ length, type, offsets, values }: Batch<unknown>) =>
-    !(isReadable(type.typeId) || type.typeId === Type.Dictionary) ||
-    type.typeId === Type.Null ||
-    length <= (offsets ?? values).length * (type.typeId === Type.Bool ? 8 : 1);
+  const fits = ({ length, type, offsets, values, children }: Batch<unknown>): boolean =>
+    holdsVectors(type)
+      ? length <= (offsets ?? children[0]).length && fits(children[0])
+      : !(isReadable(type.typeId) || type.typeId === Type.Dictionary) ||
+        type.typeId === Type.Null ||
+        length <= (offsets ?? values).length * (type.typeId === Type.Bool ? 8 : 1);
   if (!children.every(({ length, data }) => length === numRows && data.every(fits)))
     throw new Error('a batch is damaged');
 }
 
+function holdsVectors(type: DataType): boolean {
+  const isList = type.typeId === Type.List || type.typeId === Type.LargeList || type.typeId === Type.FixedSizeList;
+  return isList && ENTRIES.includes(type.children[0].type.typeId);
+}
+
 function unreadableKind(stored: DataType): string | undefined {
+  if (holdsVectors(stored)) return undefined;
   const type = valueType(stored).typeId;
   return isReadable(type) ? undefined : `values of type ${Object.entries(Type).find(([, id]) => id === type)?.[0]}`;
 }
@@ -79,6 +79,7 @@ function unreadableKind(stored: DataType): string | undefined {
 function valuesOf(column: Column<unknown>, asText: boolean): ColumnValues {
   const type = valueType(column.type).typeId;
   const cells = column.toArray();
+  if (holdsVectors(column.type)) return toVectors(cells);
   const unit = timeUnitOf(valueType(column.type));
   if (unit !== undefined) return toTimes(cells, unit, asText);
   if (!asText && !TEXTS.includes(type)) return cells instanceof Float64Array ? cells : toFloats(cells);

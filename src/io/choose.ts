@@ -119,6 +119,6 @@ export function refuseUnreadable(
   const kinds = [...new Set(faulty.map(({ position }) => holds(position)))].join(' or ');
   const [subject, verb, them] = names.length > 1 ? ['Columns', 'hold', 'them'] : ['Column', 'holds', 'it'];
   const remedy = columns ? '' : ` with { exclude: ${JSON.stringify([...exclude, ...names])} }`;
-  const found = `${subject} ${listed(names)} of ${file} ${verb} ${kinds}, not numbers or text`;
+  const found = `${subject} ${listed(names)} of ${file} ${verb} ${kinds}, not numbers, text or vectors`;
   throw new GramianError('NOT_NUMERIC', `${found}. Leave ${them} out${remedy}.`, { option: 'exclude' });
 }

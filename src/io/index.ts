@@ -1,4 +1,4 @@
 export type { Source } from './bytes/source.js';
 export type { ColumnChoice, Format, TableOptions } from './options.js';
-export type { ColumnValues, TableColumns } from './piece.js';
+export type { ColumnValues, TableColumns, Vector } from './piece.js';
 export { type FileTable, type OneShotTable, openTable, readTable } from './table.js';

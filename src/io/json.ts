@@ -7,7 +7,7 @@ import { bare, CellFault, holdsValues, textReader, ValueReader } from './csv/cel
 import { cellError } from './csv/faults.js';
 import { lineError, textOf } from './csv/records.js';
 import { checkLimit } from './limits.js';
-import { type ColumnValues, type Piece, type ReaderOptions, toFloats, toTexts } from './piece.js';
+import { type ColumnValues, type Piece, type ReaderOptions, toFloats, toTexts, toVectors } from './piece.js';
 
 type Row = Record<string, unknown>;
 
@@ -42,6 +42,11 @@ function parsed(text: string) {
 }
 
 const isRow = (value: unknown) => typeof value === 'object' && value !== null;
+
+const isVector = (cell: unknown) =>
+  Array.isArray(cell) && cell.every((entry) => entry === null || typeof entry === 'number');
+const isNested = (cells: readonly unknown[]) =>
+  cells.some(isRow) && !cells.every((cell) => (cell ?? null) === null || isVector(cell));
 
 async function* rowsOfLines(file: string, chunks: AsyncIterable<string>): AsyncGenerator<Rows> {
   let [rest, line, characters] = ['', 0, 0];
@@ -100,6 +105,7 @@ function columnReader(asText: boolean, options: ReaderOptions) {
   let values: ValueReader | undefined;
   let isText = asText;
   return (cells: unknown[], onFault: (fault: CellFault, row: number) => never): ColumnValues => {
+    if (cells.some(isRow)) return toVectors(cells);
     if (!isText && !values) {
       const present = cells.filter((cell) => cell !== null && cell !== undefined).slice(0, JUDGED_CELLS);
       const judged = present.map((cell) => bare(String(cell))).filter((cell) => text(cell) !== null);
@@ -149,7 +155,7 @@ export async function* readJson(file: OpenFile, options: ReaderOptions): AsyncGe
     }
     const cellsAt = (key: string) => rows.map((row) => (Object.hasOwn(row, key) ? row[key] : undefined));
     const cells = new Map(chosen.map(({ position }) => [position, cellsAt(keys[position])]));
-    refuseUnreadable(file.name, choice, options, (j) => (cells.get(j)?.some(isRow) ? 'nested values' : undefined));
+    refuseUnreadable(file.name, choice, options, (j) => (isNested(cells.get(j) ?? []) ? 'nested values' : undefined));
     const values = chosen.map(({ position, name }, j) => {
       const column = cells.get(position) as unknown[];
       return readers[j](column, (fault, row) => {

@@ -8,15 +8,29 @@ import { readRleBitPackedHybrid } from 'hyparquet/src/encoding.js';
 import { checkLimit } from './limits.js';
 import { type ColumnValues, toFloats, toTexts } from './piece.js';
 
-type Decoder = Parameters<typeof readPage>[2];
+export type Decoder = Parameters<typeof readPage>[2];
 type Header = ReturnType<typeof parquetHeader>;
 
 const MISSING = -1;
 
-const readerOf = (bytes: Uint8Array) => ({
+export const readerOf = (bytes: Uint8Array) => ({
   view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length),
   offset: 0,
 });
+
+/** The next page's header and its bytes as stored, once they are checked. */
+export function nextHeader(file: string, reader: ReturnType<typeof readerOf>, { pathInSchema: [name] }: Decoder) {
+  if (reader.offset >= reader.view.byteLength) throw new Error(`column ${name} ends early`);
+  const header = parquetHeader(reader);
+  const stored = new Uint8Array(reader.view.buffer, reader.offset, header.compressed_page_size);
+  if (header.crc !== undefined && header.crc !== crc32.buf(stored))
+    throw new Error(`a page of column ${name} fails its checksum`);
+  const { num_values: length = 0 } =
+    header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header ?? {};
+  checkLimit(file, length, 'values in a page');
+  checkLimit(file, header.uncompressed_page_size, 'bytes in a compressed block');
+  return { header, stored };
+}
 
 /** Reads one column's values in order, one row group's chunk after another. */
 export class ColumnPages {
@@ -77,14 +91,8 @@ export class ColumnPages {
 
   private turnPage(): void {
     const { reader, decoder, text } = this;
-    if (reader.offset >= reader.view.byteLength) throw new Error(`column ${decoder.element.name} ends early`);
-    const header = parquetHeader(reader);
-    const stored = new Uint8Array(reader.view.buffer, reader.offset, header.compressed_page_size);
-    if (header.crc !== undefined && header.crc !== crc32.buf(stored))
-      throw new Error(`a page of column ${decoder.element.name} fails its checksum`);
+    const { header, stored } = nextHeader(this.file, reader, decoder);
     const { encoding, num_values: length = 0 } = header.data_page_header ?? header.data_page_header_v2 ?? {};
-    checkLimit(this.file, header.dictionary_page_header?.num_values ?? length, 'values in a page');
-    checkLimit(this.file, header.uncompressed_page_size, 'bytes in a compressed block');
     [this.at, this.length, this.cells] = [0, length, undefined];
     if (encoding?.endsWith('_DICTIONARY')) {
       this.readPositions(header, stored);

@@ -6,6 +6,7 @@ import { timeUnitsOf } from './arrow.js';
 import type { OpenFile } from './bytes/source.js';
 import { chooseColumns, refuseUnreadable } from './choose.js';
 import { parquetCodecs } from './codecs.js';
+import { ListPages } from './parquet-lists.js';
 import { ColumnPages } from './parquet-pages.js';
 import { badFile, type Piece, type ReaderOptions, rowsPerPiece, toTimes } from './piece.js';
 
@@ -18,11 +19,26 @@ const TIMES_AS_NUMBERS = {
   dateFromDays: (days: number) => days * 86_400_000,
 };
 
-/** `numbers`, `text`, or what else a column holds. */
-function contentsOf({ element, children }: SchemaTree): string {
+/** From a column down to its values, as far as there is one way. */
+function pathOf(field: SchemaTree): SchemaTree[] {
+  return field.children.length === 1 ? [field, ...pathOf(field.children[0])] : [field];
+}
+
+const leavesOf = ({ children }: SchemaTree): number => children.reduce((sum, child) => sum + leavesOf(child), 0) || 1;
+
+/** `numbers`, `text`, `vectors`, or what else a column holds. */
+function contentsOf(field: SchemaTree): string {
+  const path = pathOf(field);
+  const { element, children } = path[path.length - 1];
   const logical = element.logical_type?.type ?? element.converted_type;
-  if (children.length > 0 || element.repetition_type === 'REPEATED') return 'nested values';
-  if (!element.type?.endsWith('BYTE_ARRAY') || logical === 'DECIMAL' || logical === 'FLOAT16') return 'numbers';
+  const isNumber = !element.type?.endsWith('BYTE_ARRAY') || logical === 'DECIMAL' || logical === 'FLOAT16';
+  const lists = path.filter(({ element }) => element.repetition_type === 'REPEATED').length;
+  if (path.length > 1 || children.length > 0 || lists > 0) {
+    const isList = path.length === 1 || (field.element.logical_type?.type ?? field.element.converted_type) === 'LIST';
+    const isPlain = !/^(TIME|DATE)/.test(logical ?? '') && children.length === 0;
+    return isList && lists === 1 && isNumber && isPlain ? 'vectors' : 'nested values';
+  }
+  if (isNumber) return 'numbers';
   const isText = logical ? /^(STRING|UTF8|ENUM|UUID)$/.test(logical) : element.type === 'BYTE_ARRAY';
   return isText ? 'text' : (logical ?? 'bytes');
 }
@@ -48,10 +64,14 @@ export async function* readParquet(opened: OpenFile, options: ReaderOptions): As
   const { chosen, names } = choice;
   const fields = chosen.map(({ position }) => root.children[position]);
   if (options.namesOnly) yield { names, columns: [] };
-  refuseUnreadable(opened.name, choice, options, (j) => contentsOf(root.children[j]).replace(/^(numbers|text)$/, ''));
+  refuseUnreadable(opened.name, choice, options, (j) =>
+    contentsOf(root.children[j]).replace(/^(numbers|text|vectors)$/, ''),
+  );
   const units = timeUnits(metadata, fields);
   const text = fields.map((field, j) => contentsOf(field) === 'text' || (chosen[j].asText && units[j] === undefined));
-  const readers = text.map((isText) => new ColumnPages(opened.name, isText));
+  const readers = fields.map((field, j) =>
+    contentsOf(field) === 'vectors' ? new ListPages(opened.name) : new ColumnPages(opened.name, text[j]),
+  );
   const take = (count: number): Piece => {
     const values = readers.map((reader, j) =>
       units[j] === undefined ? reader.take(count) : toTimes(reader.take(count), units[j], chosen[j].asText),
@@ -61,27 +81,30 @@ export async function* readParquet(opened: OpenFile, options: ReaderOptions): As
   yield take(0);
 
   const compressors = parquetCodecs();
-  const step = rowsPerPiece(names.length);
+  const firstLeaves = [0];
+  for (const [j, field] of root.children.entries()) firstLeaves.push(firstLeaves[j] + leavesOf(field));
   for (const group of metadata.row_groups) {
     const rows = Number(group.num_rows);
     if (rows === 0) continue;
-    const chunks = new Map(group.columns.map((chunk) => [chunk.meta_data?.path_in_schema[0], chunk]));
+    const chunks = chosen.map(({ position }) => group.columns[firstLeaves[position]]);
     await Promise.all(
       fields.map(async (field, j) => {
-        const { meta_data: chunk, file_path: elsewhere } = chunks.get(field.element.name) ?? {};
+        const { meta_data: chunk, file_path: elsewhere } = chunks[j] ?? {};
         if (!chunk || elsewhere) throw badFile(opened.name, 'is encrypted, or keeps its columns in other files.');
-        if (Number(chunk.num_values) !== rows) throw new Error('a row group is damaged');
+        const isWhole = readers[j] instanceof ListPages || Number(chunk.num_values) === rows;
+        if (!isWhole || chunk.path_in_schema[0] !== field.element.name) throw new Error('a row group is damaged');
         const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
         readers[j].open(await file.slice(start, start + Number(chunk.total_compressed_size)), {
           ...chunk,
           pathInSchema: chunk.path_in_schema,
-          element: field.element,
-          schemaPath: [root, field],
+          element: (pathOf(field).at(-1) as SchemaTree).element,
+          schemaPath: [root, ...pathOf(field)],
           compressors,
           parsers: text[j] ? DEFAULT_PARSERS : TIMES_AS_NUMBERS,
         });
       }),
     );
+    const step = rowsPerPiece(chunks.reduce((width, chunk) => width + Number(chunk.meta_data?.num_values) / rows, 0));
     for (let row = 0; row < rows; row += step) yield take(Math.min(step, rows - row));
   }
 }

@@ -5,8 +5,9 @@ import { isTyped } from '../rows/table.js';
 import type { OpenFile } from './bytes/source.js';
 import type { TableOptions } from './options.js';
 
-/** Numbers, with NaN where missing, or text, with null. A time is its milliseconds since 1970. */
-export type ColumnValues = Float64Array | (string | null)[];
+export type Vector = Float32Array | Float64Array;
+/** Numbers, with NaN where missing, or else text or vectors, with null. A time is its milliseconds since 1970. */
+export type ColumnValues = Float64Array | (string | null)[] | (Vector | null)[];
 export type TableColumns = Record<string, ColumnValues>;
 
 /** Some rows of one file. */
@@ -66,6 +67,18 @@ export function toFloats(
     into[row] = typeof cell === 'number' ? cell : Number(cell ?? Number.NaN);
   }
   return into;
+}
+
+export const toVector = (cells: ArrayLike<unknown>): Vector =>
+  cells instanceof Float32Array || cells instanceof Float64Array ? cells : toFloats(cells);
+
+/** An empty list is missing. */
+export function toVectors(cells: ArrayLike<unknown>): (Vector | null)[] {
+  return Array.from(cells as ArrayLike<ArrayLike<unknown> | null>, (cell) => (cell?.length ? toVector(cell) : null));
+}
+
+export function holdsText(values: ColumnValues): boolean {
+  return Array.isArray(values) && values.some((cell) => typeof cell === 'string');
 }
 
 /** Counts of a unit of time, as milliseconds. */

@@ -3,7 +3,7 @@ import { checkOptions } from '../rows/options.js';
 import { checkSource, isStream, nameOf, type Source, type StoredSource, type StreamSource } from './bytes/source.js';
 import { type ColumnChoice, type TableOptions, tableRules } from './options.js';
 import { filesOf } from './partitions.js';
-import { type ColumnValues, folded, type ReaderOptions, type TableColumns } from './piece.js';
+import { type ColumnValues, folded, holdsText, type ReaderOptions, type TableColumns } from './piece.js';
 import { piecesOf } from './pieces.js';
 
 interface TableMethods<Table> {
@@ -56,11 +56,11 @@ async function* batchesOf(sources: Sources, given: ReaderOptions, origins: Origi
   let [options, firstRow] = [given, 0];
   let first: readonly string[] | undefined;
   let empty: TableColumns | undefined;
+  const texts = new Set<string>();
   origins.length = 0;
   const files = await filesOf(sources);
   for (const { source, partition } of files) {
     let inFile = 0;
-    let last: TableColumns | undefined;
     for await (const { names, columns, lineOf } of piecesOf(source, {
       ...options,
       partition,
@@ -74,16 +74,19 @@ async function* batchesOf(sources: Sources, given: ReaderOptions, origins: Origi
         empty = batch;
         continue;
       }
-      last = batch;
+      if (files.length > 1) for (const name of names) if (holdsText(batch[name])) texts.add(name);
       if (origins.push(originOf(nameOf(source), firstRow, rows, inFile, lineOf)) > REMEMBERED_BATCHES) origins.shift();
       yield batch;
       firstRow += rows;
       inFile += rows;
     }
-    if (!last) continue;
     // A category stays one in a file where it happens to hold only digits, and a name keeps its case.
     const spellings = first?.slice(0, first.length - (given.copies?.length ?? 0)) ?? [];
-    options = { ...options, spellings, categories: spellings.filter((name) => Array.isArray(last[name])) };
+    options = {
+      ...options,
+      spellings,
+      categories: [...(given.categories ?? []), ...spellings.filter((name) => texts.has(name))],
+    };
   }
   if (firstRow === 0 && empty) yield empty;
 }
@@ -144,9 +147,9 @@ export function openRows(sources: Sources, { copies, keepsEmptyRows, ...options 
 }
 
 function joined(name: string, parts: readonly ColumnValues[]): ColumnValues {
-  // Until its first value, a column of text passes for missing numbers.
-  const mayBeText = (part: ColumnValues) => Array.isArray(part) || part.every(Number.isNaN);
-  if (parts.some(Array.isArray) && parts.every(mayBeText))
+  // Until its first value, a column of text or vectors passes for missing numbers.
+  const mayBeList = (part: ColumnValues) => Array.isArray(part) || part.every(Number.isNaN);
+  if (parts.some(Array.isArray) && parts.every(mayBeList))
     return parts.flatMap((part) => (Array.isArray(part) ? part : Array(part.length).fill(null)));
   const whole = new Float64Array(parts.reduce((rows, part) => rows + part.length, 0));
   let at = 0;
@@ -163,10 +166,15 @@ function joined(name: string, parts: readonly ColumnValues[]): ColumnValues {
   return whole;
 }
 
-/** All of the rows that `openTable` would give, in memory, as one record of columns. */
-export async function readTable(source: Source | readonly Source[], options: TableOptions = {}): Promise<TableColumns> {
+/** A table's batches as one. */
+export async function collect(table: AsyncIterable<TableColumns>): Promise<TableColumns> {
   const batches: TableColumns[] = [];
-  for await (const batch of batchesOf(checked('readTable', source, options), options, [])) batches.push(batch);
+  for await (const batch of table) batches.push(batch);
   const column = (name: string) => batches.map((batch) => batch[name]);
   return Object.fromEntries(Object.keys(batches[0]).map((name) => [name, joined(name, column(name))]));
+}
+
+/** All of the rows that `openTable` would give, in memory, as one record of columns. */
+export async function readTable(source: Source | readonly Source[], options: TableOptions = {}): Promise<TableColumns> {
+  return collect(batchesOf(checked('readTable', source, options), options, []));
 }

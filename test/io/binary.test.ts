@@ -107,8 +107,18 @@ test("a fit takes the table's categories for its own, and passes over those that
   expect([model.featureNames, model.intercept, ...model.coefficients]).toEqual([['zip=20'], 1, 4]);
 });
 
+test.each(['vectors.parquet', 'vectors-v2.parquet', 'vectors.arrow'])(
+  '%s gives a vector for each list',
+  async (name) => {
+    const lists = Array.from({ length: 40 }, (_, k) => (k === 3 ? null : [k, k === 5 ? Number.NaN : 2 * k, 3 * k]));
+    expect(plain(await readTable(path(name), { exclude: ['pair'] }))).toEqual({ f32: lists, i64: lists, fixed: lists });
+  },
+);
+
 test('a nested column is refused only if it is used', async () => {
-  await expect(readTable(path('nested.parquet'))).rejects.toThrow(/Column "list" of .* holds nested values/);
+  await expect(readTable(path('nested.parquet'))).rejects.toThrow(
+    /Columns "list", "pair" of .* hold nested values.*exclude: \["list","pair"\]/,
+  );
   const model = await fitLinear(openTable(path('nested.parquet')), { target: '__index_level_0__', features: ['x'] });
   expect(model.coefficients[0]).toBeCloseTo(2, 12);
 });

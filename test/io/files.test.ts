@@ -38,6 +38,10 @@ describe('JSON', () => {
     await expect(read('// Export\n{"x": 1, "y": 2}\n')).rejects.toThrow(/^Line 1 .*JSON must/);
   });
 
+  test('a list of numbers is a vector', async () => {
+    expect((await read('{"v":[1,null]}\n{"v":null}\n{"v":[3,4]}')).v).toEqual([[1, Number.NaN], null, [3, 4]]);
+  });
+
   test('rows may be arrays', async () => {
     for (const text of ['[[1,2],[3,4]]', '[1, 2]\n[3, 4]\n'])
       expect(await read(text)).toEqual({ x0: [1, 3], x1: [2, 4] });

@@ -1,8 +1,12 @@
 import { readTable, type TableColumns, type TableOptions } from 'gramian/io';
 import { expect } from 'vitest';
 
+const listed = (cell: unknown) => (ArrayBuffer.isView(cell) ? [...(cell as Float64Array)] : cell);
+
 export function plain(table: TableColumns): Record<string, unknown[]> {
-  return Object.fromEntries(Object.entries(table).map(([name, values]) => [name, [...values]]));
+  return Object.fromEntries(
+    Object.entries(table).map(([name, values]) => [name, Array.from<unknown, unknown>(values, listed)]),
+  );
 }
 
 export async function* inChunks(bytes: Uint8Array, size: number): AsyncGenerator<Uint8Array> {

@@ -33,7 +33,7 @@ async function firstBatch(source: FileSource, columns: string[]): Promise<TableC
 }
 
 class ColumnCounts {
-  readonly values = new Set<string | number | null>();
+  readonly values = new Set<unknown>();
   filled = 0;
   isText = false;
   mayBeDate = false;

@@ -32,7 +32,7 @@ export interface FileRequest extends FileSource, Choice {
 /** A fit reads every row, but a plot keeps a few numbers for each. */
 const MOST_PLOTTED = 2_000_000;
 
-export const isPresent = (cell: string | number | null) => cell !== null && cell !== '' && !Number.isNaN(cell);
+export const isPresent = (cell: unknown) => cell !== null && cell !== '' && !Number.isNaN(cell);
 
 /** A fit counts rows from 0, where the visitor's editor counts lines from 1. */
 function located(error: unknown, table: FileTable): unknown {
