@@ -117,7 +117,7 @@ async function fitChunks(batch: Batch, stream: Stream, keys: Keys): Promise<void
       await loops[code].pass.add({ design, job: quiet });
     });
   const endPass = async (code: number, loop?: Solving) => {
-    if (!loop) throw emptyStream(stream, designs[code].droppedRows);
+    if (!loop) throw emptyStream(stream, designs[code]);
     const step = await loop.passes.next(designs[code].ending());
     if (step.done) await job.run(batch.finish(code, step.value));
     else loop.pass = step.value;

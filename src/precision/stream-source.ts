@@ -9,6 +9,7 @@ import type { Job } from '../job/job.js';
 import { checkWidth } from '../moments/moments.js';
 import type { Chunk as RowsChunk } from '../rows/chunks.js';
 import type { Dataset } from '../rows/dataset.js';
+import { countGaps, type Gaps, noCompleteRows } from '../rows/gaps.js';
 import { Stream, type StreamCall } from '../rows/stream.js';
 import { type Chunk, type Pass, type RowSource, wholeSource } from './source.js';
 
@@ -47,6 +48,8 @@ export function* unlessEmpty<Result>(steps: Steps<Result>): Steps<Result | undef
 /** Makes the designs of one fit's chunks, and counts the rows of those that have none. */
 export class ChunkDesigns {
   droppedRows = 0;
+  /** In those chunks. */
+  readonly gaps: Gaps = new Map();
 
   constructor(
     private readonly stream: Stream,
@@ -55,7 +58,10 @@ export class ChunkDesigns {
 
   *of(data: Dataset, pass?: Pass, isWhole = false): Steps<Design | undefined> {
     const design = yield* unlessEmpty(this.surveyed(data, pass?.basis, isWhole));
-    if (!design) this.droppedRows += data.rows - data.zeroWeights;
+    if (!design) {
+      this.droppedRows += data.rows - data.zeroWeights;
+      countGaps(data, this.gaps);
+    }
     this.basis = design?.basis ?? this.basis;
     // Only Moments of the columns themselves can take in a new level.
     this.stream.levelsAreFixed ||= !!design && !isPlain(this.basis);
@@ -74,11 +80,11 @@ export class ChunkDesigns {
   }
 }
 
-export function emptyStream({ rows, rereadable }: Stream, droppedRows: number): GramianError {
+export function emptyStream({ rows, rereadable }: Stream, { droppedRows, gaps }: ChunkDesigns): GramianError {
   if (rows === 0)
     return new GramianError('NO_ROWS', `The stream has no rows.${rereadable ? '' : ' Has it been read already?'}`);
-  const cause = droppedRows > 0 ? 'each has a missing value or a zero weight' : 'all weights are zero';
-  return new GramianError('NO_ROWS', `No rows are left: ${cause}.`);
+  if (droppedRows > 0) return noCompleteRows(gaps, droppedRows);
+  return new GramianError('NO_ROWS', 'No rows are left: all weights are zero.');
 }
 
 async function placedOn(stream: Stream, basis: Basis, job: Job): Promise<Basis> {
@@ -106,7 +112,7 @@ export async function streamSource(stream: Stream, basis: Basis | undefined, job
     return undefined;
   };
   let first = stream.rows === 0 ? undefined : await next();
-  if (!first) throw emptyStream(stream, designs.droppedRows);
+  if (!first) throw emptyStream(stream, designs);
   if (isWhole) return wholeSource(first);
   return {
     design: first.design,

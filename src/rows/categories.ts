@@ -73,12 +73,24 @@ export class Categories {
     return { name, levels: given, ...(absent.length > 0 && { absent }) };
   }
 
-  /** Refuses text that is really numbers, dates or an identifier, or that spells one level in two ways. */
-  check(): void {
+  private get total(): number {
+    return this.counts.reduce((sum, count) => sum + count, 0);
+  }
+
+  private get isIdentifier(): boolean {
+    const [{ length }, { total }] = [this.levels, this];
+    const seldomRepeats = length > FEW_LEVELS ? 2 * length > total : length === total && total > 2;
+    return this.given === 'guessed' && (seldomRepeats || length > MOST_GUESSED_LEVELS);
+  }
+
+  /**
+   * Refuses text that is really numbers, dates or an identifier, or that spells one level in two ways. If it is an
+   * identifier, the message names those among `others` too.
+   */
+  check(others: Iterable<Categories> = []): void {
     if (this.given !== 'guessed') return;
-    const { levels, counts } = this;
+    const { levels, counts, total } = this;
     const name = showValue(this.name);
-    const total = counts.reduce((sum, count) => sum + count, 0);
     const numbers = counts.reduce((sum, count, code) => sum + (NUMBER_OR_DATE.test(levels[code]) ? count : 0), 0);
     const remedy = `or give the fit { categories: [${name}] } if it is a category`;
     // Placeholders such as "n/a" can outnumber the numbers, but they are few in kind.
@@ -89,10 +101,16 @@ export class Categories {
       const message = `Column ${name} holds numbers or dates as text, such as ${showValue(cell)} in row ${row}.`;
       throw new GramianError('NOT_NUMERIC', `${message} Convert them, ${remedy}.`, { row });
     }
-    const seldomRepeats = levels.length > FEW_LEVELS ? 2 * levels.length > total : levels.length === total && total > 2;
-    if (seldomRepeats || levels.length > MOST_GUESSED_LEVELS) {
+    if (this.isIdentifier) {
+      const alike = [...others]
+        .filter((other) => other !== this && other.isIdentifier)
+        .map((other) => showValue(other.name));
       const found = `it has ${levels.length} different values in ${total} rows`;
-      const message = `Column ${name} looks like an identifier: ${found}. Leave it out of features, ${remedy}.`;
+      const advice =
+        alike.length > 0
+          ? `So ${alike.length > 1 ? 'do' : 'does'} ${alike.join(', ')}. Leave them out of features, or give the fit { categories } for any that is a category`
+          : `Leave it out of features, ${remedy}`;
+      const message = `Column ${name} looks like an identifier: ${found}. ${advice}.`;
       throw new GramianError('IDENTIFIER', message);
     }
     const spellings = new Map<string, string>();

@@ -1,5 +1,6 @@
 import { GramianError } from '../base/errors.js';
 import type { Steps } from '../base/steps.js';
+import { countGaps, noCompleteRows } from './gaps.js';
 import type { Labels } from './labels.js';
 import { cellError, type Table } from './table.js';
 import { checkLargestWeight, surveyWeights, type WeightSummary } from './weights.js';
@@ -59,5 +60,5 @@ export function notFinite(
 export function noRowsError(data: Dataset): GramianError {
   if (data.rows === 0) return new GramianError('NO_ROWS', `${data.x.name} has no rows.`);
   if (data.zeroWeights === data.rows) return new GramianError('NO_ROWS', 'All weights are zero, so no rows are left.');
-  return new GramianError('NO_ROWS', 'No rows are left: each has a missing value or a zero weight.');
+  return noCompleteRows(countGaps(data), data.rows);
 }

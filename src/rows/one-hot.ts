@@ -135,7 +135,7 @@ export function withGapsOf(coded: Table, table: Table, isGap: (value: number) =>
 export function* schemaOf(data: Dataset, selection: Selection): Steps<Schema | undefined> {
   const { coders, options } = selection;
   if (coders.size === 0 || !data.x.schema) return data.x.schema;
-  for (const coder of coders.values()) coder.check();
+  for (const coder of coders.values()) coder.check(coders.values());
   const byColumn = codersOf(data.x, selection);
   // A chunk of a stream shares its coders with other chunks, whose weights may be zero where its own are not.
   const allCount = !data.weights && !mayDropRows(data) && !byColumn.some((coder) => coder?.hasGaps);
