@@ -1,8 +1,7 @@
 // Rows of results as CSV.
 import Papa from 'papaparse';
-import type { ColumnValues } from '../io/piece.js';
 import { printable } from '../regression/inference/format.js';
-import type { Matrix } from '../rows/matrix.js';
+import type { Encoder, Heading, Rows } from './results.js';
 
 /** What a spreadsheet would run. A signed number is only a number. */
 const FORMULA = /^(?![-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$)(\s*[-=+@－＝＋＠]|[\t\r\n])/i;
@@ -19,22 +18,27 @@ function textCell(text: string, shown: boolean): string {
 const numberCell = (value: number) => (Number.isNaN(value) ? '' : String(value));
 
 /** With `shown`, the text may reach a terminal, and its control characters are written as escapes. */
-export function csvHeader(names: readonly string[], shown: boolean): string {
+function csvHeader(names: readonly string[], shown: boolean): string {
   return `${names.map((name) => textCell(name, shown)).join(',')}\n`;
 }
 
-export function csvRows(kept: readonly ColumnValues[], { data, rows, cols }: Matrix<Float64Array>, shown: boolean) {
+function csvRows({ texts, numbers: { data, rows, cols } }: Rows, shown: boolean) {
   let text = '';
   for (let row = 0; row < rows; row++) {
     let line = '';
-    for (const column of kept) {
-      const cell = column[row] ?? '';
-      line += `${typeof cell === 'number' ? numberCell(cell) : textCell(cell, shown)},`;
-    }
+    for (const column of texts) line += `${textCell(column[row] ?? '', shown)},`;
     line += numberCell(data[row * cols]);
     for (let j = 1; j < cols; j++) line += `,${numberCell(data[row * cols + j])}`;
     // Readers pass over an empty line, which would shift every later row.
     text += `${line || '""'}\n`;
   }
   return text;
+}
+
+export function csvEncoder({ texts, numbers }: Heading, shown: boolean): Encoder {
+  return {
+    start: () => csvHeader([...texts, ...numbers], shown),
+    encode: (rows) => csvRows(rows, shown),
+    end: () => '',
+  };
 }

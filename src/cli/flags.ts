@@ -1,7 +1,9 @@
 // The flags that several commands share, and how their values are read.
+import { readFileSync } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import Papa from 'papaparse';
 import { FORMATS } from '../io/options.js';
+import { usageError } from './failure.js';
 
 export function aNumber(text: string): number {
   if (text.trim() === '' || Number.isNaN(Number(text))) throw new InvalidArgumentError('It must be a number.');
@@ -29,6 +31,23 @@ export function byColumn<Item>(item: (text: string) => Item) {
   };
 }
 
+export const someNumbers = (text: string) => aList(text).map(aNumber);
+
+/** Puts the arguments that each --flags-file lists in its place. */
+export function withFlagFiles(args: readonly string[]): string[] {
+  return args.flatMap((arg, at) => {
+    const path = args[at - 1] === '--flags-file' ? arg : /^--flags-file=(.*)/s.exec(arg)?.[1];
+    if (path === undefined) return arg === '--flags-file' && at + 1 < args.length ? [] : [arg];
+    try {
+      const listed: unknown = JSON.parse(readFileSync(path, 'utf8'));
+      if (Array.isArray(listed) && listed.every((item) => typeof item === 'string')) return listed;
+      throw new Error('it holds something else');
+    } catch (cause) {
+      throw usageError(`--flags-file needs a JSON list of strings in ${path}: ${(cause as Error).message}.`);
+    }
+  });
+}
+
 const DELIMITER_NAMES = new Map([
   ['tab', '\t'],
   ['\\t', '\t'],
@@ -39,9 +58,10 @@ export function addColumnFlags(command: Command): Command {
   const levels = new Option('--levels <column=levels>', "a category's levels, the reference first; repeatable");
   return command
     .option('-f, --features <columns>', 'the columns of x (default: all that have no other use)', someNames)
+    .option('-x, --exclude <columns>', 'columns to leave out', someNames)
     .option('-w, --weights <column>', "the column of the rows' weights")
     .option('--categories <columns>', 'columns that are categories although they hold numbers', someNames)
-    .addOption(levels.argParser(byColumn(String)).conflicts('categories'))
+    .addOption(levels.argParser(byColumn(String)))
     .addOption(
       new Option('--missing <action>', 'for a row with a missing value (default: error)').choices(['error', 'drop']),
     );
@@ -53,15 +73,13 @@ export function addReadingFlags(command: Command): Command {
     .addOption(new Option('--format <format>').choices(FORMATS))
     .option('--delimiter <character>', 'or "tab" or "space"', (text) => DELIMITER_NAMES.get(text) ?? text)
     .addOption(new Option('--decimal <mark>', 'the decimal mark').choices(['.', ',']))
-    .addOption(new Option('--dates <order>', 'of dates such as 01/02/2024').choices(['dmy', 'mdy']))
+    .option('--dates <forms>', 'dmy or mdy for dates such as 01/02/2024, or patterns such as d/M/yy', aList)
     .option('--header <line>', "the header's line, counted from 1", aNumber)
     .option('--no-header', 'there is none: the columns are x0, x1, …')
-    .option('--skip <lines>', 'lines that are not rows, such as units or totals', (text, earlier: number[] = []) => [
-      ...earlier,
-      ...aList(text).map(aNumber),
-    ])
+    .option('--skip <lines>', 'lines that are not rows: 2, 4-9, 40- or text such as "Page *"', aList)
     .option('--all-rows', 'a full line is a row even if it starts with # or Total')
-    .option('--na <cells>', 'the cells that mean missing, in place of NA and the like', aList)
+    .option('--na <cells>', 'more cells that mean missing, beside NA and the like', aList)
+    .option('--no-default-na', 'NA and the like are text')
     .option('--encoding <name>', 'such as windows-1252 or utf-16le (default: utf-8)')
     .optionsGroup('Computing:')
     .option('--tolerance <error>', 'the largest relative error allowed (default: 1e-6)', aNumber)

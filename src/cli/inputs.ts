@@ -1,13 +1,13 @@
 // The files that a command names: tables, or saved models and Moments.
 import { once } from 'node:events';
 import { createReadStream, statSync } from 'node:fs';
-import { text } from 'node:stream/consumers';
+import { blob, text } from 'node:stream/consumers';
 import { GramianError } from '../base/errors.js';
-import type { Source } from '../io/bytes/source.js';
+import { isStream, nameOf, type Source } from '../io/bytes/source.js';
 import type { TableOptions } from '../io/options.js';
 import { mergeMoments } from '../moments/merge.js';
 import type { Moments } from '../moments/moments.js';
-import type { Saved, SavedKind } from '../saving/kinds.js';
+import { kindOf, type Saved, type SavedKind } from '../saving/kinds.js';
 import { load } from '../saving/load.js';
 import { usageError } from './failure.js';
 import type { Terminal } from './terminal.js';
@@ -30,27 +30,32 @@ export function sourcesOf(files: readonly string[], { stdin }: Terminal): Source
   return orStandardInput(files).map((file) => (file === '-' ? stdin : isPipe(file) ? createReadStream(file) : file));
 }
 
-export function tableOptionsOf({
-  format,
-  delimiter,
-  decimal,
-  dates,
-  header,
-  skip,
-  allRows,
-  na,
-  encoding,
-}: TableOptions) {
-  return { format, delimiter, decimal, dates, header, skip, allRows, na, encoding };
+/** For a job that reads its rows more than once. */
+export async function storedSourcesOf(files: readonly string[], terminal: Terminal): Promise<Source[]> {
+  const stored = async (source: Source) =>
+    isStream(source) ? new File([(await blob(source as AsyncIterable<Uint8Array>)) as Blob], nameOf(source)) : source;
+  return Promise.all(sourcesOf(files, terminal).map(stored));
+}
+
+/** One file is a table on its own, whose folders give it no columns. */
+export const asOneTable = (sources: readonly Source[]) => (sources.length === 1 ? sources[0] : sources);
+
+export function tableOptionsOf(flags: TableOptions): TableOptions {
+  const { exclude, format, delimiter, decimal, dates, header, allRows, na, defaultNa, encoding } = flags;
+  const skip = flags.skip?.map((entry) => (/^\d+$/.test(String(entry)) ? Number(entry) : entry));
+  return { exclude, format, delimiter, decimal, dates, header, skip, allRows, na, defaultNa, encoding };
 }
 
 export async function loadFile<Kind extends SavedKind>(
   file: string,
-  kind: Kind,
+  kinds: readonly Kind[],
   terminal: Terminal,
 ): Promise<Saved<Kind>> {
   try {
-    return load(await text(file === '-' ? terminal.stdin : createReadStream(file)), { kind });
+    const saved = await text(file === '-' ? terminal.stdin : createReadStream(file));
+    const result = load(saved);
+    // Loaded as the first kind, any other is refused in the library's words.
+    return kinds.includes(kindOf(result) as Kind) ? (result as Saved<Kind>) : load(saved, { kind: kinds[0] });
   } catch (cause) {
     const { code, message } = cause as NodeJS.ErrnoException;
     const reason = code === 'ENOENT' ? 'there is no such file.' : message.replace(/^load: /, '');
@@ -68,18 +73,18 @@ async function peek(stream: Terminal['stdin']): Promise<string> {
   return start?.toString('utf8', 0, PEEKED_BYTES) ?? '';
 }
 
-/** Whether these are files from `accumulate` and not tables. No table starts as JSON does. */
+/** Whether these are files from `accumulate` and not tables. An editor may have sorted their fields. */
 export async function areMoments([first]: readonly string[], { stdin }: Terminal): Promise<boolean> {
   if (first === '-' ? stdin.isTTY : !entryOf(first)?.isFile()) return false;
   const start = await (first === '-' ? peek(stdin) : text(createReadStream(first, { end: PEEKED_BYTES })));
-  return /^\s*\{\s*"/.test(start);
+  return /^\s*\{\s*"(format"\s*:\s*"gramian"|crc32"\s*:\s*"[\da-f]{8}"\s*,\s*"format")/.test(start);
 }
 
 export async function mergeFiles(files: readonly string[], terminal: Terminal): Promise<Moments> {
   let total: Moments | undefined;
   // One at a time, since each may take a gigabyte.
   for (const file of files) {
-    const part = await loadFile(file, 'moments', terminal);
+    const part = await loadFile(file, ['moments'], terminal);
     try {
       total = total ? mergeMoments([total, part]) : part;
     } catch (error) {

@@ -6,9 +6,10 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') console.error(`gramian: standard output cannot be written: ${error.message}`);
   process.exit(error.code === 'EPIPE' ? 0 : 1);
 });
-// Exiting, unlike dying of the signal, lets a half-written output be removed.
-process.on('SIGHUP', () => process.exit(129));
-process.on('SIGINT', () => process.exit(130));
-process.on('SIGTERM', () => process.exit(143));
+// A container's first process ignores any signal that it does not listen for.
+if (process.pid === 1) {
+  process.on('SIGINT', () => process.exit(130));
+  process.on('SIGTERM', () => process.exit(143));
+}
 
 process.exitCode = await run(process.argv.slice(2), process);

@@ -1,13 +1,14 @@
 // Results go to standard output, or to a file that appears whole or not at all.
 import { randomUUID } from 'node:crypto';
 import { fstatSync, rmSync } from 'node:fs';
-import { open, realpath, rename, stat } from 'node:fs/promises';
+import { type FileHandle, open, realpath, rename, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Writable } from 'node:stream';
+import { filesIn } from '../io/bytes/disk.js';
 import { usageError } from './failure.js';
 import type { Terminal } from './terminal.js';
 
-export type Write = (text: string) => Promise<void>;
+export type Write = (text: string | Uint8Array) => Promise<void>;
 
 /** By its path, standard output may lead to a file that the shell is appending to, which must not be replaced. */
 const STANDARD_OUTPUT = [undefined, '-', '/dev/stdout', '/dev/fd/1'] as const;
@@ -24,7 +25,8 @@ const statOrNothing = (path: string | URL) => stat(path, { bigint: true }).catch
 export async function refuseOverwriting(inputs: readonly string[], out: string | undefined, { stdin }: Terminal) {
   const target = isStandardOutput(out) ? undefined : await statOrNothing(out);
   if (!target?.isFile()) return;
-  for (const input of inputs) {
+  const files = await Promise.all(inputs.map(async (input) => (await filesIn(input)) ?? input));
+  for (const input of files.flat()) {
     const source =
       input === '-' && stdin.fd !== undefined
         ? fstatSync(stdin.fd, { bigint: true })
@@ -34,7 +36,24 @@ export async function refuseOverwriting(inputs: readonly string[], out: string |
   }
 }
 
-/** The file is opened before `produce` starts, so that a long job does not end on a folder that cannot be written. */
+const SIGNALS = ['SIGHUP', 'SIGINT', 'SIGTERM'] as const;
+
+/** A listener cannot run while the thread is busy, so there is one only while something needs cleaning up. */
+function untilEnded(cleanUp: () => unknown): () => void {
+  function release() {
+    for (const signal of SIGNALS) process.off(signal, onSignal);
+    process.off('exit', cleanUp);
+  }
+  function onSignal(signal: NodeJS.Signals) {
+    cleanUp();
+    release();
+    process.kill(process.pid, signal);
+  }
+  for (const signal of SIGNALS) process.on(signal, onSignal);
+  process.on('exit', cleanUp);
+  return release;
+}
+
 export async function writeFileWhole<Result>(
   path: string,
   produce: (write: Write) => Promise<Result>,
@@ -49,20 +68,32 @@ export async function writeFileWhole<Result>(
   };
   const discard = () => direct || rmSync(draft, { force: true });
   const mode = existing && Number(existing.mode) & 0o777;
-  const file = await open(draft, direct ? 'w' : 'wx', mode).catch(failure);
-  process.once('exit', discard);
+  let [file, release]: [FileHandle?, (() => void)?] = [];
+  async function opened(): Promise<FileHandle> {
+    if (!direct) release ??= untilEnded(discard);
+    file ??= await open(draft, direct ? 'w' : 'wx', mode).catch(failure);
+    return file;
+  }
+  async function abandon(): Promise<void> {
+    await file?.close();
+    if (file) discard();
+    release?.();
+    [file, release] = [undefined, undefined];
+  }
   try {
-    const result = await produce((text) => file.writeFile(text).catch(failure));
+    // A trial, so that a long job does not end on a folder that cannot be written.
+    await opened();
+    if (!direct) await abandon();
+    const result = await produce(async (text) => (await opened()).writeFile(text).catch(failure));
     if (direct) return result;
-    if (mode !== undefined) await file.chmod(mode).catch(failure);
-    await file.sync().catch(failure);
-    await file.close().catch(failure);
+    const whole = await opened();
+    if (mode !== undefined) await whole.chmod(mode).catch(failure);
+    await whole.sync().catch(failure);
+    await whole.close().catch(failure);
     await rename(draft, target).catch(failure);
     return result;
   } finally {
-    await file.close();
-    discard();
-    process.off('exit', discard);
+    await abandon();
   }
 }
 

@@ -4,12 +4,16 @@ import { version } from '../../package.json';
 import { printable } from '../regression/inference/format.js';
 import { predict, transform } from './apply.js';
 import { BASIS_HELP } from './basis.js';
-import { EXIT, exitCodeOf, withFlags } from './failure.js';
+import { addEstimatorFlags } from './estimators.js';
+import { EXIT, exitCodeOf } from './failure.js';
 import { accumulateFiles, fitFiles, merge, pcaOfFiles } from './fit.js';
-import { addColumnFlags, addReadingFlags, aNumber, byColumn, someNames } from './flags.js';
+import { addColumnFlags, addReadingFlags, aNumber, byColumn, someNames, withFlagFiles } from './flags.js';
+import { OUTPUT_FORMATS } from './results.js';
+import { scoreFiles } from './score.js';
 import { note, type Terminal } from './terminal.js';
+import { inFlags } from './wording.js';
 
-const FILES = 'paths or URLs of CSV, TSV, Parquet, Arrow or .npy tables; - or none for standard input';
+const FILES = 'paths, folders or URLs of CSV, TSV, JSON, Parquet, Arrow or .npy tables; - or none for standard input';
 const FILES_OR_MOMENTS = `${FILES}. Or files from accumulate`;
 const OVERVIEW = `
 Examples:
@@ -18,6 +22,8 @@ Examples:
   gramian pca pixels.npy --components 50 --out pca.json
   gramian accumulate part1.parquet --target y --out part1.json
   gramian fit part1.json part2.json
+
+Any command takes --flags-file FILE, a JSON list of more arguments, for those too long for a command line.
 
 Exit codes:
   0  Success
@@ -46,9 +52,6 @@ function addFitting(program: Command, terminal: Terminal): void {
   const fitCommand = addModelFlags(program.command('fit'))
     .description('fit a linear model by least squares')
     .argument('[files...]', FILES_OR_MOMENTS)
-    .option('--alpha <penalty>', 'the ridge penalty (default: 0)', aNumber)
-    .option('--l1-ratio <share>', 'fit an elastic net, where --alpha defaults to 1; 1 is the lasso', aNumber)
-    .option('--no-intercept', 'fit through the origin')
     .action((files, flags) => fitFiles(files, flags, terminal));
   const solvers = 'subspace holds the rows in memory, and suits thousands of columns (default: covariance)';
   const pcaCommand = addColumnFlags(program.command('pca'))
@@ -60,13 +63,14 @@ function addFitting(program: Command, terminal: Terminal): void {
     .option('--no-center', "do not subtract the columns' means")
     .addOption(new Option('--solver <solver>', solvers).choices(['covariance', 'subspace']))
     .action((files, flags) => pcaOfFiles(files, flags, terminal));
-  for (const command of [fitCommand, pcaCommand]) addReadingFlags(addReportFlags(command));
+  addReadingFlags(addEstimatorFlags(addReportFlags(fitCommand)));
+  addReadingFlags(addReportFlags(pcaCommand));
 }
 
 function addApplying(program: Command, terminal: Terminal): void {
   const commands = [
-    ['predict', "write a linear model's predictions as CSV", 'fit', predict],
-    ['transform', "write a PCA's scores as CSV", 'pca', transform],
+    ['predict', "write a model's predictions as CSV or Arrow", 'fit', predict],
+    ['transform', "write a PCA's scores as CSV or Arrow", 'pca', transform],
   ] as const;
   for (const [name, description, maker, action] of commands) {
     const command = program
@@ -77,12 +81,43 @@ function addApplying(program: Command, terminal: Terminal): void {
       .addOption(
         new Option('--missing <action>', 'for a row with a missing value (default: error)').choices(['error', 'blank']),
       )
+      .addOption(
+        new Option('--unknown <action>', 'for a level that the fit never saw (default: error)').choices([
+          'error',
+          'blank',
+        ]),
+      )
       .option('--keep <columns>', 'columns to copy to the output', someNames)
       .option('-f, --features <columns>', 'the columns of x in order, for a model that has no names', someNames)
       .option('-o, --out <file>', 'write here (default: standard output)')
+      .addOption(new Option('--out-format <format>', "default: that of --out's name, or csv").choices(OUTPUT_FORMATS))
       .action((model, files, flags) => action(model, files, flags, terminal));
+    if (name === 'predict') {
+      const bounds = 'add bounds for the true mean, or for a new observation';
+      command
+        .addOption(new Option('--interval <kind>', bounds).choices(['confidence', 'prediction']))
+        .option('--level <coverage>', 'of the intervals (default: 0.95)', aNumber)
+        .option('-w, --weights <column>', "the new rows' weights, for prediction intervals");
+    }
     addReadingFlags(command);
   }
+}
+
+function addScoring(program: Command, terminal: Terminal): void {
+  const dropping = (flags: string, which: string) =>
+    new Option(flags, `for a row with ${which} (default: error)`).choices(['error', 'drop']);
+  const command = program
+    .command('score')
+    .description('measure how well a model predicts any rows')
+    .argument('<model>', 'a file from gramian fit --out')
+    .argument('[files...]', FILES)
+    .option('-t, --target <columns>', "the true values (default: the fit's target)", someNames)
+    .option('-w, --weights <column>', "the column of the rows' weights")
+    .addOption(dropping('--missing <action>', 'a missing value'))
+    .addOption(dropping('--unknown <action>', 'a level that the fit never saw'))
+    .option('--json', 'print JSON in place of the table')
+    .action((model, files, flags) => scoreFiles(model, files, flags, terminal));
+  addReadingFlags(command);
 }
 
 function addSharding(program: Command, terminal: Terminal): void {
@@ -113,13 +148,13 @@ export async function run(args: readonly string[], terminal: Terminal): Promise<
       writeOut: (text) => terminal.stdout.write(text),
       writeErr: (text) => terminal.stderr.write(text.replace(/[^\n]+/g, printable)),
     });
-  for (const add of [addFitting, addApplying, addSharding]) add(program, terminal);
+  for (const add of [addFitting, addApplying, addScoring, addSharding]) add(program, terminal);
   try {
-    await program.parseAsync(args, { from: 'user' });
+    await program.parseAsync(withFlagFiles(args), { from: 'user' });
     return 0;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.usage;
-    note(terminal, withFlags(error instanceof Error ? error.message : String(error)));
+    note(terminal, inFlags(error instanceof Error ? error.message : String(error)));
     return exitCodeOf(error);
   }
 }

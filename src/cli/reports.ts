@@ -1,17 +1,25 @@
 // What `fit` and `pca` print.
 
+import type { GroupedFits } from '../groups/model.js';
 import type { PcaModel } from '../pca/model.js';
 import { printable } from '../regression/inference/format.js';
 import { summarize } from '../regression/inference/summarize.js';
+import type { Summary } from '../regression/inference/summary.js';
 import type { AnyLinearModel } from '../regression/model.js';
 import type { Matrix } from '../rows/matrix.js';
+
+/** As a table for people, or as the fields of `--json`. */
+export interface Report {
+  text(): string;
+  fields(): object;
+}
 
 /** More than this would not fit a screen. `--json` has them all. */
 const [SHOWN_COMPONENTS, SHOWN_COLUMNS] = [8, 50];
 
 const isMatrix = (value: unknown): value is Matrix<Float64Array> => Object(value).data instanceof Float64Array;
 
-function jsonText(value: object): string {
+export function jsonText(value: object): string {
   const plain = (_: string, field: unknown) => {
     if (field instanceof Float64Array) return [...field];
     if (!isMatrix(field)) return field;
@@ -23,18 +31,41 @@ function jsonText(value: object): string {
   return `${JSON.stringify(value, plain, 2).replace(/[^\n]+/g, printable)}\n`;
 }
 
-export function linearReport(model: AnyLinearModel, json?: boolean): string {
-  const summary = summarize(model);
-  if (!json) return `${[summary].flat().join('\n\n')}\n`;
+const summaryText = (summary: Summary | Summary[]) => `${[summary].flat().join('\n\n')}\n`;
+
+function linearFields(model: AnyLinearModel, summary: Summary | Summary[]) {
   const { intercept, coefficients, featureNames, targetNames, r2, count, diagnostics } = model;
-  return jsonText({ intercept, coefficients, featureNames, targetNames, r2, count, summary, diagnostics });
+  return { intercept, coefficients, featureNames, targetNames, r2, count, summary, diagnostics };
 }
 
-export function pcaReport(model: PcaModel, json?: boolean): string {
+export function linearReport(model: AnyLinearModel, summary: Summary | Summary[]): Report {
+  return { text: () => summaryText(summary), fields: () => linearFields(model, summary) };
+}
+
+/** A report with more fields, which its text gives in one line. */
+export function extended({ text, fields }: Report, line: string, more: object): Report {
+  return { text: () => `${text()}${line}\n`, fields: () => ({ ...fields(), ...more }) };
+}
+
+export function groupsReport({ groups, failures, diagnostics }: GroupedFits<AnyLinearModel>, level?: number): Report {
+  const summaryOf = (model: AnyLinearModel) => summarize(model, { level });
+  return {
+    text: () =>
+      groups.map(({ key, model }) => `Group: ${printable(String(key))}\n${summaryText(summaryOf(model))}`).join('\n'),
+    fields: () => ({
+      groups: groups.map(({ key, model }) => ({ key, ...linearFields(model, summaryOf(model)) })),
+      failures: failures.map(({ key, code, message }) => ({ key, code, message })),
+      diagnostics,
+    }),
+  };
+}
+
+export function pcaReport(model: PcaModel): Report {
   const { components, explainedVariance, explainedVarianceRatio, featureNames, mean, scale, count, diagnostics } =
     model;
-  if (json) {
-    return jsonText({
+  return {
+    text: () => pcaText(model),
+    fields: () => ({
       components,
       explainedVariance,
       explainedVarianceRatio,
@@ -43,8 +74,11 @@ export function pcaReport(model: PcaModel, json?: boolean): string {
       scale,
       count,
       diagnostics,
-    });
-  }
+    }),
+  };
+}
+
+function pcaText({ components, explainedVariance, explainedVarianceRatio, featureNames, count }: PcaModel): string {
   const shown = [...explainedVariance.subarray(0, SHOWN_COMPONENTS).keys()];
   const upTo = (k: number) => explainedVarianceRatio.subarray(0, k + 1).reduce((sum, share) => sum + share, 0);
   const line = (label: string, cell: (k: number) => string) => [label, ...shown.map(cell)];

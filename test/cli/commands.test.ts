@@ -1,20 +1,14 @@
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { fitLinear, save } from 'gramian';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { gramian, scratchFolder } from './support.ts';
+import { gramian, json, near, scratchFolder } from './support.ts';
 
 const at = scratchFolder();
-const near = (values: number[]) => values.map((value) => expect.closeTo(value, 7));
 const cells = (csv: string) =>
   csv
     .trimEnd()
     .split('\n')
     .map((line) => line.split(','));
-async function json(args: string[], input?: string | Uint8Array) {
-  const { code, out, err } = await gramian([...args, '--json'], { input });
-  expect(code, err).toBe(0);
-  return JSON.parse(out);
-}
 
 // y = 1 + 2a − 3b + 4·[kind is v], and curve = 5 − a + a²/2 + 2·sin(2πb/7).
 const rowOf = (a: number) => {
@@ -174,7 +168,7 @@ describe('predict', () => {
   });
 
   test('refuses an output that would mislead', async () => {
-    expect((await predict(tableOf(0, 1), '-o', at('out.parquet'))).err).toMatch(/output is CSV/);
+    expect((await predict(tableOf(0, 1), '-o', at('out.parquet'))).err).toMatch(/output is CSV or Arrow/);
     expect((await predict(tableOf(0, 1), '--keep', 'prediction')).err).toMatch(/of its own/);
   });
 

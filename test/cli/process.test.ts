@@ -1,8 +1,9 @@
 // What only a real process shows: pipes, signals, and the manual's shell samples.
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, copyFileSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { dump } from 'npyjs';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { bundle } from '../../scripts/bundle.ts';
@@ -30,12 +31,60 @@ test('a reader that stops early is no error', () => {
   expect([header, Number(first), rest]).toEqual(['prediction', expect.closeTo(3, 6), '']);
 });
 
-test('an interrupt leaves no file behind', async () => {
+test.each(['SIGINT', 'SIGTERM'] as const)('%s leaves no file behind', async (signal) => {
   const child = spawn(process.execPath, [main, 'predict', model, '--out', at('out.csv')]);
-  await vi.waitFor(() => expect(readdirSync(at()).length).toBe(3), 30_000);
-  child.kill('SIGINT');
-  expect(await once(child, 'exit')).toEqual([130, null]);
+  child.stdin.on('error', () => {}).write(`x\n${'1\n'.repeat(200_000)}`);
+  await vi.waitFor(
+    () => expect(readdirSync(at()).some((name) => statSync(at(name)).size > 0 && name[0] === '.')).toBe(true),
+    30_000,
+  );
+  child.kill(signal);
+  expect(await once(child, 'exit')).toEqual([null, signal]);
   expect(readdirSync(at()).sort()).toEqual(['model.json', 't.csv']);
+});
+
+test('a signal ends a fit whose thread is busy', async () => {
+  const busy = 'data:text/javascript,process.stdin.once("newListener", () => { console.log("busy"); for (;;); })';
+  const child = spawn(process.execPath, ['--import', busy, main, 'fit', '-t', 'y', '--out', at('busy.json')]);
+  await once(child.stdout, 'data');
+  child.kill('SIGTERM');
+  expect(await once(child, 'exit')).toEqual([null, 'SIGTERM']);
+});
+
+describe('past a limit, a file is refused under caps on memory and time', () => {
+  const at = scratchFolder();
+  const npy = Buffer.from(dump(new Float64Array(2), [2, 16_000_000]));
+  const repeated = (start: string, text: string) =>
+    Buffer.concat([start, ...Array(100).fill(text.repeat(1e6 / text.length))].map(zipped));
+  const members = new Map<string, Buffer>();
+  const zipped = (text: string) => members.get(text) ?? (members.set(text, gzipSync(text)).get(text) as Buffer);
+  test.each([
+    ['a header that claims too much', () => npy, 'over 262,144 columns'],
+    ['an endless line', () => repeated('', ','), 'over 8,388,608 characters in a line'],
+    ['too many cells', () => Buffer.from(`${','.repeat(4e6)}\n1\n`), 'over 262,144 columns'],
+    ['a quote left open', () => repeated('x,y\n1,2\n"', '1,2\n'), 'Line 3 of .* has a quote that is not closed'],
+    ['an endless line of JSON', () => repeated('{"x":"', 'a'), 'characters in a line'],
+  ])('%s', (_, bytes, message) => {
+    writeFileSync(at('file'), bytes());
+    const args = ['--max-old-space-size=300', main, 'pca', at('file')];
+    const { status, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8', timeout: 30_000 });
+    expect([status, stderr]).toEqual([1, expect.stringMatching(message)]);
+  });
+});
+
+describe("a message's first advice can be pasted into a shell", () => {
+  const at = scratchFolder();
+  const rows = (line: (k: number) => string) => range(60, line).join('\n');
+  test.each([
+    ['--na', `x,y\n${rows((k) => `${k === 5 ? '"it\'s $HOME, `id`"' : k},${2 * k}`)}`],
+    ['--skip', `x,y\n${rows((k) => `${k % 5 === 4 ? `Page ${k}\nx,y\n` : ''}${k},${2 * k}`)}`],
+    ['--dates', `x;d;y\n${rows((k) => `${k};Jan ${1 + (k % 7)}, 24;${2 * k}`)}`],
+    ['--exclude', `x,first name,code,y\n${rows((k) => `${k},n${k},c${k},${2 * k}`)}`],
+  ])('%s', (flag, text) => {
+    const command = `gramian fit ${at('t.csv', text)} -t y --missing drop --json`;
+    const [advice] = new RegExp(`${flag} ('.*?'(?=,? )|[^ ]+)`).exec(shell(`${command} || true`)) ?? [];
+    expect(JSON.parse(shell(`${command} ${advice} 2>/dev/null`)).coefficients[0]).toBeCloseTo(2, 6);
+  });
 });
 
 test('a fault ends the command while its input is still open', async () => {

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
-import { afterAll } from 'vitest';
+import { afterAll, expect } from 'vitest';
 import { run } from '../../src/cli/program.ts';
 
 /** A folder for one test file. The function gives a path in it, and writes the text there if there is any. */
@@ -32,4 +32,12 @@ export async function gramian(args: string[], { input = '' as string | Uint8Arra
     stderr: Object.assign(collecting('err'), { isTTY }),
   });
   return { code, ...printed };
+}
+
+export const near = (values: number[]) => values.map((value) => expect.closeTo(value, 7));
+
+export async function json(args: string[], input?: string | Uint8Array) {
+  const { code, out, err } = await gramian([...args, '--json'], { input });
+  expect(code, err).toBe(0);
+  return JSON.parse(out);
 }

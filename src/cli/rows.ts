@@ -1,0 +1,69 @@
+// The rows of a command that fits, as the library's functions take them.
+import type { TableOptions } from '../io/options.js';
+import type { TableColumns } from '../io/piece.js';
+import { collect, type FileTable, type OneShotTable, openTable } from '../io/table.js';
+import type { FitOptions } from '../job/options.js';
+import { type Selected, Selection } from '../rows/selection.js';
+import type { BasisFlags } from './basis.js';
+import { locating, usageError } from './failure.js';
+import { asOneTable, sourcesOf, storedSourcesOf, tableOptionsOf } from './inputs.js';
+import { type Terminal, withProgress } from './terminal.js';
+
+export interface RowFlags
+  extends TableOptions,
+    BasisFlags,
+    Pick<FitOptions, 'missing' | 'backend' | 'threads' | 'tolerance'> {
+  target?: string[];
+  weights?: string;
+  out?: string;
+  json?: boolean;
+}
+
+export type Table = FileTable | OneShotTable;
+
+export interface Reading {
+  /** Whether the job reads the rows more than once. */
+  readonly again?: boolean;
+  /** Whether a single file is one of a larger table's, and so takes the columns in its folders' names. */
+  readonly isPart?: boolean;
+  /** Columns of labels, which are read as they are written. */
+  readonly labels?: readonly (string | undefined)[];
+}
+
+export const batchesIn = (table: Table) => (typeof table === 'function' ? table() : table);
+
+/** One target gives a model with a single intercept. */
+export function targetOf({ target }: RowFlags) {
+  if (!target) throw usageError('Name the column to fit with --target.');
+  return { target: (target.length === 1 ? target[0] : target) as string };
+}
+
+export async function onRows<Result>(
+  files: readonly string[],
+  flags: RowFlags,
+  terminal: Terminal,
+  { again, isPart, labels = [] }: Reading,
+  job: (table: Table, options: FitOptions) => Promise<Result>,
+): Promise<Result> {
+  const { exclude = [], target = [], weights, categories = [], levels, missing, backend, threads, tolerance } = flags;
+  const used = [...target, weights, ...labels].find((name) => name !== undefined && exclude.includes(name));
+  if (used) throw usageError(`--exclude names "${used}", which the command needs.`);
+  const features = flags.features?.filter((name) => !exclude.includes(name));
+  const sources = again ? await storedSourcesOf(files, terminal) : sourcesOf(files, terminal);
+  const texts = [...categories, ...labels.filter((name) => name !== undefined)];
+  const table = openTable(isPart ? sources : asOneTable(sources), { ...tableOptionsOf(flags), categories: texts });
+  const options = { features, weights, categories: levels, missing, backend, threads, tolerance };
+  return withProgress(terminal, (onProgress) => locating(table, () => job(table, { ...options, onProgress })));
+}
+
+/** For a job that takes no stream: the columns that it uses, and the options that then say which are categories. */
+export async function inMemory<Options extends Selected>(
+  table: Table,
+  options: Options,
+): Promise<[TableColumns, Options]> {
+  const rows = await collect(batchesIn(table.select(new Selection(options).wanted())));
+  const isFeature = (name: string) => options.features?.includes(name) ?? ![options.groupBy].flat().includes(name);
+  const categories =
+    options.categories ?? Object.keys(rows).filter((name) => table.isCategory(name) && isFeature(name));
+  return [rows, { ...options, categories }];
+}

@@ -1,0 +1,45 @@
+// `gramian score`.
+import { GramianError } from '../base/errors.js';
+import { printable } from '../regression/inference/format.js';
+import { score } from '../regression/inference/score.js';
+import { usageError } from './failure.js';
+import { loadFile } from './inputs.js';
+import { writerTo } from './output.js';
+import { jsonText } from './reports.js';
+import { onRows, type RowFlags, targetOf } from './rows.js';
+import type { Terminal } from './terminal.js';
+
+const LABELS: Record<string, string> = { count: 'Rows', r2: 'R-squared', rmse: 'RMSE', mae: 'MAE' };
+
+function scoreText(measures: object, target?: string): string {
+  const shown = (name: string, value: number | null) => (name === 'count' ? value : (value?.toPrecision(6) ?? 'none'));
+  const lines = Object.entries(measures).map(([name, value]) => `${LABELS[name]}: ${shown(name, value)}\n`);
+  return `${target === undefined ? '' : `Target: ${printable(target)}\n`}${lines.join('')}`;
+}
+
+/** A score has no blank to leave, so here the row is dropped. */
+function advisingDrop(cause: unknown): never {
+  if (!(cause instanceof GramianError)) throw cause;
+  const { code, message, row } = cause;
+  throw new GramianError(code, message.replace("{ unknown: 'nan' }", '--unknown drop'), { row, cause });
+}
+
+export async function scoreFiles(
+  file: string,
+  files: readonly string[],
+  flags: RowFlags & { unknown?: 'error' | 'drop' },
+  terminal: Terminal,
+) {
+  const model = await loadFile(file, ['linear'], terminal);
+  if (!model.predictor.schema)
+    throw usageError("This model's columns have no names, so they cannot be found in a file.");
+  const targets = flags.target ?? model.targetNames;
+  const target = targetOf({ target: targets && [targets].flat() });
+  // The library takes an unseen level for a missing value, so it is dropped with those.
+  const unknown = flags.unknown === 'drop' ? ({ unknown: 'nan', missing: 'drop' } as const) : {};
+  const scores = await onRows(files, flags, terminal, {}, (table, { features: _, categories: __, ...options }) =>
+    score(model, table, { ...options, ...target, ...unknown }).catch(advisingDrop),
+  );
+  const texts = [scores].flat().map((each, j) => scoreText(each, [target.target].flat()[j]));
+  await writerTo(terminal.stdout)(flags.json ? jsonText(scores) : texts.join('\n'));
+}

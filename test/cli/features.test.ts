@@ -1,0 +1,172 @@
+// The library's features by their flags. Expected values are worked by hand unless a test says otherwise.
+import { mkdirSync, readFileSync } from 'node:fs';
+import { tableFromIPC } from 'apache-arrow';
+import Papa from 'papaparse';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { range } from '../support/arrays.ts';
+import { gramian, json, near, scratchFolder } from './support.ts';
+
+const at = scratchFolder();
+const csv = (header: string, rows: unknown[][]) => `${[header, ...rows].join('\n')}\n`;
+const numbersIn = (text: string) => Papa.parse<number[]>(text.trim(), { dynamicTyping: true }).data.slice(1);
+/** y = 0.6 + 0.8x, with the residuals −0.4, 0.8, −1, 1.2 and −0.6. */
+const LINE = 'x,y,firm\n1,1,a\n2,3,a\n3,2,b\n4,5,b\n5,4,c\n';
+const line = at('line.csv', LINE);
+
+describe('groups', () => {
+  const input = csv('shop,year,x,y', [
+    ...range(4, (x) => ['007', 2024, x, 1 + 2 * x]),
+    ...range(4, (x) => ['7', 2024, x, 5 - x * x]),
+    ['shut', 2024, 1, ''],
+  ]);
+
+  test('are fitted, saved and predicted, and one that fails is named', async () => {
+    const flags = ['fit', '-t', 'y', '--group-by', 'shop,year', '-o', at('groups.json')];
+    const { groups, failures } = await json(flags, input);
+    expect(groups).toMatchObject([
+      { key: ['007', '2024'], coefficients: near([2]) },
+      { key: ['7', '2024'], coefficients: near([-3]) },
+    ]);
+    expect(failures).toMatchObject([{ key: ['shut', '2024'] }]);
+    expect((await gramian(flags, { input })).err).toMatch(/group "shut,2024" has no fit. Line 10 .* --missing drop/);
+    const predict = (...more: string[]) =>
+      gramian(['predict', at('groups.json'), ...more], { input: 'x,shop,year\n10,007,2024\n1,new,2024\n' });
+    expect((await predict()).err).toMatch(/Line 3 .*--unknown blank/);
+    expect(numbersIn((await predict('--unknown', 'blank')).out)).toEqual([near([21]), [null]]);
+  });
+
+  test('each place a basis on their own rows', async () => {
+    const flags = ['fit', '-t', 'y', '-f', 'x', '--group-by', 'shop', '-b', 'bspline:4', '--missing', 'drop'];
+    expect((await json(flags, input)).groups[1].r2).toBeCloseTo(1, 9);
+  });
+});
+
+describe('cross-validation', () => {
+  // Each fold has x = ±1, so Σx² = 2. Their slopes are 1 and 3: a ridge gives 2/(2 + α) and 6/(2 + α) for the other.
+  const folds = ['x,y,f\n-1,-1,a\n1,1,a\n', 'x,y,f\n-1,-3,b\n1,3,b\n'].map((text, k) => at(`fold${k}.csv`, text));
+  const CURVE = { alpha: 2, alphas: [10, 2], meanSquaredErrors: near([((3 - 1 / 6) ** 2 + 0.25) / 2, 3.25]) };
+
+  test('takes folds from a column, or from files of Moments', async () => {
+    expect(await json(['fit', ...folds, '-t', 'y', '--cv', '--alphas', '2,10', '--folds', 'f'])).toMatchObject(CURVE);
+    for (const fold of folds) await gramian(['accumulate', fold, '-t', 'y', '-x', 'f', '-o', `${fold}.json`]);
+    const parts = folds.map((fold) => `${fold}.json`);
+    expect(await json(['fit', ...parts, '--cv', '--alphas', '2,10'])).toMatchObject({
+      ...CURVE,
+      coefficients: near([8 / 6]),
+    });
+  });
+
+  test('of a lasso prints its choice', async () => {
+    const flags = ['-t', 'y', '--cv', '--l1-ratio', '1', '--alphas', '0.5,9', '--folds', 'f'];
+    expect((await gramian(['fit', ...folds, ...flags])).out).toMatch(/^x +1\.50000.*Chosen alpha: 0\.5000/ms);
+  });
+});
+
+test.each([
+  [['-x', 'firm', '--errors', 'HC0'], (4 * 0.16 + 0.64 + 1.44 + 4 * 0.36) / 100],
+  // The firms' sums of (x − 3)·e are 0, 1.2 and −1.2, and the correction is 3/2 × 4/3.
+  [['--clusters', 'firm'], (2 * 2.88) / 100],
+  // Neighbours' products of (x − 3)·e sum to −2.08, and have the weight ½ on each side.
+  [['-x', 'firm', '--lags', '1'], (4.16 - 2.08) / 100],
+])('%j gives its standard error, from standard input too', async (flags, variance) => {
+  const { summary } = await json(['fit', '-t', 'y', ...flags], LINE);
+  expect(summary.terms.slice(1)).toMatchObject([{ standardError: expect.closeTo(Math.sqrt(variance), 7) }]);
+});
+
+describe('a saved line', () => {
+  const model = at('line.json');
+  beforeAll(() => gramian(['fit', line, '-t', 'y', '-f', 'x', '-o', model]));
+
+  test('gives intervals', async () => {
+    const bounds = async (kind: string) =>
+      numbersIn((await gramian(['predict', model, '--interval', kind, '--level', '0.9'], { input: 'x\n3\n' })).out);
+    const around = (variance: number) => [near([0, -1, 1].map((side) => 3 + side * 2.353363435 * Math.sqrt(variance)))];
+    expect(await bounds('confidence')).toEqual(around(1.2 / 5));
+    expect(await bounds('prediction')).toEqual(around(1.2 / 5 + 1.2));
+  });
+
+  test('is scored', async () => {
+    const [r2, rmse, mae] = near([0.64, Math.sqrt(0.72), 0.8]);
+    expect(await json(['score', model, line])).toEqual({ count: 5, r2, rmse, mae });
+    expect((await gramian(['score', model], { input: LINE })).out).toMatch(
+      /^Target: y\nRows: 5\nR-squared: 0.640000\n/,
+    );
+  });
+
+  test.each(['out.arrow', 'out.arrows'])('writes %s', async (name) => {
+    const input = csv(
+      'id,x',
+      range(40_000, (k) => [`r${k}`, k === 1 ? '' : k]),
+    );
+    await gramian(['predict', model, '--keep', 'id', '--missing', 'blank', '-o', at(name)], { input });
+    const table = tableFromIPC(readFileSync(at(name)));
+    expect([table.numRows, table.batches.length > 1]).toEqual([40_000, true]);
+    expect([1, 39_999].map((row) => table.get(row)?.toJSON())).toEqual([
+      { id: 'r1', prediction: null },
+      { id: 'r39999', prediction: expect.closeTo(31_999.8, 5) },
+    ]);
+    await gramian(['predict', model, '-o', at(name)], { input: 'x\n' });
+    expect(tableFromIPC(readFileSync(at(name))).numRows).toBe(0);
+  });
+});
+
+test('an unseen level is refused with its flag, left blank, or dropped from a score', async () => {
+  const [model, input] = [at('firms.json'), 'firm,y\na,3\nz,9\n'];
+  await gramian(['fit', line, '-t', 'y', '-f', 'firm', '-o', model]);
+  expect((await gramian(['predict', model], { input })).err).toMatch(/^gramian: Line 3 .* pass --unknown blank\.\n$/);
+  expect(numbersIn((await gramian(['predict', model, '--unknown', 'blank'], { input })).out)).toEqual([
+    near([2]),
+    [null],
+  ]);
+  expect((await gramian(['score', model], { input })).err).toMatch(/Line 3 .*--unknown drop/);
+  expect(await json(['score', model, '--unknown', 'drop'], input)).toMatchObject({
+    count: 1,
+    mae: expect.closeTo(1, 7),
+  });
+});
+
+test('vectors in JSON Lines are fitted and predicted', async () => {
+  const input = range(9, (k) => JSON.stringify({ v: [k, (k * k) % 5], y: 2 * k - 3 * ((k * k) % 5) })).join('\n');
+  expect((await json(['fit', '-t', 'y', '-o', at('v.json')], input)).coefficients).toEqual(near([2, -3]));
+  expect(numbersIn((await gramian(['predict', at('v.json')], { input: '{"v":[1,1]}' })).out)).toEqual([near([-1])]);
+  expect(
+    (await json(['pca', 'test/io/files/vectors.parquet', '-f', 'f32', '--missing', 'drop', '-k', '1'])).components,
+  ).toEqual([near([1, 2, 3].map((value) => value / Math.sqrt(14)))]);
+});
+
+test("a folder's keys are columns, whole or in parts", async () => {
+  const parts = Object.entries({ east: 'x,y\n1,11\n2,12\n', west: 'x,y\n5,5\n7,7\n' }).map(([region, text]) => {
+    mkdirSync(at(`sales/region=${region}`), { recursive: true });
+    return at(`sales/region=${region}/0.csv`, text);
+  });
+  for (const [k, part] of parts.entries()) await gramian(['accumulate', part, '-t', 'y', '-o', at(`part${k}.json`)]);
+  for (const args of [
+    [at('sales'), '-t', 'y'],
+    [...parts, '-t', 'y'],
+    [at('part0.json'), at('part1.json')],
+  ])
+    expect((await json(['fit', ...args])).coefficients).toEqual(near([1, -10]));
+  expect((await gramian(['fit', at('sales'), '-t', 'y', '-o', parts[0]])).err).toMatch(/would replace/);
+});
+
+test('flags may come from a file', async () => {
+  const flags = at('flags.json', JSON.stringify(['--levels=firm=c,b,a', '-f', 'firm']));
+  expect((await json(['fit', line, '--flags-file', flags, '-t', 'Y'])).featureNames).toEqual(['firm=b', 'firm=a']);
+});
+
+test.each([3, 90_000])('when each of %i rows has a gap, the columns are named with their counts', async (rows) => {
+  const input = `x,p,q,y\n${'1,NA,u,2\n2,v,NA,4\n3,NA,u,7\n'.repeat(rows / 3)}`;
+  const { code, err } = await gramian(['fit', '-t', 'y', '--missing', 'drop'], { input });
+  expect([code, err]).toEqual([4, expect.stringContaining(`"p" in ${(2 * rows) / 3}, "q" in ${rows / 3}. Leave such`)]);
+});
+
+test.each([
+  [['--folds', '3'], '--folds needs --cv.'],
+  [['--cv', '--alpha', '1'], '--alpha does not go with --cv.'],
+  [['--cv', '--folds', '1'], '--folds must be'],
+  [['--lags', '9'], "--lags must be under the fit's 5 rows"],
+  [['--exclude', 'y'], '--exclude names "y"'],
+])('%j is refused in flags', async (flags, message) => {
+  const { code, err } = await gramian(['fit', line, '-t', 'y', '-f', 'x', ...flags]);
+  expect([code, err]).toEqual([2, expect.stringContaining(`gramian: ${message}`)]);
+});
