@@ -27,14 +27,6 @@ export { type PcaGradient, type PcaGradientOptions, pcaGradient } from './pca/pc
 export { type FitPcrOptions, fitPcr, type SolvePcrOptions, solvePcr } from './pca/pcr.js';
 export { type AccumulateOptions, accumulate } from './regression/accumulate.js';
 export { type FitLinearOptions, fitLinear, type SolveLinearOptions, solveLinear } from './regression/fit-linear.js';
-export {
-  type BayesianLinearModel,
-  type FitBayesianOptions,
-  fitBayesianLinear,
-  type SolveBayesianOptions,
-  solveBayesianLinear,
-} from './regression/inference/bayesian.js';
-export type { Hyperprior } from './regression/inference/evidence.js';
 export type { SecondPassOptions } from './regression/inference/fitted-rows.js';
 export { type IntervalOptions, type Intervals, predictIntervals } from './regression/inference/intervals.js';
 export { leverage, residuals } from './regression/inference/per-row.js';
@@ -45,8 +37,16 @@ export type { RobustErrors, Summary, Term } from './regression/inference/summary
 export { type WaldTest, waldTest } from './regression/inference/wald.js';
 export type { LinearDiagnostics, LinearModel, MultiLinearModel, Posterior } from './regression/model.js';
 export { type SumOfSquares, type SumOfSquaresOptions, sumOfSquares } from './regression/sum-of-squares.js';
+export {
+  type BayesianLinearModel,
+  type FitBayesianOptions,
+  fitBayesianLinear,
+  type SolveBayesianOptions,
+  solveBayesianLinear,
+} from './regularisation/bayesian.js';
 export type { Curve, FoldCurve } from './regularisation/choice.js';
 export type { ElasticNetChoice, ElasticNetCurve, ElasticNetPath } from './regularisation/elastic-net-tasks.js';
+export type { Hyperprior } from './regularisation/evidence.js';
 export {
   type ElasticNetPathOptions,
   elasticNetPath,

@@ -65,6 +65,17 @@ export function scaleEach(values: Float64Array, by: Float64Array, factor = 1): v
   for (let i = 0; i < values.length; i++) values[i] = values[i] * factor * by[i];
 }
 
+/** A copy of a matrix with each column multiplied by its factor. */
+export function scaleColumns(matrix: WideArray, factors: Float64Array): WideArray {
+  const [scaled, value] = [wideArray(matrix.hi.length), new Wide()];
+  for (let at = 0; at < scaled.hi.length; at++)
+    value
+      .load(matrix, at)
+      .multiply(factors[at % factors.length])
+      .store(scaled, at);
+  return scaled;
+}
+
 /** to += factor·from. */
 export function addScaled(to: Float64Array, from: Float64Array, factor: number): Float64Array {
   for (let i = 0; i < to.length; i++) to[i] += factor * from[i];

@@ -13,6 +13,11 @@ export const RANK_THRESHOLD = 1e-12;
  */
 export type Order = 'pivot' | 'skip' | 'stop' | readonly number[];
 
+export interface WideFactor extends Factor {
+  /** Row j holds column j's coordinates along the kept columns, once those are made orthonormal, and then zeros. */
+  readonly lower: WideArray;
+}
+
 /** The largest eigenvalue of the matrix scaled to a unit diagonal. */
 function scaledNorm(matrix: Float64Array, stride: number, deviation: Float64Array): Steps<number> {
   return largestEigenvalue(deviation.length, (v) => {
@@ -35,7 +40,7 @@ export function* wideCholesky(
   size: number,
   maxRank: number = size,
   order: Order = 'pivot',
-): Steps<Factor> {
+): Steps<WideFactor> {
   const deviation = deviationsOf(matrix.hi, stride, size);
   const waiting = nonZeroIndices(deviation);
   const depth = Math.min(maxRank, waiting.length);
@@ -98,6 +103,7 @@ export function* wideCholesky(
   });
   return {
     triangle: { kept, deviation, upper },
+    lower,
     dependent: waiting,
     rounding: 3e-32 * (2 + Math.sqrt(rank)),
     solve: (rightSide, start) => substitute(lower, depth, kept, rightSide, start, size),

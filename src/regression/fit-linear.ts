@@ -9,12 +9,15 @@ import { bestOf, type Problem, requireAccuracy } from '../precision/problem.js';
 import type { FitArguments, MultiFitArguments, Signature } from '../rows/call.js';
 import { aBoolean, aNumber, checkOptions, type Rules } from '../rows/options.js';
 import type { LinearModel, MultiLinearModel } from './model.js';
-import { type Solution, solveLeastSquares } from './solution.js';
+import { solveRidge } from './penalty/ridge-fit.js';
+import type { Solution } from './solution.js';
 import { toModel } from './to-model.js';
 
 export interface SolveLinearOptions {
   /** The ridge penalty on ‖w‖². The default is 0, and the intercept is never penalised. */
   alpha?: number;
+  /** Penalises each coefficient times its column's deviation, so that units do not matter. The default is false. */
+  scale?: boolean;
   /** Whether to fit an intercept. The default is true. */
   intercept?: boolean;
   /** The largest relative error that the result may have. The default is 1e-6. */
@@ -28,6 +31,7 @@ export interface FitLinearOptions extends FitOptions, SolveLinearOptions {
 
 const solveRules: Rules<SolveLinearOptions> = {
   alpha: aNumber('a number from 0 to 1e200', (value) => value >= 0 && value <= 1e200),
+  scale: aBoolean,
   intercept: aBoolean,
   tolerance: toleranceRule,
 };
@@ -35,9 +39,9 @@ export const linearRules: Rules<FitLinearOptions> = { basis: basisRule, ...solve
 const signature: Signature<FitLinearOptions> = { caller: 'fitLinear', rules: linearRules, target: 'required' };
 
 export function leastSquaresProblem(options: SolveLinearOptions): Problem<Solution> {
-  const { alpha = 0, intercept = true, tolerance = DEFAULT_TOLERANCE } = options;
+  const { alpha = 0, scale, intercept = true, tolerance = DEFAULT_TOLERANCE } = options;
   return {
-    solve: (moments, small) => solveLeastSquares(moments, { alpha, intercept, tolerance }, small),
+    solve: (moments, small) => solveRidge(moments, { alpha, scale, intercept, tolerance }, small),
     rowsToRepayPilot: 0,
     // The residual sum of squares of a fit with 10% noise cancels two digits.
     magnification: 200,

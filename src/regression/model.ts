@@ -27,6 +27,8 @@ export interface Inference {
   readonly triangle: Triangle;
   /** That matrix's row for each kept column, where the triangle has too few digits or leaves out a dependence. */
   readonly keptRows?: WideArray;
+  /** T, where TᵀT is that matrix's inverse, if float64 cannot hold a factor. The triangle then has no `upper`. */
+  readonly whitening?: WideArray;
   /** The relative error of that matrix's inverse. It is infinite if the fit came by another way, as a lasso does. */
   readonly inverseError: number;
   /** The mean of each fitted column, less its value where the caller's basis functions are 0. */
@@ -46,7 +48,9 @@ export interface Inference {
 export interface Posterior {
   /** Of the coefficients. */
   readonly covariance: Matrix<Float64Array>;
-  /** One over the noise's variance: scikit-learn's `alpha_`, and Bishop's β. */
+  /** Of the fit at the basis functions' means, which is independent of the coefficients. Absent with no intercept. */
+  readonly levelVariance?: number;
+  /** One over the noise's variance at a weight of 1: scikit-learn's `alpha_`, and Bishop's β. */
   readonly noisePrecision: number;
   /** One over the prior variance of each coefficient: scikit-learn's `lambda_`, and Bishop's α. */
   readonly priorPrecision: number;
@@ -80,6 +84,8 @@ export class FittedLinear<PerTarget, Values> {
   declare readonly basis: Basis;
   /** The strength of the penalty. Above 0 the model is penalised, whatever its `l1Ratio`. */
   declare readonly alpha: number;
+  /** Present if the penalty is on each coefficient times its column's deviation. */
+  declare readonly scale?: boolean;
   /** Present for an elastic net: the share of its penalty that is on ‖w‖₁. */
   declare readonly l1Ratio?: number;
   /** Present for principal-component regression: how many components it used. */

@@ -8,7 +8,7 @@ import { basisProgram } from '../basis/basis.js';
 import { addScaled, dot, rowOf } from '../linalg/dense.js';
 import type { Refinement } from '../precision/problem.js';
 import type { PassNoise, Solved, TargetFit } from './errors.js';
-import { penaltyOf, quadraticForm } from './system.js';
+import { penaltyGradient, penaltyOf, quadraticForm } from './system.js';
 
 export function passNoiseOf({ system: { moments, second } }: Solved, wide: boolean): PassNoise {
   const { basis, inputs, features, mean, covariance } = moments;
@@ -24,7 +24,7 @@ export function refinementOf<Solution>(
   wide: boolean,
   conclude: (fits: TargetFit[]) => Steps<Solution>,
 ): Refinement<Solution> {
-  const { moments, intercept, second, ridge, fromOrigin } = system;
+  const { moments, intercept, second, fromOrigin } = system;
   const { features, mean, basis } = moments;
   const { size } = second;
   const width = size + 1;
@@ -46,7 +46,8 @@ export function refinementOf<Solution>(
   function* corrected(fit: TargetFit, target: number): Steps<TargetFit> {
     const means = rowOf(products, target, width);
     const gradient = tabulate(features, (j) => means[j] - center.hi[j] * means[size]);
-    const step = yield* factor.solve(widen(gradient.map((slope, j) => slope - ridge.hi * fit.basic.hi[j])), 0);
+    const pull = yield* penaltyGradient(system, fit.basic);
+    const step = yield* factor.solve(widen(gradient.map((slope, j) => slope - pull.hi[j])), 0);
     const basic = copyWide(fit.basic);
     addScaledWide(basic, 0, step, 0, features, 1);
     const meanCorrection = intercept ? means[size] : 0;

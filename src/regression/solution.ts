@@ -13,6 +13,7 @@ import type { Attempt, Guess, Refinement } from '../precision/problem.js';
 import { reported } from './coordinates.js';
 import { type Dependence, dependenceOf } from './dependence.js';
 import { type Circumstances, type Errors, errorsOf, type PassNoise, type Solved, type TargetFit } from './errors.js';
+import type { AnyLinearModel, LinearFields } from './model.js';
 import { blurOf, COEFFICIENT_CONDITION, factorOf, leansOnDropped } from './rank.js';
 import { passNoiseOf, refinementOf } from './refine.js';
 import { type Objective, penalizedMatrix, penaltyOf, quadraticForm, type System, systemOf } from './system.js';
@@ -35,6 +36,8 @@ export interface Solution extends Attempt {
   readonly coversCoefficients: boolean;
   /** Set where `error` leaves out the residual sum of squares, which the Moments do not resolve. */
   readonly lacksResidualSum?: boolean;
+  /** In place of `solved`, for a solution that was found on other columns than those of the Moments. */
+  asModel?(extra?: Partial<LinearFields>): Steps<AnyLinearModel>;
 }
 
 function* fitTarget(system: System, factor: Factor, column: number): Steps<TargetFit> {

@@ -1,14 +1,16 @@
 // The normal equations of  Σ sᵢ(yᵢ − φᵢw − b)² + α‖w‖²,  divided through by Σ sᵢ.
 
 import { GramianError } from '../base/errors.js';
-import { floats } from '../base/floats.js';
-import { finish, inStretches, inTurn, type Steps } from '../base/steps.js';
+import { floats, tabulate } from '../base/floats.js';
+import { finish, inStretches, inTurn, ready, type Steps } from '../base/steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../base/wide.js';
 import { hasPolynomial } from '../basis/basis.js';
 import { type Powers, powersOf } from '../basis/powers.js';
 import { timesRows } from '../basis/sparse-products.js';
 import { deviationsOf } from '../linalg/cholesky.js';
 import { copyLargeWide } from '../linalg/copies.js';
+import { rowOf, scaleColumns, sumOfProducts, transposeWide } from '../linalg/dense.js';
+import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
 import { chebyshevInCallerUnits, reported, scaleByUnits } from './coordinates.js';
@@ -16,6 +18,8 @@ import { chebyshevInCallerUnits, reported, scaleByUnits } from './coordinates.js
 export interface Objective {
   readonly alpha: number;
   readonly intercept: boolean;
+  /** Whether the penalty is on each coefficient times its basis function's deviation. */
+  readonly scale?: boolean;
 }
 
 export interface System extends Objective {
@@ -29,6 +33,8 @@ export interface System extends Objective {
   readonly deviation: Float64Array;
   /** The same for the basis functions that `reported` coefficients multiply. */
   readonly reportedDeviation: Float64Array;
+  /** With `scale`, what the penalty multiplies each `reported` coefficient by. */
+  readonly scales?: Float64Array;
   /** α over the sum of the weights. */
   readonly ridge: Wide;
 }
@@ -74,7 +80,15 @@ function requireFinite(values: Float64Array): Steps<void> {
   });
 }
 
-export function* systemOf(moments: Moments, { alpha, intercept }: Objective): Steps<System> {
+/** A constant function has no deviation to go by, and any scale gives it the coefficient 0. */
+function scalesOf(features: number, deviation: Float64Array, reportedDeviation: Float64Array, powers?: Powers) {
+  // A power is a sum of Chebyshev polynomials, which leave rounding where they cancel.
+  const rounding = (j: number) =>
+    powers ? RANK_THRESHOLD * sumOfProducts(rowOf(powers.inChebyshev.linear.hi, j, features), deviation) : 0;
+  return tabulate(features, (j) => (reportedDeviation[j] > rounding(j) ? reportedDeviation[j] : 1));
+}
+
+export function* systemOf(moments: Moments, { alpha, intercept, scale }: Objective): Steps<System> {
   const powers = hasPolynomial(moments.basis) ? yield* powersOf(moments.basis) : undefined;
   let fromOrigin = moments.mean;
   if (powers) {
@@ -88,16 +102,19 @@ export function* systemOf(moments: Moments, { alpha, intercept }: Objective): St
   if (!deviation.every(Number.isFinite) && moments.precision !== 'f32') throw outOfRange();
   const reportedDeviation = powers ? yield* powerDeviations(powers, moments, intercept) : deviation;
   const ridge = new Wide(alpha).divide(moments.weight.hi[0], moments.weight.lo[0]);
-  return { alpha, intercept, moments, powers, fromOrigin, second, deviation, reportedDeviation, ridge };
+  const scales = scale ? scalesOf(moments.features, deviation, reportedDeviation, powers) : undefined;
+  return { alpha, intercept, scale, moments, powers, fromOrigin, second, deviation, reportedDeviation, scales, ridge };
 }
 
 /** The matrix to factor, whose rows have `second.size` entries. The penalty is on the caller's coefficients. */
-export function* penalizedMatrix({ alpha, second, powers, moments, ridge }: System): Steps<WideArray> {
+export function* penalizedMatrix({ alpha, second, powers, moments, scales, ridge }: System): Steps<WideArray> {
   if (alpha === 0) return second.matrix;
   const matrix = yield* copyLargeWide(second.matrix);
   const { features } = moments;
   if (powers) {
-    const polynomials = yield* chebyshevInCallerUnits(powers);
+    const polynomials = scales
+      ? scaleColumns(yield* transposeWide(powers.fromSeries, features), scales)
+      : yield* chebyshevInCallerUnits(powers);
     const penalty = yield* timesRows(polynomials, polynomials, features);
     yield* inTurn(features, 4 * features, (k) =>
       addScaledWide(matrix, k * second.size, penalty, k * features, features, ridge.hi, ridge.lo),
@@ -106,8 +123,11 @@ export function* penalizedMatrix({ alpha, second, powers, moments, ridge }: Syst
     return matrix;
   }
   const value = new Wide();
-  for (let at = 0; at < features * second.size; at += second.size + 1)
-    value.load(matrix, at).add(ridge.hi, ridge.lo).store(matrix, at);
+  for (let j = 0, at = 0; j < features; j++, at += second.size + 1) {
+    value.set(ridge.hi, ridge.lo);
+    if (scales) value.multiply(scales[j]).multiply(scales[j]);
+    value.add(matrix.hi[at], matrix.lo[at]).store(matrix, at);
+  }
   return matrix;
 }
 
@@ -116,10 +136,18 @@ export function callerCoefficients({ powers }: Pick<System, 'powers'>, weights: 
   return powers ? finish(scaleByUnits(powers, reported(powers, weights), -1)) : weights;
 }
 
+/** Half the penalty's gradient, over the sum of the weights. The penalty must be on the fitted columns. */
+export function penaltyGradient({ ridge, scales }: System, weights: WideArray): Steps<WideArray> {
+  const pull = wideArray(weights.hi.length);
+  addScaledWide(pull, 0, weights, 0, weights.hi.length, ridge.hi, ridge.lo);
+  return ready(scales ? scaleColumns(scaleColumns(pull, scales), scales) : pull);
+}
+
 /** α‖w‖² over the sum of the weights. */
 export function penaltyOf(system: System, weights: WideArray): Wide {
   if (system.alpha === 0) return new Wide();
-  const w = callerCoefficients(system, weights);
+  const { powers, scales } = system;
+  const w = scales ? scaleColumns(reported(powers, weights), scales) : callerCoefficients(system, weights);
   const scaled = wideArray(w.hi.length);
   addScaledWide(scaled, 0, w, 0, w.hi.length, system.ridge.hi, system.ridge.lo);
   return new Wide().addDot(scaled, 0, w, 0, w.hi.length);

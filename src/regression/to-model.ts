@@ -116,6 +116,7 @@ function* inferenceOf(solution: Solution, dependentColumns: number[], ownFactor:
 
 /** `extra` adds fields to the model, or replaces those that the solution gives. */
 export function* toModel(solution: Solution, extra?: Partial<LinearFields>): Steps<LinearModel | MultiLinearModel> {
+  if (solution.asModel) return yield* solution.asModel(extra);
   const solved = solution.solved as Solved;
   const { system, factor, fits } = solved;
   const { moments, deviation } = system;
@@ -146,6 +147,7 @@ export function* toModel(solution: Solution, extra?: Partial<LinearFields>): Ste
     count: moments.count,
     basis: moments.basis,
     alpha: system.alpha,
+    ...(system.scale && { scale: true }),
     hasIntercept: system.intercept,
     diagnostics: Object.assign({}, moments.diagnostics, {
       errorEstimate: solution.error,

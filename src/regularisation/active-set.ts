@@ -6,9 +6,9 @@ import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../bas
 import { nonZeroIndices } from '../linalg/cholesky.js';
 import { sumOfProducts } from '../linalg/dense.js';
 import type { Factor } from '../linalg/triangle.js';
+import { addScaledPlain, sumRounding } from '../regression/penalty/point.js';
 import type { System } from '../regression/system.js';
 import type { Penalty } from './descent.js';
-import { addScaledPlain, sumRounding } from './point.js';
 import type { SubsetFactors } from './subset-factors.js';
 
 /** Columns admitted in one round. With more columns than rows, admitting all would only make the system singular. */

@@ -12,6 +12,8 @@ import type { Rule } from '../rows/options.js';
 import { isList } from '../rows/table.js';
 
 const MOST_ALPHAS = 10_000;
+/** With this many to a factor of ten, the best of them is as good as any between. */
+const LEAST_PER_DECADE = 4;
 
 /** Values of α in any order, or how many to place from the data. */
 export type Alphas = number | ArrayLike<number>;
@@ -23,30 +25,45 @@ export function isListOf(value: unknown, accepts: (entry: number) => boolean): b
 }
 
 export const alphasRule: Rule = [
-  `a count from 2 to ${MOST_ALPHAS}, or a list of up to that many numbers above 0 and up to 1e200`,
+  `a count from 2 to ${MOST_ALPHAS}, or a list of up to that many numbers from 0 to 1e200`,
   (value) =>
     typeof value === 'number'
       ? Number.isInteger(value) && value >= 2 && value <= MOST_ALPHAS
-      : isListOf(value, (alpha) => alpha > 0 && alpha <= 1e200),
+      : isListOf(value, (alpha) => alpha >= 0 && alpha <= 1e200),
 ];
 
-function* gridOf(alphas: Alphas, ends: () => Steps<[greatest: number, least: number]>): Steps<Float64Array> {
-  if (typeof alphas !== 'number') return Float64Array.from(alphas).sort().reverse();
-  const [greatest, least] = yield* ends();
+export interface Grid {
+  readonly alphas: Float64Array;
+  /** What the caller gave. Unless that is a list, a search may go on past the ends. */
+  readonly given: 'list' | 'count' | 'nothing';
+}
+
+/** Evenly spaced in the logarithm. */
+export function spaced(greatest: number, least: number, count: number): Float64Array {
   if (!(greatest < 1e300 && least > 1e-300)) {
     throw new GramianError('OUT_OF_RANGE', 'The alphas that these data call for do not fit in float64. Rescale them.');
   }
-  const step = (Math.log(least) - Math.log(greatest)) / (alphas - 1);
-  const grid = tabulate(alphas, (index) => Math.exp(Math.log(greatest) + index * step));
-  [grid[0], grid[alphas - 1]] = [greatest, least];
-  return grid;
+  const step = (Math.log(least) - Math.log(greatest)) / (count - 1);
+  const alphas = tabulate(count, (index) => Math.exp(Math.log(greatest) + index * step));
+  [alphas[0], alphas[count - 1]] = [greatest, least];
+  return alphas;
+}
+
+function listed(alphas: ArrayLike<number>): Grid {
+  return { alphas: Float64Array.from(alphas).sort().reverse(), given: 'list' };
+}
+
+function placed(greatest: number, least: number, count: number | undefined, usual: number): Grid {
+  if (count) return { alphas: spaced(greatest, least, count), given: 'count' };
+  const needed = Math.round(LEAST_PER_DECADE * (Math.log10(greatest) - Math.log10(least)));
+  return { alphas: spaced(greatest, least, Math.max(usual, needed)), given: 'nothing' };
 }
 
 /** Bases whose functions differ in size only by how much of each the rows reach. */
 const OF_ONE_SIZE = ['gaussian', 'sigmoid', 'bspline', 'fourier', 'randomFourier'];
 
-/** The variances that a ridge is to be measured against, largest first. */
-function* variancesOf(moments: Moments, basis: Basis, intercept: boolean): Steps<number[]> {
+/** The variances that a penalty is to be measured against, largest first. */
+export function* variancesOf(moments: Moments, basis: Basis, intercept: boolean): Steps<number[]> {
   const { deviation, second } = yield* systemOf(moments, { alpha: 0, intercept });
   const { products, values } = second.noiseFrom(moments.noise);
   // A column that is 0 but for rounding, like a product of two indicators, would drag the grid out of reach.
@@ -60,39 +77,27 @@ function* variancesOf(moments: Moments, basis: Basis, intercept: boolean): Steps
 }
 
 /**
- * From an α that flattens every coefficient to one that is a thousandth of one row, rounded out to powers of ten.
- * The Moments are the `callerMoments` of that basis.
+ * From an α that flattens every coefficient to one that is a thousandth of one row, rounded out to the mean weight
+ * times powers of ten. The Moments are the `callerMoments` of that basis.
  */
-export function ridgeAlphas(
-  moments: Moments,
-  basis: Basis,
-  intercept: boolean,
-  alphas: Alphas = 50,
-): Steps<Float64Array> {
-  return gridOf(alphas, function* () {
-    const sorted = yield* variancesOf(moments, basis, intercept);
-    // The rows allow only so many eigenvalues, and the least of them is under the sum of the variances from there on.
-    const last = Math.max(Math.min(sorted.length, moments.count - Number(intercept)) - 1, 0);
-    const [widest, narrowest] = [sorted[0] ?? 1, sorted.slice(last).reduce((sum, variance) => sum + variance, 0) || 1];
-    const weight = moments.weight.hi[0];
-    // Standardised columns land exactly on a power of ten, where rounding would decide. The offset avoids that.
-    const powerAbove = (value: number) => Number(`1e${Math.ceil(Math.log10(value) - 0.13)}`);
-    return [powerAbove(100 * weight * widest), powerAbove((1e-4 * weight * narrowest) / moments.count)];
-  });
+export function* ridgeGrid(moments: Moments, basis: Basis, intercept: boolean, alphas?: Alphas): Steps<Grid> {
+  if (typeof alphas === 'object') return listed(alphas);
+  const { count, weight } = moments;
+  const sorted = yield* variancesOf(moments, basis, intercept);
+  // The rows allow only so many eigenvalues, and the least of them is under the sum of the variances from there on.
+  const last = Math.max(Math.min(sorted.length, count - Number(intercept)) - 1, 0);
+  const [widest, narrowest] = [sorted[0] ?? 1, sorted.slice(last).reduce((sum, variance) => sum + variance, 0) || 1];
+  // Standardised columns land exactly on a power of ten, where rounding would decide. The offset avoids that.
+  const rounded = (value: number) => (weight.hi[0] / count) * Number(`1e${Math.ceil(Math.log10(value) - 0.13)}`);
+  return placed(rounded(100 * count * widest), rounded(1e-4 * narrowest), alphas, 50);
 }
 
 /** As scikit-learn's: from the least α at which every coefficient is 0, down to a thousandth of that. */
-export function elasticNetAlphas(
-  moments: Moments,
-  intercept: boolean,
-  l1Ratio: number,
-  alphas: Alphas = 100,
-): Steps<Float64Array> {
-  return gridOf(alphas, function* () {
-    const { matrix, size } = (yield* systemOf(moments, { alpha: 0, intercept })).second;
-    const steepest = largestMagnitude(matrix.hi.subarray(size * (size - 1), size * size - 1));
-    // Raised past its own rounding, so that the first fit is exactly 0.
-    const greatest = (steepest / l1Ratio) * (1 + 1e-15) || 1;
-    return [greatest, greatest / 1000];
-  });
+export function* elasticNetGrid(moments: Moments, intercept: boolean, l1Ratio: number, alphas?: Alphas): Steps<Grid> {
+  if (typeof alphas === 'object') return listed(alphas);
+  const { matrix, size } = (yield* systemOf(moments, { alpha: 0, intercept })).second;
+  const steepest = largestMagnitude(matrix.hi.subarray(size * (size - 1), size * size - 1));
+  // Raised past its own rounding, so that the first fit is exactly 0.
+  const greatest = (steepest / l1Ratio) * (1 + 1e-15) || 1;
+  return placed(greatest, greatest / 1000, alphas, 100);
 }

@@ -1,10 +1,10 @@
 // Choosing α from a curve of estimated errors, and fitting all the rows at it.
-import { tabulate } from '../base/floats.js';
 import type { LinearModel } from '../regression/model.js';
+import { type Accuracy, both } from '../regression/penalty/point.js';
 import type { Matrix } from '../rows/matrix.js';
 import { oneOf, type Rules } from '../rows/options.js';
-import { type Accuracy, both } from './point.js';
-import type { Outcome } from './task.js';
+import { meanError, type Score } from './search.js';
+import { mapOutcome, type Outcome } from './task.js';
 
 export interface ChoiceOptions {
   /**
@@ -36,17 +36,21 @@ export interface Choice<Model = LinearModel> {
   readonly alpha: number;
 }
 
-/** `errors` has one list a fold. */
-export function foldCurve(alphas: Float64Array, errors: readonly (readonly number[])[]): FoldCurve {
-  const folds = errors.length;
-  const means = alphas.map((_, at) => errors.reduce((sum, fold) => sum + fold[at], 0) / folds);
-  const spread = (mean: number, at: number) => Math.hypot(...errors.map((fold) => fold[at] - mean));
-  const data = tabulate(alphas.length * folds, (at) => errors[at % folds][Math.floor(at / folds)]);
+export function curveOf(scores: readonly Score[]): Curve {
   return {
-    alphas: alphas.slice(),
-    meanSquaredErrors: means,
-    standardErrors: means.map((mean, at) => spread(mean, at) / Math.sqrt(folds * (folds - 1))),
-    foldErrors: { data: data.slice(), rows: alphas.length, cols: folds },
+    alphas: Float64Array.from(scores, ({ alpha }) => alpha),
+    meanSquaredErrors: Float64Array.from(scores, meanError),
+  };
+}
+
+export function foldCurve(scores: readonly Score[]): FoldCurve {
+  const folds = scores[0].errors.length;
+  const curve = curveOf(scores);
+  const spread = (mean: number, at: number) => Math.hypot(...scores[at].errors.map((error) => error - mean));
+  return {
+    ...curve,
+    standardErrors: curve.meanSquaredErrors.map((mean, at) => spread(mean, at) / Math.sqrt(folds * (folds - 1))),
+    foldErrors: { data: Float64Array.from(scores.flatMap(({ errors }) => errors)), rows: scores.length, cols: folds },
   };
 }
 
@@ -63,14 +67,21 @@ export function chosenAlpha(curve: Curve & Partial<FoldCurve>, { choose }: Choic
 }
 
 /** The final fit together with the scores that chose it. */
-export function chosen<Rest>(fit: Outcome<LinearModel>, scores: Accuracy, rest: Rest): Outcome<Choice & Rest> {
-  const accuracy = both(fit, scores);
-  return {
-    ...accuracy,
-    *result() {
-      const model = yield* fit.result();
-      model.diagnostics.errorEstimate = accuracy.error;
-      return { model, alpha: model.alpha, ...rest };
-    },
-  };
+export function chosen<Rest>(
+  fit: Outcome<LinearModel>,
+  scores: Accuracy & { wantsMore?: boolean },
+  rest: Rest,
+): Outcome<Choice & Rest> {
+  return mapOutcome(fit, (each) => {
+    const accuracy = both(each, scores);
+    return {
+      ...accuracy,
+      wantsMore: scores.wantsMore,
+      *result() {
+        const model = yield* each.result();
+        model.diagnostics.errorEstimate = accuracy.error;
+        return { model, alpha: model.alpha, ...rest };
+      },
+    };
+  });
 }

@@ -1,8 +1,6 @@
 // k-fold cross-validation with no second pass: a fold's model comes from the other folds' Moments merged, and its
 // mean squared error is a quadratic form in the fold's own.
 
-import type { Noise } from '../backend/backend.js';
-import { relative } from '../base/numbers.js';
 import { ready, type Steps } from '../base/steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, widen } from '../base/wide.js';
 import { deviationsOf } from '../linalg/cholesky.js';
@@ -10,23 +8,26 @@ import { combineRows, normOfProducts, rowOf, sumOfProducts } from '../linalg/den
 import { merge } from '../moments/merge.js';
 import type { Moments } from '../moments/moments.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
-import { RESIDUAL_FLOOR } from '../regression/errors.js';
-import { quadraticForm, systemOf } from '../regression/system.js';
-import { callerMoments } from './caller-moments.js';
+import { type CallerMoments, callerMoments } from '../regression/penalty/caller-moments.js';
 import {
   type Accuracy,
+  accuracyFrom,
   accuracyOf,
   boundsOf,
   EXACT,
   outrunsFloat64,
   type Point,
   residualNoise,
+  squareFloor,
   sumRounding,
   timesSparse,
   worse,
-} from './point.js';
+} from '../regression/penalty/point.js';
+import { squareError } from '../regression/residual-sum.js';
+import { quadraticForm, systemOf } from '../regression/system.js';
+import type { Score } from './search.js';
 import type { Inputs } from './task.js';
-import { type PathSolver, walk } from './walk.js';
+import { type Solvers, type Walk, walk } from './walk.js';
 
 /** Up to this many columns, a solve for each is cheap beside wide arithmetic. */
 const NARROW = 32;
@@ -66,7 +67,7 @@ function* breaksAny(ties: WideArray[], { matrix, size }: SecondMoments, deviatio
   return false;
 }
 
-/** Scores models of the training rows on the test rows. An error under `floor` is judged against that. */
+/** Scores models of the training rows on the test rows. An error under `floor` is only rounding. */
 function* scorer(test: Moments, training: Moments, intercept: boolean, floor: number) {
   const distance = copyWide(test.mean);
   if (intercept) addScaledWide(distance, 0, training.mean, 0, distance.hi.length, -1);
@@ -89,76 +90,61 @@ function* scorer(test: Moments, training: Moments, intercept: boolean, floor: nu
     const slope = point.gradientNorm(gradient.hi);
     const reach = wide && size <= NARROW ? sharpReach(point, matrix.hi) : sumOfProducts(point.leeway, deviation);
     const rounding = sumRounding(size, wide) * normOfProducts(terms.hi, deviation) ** 2;
-    const errorUnder = (other?: Noise) => {
+    const accuracy = accuracyFrom((other) => {
       const { move, mean } = boundsOf(point, other);
       const noise = residualNoise(terms, second.noiseFrom(other ?? test.noise));
       const shift = noise.values + mean;
       const ofScoring = noise.sums ** 2 + (other ? 0 : rounding) + 2 * Math.sqrt(value) * shift;
-      return relative(ofScoring + 2 * move * slope + (move * reach + shift) ** 2, Math.max(value, floor));
-    };
-    return {
-      value: { error: value, tied: !!point.ties && (yield* breaksAny(yield* point.ties(), second, deviation)) },
-      accuracy: { error: errorUnder(), errorUnder: (noise: Noise) => ready(errorUnder(noise)) },
-    };
+      return squareError(value, ofScoring + 2 * move * slope + (move * reach + shift) ** 2, floor);
+    });
+    const tied = !!point.ties && (yield* breaksAny(yield* point.ties(), second, deviation));
+    return { value: { error: value, residualSquare: point.residualSquare, tied }, accuracy };
   };
 }
 
-/** One sequence of α, and how to solve along it. */
-export interface Candidate {
-  readonly alphas: Float64Array;
-  solverFor(training: Moments): Steps<PathSolver<Point>>;
-}
-
-export interface Scores {
-  /** By candidate, then fold, then α. Absent for a sample, and if the accuracy misses the tolerance. */
-  readonly errors?: number[][][];
-  /** By candidate, the folds whose error depends on which of several equally good fits was taken. */
-  readonly tiedFolds?: number[][];
-  readonly accuracy: Accuracy;
-}
-
 /** With no folds to hold out, the errors of the fits themselves stand in for those of their scores. */
-function* forecast(inputs: Inputs, whole: Moments, { alphas, solverFor }: Candidate): Steps<Accuracy> {
+function* forecast(inputs: Inputs, solvers: Solvers, alphas: Float64Array): Steps<Accuracy> {
   // It must reach the hardest α, whatever this rung makes of the others.
   const lenient = { ...inputs, tolerance: Number.MAX_VALUE, enough: 1 };
-  const { accuracy } = yield* walk(yield* solverFor(whole), alphas, lenient, (point) =>
-    ready({
-      value: undefined,
-      accuracy: accuracyOf({ ...point, coversCoefficients: false, accuracy: undefined }),
-    }),
+  const { accuracy, miss } = yield* walk(yield* solvers(alphas), alphas, lenient, (point) =>
+    ready({ value: undefined, accuracy: accuracyOf({ ...point, coversCoefficients: false, accuracy: undefined }) }),
   );
-  return accuracy;
+  return miss ?? accuracy;
 }
 
-/** `whole` is the `callerMoments` of all the rows, for that target. */
+/**
+ * The scores of as many of the α as meet the tolerance in every fold. A sample has none. `whole` is the `callerMoments`
+ * of all the rows for that target, whose scales serve every fold.
+ */
 export function* crossValidate(
   inputs: Inputs,
-  whole: Moments,
-  candidates: readonly Candidate[],
+  whole: CallerMoments,
+  solversFor: (training: CallerMoments) => Steps<Solvers>,
+  alphas: Float64Array,
   target = 0,
-): Steps<Scores> {
-  if (!inputs.parts) return { accuracy: yield* forecast(inputs, whole, candidates[0]) };
-  const { intercept } = inputs;
-  const parts: Moments[] = [];
-  for (const part of inputs.parts) parts.push((yield* callerMoments(part, target)).moments);
-  const floor = RESIDUAL_FLOOR * (yield* systemOf(whole, { alpha: 0, intercept })).deviation[whole.features] ** 2;
-  const errors = candidates.map((): number[][] => []);
-  const tiedFolds = candidates.map((): number[] => []);
-  let worst = EXACT;
-  let fold = 0;
-  const met = yield* withoutEach(parts, function* (training) {
+): Steps<Walk<Score>> {
+  const { parts, intercept } = inputs;
+  if (!parts) return { values: [], accuracy: EXACT, miss: yield* forecast(inputs, yield* solversFor(whole), alphas) };
+  const floor = squareFloor(yield* systemOf(whole.moments, { alpha: 0, intercept }));
+  const folds: { error: number; residualSquare: number; tied: boolean }[][] = [];
+  let [reached, accuracy] = [alphas, EXACT];
+  let miss: Accuracy | undefined;
+  yield* withoutEach(parts, function* (others) {
     yield;
-    const score = yield* scorer(parts[fold], training, intercept, floor);
-    for (const [index, { alphas, solverFor }] of candidates.entries()) {
-      const { values, accuracy } = yield* walk(yield* solverFor(training), alphas, inputs, score);
-      const missed = accuracy.error > inputs.tolerance;
-      worst = missed ? accuracy : worse(worst, accuracy);
-      if (missed) return false;
-      errors[index].push(values.map(({ error }) => error));
-      if (values.some(({ tied }) => tied)) tiedFolds[index].push(fold);
-    }
-    fold++;
-    return true;
+    const training = yield* callerMoments(others, whole.factors, target);
+    const test = yield* callerMoments(parts[folds.length], whole.factors, target);
+    const score = yield* scorer(test.moments, training.moments, intercept, floor);
+    const found = yield* walk(yield* (yield* solversFor(training))(reached), reached, inputs, score);
+    folds.push(found.values);
+    [reached, accuracy] = [reached.subarray(0, found.values.length), worse(accuracy, found.accuracy)];
+    miss = found.miss ?? miss;
+    return reached.length > 0;
   });
-  return { errors: met ? errors : undefined, tiedFolds, accuracy: worst };
+  const values = Array.from(reached, (alpha, at) => ({
+    alpha,
+    errors: folds.map((fold) => fold[at].error),
+    residualSquare: folds.reduce((sum, fold) => sum + fold[at].residualSquare, 0) / folds.length,
+    tiedFolds: [...folds.keys()].filter((fold) => folds[fold][at].tied),
+  }));
+  return { values, accuracy, miss };
 }

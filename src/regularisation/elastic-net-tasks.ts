@@ -1,9 +1,9 @@
 import { GramianError } from '../base/errors.js';
 import { ready } from '../base/steps.js';
-import type { Moments } from '../moments/moments.js';
 import type { LinearModel } from '../regression/model.js';
-import { type Alphas, elasticNetAlphas } from './alphas.js';
-import { callerMoments } from './caller-moments.js';
+import { type CallerMoments, callerMoments, factorsOf, onOriginal } from '../regression/penalty/caller-moments.js';
+import { accuracyOf, EXACT, worse } from '../regression/penalty/point.js';
+import { type Alphas, elasticNetGrid, variancesOf } from './alphas.js';
 import {
   type Choice,
   type ChoiceOptions,
@@ -13,10 +13,10 @@ import {
   foldCurve,
   leastError,
 } from './choice.js';
-import { type Candidate, crossValidate } from './cross-validate.js';
+import { crossValidate } from './cross-validate.js';
 import { elasticNetSolver } from './elastic-net.js';
 import { type Path, stepOf, toPath } from './path.js';
-import { accuracyOf } from './point.js';
+import { followPath, searchDownward } from './search.js';
 import { elasticNetFit } from './single-fit.js';
 import { outOfReach, type Task } from './task.js';
 import { walk } from './walk.js';
@@ -57,22 +57,16 @@ export function elasticNetPathTask(options: { alphas?: Alphas; l1Ratio?: number 
   return {
     isPath: true,
     *run(inputs) {
-      const { moments, hasPowers, original } = yield* callerMoments(inputs.moments);
-      const alphas = yield* elasticNetAlphas(moments, inputs.intercept, l1Ratio, options.alphas);
-      const { values, accuracy } = yield* walk(
-        yield* elasticNetSolver(moments, l1Ratio, { ...inputs, hasPowers }),
-        alphas,
-        inputs,
-        (point) =>
-          ready({
-            value: stepOf(point),
-            accuracy: accuracyOf(point),
-          }),
-      );
-      return {
-        ...original(accuracy),
-        result: () => ready({ ...toPath(inputs, alphas, values, accuracy.error), l1Ratio }),
-      };
+      const caller = yield* callerMoments(inputs.moments, yield* factorsOf(inputs.moments, inputs));
+      const grid = yield* elasticNetGrid(caller.moments, inputs.intercept, l1Ratio, options.alphas);
+      const { values, accuracy, wantsMore } = yield* followPath(inputs, grid, function* (alphas) {
+        return yield* walk(yield* elasticNetSolver(caller, l1Ratio, inputs), alphas, inputs, (point, alpha) =>
+          ready({ value: stepOf(caller, point, alpha), accuracy: accuracyOf(point) }),
+        );
+      });
+      if (!values) return outOfReach(onOriginal(caller, accuracy));
+      const result = () => ready({ ...toPath(inputs, values, accuracy.error), l1Ratio });
+      return { ...onOriginal(caller, accuracy), wantsMore, result };
     },
   };
 }
@@ -86,25 +80,24 @@ export function elasticNetChoiceTask(
   return {
     isPath: true,
     *run(inputs) {
-      const { moments, hasPowers, original } = yield* callerMoments(inputs.moments);
-      const candidates: Candidate[] = [];
-      for (const l1Ratio of l1Ratios)
-        candidates.push({
-          alphas: yield* elasticNetAlphas(moments, inputs.intercept, l1Ratio, options.alphas),
-          solverFor: (training: Moments) => elasticNetSolver(training, l1Ratio, { ...inputs, hasPowers }),
-        });
-      const { errors, tiedFolds = [], accuracy } = yield* crossValidate(inputs, moments, candidates);
-      if (!errors) return outOfReach(original(accuracy));
-      const curves = l1Ratios.map((l1Ratio, index) => ({
-        l1Ratio,
-        tiedFolds: tiedFolds[index],
-        ...foldCurve(candidates[index].alphas, errors[index]),
-      }));
+      const { moments, intercept } = inputs;
+      const whole = yield* callerMoments(moments, yield* factorsOf(moments, inputs));
+      const narrowest = Math.sqrt((yield* variancesOf(whole.moments, moments.basis, intercept)).at(-1) ?? 1);
+      const curves: ElasticNetCurve[] = [];
+      let [worst, wantsMore] = [EXACT, false];
+      for (const l1Ratio of l1Ratios) {
+        const grid = yield* elasticNetGrid(whole.moments, intercept, l1Ratio, options.alphas);
+        const solversFor = (training: CallerMoments) => ready(() => elasticNetSolver(training, l1Ratio, inputs));
+        const along = (alphas: Float64Array) => crossValidate(inputs, whole, solversFor, alphas);
+        const found = yield* searchDownward(inputs, grid, along, narrowest / l1Ratio);
+        if (!found.values) return outOfReach(onOriginal(whole, found.accuracy));
+        const tiedFolds = [...new Set(found.values.flatMap((score) => score.tiedFolds))].sort((a, b) => a - b);
+        curves.push({ l1Ratio, tiedFolds, ...foldCurve(found.values) });
+        [worst, wantsMore] = [worse(worst, found.accuracy), wantsMore || !!found.wantsMore];
+      }
       const best = curves.reduce((least, curve) => (leastError(curve) < leastError(least) ? curve : least));
-      return chosen(yield* elasticNetFit(inputs, chosenAlpha(best, options), best.l1Ratio), original(accuracy), {
-        ...best,
-        curves,
-      });
+      const fit = yield* elasticNetFit(inputs, chosenAlpha(best, options), best.l1Ratio);
+      return chosen(fit, { ...onOriginal(whole, worst), wantsMore }, { ...best, curves });
     },
   };
 }

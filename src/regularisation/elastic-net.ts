@@ -7,13 +7,14 @@ import { nonZeroIndices } from '../linalg/cholesky.js';
 import { largestMagnitude } from '../linalg/dense.js';
 import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
-import type { Moments } from '../moments/moments.js';
+import type { CallerMoments } from '../regression/penalty/caller-moments.js';
+import { boundsOf, outrunsFloat64, type Point, sumRounding } from '../regression/penalty/point.js';
 import { COEFFICIENT_CONDITION } from '../regression/rank.js';
 import { type System, systemOf } from '../regression/system.js';
 import { activeGradient, polish } from './active-set.js';
 import { converge, descend, type Penalty } from './descent.js';
 import { PlainMatrix } from './plain-matrix.js';
-import { boundsOf, outrunsFloat64, type Point, sumRounding } from './point.js';
+import { factoredPoint } from './ridge.js';
 import { SubsetFactors } from './subset-factors.js';
 import type { PathSolver, SolverGoal } from './walk.js';
 
@@ -104,12 +105,13 @@ function* certify(
   }
 }
 
-/** Each solve starts from the one before. The Moments must be those of `callerMoments`. */
+/** Each solve starts from the one before. */
 export function* elasticNetSolver(
-  moments: Moments,
+  caller: CallerMoments,
   l1Ratio: number,
-  { intercept, hasPowers }: SolverGoal,
+  goal: SolverGoal,
 ): Steps<PathSolver<ElasticNetPoint>> {
+  const [{ moments }, { intercept }, hasPowers] = [caller, goal, !!caller.series];
   const system = yield* systemOf(moments, { alpha: 0, intercept });
   const { second } = system;
   const terms = wideArray(second.size);
@@ -140,6 +142,7 @@ export function* elasticNetSolver(
   }
   return {
     *at(alpha) {
+      if (alpha === 0) return yield factoredPoint(caller, 0, goal, outrunsFloat64(moments));
       const penalty = { l1: alpha * l1Ratio, l2: alpha * (1 - l1Ratio) };
       if (descentSuffices && factoringWork > moments.features ** 3 / 2) {
         yield solveByDescent(penalty);

@@ -6,26 +6,21 @@ import type { Noise } from '../backend/backend.js';
 import { tabulate } from '../base/floats.js';
 import type { Steps } from '../base/steps.js';
 import { dotRows, norm } from '../linalg/dense.js';
+import { boundsOf, type RidgePoint } from '../regression/penalty/point.js';
 import type { System } from '../regression/system.js';
-import { boundsOf, type Point } from './point.js';
 import type { Spectrum } from './spectrum.js';
 
 /** The bounds below are of first order in the eigenvalues' relative error. */
 const LARGEST_DRIFT = 0.01;
 
-export interface Interpolating {
-  /** A bound on the relative error of every eigenvalue that is not 0, if the rows allow no more of them. */
-  drift?(noise: Noise): number;
-}
-
 /** The points, each with the sharper of the two residuals. `terms` has a row for each. */
-export function* withHeldBackResiduals<Found extends Point>(
+export function* withHeldBackResiduals(
   { moments, intercept, second }: System,
   { values, vectors, error }: Spectrum,
   ridges: Float64Array,
   terms: Float64Array,
-  points: Found[],
-): Steps<(Found & Interpolating)[]> {
+  points: RidgePoint[],
+): Steps<RidgePoint[]> {
   const { size } = second;
   const rank = moments.count - Number(intercept);
   const least = values[rank - 1];

@@ -4,9 +4,9 @@ import type { Steps } from '../base/steps.js';
 import { writeAll } from '../linalg/copies.js';
 import { dot } from '../linalg/dense.js';
 import { solveTransposed, type Triangle, toScaled } from '../linalg/triangle.js';
+import type { Point } from '../regression/penalty/point.js';
 import { type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
 import { overRows } from './plain-matrix.js';
-import type { Point } from './point.js';
 
 /** With no more columns than this, unit vectors give the exact inverse instead. */
 const PROBES = 8;

@@ -1,29 +1,38 @@
-import type { Noise } from '../backend/backend.js';
 import { GramianError } from '../base/errors.js';
 import { relative } from '../base/numbers.js';
-import { ready } from '../base/steps.js';
-import type { Moments } from '../moments/moments.js';
-import { RESIDUAL_FLOOR } from '../regression/errors.js';
+import { ready, type Steps } from '../base/steps.js';
 import type { LinearModel } from '../regression/model.js';
-import { type Alphas, ridgeAlphas } from './alphas.js';
-import { callerMoments } from './caller-moments.js';
+import { type CallerMoments, callerMoments, factorsOf, onOriginal } from '../regression/penalty/caller-moments.js';
+import {
+  accuracyFrom,
+  accuracyOf,
+  both,
+  boundsOf,
+  EXACT,
+  freedomError,
+  type RidgePoint,
+  squareFloor,
+  worse,
+} from '../regression/penalty/point.js';
+import { squareError } from '../regression/residual-sum.js';
+import { type Alphas, ridgeGrid } from './alphas.js';
 import {
   type Choice,
   type ChoiceOptions,
   type Curve,
   chosen,
   chosenAlpha,
+  curveOf,
   type FoldCurve,
   foldCurve,
 } from './choice.js';
 import { crossValidate } from './cross-validate.js';
 import { type Path, stepOf, toPath } from './path.js';
-import { accuracyOf, both, boundsOf, EXACT, worse } from './point.js';
-import { ridgeSolver } from './ridge.js';
+import { ridgeSolvers } from './ridge.js';
+import { type Along, followPath, type Score, searchBothWays } from './search.js';
 import { ridgeFit } from './single-fit.js';
-import type { RidgePoint } from './spectral-ridge.js';
 import { type Inputs, outOfReach, type Task } from './task.js';
-import { walk } from './walk.js';
+import { type Walk, walk } from './walk.js';
 
 export interface RidgePath extends Path {
   /** The trace of the hat matrix, in which an intercept counts 1. */
@@ -37,68 +46,80 @@ export interface RidgeChoice<Model = LinearModel> extends Choice<Model>, Curve, 
 
 /** Near interpolation the score is a ratio of two small numbers, so both must have their digits. */
 function* gcvOf(point: RidgePoint) {
-  const { moments, deviation, intercept } = point.system;
-  const { count, features } = moments;
-  if (intercept && count === 1)
+  const { count } = point.system.moments;
+  if (point.system.intercept && count === 1)
     throw new GramianError('NO_ROWS', 'Generalised cross-validation needs two or more rows.');
-  const left = yield* point.freedom();
-  const inflation = (count / left.value) ** 2;
+  const freedom = yield* point.freedom();
+  const degreesOfFreedom = count - freedom.left;
+  // With no penalty the freedom is a whole number, and a fit that takes all of it has nothing left to be judged by.
+  if (freedom.left === 0) return { value: { gcv: Number.POSITIVE_INFINITY, degreesOfFreedom }, accuracy: EXACT };
+  const inflation = (count / freedom.left) ** 2;
   const gcv = point.residualSquare * inflation;
-  const degreesOfFreedom = count - left.value;
-  const errorUnder = (forecast?: Noise) => {
-    const { square, inverse } = boundsOf(point, forecast);
-    const shrunk = Math.max(features + Number(intercept) - degreesOfFreedom, 0);
-    const drift = point.drift?.(forecast ?? moments.noise);
-    const ofNoise = Math.min(inverse * shrunk, drift === undefined ? Number.POSITIVE_INFINITY : drift * left.value);
-    const ofFreedom = relative((forecast ? 0 : left.error) + ofNoise, Math.max(left.value, 0));
-    return relative(square * inflation, Math.max(gcv, RESIDUAL_FLOOR * deviation[features] ** 2)) + 2 * ofFreedom;
-  };
-  return {
-    value: { gcv, degreesOfFreedom },
-    accuracy: { error: errorUnder(), errorUnder: (noise: Noise) => ready(errorUnder(noise)) },
-  };
-}
-
-function* prepare(inputs: Inputs, wanted: Alphas | undefined, target = 0) {
-  const caller = yield* callerMoments(inputs.moments, target);
-  const alphas = yield* ridgeAlphas(caller.moments, inputs.moments.basis, inputs.intercept, wanted);
-  const goal = { ...inputs, hasPowers: caller.hasPowers };
-  return { ...caller, alphas, solverFor: (training: Moments) => ridgeSolver(training, alphas, goal) };
-}
-
-/** One target's errors, with a list for each fold or a single list of GCV scores. */
-function* scoresOf(inputs: Inputs, wanted: Alphas | undefined, target: number, byFolds: boolean) {
-  const { moments, original, ...candidate } = yield* prepare(inputs, wanted, target);
-  const { alphas, solverFor } = candidate;
-  if (byFolds) {
-    const { errors, accuracy } = yield* crossValidate(inputs, moments, [candidate], target);
-    return { alphas, errors: errors?.[0], accuracy: original(accuracy) };
-  }
-  const { values, accuracy } = yield* walk(yield* solverFor(moments), alphas, inputs, gcvOf);
-  const errors = values.length === alphas.length ? [values.map((step) => step.gcv)] : undefined;
-  return { alphas, errors, accuracy: original(accuracy) };
+  const accuracy = accuracyFrom(
+    (forecast) =>
+      squareError(gcv, boundsOf(point, forecast).square * inflation, squareFloor(point.system)) +
+      2 * relative(freedomError(point, freedom, forecast), Math.max(freedom.left, 0)),
+  );
+  return { value: { gcv, degreesOfFreedom }, accuracy };
 }
 
 export function ridgePathTask(options: { alphas?: Alphas }): Task<RidgePath> {
   return {
     isPath: true,
     *run(inputs) {
-      const { moments, original, alphas, solverFor } = yield* prepare(inputs, options.alphas);
-      const { values, accuracy } = yield* walk(yield* solverFor(moments), alphas, inputs, function* (point) {
+      const { moments, intercept } = inputs;
+      const caller = yield* callerMoments(moments, yield* factorsOf(moments, inputs));
+      const grid = yield* ridgeGrid(caller.moments, moments.basis, intercept, options.alphas);
+      const solvers = yield* ridgeSolvers(caller, inputs);
+      function* measure(point: RidgePoint, alpha: number) {
         const score = yield* gcvOf(point);
-        return { value: { ...stepOf(point), ...score.value }, accuracy: both(accuracyOf(point), score.accuracy) };
+        const value = { ...stepOf(caller, point, alpha), ...score.value };
+        return { value, accuracy: both(accuracyOf(point), score.accuracy) };
+      }
+      const { values, accuracy, wantsMore } = yield* followPath(inputs, grid, function* (alphas) {
+        return yield* walk(yield* solvers(alphas), alphas, inputs, measure);
       });
-      return {
-        ...original(accuracy),
-        result: () =>
-          ready({
-            ...toPath(inputs, alphas, values, accuracy.error),
-            degreesOfFreedom: Float64Array.from(values, (step) => step.degreesOfFreedom),
-            gcv: Float64Array.from(values, (step) => step.gcv),
-          }),
-      };
+      if (!values) return outOfReach(onOriginal(caller, accuracy));
+      const result = () =>
+        ready({
+          ...toPath(inputs, values, accuracy.error),
+          degreesOfFreedom: Float64Array.from(values, (step) => step.degreesOfFreedom),
+          gcv: Float64Array.from(values, (step) => step.gcv),
+        });
+      return { ...onOriginal(caller, accuracy), wantsMore, result };
     },
   };
+}
+
+function* gcvScores(inputs: Inputs, caller: CallerMoments): Steps<Along<Score>> {
+  const solvers = yield* ridgeSolvers(caller, inputs);
+  return function* (alphas) {
+    return yield* walk(yield* solvers(alphas), alphas, inputs, function* (point, alpha) {
+      const { value, accuracy } = yield* gcvOf(point);
+      return { value: { alpha, errors: [value.gcv], residualSquare: point.residualSquare, tiedFolds: [] }, accuracy };
+    });
+  };
+}
+
+/** The mean of the targets' scores. */
+function* meanScores(callers: CallerMoments[], scorers: Along<Score>[], alphas: Float64Array): Steps<Walk<Score>> {
+  const share = 1 / callers.length;
+  let total: Walk<Score> | undefined;
+  for (const [target, caller] of callers.entries()) {
+    const { values, accuracy, miss } = yield* scorers[target](alphas.subarray(0, total?.values.length));
+    const sums = total?.values ?? [];
+    total = {
+      values: values.map((score, at) => ({
+        ...score,
+        errors: score.errors.map((error, fold) => (sums[at]?.errors[fold] ?? 0) + share * error),
+        residualSquare: (sums[at]?.residualSquare ?? 0) + share * score.residualSquare,
+      })),
+      accuracy: worse(total?.accuracy ?? EXACT, onOriginal(caller, accuracy)),
+      miss: miss ? onOriginal(caller, miss) : total?.miss,
+    };
+    if (values.length === 0) break;
+  }
+  return total as Walk<Score>;
 }
 
 export function ridgeChoiceTask(options: { alphas?: Alphas } & ChoiceOptions, byFolds: boolean): Task<RidgeChoice> {
@@ -109,20 +130,27 @@ export function ridgeChoiceTask(options: { alphas?: Alphas } & ChoiceOptions, by
     isPath: true,
     takesSeveralTargets: true,
     *run(inputs) {
-      const { targets } = inputs.moments;
-      let means: number[][] = [];
-      let worst = EXACT;
-      for (let target = 0; ; target++) {
-        const { alphas, errors, accuracy } = yield* scoresOf(inputs, options.alphas, target, byFolds);
-        if (!errors) return outOfReach(accuracy);
-        means = errors.map((fold, k) => fold.map((error, at) => (means[k]?.[at] ?? 0) + error / targets));
-        worst = worse(worst, accuracy);
-        if (target < targets - 1) continue;
-        const curve = byFolds
-          ? foldCurve(alphas, means)
-          : { alphas: alphas.slice(), meanSquaredErrors: Float64Array.from(means[0]) };
-        return chosen(yield* ridgeFit(inputs, chosenAlpha(curve, options)), worst, curve);
+      const { moments, intercept } = inputs;
+      const factors = yield* factorsOf(moments, inputs);
+      const solversFor = (training: CallerMoments) => ridgeSolvers(training, inputs);
+      const callers: CallerMoments[] = [];
+      const scorers: Along<Score>[] = [];
+      for (let target = 0; target < moments.targets; target++) {
+        const caller = yield* callerMoments(moments, factors, target);
+        callers.push(caller);
+        scorers.push(
+          byFolds
+            ? (alphas) => crossValidate(inputs, caller, solversFor, alphas, target)
+            : yield* gcvScores(inputs, caller),
+        );
       }
+      const grid = yield* ridgeGrid(callers[0].moments, moments.basis, intercept, options.alphas);
+      const { values, accuracy, wantsMore } = yield* searchBothWays(inputs, grid, (alphas) =>
+        meanScores(callers, scorers, alphas),
+      );
+      if (!values) return outOfReach(accuracy);
+      const curve = byFolds ? foldCurve(values) : curveOf(values);
+      return chosen(yield* ridgeFit(inputs, chosenAlpha(curve, options)), { ...accuracy, wantsMore }, curve);
     },
   };
 }

@@ -6,11 +6,17 @@ import { EPSILON_64 } from '../base/numbers.js';
 import { inTurn, ready, type Steps } from '../base/steps.js';
 import { widen } from '../base/wide.js';
 import { addScaled, combineRows, combineWideRows, dot, dotRows, norm, rowOf } from '../linalg/dense.js';
+import {
+  freedomOf,
+  logDeterminantOf,
+  outrunsFloat64,
+  type RidgePoint,
+  sumRounding,
+} from '../regression/penalty/point.js';
 import type { System } from '../regression/system.js';
-import { type Interpolating, withHeldBackResiduals } from './interpolation.js';
+import { withHeldBackResiduals } from './interpolation.js';
 import { LOOSE_SPREAD } from './low-rank.js';
-import { outrunsFloat64, type Point, sumRounding } from './point.js';
-import { type Spectrum, spectrumOf } from './spectrum.js';
+import type { Spectrum } from './spectrum.js';
 
 /** The most of its error that one step of refinement may leave. */
 const SLOWEST_CONTRACTION = 0.01;
@@ -18,11 +24,6 @@ const SLOWEST_CONTRACTION = 0.01;
 const REFINED_ERROR = 1e-13;
 /** Covers the rounding where a square along the eigenvectors is taken from the whole. */
 const CANCELLATION = 16 * LOOSE_SPREAD * EPSILON_64;
-
-export interface RidgePoint extends Point, Interpolating {
-  /** The rows less the trace of the hat matrix, and the error that the solver adds to that. */
-  freedom(): Steps<{ value: number; error: number }>;
-}
 
 function contractionAt({ values, beyond, error }: Spectrum, ridge: number): number {
   return error / Math.max(ridge + Math.min(values[values.length - 1], beyond.length > 0 ? 0 : values[0]), 0);
@@ -34,7 +35,7 @@ function freedomAt({ moments, intercept }: System, { values, beyond, error }: Sp
   const possible = values.subarray(0, most);
   const unseen = beyond.length > 0 && possible.length < most ? 1 / ridge : 0;
   return {
-    value: possible.reduce((sum, value) => sum + ridge / (value + ridge), most - possible.length),
+    ...freedomOf(possible, ridge, most),
     error: error * (norm(possible.map((value) => ridge / (value + ridge) / (value + ridge))) + unseen),
   };
 }
@@ -44,7 +45,7 @@ function inverseNorm({ values, beyond }: Spectrum, ridge: number, gradient: Floa
   const within = norm(tabulate(values.length, (k) => along[k] / Math.sqrt(values[k] + ridge)));
   const whole = norm(tabulate(beyond.length, (at) => gradient[beyond[at]]));
   const outside = whole && whole * Math.sqrt(Math.max(1 - (norm(along) / whole) ** 2, 0) + CANCELLATION);
-  return Math.hypot(within, outside / Math.sqrt(ridge));
+  return Math.hypot(within, outside && outside / Math.sqrt(ridge));
 }
 
 /** The roots of the diagonal of each (C + λI)⁻¹. */
@@ -97,12 +98,11 @@ function* refine({ second, moments }: System, spectrum: Spectrum, ridges: Float6
 }
 
 /** The solutions at the leading α, largest first, for as long as refinement converges. */
-export function* spectralPoints(system: System, alphas: Float64Array): Steps<RidgePoint[]> {
-  const spectrum = yield* spectrumOf(system);
+export function* spectralPoints(system: System, spectrum: Spectrum, alphas: Float64Array): Steps<RidgePoint[]> {
   const ridges = alphas
     .map((alpha) => alpha / system.moments.weight.hi[0])
-    .filter((ridge) => spectrum && contractionAt(spectrum, ridge) <= SLOWEST_CONTRACTION);
-  if (!spectrum || ridges.length === 0) return [];
+    .filter((ridge) => contractionAt(spectrum, ridge) <= SLOWEST_CONTRACTION);
+  if (ridges.length === 0) return [];
   const { size } = system.second;
   const rank = spectrum.values.length;
   const found = yield* refine(system, spectrum, ridges);
@@ -128,6 +128,7 @@ export function* spectralPoints(system: System, alphas: Float64Array): Steps<Rid
           gradient,
           tabulate(rank, (k) => dot(gradient, rowOf(spectrum.vectors, k, size))),
         ),
+      logDeterminant: { value: logDeterminantOf(spectrum.values, ridge), error: size * contractionAt(spectrum, ridge) },
       freedom: () => ready(freedomAt(system, spectrum, ridge)),
     };
   });

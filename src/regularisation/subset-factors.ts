@@ -5,9 +5,9 @@ import { copyLargeWide } from '../linalg/copies.js';
 import type { Factor } from '../linalg/triangle.js';
 import { wideCholesky } from '../linalg/wide-cholesky.js';
 import type { SecondMoments } from '../moments/second-moments.js';
+import { timesSparse } from '../regression/penalty/point.js';
 import { type Inverse, inverseOf } from './inverse.js';
 import type { PlainMatrix } from './plain-matrix.js';
-import { timesSparse } from './point.js';
 
 export type SubsetFactor = Factor & Inverse;
 

@@ -1,24 +1,26 @@
 // What every penalised call shares: it is a task on Moments, which come from rows or from the caller.
 
 import { GramianError, showValue } from '../base/errors.js';
-import { finish, type Steps } from '../base/steps.js';
+import { finish, mapSteps, type Steps } from '../base/steps.js';
 import { type Basis, basisRule } from '../basis/basis.js';
 import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../job/options.js';
 import { momentsFor } from '../moments/change-levels.js';
 import { mergeMoments } from '../moments/merge.js';
 import { checkMoments, type Moments } from '../moments/moments.js';
 import type { OpenRows } from '../precision/open.js';
-import { type Attempt, requireAccuracy } from '../precision/problem.js';
+import { type Attempt, bestOf, requireAccuracy } from '../precision/problem.js';
+import type { Accuracy } from '../regression/penalty/point.js';
 import type { Signature } from '../rows/call.js';
 import { aBoolean, checkOptions, type Rules } from '../rows/options.js';
 import { type FoldOptions, type Folds, foldsOf } from './folds.js';
-import type { Accuracy } from './point.js';
 import type { Aim } from './walk.js';
 
 /** Options of every penalised fit, from rows or from Moments. */
 export interface PenalisedOptions {
   /** Whether to fit an intercept, which is never penalised. The default is true. */
   intercept?: boolean;
+  /** Penalises each coefficient times its column's deviation, so that units do not matter. The default is false. */
+  scale?: boolean;
   /** The largest relative error that the result may have. The default is 1e-6. */
   tolerance?: number;
 }
@@ -29,7 +31,11 @@ export interface RowOptions extends FitOptions {
   basis?: Basis;
 }
 
-export const penalisedRules: Rules<PenalisedOptions> = { intercept: aBoolean, tolerance: toleranceRule };
+export const penalisedRules: Rules<PenalisedOptions> = {
+  intercept: aBoolean,
+  scale: aBoolean,
+  tolerance: toleranceRule,
+};
 
 export function signatureOf<Options extends RowOptions>(
   caller: string,
@@ -43,12 +49,15 @@ export interface Inputs extends Aim {
   /** Absent for a sample of the rows, whose result nobody asks for. */
   readonly parts?: readonly Moments[];
   readonly intercept: boolean;
+  readonly scale?: boolean;
   readonly small: boolean;
 }
 
-export interface Outcome<Result> extends Accuracy, Pick<Attempt, 'guess'> {
+export interface Outcome<Result> extends Accuracy, Pick<Attempt, 'guess' | 'wantsMore'> {
   /** Only for an outcome within the tolerance, once its Moments' diagnostics are complete. */
   result(): Steps<Result>;
+  /** As an `Attempt`'s. */
+  resolvedPart?(): Steps<Outcome<Result>>;
 }
 
 export interface Task<Result> {
@@ -67,6 +76,15 @@ export function outOfReach({ error, errorUnder }: Accuracy): Outcome<never> {
   return { error, errorUnder, result: undefined as never };
 }
 
+/** Applies a change to an outcome, and to the part that it may fall back on. */
+export function mapOutcome<From extends { resolvedPart?(): Steps<From> }, To>(
+  from: From,
+  change: (from: From) => To,
+): To & { resolvedPart?(): Steps<never> } {
+  const part = from.resolvedPart?.bind(from);
+  return { ...change(from), resolvedPart: part && (() => mapSteps(part(), change) as Steps<never>) };
+}
+
 function checkTargets(caller: string, task: Task<unknown>, targets: number): void {
   if (targets === 0) throw new GramianError('SHAPE', 'These Moments have no target. Pass y to accumulate().');
   if (targets === 1 || task.takesSeveralTargets) return;
@@ -80,10 +98,14 @@ function* attempt<Result>(
   parts?: readonly Moments[],
   small = false,
 ): Steps<Attempt & Outcome<Result>> {
-  const { intercept = true, tolerance = DEFAULT_TOLERANCE, signal } = options;
+  const { intercept = true, scale, tolerance = DEFAULT_TOLERANCE, signal } = options;
   const enough = small ? Math.min(tolerance, task.isPath ? SMALL_PATH_ERROR : SMALL_FIT_ERROR) : tolerance;
-  const outcome = yield* task.run({ moments, parts, intercept, tolerance, enough, signal, small });
-  return { ...outcome, moments, wantsMore: small && outcome.error > enough };
+  const outcome = yield* task.run({ moments, parts, intercept, scale, tolerance, enough, signal, small });
+  return mapOutcome(outcome, (each) => ({
+    ...each,
+    moments,
+    wantsMore: each.wantsMore || (small && each.error > enough),
+  }));
 }
 
 function withRowsInEach(parts: readonly (Moments | undefined)[], { labels }: Folds): readonly Moments[] {
@@ -110,7 +132,8 @@ export async function runOnRows<Result>(
     rowsToRepayPilot: task.isPath ? Number.POSITIVE_INFINITY : 0,
     magnification: 1000,
   });
-  const remedy = 'The problem is too ill-conditioned: raise alpha or the tolerance, or centre and rescale x.';
+  const remedy =
+    'The problem is too ill-conditioned: raise the penalty or the tolerance, or centre x and pass { scale: true }.';
   requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
   return job.run(solution.result());
 }
@@ -131,15 +154,10 @@ export function runOnMoments<Options extends PenalisedOptions, Result>(
   checkOptions(caller, options, rules);
   const task = taskOf(options);
   checkTargets(caller, task, whole.targets);
-  const solution = finish(
-    attempt(
-      task,
-      options,
-      momentsFor(whole, options),
-      parts?.map((part) => momentsFor(part, options)),
-    ),
-  );
+  const { tolerance = DEFAULT_TOLERANCE } = options;
+  const folds = parts?.map((part) => momentsFor(part, options));
+  const solution = finish(bestOf(finish(attempt(task, options, momentsFor(whole, options), folds)), tolerance));
   const remedy = 'Accumulate again with a smaller tolerance, or solve with a larger alpha or tolerance.';
-  requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
+  requireAccuracy(solution, tolerance, remedy);
   return finish(solution.result());
 }

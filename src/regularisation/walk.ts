@@ -1,5 +1,5 @@
 import type { Steps } from '../base/steps.js';
-import { type Accuracy, EXACT, type Point, UNRESOLVED, worse } from './point.js';
+import { type Accuracy, EXACT, type Point, UNRESOLVED, worse } from '../regression/penalty/point.js';
 
 export interface PathSolver<Found extends Point> {
   /**
@@ -11,12 +11,13 @@ export interface PathSolver<Found extends Point> {
   close?(): void;
 }
 
+/** Gives a solver for some α, largest first. What they have in common is worked out once. */
+export type Solvers<Found extends Point = Point> = (alphas: Float64Array) => Steps<PathSolver<Found>>;
+
 /** What the solvers need to know of a call. */
 export interface SolverGoal {
   readonly intercept: boolean;
   readonly tolerance: number;
-  /** As in `CallerMoments`. */
-  readonly hasPowers: boolean;
 }
 
 export interface Aim {
@@ -32,37 +33,50 @@ export interface Measured<Value> {
 }
 
 export interface Walk<Value> {
-  /** One an α, unless the walk ended at one that missed the tolerance. */
+  /** One an α, up to the first that missed the tolerance. */
   readonly values: Value[];
   /** That of the worst. */
   readonly accuracy: Accuracy;
+  /** The accuracy at the α that missed. */
+  readonly miss?: Accuracy;
+}
+
+/** What `measure` makes of the solver's most accurate offer, which may still miss the tolerance. */
+export function* bestAt<Found extends Point, Value>(
+  solver: PathSolver<Found>,
+  alpha: number,
+  { tolerance, enough, signal }: Aim,
+  measure: (point: Found, alpha: number) => Steps<Measured<Value>>,
+): Steps<Measured<Value> | undefined> {
+  signal?.throwIfAborted();
+  yield;
+  let best: Measured<Value> | undefined;
+  for (const offer of solver.at(alpha, () => !!best && best.accuracy.error <= tolerance)) {
+    const point = yield* offer;
+    const found = point && (yield* measure(point, alpha));
+    if (found && !(best && best.accuracy.error < found.accuracy.error)) best = found;
+    if (best && best.accuracy.error <= enough) break;
+  }
+  return best;
 }
 
 /** Solves at each α and keeps what `measure` makes of it, so that no factorisation outlives its turn. Closes the solver. */
 export function* walk<Found extends Point, Value>(
   solver: PathSolver<Found>,
   alphas: Iterable<number>,
-  { tolerance, enough, signal }: Aim,
-  measure: (point: Found) => Steps<Measured<Value>>,
+  aim: Aim,
+  measure: (point: Found, alpha: number) => Steps<Measured<Value>>,
 ): Steps<Walk<Value>> {
   const values: Value[] = [];
-  let worst = EXACT;
+  let accuracy = EXACT;
   try {
     for (const alpha of alphas) {
-      signal?.throwIfAborted();
-      yield;
-      let best: Measured<Value> | undefined;
-      for (const offer of solver.at(alpha, () => !!best && best.accuracy.error <= tolerance)) {
-        const point = yield* offer;
-        const found = point && (yield* measure(point));
-        if (found && !(best && best.accuracy.error < found.accuracy.error)) best = found;
-        if (best && best.accuracy.error <= enough) break;
-      }
-      if (!best || best.accuracy.error > tolerance) return { values, accuracy: best?.accuracy ?? UNRESOLVED };
+      const best = yield* bestAt(solver, alpha, aim, measure);
+      if (!best || best.accuracy.error > aim.tolerance) return { values, accuracy, miss: best?.accuracy ?? UNRESOLVED };
       values.push(best.value);
-      worst = worse(worst, best.accuracy);
+      accuracy = worse(accuracy, best.accuracy);
     }
-    return { values, accuracy: worst };
+    return { values, accuracy };
   } finally {
     solver.close?.();
   }

@@ -21,6 +21,7 @@ import {
 const inference = v.looseObject({
   triangle: v.looseObject({ kept: indices, deviation: floats, upper: floats }),
   keptRows: v.optional(wide),
+  whitening: v.optional(wide),
   inverseError: anyNumber,
   fromOrigin: wide,
   meanLow: floats,
@@ -32,6 +33,7 @@ const inference = v.looseObject({
 
 const posterior = v.looseObject({
   covariance: matrix,
+  levelVariance: v.optional(positive),
   noisePrecision: positive,
   priorPrecision: positive,
   effectiveParameters: v.number(),
@@ -45,6 +47,7 @@ const fields = {
   count,
   basis,
   alpha: v.pipe(v.number(), v.minValue(0)),
+  scale: v.optional(v.boolean()),
   l1Ratio: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(1))),
   components: v.optional(count),
   hasIntercept: v.boolean(),
@@ -88,8 +91,9 @@ function inferenceFaults(found: v.InferOutput<typeof inference>, features: numbe
     indexFault('inference.triangle.kept', kept, features),
     indexFault('inference.unidentified', found.unidentified, features),
     sizeFault('inference.triangle.deviation', deviation.length, features),
-    sizeFault('inference.triangle.upper', upper.length, factored ? kept.length ** 2 : 0),
+    sizeFault('inference.triangle.upper', upper.length, factored && !found.whitening ? kept.length ** 2 : 0),
     ...wideFaults('inference.keptRows', found.keptRows, kept.length * features),
+    ...wideFaults('inference.whitening', found.whitening, kept.length ** 2),
     ...wideFaults('inference.fromOrigin', found.fromOrigin, features),
     ...lengthFaults('inference.', found, ['meanLow', 'deviation'], features),
   ];

@@ -1,8 +1,8 @@
 import { bspline, custom, fitBayesianLinear, fourier, join, polynomial, randomFourier, sigmoid } from 'gramian';
 import type { Case } from '../contract/case.ts';
+import { expectFixedPoint } from '../regularisation/bayesian.ts';
 import { range } from '../support/arrays.ts';
 import { Random } from '../support/random.ts';
-import { expectFixedPoint } from './bayesian.ts';
 import { expectExactInference } from './checks.ts';
 
 const BASES = {

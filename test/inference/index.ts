@@ -1,6 +1,5 @@
 import { type Case, topic } from '../contract/case.ts';
 import { basisCases } from './bases.ts';
-import { bayesianCases } from './bayesian.ts';
 import { intervalCases } from './intervals.ts';
 import { robustCases } from './robust.ts';
 import { scoreCases } from './score.ts';
@@ -15,6 +14,5 @@ export const inferenceContract: Case[] = topic('inference', [
   ...waldCases,
   ...scoreCases,
   ...intervalCases,
-  ...bayesianCases,
   ...basisCases,
 ]);

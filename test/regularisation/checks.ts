@@ -9,29 +9,29 @@ import {
   ridgePath,
 } from 'gramian';
 import type { Context } from '../contract/case.ts';
-import type { ExactSolution, LinearProblem } from '../oracle/least-squares.ts';
+import type { ExactSolution } from '../oracle/least-squares.ts';
 import { coefficientError, fittedValueError, interceptError, residualSumError } from '../oracle/linear-errors.ts';
 import { toNumber } from '../oracle/real.ts';
 import { toRows } from '../support/arrays.ts';
 import { expectContract, type Measurement } from '../support/contract.ts';
 import { toBasis } from '../support/linear.ts';
-import { ExactPenalised, heldOutError, rowsWhere } from './oracle.ts';
+import { ExactPenalised, heldOutError, type PenalisedProblem, rowsWhere } from './oracle.ts';
 
 type Options = Context['options'] & { tolerance?: number };
 type Fit = Pick<LinearModel, 'intercept' | 'residualSumOfSquares'> & { coefficients: ArrayLike<number> };
 type Claim = Pick<LinearModel['diagnostics'], 'covers' | 'errorEstimate'>;
 
-export function argumentsOf<Extra>({ x, y, basis, weights, intercept }: LinearProblem, options: Extra) {
-  return [x, y, { basis: toBasis(basis), weights, ...(intercept === false && { intercept }), ...options }] as const;
+export function argumentsOf<Extra>({ x, y, basis, weights, intercept, scale }: PenalisedProblem, options: Extra) {
+  return [
+    x,
+    y,
+    { basis: toBasis(basis), weights, ...(intercept === false && { intercept }), ...(scale && { scale }), ...options },
+  ] as const;
 }
 
 function measureFit(oracle: ExactPenalised, exact: ExactSolution, fit: Fit, claim: Claim): Measurement[] {
   const estimate = claim.errorEstimate;
-  const residual = {
-    name: 'residual sum',
-    error: residualSumError(oracle, exact, fit.residualSumOfSquares, 1e-6),
-    estimate,
-  };
+  const residual = { name: 'residual sum', error: residualSumError(oracle, exact, fit.residualSumOfSquares), estimate };
   if (claim.covers !== 'coefficients') return [residual];
   return [
     residual,
@@ -40,9 +40,9 @@ function measureFit(oracle: ExactPenalised, exact: ExactSolution, fit: Fit, clai
   ];
 }
 
-/** A score is judged against the larger of itself and 1e-6 of y's variance. */
+/** A sum of squares is judged against itself, down to 1e-29 of y's. */
 function measureScore(oracle: ExactPenalised, found: number, exact: number, estimate: number): Measurement {
-  const floor = 1e-6 * toNumber(oracle.deviations[oracle.size]) ** 2;
+  const floor = 1e-29 * toNumber(oracle.deviations[oracle.size]) ** 2;
   return { name: 'score', error: found === exact ? 0 : Math.abs(found - exact) / Math.max(exact, floor), estimate };
 }
 
@@ -50,7 +50,7 @@ function exactFit(oracle: ExactPenalised, alpha: number, l1Ratio?: number): Exac
   return l1Ratio === undefined ? oracle.ridge(alpha) : oracle.elasticNet(alpha, l1Ratio);
 }
 
-export async function expectModel(problem: LinearProblem, model: LinearModel, tolerance?: number): Promise<void> {
+export async function expectModel(problem: PenalisedProblem, model: LinearModel, tolerance?: number): Promise<void> {
   const oracle = new ExactPenalised(problem);
   const exact = exactFit(oracle, model.alpha, model.l1Ratio);
   let estimate = model.diagnostics.errorEstimate;
@@ -65,7 +65,7 @@ export async function expectModel(problem: LinearProblem, model: LinearModel, to
   expectContract([...measureFit(oracle, exact, model, model.diagnostics), ofFitted], tolerance);
 }
 
-export async function checkedNet(problem: LinearProblem, options: Options & { alpha: number; l1Ratio: number }) {
+export async function checkedNet(problem: PenalisedProblem, options: Options & { alpha: number; l1Ratio: number }) {
   const model = await fitElasticNet(...argumentsOf(problem, options));
   await expectModel(problem, model, options.tolerance);
   return model;
@@ -73,7 +73,7 @@ export async function checkedNet(problem: LinearProblem, options: Options & { al
 
 /** With no `l1Ratio`, a ridge's. */
 export async function checkedPath(
-  problem: LinearProblem,
+  problem: PenalisedProblem,
   options: Options & { alphas: number | number[]; l1Ratio?: number },
 ) {
   const path = await (options.l1Ratio === undefined ? ridgePath : elasticNetPath)(...argumentsOf(problem, options));
@@ -90,12 +90,20 @@ export async function checkedPath(
 }
 
 /** Refits each fold from its rows. `foldOf` has each row's fold, counted from 0. */
-export async function expectChoice(problem: LinearProblem, foldOf: number[], choice: RidgeChoice, tolerance?: number) {
+export async function expectChoice(
+  problem: PenalisedProblem,
+  foldOf: number[],
+  choice: RidgeChoice,
+  tolerance?: number,
+) {
   const { model, alphas, foldErrors } = choice;
   const whole = new ExactPenalised(problem);
   const found = toRows(foldErrors as NonNullable<typeof foldErrors>);
   const measurements = [...new Set(foldOf)].flatMap((fold) => {
-    const training = new ExactPenalised(rowsWhere(problem, (row) => foldOf[row] !== fold));
+    const training = new ExactPenalised(
+      rowsWhere(problem, (row) => foldOf[row] !== fold),
+      whole,
+    );
     const test = rowsWhere(problem, (row) => foldOf[row] === fold);
     return Array.from(alphas, (alpha, at) => {
       const exact = heldOutError(test, exactFit(training, alpha, model.l1Ratio));
@@ -108,7 +116,7 @@ export async function expectChoice(problem: LinearProblem, foldOf: number[], cho
 
 /** With no `l1Ratio`, a ridge's. Rows take turns among three folds. */
 export async function checkedChoice(
-  problem: LinearProblem,
+  problem: PenalisedProblem,
   options: Options & { alphas: number | number[]; l1Ratio?: number },
 ) {
   const folds = problem.y.map((_, row) => row % 3);

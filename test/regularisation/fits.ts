@@ -17,6 +17,7 @@ import {
   summarize,
 } from 'gramian';
 import type { Case } from '../contract/case.ts';
+import { ExactInference } from '../inference/oracle.ts';
 import type { LinearProblem } from '../oracle/least-squares.ts';
 import { toNumber } from '../oracle/real.ts';
 import { toRows } from '../support/arrays.ts';
@@ -124,7 +125,8 @@ export const fitCases: Case[] = [
       expectClose(termsOf(plain), termsOf(await fitLinear(problem.x, problem.y)), 1e-13);
       const years = HARD_PROBLEMS['a polynomial in calendar years']();
       const heavy = await checkedNet(years, { ...options, alpha: 1e40, l1Ratio: 0 });
-      await expectError(() => leverage(heavy, years.x), 'UNSUPPORTED');
+      const exact = new ExactInference({ ...years, alpha: 1e40 * years.y.length });
+      expectClose(await leverage(heavy, years.x, years.y), exact.leverage.map(toNumber));
       expect(load(save(heavy))).to.deep.equal(heavy);
     },
   },

@@ -1,12 +1,18 @@
 import { type Case, topic } from '../contract/case.ts';
+import { bayesianCases } from './bayesian.ts';
 import { choiceCases } from './choice.ts';
 import { fitCases } from './fits.ts';
 import { refusalCases } from './refusals.ts';
+import { searchCases } from './searches.ts';
+import { unitCases } from './units.ts';
 import { wideCases } from './wide.ts';
 
 export const regularisationContract: Case[] = topic('regularisation', [
   ...fitCases,
   ...choiceCases,
+  ...searchCases,
+  ...unitCases,
+  ...bayesianCases,
   ...wideCases,
   ...refusalCases,
 ]);

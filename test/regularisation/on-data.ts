@@ -1,13 +1,24 @@
 // Public tables, against scikit-learn's results in fixtures.json, and Bishop's ridge fits.
 import { expect } from 'chai';
-import { elasticNetPath, fitElasticNet, fitElasticNetCV, fitRidgeCV, polynomial, ridgePath } from 'gramian';
+import {
+  elasticNetPath,
+  fitBayesianLinear,
+  fitElasticNet,
+  fitElasticNetCV,
+  fitLinear,
+  fitRidgeCV,
+  polynomial,
+  ridgePath,
+} from 'gramian';
 import { inferSchema, initParser } from 'udsv';
 import { type Case, type Context, topic } from '../contract/case.ts';
+import { readNistSets } from '../data/nist.ts';
 import { readColumns, readReference } from '../data/sources.ts';
 import { toRows } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectNoFallback } from '../support/expect.ts';
 import { termsOf } from '../support/linear.ts';
 import expected from './fixtures.json' with { type: 'json' };
+import { dualRidge } from './oracle.ts';
 
 function readTable(name: string): Record<string, number | string | null>[] {
   const text = readReference(`tables/${name}.csv`).replaceAll(/(?<=,)NA\b/g, '');
@@ -110,6 +121,25 @@ export function regularisationOnData(): Case[] {
         });
         expect(model.diagnostics.droppedRows).to.equal(11);
         expectAgreement(context, termsOf(model), expected.penguinsLasso);
+      },
+    },
+    {
+      name: "a cubic of Longley's 16 rows has its exact ridge, a choice of α and a Bayesian fit",
+      async run({ options }) {
+        const [longley] = readNistSets().filter(({ name }) => name === 'Longley');
+        const problem = { ...longley.problem, basis: { kind: 'polynomial', degree: 3 } as const };
+        const { x, y } = problem;
+        const settings = { ...options, basis: polynomial({ degree: 3 }) };
+        const exactAt = dualRidge(problem);
+        const models = [
+          await fitLinear(x, y, { ...settings, alpha: 1 }),
+          await fitBayesianLinear(x, y, settings),
+          (await fitRidgeCV(x, y, { ...settings, alphas: [1e26, 1e16] })).model,
+        ];
+        const between = x.slice(1).map((row, i) => row.map((value, j) => (value + x[i][j]) / 2));
+        for (const model of models)
+          expectClose(await model.predict([...x, ...between]), exactAt(model.alpha, [...x, ...between]), 1e-8);
+        expect(models[1].r2).to.be.above(0.99);
       },
     },
     {

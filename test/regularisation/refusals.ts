@@ -24,7 +24,7 @@ async function* oneBatch() {
 const REFUSALS: [what: string, call: () => unknown, code: string, mention: string][] = [
   ['an l1Ratio above 1', () => fitElasticNet(x, y, { l1Ratio: 2 }), 'INVALID_OPTION', 'l1Ratio'],
   ['a negative alpha', () => fitElasticNet(x, y, { alpha: -1 }), 'INVALID_OPTION', 'alpha'],
-  ['a 0 among the alphas', () => ridgePath(x, y, { alphas: [1, 0] }), 'INVALID_OPTION', 'alphas'],
+  ['a negative among the alphas', () => ridgePath(x, y, { alphas: [1, -1] }), 'INVALID_OPTION', 'alphas'],
   ['an empty list of alphas', () => ridgePath(x, y, { alphas: [] }), 'INVALID_OPTION', 'alphas'],
   ['a grid with no L1 part', () => elasticNetPath(x, y, { l1Ratio: 0 }), 'INVALID_OPTION', 'List the alphas'],
   ['one fold', () => fitRidgeCV(x, y, { folds: 1 }), 'INVALID_OPTION', 'folds'],

@@ -142,8 +142,7 @@ async function intervalsAt(
     )),
   ];
   const [rank, targets] = [model.inference.triangle.kept.length, deviations.length];
-  // As in scikit-learn, a Bayesian fit takes the mean of y as known.
-  const ofIntercept = Number(model.hasIntercept && !model.posterior);
+  const ofIntercept = Number(model.posterior ? model.posterior.levelVariance !== undefined : model.hasIntercept);
   const { weightSum } = model.inference;
   const [mean, standardError, predictionSd] = [0, 0, 0].map(() => new Float64Array(total * targets));
   if (given.places) for (const values of [mean, standardError, predictionSd]) values.fill(Number.NaN);

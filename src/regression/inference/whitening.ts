@@ -55,7 +55,8 @@ export function* productsWithKept(keptRows: WideArray, features: number, columns
 
 /** T on the kept columns. An ill-conditioned one is corrected by the factor of TATᵀ, which is nearly the identity. */
 export function* whiteningOf({ inference, diagnostics }: AnyLinearModel): Steps<WideArray> {
-  const { triangle, keptRows } = inference;
+  const { triangle, keptRows, whitening } = inference;
+  if (whitening) return whitening;
   const { kept, deviation } = triangle;
   const rank = kept.length;
   const rough = widen(yield* invertTriangle(triangle));

@@ -1,10 +1,10 @@
-import type { Noise } from '../backend/backend.js';
-import { tabulate } from '../base/floats.js';
-import type { Steps } from '../base/steps.js';
-import { inTurn } from '../base/steps.js';
-import { Wide, wideArray } from '../base/wide.js';
-import { rowOf } from '../linalg/dense.js';
-import type { Moments } from '../moments/moments.js';
+import type { Noise } from '../../backend/backend.js';
+import { tabulate } from '../../base/floats.js';
+import type { Steps } from '../../base/steps.js';
+import { inTurn } from '../../base/steps.js';
+import { Wide, wideArray } from '../../base/wide.js';
+import { rowOf } from '../../linalg/dense.js';
+import type { Moments } from '../../moments/moments.js';
 
 /** Moments made from others, and the way from bounds on those to bounds on these. */
 export interface Derived {

@@ -2,18 +2,18 @@
 // Both objectives are strongly convex in the norm of A, the penalised matrix on the columns in play. So an error δ in
 // the gradient moves the fit by at most ‖δ‖ in the norm of A⁻¹, and the diagonal of A⁻¹ turns that into every bound.
 
-import type { Noise } from '../backend/backend.js';
-import { tabulate } from '../base/floats.js';
-import { EPSILON_64, relative } from '../base/numbers.js';
-import type { Steps } from '../base/steps.js';
-import { inTurn, ready } from '../base/steps.js';
-import { addScaledWide, type WideArray, wideArray } from '../base/wide.js';
-import { nonZeroIndices } from '../linalg/cholesky.js';
-import { normOfProducts, sumOfProducts } from '../linalg/dense.js';
-import type { Moments } from '../moments/moments.js';
-import type { Attempt } from '../precision/problem.js';
-import { RESIDUAL_FLOOR } from '../regression/errors.js';
-import type { System } from '../regression/system.js';
+import type { Noise } from '../../backend/backend.js';
+import { tabulate } from '../../base/floats.js';
+import { EPSILON_64, relative } from '../../base/numbers.js';
+import type { Steps } from '../../base/steps.js';
+import { inTurn, ready } from '../../base/steps.js';
+import { addScaledWide, type WideArray, wideArray } from '../../base/wide.js';
+import { nonZeroIndices } from '../../linalg/cholesky.js';
+import { normOfProducts, sumOfProducts } from '../../linalg/dense.js';
+import type { Moments } from '../../moments/moments.js';
+import type { Attempt } from '../../precision/problem.js';
+import { roundingSquare, squareError } from '../residual-sum.js';
+import type { System } from '../system.js';
 
 export type Accuracy = Pick<Attempt, 'error' | 'errorUnder'>;
 
@@ -49,6 +49,42 @@ export interface Point {
   ties?(): Steps<WideArray[]>;
   /** A sharper account than `accuracyOf` could give, if the solver has one. */
   readonly accuracy?: Accuracy;
+}
+
+/** A ridge's fit, with what GCV and the evidence need of its matrix. */
+export interface RidgePoint extends Point {
+  freedom(): Steps<Freedom>;
+  /** The logarithm of det(I + C/λ), and what the solver adds to its error. */
+  readonly logDeterminant: { readonly value: number; readonly error: number };
+  /** A bound on the relative error of every eigenvalue that is not 0, if the rows allow no more of them. */
+  drift?(noise: Noise): number;
+}
+
+/** Either part may be tiny, so neither is found from the other. */
+export interface Freedom {
+  /** The trace of the hat matrix, less the intercept's 1. */
+  readonly used: number;
+  /** The rows less that trace. */
+  readonly left: number;
+  /** What the solver adds to the error of each. */
+  readonly error: number;
+}
+
+/** The freedom of a ridge on a matrix with these eigenvalues, of rows that allow `most`. */
+export function freedomOf(values: Float64Array, ridge: number, most: number): Omit<Freedom, 'error'> {
+  return {
+    used: values.reduce((sum, value) => sum + value / (value + ridge), 0),
+    left: values.reduce((sum, value) => sum + ridge / (value + ridge), most - values.length),
+  };
+}
+
+export function logDeterminantOf(values: Float64Array, ridge: number): number {
+  return values.reduce((sum, value) => sum + Math.log1p(value / ridge), 0);
+}
+
+/** The mean square under which a residual is y's own rounding. */
+export function squareFloor({ deviation, moments: { features, mean } }: System): number {
+  return roundingSquare(mean.hi[features], deviation[features]);
 }
 
 /** Whether the Moments' sums hold digits that float64 arithmetic would lose. */
@@ -144,7 +180,7 @@ export function boundsOf(point: Point, forecast?: Noise): Bounds {
 }
 
 /** The errors of the accuracy contract: of the fitted values, the residual sum and, where covered, the coefficients. */
-export function accuracyOf(point: Point): Accuracy {
+export function accuracyOf(point: Point, withResidualSum = true): Accuracy {
   if (point.accuracy) return point.accuracy;
   const { deviation } = point.system;
   const target = deviation.length - 1;
@@ -154,17 +190,30 @@ export function accuracyOf(point: Point): Accuracy {
     largest = Math.max(largest, Math.abs(point.terms.hi[j]) * deviation[j]);
     loosest = Math.max(loosest, point.leeway[j] * deviation[j]);
   }
-  const errorUnder = (forecast?: Noise) => {
+  return accuracyFrom((forecast) => {
     if (unit === 0) return 0;
     const { move, square } = boundsOf(point, forecast);
     const error = Math.max(
       move / unit,
-      square / Math.max(point.residualSquare, RESIDUAL_FLOOR * unit * unit),
+      square / unit ** 2,
+      withResidualSum ? squareError(point.residualSquare, square, squareFloor(point.system)) : 0,
       point.coversCoefficients ? (move * loosest) / largest : 0,
     );
     return relative(error + 4 * EPSILON_64, 1);
-  };
+  });
+}
+
+/** The accuracy that has this error under its Moments' own noise, and under a forecast. */
+export function accuracyFrom(errorUnder: (forecast?: Noise) => number): Accuracy {
   return { error: errorUnder(), errorUnder: (noise) => ready(errorUnder(noise)) };
+}
+
+/** The error of either part of a ridge's freedom. */
+export function freedomError(point: RidgePoint, { used, left, error }: Freedom, forecast?: Noise): number {
+  const { features, noise } = point.system.moments;
+  const ofInverse = boundsOf(point, forecast).inverse * Math.max(features - used, 0);
+  const drift = point.drift?.(forecast ?? noise) ?? Number.POSITIVE_INFINITY;
+  return (forecast ? 0 : error) + (drift < 1 ? Math.min(ofInverse, drift * Math.min(used, left)) : ofInverse);
 }
 
 /** The accuracy of two results together. */
