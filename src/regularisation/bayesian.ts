@@ -19,6 +19,7 @@ import { type EvidenceGoal, type Hyperprior, maximizeEvidence, type Update } fro
 import { ridgeSolvers } from './ridge.js';
 import {
   type Inputs,
+  mapOutcome,
   outOfReach,
   type PenalisedOptions,
   penalisedRules,
@@ -49,7 +50,7 @@ export type BayesianLinearModel = LinearModel & { readonly posterior: Posterior 
 /** The shape of both default hyperpriors, and their rates as shares of what the data's own sizes give. */
 const VAGUE = 1e-6;
 /** The share for the noise where y depends on the columns exactly, with rows to spare. */
-const EXACT_FIT = 1e-14;
+const EXACT_FIT = 1e-16;
 
 const hyperpriorRule: Rule = [
   '{ shape, rate }, with numbers that are 0 or more',
@@ -143,6 +144,12 @@ function* posteriorOf(
   });
 }
 
+function* bayesianModel(solution: RidgeSolution, error: number, update: Update, goal: EvidenceGoal) {
+  const model = (yield* toModel(solution)) as LinearModel;
+  model.diagnostics.errorEstimate = error;
+  return Object.assign(model, { posterior: yield* posteriorOf(model, solution, update, goal) });
+}
+
 function bayesianTask(options: SolveBayesianOptions): Task<BayesianLinearModel> {
   return {
     isPath: true,
@@ -154,15 +161,10 @@ function bayesianTask(options: SolveBayesianOptions): Task<BayesianLinearModel> 
       const { value: update, accuracy } = yield* maximizeEvidence(yield* ridgeSolvers(caller, inputs), goal);
       if (!update || accuracy.error > inputs.tolerance) return outOfReach(onOriginal(caller, accuracy));
       const solution = yield* solveRidge(moments, { ...inputs, alpha: update.alpha }, small);
-      const total = both(solution, onOriginal(caller, accuracy));
-      return {
-        ...total,
-        *result() {
-          const model = (yield* toModel(solution)) as LinearModel;
-          model.diagnostics.errorEstimate = total.error;
-          return Object.assign(model, { posterior: yield* posteriorOf(model, solution, update, goal) });
-        },
-      };
+      return mapOutcome(solution, (each) => {
+        const total = both(each, onOriginal(caller, accuracy));
+        return { ...total, result: () => bayesianModel(each, total.error, update, goal) };
+      });
     },
   };
 }

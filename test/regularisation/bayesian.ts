@@ -41,7 +41,7 @@ export function expectFixedPoint(model: BayesianLinearModel, problem: LinearProb
     (interpolates
       ? 1e-6
       : toNumber(new ExactPenalised(problem).ridge(1e-40).residualSumOfSquares) < 1e-40
-        ? 1e-14
+        ? 1e-16
         : 0) *
     toNumber(moments.weightSum) *
     ofY;
