@@ -35,7 +35,7 @@ export { type Score, type ScoreOptions, score } from './regression/inference/sco
 export { type SummaryOptions, summarize } from './regression/inference/summarize.js';
 export type { RobustErrors, Summary, Term } from './regression/inference/summary.js';
 export { type WaldTest, waldTest } from './regression/inference/wald.js';
-export type { LinearDiagnostics, LinearModel, MultiLinearModel, Posterior } from './regression/model.js';
+export type { LinearDiagnostics, LinearModel, MultiLinearModel, Posterior, SmoothCurve } from './regression/model.js';
 export { type SumOfSquares, type SumOfSquaresOptions, sumOfSquares } from './regression/sum-of-squares.js';
 export {
   type BayesianLinearModel,
@@ -96,3 +96,10 @@ export type { ColumnOptions, Level, TargetOptions } from './rows/selection.js';
 export { kindOf, type Saved, type SavedKind } from './saving/kinds.js';
 export { type LoadOptions, load } from './saving/load.js';
 export { save } from './saving/save.js';
+export {
+  type FitSmoothOptions,
+  fitSmooth,
+  type SmoothModel,
+  type SolveSmoothOptions,
+  solveSmooth,
+} from './smooth/fit-smooth.js';

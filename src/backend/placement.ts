@@ -4,10 +4,11 @@ import { GramianError } from '../base/errors.js';
 import { FEW_ROUNDINGS } from '../base/numbers.js';
 import { inStretches, STEP_WORK, type Steps } from '../base/steps.js';
 import type { Basis } from '../basis/basis.js';
-import { place } from '../basis/basis.js';
+import { needsQuantiles, place } from '../basis/basis.js';
 import { blocksOf } from '../basis/change-of-basis.js';
 import { identity } from '../basis/identity.js';
 import type { Range } from '../basis/kind.js';
+import { DistinctSample, quantileInputs, withQuantileKnots } from '../basis/quantiles.js';
 import { type Dataset, mayDropRows, noRowsError } from '../rows/dataset.js';
 import { knownRanges } from '../rows/on-device.js';
 import { inputNames, type Schema, sourceColumns } from '../rows/schema.js';
@@ -46,6 +47,22 @@ function* scanRanges(space: Workspace, data: Dataset): Steps<Range[]> {
   return Array.from({ length: cols }, (_, j) => [space.f64[ends / 8 + 2 * j] + 0, space.f64[ends / 8 + 2 * j + 1] + 0]);
 }
 
+/** Adds the rows that count to the sample of each of these columns. Their values must have been checked. */
+function sampleColumns(data: Dataset, samples: ReadonlyMap<number, DistinctSample>): Steps<void> {
+  const { cols } = data.x;
+  return withWorkspaceSteps(function* (space) {
+    const stager = new Stager(space, mayDropRows(data) ? data : { ...data, y: undefined, weights: undefined }, 1, true);
+    const add = (first: number, count: number) => {
+      for (const [j, sample] of samples) sample.add(space.f64, stager.x / 8 + first * cols + j, cols, count);
+    };
+    const scan = (start: number, end: number) => {
+      stager.confine(start, end);
+      stager.read(end - start, add);
+    };
+    yield* inStretches(data.rows, scan, Math.ceil(STEP_WORK / 4 / cols));
+  });
+}
+
 /** A range of a few roundings is a point. A part of the rows may have a tiny range, which the whole must outgrow. */
 function checkedRange(ranges: readonly Range[], column: number, schema?: Schema, isPart = false): Range {
   const [least, greatest] = ranges[column];
@@ -68,27 +85,38 @@ export function refuseTinyRanges(basis: Basis): void {
   for (const { ranges } of blocksOf(basis).blocks) for (const column of ranges.keys()) checkedRange(ranges, column);
 }
 
-/** The ranges of a stream's columns, by name, since a late level moves them. */
+/** What a basis needs to know of a stream's columns, by name, since a late level moves them. */
 export class StreamRanges {
   private readonly byName = new Map<string, Range>();
+  private readonly samples = new Map<string, DistinctSample>();
   private inputs = 0;
+
+  constructor(private readonly basis: Basis) {}
 
   *add(data: Dataset): Steps<void> {
     const own = yield* rangesOf(data);
     this.inputs = data.x.cols;
-    for (const [j, name] of inputNames(data.x.schema, this.inputs).entries()) {
+    const names = inputNames(data.x.schema, this.inputs);
+    for (const [j, name] of names.entries()) {
       const [least, greatest] = this.byName.get(name) ?? own[j];
       this.byName.set(name, [Math.min(least, own[j][0]), Math.max(greatest, own[j][1])]);
     }
+    if (!needsQuantiles(this.basis)) return;
+    const inputs = quantileInputs(place(this.basis, this.inputs, () => [0, 1], data.x.schema));
+    for (const j of inputs) this.samples.set(names[j], this.samples.get(names[j]) ?? new DistinctSample());
+    yield* sampleColumns(data, new Map(inputs.map((j) => [j, this.samples.get(names[j]) as DistinctSample])));
   }
 
   /** `schema` has every level of the stream. With no rows, the basis stays as it is. */
-  place(basis: Basis, schema?: Schema): Basis {
+  place(schema?: Schema): Basis {
+    const { basis } = this;
     if (this.inputs === 0) return basis;
     const columns = schema && sourceColumns(schema);
     const rangeOf = (name: string, j: number): Range =>
       columns?.[j].levels ? [0, 1] : (this.byName.get(name) as Range);
-    return placeBasis(basis, inputNames(schema, this.inputs).map(rangeOf), schema);
+    const names = inputNames(schema, this.inputs);
+    const ranges = names.map(rangeOf);
+    return withQuantileKnots(placeBasis(basis, ranges, schema), ranges, (j) => this.samples.get(names[j]));
   }
 }
 
@@ -105,7 +133,12 @@ function* placeOnRows(basis: Basis, data: Dataset, isPart: boolean): Steps<Basis
   } catch (error) {
     if (error !== RANGES_NEEDED) throw error;
   }
-  return placeBasis(basis, yield* rangesOf(data), schema, isPart);
+  const ranges = yield* rangesOf(data);
+  const placed = placeBasis(basis, ranges, schema, isPart);
+  if (!needsQuantiles(placed)) return placed;
+  const samples = new Map(quantileInputs(placed).map((j) => [j, new DistinctSample()]));
+  yield* sampleColumns(data, samples);
+  return withQuantileKnots(placed, ranges, (j) => samples.get(j));
 }
 
 /** The design of a dataset, with whatever its basis takes from the data fixed. */

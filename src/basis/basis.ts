@@ -31,9 +31,14 @@ export function hasPolynomial(basis: Basis): boolean {
   return partsOf(basis).some(({ kind }) => kind === 'polynomial');
 }
 
+export function needsQuantiles(basis: Basis): boolean {
+  return partsOf(basis).some((part) => part.kind === 'bspline' && part.knots === 'quantile');
+}
+
 /** Whether different rows would place the basis differently, so that their Moments could not merge. */
 export function needsDomain(basis: Basis): boolean {
-  return partsOf(basis).some((part) => part.kind !== 'randomFourier' && 'count' in part && part.count && !part.domain);
+  const spreads = (part: SimpleBasis) => part.kind !== 'randomFourier' && 'count' in part && part.count && !part.domain;
+  return needsQuantiles(basis) || partsOf(basis).some(spreads);
 }
 
 /** The basis with all that it takes from the data fixed. Only a polynomial is placed a second time. */

@@ -39,17 +39,23 @@ export type BsplineOptions = Shape &
         /** In increasing order, with both ends. */
         knots: ArrayLike<number>;
       }
+    | {
+        /** At quantiles of the input's distinct values. */
+        knots: 'quantile';
+        /** The most functions. The default is 40, or 20 each for several inputs: fewer on few rows, and more in long tails. */
+        count?: number;
+      }
   );
 
 /** A model's basis has `knots`, however it was asked for. */
 export interface BsplineBasis extends Readonly<Shape> {
   readonly kind: 'bspline';
-  readonly knots?: readonly number[];
+  readonly knots?: readonly number[] | 'quantile';
   readonly count?: number;
   readonly domain?: Range;
 }
 
-function areKnots(value: unknown): boolean {
+export function areKnots(value: unknown): boolean {
   const knots = isList(value) ? (Array.from(value) as number[]) : [];
   const follow = (knot: number, i: number) => Math.abs(knot) < 1e200 && (i === 0 || knot - knots[i - 1] > 1e-200);
   return knots.length > 1 && isNumbers(knots) && knots.every(follow);
@@ -58,14 +64,17 @@ function areKnots(value: unknown): boolean {
 const rules: Rules<Omit<BsplineBasis, 'kind'>> = {
   count: aCount,
   domain: ['[least, greatest]', isDomain],
-  knots: ['two or more numbers in increasing order, within 1e±200 in size and spacing', areKnots],
+  knots: [
+    "'quantile', or two or more numbers in increasing order, within 1e±200 in size and spacing",
+    (value) => value === 'quantile' || areKnots(value),
+  ],
   degree: /* @__PURE__ */ anInteger(0, 10),
   extrapolation: /* @__PURE__ */ oneOf('constant', 'linear', 'continue'),
   complete: aBoolean,
 };
 
 /** The fewest functions, which are those of a single interval. */
-const leastCount = ({ degree = 3, complete }: Shape) => degree + (complete ? 1 : 0);
+export const leastCount = ({ degree = 3, complete }: Shape) => degree + (complete ? 1 : 0);
 
 /** B-splines of each input, which are those of scikit-learn's `SplineTransformer`. */
 export function bspline(options: BsplineOptions): BsplineBasis {
@@ -73,15 +82,18 @@ export function bspline(options: BsplineOptions): BsplineBasis {
   checkOptions('bspline', given, rules);
   const { knots, count, domain, degree = 3, extrapolation = 'constant', complete = false } = given;
   const shape = { kind: 'bspline', degree, extrapolation, complete } as const;
-  if (knots && (count || domain))
-    throw invalidOption('bspline', count ? 'count' : 'domain', 'absent beside knots', count ?? domain);
-  if (knots) return { ...shape, knots: Array.from(knots) };
+  const atQuantiles = knots === 'quantile';
+  if (atQuantiles && !domain && (count ?? Number.POSITIVE_INFINITY) >= leastCount(shape))
+    return { ...shape, knots, ...(count && { count }) };
+  if (knots && ((count && !atQuantiles) || domain))
+    throw invalidOption('bspline', domain ? 'domain' : 'count', 'absent beside knots', domain ?? count);
+  if (knots && !atQuantiles) return { ...shape, knots: Array.from(knots) };
   if (count && count >= leastCount(shape)) return { ...shape, count, ...(domain && { domain: [...domain] }) };
   throw invalidOption('bspline', 'count', `at least ${leastCount(shape) || 1}, unless knots are given`, count);
 }
 
 /** The knots, with `degree` more beyond each end at that end's spacing. */
-function extended(knots: readonly number[], degree: number): number[] {
+export function extended(knots: readonly number[], degree: number): number[] {
   const last = knots.length - 1;
   const before = Array.from({ length: degree }, (_, i) => knots[0] - (degree - i) * (knots[1] - knots[0]));
   const after = before.map((_, i) => knots[last] + (i + 1) * (knots[last] - knots[last - 1]));
@@ -89,8 +101,9 @@ function extended(knots: readonly number[], degree: number): number[] {
 }
 
 function program(basis: BsplineBasis, inputs: number): BasisProgram {
-  checkInputs('bspline', basis.knots && 1, inputs);
-  const { knots = [], degree = 3, extrapolation = 'constant' } = basis;
+  const knots = typeof basis.knots === 'object' ? basis.knots : [];
+  checkInputs('bspline', knots.length > 0 ? 1 : undefined, inputs);
+  const { degree = 3, extrapolation = 'constant' } = basis;
   const intervals = knots.length - 1;
   const bounded = extrapolation === 'constant';
   // Each step of the recurrence is linear in its point, so moving the last one `degree` times as far gives the tangent.
@@ -116,8 +129,10 @@ export const bsplineKind: Kind<BsplineBasis> = {
   isValid: (basis) => follows(basis, rules) && (!!basis.knots || (basis.count ?? -1) >= leastCount(basis)),
   place(basis, _inputs, rangeOf) {
     const { count = 0, domain, ...shape } = basis;
-    if (basis.knots) return basis;
+    if (typeof basis.knots === 'object') return basis;
     const range = domain ?? rangeOf(0);
+    // Quantiles take more than a range, and `withQuantileKnots` goes on from here.
+    if (basis.knots) return basis;
     const knots = evenlySpaced(range, count - leastCount(basis) + 2);
     if (areKnots(knots)) return { ...shape, knots };
     throw new GramianError('OUT_OF_RANGE', `float64 cannot space ${knots.length} knots over [${range}]. Rescale x.`);

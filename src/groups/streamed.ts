@@ -84,13 +84,13 @@ async function eachChunk(
 async function placedOnEach(batch: Batch, stream: Stream, keys: Keys, basis: Basis): Promise<(Basis | undefined)[]> {
   const ranges: StreamRanges[] = [];
   function* measure(code: number, data: Dataset): Steps<undefined> {
-    ranges[code] ??= new StreamRanges();
+    ranges[code] ??= new StreamRanges(basis);
     yield* unlessEmpty(ranges[code].add(data));
   }
   await eachChunk(batch, stream, keys, (rows) => batch.eachGroup(rows, measure));
   return ranges.map((own, code) => {
     try {
-      return own.place(basis, stream.schema);
+      return own.place(stream.schema);
     } catch (error) {
       return batch.fail(code, error);
     }

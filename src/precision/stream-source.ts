@@ -23,8 +23,8 @@ export function streamOf(call: StreamCall, y: unknown, basis: Basis | undefined,
   }
   const stream = new Stream({ ...call, checkColumns: isPlain(basis) ? checkWidth : undefined }, job);
   if (!basis || !needsDomain(basis) || stream.rereadable) return stream;
-  const remedy = 'Give the basis a domain, or pass a function that reopens the stream';
-  const message = `A basis with a count is placed on all the rows, and this stream can be read only once. ${remedy}.`;
+  const remedy = 'Pass a basis with a count and a domain, or a function that reopens the stream';
+  const message = `The basis is placed on all the rows, and this stream can be read only once. ${remedy}.`;
   throw new GramianError('STREAM', message, { option: 'basis' });
 }
 
@@ -88,12 +88,12 @@ export function emptyStream({ rows, rereadable }: Stream, { droppedRows, gaps }:
 }
 
 async function placedOn(stream: Stream, basis: Basis, job: Job): Promise<Basis> {
-  const ranges = new StreamRanges();
+  const ranges = new StreamRanges(basis);
   for (let chunk = await stream.next(); chunk; chunk = await stream.next()) {
     await job.run(unlessEmpty(ranges.add(chunk.data)));
     job.reportRows(chunk.firstRow + chunk.data.rows, undefined);
   }
-  return ranges.place(basis, stream.schema);
+  return ranges.place(stream.schema);
 }
 
 export async function streamSource(stream: Stream, basis: Basis | undefined, job: Job): Promise<RowSource> {

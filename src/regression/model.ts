@@ -62,6 +62,16 @@ export interface Posterior {
   readonly score: number;
 }
 
+/** One penalised term of a smooth. */
+export interface SmoothCurve {
+  /** That of its column. */
+  readonly name: string;
+  /** 1 for a straight line, and more the more it bends. */
+  readonly effectiveParameters: number;
+  /** The power of each knot interval's length by which its curvature counts. At 0 the penalty is ∫f″². */
+  readonly stiffening: number;
+}
+
 /** Past this condition number, a float64 triangle leaves standard errors fewer than ten digits. */
 export const TRIANGLE_CONDITION = 1e6;
 
@@ -97,6 +107,12 @@ export class FittedLinear<PerTarget, Values> {
   declare readonly inference: Inference;
   /** Present for a Bayesian fit. */
   declare readonly posterior?: Posterior;
+  /** Present for a smooth: the trace of its hat matrix, in which an intercept counts 1. */
+  declare readonly effectiveParameters?: number;
+  /** Present for a smooth: λ for each of its curves. */
+  declare readonly smoothing?: Float64Array;
+  /** Present for a smooth, in the same order. */
+  declare readonly curves?: readonly SmoothCurve[];
 
   constructor(fields: Omit<FittedLinear<PerTarget, Values>, 'predict'>) {
     Object.assign(this, detached(fields));

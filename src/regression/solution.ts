@@ -244,7 +244,8 @@ function* attempt(system: System, goal: Goal, small: boolean, wide: boolean): St
 
 export function* solveLeastSquares(moments: Moments, goal: Goal, small: boolean = false): Steps<Solution> {
   const system = yield* systemOf(moments, goal);
-  const wide = BEYOND_FLOAT64.includes(moments.precision);
+  // A stiff penalty matrix would round away what the rows say of the directions that it leaves free.
+  const wide = BEYOND_FLOAT64.includes(moments.precision) || !!goal.penalty;
   const plainFirst = wide && moments.features > WIDE_SOLVE_COLUMNS && !small;
   const plain = plainFirst ? yield* attempt(system, goal, small, false) : undefined;
   return plain && plain.error <= goal.tolerance ? plain : yield* attempt(system, goal, small, wide);

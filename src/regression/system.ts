@@ -2,7 +2,7 @@
 
 import { GramianError } from '../base/errors.js';
 import { floats, tabulate } from '../base/floats.js';
-import { finish, inStretches, inTurn, ready, type Steps } from '../base/steps.js';
+import { finish, inStretches, inTurn, type Steps } from '../base/steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../base/wide.js';
 import { hasPolynomial } from '../basis/basis.js';
 import { type Powers, powersOf } from '../basis/powers.js';
@@ -20,6 +20,8 @@ export interface Objective {
   readonly intercept: boolean;
   /** Whether the penalty is on each coefficient times its basis function's deviation. */
   readonly scale?: boolean;
+  /** S, square over the fitted columns, for a penalty of α·wᵀSw. */
+  readonly penalty?: WideArray;
 }
 
 export interface System extends Objective {
@@ -88,7 +90,7 @@ function scalesOf(features: number, deviation: Float64Array, reportedDeviation: 
   return tabulate(features, (j) => (reportedDeviation[j] > rounding(j) ? reportedDeviation[j] : 1));
 }
 
-export function* systemOf(moments: Moments, { alpha, intercept, scale }: Objective): Steps<System> {
+export function* systemOf(moments: Moments, { alpha, intercept, scale, penalty }: Objective): Steps<System> {
   const powers = hasPolynomial(moments.basis) ? yield* powersOf(moments.basis) : undefined;
   let fromOrigin = moments.mean;
   if (powers) {
@@ -103,19 +105,39 @@ export function* systemOf(moments: Moments, { alpha, intercept, scale }: Objecti
   const reportedDeviation = powers ? yield* powerDeviations(powers, moments, intercept) : deviation;
   const ridge = new Wide(alpha).divide(moments.weight.hi[0], moments.weight.lo[0]);
   const scales = scale ? scalesOf(moments.features, deviation, reportedDeviation, powers) : undefined;
-  return { alpha, intercept, scale, moments, powers, fromOrigin, second, deviation, reportedDeviation, scales, ridge };
+  return {
+    alpha,
+    intercept,
+    scale,
+    penalty,
+    moments,
+    powers,
+    fromOrigin,
+    second,
+    deviation,
+    reportedDeviation,
+    scales,
+    ridge,
+  };
+}
+
+/** S for a ridge on powers. */
+function* penaltyOnSeries({ powers, scales }: System): Steps<WideArray | undefined> {
+  if (!powers) return undefined;
+  const polynomials = scales
+    ? scaleColumns(yield* transposeWide(powers.fromSeries, powers.size), scales)
+    : yield* chebyshevInCallerUnits(powers);
+  return yield* timesRows(polynomials, polynomials, powers.size);
 }
 
 /** The matrix to factor, whose rows have `second.size` entries. The penalty is on the caller's coefficients. */
-export function* penalizedMatrix({ alpha, second, powers, moments, scales, ridge }: System): Steps<WideArray> {
+export function* penalizedMatrix(system: System): Steps<WideArray> {
+  const { alpha, second, moments, scales, ridge } = system;
   if (alpha === 0) return second.matrix;
   const matrix = yield* copyLargeWide(second.matrix);
   const { features } = moments;
-  if (powers) {
-    const polynomials = scales
-      ? scaleColumns(yield* transposeWide(powers.fromSeries, features), scales)
-      : yield* chebyshevInCallerUnits(powers);
-    const penalty = yield* timesRows(polynomials, polynomials, features);
+  const penalty = system.penalty ?? (yield* penaltyOnSeries(system));
+  if (penalty) {
     yield* inTurn(features, 4 * features, (k) =>
       addScaledWide(matrix, k * second.size, penalty, k * features, features, ridge.hi, ridge.lo),
     );
@@ -137,16 +159,22 @@ export function callerCoefficients({ powers }: Pick<System, 'powers'>, weights: 
 }
 
 /** Half the penalty's gradient, over the sum of the weights. The penalty must be on the fitted columns. */
-export function penaltyGradient({ ridge, scales }: System, weights: WideArray): Steps<WideArray> {
+export function* penaltyGradient({ ridge, scales, penalty }: System, weights: WideArray): Steps<WideArray> {
   const pull = wideArray(weights.hi.length);
   addScaledWide(pull, 0, weights, 0, weights.hi.length, ridge.hi, ridge.lo);
-  return ready(scales ? scaleColumns(scaleColumns(pull, scales), scales) : pull);
+  if (penalty) return yield* timesRows(penalty, pull, pull.hi.length);
+  return scales ? scaleColumns(scaleColumns(pull, scales), scales) : pull;
 }
 
 /** α‖w‖² over the sum of the weights. */
 export function penaltyOf(system: System, weights: WideArray): Wide {
   if (system.alpha === 0) return new Wide();
   const { powers, scales } = system;
+  if (system.penalty) {
+    const form = finish(quadraticForm(system.penalty, weights.hi.length, weights));
+    // It cancels to rounding for coefficients that the penalty leaves free.
+    return form.hi > 0 ? form.multiply(system.ridge.hi, system.ridge.lo) : new Wide();
+  }
   const w = scales ? scaleColumns(reported(powers, weights), scales) : callerCoefficients(system, weights);
   const scaled = wideArray(w.hi.length);
   addScaledWide(scaled, 0, w, 0, w.hi.length, system.ridge.hi, system.ridge.lo);

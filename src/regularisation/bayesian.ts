@@ -1,4 +1,3 @@
-import { GramianError } from '../base/errors.js';
 import { detached } from '../base/floats.js';
 import { inTurn, type Steps } from '../base/steps.js';
 import { powersOf } from '../basis/powers.js';
@@ -18,6 +17,7 @@ import { aNumber, type Rule, type Rules } from '../rows/options.js';
 import { type EvidenceGoal, type Hyperprior, maximizeEvidence, type Update } from './evidence.js';
 import { ridgeSolvers } from './ridge.js';
 import {
+  checkFlatTarget,
   type Inputs,
   mapOutcome,
   outOfReach,
@@ -68,12 +68,6 @@ const rules = (): Rules<SolveBayesianOptions> => ({
   initialNoisePrecision: precisionRule,
   initialPriorPrecision: precisionRule,
 });
-
-function checkOneTarget(caller: string, flat: boolean | undefined): void {
-  if (flat) return;
-  const message = `${caller} takes one target, as a flat y or a single name, since each has precisions of its own.`;
-  throw new GramianError('SHAPE', message, { option: 'target' });
-}
 
 /** Undefined if the Moments cannot tell whether there is any noise. */
 function* goalOf(
@@ -175,7 +169,7 @@ function bayesianTask(options: SolveBayesianOptions): Task<BayesianLinearModel> 
  */
 export function fitBayesianLinear(...args: FitArguments<FitBayesianOptions>): Promise<BayesianLinearModel> {
   return withRows(signatureOf<FitBayesianOptions>('fitBayesianLinear', rules()), args, (rows) => {
-    checkOneTarget('fitBayesianLinear', rows.design.data.y?.flat);
+    checkFlatTarget('fitBayesianLinear', rows.design.data.y?.flat);
     return runOnRows('fitBayesianLinear', rows, bayesianTask(rows.options));
   });
 }
@@ -187,7 +181,7 @@ export function solveBayesianLinear(moments: Moments, options: SolveBayesianOpti
     moments,
     options,
     (checked) => {
-      checkOneTarget('solveBayesianLinear', moments.flatTarget);
+      checkFlatTarget('solveBayesianLinear', moments.flatTarget);
       return bayesianTask(checked);
     },
   );

@@ -65,6 +65,8 @@ export interface Task<Result> {
   /** Whether it solves at many α, which makes a sample dear and 13 digits out of reach. */
   readonly isPath: boolean;
   readonly takesSeveralTargets?: boolean;
+  /** What to try where rows miss the tolerance. */
+  readonly remedy?: string;
 }
 
 /** The estimates that small jobs aim at. */
@@ -83,6 +85,12 @@ export function mapOutcome<From extends { resolvedPart?(): Steps<From> }, To>(
 ): To & { resolvedPart?(): Steps<never> } {
   const part = from.resolvedPart?.bind(from);
   return { ...change(from), resolvedPart: part && (() => mapSteps(part(), change) as Steps<never>) };
+}
+
+export function checkFlatTarget(caller: string, flat: boolean | undefined): void {
+  if (flat) return;
+  const message = `${caller} takes one target, as a flat y or a single name, since each needs a penalty of its own.`;
+  throw new GramianError('SHAPE', message, { option: 'target' });
 }
 
 function checkTargets(caller: string, task: Task<unknown>, targets: number): void {
@@ -134,7 +142,7 @@ export async function runOnRows<Result>(
   });
   const remedy =
     'The problem is too ill-conditioned: raise the penalty or the tolerance, or centre x and pass { scale: true }.';
-  requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
+  requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, task.remedy ?? remedy);
   return job.run(solution.result());
 }
 

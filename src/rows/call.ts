@@ -30,6 +30,8 @@ export interface Signature<Options> {
   readonly caller: string;
   readonly rules: Rules<Options>;
   readonly required?: readonly (keyof Options & string)[];
+  /** Options that reading the rows needs, where the caller leaves them out. */
+  readonly defaults?: Partial<Options>;
   readonly target: 'required' | 'optional' | 'none';
 }
 
@@ -47,14 +49,19 @@ function isData(value: unknown): boolean {
 }
 
 export function splitArguments<Options extends object>(
-  { caller, rules, required, target }: Signature<Options>,
+  { caller, rules, required, defaults, target }: Signature<Options>,
   [first, second, third]: readonly unknown[],
 ): { first: unknown; y: unknown; options: Options & DataOptions } {
   const hasY = target !== 'none' && second !== undefined && isData(second);
   const options = ((hasY ? third : (second ?? third)) ?? {}) as Options & DataOptions;
   const withTarget = target !== 'none' && typeof options === 'object' && 'target' in options;
   checkOptions<Options>(caller, options, withTarget ? { ...rules, target: targetRule } : rules, required);
-  return { first, y: hasY ? second : undefined, options };
+  const lacking = Object.entries(defaults ?? {}).filter(([name]) => options[name as keyof Options] === undefined);
+  return {
+    first,
+    y: hasY ? second : undefined,
+    options: defaults ? { ...options, ...Object.fromEntries(lacking) } : options,
+  };
 }
 
 /** An option that picks columns by name, if any is set. */

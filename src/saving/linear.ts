@@ -66,6 +66,11 @@ const fields = {
   }),
   inference,
   posterior: v.optional(posterior),
+  effectiveParameters: v.optional(v.number()),
+  smoothing: v.optional(floats),
+  curves: v.optional(
+    v.array(v.looseObject({ name: v.string(), effectiveParameters: v.number(), stiffening: v.number() })),
+  ),
 };
 
 const PER_TARGET = ['intercept', 'r2', 'totalSumOfSquares'] as const;
@@ -119,6 +124,7 @@ export const linearKind = defineKind({
             ...lengthFaults('', model, PER_TARGET, targets),
             sizeFault('residualSumOfSquares', model.residualSumOfSquares?.length, targets),
           ]),
+      sizeFault('smoothing', model.smoothing?.length, model.curves?.length ?? 0),
       sizeFault('targetNames', model.targetNames?.length, targets),
       ...lengthFaults('predictor.', predictor, ['shift', 'spread'], features),
       ...lengthFaults('predictor.', predictor, ['offset', 'yardstick'], targets),

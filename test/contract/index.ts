@@ -4,6 +4,7 @@ import { inferenceContract } from '../inference/index.ts';
 import { inputsContract } from '../inputs/index.ts';
 import { regularisationContract } from '../regularisation/index.ts';
 import { savingContract } from '../saving/index.ts';
+import { smoothContract } from '../smooth/index.ts';
 import { speedContract } from '../speed/index.ts';
 import { basisCases } from './bases.ts';
 import { bufferCases } from './buffers.ts';
@@ -53,6 +54,7 @@ export const contractCases: Case[] = [
   ...basesContract,
   ...inferenceContract,
   ...regularisationContract,
+  ...smoothContract,
   ...groupsContract,
   ...savingContract,
   ...inputsContract,

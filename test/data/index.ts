@@ -5,6 +5,7 @@ import { inferenceOnData } from '../inference/on-data.ts';
 import { inputsOnData } from '../inputs/on-data.ts';
 import { regularisationOnData } from '../regularisation/on-data.ts';
 import { savingOnData } from '../saving/on-data.ts';
+import { smoothOnData } from '../smooth/on-data.ts';
 import { bishopCases } from './bishop.ts';
 import { fashionMnistCases } from './fashion-mnist.ts';
 import { flightCases } from './flights.ts';
@@ -22,6 +23,7 @@ export function dataCases(): Case[] {
       ...basesOnData(),
       ...inferenceOnData(),
       ...regularisationOnData(),
+      ...smoothOnData(),
       ...groupsOnData(),
       ...savingOnData(),
     ]),

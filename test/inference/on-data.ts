@@ -34,7 +34,7 @@ interface Spec {
   degree?: number;
 }
 
-function load({ table, target, features, weights, intercept, degree }: Spec) {
+export function load({ table, target, features, weights, intercept, degree }: Spec) {
   const text = readReference(`tables/${table}.csv`).replace(/^Land-Ocean.*\n/, '');
   const cell = (value: string) =>
     /^(NA|\*+)$/.test(value) ? null : Number.isNaN(Number(value)) ? value : Number(value);

@@ -31,7 +31,8 @@ function products(x: Real[], size: number, from: number, distinct: boolean): Rea
   );
 }
 
-function splines({ knots = [], degree = 3, extrapolation, complete }: BsplineBasis): (x: Real[]) => Real[] {
+function splines({ degree = 3, extrapolation, complete, ...placed }: BsplineBasis): (x: Real[]) => Real[] {
+  const knots = placed.knots as number[];
   const last = knots.length - 1;
   const t = [
     ...range(degree, (i) => knots[0] - (degree - i) * (knots[1] - knots[0])),

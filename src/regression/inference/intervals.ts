@@ -18,7 +18,14 @@ import { constraintsOf } from './constraints.js';
 import { criticalValue, DEFAULT_LEVEL, levelRule } from './distributions.js';
 import { sweepFor } from './level-sweep.js';
 import { centeredOutputs, mapOf, predictionOutputs, whitenedOutputs } from './outputs.js';
-import { checkModel, degreesOfFreedom, requireClassicalErrors, shapedLike, targetsOf } from './targets.js';
+import {
+  checkModel,
+  degreesOfFreedom,
+  requireClassicalErrors,
+  requireNoiseEstimate,
+  shapedLike,
+  targetsOf,
+} from './targets.js';
 import { whiteningErrorOf, whiteningOf } from './whitening.js';
 
 export interface IntervalOptions extends PredictOptions {
@@ -49,7 +56,7 @@ const intervalRules: Rules<IntervalOptions> = { ...predictRules, level: levelRul
 function noiseOf(model: AnyLinearModel): { deviations: number[]; df: number } {
   const { posterior } = model;
   if (posterior) return { deviations: [1 / Math.sqrt(posterior.noisePrecision)], df: Number.POSITIVE_INFINITY };
-  requireClassicalErrors(CALLER, model);
+  (model.smoothing ? requireNoiseEstimate : requireClassicalErrors)(CALLER, model);
   const df = degreesOfFreedom(model);
   return { deviations: targetsOf(model).map((target) => Math.sqrt((target.residualSumOfSquares as number) / df)), df };
 }
@@ -106,7 +113,7 @@ function* around(mean: Float64Array, deviation: Float64Array, multiple: number):
 
 /**
  * Predictions at new rows, with confidence and prediction intervals. A least-squares fit gives those of Student's t,
- * and a Bayesian fit those of its posterior and its predictive distribution.
+ * as does a smooth, about its posterior. A Bayesian fit gives those of its posterior and its predictive distribution.
  */
 export function predictIntervals<Values>(
   model: FittedLinear<unknown, Values>,

@@ -28,8 +28,8 @@ export function restrictionOf({ alpha, components }: AnyLinearModel): string | u
 }
 
 /** Residual degrees of freedom. */
-export function degreesOfFreedom({ count, diagnostics, hasIntercept }: AnyLinearModel): number {
-  return count - diagnostics.rank - Number(hasIntercept);
+export function degreesOfFreedom({ count, diagnostics, hasIntercept, effectiveParameters }: AnyLinearModel): number {
+  return count - (effectiveParameters ?? diagnostics.rank + Number(hasIntercept));
 }
 
 export function targetsOf(model: AnyLinearModel): TargetView[] {
@@ -58,13 +58,17 @@ export function shapedLike(model: AnyLinearModel, data: Float64Array): Float64Ar
   return typeof model.intercept === 'number' ? data : { data, rows: data.length / cols, cols };
 }
 
-/** Throws unless the model's residuals can estimate its noise. */
+/** Throws unless the model is a least-squares fit whose residuals can estimate its noise. */
 export function requireClassicalErrors(caller: string, model: AnyLinearModel): void {
   const restriction = restrictionOf(model);
   if (restriction) {
-    const remedy = 'Use fitLinear with no alpha, or fitBayesianLinear for predictive intervals.';
+    const remedy = 'Use fitLinear with no alpha, or fitBayesianLinear or fitSmooth for predictive intervals.';
     throw new GramianError('UNSUPPORTED', `${caller} does not apply to ${restriction}. ${remedy}`);
   }
+  requireNoiseEstimate(caller, model);
+}
+
+export function requireNoiseEstimate(caller: string, model: AnyLinearModel): void {
   const { unresolved } = model.diagnostics;
   if (unresolved) throw new GramianError('ACCURACY', `${caller} needs the size of the noise. ${unresolved}`);
   if (degreesOfFreedom(model) > 0) return;

@@ -1,0 +1,112 @@
+// Knots at quantiles of a column's distinct values, which do not pile up where values repeat.
+
+import { clamp } from '../base/numbers.js';
+import { type Basis, mapParts } from './basis.js';
+import { areKnots, type BsplineBasis, leastCount } from './bspline.js';
+import { evenlySpaced, type Range } from './kind.js';
+
+const MOST_VALUES = 4096;
+/** The default count of functions for one input, and for each of several. */
+const [COUNT_ALONE, COUNT_AMONG_OTHERS] = [40, 20];
+/** The ratio of neighbouring intervals past which default knots divide the longer. */
+const STEEPEST_GRADE = 4;
+/** Values that are closer than this share of their size, or of the range, differ only by rounding. */
+const SAME_VALUE = 1e-13;
+
+function hashOf(low: number, high: number): number {
+  const mixed = Math.imul(low ^ Math.imul(high ^ (high >>> 15), 0x2c1b3c6d), 0x21f0aaad);
+  return Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97) >>> 2;
+}
+
+/**
+ * A column's distinct values, or an even sample of some thousands of them. It keeps those whose hash is under a limit,
+ * so the order of the rows, and how they are divided, makes no difference.
+ */
+export class DistinctSample {
+  rows = 0;
+  private limit = 2 ** 30;
+  private readonly hashes = new Map<number, number>();
+
+  add(memory: Float64Array, start: number, stride: number, count: number): void {
+    const words = new Int32Array(memory.buffer, memory.byteOffset + start * 8, 2 * ((count - 1) * stride + 1));
+    const { hashes } = this;
+    this.rows += count;
+    for (let at = 0; at < count * stride; at += stride) {
+      const hash = hashOf(words[2 * at], words[2 * at + 1]);
+      if (hash < this.limit && hashes.set(memory[start + at], hash).size > MOST_VALUES) this.thin();
+    }
+  }
+
+  /** In order, with both ends of the range. */
+  sorted([least, greatest]: Range): Float64Array {
+    const rounding = SAME_VALUE * Math.max(greatest - least, -least, greatest);
+    const values = Float64Array.from(this.hashes.keys()).sort();
+    const inner = values.filter(
+      (value, at) => value - (values[at - 1] ?? least) > rounding && greatest - value > rounding,
+    );
+    return Float64Array.of(least, ...inner, ...(greatest - least > rounding ? [greatest] : []));
+  }
+
+  private thin(): void {
+    while (this.hashes.size > MOST_VALUES) {
+      this.limit >>= 1;
+      for (const [value, hash] of this.hashes) if (hash >= this.limit) this.hashes.delete(value);
+    }
+  }
+}
+
+const isWaiting = (part: Basis): part is BsplineBasis => part.kind === 'bspline' && part.knots === 'quantile';
+const inputOf = (basis: Basis, part: number) => (basis.kind === 'join' ? (basis.parts[part].inputs?.[0] ?? 0) : 0);
+
+/** The input of each part that waits for its knots. The basis must be placed otherwise. */
+export function quantileInputs(basis: Basis): number[] {
+  const inputs: number[] = [];
+  mapParts(basis, (part, index) => {
+    if (isWaiting(part)) inputs.push(inputOf(basis, index));
+    return part;
+  });
+  return inputs;
+}
+
+function knotsAmong(values: Float64Array, wanted: number): number[] {
+  const last = values.length - 1;
+  const intervals = Math.min(wanted, last);
+  const knots = Array.from({ length: intervals + 1 }, (_, i) => {
+    const place = (i * last) / intervals;
+    const below = Math.floor(place);
+    return below < last ? values[below] + (place - below) * (values[below + 1] - values[below]) : values[last];
+  });
+  return areKnots(knots) ? knots : evenlySpaced([values[0], values[last]], 2);
+}
+
+/** A tail or a gap leaves one interval far longer than its neighbours. Halving its values again and again grades the change. */
+function graded(knots: number[], values: Float64Array): number[] {
+  const lengthAt = (i: number) => knots[i + 1] - knots[i] || 0;
+  for (let i = 0; knots.length > 2 && i < knots.length - 1; i++) {
+    if (!(lengthAt(i) > STEEPEST_GRADE * Math.max(lengthAt(i - 1), lengthAt(i + 1)))) continue;
+    const inside = values.filter((value) => value > knots[i] && value < knots[i + 1]);
+    // Looking at the same interval again finds the long half, on whichever side it lies.
+    if (inside.length > 2) knots.splice(i-- + 1, 0, inside[inside.length >> 1]);
+  }
+  return knots;
+}
+
+export function withQuantileKnots(
+  basis: Basis,
+  ranges: readonly Range[],
+  sampleOf: (input: number) => DistinctSample | undefined,
+): Basis {
+  const curves = quantileInputs(basis).length;
+  return mapParts(basis, (part, index) => {
+    const input = inputOf(basis, index);
+    const sample = isWaiting(part) && sampleOf(input);
+    if (!sample) return part;
+    // Half of the rows are left to show the noise.
+    const affordable = Math.floor(sample.rows / 2 / curves);
+    const { count = clamp(affordable, leastCount(part), curves > 1 ? COUNT_AMONG_OTHERS : COUNT_ALONE), ...shape } =
+      part;
+    const values = sample.sorted(ranges[input]);
+    const knots = knotsAmong(values, count - leastCount(part) + 1);
+    return { ...shape, knots: part.count ? knots : graded(knots, values) };
+  });
+}
