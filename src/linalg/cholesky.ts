@@ -2,17 +2,10 @@ import { floats } from '../base/floats.js';
 import { EPSILON_64, roundUp } from '../base/numbers.js';
 import type { Steps } from '../base/steps.js';
 import { inTurn } from '../base/steps.js';
-import { type WideArray, widen } from '../base/wide.js';
 import { paddedStride, type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
 import { readRows } from './copies.js';
-import {
-  type Factor,
-  fromScaled,
-  solveTransposedInSteps,
-  solveUpperInSteps,
-  type Triangle,
-  toScaled,
-} from './triangle.js';
+import { solveWith } from './substitution.js';
+import type { Factor } from './triangle.js';
 
 /** Rows whose products the rest of the matrix loses together. */
 const PANEL = 64;
@@ -59,13 +52,6 @@ function* factorScaled(
     }
   }
   return yield* readRows(space, address, padded, rank, rank, 'upper');
-}
-
-function* solveWith(triangle: Triangle, rightSide: WideArray, start: number): Steps<WideArray> {
-  const scaled = toScaled(triangle, rightSide.hi, start);
-  yield* solveTransposedInSteps(triangle, scaled);
-  yield* solveUpperInSteps(triangle, scaled);
-  return widen(fromScaled(triangle, scaled, floats(triangle.deviation.length)));
 }
 
 /** Factors the leading `size` columns in float64, leaving out those that are zero. Undefined if that breaks down. */

@@ -2,7 +2,8 @@ import { floats } from '../base/floats.js';
 import { inStretches, inTurn, STEP_WORK, type Steps } from '../base/steps.js';
 import { addScaledWide, Wide, type WideArray, wideArray } from '../base/wide.js';
 import { deviationsOf, nonZeroIndices } from './cholesky.js';
-import { type Factor, largestEigenvalue } from './triangle.js';
+import { largestEigenvalue } from './estimates.js';
+import type { Factor } from './triangle.js';
 
 /** Directions of a scaled design that are shorter than this, next to its longest, count as dependent. */
 export const RANK_THRESHOLD = 1e-12;

@@ -8,7 +8,8 @@ import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../bas
 import type { Powers } from '../basis/powers.js';
 import { timesRows } from '../basis/sparse-products.js';
 import { missingFrom, normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
-import { conditionOf, type Factor } from '../linalg/triangle.js';
+import { conditionOf } from '../linalg/estimates.js';
+import type { Factor } from '../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { System } from './system.js';
 

@@ -2,22 +2,11 @@
 // That costs O(M²), and unlike a bound from the condition number it follows each coefficient to the caller's basis.
 
 import { floats } from '../base/floats.js';
-import { randomSource } from '../base/numbers.js';
 import type { Steps } from '../base/steps.js';
-import { STEP_WORK } from '../base/steps.js';
-import { dot } from '../linalg/dense.js';
-import {
-  fromScaled,
-  solveTransposed,
-  solveTransposedInSteps,
-  solveUpper,
-  solveUpperInSteps,
-  type Triangle,
-  toScaled,
-} from '../linalg/triangle.js';
-
-/** With no more columns than this, unit vectors give the exact answer instead. */
-const PROBES = 8;
+import { dot, rowOf } from '../linalg/dense.js';
+import { lengthsAcross, probesOf } from '../linalg/estimates.js';
+import { solveTransposed, solveUpper } from '../linalg/substitution.js';
+import { fromScaled, type Triangle, toScaled } from '../linalg/triangle.js';
 
 /** Root mean square responses. Coefficients are the caller's, times their columns' deviations. */
 export interface Sensitivity {
@@ -44,37 +33,24 @@ export function* sensitivityOf(
   const rank = triangle.kept.length;
   const features = triangle.deviation.length;
   const size = toScaled(triangle, products);
-  const toProducts = floats(features);
-  const toTargets = floats(features);
-  const change = floats(features);
-  const [probe, response] = [floats(rank), floats(rank)];
+  const probes = probesOf(rank);
+  const count = rank && probes.length / rank;
+  // The responses to errors in the right-hand side, and then those to errors in the targets, are solved together.
+  const responses = floats(2 * probes.length);
+  for (let at = 0; at < probes.length; at++) responses[at] = probes[at] * size[at % rank];
+  const whitened = yield* solveTransposed(triangle, responses.subarray(0, probes.length));
+  const fitted = dot(whitened, whitened);
+  responses.set(probes, probes.length);
+  yield* solveUpper(triangle, responses);
 
-  const random = randomSource(rank);
-  // A narrow solve takes less time than setting up its steps.
-  const long = rank * rank > STEP_WORK;
-  let [fitted, inverse] = [0, 0];
-  for (let index = 0; index < Math.min(rank, PROBES); index++) {
-    for (let i = 0; i < rank; i++) {
-      probe[i] = rank > PROBES ? random() / Math.sqrt(PROBES) : Number(i === index);
-      response[i] = probe[i] * size[i];
-    }
-    if (long) yield* solveTransposedInSteps(triangle, response);
-    else solveTransposed(triangle, response);
-    fitted += dot(response, response);
-    for (let side = 0; side < 2; side++) {
-      const scaled = side ? probe : response;
-      const sums = side ? toTargets : toProducts;
-      if (long) yield* solveUpperInSteps(triangle, scaled);
-      else solveUpper(triangle, scaled);
-      fromScaled(triangle, scaled, change);
-      const coefficients = restate ? yield* restate(change) : change;
-      for (let j = 0; j < features; j++) sums[j] += (coefficients[j] * units[j]) ** 2;
-    }
-    for (let i = 0; i < rank; i++) inverse += (response[i] * size[i]) ** 2;
+  let inverse = 0;
+  for (let at = 0; at < probes.length; at++) inverse += (responses[at] * size[at % rank]) ** 2;
+  const changes = floats(2 * count * features);
+  for (let k = 0; k < 2 * count; k++) {
+    fromScaled(triangle, responses, changes, k * rank, k * features);
+    if (restate) changes.set(yield* restate(rowOf(changes, k, features)), k * features);
+    for (let j = 0; j < features; j++) changes[k * features + j] *= units[j];
   }
-  for (let j = 0; j < features; j++) {
-    toProducts[j] = Math.sqrt(toProducts[j]);
-    toTargets[j] = Math.sqrt(toTargets[j]);
-  }
+  const [toProducts, toTargets] = [0, 1].map((half) => lengthsAcross(rowOf(changes, half, count * features), features));
   return { toProducts, toTargets, fitted: Math.sqrt(fitted), inverse: fitted && inverse / fitted };
 }

@@ -1,19 +1,18 @@
 // The eigenpairs of a matrix of low rank r, at a cost of size·r². A pivoted Cholesky factor gives C = LᵀL with r rows in
 // L. If u is an eigenvector of the small matrix LLᵀ, then Lᵀu is one of C, with the same value.
 
-import { floats, tabulate } from '../base/floats.js';
-import { randomSource } from '../base/numbers.js';
+import { floats } from '../base/floats.js';
 import type { Steps } from '../base/steps.js';
 import { inTurn, STEP_WORK } from '../base/steps.js';
 import { readRows } from '../linalg/copies.js';
 import { addScaled, combineRows, dotRows, norm, rowOf, scaleInPlace } from '../linalg/dense.js';
 import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
+import { probesOf } from '../linalg/estimates.js';
 import { orthonormalize } from '../linalg/orthonormalize.js';
 import { paddedStride, type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
 
 /** The vectors miss being orthogonal by the rounding times the spread of their values. Past this spread, that is mended. */
 export const LOOSE_SPREAD = 64;
-const PROBES = 8;
 
 /** `used` is 1 for the columns to factor and 0 for the rest. */
 function* pivotedRows(space: Workspace, matrix: Float64Array, used: Float64Array, most: number): Steps<Float64Array> {
@@ -58,11 +57,10 @@ function* pivotedRows(space: Workspace, matrix: Float64Array, used: Float64Array
 /** An estimate of the norm of what the pairs leave of the matrix, from random probes, tripled as they can fall short. */
 function* missedBy({ values, vectors }: Eigenpairs, matrix: Float64Array, used: Float64Array): Steps<number> {
   const size = used.length;
-  const random = randomSource(size);
-  const probes = tabulate(PROBES * size, (at) => random() * used[at % size]);
+  const probes = probesOf(size).map((entry, at) => entry * used[at % size]);
   const along = (yield* dotRows(probes, vectors, size)).map((entry, at) => entry * values[at % values.length]);
   const images = (yield* combineRows(probes, matrix, size)).map((entry, at) => entry * used[at % size]);
-  return (3 * norm(addScaled(images, yield* combineRows(along, vectors, values.length), -1))) / Math.sqrt(PROBES);
+  return 3 * norm(addScaled(images, yield* combineRows(along, vectors, values.length), -1));
 }
 
 /** Of the square matrix on the given columns, one or more, where its rank is at most `most`. Other columns get zeros. */

@@ -1,10 +1,11 @@
-import { copyOf, floats } from '../base/floats.js';
+import { copyOf } from '../base/floats.js';
 import { roundUp } from '../base/numbers.js';
-import { finish, inStretches, STEP_WORK, type Steps } from '../base/steps.js';
+import { inStretches, STEP_WORK, type Steps } from '../base/steps.js';
 import { type WideArray, widen } from '../base/wide.js';
 import { cholesky } from '../linalg/cholesky.js';
 import { writeAll } from '../linalg/copies.js';
-import { type Factor, fromScaled, type Triangle, toScaled } from '../linalg/triangle.js';
+import { Substitution, solveWith } from '../linalg/substitution.js';
+import type { Factor } from '../linalg/triangle.js';
 import type { SecondMoments } from '../moments/second-moments.js';
 import { Workspace } from '../simd/workspace.js';
 
@@ -17,12 +18,11 @@ export function overRows(count: number, pass: (start: number, end: number) => vo
 export class PlainMatrix {
   readonly space = Workspace.borrow();
   readonly kernels = this.space.kernels;
+  readonly substitution = new Substitution(this.space);
   readonly address: number;
   /** Room for three vectors. */
   readonly vectors: number[];
   private square = { address: 0, length: 0 };
-  /** The factor that lies in `square`. */
-  private loaded?: Triangle;
 
   static *of({ matrix, size }: SecondMoments): Steps<PlainMatrix> {
     const plain = new PlainMatrix(size);
@@ -37,7 +37,6 @@ export class PlainMatrix {
 
   /** Room for `count` rows of that length, rounded up to even. It replaces the last. */
   scratch(count: number): number {
-    this.loaded = undefined;
     if (count > this.square.length) {
       const length = roundUp(Math.min(2 * count, this.size), 2);
       this.square = { address: this.space.allocate(length * length), length };
@@ -69,27 +68,11 @@ export class PlainMatrix {
     exchange();
     const factor = yield* cholesky(matrix, size, diagonal.length);
     exchange();
-    return factor && { ...factor, solve: ({ hi }, start) => this.solve(factor.triangle, hi, start) };
-  }
-
-  /** As `solveTransposed`. */
-  readonly whiten = (triangle: Triangle, v: Float64Array) => finish(this.substitute('substituteForward', triangle, v));
-
-  private *solve(triangle: Triangle, rightSide: Float64Array, start: number): Steps<WideArray> {
-    const half = yield* this.substitute('substituteForward', triangle, toScaled(triangle, rightSide, start));
-    const scaled = yield* this.substitute('substituteBack', triangle, half);
-    return widen(fromScaled(triangle, scaled, floats(triangle.deviation.length)));
-  }
-
-  private *substitute(kernel: 'substituteForward' | 'substituteBack', triangle: Triangle, v: Float64Array) {
-    const { space, kernels } = this;
-    const count = v.length;
-    if (this.loaded !== triangle) yield* writeAll(space, triangle.upper, this.scratch(count));
-    this.loaded = triangle;
-    const [at] = this.vectors;
-    space.f64.set(v, at / 8);
-    space.f64[at / 8 + count] = 0;
-    yield* overRows(count, (start, end) => kernels[kernel](this.square.address, count, at, start, end));
-    return copyOf(space.f64, at / 8, count);
+    return (
+      factor && {
+        ...factor,
+        solve: (rightSide, start) => solveWith(factor.triangle, rightSide, start, this.substitution),
+      }
+    );
   }
 }

@@ -4,7 +4,7 @@ import { ready, type Steps } from '../base/steps.js';
 import { copyWide } from '../base/wide.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
 import { missingFrom } from '../linalg/dense.js';
-import { conditionOf } from '../linalg/triangle.js';
+import { conditionOf } from '../linalg/estimates.js';
 import type { LinearFields, LinearModel } from '../regression/model.js';
 import {
   type CallerMoments,

@@ -44,7 +44,10 @@ export class SubsetFactors {
   *withInverse(columns: readonly number[], ridge: number): Steps<SubsetFactor | undefined> {
     const factor = yield* this.exact(columns, ridge);
     if (factor && this.last)
-      this.last.inverse ??= { ...factor, ...(yield* inverseOf(factor.triangle, this.second.size, this.plain?.whiten)) };
+      this.last.inverse ??= {
+        ...factor,
+        ...(yield* inverseOf(factor.triangle, this.second.size, this.plain?.substitution)),
+      };
     return this.last?.inverse;
   }
 

@@ -13,7 +13,7 @@ type KernelName =
   | `multiplyAdd${'F32' | 'F64'}`
   | `${'fold' | 'multiply' | 'slice'}Wide`
   | `${BasisKernel}${'' | 'Wide'}`
-  | `substitute${'' | 'Back' | 'Eight' | 'Forward'}`
+  | `substitute${'' | 'Back' | 'Forward'}`
   | `apply${'Reflector' | 'Rotations'}`
   | `${'bin' | 'chebyshev'}Sums`
   | 'addRows'

@@ -59,14 +59,15 @@ export class Workspace {
 
   /** Copies a row-major matrix to rows of `stride` values. */
   writeRows(values: Float64Array, cols: number, address: number, stride: number): void {
+    const memory = this.f64;
     for (let from = 0, to = address / 8; from < values.length; from += cols, to += stride) {
-      this.f64.set(values.subarray(from, from + cols), to);
+      if (cols > 64) memory.set(values.subarray(from, from + cols), to);
+      else for (let col = 0; col < cols; col++) memory[to + col] = values[from + col];
     }
   }
 
   /** Copies rows of `stride` values out to a dense matrix. */
-  readRows(address: number, stride: number, rows: number, cols: number): Float64Array {
-    const values = floats(rows * cols);
+  readRows(address: number, stride: number, rows: number, cols: number, values = floats(rows * cols)): Float64Array {
     const memory = this.f64;
     for (let row = 0, from = address / 8; row < rows; row++, from += stride) {
       if (cols > 64) values.set(memory.subarray(from, from + cols), row * cols);

@@ -9,8 +9,8 @@ import { type WideArray, widen } from '../base/wide.js';
 import { cholesky } from '../linalg/cholesky.js';
 import { addScaled, dot, dotRows, largestMagnitude, rowOf, transpose } from '../linalg/dense.js';
 import { eigen } from '../linalg/eigen.js';
+import { invertTriangle } from '../linalg/substitution.js';
 import type { Triangle } from '../linalg/triangle.js';
-import { invertTriangle } from '../regression/inference/whitening.js';
 import { quadraticForm } from '../regression/system.js';
 
 const SCAN_STRIDE = Math.LN10;

@@ -3,7 +3,9 @@
 import { finish, type Steps } from '../../base/steps.js';
 import { cholesky } from '../../linalg/cholesky.js';
 import { combineRows, dotRows, norm } from '../../linalg/dense.js';
-import { conditionOf, solveTransposed, toScaled } from '../../linalg/triangle.js';
+import { conditionOf } from '../../linalg/estimates.js';
+import { solveTransposed } from '../../linalg/substitution.js';
+import { toScaled } from '../../linalg/triangle.js';
 import type { Matrix } from '../../rows/matrix.js';
 
 /** A meat that is worse conditioned than this is singular, as when there are fewer clusters than terms. */
@@ -62,5 +64,5 @@ export function* waldStatistic(
   const condition = yield* conditionOf(triangle);
   if (condition * Math.max(...deviation, typical) > MEAT_CONDITION * Math.min(...deviation)) return null;
   yield;
-  return norm(solveTransposed(triangle, toScaled(triangle, effects))) ** 2 / size;
+  return norm(yield* solveTransposed(triangle, toScaled(triangle, effects))) ** 2 / size;
 }

@@ -10,7 +10,8 @@ import { type WideArray, widen } from '../../base/wide.js';
 import { DEFAULT_TOLERANCE } from '../../job/options.js';
 import { cholesky } from '../../linalg/cholesky.js';
 import { dot, dotWideRows, norm, transposeWide } from '../../linalg/dense.js';
-import { largestEigenvalue } from '../../linalg/triangle.js';
+import { largestEigenvalue } from '../../linalg/estimates.js';
+import { invertTriangle } from '../../linalg/substitution.js';
 import type { Route } from '../../routing/route.js';
 import type { Dataset } from '../../rows/dataset.js';
 import type { Table } from '../../rows/table.js';
@@ -19,7 +20,7 @@ import { sweepFor } from './level-sweep.js';
 import { mapOf, ONE, residualOutputs, targetScales, whitenedOutputs } from './outputs.js';
 import type { Block, Sweep } from './sweep.js';
 import { restrictionOf, targetsOf } from './targets.js';
-import { invertTriangle, whiteningErrorOf } from './whitening.js';
+import { whiteningErrorOf } from './whitening.js';
 
 const MOST_PASSES = 3;
 /** How many times its error estimate a sum may be off before the data count as different. */

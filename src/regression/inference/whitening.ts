@@ -9,39 +9,10 @@ import { type Powers, powersOf } from '../../basis/powers.js';
 import { timesRows } from '../../basis/sparse-products.js';
 import { cholesky } from '../../linalg/cholesky.js';
 import { dotWideRows, norm, rowOf, transpose, transposeWide } from '../../linalg/dense.js';
+import { invertTriangle } from '../../linalg/substitution.js';
 import type { Triangle } from '../../linalg/triangle.js';
-import { paddedStride, withWorkspaceSteps } from '../../simd/workspace.js';
 import { scaleByUnits } from '../coordinates.js';
 import { type AnyLinearModel, TRIANGLE_CONDITION } from '../model.js';
-
-/** Rows of T that are solved together, and so share each row of R. */
-const SOLVED_ROWS = 32;
-
-/** T = R⁻ᵀD⁻¹, which is lower triangular. Its columns are the kept ones, in the order of R. */
-export function invertTriangle({ kept, deviation, upper }: Triangle): Steps<Float64Array> {
-  const rank = kept.length;
-  return withWorkspaceSteps(function* (space) {
-    const stride = paddedStride(rank);
-    const [later, panel] = [space.allocate(rank), space.allocate(SOLVED_ROWS * stride)];
-    const [memory, inverse] = [space.f64, new Float64Array(rank * rank)];
-    for (let first = 0; first < rank; first += SOLVED_ROWS) {
-      const end = Math.min(first + SOLVED_ROWS, rank);
-      space.clear(panel, SOLVED_ROWS * stride);
-      yield* inTurn(end, SOLVED_ROWS * end, (done) => {
-        const i = end - 1 - done;
-        const [column, diagonal] = [panel + i * 8, i * (rank + 1)];
-        if (i >= first) memory[column / 8 + (i - first) * stride] = 1;
-        memory.set(upper.subarray(diagonal + 1, diagonal + 1 + done), later / 8);
-        space.kernels.subtractProducts(column + 8, stride * 8, done, later, column, stride * 8, end - first);
-        for (let k = Math.max(i, first), at = (column >>> 3) + (k - first) * stride; k < end; k++, at += stride) {
-          memory[at] /= upper[diagonal];
-          inverse[k * rank + i] = memory[at] / deviation[kept[i]];
-        }
-      });
-    }
-    return inverse;
-  });
-}
 
 /** Row j holds the mean products of `columns[j]` with the kept columns. */
 export function* productsWithKept(keptRows: WideArray, features: number, columns: readonly number[]): Steps<WideArray> {

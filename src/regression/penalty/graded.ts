@@ -9,8 +9,8 @@ import { addScaledWide, Wide, type WideArray, wideArray } from '../../base/wide.
 import { timesRows } from '../../basis/sparse-products.js';
 import { largestMagnitude, norm, normOfProducts, rowOf, sumOfProducts } from '../../linalg/dense.js';
 import { makeRowsOrthogonal, ROW_COSINE } from '../../linalg/orthogonal-rows.js';
+import { invertTriangle } from '../../linalg/substitution.js';
 import { RANK_THRESHOLD, type WideFactor, wideCholesky } from '../../linalg/wide-cholesky.js';
-import { invertTriangle } from '../inference/whitening.js';
 import { COEFFICIENT_CONDITION } from '../rank.js';
 import { type System, systemOf } from '../system.js';
 import type { CallerMoments } from './caller-moments.js';

@@ -9,3 +9,4 @@ export { panelsF32, panelsF64, panelsI16, substitute } from './panels';
 export * from './penalised';
 export { allFinite, copyColumns, squareRoots, subtractProducts, toBytes, widenRange } from './rows';
 export { foldWide, multiplyWide, packWide, sliceWide } from './slices';
+export * from './triangle';

@@ -1,6 +1,6 @@
 // Kernels of the penalised fits. Each takes rows `start` to `end` of a square, row-major matrix.
 // Loops may run one entry past the end of a vector.
-import { addScaled, dot, mix } from './factor';
+import { addScaled, mix } from './factor';
 
 /** Adds each row of a matrix, times its factor, to `sums`. Rows whose factor is 0 cost nothing. */
 export function addRows(matrix: usize, size: i32, factors: usize, sums: usize, start: i32, end: i32): void {
@@ -30,43 +30,6 @@ export function gather(matrix: usize, size: i32, columns: usize, count: i32, to:
     const from = matrix + <usize>load<i32>(columns + <usize>i * 4) * <usize>size * 8, row = to + <usize>i * toRow;
     store<f64>(row + toRow - 8, 0);
     for (let j: usize = 0; j < <usize>count; j++) store<f64>(row + j * 8, load<f64>(from + <usize>load<i32>(columns + j * 4) * 8));
-  }
-}
-
-/** Overwrites v with R⁻ᵀv, where R is upper triangular. */
-export function substituteForward(upper: usize, size: i32, v: usize, start: i32, end: i32): void {
-  for (let i = start; i < end; i++) {
-    const pivot = upper + <usize>i * <usize>(size + 1) * 8, at = v + <usize>i * 8, value = load<f64>(at) / load<f64>(pivot);
-    store<f64>(at, value);
-    addScaled(at + 8, pivot + 8, -value, size - i - 1);
-  }
-}
-
-/** Overwrites v, which a 0 must follow, with R⁻¹v. Rows are counted from the last. */
-export function substituteBack(upper: usize, size: i32, v: usize, start: i32, end: i32): void {
-  for (let done = start; done < end; done++) {
-    const i = <usize>(size - 1 - done), pivot = upper + i * <usize>(size + 1) * 8, at = v + i * 8;
-    store<f64>(at, (load<f64>(at) - dot(at + 8, pivot + 8, done)) / load<f64>(pivot));
-  }
-}
-
-/** The same for the eight columns of a matrix. */
-export function substituteEight(upper: usize, size: i32, columns: usize, start: i32, end: i32): void {
-  for (let done = start; done < end; done++) {
-    const i = <usize>(size - 1 - done), pivot = upper + i * <usize>(size + 1) * 8, own = columns + i * 64;
-    let a = v128.load(own), b = v128.load(own, 16), c = v128.load(own, 32), d = v128.load(own, 48);
-    for (let entry = pivot + 8, at = own + 64; at < columns + <usize>size * 64; entry += 8, at += 64) {
-      const factor = v128.load64_splat(entry);
-      a = f64x2.sub(a, f64x2.mul(factor, v128.load(at)));
-      b = f64x2.sub(b, f64x2.mul(factor, v128.load(at, 16)));
-      c = f64x2.sub(c, f64x2.mul(factor, v128.load(at, 32)));
-      d = f64x2.sub(d, f64x2.mul(factor, v128.load(at, 48)));
-    }
-    const divisor = v128.load64_splat(pivot);
-    v128.store(own, f64x2.div(a, divisor));
-    v128.store(own, f64x2.div(b, divisor), 16);
-    v128.store(own, f64x2.div(c, divisor), 32);
-    v128.store(own, f64x2.div(d, divisor), 48);
   }
 }
 

@@ -9,7 +9,9 @@ import { inTurn } from '../../../base/steps.js';
 import { Wide, type WideArray, wideArray, widen } from '../../../base/wide.js';
 import { cholesky, deviationsOf } from '../../../linalg/cholesky.js';
 import { addScaled, dot, normOfProducts, rowOf } from '../../../linalg/dense.js';
-import { fromScaled, largestEigenvalue, solveTransposed, solveUpper, toScaled } from '../../../linalg/triangle.js';
+import { largestEigenvalue } from '../../../linalg/estimates.js';
+import { solveTransposed, solveUpper } from '../../../linalg/substitution.js';
+import { fromScaled, toScaled } from '../../../linalg/triangle.js';
 import type { GramMethod } from '../../backend.js';
 import { type Design, unitScale } from '../../design.js';
 import {
@@ -90,13 +92,13 @@ function* relativeRounding(gram: Float64Array, lower: Float64Array, products: Fl
   const width = products.length;
   const triangle = yield* shiftedFactor(gram, width);
   if (!triangle) return Number.POSITIVE_INFINITY;
-  return yield* largestEigenvalue(triangle.kept.length, (v) => {
-    const a = fromScaled(triangle, solveUpper(triangle, v), floats(width));
+  return yield* largestEigenvalue(triangle.kept.length, function* (v) {
+    const a = fromScaled(triangle, yield* solveUpper(triangle, v), floats(width));
     const mixed = floats(width);
     for (let j = 0; j < width; j++) addScaled(mixed, rowOf(lower, j, width), a[j]);
     for (let k = 0; k < width; k++) mixed[k] = mixed[k] * products[k] * products[k];
     for (let j = 0; j < width; j++) a[j] = dot(mixed, rowOf(lower, j, width));
-    v.set(solveTransposed(triangle, toScaled(triangle, a)));
+    v.set(yield* solveTransposed(triangle, toScaled(triangle, a)));
   });
 }
 
