@@ -1,26 +1,24 @@
-// One block of Z = √weight·[φ(x) − shift | y | 1] in fixed point, for the kernel that follows in the pass.
-// In:  records, one a row: the coordinates and the columns to copy, 1, and the root weight, all as Fixed.
-//      terms, one a column: its shape, 0 to copy, | the low bits that it loses << 8 | its index in its family << 16;
-//      then where its coordinates start in a record, how many they are, and where its family's constants start.
-//      constants: each function's shift, and then each family's, as its shape describes below.
-// Out: z, row-major, `stride` quads a row. A thread writes one quad. A value is one word, or two, of which the
-//      second holds what the first leaves, times 2³⁰.
+// The basis functions of one block, as Fixed numbers. A thread evaluates one function on one row.
+// In:  coordinates, `axes` a row, from coordinates.wgsl.
+//      terms, one a function: its shape | its index in its family << 16; then where its coordinates start in a row,
+//      how many they are, and where its family's constants start.
+//      constants: each family's, as its shape describes below.
+// Out: functions, row-major, `count` a row.
 
-struct Parameters { rows: u32, stride: u32, words: u32, width: u32, recordWidth: u32, seed: u32 }
+struct Parameters { rows: u32, count: u32, axes: u32 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
-@group(0) @binding(1) var<storage, read> records: array<vec2u>;
+@group(0) @binding(1) var<storage, read> coordinates: array<vec2u>;
 @group(0) @binding(2) var<storage, read> constants: array<vec2u>;
-@group(0) @binding(3) var<storage, read_write> z: array<vec4u>;
+@group(0) @binding(3) var<storage, read_write> functions: array<vec2u>;
 @group(0) @binding(4) var<storage, read> terms: array<vec4u>;
 
 // Bit s is set if any column has shape s, so that the others are not compiled.
 override shapes: u32 = 0u;
 
 // One function on one row.
-struct Term { index: u32, record: u32, inputs: u32, start: u32 }
+struct Term { index: u32, first: u32, inputs: u32, start: u32 }
 
-#include "lib/hash.wgsl"
 #include "lib/fixed48.wgsl"
 
 // 2⁻ᵗ for 0 ≤ t: a table entry, times the series of 2⁻ᶠ for the remaining f < 2⁻⁸, whose terms are (−f·ln 2)ᵏ/k!.
@@ -35,7 +33,7 @@ fn exp2Negative(term: Term, t: Fixed) -> Fixed {
 
 // Constants: 256 powers 2^(−j/256), then the centres' coordinates.
 fn fromCenter(term: Term, input: u32) -> Fixed {
-  return subtract(records[term.record + input], constants[term.start + 256u + term.index * term.inputs + input]);
+  return subtract(coordinates[term.first + input], constants[term.start + 256u + term.index * term.inputs + input]);
 }
 
 fn gaussian(term: Term) -> Fixed {
@@ -61,7 +59,7 @@ fn wave(term: Term) -> Fixed {
   let first = term.start + 10u + term.index * (term.inputs + 1u);
   var turns = constants[first + term.inputs];
   for (var input = 0u; input < term.inputs; input++) {
-    turns = add(turns, multiplySigned(records[term.record + input], constants[first + input]));
+    turns = add(turns, multiplySigned(coordinates[term.first + input], constants[first + input]));
   }
   let gap = magnitude(subtract(Fixed(turns.x, turns.y & 0xffffu), Fixed(0u, 0x8000u)));
   let z = subtract(Fixed(gap.x << 2u, (gap.y << 2u) | (gap.x >> 30u)), ONE);
@@ -101,7 +99,7 @@ fn chebyshev(term: Term) -> Fixed {
   var product = ONE;
   for (var rest = term.index + 1u; rest > 0u; rest = whole(term.start + 3u * rest)) {
     let at = term.start + 3u * rest;
-    let factor = chebyshevT(records[term.record + whole(at + 1u)], whole(at + 2u));
+    let factor = chebyshevT(coordinates[term.first + whole(at + 1u)], whole(at + 2u));
     if (rest > term.index) { product = factor; } else { product = multiplySigned(product, factor); }
   }
   return product;
@@ -110,7 +108,7 @@ fn chebyshev(term: Term) -> Fixed {
 // Constants: the coordinate's origin, the intervals and the degree. Then for each piece, of which the first and the
 // last lie outside the knots, the coefficients of each function that is not 0 on it.
 fn spline(term: Term) -> Fixed {
-  let place = add(records[term.record], constants[term.start]);
+  let place = add(coordinates[term.first], constants[term.start]);
   let intervals = whole(term.start + 1u);
   let degree = whole(term.start + 2u);
   let piece = min(select(place.y >> 16u, 0u, isNegative(place)), intervals + 1u);
@@ -133,34 +131,11 @@ fn evaluate(shape: u32, term: Term) -> Fixed {
   return Fixed();
 }
 
-fn entry(row: u32, column: u32) -> vec2u {
-  let fields = terms[column];
-  let shape = fields.x & 255u;
-  let drop = (fields.x >> 8u) & 255u;
-  let term = Term(fields.x >> 16u, row * parameters.recordWidth + fields.y, fields.z, fields.w);
-  var value = records[term.record];
-  if (shape > 0u) { value = subtract(evaluate(shape, term), constants[column]); }
-  let root = records[(row + 1u) * parameters.recordWidth - 1u];
-  if (all(root == Fixed())) { return vec2u(); }
-  // A product rounds up, and a constant column must stay exactly 0.
-  if (any(root != ONE) && any(value != Fixed())) { value = multiplySigned(value, root); }
-  // Rounding at random is unbiased even when the same x comes again and again.
-  if (parameters.words == 1u) { value = add(value, Fixed(hash(hash(parameters.seed + row) + column) >> (32u - drop), 0u)); }
-  return vec2u((value.x >> drop) | (value.y << (32u - drop)), (value.x << (32u - drop)) >> 2u);
-}
-
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-  let index = id.y * groups.x * 64u + id.x;
-  let row = index / parameters.stride;
+  let thread = id.y * groups.x * 64u + id.x;
+  let row = thread / parameters.count;
   if (row >= parameters.rows) { return; }
-  let perQuad = 4u / parameters.words;
-  let first = (index % parameters.stride) * perQuad;
-  var quad = vec4u();
-  for (var i = 0u; i < min(perQuad, parameters.width - first); i++) {
-    let words = entry(row, first + i);
-    quad[i * parameters.words] = words.x;
-    if (parameters.words == 2u) { quad[i * 2u + 1u] = words.y; }
-  }
-  z[index] = quad;
+  let fields = terms[thread % parameters.count];
+  functions[thread] = evaluate(fields.x & 255u, Term(fields.x >> 16u, row * parameters.axes + fields.y, fields.z, fields.w));
 }

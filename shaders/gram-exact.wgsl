@@ -6,12 +6,7 @@
 // multiply-adds. The 4×4 byte products of two 32-bit values are then shifted into place and added.
 // 2¹⁴ a product and 4 products a place: an i32 holds a run of under 2¹⁵ rows.
 
-struct Parameters {
-  rows: u32, stride: u32, octets: u32, tiles: u32, runRows: u32, entries: u32,
-  valueBytes: u32,
-  // (word + bias) ^ flip turns a word into four signed digits.
-  bias: u32, flip: u32,
-}
+struct Parameters { rows: u32, stride: u32, octets: u32, tiles: u32, runRows: u32, entries: u32, valueBytes: u32 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(1) var<storage, read> z: array<vec4u>;
@@ -27,7 +22,9 @@ fn begin(run: u32, firstQuads: vec2u, lane: u32) {}
 
 fn digits(row: u32, column: u32) -> vec4u {
   if (row >= parameters.rows || column >= parameters.stride) { return vec4u(); }
-  return (z[row * parameters.stride + column] + parameters.bias) ^ vec4u(parameters.flip);
+  // This turns a 32-bit value into four signed digits.
+  let bias = vec4u(select(0x80808080u, 0u, parameters.valueBytes == 1u));
+  return (z[row * parameters.stride + column] + bias) ^ bias;
 }
 
 fn stage(side: u32, firstQuad: u32, firstRow: u32, lane: u32, slice: u32) {

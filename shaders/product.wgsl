@@ -1,76 +1,110 @@
-// Partial sums of ZB, or of ZᵀB, in f32. The first gives scores ZW, and the second turns scores into Zᵀ(ZW).
-// In:  z, row-major 32-bit fixed point, `stride` quads a row; b, row-major, `bStride` quads a row.
-// Out: partials[split][output row][bStride].
+// ZB, or ZᵀB, with no rounding at all. The first gives scores ZW, and the second turns scores into Zᵀ(ZW).
+// In:  z and b, row-major 32-bit fixed point, `stride` and `bStride` quads a row. The two words of a 64-bit value
+//      count as neighbouring outputs, or neighbouring columns of b.
+// Out: totals[output][`columns`], which start at zero.
 //
-// A workgroup forms a 64×16 tile of the output from 256 terms, staged 16 at a time; a thread keeps 4×4 of it.
-// Each 16 terms are summed on their own, which keeps rounding errors small.
-// Workgroups are dispatched as (tile row, tile column, split).
+// A workgroup forms a tile of HEIGHT outputs by QUADS quads of columns from 512 terms, staged DEPTH steps of 4 terms at
+// a time; a thread keeps 2×4 of it. The tile is 32×16, or 128×4 where b is narrow.
+// Workgroups are dispatched as (tile row, tile column, stretch of terms).
 
-struct Parameters { rows: u32, stride: u32, bStride: u32 }
+struct Parameters { outputs: u32, terms: u32, columns: u32, stride: u32, bStride: u32, words: u32, entries: u32 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
-@group(0) @binding(1) var<storage, read> z: array<vec4i>;
-@group(0) @binding(2) var<storage, read> b: array<vec4f>;
-@group(0) @binding(3) var<storage, read_write> partials: array<vec4f>;
+@group(0) @binding(1) var<storage, read> z: array<vec4u>;
+@group(0) @binding(3) var<storage, read> b: array<vec4u>;
 
 override TRANSPOSED: bool = false;
+override QUADS: u32 = 4u;
+override HEIGHT: u32 = 128u / QUADS;
+override DEPTH: u32 = 4u * QUADS;
 
-// [term][quad of output rows], with a spare slot against bank conflicts, and [term][quad of output columns].
-var<workgroup> left: array<array<vec4f, 17>, 16>;
-var<workgroup> right: array<array<vec4f, 4>, 16>;
+#include "lib/totals.wgsl"
+#include "lib/places.wgsl"
 
-fn load(row: u32, quad: u32) -> vec4f {
-  if (row >= parameters.rows || quad >= parameters.stride) { return vec4f(); }
-  return vec4f(z[row * parameters.stride + quad]);
+// [step][output], with a spare slot a step against bank conflicts, and [step][quad of columns].
+var<workgroup> left: array<vec4u, 528>;
+var<workgroup> right: array<Bytes, 64>;
+
+// Whatever lies past the last term meets zeros in b, and whatever lies past the last output is never stored.
+fn loadZ(row: u32, quad: u32) -> vec4u {
+  return z[min(row * parameters.stride + quad, arrayLength(&z) - 1u)];
 }
 
-fn stageLeft(firstOutput: u32, firstTerm: u32, thread: u32) {
+fn loadB(term: u32, quad: u32) -> vec4u {
+  if (term >= parameters.terms || quad >= parameters.bStride) { return vec4u(); }
+  return b[term * parameters.bStride + quad];
+}
+
+// Four outputs by four terms.
+fn leftBytes(output: u32, term: u32) -> Bytes {
   if (TRANSPOSED) {
-    for (var term = thread / 16u; term < 16u; term += 4u) {
-      left[term][thread % 16u] = load(firstTerm + term, firstOutput / 4u + thread % 16u);
-    }
-    return;
+    let quad = output / 4u;
+    return bytesOf(loadZ(term, quad), loadZ(term + 1u, quad), loadZ(term + 2u, quad), loadZ(term + 3u, quad));
   }
-  let row = firstOutput + (thread / 4u) * 4u;
-  let quad = firstTerm / 4u + thread % 4u;
-  let block = transpose(mat4x4f(load(row, quad), load(row + 1u, quad), load(row + 2u, quad), load(row + 3u, quad)));
-  let term = (thread % 4u) * 4u;
-  left[term][thread / 4u] = block[0];
-  left[term + 1u][thread / 4u] = block[1];
-  left[term + 2u][thread / 4u] = block[2];
-  left[term + 3u][thread / 4u] = block[3];
+  let row = output / parameters.words;
+  let quad = term * parameters.words / 4u;
+  let p = loadZ(row, quad);
+  let q = loadZ(row + 1u, quad);
+  if (parameters.words == 2u) {
+    let r = loadZ(row, quad + 1u);
+    let s = loadZ(row + 1u, quad + 1u);
+    return bytesOf(vec4u(p.xy, q.xy), vec4u(p.zw, q.zw), vec4u(r.xy, s.xy), vec4u(r.zw, s.zw));
+  }
+  let r = loadZ(row + 2u, quad);
+  let s = loadZ(row + 3u, quad);
+  return bytesOf(vec4u(p.x, q.x, r.x, s.x), vec4u(p.y, q.y, r.y, s.y), vec4u(p.z, q.z, r.z, s.z), vec4u(p.w, q.w, r.w, s.w));
+}
+
+// Neighbouring threads load neighbouring quads of a row of z.
+fn stage(corner: vec2u, first: u32, steps: u32, thread: u32) {
+  for (var part = thread; part < 128u; part += 64u) {
+    let step = select(part % DEPTH, part / (HEIGHT / 4u), TRANSPOSED);
+    let output = select(part / DEPTH, part % (HEIGHT / 4u), TRANSPOSED) * 4u;
+    if (step >= steps || corner.x + output >= parameters.outputs) { continue; }
+    let quad = leftBytes(corner.x + output, first + step * 4u);
+    for (var lane = 0u; lane < 4u; lane++) { left[step * (HEIGHT + 1u) + output + lane] = laneOf(quad, lane); }
+  }
+  if (thread >= steps * QUADS) { return; }
+  let term = first + thread / QUADS * 4u;
+  let quad = corner.y / 4u + thread % QUADS;
+  right[thread] = bytesOf(loadB(term, quad), loadB(term + 1u, quad), loadB(term + 2u, quad), loadB(term + 3u, quad));
+}
+
+fn store(places: Places, output: u32, column: u32) {
+  if (output >= parameters.outputs) { return; }
+  for (var lane = 0u; lane < min(4u, parameters.columns - column); lane++) {
+    addToTotal(output * parameters.columns + column + lane, totalOf(places, lane));
+  }
 }
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let terms = select(parameters.stride * 4u, parameters.rows, TRANSPOSED);
-  let outputs = select(parameters.rows, parameters.stride * 4u, TRANSPOSED);
-  let output = group.x * 64u + (thread % 16u) * 4u;
-  let quad = group.y * 4u + thread / 16u;
-  let owner = output < outputs && quad < parameters.bStride;
+  let corner = group.xy * vec2u(HEIGHT, QUADS * 4u);
+  let half = HEIGHT / 2u;
+  let place = vec2u(thread % half, thread / half);
+  let output = corner.x + place.x;
+  let column = corner.y + place.y * 4u;
+  let owner = output < parameters.outputs && column < parameters.columns;
 
-  var sums = mat4x4f();
-  for (var first = group.z * 256u; first < min(group.z * 256u + 256u, terms); first += 16u) {
-    stageLeft(group.x * 64u, first, thread);
-    let bRow = first + thread / 4u;
-    let bQuad = group.y * 4u + thread % 4u;
-    var factors = vec4f();
-    if (bRow < terms && bQuad < parameters.bStride) { factors = b[bRow * parameters.bStride + bQuad]; }
-    right[thread / 4u][thread % 4u] = factors;
+  var upper = Places();
+  var lower = Places();
+  let end = min(group.z * 512u + 512u, parameters.terms);
+  for (var first = group.z * 512u; first < end; first += DEPTH * 4u) {
+    let steps = min(DEPTH, (end - first + 3u) / 4u);
+    stage(corner, first, steps, thread);
     workgroupBarrier();
     if (owner) {
-      var recent = mat4x4f();
-      for (var term = 0u; term < 16u; term++) {
-        let l = left[term][thread % 16u];
-        let r = right[term][thread / 16u];
-        recent += mat4x4f(l.x * r, l.y * r, l.z * r, l.w * r);
+      for (var step = 0u; step < steps; step++) {
+        let factors = right[step * QUADS + place.y];
+        upper = addProducts(upper, left[step * (HEIGHT + 1u) + place.x], factors);
+        lower = addProducts(lower, left[step * (HEIGHT + 1u) + place.x + half], factors);
       }
-      sums += recent;
     }
     workgroupBarrier();
   }
 
-  for (var i = 0u; owner && i < 4u && output + i < outputs; i++) {
-    partials[(group.z * outputs + output + i) * parameters.bStride + quad] = sums[i];
+  if (owner) {
+    store(upper, output, column);
+    store(lower, output + half, column);
   }
 }

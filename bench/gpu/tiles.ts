@@ -1,11 +1,11 @@
 // Times the Gram kernels in every tile shape, so that one run on a card shows what its defaults should be.
 import type { Design } from '../../src/backend/design.ts';
+import { CallRows } from '../../src/backend/webgpu/call-rows.ts';
 import { GpuContext } from '../../src/backend/webgpu/context.ts';
 import { gpuGram } from '../../src/backend/webgpu/gram.ts';
 import { type GramTuning, gramTiling, SIDES, usualTuning } from '../../src/backend/webgpu/gram-plan.ts';
 import { GpuSession } from '../../src/backend/webgpu/session.ts';
 import { Job } from '../../src/job/job.ts';
-import { withWorkspaceAsync } from '../../src/simd/workspace.ts';
 import { Random } from '../problems/random.ts';
 import { figure, printTable } from '../report/markdown.ts';
 import { withDevice } from './adapter.ts';
@@ -20,11 +20,9 @@ const SIZES = {
 };
 
 async function traceOf(context: GpuContext, design: Design, precision: 'f32' | 'i32', tuning: GramTuning) {
-  const session = new GpuSession(context);
+  const [session, call] = [new GpuSession(context), new CallRows()];
   try {
-    const { sums } = await withWorkspaceAsync((space) =>
-      gpuGram(session, space, design, precision, new Job({}), tuning),
-    );
+    const { sums } = await call.keptFor(() => gpuGram(session, call, design, precision, new Job({}), tuning));
     return design.shift.reduce((trace, _, j) => trace + sums.hi[j * (design.width + 1)], 0);
   } finally {
     session.dispose();

@@ -3,7 +3,7 @@
 import type { Backend } from '../../src/backend/backend.ts';
 import type { Design } from '../../src/backend/design.ts';
 import type { Precision } from '../../src/backend/diagnostics.ts';
-import { bytesOf } from '../../src/backend/webgpu/byte-source.ts';
+import { isBytes } from '../../src/backend/webgpu/byte-source.ts';
 import { GpuContext } from '../../src/backend/webgpu/context.ts';
 import { gramTiling } from '../../src/backend/webgpu/gram-plan.ts';
 import { webgpuBackend } from '../../src/backend/webgpu/webgpu.ts';
@@ -40,7 +40,7 @@ function gramPass(backend: Backend, design: Design, precision: Precision): Pass 
 
 function* passesOver(backend: Backend, id: string, design: Design): Generator<Pass> {
   if (id !== ITERATIVE.id) {
-    for (const precision of bytesOf(design) ? (['i8'] as const) : (['f32', 'i32'] as const))
+    for (const precision of isBytes(design) ? (['i8'] as const) : (['f32', 'i32'] as const))
       yield gramPass(backend, design, precision);
     return;
   }
@@ -85,7 +85,7 @@ export function printTraffic(gpu: GPU): Promise<void> {
     for (const { id, create } of WORKLOADS) {
       const design = designFor(create());
       const { x, y, rows: count } = design.data;
-      const least = count * (x.cols + (y?.cols ?? 0)) * (bytesOf(design) ? 1 : 4);
+      const least = count * (x.cols + (y?.cols ?? 0)) * (isBytes(design) ? 1 : 4);
       for (const { label, intensity, run } of passesOver(backend, id, design)) {
         Object.assign(counts, { dispatches: 0, submissions: 0, readbacks: 0, readBytes: 0 });
         uploads.bytes = 0;

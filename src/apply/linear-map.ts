@@ -17,7 +17,7 @@ import { Job } from '../job/job.js';
 import { type JobOptions, jobRules } from '../job/options.js';
 import { copyLargeWide } from '../linalg/copies.js';
 import { normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
-import { chooseRoute, type Route, shortfall } from '../routing/route.js';
+import { chooseRoute, type Route } from '../routing/route.js';
 import { asGiven } from '../rows/as-given.js';
 import { toDataset } from '../rows/dataset.js';
 import type { Matrix } from '../rows/matrix.js';
@@ -167,13 +167,11 @@ export async function evaluateMap(
     if (error <= job.tolerance) return { precision: 'f64', error };
   }
   const { hi } = map.vectors;
-  let result = await route.run(async (backend) => {
+  let result = await route.runProducts(job.tolerance, async (backend) => {
     const binned =
       !route.onGpu && suitsBinnedMultiply(design, hi) && (await attempt('f64', binnedMultiply(design, hi, data, job)));
     if (binned && binned.error <= job.tolerance) return binned;
-    const plain = await attempt(route.onGpu ? 'f32' : 'f64', backend.multiply(design, hi, data, job));
-    if (route.onGpu && plain.error > job.tolerance) throw shortfall('f32', plain.error, job.tolerance);
-    return plain;
+    return attempt(backend.productPrecision, backend.multiply(design, hi, data, job));
   });
   if (result.error > job.tolerance)
     result = await attempt('extended', cpuMultiply(design, await job.run(withOffsets(map)), data, job));

@@ -35,7 +35,7 @@ export interface ProductPass {
   readonly count: number;
   /** The relative error of a dot product, against the larger of its result and the norm of its terms. */
   readonly rounding: number;
-  /** Each column's sum of squares. The GPU gives only an upper bound for a design with a basis. */
+  /** Each column's sum of squares. */
   readonly energy: Float64Array;
   readonly peak: Float64Array;
   /** A bound on the norm of each column's error. */
@@ -66,8 +66,14 @@ export interface Backend {
   readonly methods: readonly GramMethod[];
   /** For many small designs of one width: a backend with a method that has summed them together, if that pays. */
   forBatch?(designs: readonly Design[], job: Job): Promise<Backend>;
-  /** `maxVectors` bounds each call. With `resident`, data that had to be uploaded is kept until `dispose`. */
+  /** `maxVectors` bounds each call. With `resident`, Z stays on a device until `dispose`. */
   gramOperator(design: Design, maxVectors: number, resident: boolean): GramOperator;
   /** Writes ZW to `output`, row-major. The design must keep all its rows. */
   multiply(design: Design, vectors: Float64Array, output: Float64Array, job: Job): Promise<ProductPass>;
+  /** The arithmetic of those two. */
+  readonly productPrecision: Precision;
+  /** The same backend with more digits in its products. */
+  readonly finer?: Backend;
+  /** Until `work` ends, rows that have been sent to a device stay there for further passes. */
+  keepingRows?<Result>(work: () => Promise<Result>): Promise<Result>;
 }

@@ -43,22 +43,3 @@ export class Frames {
     for (let j = 0; j < this.width; j++) memory[start + (j >> 2) * RECORD + (j & 3)] = 0;
   }
 }
-
-/** Sums over runs of each column's energy and of its square, which tell how evenly the energy is spread. */
-export class RunEnergies {
-  readonly total: Float64Array;
-  readonly squares: Float64Array;
-
-  constructor(width: number) {
-    this.total = floats(width);
-    this.squares = floats(width);
-  }
-
-  add(run: Float64Array): void {
-    const { total, squares } = this;
-    for (let j = 0; j < run.length; j++) {
-      total[j] += run[j];
-      squares[j] += run[j] * run[j];
-    }
-  }
-}

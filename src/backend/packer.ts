@@ -101,7 +101,7 @@ export class Packer {
   }
 
   /** Packs up to `rows` further rows, and returns how many there were. */
-  pack(format: 'packF64' | 'packF32' | 'packFixed', rows: number, block: RowBuffer): number {
+  pack(format: 'packF64' | 'packF32', rows: number, block: RowBuffer): number {
     const kernel = this.space.kernels[format];
     const { rowBytes: toRow } = block;
     const { measure } = this;

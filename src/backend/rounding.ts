@@ -37,6 +37,12 @@ export const F32_DOT_ERROR = 6 * EPSILON_32;
 export const F64_DOT_ERROR = F64_ERROR;
 export const WIDE_DOT_ERROR = 1e-30;
 
+/** The relative error of `ProductPass.energy`. In fixed point it is worst where one value holds all of it. */
+export function energyError(precision: Precision): number {
+  const errors: Partial<Record<Precision, number>> = { f32: F32_DOT_ERROR, i32: 1e-8, i64: 1e-11 };
+  return errors[precision] ?? F64_DOT_ERROR;
+}
+
 /** A factor from about 1 to 2, whose low bits are all random. */
 export function randomGain(random: () => number): number {
   return 1.5 + 0.28 * random();
@@ -112,5 +118,56 @@ export function valueStep(precision: Precision): number {
 
 /** `Noise.values` of Moments from the GPU, as a share of the largest value that a column's scale has room for. */
 export function typicalValueError(precision: Precision, rows: number): number {
-  return (SAFETY * valueStep(precision)) / 2 ** 31 / Math.sqrt(rows);
+  return (SAFETY * valueStep(precision)) / 2 ** 31 / Math.sqrt(rows) + (precision === 'i8' ? 0 : 2 * REAL_ERROR);
+}
+
+/** The relative error of a sum or a product in shaders/lib/real.wgsl. It truncates, so these errors need not cancel. */
+const REAL_ERROR = 2 ** -60;
+
+/** A bound on the norm of the error that the GPU makes in shifting and weighting a column, and in cutting it to 64 bits. */
+export function fixedPointError({ data }: Design, norm: number, unit: number, count: number): number {
+  return (data.weights ? 4 : 1) * REAL_ERROR * norm + 2 ** -LOW_WORD_BITS * unit * Math.sqrt(count);
+}
+
+/** What subtracting φ·anchor on the GPU adds to each target's error, given the norms and errors of the columns. */
+export function anchorError({ anchor, features, width, shift }: Design, norms: Float64Array, errors: Float64Array) {
+  const added = new Float64Array(width);
+  anchor?.forEach((coefficient, at) => {
+    const j = at % features;
+    const unshifted = norms[j] + Math.abs(shift[j]) * norms[width - 1];
+    added[features + (at - j) / features] +=
+      Math.abs(coefficient) * (errors[j] + (features + 2) * REAL_ERROR * unshifted);
+  });
+  return added;
+}
+
+/** `Noise.products` of exact totals, of which those of each block have been added to a double-double sum. */
+export function foldingNoise(energy: number, blocks: number): number {
+  return Math.sqrt((1e-30 + 5e-32 * blocks) * energy);
+}
+
+/** Of the columns of Z in fixed point. */
+interface FixedColumns {
+  readonly unit: Float64Array;
+  readonly energy: Float64Array;
+  readonly integerEnergy: Float64Array;
+}
+
+/**
+ * `ProductPass.rounding` on the GPU. A vector's entries, each times its column's unit, are rounded at random to 30 bits
+ * of the largest, or to 60. So are the scores, before a second product.
+ */
+export function fixedDotError(precision: Precision, vectors: Float64Array, columns: FixedColumns): number {
+  const { unit, energy, integerEnergy } = columns;
+  let worst = 0;
+  for (let start = 0; start < vectors.length; start += unit.length) {
+    let [largest, terms, integers] = [0, 0, 0];
+    for (let j = 0; j < unit.length; j++) largest = Math.max(largest, Math.abs(vectors[start + j] * unit[j]));
+    for (let j = 0; largest > 0 && j < unit.length; j++) {
+      terms += ((vectors[start + j] * unit[j]) / largest) ** 2 * energy[j];
+      if (vectors[start + j] !== 0) integers += integerEnergy[j];
+    }
+    if (integers > 0) worst = Math.max(worst, Math.sqrt(integers / terms));
+  }
+  return SAFETY * valueStep(precision) * 2 ** -30 * (1 + worst) + 4 * EPSILON_64;
 }

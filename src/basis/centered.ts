@@ -147,7 +147,7 @@ function inFixedPoint({ centers }: Placed, shape: Family['shape'], rates: readon
   const reach = farthest < 2 ** 13 ? Number.POSITIVE_INFINITY : -1;
   const constants = [...expTable().subarray(0, EXP_TABLE_STEPS), ...coordinates];
   const axes = origin.map((value, input) => ({ input, origin: value, rate: rates[input] }));
-  return { shape, count: centers.length, axes, constants, reach, middle: 0.5, radius: () => 0.5, error: () => error };
+  return { shape, count: centers.length, axes, constants, reach, radius: () => 0.5, error: () => error };
 }
 
 function piecesOf({ centers }: Placed, width: number, { reach, piece }: Profile): Pieces {

@@ -25,15 +25,14 @@ export function fourier(options: FourierOptions): FourierBasis {
 
 const harmonicOf = (index: number) => (index >> 1) + 1;
 
-/** Resident rows are counted in periods from the middle of their range, with 57 bits. */
+/** x is counted in periods from a typical row, with 57 bits. */
 function inFixedPoint(period: number, phases: number[]): Family {
   return {
     shape: 'waves',
     count: phases.length,
-    axes: [{ input: 0, origin: 0, rate: 1 / period, period, warp: (x) => x % period }],
+    axes: [{ input: 0, origin: 0, rate: 1 / period, period }],
     constants: [...gpuSineTerms(1), ...phases.flatMap((phase, index) => [harmonicOf(index), phase])],
     reach: 2 ** 22,
-    middle: 0,
     radius: () => 1,
     error: (index, farthest) => 2 ** -44 + 2 * Math.PI * harmonicOf(index) * (3 * 2 ** -48 + farthest * 2 ** -57),
   };

@@ -59,7 +59,6 @@ function program(basis: PolynomialBasis, inputs: number): BasisProgram {
     axes: axes.map(({ center, halfWidth }, input) => ({ input, origin: center, rate: 1 / halfWidth })),
     constants: terms.flatMap(({ prefix, input, power }) => [prefix, input, power]),
     reach: 2 ** 12,
-    middle: 0,
     radius,
     error: (index, farthest) => 2 ** -46 * growth(index) * radius(index, farthest),
   });

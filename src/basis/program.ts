@@ -34,13 +34,14 @@ export type FixedPointProgram = readonly (Family | number)[];
 /** The kinds of function in shaders/basis.wgsl, which numbers them from 1. */
 export const SHAPES = ['chebyshev', 'gaussians', 'sigmoids', 'waves', 'splines'] as const;
 
-/** A coordinate u = (warp(x) − origin)·rate of one input, which the GPU holds with 48 fractional bits. */
+/**
+ * A coordinate u = (warp(x) − origin)·rate of one input, which the GPU holds with 48 fractional bits.
+ * The warp is x itself, unless a period or knots describe it.
+ */
 export interface Axis {
   readonly input: number;
   readonly origin: number;
   readonly rate: number;
-  /** What has to be done before x is rounded. The fields below describe it, for rows that only the GPU reads. */
-  warp?(x: number): number;
   /** The warp removes whole periods. */
   readonly period?: number;
   /** The warp is i + 1 at knot i, and has slope `slopes[p]` where p knots are at most x. */
@@ -57,8 +58,7 @@ export interface Family {
   readonly constants: readonly number[];
   /** The largest |u| at which the GPU can evaluate them. */
   readonly reach: number;
-  /** Function `index` stays within `radius` of `middle`. */
-  readonly middle: number;
+  /** Function `index` stays within `radius` of the middle of its range. */
   radius(index: number, farthest: number): number;
   error(index: number, farthest: number): number;
 }
@@ -73,20 +73,17 @@ export interface Pieces {
   readonly error: number;
 }
 
-/** Something of each function that the GPU evaluates, with undefined in the place of each that it copies. */
-export function eachFunction<T>(
-  program: BasisProgram | undefined,
-  describe: (family: Family, index: number) => T,
-): (T | undefined)[] {
-  return (program?.fixedPoint() ?? []).flatMap((part) =>
-    typeof part === 'number' ? undefined : Array.from({ length: part.count }, (_, index) => describe(part, index)),
-  );
-}
-
-/** The width of each function's range on the GPU, and its error, on rows like those that the basis was placed on. */
+/**
+ * The width of each function's range on the GPU, and its error, on rows like those that the basis was placed on.
+ * An input that stands as it is has undefined.
+ */
 export function fixedPointBounds(program?: BasisProgram) {
-  return eachFunction(program, (family, index) => ({
-    span: 2 * family.radius(index, 0),
-    error: family.error(index, 0),
-  }));
+  return (program?.fixedPoint() ?? []).flatMap((part) =>
+    typeof part === 'number'
+      ? undefined
+      : Array.from({ length: part.count }, (_, index) => ({
+          span: 2 * part.radius(index, 0),
+          error: part.error(index, 0),
+        })),
+  );
 }

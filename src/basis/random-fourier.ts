@@ -62,7 +62,6 @@ function inFixedPoint({ amplitude, frequencies, phases }: Waves, width: number, 
     axes: origin.map((value, input) => ({ input, origin: value, rate })),
     constants,
     reach: steepest < 8 && constants.every(Number.isFinite) ? 2 ** 12 : -1,
-    middle: 0,
     radius: () => amplitude,
     // Each input's product is off by a unit, and by each factor's rounding times the other.
     error: (_, farthest) =>

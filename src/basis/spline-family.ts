@@ -53,21 +53,15 @@ export function splineFamily(allKnots: readonly number[], degree: number, outerD
     }
   }
 
-  const warp = (x: number) => {
-    let at = 0;
-    for (let size = knots.length; size > 1; size -= size >> 1) at += (size >> 1) * Number(knots[at + (size >> 1)] <= x);
-    return at + 1 + (x - knots[at]) * slopes[x < knots[0] ? 0 : at + 1];
-  };
   // Only the functions of the end intervals go on.
   const beyond = (index: number, farthest: number) =>
     outerDegree && (index <= degree || index >= intervals - 1) ? Math.max(0, farthest - intervals / 2) : 0;
   return {
     shape: 'splines',
     count,
-    axes: [{ input: 0, origin, rate: 1, knots, slopes, warp }],
+    axes: [{ input: 0, origin, rate: 1, knots, slopes }],
     constants,
     reach: origin + 2 ** 12,
-    middle: 0.5,
     radius: (index, farthest) => outer.reduce((sum, size, k) => sum + size * beyond(index, farthest) ** k, 0.5),
     error(index, farthest) {
       const past = beyond(index, farthest);

@@ -126,7 +126,7 @@ export class Batch {
     this.routed = true;
     // The host evaluates the basis, so the GPU saves only the products.
     // Small groups are uploaded even if their rows are on the device already.
-    const x = { ...design.data.x, onDevice: undefined };
+    const x = { ...design.data.x, layout: undefined };
     const whole = { ...design, program: undefined, data: { ...design.data, x, rows } };
     this.route = await chooseRoute(this.options, whole, design.width ** 2 / 2);
   }

@@ -9,7 +9,7 @@ import { Job } from '../job/job.js';
 import type { JobOptions } from '../job/options.js';
 import { dotRows } from '../linalg/dense.js';
 import { orthonormalize } from '../linalg/orthonormalize.js';
-import { chooseRoute, shortfall } from '../routing/route.js';
+import { chooseRoute } from '../routing/route.js';
 import { iterateGradient, joined } from './gradient-ascent.js';
 import { CovarianceOperator } from './operator.js';
 import { restAfter } from './rest.js';
@@ -189,7 +189,7 @@ export async function solveIteratively(
   const operator = new CovarianceOperator(survey(design, route.onGpu), route, job, goal, maxVectors);
   operator.rough = !route.onGpu && settings.solver === 'subspace' && data.rows * width * block > ROUGH_WORK;
   const search = new Search(operator, goal, settings);
-  try {
+  const solve = async () => {
     const count = isFraction(components) ? await search.countFor(components, most) : firstCount(goal, most);
     if (operator.rough) {
       search.start = (await search.run(count)).pairs.images;
@@ -203,10 +203,9 @@ export async function solveIteratively(
       const limitedByF32 = operator.usedF32 && (!outOfSteps || pairs.error < 100 * operator.rounding);
       if (error <= tolerance || !limitedByF32)
         return { ...solution, iterations, outOfSteps, diagnostics: route.diagnostics(operator.precision, pairs.error) };
-      route.leave(shortfall('f32', error, tolerance));
+      route.refineProducts(error, tolerance);
       operator.leaveF32();
     }
-  } finally {
-    operator.dispose();
-  }
+  };
+  return route.keepingRows(() => solve().finally(() => operator.dispose()));
 }

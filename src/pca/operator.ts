@@ -205,7 +205,7 @@ export class CovarianceOperator {
     return this.pass?.rounding ?? 0;
   }
 
-  /** Goes on in float64, and forgets the means and components that f32 gave. The route must have left the GPU. */
+  /** Goes on in the route's next arithmetic, and forgets the means and components that a coarser one gave. */
   leaveF32(): void {
     this.dispose();
     this.survey = undefined;
@@ -232,8 +232,8 @@ export class CovarianceOperator {
       }
       return all;
     });
-    this.precision = route.onGpu || this.rough ? 'f32' : 'f64';
-    this.usedF32 ||= this.precision === 'f32';
+    this.precision = this.rough ? 'f32' : route.backend.productPrecision;
+    this.usedF32 ||= this.precision !== 'f64';
     route.passes++;
     if (job.due) await job.pause();
     return products;

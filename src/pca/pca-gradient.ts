@@ -7,7 +7,7 @@ import { finish } from '../base/steps.js';
 import { Job } from '../job/job.js';
 import { type FitOptions, fitRules } from '../job/options.js';
 import { dot, normOfProducts, scaleInPlace } from '../linalg/dense.js';
-import { chooseRoute, shortfall } from '../routing/route.js';
+import { chooseRoute } from '../routing/route.js';
 import { asGiven } from '../rows/as-given.js';
 import { readCall } from '../rows/call.js';
 import type { MatrixInput, TableInput, VectorInput } from '../rows/matrix.js';
@@ -82,7 +82,7 @@ async function gradientAt(x: unknown, w: VectorInput, options: PcaGradientOption
         `${message} Raise the tolerance, or rescale w.`,
       );
     }
-    route.leave(shortfall('f32', error, job.tolerance));
+    route.refineProducts(error, job.tolerance);
     operator.leaveF32();
   }
 }

@@ -1,5 +1,6 @@
 // The variance that an iterative solver's components leave.
 import type { Design } from '../backend/design.js';
+import { energyError } from '../backend/rounding.js';
 import { EPSILON_64, relative } from '../base/numbers.js';
 import type { CovarianceOperator } from './operator.js';
 import { eachDistance } from './reconstruction.js';
@@ -15,7 +16,10 @@ export async function restAfter(
 ): Promise<Rest> {
   const { columns, totalVariance: total, rounding } = operator;
   const difference = Math.max(total - sum(values), 0);
-  const rough = { variance: difference, error: relative(rounding * total + sum(valueErrors), difference) };
+  const rough = {
+    variance: difference,
+    error: relative(Math.max(rounding, energyError(operator.precision)) * total + sum(valueErrors), difference),
+  };
   if (rough.error <= tolerance) return rough;
 
   const factors = columnFactors(columns, scale).map((factor, j) => (columns.variance[j] > 0 ? factor : 0));

@@ -17,9 +17,9 @@ export function hasColumnsOf({ basis, schema }: Moments, design: Design): boolea
 }
 
 /** The attempt's coefficients, if the design can subtract them from its targets. */
-export function usableGuess(attempt: Attempt, { data, program, features, targets, spread }: Design): Guess | undefined {
+export function usableGuess(attempt: Attempt, { program, features, targets, spread }: Design): Guess | undefined {
   const inRange = spread.subarray(features, features + targets).every((size) => size > 1e-100);
-  return !program && !data.x.onDevice && targets <= MOST_ANCHORED_TARGETS && inRange ? attempt.guess?.() : undefined;
+  return !program && targets <= MOST_ANCHORED_TARGETS && inRange ? attempt.guess?.() : undefined;
 }
 
 /** The design whose targets are the guess's residuals. `sample` has the Moments behind the guess. */

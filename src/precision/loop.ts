@@ -137,14 +137,16 @@ export async function* passesToSolve<Solution extends Attempt>(
   return job.run(concluded(solution as Solution, rows, route, job));
 }
 
-export async function solveToTolerance<Solution extends Attempt>(
+export function solveToTolerance<Solution extends Attempt>(
   rows: RowSource,
   problem: Problem<Solution>,
   route: Route,
   job: Job,
 ): Promise<Solution> {
-  const passes = passesToSolve(rows, problem, route, job);
-  let step = await passes.next();
-  while (!step.done) step = await passes.next(await rows.read(step.value));
-  return step.value;
+  return route.keepingRows(async () => {
+    const passes = passesToSolve(rows, problem, route, job);
+    let step = await passes.next();
+    while (!step.done) step = await passes.next(await rows.read(step.value));
+    return step.value;
+  });
 }

@@ -87,7 +87,9 @@ function optionsOf(plans: readonly Plan[], attempt: Attempt, design: Design) {
       const { backend, method, guide } = plan;
       const cost = method.cost(design);
       const options = [{ plan, cost, errorUnder: attempt.errorUnder }];
-      const mayAnchor = guide.mayUseHints && roundingOf(plan) > FLOAT64 && hasColumnsOf(attempt.moments, design);
+      // Values in 32 bits round a target more than float64 rounds its residual.
+      const coarse = method.precision === 'f32' || method.precision === 'i32';
+      const mayAnchor = guide.mayUseHints && coarse && hasColumnsOf(attempt.moments, design);
       const guess = mayAnchor && usableGuess(attempt, design);
       if (guess) options.push({ plan: { ...plan, guess }, cost, errorUnder: attempt.errorUnder });
       if (guide.mayUseHints && backend === cpu && attempt.refinedErrorUnder)

@@ -15,7 +15,7 @@ import { type Powers, powersOf } from '../basis/powers.js';
 import { Job } from '../job/job.js';
 import { type FitOptions, fitRules } from '../job/options.js';
 import { dot, dotWideRows, normOfProducts } from '../linalg/dense.js';
-import { chooseRoute, type Route, shortfall } from '../routing/route.js';
+import { chooseRoute, type Route } from '../routing/route.js';
 import { asGiven } from '../rows/as-given.js';
 import { readCall } from '../rows/call.js';
 import type { MatrixInput, Resident, TableInput, VectorInput } from '../rows/matrix.js';
@@ -83,8 +83,8 @@ async function evaluateOn(backend: Backend, design: Design, v: WideArray, route:
   checkMagnitudes(design, pass.peak);
   const square = Math.max(dot(v.hi, pass.products), 0);
   const error = errorOf(design, v, square, pass);
-  if (error <= job.tolerance) return { products: pass.products, square, error, precision: route.onGpu ? 'f32' : 'f64' };
-  if (route.onGpu) throw shortfall('f32', error, job.tolerance);
+  if (error <= job.tolerance || route.onGpu)
+    return { products: pass.products, square, error, precision: backend.productPrecision };
 
   // The residuals cancel more digits than float64 has.
   const { products, squares } = await cpuResidualSums(design, v, true, job);
@@ -142,7 +142,7 @@ async function evaluate(x: unknown, y: unknown, w: VectorInput, options: SumOfSq
     square,
     error: estimate,
     precision,
-  } = await route.run((each) => evaluateOn(each, design, v, route, job));
+  } = await route.runProducts(job.tolerance, (each) => evaluateOn(each, design, v, route, job));
   const gradient = gradientOf(design, powers, widen(products)).slice(1 - lead);
   const error = square / design.data.weightScale / 2;
   if (!Number.isFinite(error) || !gradient.every(Number.isFinite)) {

@@ -1,13 +1,12 @@
 // Rows that start in the caller's GPUBuffer. The host gets their ranges and a sample, and the rest only if it must.
-import columnRange from '../../shaders/column-range.wgsl';
-import { RUN_ROWS } from '../backend/rounding.js';
-import { type GpuSession, linearGroups } from '../backend/webgpu/session.js';
+import type { GpuSession } from '../backend/webgpu/session.js';
+import type { Store } from '../backend/webgpu/store.js';
 import { inSession } from '../backend/webgpu/webgpu.js';
 import { GramianError, showValue } from '../base/errors.js';
-import { type ColumnFacts, KNOWN_ROWS, RowsOnDevice } from '../rows/on-device.js';
+import { type Section, typedSection } from '../rows/layout.js';
+import { KNOWN_ROWS, RowsOnDevice } from '../rows/on-device.js';
 import { sampleRow } from '../rows/subset.js';
 import { type Table, toTable } from '../rows/table.js';
-import type { Section, Store } from './store.js';
 
 /** A WebGPU `GPUBuffer`, described loosely so that users need no WebGPU typings. */
 export interface DeviceBuffer {
@@ -43,78 +42,59 @@ export function checkBuffer({ buffer, rows, cols = 1, offset = 0 }: GpuMatrix, u
   return buffer as GPUBuffer;
 }
 
-export function bufferSection(matrix: GpuMatrix): Section {
-  const { cols = 1, offset = 0 } = matrix;
-  const buffer = checkBuffer(matrix, 'COPY_SRC');
-  return {
-    cols,
-    valueBytes: 4,
-    write: (session, to, at, first, rows) => session.copy(buffer, offset + first * cols * 4, to, at, rows * cols * 4),
-  };
-}
-
-async function measure(session: GpuSession, store: Store): Promise<ColumnFacts[]> {
-  const columns = store.places.length;
-  const [kernel, bounds] = [await session.kernel(columnRange), session.buffer(columns * 8)];
-  session.scoped(() => {
-    session.clear(bounds);
-    for (const { buffer: stored, rows } of store.spans()) {
-      const groups = linearGroups(Math.ceil(rows / RUN_ROWS) * columns);
-      session.dispatch(kernel, groups, { rows, runRows: RUN_ROWS, columns }, { stored, bounds });
-    }
-  });
-  const facts: ColumnFacts[] = [];
-  await session.read(bounds, columns * 8, (data) => {
-    const keys = new Int32Array(data).map((word, at) => (at % 2 ? word : ~word));
-    const values = new Float32Array(keys.map((key) => (key < 0 ? key & 0x7fffffff : ~key)).buffer);
-    for (let j = 0; j < columns; j++) {
-      const range = [values[2 * j], values[2 * j + 1]] as const;
-      facts.push({ range, finite: range.every(Number.isFinite) });
-    }
-  });
-  return facts;
-}
-
-/** The host's side of a store that was filled from a buffer. */
+/** The host's side of rows that come from a buffer. */
 export class BufferRows {
-  values?: Float32Array;
-  private readonly cols: number;
+  readonly section: Section;
+  private readonly buffer: GPUBuffer;
+  private readonly offset: number;
   private readonly known = new Map<number, Float32Array>();
+  private values?: Float32Array;
+  private stored?: { store: Store; segments: GPUBuffer[] };
   private downloading?: Promise<void>;
 
-  constructor(private readonly store: Store) {
-    this.cols = store.places.length;
+  constructor(matrix: GpuMatrix) {
+    const { rows, cols = 1, offset = 0 } = matrix;
+    this.buffer = checkBuffer(matrix, 'COPY_SRC');
+    this.offset = offset;
+    const pieces = (first: number, count: number) =>
+      typedSection(this.values ?? this.lacking(), cols).pieces(first, count);
+    this.section = { rows, cols, like: new Float32Array(0), pieces };
   }
 
-  /** Sets the store's facts. Those of a column that is not finite are of no use until it is downloaded. */
-  async survey(session: GpuSession): Promise<void> {
-    const { store, cols, known } = this;
-    store.facts = await measure(session, store);
+  /** Records the copy of some rows to the start of another buffer, or further on. */
+  copy(session: GpuSession, first: number, rows: number, to: GPUBuffer, firstThere = 0): void {
+    const rowBytes = this.section.cols * 4;
+    session.copy(this.buffer, this.offset + first * rowBytes, to, firstThere * rowBytes, rows * rowBytes);
+  }
+
+  /** Brings a sample to the host, and notes where the rest now lie. */
+  async sample(session: GpuSession, store: Store, segments: GPUBuffer[]): Promise<void> {
+    const { rows, cols } = this.section;
+    this.stored = { store, segments };
     store.sampled = true;
-    const count = Math.min(KNOWN_ROWS, store.rows);
-    const picked = Array.from({ length: count }, (_, i) => sampleRow(i, count, store.rows));
-    const rowBytes = cols * 4;
-    const sample = session.buffer(count * rowBytes);
+    const count = Math.min(KNOWN_ROWS, rows);
+    const picked = Array.from({ length: count }, (_, i) => sampleRow(i, count, rows));
+    const sample = session.buffer(count * cols * 4);
     session.scoped(() => {
-      for (const [i, row] of picked.entries()) {
-        for (const { buffer, first } of store.spans(row, 1))
-          session.copy(buffer, first * rowBytes, sample, i * rowBytes, rowBytes);
-      }
+      for (const [i, row] of picked.entries()) this.copy(session, row, 1, sample, i);
     });
-    await session.read(sample, count * rowBytes, (data) => {
+    await session.read(sample, count * cols * 4, (data) => {
       const values = new Float32Array(data.slice(0));
-      for (const [i, row] of picked.entries()) known.set(row, values.subarray(i * cols, (i + 1) * cols));
+      for (const [i, row] of picked.entries()) this.known.set(row, values.subarray(i * cols, (i + 1) * cols));
     });
   }
 
   download(): Promise<void> {
-    const { store, cols } = this;
+    const { store, segments } = this.stored as NonNullable<BufferRows['stored']>;
+    const { rows, cols } = this.section;
     this.downloading ??= inSession(store.context, async (session) => {
       if (store.disposed) throw new GramianError('DISPOSED', 'These resident rows have been disposed.');
       store.holdFor(session);
-      const values = new Float32Array(store.rows * cols);
-      for (const { buffer, rows, done } of store.spans())
-        await session.read(buffer, rows * cols * 4, (data) => values.set(new Float32Array(data), done * cols));
+      const values = new Float32Array(rows * cols);
+      for (const [segment, buffer] of segments.entries()) {
+        const use = (data: ArrayBuffer) => values.set(new Float32Array(data), segment * store.segmentRows * cols);
+        await session.read(buffer, store.rowsIn(segment) * cols * 4, use);
+      }
       this.values = values;
       store.sampled = false;
     });
@@ -122,16 +102,16 @@ export class BufferRows {
   }
 
   table(name: string): Table {
-    const { cols, known, values, store } = this;
-    const { rows } = store;
+    const { known, values } = this;
+    const { rows, cols } = this.section;
     if (values) return toTable(name, { data: values, rows, cols });
     const copyRows: Table['copyRows'] = (start, count, into, at) => {
-      for (let i = 0; i < count; i++) {
-        const row = known.get(start + i);
-        if (!row) throw new RowsOnDevice(() => this.download());
-        into.set(row, at + i * cols);
-      }
+      for (let i = 0; i < count; i++) into.set(known.get(start + i) ?? this.lacking(), at + i * cols);
     };
     return { name, rows, cols, flat: false, copyRows };
+  }
+
+  private lacking(): never {
+    throw new RowsOnDevice(() => this.download());
   }
 }

@@ -1,12 +1,12 @@
 // Private copies of the caller's rows, which the CPU reads and the GPU is filled from.
 
-import { inStretches, STEP_ROWS, type Steps } from '../base/steps.js';
+import { inStretches, STEP_WORK, type Steps } from '../base/steps.js';
 import { isMissing } from '../rows/categories.js';
 import { type Column, listColumn } from '../rows/columns.js';
-import { copyOne } from '../rows/named-table.js';
+import { columnSection, ownLayout, type Section } from '../rows/layout.js';
+import type { NumericArray } from '../rows/matrix.js';
 import type { Table } from '../rows/table.js';
 import { copyOfList, valuesOfCell } from '../rows/vectors.js';
-import type { Floats } from './store.js';
 
 /** Text with more levels than this stays on the host. */
 const MOST_LEVELS = 8192;
@@ -15,46 +15,28 @@ export interface ColumnSnapshot {
   /** What the CPU reads. */
   readonly column: Column;
   /** What the GPU holds, if anything. */
-  readonly numbers?: Floats;
+  readonly numbers?: NumericArray;
   readonly codes?: ReadonlyMap<string, number>;
   readonly converted?: boolean;
 }
 
-/** Takes half the memory where that loses nothing. `copy` writes float64, and returns false to give up. */
-function* floatsOf(
-  rows: number,
-  cols: number,
-  copy: (start: number, count: number, into: Float64Array) => boolean,
-): Steps<Floats | undefined> {
-  const size = Math.ceil(STEP_ROWS / cols);
-  const scratch = new Float64Array(Math.min(size, rows) * cols);
-  let values: Floats = new Float32Array(rows * cols);
-  for (let start = 0; start < rows; start += size) {
-    const stretch = scratch.subarray(0, Math.min(size, rows - start) * cols);
-    if (!copy(start, stretch.length / cols, stretch)) return undefined;
-    if (values instanceof Float32Array && !fitsFloat32(stretch)) {
-      const narrow: Float32Array = values.subarray(0, start * cols);
-      values = new Float64Array(rows * cols);
-      values.set(narrow);
+function* copyOf(section: Section): Steps<NumericArray> {
+  const { rows, cols, like } = section;
+  const values = new (like.constructor as Float64ArrayConstructor)(rows * cols);
+  const copy = (start: number, end: number) => {
+    let at = start * cols;
+    for (const piece of section.pieces(start, end - start)) {
+      values.set(piece as Float64Array, at);
+      at += piece.length;
     }
-    values.set(stretch, start * cols);
-    yield;
-  }
+  };
+  yield* inStretches(rows, copy, Math.ceil(STEP_WORK / cols));
   return values;
 }
 
-function fitsFloat32(values: Float64Array): boolean {
-  for (let at = 0; at < values.length; at++) {
-    if (Math.fround(values[at]) !== values[at] && !Number.isNaN(values[at])) return false;
-  }
-  return true;
-}
-
-export function snapshotOfTable(table: Table): Steps<Floats> {
-  return floatsOf(table.rows, table.cols, (start, count, into) => {
-    table.copyRows(start, count, into, 0);
-    return true;
-  }) as Steps<Floats>;
+/** A typed array keeps its type, and other values become float64. */
+export function snapshotOfTable(table: Table): Steps<NumericArray> {
+  return copyOf(ownLayout(table).places[0].section);
 }
 
 function* snapshotOfText(column: Column, rows: number): Steps<ColumnSnapshot> {
@@ -76,7 +58,7 @@ function* snapshotOfText(column: Column, rows: number): Steps<ColumnSnapshot> {
 }
 
 /** As levels and keys, booleans keep their names, and 64-bit integers their last digits. */
-function* withOwnCells(column: Column, numbers: Floats): Steps<ColumnSnapshot> {
+function* withOwnCells(column: Column, numbers: Float64Array): Steps<ColumnSnapshot> {
   const cells: unknown[] = [];
   yield* inStretches(numbers.length, (start, end) => {
     for (let row = start; row < end; row++) {
@@ -89,26 +71,24 @@ function* withOwnCells(column: Column, numbers: Floats): Steps<ColumnSnapshot> {
 
 /** A column that is neither numbers nor categories is kept as it is, and is an error only for a call that uses it. */
 export function* snapshotOfColumn(column: Column, rows: number): Steps<ColumnSnapshot> {
-  let converted = false;
-  const copyCells = (start: number, count: number, into: Float64Array) => {
-    for (let i = 0; i < count; i++) {
-      const cell = column.at(start + i);
-      if (typeof cell === 'number') into[i] = cell;
-      else if (isMissing(cell)) into[i] = Number.NaN;
-      else if (typeof cell === 'bigint' || typeof cell === 'boolean' || cell instanceof Date) into[i] = Number(cell);
-      else return false;
-      converted ||= typeof cell === 'boolean';
+  const typed = columnSection(column, rows);
+  if (typed) {
+    const numbers = yield* copyOf(typed);
+    return { column: listColumn(numbers), numbers, converted: typeof numbers[0] === 'bigint' };
+  }
+  const numbers = new Float64Array(rows);
+  let [numeric, converted] = [true, false];
+  yield* inStretches(rows, (start, end) => {
+    for (let row = start; numeric && row < end; row++) {
+      const cell = column.at(row);
+      if (typeof cell === 'number') numbers[row] = cell;
+      else if (isMissing(cell)) numbers[row] = Number.NaN;
+      else if (typeof cell === 'bigint' || typeof cell === 'boolean' || cell instanceof Date)
+        numbers[row] = Number(cell);
+      else numeric = false;
+      converted ||= typeof cell === 'boolean' || (typeof cell === 'bigint' && Math.abs(numbers[row]) >= 2 ** 53);
     }
-    return true;
-  };
-  const numbers = yield* floatsOf(rows, 1, (start, count, into) => {
-    const stretch = column.stretchAt?.(start);
-    if (stretch?.values && stretch.end >= start + count) copyOne(stretch, start, start + count, into, 0, 1);
-    else if (!copyCells(start, count, into)) return false;
-    for (let i = 0; i < count && !converted; i++)
-      converted = Math.abs(into[i]) >= 2 ** 53 && typeof column.at(start + i) === 'bigint';
-    return true;
   });
-  if (!numbers) return yield* snapshotOfText(column, rows);
+  if (!numeric) return yield* snapshotOfText(column, rows);
   return converted ? yield* withOwnCells(column, numbers) : { column: listColumn(numbers), numbers };
 }

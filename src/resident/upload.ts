@@ -1,6 +1,7 @@
 import type { GpuContext } from '../backend/webgpu/context.js';
 import { gpuContext, hasHardwareAdapter } from '../backend/webgpu/device.js';
 import { type GpuSession, GpuUnsuitable } from '../backend/webgpu/session.js';
+import { bytesIn, KEPT_BYTES, Store } from '../backend/webgpu/store.js';
 import { inSession } from '../backend/webgpu/webgpu.js';
 import { GramianError } from '../base/errors.js';
 import { ready } from '../base/steps.js';
@@ -8,15 +9,18 @@ import { Job } from '../job/job.js';
 import { type JobOptions, jobRules } from '../job/options.js';
 import { asGiven } from '../rows/as-given.js';
 import { type Columns, columnOf, toColumns } from '../rows/columns.js';
+import { lazyLayout, placesIn, type Section, typedSection } from '../rows/layout.js';
 import type { Resident, RowsInput, TableInput, VectorInput } from '../rows/matrix.js';
 import { RESIDENT, type ResidentAccess } from '../rows/on-device.js';
 import { aNumber, checkOptions, invalidOption, type Rules } from '../rows/options.js';
 import { columnRules } from '../rows/selection.js';
 import { type Table, toTable } from '../rows/table.js';
-import { BufferRows, bufferSection, type GpuMatrix, isGpuMatrix } from './gpu-matrix.js';
+import { BufferRows, type GpuMatrix, isGpuMatrix } from './gpu-matrix.js';
+import { measureColumns } from './ranges.js';
 import { type ColumnSnapshot, snapshotOfColumn, snapshotOfTable } from './snapshot.js';
-import { openResidentSource } from './source.js';
-import { factsOf, hostSection, type Section, Store } from './store.js';
+
+/** With no upload to overlap, fewer and larger blocks cost each pass less. */
+const SEGMENT_BYTES = 128 << 20;
 
 export interface UploadOptions extends Pick<JobOptions, 'backend' | 'device' | 'signal' | 'onProgress'> {
   /** The columns of a table to keep. The default is all. */
@@ -48,7 +52,7 @@ function residentOf(form: Resident['form'], rows: number, cols: number, contents
     throw new GramianError('DISPOSED', 'These resident rows have been disposed. Upload them again.');
   };
   const dispose = () => {
-    held?.store?.dispose();
+    held?.store?.dispose(false);
     held = undefined;
   };
   const resident = {
@@ -66,30 +70,39 @@ function residentOf(form: Resident['form'], rows: number, cols: number, contents
   });
 }
 
-function filled(context: GpuContext, rows: number, sections: Section[], job: Job): Promise<Store> {
+/** A store that lasts, with all of the sections in it. Their rows come from the host, or from the caller's buffer. */
+function filled(context: GpuContext, sections: Section[], job: Job, source?: BufferRows): Promise<Store> {
+  const store = new Store(context, sections, SEGMENT_BYTES);
   const fill = async (session: GpuSession) => {
-    const store = new Store(context, rows, sections);
-    await store.fill(session, job);
-    for (const buffer of store.segments) session.release(buffer);
-    store.openSource = openResidentSource;
+    await store.allocate(session, Number.POSITIVE_INFINITY);
+    if (!store.whole) throw new GramianError('GPU_ERROR', 'WebGPU failed: the device has no room for these rows.');
+    const segments: GPUBuffer[] = [];
+    for (let first = 0; first < store.rows; first += store.segmentRows) {
+      const rows = store.rowsIn(segments.length);
+      const copy = source && (async (to: GPUBuffer) => session.scoped(() => source.copy(session, first, rows, to)));
+      segments.push(await store.segment(session, segments.length, job, copy));
+      job.reportRows(first + rows, store.rows);
+    }
+    const facts = await measureColumns(session, store, segments);
+    for (let index = 0, end = 0; index < sections.length; end += sections[index++].cols)
+      sections[index].resident = { store, facts: facts.slice(end, end + sections[index].cols) };
+    await source?.sample(session, store, segments);
     return store;
   };
-  return inSession(context, fill, job.signal);
+  return inSession(context, fill, job.signal).catch((error: unknown) => {
+    store.dispose(false);
+    throw error;
+  });
 }
 
 /** Undefined if the rows should stay on the host. */
-async function storeFor(
-  rows: number,
-  sections: Section[],
-  options: UploadOptions,
-  job: Job,
-): Promise<Store | undefined> {
-  const { backend = 'auto', maxBytes = 2 ** 31 } = options;
-  const bytes = rows * sections.reduce((sum, { cols, valueBytes }) => sum + cols * valueBytes, 0);
+async function storeFor(sections: Section[], options: UploadOptions, job: Job): Promise<Store | undefined> {
+  const { backend = 'auto', maxBytes = KEPT_BYTES } = options;
+  const bytes = bytesIn(sections);
   if (backend === 'cpu' || (backend === 'auto' && !options.device && !(await hasHardwareAdapter()))) return undefined;
   try {
     const context = await gpuContext(options.device as GPUDevice | undefined);
-    return bytes > 0 && bytes <= maxBytes ? await filled(context, rows, sections, job) : undefined;
+    return bytes > 0 && bytes <= maxBytes ? await filled(context, sections, job) : undefined;
   } catch (error) {
     const code = error instanceof GramianError && error.code;
     const noDevice = backend === 'auto' && (code === 'NO_WEBGPU' || code === 'DEVICE_LOST');
@@ -98,8 +111,15 @@ async function storeFor(
   }
 }
 
-function onStore(table: Table, flat: boolean, store?: Store): Table {
-  return { ...table, flat, onDevice: store?.places.map((_, index) => ({ store, index, firstRow: 0 })) };
+/** Makes the table of a resident matrix, with the one layout that all its calls share. */
+function tableMaker(section: Section, flat: boolean, plain: (name: string) => Table): ResidentAccess['table'] {
+  const layout = lazyLayout(() => placesIn(section));
+  return (name) => ({ ...plain(name), flat, layout });
+}
+
+function sectionOf({ numbers, codes }: ColumnSnapshot): Section | undefined {
+  const codeOf = (level: string) => (codes ? (codes.get(level) ?? Number.NaN) : Number(level || Number.NaN));
+  return numbers && { ...typedSection(numbers, 1), codeOf };
 }
 
 async function uploadTable(source: Columns, options: UploadOptions, job: Job): Promise<Resident> {
@@ -107,21 +127,18 @@ async function uploadTable(source: Columns, options: UploadOptions, job: Job): P
   const names = [...(options.columns ?? (await job.run(source.names())))];
   const snapshots: ColumnSnapshot[] = [];
   for (const name of names) snapshots.push(await job.run(snapshotOfColumn(columnOf(source, name, 'columns'), rows)));
-  const numeric = snapshots.flatMap(({ numbers }, j) => (numbers ? [{ numbers, j }] : []));
+  const sections = snapshots.map(sectionOf);
   const store = await storeFor(
-    rows,
-    numeric.map(({ numbers }) => hostSection(numbers, 1)),
+    sections.filter((section) => section !== undefined),
     options,
     job,
   );
-  const byName = new Map(names.map((name, j) => [name, snapshots[j].column]));
-  if (store) {
-    numeric.forEach(({ j }, index) => {
-      const { column, codes, converted } = snapshots[j];
-      store.codes[index] = codes;
-      byName.set(names[j], { ...column, onDevice: { store, index, firstRow: 0, converted } });
-    });
-  }
+  const byName = new Map(
+    snapshots.map(({ column, converted }, j) => {
+      const section = sections[j];
+      return [names[j], store && section ? { ...column, resident: { section, converted } } : column];
+    }),
+  );
   const columns: Columns = { rows, names: () => ready(names), get: (name) => byName.get(name) };
   return residentOf('table', rows, names.length, { store, access: { columns } });
 }
@@ -129,32 +146,26 @@ async function uploadTable(source: Columns, options: UploadOptions, job: Job): P
 async function uploadMatrix(source: Table, options: UploadOptions, job: Job): Promise<Resident> {
   const { rows, cols, flat } = source;
   const data = await job.run(snapshotOfTable(source));
-  const store = await storeFor(rows, [hostSection(data, cols)], options, job);
-  const table = (name: string) => onStore(toTable(name, { data, rows, cols }), flat, store);
+  const section = typedSection(data, cols);
+  const store = await storeFor([section], options, job);
+  const table = tableMaker(section, flat, (name) => toTable(name, { data, rows, cols }));
   return residentOf(flat ? 'vector' : 'matrix', rows, cols, { store, access: { table } });
 }
 
 async function uploadBuffer(matrix: GpuMatrix, options: UploadOptions, job: Job): Promise<Resident> {
-  const section = bufferSection(matrix);
+  const host = new BufferRows(matrix);
+  const { section } = host;
   if (!options.device) throw invalidOption('upload', 'device', 'the GPUDevice that made the buffer', undefined);
   if (matrix.rows === 0) throw new GramianError('NO_ROWS', 'The buffer has no rows.');
   const context = await gpuContext(options.device as GPUDevice);
-  const store = await filled(context, matrix.rows, [section], job);
-  const host = new BufferRows(store);
+  const store = await filled(context, [section], job, host);
   const flat = matrix.cols === undefined;
-  const access = { table: (name: string) => onStore(host.table(name), flat, store) };
-  const held = { store, access, download: () => host.download() };
-  const resident = residentOf(flat ? 'vector' : 'matrix', matrix.rows, section.cols, held);
-  try {
-    await inSession(context, (session) => host.survey(session), job.signal);
-    if (store.facts.every(({ finite }) => finite)) return resident;
-    await host.download();
-    store.facts = await job.run(factsOf(host.values as Float32Array, section.cols));
-    return resident;
-  } catch (error) {
-    resident.dispose();
-    throw error;
-  }
+  const access = { table: tableMaker(section, flat, (name) => host.table(name)) };
+  return residentOf(flat ? 'vector' : 'matrix', matrix.rows, section.cols, {
+    store,
+    access,
+    download: () => host.download(),
+  });
 }
 
 /**

@@ -8,7 +8,7 @@ import { GpuUnsuitable } from '../backend/webgpu/session.js';
 import { webgpuBackend } from '../backend/webgpu/webgpu.js';
 import { GramianError } from '../base/errors.js';
 import type { JobOptions } from '../job/options.js';
-import { deviceOf } from '../rows/on-device.js';
+import { deviceOf, residentRows } from '../rows/on-device.js';
 import { CostModel, type Load } from './cost.js';
 import { gramLoadOf, loadOf } from './load.js';
 
@@ -64,6 +64,32 @@ export class Route {
     this.gpu = undefined;
   }
 
+  /** After products on the GPU have left too large an error: takes its finer ones, or else leaves it. */
+  refineProducts(error: number, tolerance: number): void {
+    const { finer, productPrecision } = this.backend;
+    if (finer) this.gpu = finer;
+    else this.leave(shortfall(productPrecision, error, tolerance));
+  }
+
+  /** Runs products until their error meets the tolerance, or they have run on the CPU. */
+  runProducts<Result extends { error: number }>(
+    tolerance: number,
+    work: (backend: Backend) => Promise<Result>,
+  ): Promise<Result> {
+    return this.keepingRows(async () => {
+      for (;;) {
+        const result = await this.run(work);
+        if (result.error <= tolerance || !this.onGpu) return result;
+        this.refineProducts(result.error, tolerance);
+      }
+    });
+  }
+
+  /** For work of several passes, none of which then sends its rows to the GPU again. */
+  keepingRows<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.gpu?.keepingRows?.(work) ?? work();
+  }
+
   /** For one of many fits in a call, which may leave the GPU by itself. It takes this backend, if the call is on the GPU. */
   branch(gpu: Backend, previous?: Route): Route {
     const { adapter, fallback } = this;
@@ -98,7 +124,7 @@ async function gpuIfFaster({ data }: Design, load: Load): Promise<GpuContext | u
     return costs.prefersGpu(load) && (await hasHardwareAdapter()) ? gpuContext().catch(() => undefined) : undefined;
   const context = await gpuContext(device);
   // The CPU would first have to download rows that came from a GPUBuffer.
-  return data.x.onDevice?.[0].store.sampled || (!context.software && costs.prefersGpu(load)) ? context : undefined;
+  return residentRows(data.x)?.sampled || (!context.software && costs.prefersGpu(load)) ? context : undefined;
 }
 
 async function routeFor(options: JobOptions, design: Design, describe: () => Load): Promise<Route> {

@@ -218,7 +218,8 @@ export class ChunkReader {
     this.demands.checkColumns?.(batch.x.cols + (batch.y?.cols ?? 0));
     this.capacity = Math.max(chunkRows(batch), filled);
     // Only the shape is kept, so that the first batch can be collected.
-    const shapeOf = <Role extends Table>(table?: Role) => table && { ...table, data: undefined, copyRows() {} };
+    const shapeOf = <Role extends Table>(table?: Role) =>
+      table && { ...table, data: undefined, layout: undefined, copyRows() {} };
     this.first = {
       x: shapeOf(batch.x) as Table,
       y: shapeOf(batch.y),

@@ -4,7 +4,7 @@ import { finish, ready, type Steps } from '../base/steps.js';
 import { arrowColumn, isArrowTable, isArrowVector } from './arrow.js';
 import type { NumericArray } from './matrix.js';
 import { objectColumns } from './objects.js';
-import { type DeviceColumn, residentAccess } from './on-device.js';
+import { type ResidentColumn, residentAccess } from './on-device.js';
 import { isList, isStream, isTyped } from './table.js';
 import { blockColumn, blockOf, isTensor } from './tensor.js';
 
@@ -17,7 +17,7 @@ export interface Stretch {
 }
 
 export interface Column {
-  readonly onDevice?: DeviceColumn;
+  readonly resident?: ResidentColumn;
   /** The cells, if they lie in an array. */
   readonly list?: ArrayLike<unknown>;
   /** For vectors of one length that lie end to end: all their values. */

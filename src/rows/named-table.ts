@@ -1,5 +1,5 @@
 import type { Column, Columns, Stretch } from './columns.js';
-import type { DeviceColumn } from './on-device.js';
+import { columnSection, convertedSection, layoutOf, lazyLayout, type Place } from './layout.js';
 import { type Table, toNumber, vectorTable } from './table.js';
 
 export interface Picked {
@@ -58,16 +58,21 @@ function copyFour(
 
 function scalarTable(name: string, source: Columns, picked: readonly Picked[], firstRow: number): Table {
   const cols = picked.length;
-  const onDevice = picked.map(({ column }) => column.onDevice);
   let byRow = source.rowCopier?.(picked.map((each) => (each.coded ? undefined : each.name)));
   const blockRows = Math.max(Math.floor(BLOCK_VALUES / cols), LEAST_BLOCK_ROWS);
   const stretches: (Stretch | undefined)[] = picked.map(() => undefined);
-  const copyCells = (j: number, start: number, end: number, into: Float64Array, to: number) => {
+  const copyCells = (j: number, start: number, end: number, into: Float64Array, to: number, step = cols) => {
     const { column } = picked[j];
-    for (let row = start; row < end; row++, to += cols) {
+    for (let row = start; row < end; row++, to += step) {
       const cell = column.at(row);
       into[to] = typeof cell === 'number' ? cell : cell === '' ? Number.NaN : toNumber(cell, table, row, j);
     }
+  };
+  const placeOf = ({ column }: Picked, j: number): Place => {
+    const { rows } = source;
+    const copyRows: Table['copyRows'] = (start, count, into, at) => copyCells(j, start, start + count, into, at, 1);
+    const section = column.resident?.section ?? columnSection(column, rows);
+    return { section: section ?? convertedSection({ rows, cols: 1, copyRows }), index: 0 };
   };
   const table: Table = {
     name,
@@ -75,7 +80,7 @@ function scalarTable(name: string, source: Columns, picked: readonly Picked[], f
     cols,
     flat: false,
     schema: picked.map((each) => ({ name: each.name })),
-    onDevice: onDevice.every(Boolean) ? (onDevice as DeviceColumn[]) : undefined,
+    layout: byRow ? undefined : lazyLayout(() => picked.map(placeOf)),
     rowNumber: (row) => firstRow + row,
     copyRows(start, count, into, at) {
       if (byRow && !byRow(start, count, into, at)) byRow = undefined;
@@ -112,7 +117,7 @@ function sideBySide(parts: readonly Table[]): Table {
     ...parts[0],
     cols,
     data: undefined,
-    onDevice: undefined,
+    layout: lazyLayout(() => parts.flatMap((part) => layoutOf(part).places)),
     schema: parts.flatMap(({ schema = [] }) => schema),
     copyRows(start, count, into, at) {
       for (let done = 0; done < count; done += blockRows) {

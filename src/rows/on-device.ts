@@ -1,10 +1,11 @@
-// What a table knows of its copy on a GPU. src/resident makes such tables, and brings the code that reads them.
+// What a table knows of a lasting copy on a GPU. src/resident makes such tables.
 import { GramianError } from '../base/errors.js';
 import type { Columns } from './columns.js';
+import type { Section } from './layout.js';
 import type { Table } from './table.js';
 
 export interface ColumnFacts {
-  /** Of the finite values. */
+  /** Of the finite values, if there are any. */
   readonly range: readonly [least: number, greatest: number];
   readonly finite: boolean;
 }
@@ -13,20 +14,13 @@ export interface ColumnFacts {
 export interface DeviceRows {
   /** Undefined once the rows there are gone. */
   readonly device: object | undefined;
-  readonly rows: number;
-  readonly facts: readonly ColumnFacts[];
   /** Whether the host holds only the rows that `sampleRow` picks for a sample of `KNOWN_ROWS`. */
   readonly sampled: boolean;
 }
 
-export interface DeviceColumn {
-  readonly store: DeviceRows;
-  readonly index: number;
-  readonly firstRow: number;
-  /** If present, row i is the stored row `firstRow + order[i]`. */
-  readonly order?: ArrayLike<number>;
-  /** If present, the column is 1 where the stored one has this level, and otherwise 0. */
-  readonly level?: string;
+/** A column of a resident table, as the GPU holds it. */
+export interface ResidentColumn {
+  readonly section: Section;
   /** Set if the numbers stand for booleans or rounded integers, which they cannot name as levels. */
   readonly converted?: boolean;
 }
@@ -46,15 +40,21 @@ export function residentAccess(input: unknown): ResidentAccess | undefined {
   return (input as { [RESIDENT]?: ResidentAccess } | null | undefined)?.[RESIDENT];
 }
 
-export function deviceOf({ onDevice }: Table): object | undefined {
-  return onDevice?.[0].store.device;
+export function residentRows(table?: Table): DeviceRows | undefined {
+  return table?.layout?.()?.resident;
+}
+
+export function deviceOf(table: Table): object | undefined {
+  return residentRows(table)?.device;
 }
 
 /** Each column's range, if that is known without reading the rows. */
-export function knownRanges({ onDevice, rows }: Table): ColumnFacts['range'][] | undefined {
-  const known = ({ store, index, level }: DeviceColumn) =>
-    level === undefined && store.rows === rows && store.facts[index].finite;
-  return onDevice?.every(known) ? onDevice.map(({ store, index }) => store.facts[index].range) : undefined;
+export function knownRanges(table: Table): ColumnFacts['range'][] | undefined {
+  const ranges = table.layout?.()?.places.map(({ section, index, level }) => {
+    const facts = section.resident?.facts[index];
+    return facts?.finite && level === undefined && section.rows === table.rows ? facts.range : undefined;
+  });
+  return ranges?.every((range) => range !== undefined) ? ranges : undefined;
 }
 
 /** Thrown by a table whose rows the host lacks. */

@@ -2,6 +2,7 @@
 import { inStretches, type Steps } from '../base/steps.js';
 import type { Categories } from './categories.js';
 import { type Dataset, mayDropRows, notFinite } from './dataset.js';
+import { derivedLayout, layoutOf, type Place } from './layout.js';
 import { withEveryLevel } from './no-intercept.js';
 import { codedColumns, firstIndicated, type Schema, sourceColumns } from './schema.js';
 import type { Selection } from './selection.js';
@@ -57,6 +58,7 @@ export function lookedUp(table: Table, lists: readonly (Float64Array | undefined
   return {
     ...table,
     data: undefined,
+    layout: undefined,
     copyRows(start, count, into, at) {
       table.copyRows(start, count, into, at);
       for (let j = 0; j < cols; j++) {
@@ -78,21 +80,28 @@ function inSchemaOrder(table: Table, schema: Schema, coders: Coders): Table {
   return lookedUp(table, positions);
 }
 
+/** Where the expanded columns lie: in the codes, which a GPU compares with each level's. */
+function indicatorPlaces(codes: Table, schema: Schema, coders: Coders): Place[] {
+  const columns = codedColumns(schema);
+  return layoutOf(codes).places.flatMap((place, j) => {
+    const { category } = columns[j];
+    if (!category?.levels) return place;
+    const own = new Map(coders[j]?.levels.map((level, code) => [level, code]));
+    const codeOf = place.section.codeOf ?? ((level: string) => own.get(level) ?? Number.NaN);
+    return category.levels.slice(firstIndicated(category)).map((level) => ({ ...place, level: codeOf(level) }));
+  });
+}
+
 function expanded(coded: Table, schema: Schema): Table {
   const columns = codedColumns(schema);
   const cols = columns.reduce((sum, { width }) => sum + width, 0);
   const blockRows = Math.min(BLOCK_ROWS, coded.rows);
   const codes = new Float64Array(blockRows * coded.cols);
-  const onDevice = coded.onDevice?.flatMap((column, j) => {
-    const { category } = columns[j];
-    return category?.levels?.slice(firstIndicated(category)).map((level) => ({ ...column, level })) ?? column;
-  });
   return {
     ...coded,
     cols,
     schema,
     coded,
-    onDevice: cols > 0 ? onDevice : undefined,
     copyRows(start, count, into, at) {
       into.fill(0, at, at + count * cols);
       for (let done = 0; done < count; done += blockRows) {
@@ -118,7 +127,7 @@ export function withGapsOf(coded: Table, table: Table, isGap: (value: number) =>
   return {
     ...table,
     data: undefined,
-    onDevice: undefined,
+    layout: undefined,
     copyRows(start, count, into, at) {
       table.copyRows(start, count, into, at);
       for (let done = 0; done < count; done += BLOCK_ROWS) {
@@ -151,7 +160,8 @@ export function* schemaOf(data: Dataset, selection: Selection): Steps<Schema | u
 export function oneHot(data: Dataset, selection: Selection, schema: Schema | undefined): Dataset {
   if (!schema || !data.x.schema || selection.coders.size === 0) return data;
   const coders = codersOf(data.x, selection);
-  const x = expanded(inSchemaOrder(data.x, schema, coders), schema);
+  const layout = derivedLayout(data.x, () => indicatorPlaces(data.x, schema, coders));
+  const x = { ...expanded(inSchemaOrder(data.x, schema, coders), schema), layout };
   // A category of one level has no column, so another must carry its gaps.
   const hidesGaps =
     data.missing === 'drop' && codedColumns(schema).some(({ width }, j) => !width && coders[j]?.hasGaps);

@@ -1,5 +1,6 @@
 import { type Dataset, toDataset } from './dataset.js';
-import { KNOWN_ROWS } from './on-device.js';
+import { layoutOfRows } from './layout.js';
+import { KNOWN_ROWS, residentRows } from './on-device.js';
 import type { Table } from './table.js';
 
 /** Wider rows are worth a call each. */
@@ -27,10 +28,7 @@ function tableOfRows(table: Table, rows: number, rowAt: (index: number) => numbe
     flat: table.flat,
     schema: table.schema,
     coded: table.coded && tableOfRows(table.coded, rows, rowAt, contiguous),
-    onDevice:
-      contiguous && !table.onDevice?.[0].order
-        ? table.onDevice?.map((column) => ({ ...column, firstRow: column.firstRow + rowAt(0) }))
-        : undefined,
+    layout: contiguous ? () => layoutOfRows(table, rowAt(0)) : undefined,
     rowNumber: (index) => table.rowNumber?.(rowAt(index)) ?? rowAt(index),
     copyRows(start, count, into, at) {
       if (contiguous) return table.copyRows(rowAt(start), count, into, at);
@@ -53,12 +51,10 @@ function tablesOfRows({ x, y, weights }: Dataset, rows: number, rowAt: (index: n
 export function subsetOf(data: Dataset, rows: ArrayLike<number>) {
   const pick = (whole: Table): Table => {
     const table = tableOfRows(whole, rows.length, (index) => rows[index]);
-    const [values, stored] = [whole.data as Float64Array | undefined, whole.onDevice];
+    const values = whole.data as Float64Array | undefined;
     if (values && table.cols <= GATHERED_COLS)
       table.copyRows = (start, count, into, at) => gather(values, table.cols, rows, start, start + count, into, at);
-    return stored && !stored[0].order
-      ? { ...table, onDevice: stored.map((column) => ({ ...column, order: rows })) }
-      : table;
+    return { ...table, layout: () => layoutOfRows(whole, 0, rows) };
   };
   const { x, y, weights, missing } = data;
   return toDataset({ x: pick(x), y: y && pick(y), weights: weights && pick(weights) }, missing);
@@ -80,7 +76,7 @@ export function sampleRow(i: number, count: number, rows: number): number {
 
 /** About `count` rows. */
 export function sampleOf(data: Dataset, count: number): Dataset {
-  const sampled = data.x.onDevice?.[0].store.sampled || data.y?.onDevice?.[0].store.sampled;
+  const sampled = residentRows(data.x)?.sampled || residentRows(data.y)?.sampled;
   const known = sampled ? Math.min(KNOWN_ROWS, data.rows) : data.rows;
   const rows = Math.min(count, known);
   const rowAt = (i: number) => sampleRow(sampleRow(i, rows, known), known, data.rows);

@@ -1,8 +1,9 @@
 import { type ErrorCode, GramianError, showValue } from '../base/errors.js';
 import { arrowColumn, isArrowVector } from './arrow.js';
 import type { Column } from './columns.js';
+import type { Layout } from './layout.js';
 import type { NumericArray } from './matrix.js';
-import { type DeviceColumn, residentAccess } from './on-device.js';
+import { residentAccess } from './on-device.js';
 import { type Schema, sourceColumns } from './schema.js';
 import { blockColumn, blockOf, isTensor } from './tensor.js';
 import { valuesOfCell } from './vectors.js';
@@ -18,8 +19,8 @@ export interface Table {
   readonly data?: NumericArray;
   /** Present if the columns have names. */
   readonly schema?: Schema;
-  /** Present if every column is on a GPU too. */
-  readonly onDevice?: readonly DeviceColumn[];
+  /** Where the values lie, if that is neither in `data` nor unknown. A table that changes them must not keep it. */
+  readonly layout?: () => Layout | undefined;
   /** If categories were expanded, the same rows with one column for each: its level's place in the schema. */
   readonly coded?: Table;
   /** A row's number as the caller counts, if this is a part of what they gave. */

@@ -2,15 +2,17 @@
 
 import { expect } from 'chai';
 import { type Basis, bspline, fourier, gaussian, join, polynomial, randomFourier, sigmoid, upload } from 'gramian';
-import { type Design, plainDesign } from '../../src/backend/design.ts';
+import { type Design, hasUnits, plainDesign } from '../../src/backend/design.ts';
 import { designOf } from '../../src/backend/placement.ts';
 import { survey } from '../../src/backend/survey.ts';
+import { CallRows } from '../../src/backend/webgpu/call-rows.ts';
+import { unitOf } from '../../src/backend/webgpu/columns.ts';
 import { gpuContext } from '../../src/backend/webgpu/device.ts';
-import { FixedSource } from '../../src/backend/webgpu/fixed-source.ts';
-import { openSource } from '../../src/backend/webgpu/open-source.ts';
-import type { Words } from '../../src/backend/webgpu/source.ts';
-import { inPass } from '../../src/backend/webgpu/webgpu.ts';
+import type { Words } from '../../src/backend/webgpu/fixed-point.ts';
+import { FixedPointSource } from '../../src/backend/webgpu/source.ts';
+import { inSession } from '../../src/backend/webgpu/webgpu.ts';
 import { finish } from '../../src/base/steps.ts';
+import { Job } from '../../src/job/job.ts';
 import { toDataset } from '../../src/rows/dataset.ts';
 import { toTable } from '../../src/rows/table.ts';
 import type { Case, Context } from '../contract/case.ts';
@@ -54,25 +56,36 @@ function exactColumns(basis: Basis, x: Real[]): Real[] {
   return range(basis.degree, (k) => chebyshevProducts(series, k + 1, 0, most)).flat();
 }
 
-/** Z in its own units, read in blocks of 13 rows. */
+/** Z in its own units, read in blocks of up to 13 rows. */
 async function readBlocks({ device }: Context, design: Design, words: Words) {
-  return inPass(await gpuContext(device), async (session, space) => {
-    const source = await openSource(session, space, design, { blockRows: 13, words });
-    expect(source, 'the source').not.to.be.instanceOf(FixedSource);
-    const block = session.buffer(13 * source.stride * 16);
-    const z: { hi: number; lo: number }[][] = [];
-    while (z.length < design.data.rows) {
-      const rows = session.scoped(() => source.fill(block));
-      await session.read(block, rows * source.stride * 16, (data) => {
-        for (let row = 0; row < rows; row++) {
-          const values = new Int32Array(data, row * source.stride * 16);
-          const low = (j: number) => (words - 1) * values[j * words + words - 1] * 2 ** -30;
-          z.push(Array.from(source.scale, (scale, j) => ({ hi: values[j * words] / scale, lo: low(j) / scale })));
-        }
-      });
-    }
-    return { z, scale: source.scale, ...(await source.statistics()) };
-  });
+  const [call, job] = [new CallRows(), new Job({})];
+  const context = await gpuContext(device);
+  return call.keptFor(() =>
+    inSession(context, async (session) => {
+      const source = await FixedPointSource.open(session, call, design, { words, mostRows: 13 });
+      expect(call.evaluated.has(design.data), 'the host evaluates the basis').to.equal(false);
+      const z: { hi: number; lo: number }[][] = [];
+      for await (const { z: buffer, rows, peaks } of source.blocks(job)) {
+        const { buffer: allPeaks, offset = 0 } = peaks as GPUBufferBinding;
+        const size = rows * source.stride * 16;
+        await session.readAll(
+          [
+            { buffer, size },
+            { buffer: allPeaks, size: offset + 4 * design.width },
+          ],
+          (data) => {
+            const units = Array.from(new Uint32Array(data, size + offset), (peak) => 2 ** unitOf(peak));
+            for (let row = 0; row < rows; row++) {
+              const values = new Int32Array(data, row * source.stride * 16);
+              const low = (j: number) => (words - 1) * values[j * words + words - 1] * 2 ** -30;
+              z.push(units.map((unit, j) => ({ hi: values[j * words] * unit, lo: low(j) * unit })));
+            }
+          },
+        );
+      }
+      return { z, ...(await source.finish(session.zeros(4), () => {}, job)) };
+    }),
+  );
 }
 
 interface Problem {
@@ -80,7 +93,7 @@ interface Problem {
   x: number[][];
   /** The rows that the basis is placed on, if not all. */
   placedOn?: number;
-  /** No bound may be looser than this share of its column's peak. */
+  /** No bound may be looser than this share of its column's peak, or of a function's range. */
   tight?: number;
 }
 
@@ -98,6 +111,7 @@ const problems: Record<string, () => Problem> = {
     x: range(29, (k) => [Math.sin(k) * (k < 13 ? 1 : k / 11), Math.cos(k)]),
     basis: polynomial({ degree: 5 }),
     placedOn: 13,
+    tight: 1e-9,
   }),
   'steps at, and one float from, their knots': () => ({
     x: [...around(TENTHS), [0.3], [-1e300], [1e300]],
@@ -167,19 +181,20 @@ async function checkBlocks(context: Context, { basis, x, placedOn, tight = 1e-11
       plainDesign(finish(toDataset({ x: toTable('x', input), y: toTable('y', y), weights })), placed),
       true,
     );
-    const { z, scale, peak, energy, evaluationError } = await readBlocks(context, design, words);
+    const { z, unit: units, peak, energy, valueError } = await readBlocks(context, design, words);
     for (let j = 0; j < design.width; j++) {
       const label = `column ${j} of ${input === x ? 'uploaded' : 'resident'} rows, in ${words} words`;
       const wanted = exact.map((row, k) => mul(row[j] - real(design.shift[j]), real(weighted ? roots[k] : 1)));
       const misses = z.map((row, k) => Math.abs(toNumber(real(row[j].hi) + real(row[j].lo) - wanted[k])));
-      const bound = evaluationError[j] / Math.sqrt(x.length);
-      expect(Math.max(...misses), label).to.be.at.most(bound + (words === 1 ? 1 : 2 ** -30) / scale[j]);
-      expect(bound, `the bound of ${label}`).to.be.at.most(tight * peak[j]);
+      const bound = valueError[j] / Math.sqrt(roots.reduce((sum, root) => sum + (weighted ? root * root : 1), 0));
+      expect(Math.max(...misses), label).to.be.at.most(bound + (words === 1 ? 1 : 2 ** -30) * units[j]);
+      const size = hasUnits(design, j) ? peak[j] : Math.max(peak[j], 0.5);
+      expect(bound, `the bound of ${label}`).to.be.at.most(tight * size);
       const sizes = wanted.map((value) => Math.abs(toNumber(value)));
       expect(Math.max(...sizes), `the peak of ${label}`).to.be.at.most(peak[j] * (1 + 1e-12));
-      const norm = Math.sqrt(energy[j]) / scale[j];
+      const norm = Math.sqrt(energy[j]) * units[j];
       const excess = (norm - Math.hypot(...sizes)) / peak[j];
-      expect(excess, `the norm of ${label}`).to.be.within(-1e-7, words === 1 ? 1e-7 : Math.sqrt(x.length));
+      expect(excess, `the norm of ${label}`).to.be.within(-1e-7, 1e-7);
     }
   }
   resident.dispose();

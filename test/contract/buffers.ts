@@ -52,8 +52,8 @@ export const bufferCases: Case[] = [
       const onProgress = ({ phase }: { phase: string }) => phase === 'iterate' && steps.push({ ...seen });
       await fitPca(x, { backend: 'webgpu', device, solver: 'subspace', components: 66, tolerance: 1e-4, onProgress });
       expect(steps.length).to.be.at.least(4);
-      expect(steps[0].bytes).to.be.at.least(rows * cols * 4);
-      expect(steps[3].bytes - steps[0].bytes).to.be.below((rows * cols * 4) / 2);
+      expect(steps[0].bytes).to.be.at.least(rows * cols * 8);
+      expect(steps[3].bytes - steps[0].bytes).to.be.below((rows * cols * 8) / 2);
       expect(steps[3].buffers).to.equal(steps[1].buffers);
     },
   },

@@ -153,7 +153,7 @@ function fullIntegers([rows, cols]: Shape, largest: number): { x: number[][]; de
   return { x, design };
 }
 
-const LARGEST_32 = 0x7f7f7f00;
+const LARGEST_32 = 0x7effe000;
 
 const floatRungs: [BackendName, Rung, bound: number][] = [
   ['cpu', { precision: 'f32' }, 4e-6],

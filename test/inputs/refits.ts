@@ -88,7 +88,7 @@ const cases: Case[] = [
         const onDiagnostics = (diagnostics: Diagnostics) => expectNoFallback(context, diagnostics);
         const applying = { ...context.options, tolerance: 1e-5, onDiagnostics };
         const [crossed, predictions] = await bytesOf(context, () => model.predict(data, applying));
-        expect(crossed, 'bytes, of which 16 a row come back').to.be.within(16 * ROWS, 17 * ROWS);
+        expect(crossed, 'bytes, of which 8 a row come back').to.be.within(8 * ROWS, 9 * ROWS);
         const [sent] = await bytesOf(context, () =>
           predictInto(model, data, output, { tolerance: 1e-5, onDiagnostics }),
         );
@@ -140,7 +140,7 @@ const cases: Case[] = [
       const weights = rows.map(({ weight }) => weight);
       for (const [folds, bytesARow] of [
         [{ folds: 3, shuffle: true, weights: 'weight' }, 4],
-        [{ folds: range(ROWS, (k) => (k * k) % 3), weights }, 8],
+        [{ folds: range(ROWS, (k) => (k * k) % 3), weights }, 12],
       ] as const) {
         const [bytes, found] = await bytesOf(context, () =>
           fitRidgeCV(data, { ...context.options, ...common, ...folds }),

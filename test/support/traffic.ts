@@ -1,13 +1,13 @@
-const COPY_SRC = 4;
+const [COPY_SRC, UNIFORM] = [4, 64];
 
-/** The bytes that cross between the host and a device while `work` runs. */
+/** The bytes that cross between the host and a device while `work` runs, apart from the dispatches' parameters. */
 export async function traffic(device: GPUDevice, work: () => Promise<void>): Promise<number> {
   let bytes = 0;
   const queue: GPUQueue = Object.getPrototypeOf(device.queue);
   const buffers: GPUBuffer = Object.getPrototypeOf(device.createBuffer({ size: 4, usage: COPY_SRC }));
   const [{ writeBuffer }, { mapAsync }] = [queue, buffers];
   queue.writeBuffer = function (buffer, offset, data, start, size) {
-    bytes += size ?? data.byteLength;
+    if (!(buffer.usage & UNIFORM)) bytes += size ?? data.byteLength;
     return writeBuffer.call(this, buffer, offset, data, start, size);
   };
   buffers.mapAsync = function (mode, offset, size) {

@@ -29,4 +29,5 @@ export const cpu: Backend = {
   ],
   gramOperator: (design) => cpuGramOperator(design),
   multiply: cpuMultiply,
+  productPrecision: 'f64',
 };

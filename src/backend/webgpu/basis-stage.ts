@@ -1,157 +1,180 @@
-// The GPU's half of a source whose blocks shaders/basis.wgsl writes from records.
+// Evaluates a built-in basis on a block: shaders/coordinates.wgsl, and then shaders/basis.wgsl.
 import basis from '../../../shaders/basis.wgsl';
+import coordinates from '../../../shaders/coordinates.wgsl';
+import { Wide } from '../../base/wide.js';
 import { type Axis, type Family, type FixedPointProgram, SHAPES } from '../../basis/program.js';
+import { knownRanges } from '../../rows/on-device.js';
+import { Stager } from '../../rows/stager.js';
+import { sampleOf } from '../../rows/subset.js';
+import { withWorkspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
-import { RUN_ROWS } from '../rounding.js';
-import { EnergyMeter } from './energy.js';
-import { type GpuSession, GpuUnsuitable, linearGroups } from './session.js';
+import { encodeColumns, fromPeak, type ShaderColumn } from './columns.js';
+import type { DeviceInputs, InputBlock } from './inputs.js';
+import { type Bytes, type GpuSession, GpuUnsuitable, linearGroups, runGroups, type Storage } from './session.js';
 import type { Kernel } from './shader.js';
-import { type BlockShape, SAMPLE_HEADROOM, type SourceStatistics, scaleFor } from './source.js';
 
-/** The scale of a column whose values lie within ±1. */
-export const UNIT_SCALE = 2 ** 30;
-export const FIXED48_UNIT = 2 ** -48;
+const FIXED48_UNIT = 2 ** -48;
+/** Gives a function the unit of Fixed numbers at the least, so that one which underflows does not pass for a constant. */
+const LEAST_PEAK = 2 ** -18;
 /** Fixed numbers end at 2¹⁵, and the shader needs room to work in. */
-export const LARGEST_VALUE = 2 ** 12;
+const LARGEST_VALUE = 2 ** 12;
+/** The integer instructions in one basis function's value, and in each further input of it. */
+const BASIS_WORK = 400;
+const INPUT_WORK = 60;
 
-export function toFixed48(value: number): bigint {
-  return BigInt(Math.round(value / FIXED48_UNIT));
-}
-
-/** A value of a record: a coordinate of a family, or input `input` of [x | y], shifted and scaled as `column` of Z. */
-export type Slot = { readonly column: number } & (
-  | (Axis & { readonly family: Family })
-  | { readonly input: number; readonly family?: undefined }
-);
-
-/** A record holds these, then 1 and the root weight. `column` is the first that a family writes. */
-export function slotsOf({ data, targets }: Design, program: FixedPointProgram): Slot[] {
-  let end = 0;
-  const copies = Array.from({ length: targets }, (_, target) => data.x.cols + target);
-  return [...program, ...copies].flatMap((part): Slot[] => {
-    if (typeof part === 'number') return [{ input: part, column: end++ }];
-    end += part.count;
-    return part.axes.map((axis) => ({ ...axis, family: part, column: end - part.count }));
-  });
-}
+/** Thrown at the end of a pass whose x the shaders could not evaluate the basis at. The host can. */
+export class OutOfReach extends GpuUnsuitable {}
 
 const shapeOf = ({ shape }: Family) => SHAPES.indexOf(shape) + 1;
 
+/** A row that counts, or a point among the rows, from which coordinates are measured. */
+function typicalRow({ data }: Design): Float64Array {
+  const ranges = data.zeroWeights === 0 && knownRanges(data.x);
+  if (ranges) return Float64Array.from(ranges, ([least, greatest]) => least / 2 + greatest / 2);
+  const row = new Float64Array(data.x.cols);
+  withWorkspace((space) => {
+    const stager = new Stager(space, sampleOf({ ...data, y: undefined }, 8), 1);
+    stager.read(1, () => row.set(space.f64.subarray(stager.x / 8, stager.x / 8 + row.length)));
+  });
+  return row;
+}
+
+/** The `Piece` structs of an axis. */
+function piecesOf({ input, origin, rate, period, knots, slopes = [] }: Axis, near: Float64Array): number[][] {
+  if (knots) {
+    return slopes.map((slope, piece) => {
+      const knot = Math.max(piece - 1, 0);
+      return [knots[knot], knots[knot], knot + 1 - origin, slope, 0];
+    });
+  }
+  if (!period) return [[0, origin, 0, rate, 0]];
+  const { hi, lo } = new Wide(1).divide(period);
+  return [[0, near[input], (near[input] % period) / period, hi, lo]];
+}
+
+/** A basis as the shaders see it, for one design's rows. */
+export class DeviceBasis {
+  readonly families: Family[];
+  readonly axes: Axis[];
+  readonly count: number;
+  /** The instructions for a row. */
+  readonly work: number;
+
+  private constructor(
+    readonly parts: FixedPointProgram,
+    readonly near: Float64Array,
+  ) {
+    this.families = parts.filter((part) => typeof part !== 'number');
+    this.axes = this.families.flatMap(({ axes }) => axes);
+    this.count = this.families.reduce((sum, { count }) => sum + count, 0);
+    this.work = this.families.reduce(
+      (sum, { count, axes }) => sum + count * (BASIS_WORK + INPUT_WORK * axes.length),
+      0,
+    );
+  }
+
+  /** Undefined if the host must evaluate the design's basis. With the identity, every part is an input. */
+  static of(design: Design): DeviceBasis | undefined {
+    const { program, features } = design;
+    if (!program) return new DeviceBasis([...Array(features).keys()], new Float64Array(0));
+    if (!program.fixedPoint()) return undefined;
+    const near = typicalRow(design);
+    const own = new DeviceBasis(program.fixedPoint(near) as FixedPointProgram, near);
+    return own.families.every(({ reach }) => reach >= 0) ? own : undefined;
+  }
+
+  /** The columns of φ, given those of x. */
+  columns(inputs: readonly ShaderColumn[]): ShaderColumn[] {
+    const columns: ShaderColumn[] = [];
+    let offset = 0;
+    for (const part of this.parts) {
+      if (typeof part === 'number') columns.push(inputs[part]);
+      else {
+        for (let index = 0; index < part.count; index++)
+          columns.push({ kind: 'function', offset: offset++, stride: this.count, leastPeak: LEAST_PEAK });
+      }
+    }
+    return columns;
+  }
+
+  /** A bound on the error of each column of φ, given the peak of each axis. */
+  errors(peaks: Uint32Array): number[] {
+    let end = 0;
+    return this.parts.flatMap((part) => {
+      if (typeof part === 'number') return 0;
+      end += part.axes.length;
+      const farthest = fromPeak(peaks.subarray(end - part.axes.length, end).reduce((a, b) => Math.max(a, b), 0));
+      return Array.from({ length: part.count }, (_, index) => {
+        if (farthest <= part.reach && part.radius(index, farthest) <= LARGEST_VALUE) return part.error(index, farthest);
+        throw new OutOfReach('x lies outside the range where it can evaluate the basis');
+      });
+    });
+  }
+}
+
+function encodeAxes({ axes, near }: DeviceBasis): { axes: Uint32Array; pieces: Float64Array } {
+  const pieces = axes.map((axis) => piecesOf(axis, near));
+  let end = 0;
+  const words = axes.flatMap(({ period }, at) => {
+    end += pieces[at].length;
+    return [end - pieces[at].length, pieces[at].length, period ? 1 : 0];
+  });
+  return { axes: Uint32Array.from(words), pieces: Float64Array.from(pieces.flat(2)) };
+}
+
+function encodeTerms({ families, count }: DeviceBasis): { terms: Uint32Array; constants: BigInt64Array } {
+  const terms = new Uint32Array(count * 4);
+  let [at, firstAxis, start] = [0, 0, 0];
+  for (const family of families) {
+    for (let index = 0; index < family.count; index++, at += 4)
+      terms.set([shapeOf(family) | (index << 16), firstAxis, family.axes.length, start], at);
+    firstAxis += family.axes.length;
+    start += family.constants.length;
+  }
+  const constants = families.flatMap((family) => family.constants);
+  return { terms, constants: BigInt64Array.from(constants, (value) => BigInt(Math.round(value / FIXED48_UNIT))) };
+}
+
 export class BasisStage {
-  readonly stride: number;
-  readonly recordWidth: number;
-  readonly records: GPUBuffer;
-  /** Whoever writes the records keeps this up to date for the copied columns, and calls `reached` for the others. */
-  readonly peak: Float64Array;
-  scale: Float64Array;
-  /** For each column, a bound on the error of its function. */
-  private readonly error: Float64Array;
-  private readonly farthest = new Map<Family, number>();
-  private readonly terms: Uint32Array;
-  private readonly buffers: Record<'records' | 'constants' | 'terms', GPUBuffer>;
-  /** The scales that blocks have had, the latest first. */
-  private readonly stretches: { scale: Float64Array; meter?: EnergyMeter }[] = [];
-  private rows = 0;
+  readonly functions: GPUBuffer;
+  /** Each axis's peak. */
+  readonly farthest: Bytes;
+  private readonly storage: Storage;
 
   private constructor(
     private readonly session: GpuSession,
-    private readonly design: Design,
-    readonly slots: readonly Slot[],
-    private readonly shape: BlockShape,
-    private readonly kernel: Kernel,
-    private readonly meter?: EnergyMeter,
+    private readonly basis: DeviceBasis,
+    inputs: DeviceInputs,
+    private readonly kernels: Kernel[],
   ) {
-    const { width, shift, spread, program, features } = design;
-    this.stride = Math.ceil((width * shape.words) / 4);
-    this.recordWidth = slots.length + 2;
-    this.peak = new Float64Array(width).fill(1, -1);
-    this.error = new Float64Array(width);
-    this.terms = new Uint32Array(width * 4);
-    this.terms[width * 4 - 3] = slots.length;
-    const values = Array<number>(program ? features : 0).fill(0);
-    slots.forEach((slot, at) => {
-      const { family, column } = slot;
-      if (!family) this.terms[column * 4 + 1] = at;
-      if (!family || this.farthest.has(family)) return;
-      this.reached(slot, 0);
-      for (let index = 0, j = column; index < family.count; index++, j++) {
-        this.terms.set([shapeOf(family) | (index << 16), at, family.axes.length, values.length], j * 4);
-        values[j] = shift[j];
-      }
-      for (const value of family.constants) values.push(value);
-    });
-    this.scale = this.peak.map((known, j) => scaleFor(known || spread[j] * SAMPLE_HEADROOM));
-    this.records = session.buffer(shape.blockRows * this.recordWidth * 8);
-    this.buffers = {
-      records: this.records,
-      constants: session.buffer(values.length * 8),
-      terms: session.buffer(width * 16),
+    const { axes, count } = basis;
+    const x = inputs.columnsOf('x');
+    const tables = {
+      ...encodeAxes(basis),
+      ...encodeTerms(basis),
+      columns: encodeColumns(axes.map(({ input }) => x[input])),
     };
-    session.scoped(() => session.write(this.buffers.constants, 0, BigInt64Array.from(values, toFixed48)));
+    this.functions = session.buffer(inputs.blockRows * count * 8);
+    this.farthest = session.zeros(axes.length * 4);
+    this.storage = {
+      ...Object.fromEntries(Object.entries(tables).map(([name, data]) => [name, session.bufferWith(data)])),
+      coordinates: session.buffer(inputs.blockRows * axes.length * 8),
+      functions: this.functions,
+      farthest: this.farthest.buffer,
+    };
   }
 
-  static async open(
-    session: GpuSession,
-    design: Design,
-    slots: readonly Slot[],
-    shape: BlockShape,
-  ): Promise<BasisStage> {
-    if (slots.some(({ family }) => family && family.reach < 0))
-      throw new GpuUnsuitable('the basis spans too many widths for fixed point');
-    const shapes = slots.reduce((bits, { family }) => (family ? bits | (1 << shapeOf(family)) : bits), 0);
-    const [kernel, meter] = await Promise.all([
-      session.kernel(basis, { shapes }),
-      shape.exact || shape.words === 2 ? undefined : EnergyMeter.open(session, design.width),
-    ]);
-    return new BasisStage(session, design, slots, shape, kernel, meter);
+  static async open(session: GpuSession, own: DeviceBasis, inputs: DeviceInputs): Promise<BasisStage> {
+    const shapes = own.families.reduce((bits, family) => bits | (1 << shapeOf(family)), 0);
+    const kernels = await Promise.all([session.kernel(coordinates), session.kernel(basis, { shapes })]);
+    return new BasisStage(session, own, inputs, kernels);
   }
 
-  /** Notes the largest size of a slot's coordinate. */
-  reached({ family, column }: Slot, farthest: number): void {
-    if (!family || farthest <= (this.farthest.get(family) ?? -1)) return;
-    this.farthest.set(family, farthest);
-    for (let index = 0, j = column; index < family.count; index++, j++) {
-      this.peak[j] = family.radius(index, farthest) + Math.abs(this.design.shift[j] - family.middle);
-      this.error[j] = family.error(index, farthest);
-      if (!(farthest <= family.reach && this.peak[j] <= LARGEST_VALUE))
-        throw new GpuUnsuitable('x lies outside the range where it can evaluate the basis');
-    }
-  }
-
-  /** Records the dispatches that turn the first `rows` records into a block. */
-  run(z: GPUBuffer, rows: number): void {
-    const { session, stride, recordWidth, scale, stretches, buffers } = this;
-    if (stretches[0]?.scale !== scale) {
-      stretches.unshift({ scale, meter: stretches[0]?.meter?.another() ?? this.meter });
-      // Copied columns are scaled in the records.
-      const drop = (code: number, j: number) => 48 - Math.round(Math.log2(code ? scale[j] : UNIT_SCALE));
-      const terms = this.terms.map((word, at) => (at % 4 ? word : word | (drop(word, at / 4) << 8)));
-      session.write(buffers.terms, 0, terms);
-    }
-    const parameters = { rows, stride, words: this.shape.words, width: scale.length, recordWidth, seed: this.rows };
-    session.dispatch(this.kernel, linearGroups(rows * stride), parameters, { ...buffers, z });
-    stretches[0].meter?.add(z, rows, stride * 4);
-    this.rows += rows;
-  }
-
-  /** `recordError` is what the records' own errors add to a value within ±1, if that is more than a rounding or two. */
-  async statistics(count = this.rows, recordError = 0): Promise<SourceStatistics> {
-    const { peak, scale } = this;
-    // The host never sees the functions' values, so energies that are not measured are bounded by the peaks.
-    const energy = peak.map((value, j) => (this.meter ? 0 : count * (value * scale[j]) ** 2));
-    const squaredEnergies = energy.map((total) => total && total * total * Math.min(1, RUN_ROWS / count));
-    for (const stretch of this.stretches) {
-      const measured = await stretch.meter?.read();
-      measured?.energy.forEach((total, j) => {
-        const factor = (scale[j] / stretch.scale[j]) ** 2;
-        energy[j] += total * factor;
-        squaredEnergies[j] += measured.squaredEnergies[j] * factor * factor;
-      });
-    }
-    const evaluationError = this.error.map((own, j) => {
-      const rounding = ((own ? recordError : 4 * FIXED48_UNIT + recordError) * UNIT_SCALE) / scale[j];
-      return peak[j] && (own + rounding) * Math.sqrt(count);
-    });
-    return { peak, energy, squaredEnergies, evaluationError };
+  record({ rows, parameters, storage }: InputBlock, records: GPUBuffer, recordWidth: number): void {
+    const { session, kernels } = this;
+    const [width, count] = [this.basis.axes.length, this.basis.count];
+    const all = { ...storage, ...this.storage, records };
+    session.dispatch(kernels[0], runGroups(rows, width), { ...parameters, width, recordWidth }, all);
+    session.dispatch(kernels[1], linearGroups(rows * count), { rows, count, axes: width }, all);
   }
 }

@@ -56,10 +56,3 @@ export function runLength(
   }
   return runRows;
 }
-
-/** The total that holds entry (i, j ≤ i), where a thread's tile has `edge` entries a side. */
-export function totalIndex({ tiles }: GramTiling, edge: number, i: number, j: number): number {
-  const tile = triangle(Math.floor(i / edge)) + Math.floor(j / edge);
-  const within = (i % edge) * edge + (j % edge);
-  return ((within >> 2) * tiles + tile) * 4 + (within & 3);
-}

@@ -1,180 +1,153 @@
-// ZᵀZ on the GPU. Totals stay there until the end, or until a block needs a new scale.
+// ZᵀZ on the GPU. Each block's totals are folded into double-double sums there, which are read back once.
+import fold from '../../../shaders/fold.wgsl';
 import gramExact from '../../../shaders/gram-exact.wgsl';
 import gramF32 from '../../../shaders/gram-f32.wgsl';
+import reduce from '../../../shaders/reduce.wgsl';
 import { clamp, roundUp } from '../../base/numbers.js';
 import { inTurn } from '../../base/steps.js';
-import { Wide, type WideArray, wideArray } from '../../base/wide.js';
+import { type WideArray, wideArray } from '../../base/wide.js';
 import type { Job } from '../../job/job.js';
-import type { Workspace } from '../../simd/workspace.js';
 import type { GramSums, Noise } from '../backend.js';
 import type { Design } from '../design.js';
 import type { Precision } from '../diagnostics.js';
-import { f32ProductNoise, LOW_WORD_BITS, RUN_ROWS, SAFETY, valueStep } from '../rounding.js';
-import { centeredOnRange } from './basis-source.js';
-import { ByteSource, bytesOf } from './byte-source.js';
-import {
-  type GramTiling,
-  type GramTuning,
-  gramGroups,
-  gramTiling,
-  runLength,
-  totalIndex,
-  usualTuning,
-} from './gram-plan.js';
-import { maxBlockRows, openSource } from './open-source.js';
-import type { GpuSession } from './session.js';
-import { type BlockSource, blockBytes, type DeviceBlock, submissionWork, uploadBlocks, type Words } from './source.js';
-import { GpuTotals } from './totals.js';
+import { f32ProductNoise, foldingNoise, RUN_ROWS, SAFETY, valueStep } from '../rounding.js';
+import { openByteSource } from './byte-source.js';
+import type { CallRows } from './call-rows.js';
+import { type GramTiling, type GramTuning, gramGroups, gramTiling, runLength, usualTuning } from './gram-plan.js';
+import { type Bytes, type GpuSession, linearGroups } from './session.js';
+import { type BlockSource, FixedPointSource, type Statistics } from './source.js';
 
-const PARTIAL_BYTES = 64 << 20;
-const SIGNED_DIGITS = 0x80808080;
+/** Of shaders/reduce.wgsl. */
+const SPLITS_PER_THREAD = 32;
 
 /** Everything that differs between the precisions. */
-interface GramPass {
-  readonly source: BlockSource;
-  readonly shift: Float64Array;
-  readonly blockRows: number;
+interface GramKernel {
   readonly tiling: GramTiling;
   /** Entries along a thread's tile. */
   readonly edge: number;
-  readonly words: Words;
-  readonly totals: GpuTotals;
-  record(block: DeviceBlock, done: number): void;
+  /** The 96-bit totals of shaders/lib/totals.wgsl. */
+  readonly totals: Bytes;
+  /** The most rows in one submission. */
+  readonly sliceRows: number;
+  record(z: GPUBufferBinding, rows: number, seed: number): void;
 }
 
-/** One more row than there is lets the first block show that it is also the last. */
-function wholeRuns(rows: number, design: Design): number {
-  return clamp(Math.floor(rows / RUN_ROWS) * RUN_ROWS, RUN_ROWS, roundUp(design.data.rows + 1, RUN_ROWS));
+function wholeRuns(rows: number, { blockRows }: BlockSource): number {
+  return clamp(Math.floor(rows / RUN_ROWS) * RUN_ROWS, RUN_ROWS, roundUp(blockRows, RUN_ROWS));
 }
 
-async function floatPass(session: GpuSession, space: Workspace, design: Design, tuning: GramTuning): Promise<GramPass> {
-  const tiling = gramTiling(design.width, tuning.sides);
-  const { octets, tiles, side } = tiling;
-  const totals = new GpuTotals(session, tiles * 64);
-  const maxRuns = Math.floor(Math.min(PARTIAL_BYTES, session.context.bindingBytes) / (totals.entries * 4));
-  const blockRows = wholeRuns(Math.min(maxBlockRows(session, design, totals.entries), maxRuns * RUN_ROWS), design);
-  const shortest = blockRows / 32 <= maxRuns ? 32 : RUN_ROWS;
-  const runRows = runLength(tiling, blockRows, [shortest, RUN_ROWS], tuning.groups);
-  const partials = session.buffer((blockRows / runRows) * totals.entries * 4);
-  const compiling = session.kernel(gramF32, { SIDE: side });
-  const [kernel, reducer] = await Promise.all([compiling, GpuTotals.reducer(session)]);
-  const source = await openSource(session, space, design, { blockRows, words: 1 });
-  const record = ({ buffer, rows }: DeviceBlock, seed: number) => {
-    const parameters = { rows, stride: source.stride, octets, tiles, runRows, seed };
-    const runs = Math.ceil(rows / runRows);
-    session.dispatch(kernel, gramGroups(tiling, rows, runRows), parameters, { z: buffer, partials });
-    totals.addPartials(reducer, partials, runs);
-  };
-  return { source, shift: design.shift, blockRows, tiling, edge: 8, words: 1, totals, record };
-}
-
-async function exactPass(
+async function floatKernel(
   session: GpuSession,
-  space: Workspace,
-  design: Design,
-  precision: Precision,
+  source: BlockSource,
+  width: number,
   tuning: GramTuning,
-): Promise<GramPass> {
-  const bytes = precision === 'i8' ? bytesOf(design) : undefined;
-  // The two words of a 64-bit value go through the kernel as neighbouring 32-bit columns.
-  const words = precision === 'i64' ? 2 : 1;
-  const valueBytes = bytes ? 1 : 4;
-  const tiling = gramTiling(design.width * valueBytes * words, tuning.sides);
+): Promise<GramKernel> {
+  const tiling = gramTiling(width, tuning.sides);
+  const { octets, tiles, side } = tiling;
+  const entries = tiles * 64;
+  const totals = { buffer: session.buffer(entries * 12), size: entries * 12 };
+  const mostRuns = Math.floor(session.blockBytes / (entries * 4));
+  const sliceRows = wholeRuns(Math.min(session.submissionWork / entries, mostRuns * RUN_ROWS), source);
+  const shortest = sliceRows / 32 <= mostRuns ? 32 : RUN_ROWS;
+  const runRows = runLength(tiling, sliceRows, [shortest, RUN_ROWS], tuning.groups);
+  const partials = session.buffer((sliceRows / runRows) * entries * 4);
+  const [kernel, reducer] = await Promise.all([session.kernel(gramF32, { SIDE: side }), session.kernel(reduce)]);
+  const record: GramKernel['record'] = (z, rows, seed) => {
+    const parameters = { rows, stride: source.stride, octets, tiles, runRows, seed };
+    session.dispatch(kernel, gramGroups(tiling, rows, runRows), parameters, { z, partials });
+    const splits = Math.ceil(rows / runRows);
+    const groups = linearGroups(entries, Math.ceil(splits / SPLITS_PER_THREAD));
+    session.dispatch(reducer, groups, { entries, splits }, { partials, totals });
+  };
+  return { tiling, edge: 8, totals, sliceRows, record };
+}
+
+/** The two words of a 64-bit value go through the kernel as neighbouring 32-bit columns. */
+async function exactKernel(
+  session: GpuSession,
+  source: BlockSource,
+  columns: number,
+  valueBytes: number,
+  tuning: GramTuning,
+): Promise<GramKernel> {
+  const tiling = gramTiling(columns * valueBytes, tuning.sides);
   const { octets, tiles, side } = tiling;
   const edge = 8 / valueBytes;
-  const totals = new GpuTotals(session, tiles * edge * edge);
-  const rowWork = tiles * 16;
-  const byteRows = Math.min(blockBytes(session) / roundUp(design.width, 16), submissionWork(session) / rowWork);
-  const blockRows = wholeRuns(bytes ? byteRows : maxBlockRows(session, design, rowWork, words), design);
+  const entries = tiles * edge * edge;
+  const totals = { buffer: session.buffer(entries * 12), size: entries * 12 };
+  const sliceRows = wholeRuns(session.submissionWork / (tiles * 16), source);
   // Each run ends in atomic additions, of which single bytes need 16 times as many.
-  const runRows = runLength(tiling, blockRows, [bytes ? 512 : 64, 4096], tuning.groups);
-  const byteSource = bytes && new ByteSource(session, design, bytes, blockRows);
+  const runRows = runLength(tiling, sliceRows, [valueBytes === 1 ? 512 : 64, 4096], tuning.groups);
   const kernel = await session.kernel(gramExact, { SIDE: side });
-  const source = byteSource ?? (await openSource(session, space, design, { blockRows, words, exact: true }));
-  const digits = byteSource ? { bias: 0, flip: byteSource.flip } : { bias: SIGNED_DIGITS, flip: SIGNED_DIGITS };
-  const fixed = { stride: source.stride, octets, tiles, runRows, entries: totals.entries, valueBytes, ...digits };
-  const record = ({ buffer, rows }: DeviceBlock) =>
-    session.dispatch(
-      kernel,
-      gramGroups(tiling, rows, runRows),
-      { ...fixed, rows },
-      { z: buffer, totals: totals.buffer },
-    );
-  return { source, shift: byteSource?.shift ?? design.shift, blockRows, tiling, edge, words, totals, record };
+  const fixed = { stride: source.stride, octets, tiles, runRows, entries, valueBytes };
+  const record: GramKernel['record'] = (z, rows) =>
+    session.dispatch(kernel, gramGroups(tiling, rows, runRows), { ...fixed, rows }, { z, totals });
+  return { tiling, edge, totals, sliceRows, record };
 }
 
-/** Adds the GPU's totals, unscaled, to the sums. */
-function collect(
-  { totals, tiling, edge, words }: GramPass,
-  scale: Float64Array,
-  sums: WideArray,
-  job: Job,
-): Promise<void> {
-  const width = scale.length;
-  const sum = new Wide();
-  const wordUnits = [1, 2 ** -LOW_WORD_BITS, 2 ** (-2 * LOW_WORD_BITS)];
-  const addRow = (total: (entry: number) => Wide, i: number) => {
-    for (let j = 0, at = i * width; j <= i; j++, at++) {
-      sum.load(sums, at);
-      for (let part = 0; part < words * words; part++) {
-        const { hi, lo } = total(totalIndex(tiling, edge, i * words + (part >> 1), j * words + (part & 1)));
-        const unit = wordUnits[(part >> 1) + (part & 1)] / (scale[i] * scale[j]);
-        sum.add(hi * unit, lo * unit);
-      }
-      sum.store(sums, at);
-    }
-  };
-  return totals.read((total) => job.run(inTurn(width, 8 * words * words * width, (i) => addRow(total, i))));
-}
-
-async function noiseOf(
-  source: BlockSource,
-  design: Design,
-  precision: Precision,
-  count: number,
-): Promise<Noise & { peak: Float64Array }> {
-  const { peak, energy, squaredEnergies, evaluationError } = await source.statistics();
+function noiseOf({ width, data }: Design, precision: Precision, found: Statistics, blocks: number): Noise {
+  const { count, peak, unit, energy, squaredEnergies, valueError } = found;
   // A column of zeros is not rounded, and without weights nor is the column of ones.
-  const isExact = (j: number) => peak[j] === 0 || (j === design.width - 1 && !design.data.weights);
-  const products = source.scale.map((scale, j) => {
+  const isExact = (j: number) => peak[j] === 0 || (j === width - 1 && !data.weights);
+  const products = unit.map((size, j) => {
     // Random rounding adds its own variance to the diagonal.
     const rounding = isExact(j) ? 0 : valueStep(precision) * Math.sqrt(count);
-    const summing = precision === 'f32' ? f32ProductNoise(squaredEnergies[j]) : 1e-15 * Math.sqrt(energy[j]);
-    return (rounding + summing) / scale;
+    const summing = precision === 'f32' ? f32ProductNoise(squaredEnergies[j]) : foldingNoise(energy[j], blocks);
+    return (rounding + summing) * size;
   });
-  const values = source.scale.map((scale, j) =>
-    isExact(j) ? 0 : (SAFETY * valueStep(precision)) / scale + evaluationError[j],
-  );
-  return { products, values, peak };
+  const values = unit.map((size, j) => (isExact(j) ? 0 : SAFETY * valueStep(precision) * size + valueError[j]));
+  return { products, values };
+}
+
+/** Spreads the packed triangles that the device wrote over a square. */
+function unpack(data: ArrayBuffer, width: number, sums: WideArray) {
+  const count = (width * (width + 1)) / 2;
+  const packed = new Float64Array(data, 0, 2 * count);
+  return inTurn(width, 8 * width, (i) => {
+    const start = (i * (i + 1)) / 2;
+    sums.hi.set(packed.subarray(start, start + i + 1), i * width);
+    sums.lo.set(packed.subarray(count + start, count + start + i + 1), i * width);
+  });
 }
 
 export async function gpuGram(
   session: GpuSession,
-  space: Workspace,
+  call: CallRows,
   design: Design,
   precision: Precision,
   job: Job,
   tuning = usualTuning(session.context.software),
 ): Promise<GramSums> {
-  const centered = centeredOnRange(design);
-  const pass = await (precision === 'f32'
-    ? floatPass(session, space, centered, tuning)
-    : exactPass(session, space, centered, precision, tuning));
-  const { source, blockRows } = pass;
-  const sums = wideArray(design.width ** 2);
-  let scale = source.scale;
-  let count = 0;
-  for await (const block of uploadBlocks(session, source, job, { blockRows, totalRows: design.data.rows })) {
-    if (block.scale !== scale && count > 0) {
-      await collect(pass, scale, sums, job);
-      pass.totals.reset();
+  const { width } = design;
+  const words = precision === 'i64' ? 2 : 1;
+  const count = (width * (width + 1)) / 2;
+  const onDevice = session.zeros(count * 16);
+  const source = await (precision === 'i8'
+    ? openByteSource(session, call, design)
+    : FixedPointSource.open(session, call, design, { words }));
+  const [{ tiling, edge, totals, sliceRows, record }, folder] = await Promise.all([
+    precision === 'f32'
+      ? floatKernel(session, source, width, tuning)
+      : exactKernel(session, source, width * words, precision === 'i8' ? 1 : 4, tuning),
+    session.kernel(fold),
+  ]);
+  const shape = { width, height: width, count, entries: totals.size / 12, words, tiles: tiling.tiles, edge };
+
+  let blocks = 0;
+  for await (const { z, peaks, first, rows } of source.blocks(job)) {
+    session.scoped(() => session.clear(totals));
+    for (let done = 0; done < rows; done += sliceRows) {
+      if (done > 0) await session.advance();
+      const slice = { buffer: z, offset: done * source.stride * 16 };
+      session.scoped(() => record(slice, Math.min(sliceRows, rows - done), first + done));
     }
-    scale = block.scale;
-    session.scoped(() => pass.record(block, count));
-    count += block.rows;
+    const storage = { sums: onDevice, totals, rowPeaks: peaks ?? z, columnPeaks: peaks ?? z };
+    const parameters = { ...shape, hasUnits: peaks ? 1 : 0 };
+    session.scoped(() => session.dispatch(folder, [Math.ceil(width / 64), width, 1], parameters, storage));
+    blocks++;
   }
-  await collect(pass, scale, sums, job);
-  count = source.counted ?? count;
-  const { peak, ...noise } = await noiseOf(source, design, precision, count);
-  return { count, shift: pass.shift, sums, peak, noise };
+  const sums = wideArray(width ** 2);
+  const found = await source.finish(onDevice, (data) => job.run(unpack(data, width, sums)), job);
+  const noise = noiseOf(design, precision, found, blocks);
+  return { count: found.count, shift: source.shift, sums, peak: found.peak, noise };
 }

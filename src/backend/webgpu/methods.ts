@@ -6,7 +6,7 @@ import type { GramMethod, GramSums, Noise } from '../backend.js';
 import type { Design } from '../design.js';
 import type { Precision } from '../diagnostics.js';
 import { F64_ERROR, f32Rounding, summingNoise, typicalValueError } from '../rounding.js';
-import { bytesOf } from './byte-source.js';
+import { isBytes } from './byte-source.js';
 
 function forecast(precision: Precision, summing: number, { program, data }: Design, deviation: Float64Array): Noise {
   // A basis function is scaled by its range, and any other column by about twelve deviations.
@@ -32,7 +32,7 @@ export function gpuMethods(gram: (design: Design, precision: Precision, job: Job
     run: (design, job) => gram(design, precision, job),
   });
   return [
-    { ...method('i8', 0.25, () => 1e-30), suits: (design) => !!bytesOf(design) },
+    { ...method('i8', 0.25, () => 1e-30), suits: (design) => !!isBytes(design) },
     method('f32', 1, ({ data }) => f32Rounding(data.rows)),
     { ...method('i32', 4, () => 20 * EPSILON_64), rounding: () => F64_ERROR },
     // Its basis functions have too few digits to decide a rank.

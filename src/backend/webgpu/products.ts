@@ -1,219 +1,242 @@
-// ZW and Zᵀ(ZW) on the GPU, in f32.
+// ZW and Zᵀ(ZW) on the GPU. Z, W and the scores are each rounded to fixed point, and their products are summed exactly.
+import finishScores from '../../../shaders/finish-scores.wgsl';
+import fold from '../../../shaders/fold.wgsl';
 import product from '../../../shaders/product.wgsl';
-import sumScores from '../../../shaders/sum-scores.wgsl';
-import { clamp } from '../../base/numbers.js';
+import scaleVectors from '../../../shaders/scale-vectors.wgsl';
 import type { Job } from '../../job/job.js';
-import type { Workspace } from '../../simd/workspace.js';
 import type { ProductPass } from '../backend.js';
 import type { Design } from '../design.js';
-import { F32_DOT_ERROR, QUANTUM } from '../rounding.js';
-import { maxBlockRows, openSource } from './open-source.js';
-import { type GpuSession, GpuUnsuitable, type Groups, linearGroups, MAX_GROUPS } from './session.js';
+import { fixedDotError, valueStep } from '../rounding.js';
+import type { CallRows } from './call-rows.js';
+import { encodeColumns } from './columns.js';
+import { FixedPointWriter, precisionOf, quadsFor, type Words } from './fixed-point.js';
+import { type Bytes, type GpuSession, GpuUnsuitable, type Groups, linearGroups, MAX_GROUPS } from './session.js';
 import type { Kernel } from './shader.js';
-import { type BlockSource, blockBytes, type DeviceBlock, submissionWork, uploadBlocks } from './source.js';
-import { GpuTotals } from './totals.js';
+import { type Block, FixedPointSource, type Statistics } from './source.js';
 
-/** Terms that one workgroup sums. */
-const SPLIT_TERMS = 256;
-/** Data past this size is uploaded again for each pass. */
-const RESIDENT_BYTES = 2 ** 31;
-/** Blocks that stay have only one upload to overlap, and in every pass larger ones fill the GPU with fewer dispatches. */
-const KEPT_BLOCK_BYTES = 48 << 20;
+/** A workgroup's outputs, columns and terms in shaders/product.wgsl, and the same for no more than a quad of columns. */
+const TILE = [32, 16, 512];
+const NARROW_TILE = [128, 4, 512];
+/** Scores past this could overflow float64 in their products with Z. */
+const LARGEST_SCORE = 1e160;
+/** Keep the random rounding of the vectors and of the scores apart from that of Z. */
+const [VECTOR_SEED, SCORE_SEED] = [0x40000000, 0x80000000];
 
-function productGroups(outputs: number, quads: number, terms: number): Groups {
-  return [Math.ceil(outputs / 64), Math.ceil(quads / 4), Math.ceil(terms / SPLIT_TERMS)];
+export interface ProductShape {
+  /** Bounds the vectors of each pass. */
+  readonly vectors: number;
+  readonly words: Words;
+  /** Whether Z should stay on the device for further passes, if there is room. */
+  readonly keep?: boolean;
 }
 
-/** The vectors as the kernel holds them for one scale: each with a 1-norm of 1, so that scores stay under 2³¹. */
-interface DeviceVectors {
-  readonly scale: Float64Array;
-  readonly quads: number;
-  /** What each vector was divided by. */
-  readonly norms: Float64Array;
+/** Where scores go in float32, each with its vector's offset. */
+export interface ScoreTarget {
+  readonly buffer: GPUBuffer;
+  readonly byteOffset: number;
+  readonly offsets: Float64Array;
 }
 
-/** Rows of ZW on the device, `stride` values apart. Column k is divided by `norms[k]`. */
-export interface ScoreBlock {
-  readonly scores: GPUBuffer;
-  readonly stride: number;
-  readonly norms: Float64Array;
-  readonly rows: number;
-  readonly first: number;
+interface ProductKernel extends Kernel {
+  readonly tile: number[];
 }
 
-/** One design's products with sets of at most `maxVectors` vectors. */
+async function productKernel(session: GpuSession, tile: number[], transposed: boolean): Promise<ProductKernel> {
+  return { ...(await session.kernel(product, { TRANSPOSED: Number(transposed), QUADS: tile[1] / 4 })), tile };
+}
+
+/** What turns a block's scores into its part of Zᵀ(ZW). */
+interface SecondProduct {
+  readonly multiply: ProductKernel;
+  readonly folder: Kernel;
+  readonly writer: FixedPointWriter;
+  readonly buffers: Record<'columns' | 'b' | 'sums' | 'records', GPUBuffer>;
+}
+
+/** One design's products with sets of vectors. */
 export class GpuProducts {
-  private readonly session: GpuSession;
-  private readonly space: Workspace;
-  private readonly design: Design;
-  private readonly stride: number;
-  readonly blockRows: number;
-  /** Whether the uploaded blocks stay on the device for the next pass. */
-  readonly keep: boolean;
-  private readonly buffers: Record<'vectors' | 'scores' | 'partials', GPUBuffer>;
-  private resident?: { blocks: DeviceBlock[]; pass: ProductPass };
-  /** By quads of vectors. */
-  private readonly totals: GpuTotals[] = [];
+  private readonly buffers: Record<'vectors' | 'b' | 'vectorPeaks' | 'offsets' | 'totals' | 'scores', GPUBuffer>;
+  private second?: SecondProduct;
 
-  constructor(session: GpuSession, space: Workspace, design: Design, maxVectors: number, resident: boolean) {
-    this.session = session;
-    this.space = space;
-    this.design = design;
-    this.stride = Math.ceil(design.width / 4);
-    const cols = this.stride * 4;
-    if (Math.max(cols / 64, maxVectors / 16) > MAX_GROUPS)
-      throw new GpuUnsuitable('there are too many columns to dispatch');
-    const scoreBytes = Math.ceil(maxVectors / 4) * 16;
-    const splits = Math.ceil(cols / SPLIT_TERMS);
-    const rowWork = (cols * scoreBytes) / 2;
-    this.keep = resident && design.data.rows * cols * 4 <= RESIDENT_BYTES;
-    const keptRows = Math.min(KEPT_BLOCK_BYTES, session.context.bindingBytes) / (cols * 4);
-    const rows = Math.min(
-      this.keep && !design.program
-        ? Math.min(keptRows, submissionWork(session) / rowWork)
-        : maxBlockRows(session, design, rowWork),
-      blockBytes(session) / (splits * scoreBytes),
-    );
-    this.blockRows = clamp(Math.floor(rows), 1, design.data.rows + 1);
-    const partialRows = Math.max(splits * this.blockRows, Math.ceil(this.blockRows / SPLIT_TERMS) * cols);
+  private constructor(
+    private readonly session: GpuSession,
+    private readonly design: Design,
+    private readonly shape: ProductShape,
+    readonly source: FixedPointSource,
+    private readonly kernels: { scale: Kernel; multiply: ProductKernel; finish: Kernel },
+  ) {
+    const { vectors, words } = shape;
+    const { width } = design;
     this.buffers = {
-      vectors: session.buffer(cols * scoreBytes),
-      scores: session.buffer(this.blockRows * scoreBytes),
-      partials: session.buffer(partialRows * scoreBytes),
+      vectors: session.buffer(width * vectors * 8),
+      b: session.buffer(width * quadsFor(vectors * words) * 16),
+      vectorPeaks: session.buffer(vectors * 4),
+      offsets: session.bufferWith(new Float64Array(vectors)),
+      totals: session.buffer(Math.max(source.blockRows, width) * vectors * words ** 2 * 12),
+      scores: session.buffer(source.blockRows * vectors * 8),
     };
   }
 
-  /** Records each block's ZW, and hands it to `use` before the next overwrites it. */
-  async eachScores(vectors: Float64Array, job: Job, use: (block: ScoreBlock) => Promise<void>): Promise<ProductPass> {
-    const recordScores = await this.scoreRecorder();
-    let held: DeviceVectors | undefined;
-    let done = 0;
-    return this.eachBlock(job, async (block) => {
-      if (held?.scale !== block.scale) held = this.upload(vectors, block.scale);
-      const { quads, norms } = held;
-      this.session.scoped(() => recordScores(block, quads));
-      await use({ scores: this.buffers.scores, stride: quads * 4, norms, rows: block.rows, first: done });
-      done += block.rows;
-    });
+  static async open(session: GpuSession, call: CallRows, design: Design, shape: ProductShape): Promise<GpuProducts> {
+    const { vectors, words, keep } = shape;
+    if (Math.max((design.width * words) / TILE[0], vectors) > MAX_GROUPS)
+      throw new GpuUnsuitable('there are too many columns to dispatch');
+    const mostRows = Math.min(
+      (MAX_GROUPS * TILE[0]) / words,
+      session.blockBytes / Math.max(12 * vectors * words ** 2, 16),
+      // A multiply-add is four instructions, and there may be two products.
+      session.submissionWork / (8 * design.width * vectors * words ** 2),
+    );
+    const source = await FixedPointSource.open(session, call, design, { words, mostRows, keep });
+    const [scale, multiply, finish] = await Promise.all([
+      session.kernel(scaleVectors),
+      productKernel(session, vectors * words > 4 ? TILE : NARROW_TILE, false),
+      session.kernel(finishScores),
+    ]);
+    return new GpuProducts(session, design, shape, source, { scale, multiply, finish });
   }
 
   async multiply(vectors: Float64Array, output: Float64Array, job: Job): Promise<ProductPass> {
-    let reading: Promise<void> | undefined;
-    const pass = await this.eachScores(vectors, job, async ({ scores, stride, norms, rows, first }) => {
+    const { session, source } = this;
+    const count = this.send(vectors);
+    let reading: Promise<unknown> | undefined;
+    for await (const block of source.blocks(job)) {
+      const scores = session.scoped(() => this.recordScores(block, count, 8));
+      const use = (data: ArrayBuffer) => output.set(new Float64Array(data, 0, block.rows * count), block.first * count);
       const previous = reading;
-      reading = this.session.read(scores, rows * stride * 4, (data) => {
-        const values = new Float32Array(data);
-        for (let row = 0, to = first * norms.length; row < rows; row++) {
-          for (let k = 0; k < norms.length; k++) output[to++] = values[row * stride + k] * norms[k];
-        }
-      });
+      reading = block.last ? source.finish(scores, use, job) : session.readAll([scores], use);
       // If the job stops first, nobody waits for this read.
       reading.catch(() => {});
       await previous;
-    });
-    await reading;
-    return pass;
+    }
+    return this.passOf(vectors, (await reading) as Statistics);
+  }
+
+  /** Like `multiply`, but the scores never leave the device. */
+  async multiplyInto(vectors: Float64Array, target: ScoreTarget, job: Job): Promise<ProductPass> {
+    const { session, source, buffers } = this;
+    const count = this.send(vectors);
+    session.scoped(() => session.write(buffers.offsets, 0, target.offsets));
+    for await (const block of source.blocks(job)) {
+      session.scoped(() => {
+        const { buffer, size } = this.recordScores(block, count, 4);
+        session.copy(buffer, 0, target.buffer, target.byteOffset + block.first * count * 4, size);
+      });
+    }
+    return this.passOf(vectors, await source.finish({ buffer: buffers.scores, size: 0 }, () => {}, job));
   }
 
   async gramTimes(vectors: Float64Array, job: Job): Promise<ProductPass & { products: Float64Array }> {
-    const { session, buffers, stride } = this;
-    const { width } = this.design;
-    const [recordScores, transposed, reducer] = await Promise.all([
-      this.scoreRecorder(),
-      session.kernel(product, { TRANSPOSED: 1 }),
-      GpuTotals.reducer(session),
-    ]);
-    const quads = Math.ceil(vectors.length / width / 4);
-    this.totals[quads] ??= new GpuTotals(session, stride * quads * 16);
-    const totals = this.totals[quads];
-    const products = new Float64Array(vectors.length);
-    const collect = ({ scale, norms }: DeviceVectors) =>
-      totals.read((total) => {
-        norms.forEach((norm, k) => {
-          for (let j = 0; j < width; j++) products[k * width + j] += (total(j * quads * 4 + k).hi * norm) / scale[j];
-        });
-      });
-
-    let held: DeviceVectors | undefined;
-    const pass = await this.eachBlock(job, async (block) => {
-      if (held?.scale !== block.scale) {
-        if (held) await collect(held);
-        totals.reset();
-        held = this.upload(vectors, block.scale);
-      }
-      session.scoped(() => {
-        recordScores(block, quads);
-        const groups = productGroups(stride * 4, quads, block.rows);
-        const storage = { z: block.buffer, b: buffers.scores, partials: buffers.partials };
-        session.dispatch(transposed, groups, { rows: block.rows, stride, bStride: quads }, storage);
-        totals.addPartials(reducer, buffers.partials, groups[2]);
-        session.submit();
-      });
+    const { session, source } = this;
+    this.second ??= await this.openSecond();
+    const { second } = this;
+    const count = this.send(vectors);
+    const columns = Array.from(
+      { length: count },
+      (_, k) => ({ kind: 'float', bytes: 8, offset: 8 * k, stride: 8 * count }) as const,
+    );
+    session.scoped(() => {
+      session.write(second.buffers.columns, 0, encodeColumns(columns));
+      session.clear({ buffer: second.buffers.sums, size: vectors.length * 16 });
     });
-    if (held) await collect(held);
-    return { ...pass, products };
+    for await (const block of source.blocks(job)) {
+      session.scoped(() => {
+        this.recordScores(block, count, 8);
+        this.recordSecond(block, count, second);
+      });
+    }
+    const products = new Float64Array(vectors.length);
+    const highParts = { buffer: second.buffers.sums, size: products.byteLength };
+    const found = await source.finish(
+      highParts,
+      (data) => products.set(new Float64Array(data, 0, products.length)),
+      job,
+    );
+    if (vectors.some((entry, at) => Math.abs(entry) * found.peak[at % found.peak.length] > LARGEST_SCORE))
+      throw new GpuUnsuitable('the products are too large for float64');
+    return { ...this.passOf(vectors, found), products };
   }
 
-  /** Returns a function that records the dispatches which leave a block's ZW in the scores buffer. */
-  private async scoreRecorder(): Promise<(block: DeviceBlock, quads: number) => void> {
-    const { session, stride } = this;
-    const { vectors, scores, partials } = this.buffers;
-    const split = stride * 4 > SPLIT_TERMS;
-    const [multiply, sum]: [Kernel, Kernel | false] = await Promise.all([
-      session.kernel(product, { TRANSPOSED: 0 }),
-      split && session.kernel(sumScores),
+  /** Returns how many they are. */
+  private send(vectors: Float64Array): number {
+    if (!vectors.every(Number.isFinite)) throw new GpuUnsuitable('the vectors are not finite');
+    this.session.scoped(() => this.session.write(this.buffers.vectors, 0, vectors));
+    return vectors.length / this.design.width;
+  }
+
+  /** Leaves the totals of `outputs` values by `count` vectors, and returns how many totals those are. */
+  private recordProduct(kernel: ProductKernel, z: GPUBuffer, b: GPUBuffer, [outputs, count, terms]: Groups): number {
+    const { session } = this;
+    const { words } = this.shape;
+    const { totals } = this.buffers;
+    const sizes = { outputs: outputs * words, columns: count * words, terms };
+    const entries = sizes.outputs * sizes.columns;
+    const [x, y, splits] = Object.values(sizes).map((size, axis) => Math.ceil(size / kernel.tile[axis]));
+    const parameters = { ...sizes, entries, words, stride: this.source.stride, bStride: quadsFor(sizes.columns) };
+    session.clear({ buffer: totals, size: entries * 12 });
+    session.dispatch(kernel, [x, y, splits], parameters, { z, b, totals });
+    return entries;
+  }
+
+  /** Leaves a block's ZW in floats of so many bytes. */
+  private recordScores({ z, peaks, first, rows }: Block, vectors: number, bytes: 4 | 8): Bytes {
+    const { session, kernels, buffers } = this;
+    const [{ width }, { words }] = [this.design, this.shape];
+    const scaling = { width, words, stride: 4 * quadsFor(vectors * words), seed: VECTOR_SEED + first };
+    session.dispatch(kernels.scale, [vectors, 1, 1], scaling, { ...buffers, peaks: peaks as GPUBufferBinding });
+    const entries = this.recordProduct(kernels.multiply, z, buffers.b, [rows, vectors, width]);
+    session.dispatch(kernels.finish, linearGroups(rows * vectors), { rows, vectors, entries, words, bytes }, buffers);
+    return { buffer: buffers.scores, size: rows * vectors * bytes };
+  }
+
+  private async openSecond(): Promise<SecondProduct> {
+    const { session, source } = this;
+    const { vectors, words } = this.shape;
+    const [multiply, folder, writer] = await Promise.all([
+      productKernel(session, TILE, true),
+      session.kernel(fold),
+      FixedPointWriter.open(session, vectors, words, 1),
     ]);
-    return ({ buffer, rows }, quads) => {
-      const groups = productGroups(rows, quads, stride * 4);
-      const storage = { z: buffer, b: vectors, partials: sum ? partials : scores };
-      session.dispatch(multiply, groups, { rows, stride, bStride: quads }, storage);
-      const entries = rows * quads * 4;
-      if (sum) session.dispatch(sum, linearGroups(entries), { entries, splits: groups[2] }, { partials, scores });
+    const buffers = {
+      columns: session.bufferWith(encodeColumns(Array(vectors).fill({ kind: 'float' }))),
+      b: session.buffer(source.blockRows * quadsFor(vectors * words) * 16),
+      sums: session.buffer(this.design.width * vectors * 16),
+      // One record, whose root is not 0, serves every row.
+      records: session.bufferWith(new Uint32Array(4).fill(1)),
+    };
+    return { multiply, folder, writer, buffers };
+  }
+
+  /** The scores go into fixed point as any float64 columns do. */
+  private recordSecond({ z, peaks, first, rows }: Block, count: number, second: SecondProduct): void {
+    const { session, buffers } = this;
+    const [{ width }, { words }] = [this.design, this.shape];
+    const { columns, records, b, sums } = second.buffers;
+    for (const sizes of second.writer.sizes) session.clear(sizes);
+    const plain = { rows, width: count, firstX: 0, ordered: 0, recordWidth: 0, weighted: 0, seed: SCORE_SEED + first };
+    const rowPeaks = second.writer.record(0, plain, {
+      ...this.source.features,
+      x: buffers.scores,
+      columns,
+      records,
+      z: b,
+    });
+    const entries = this.recordProduct(second.multiply, z, b, [width, count, rows]);
+    const parameters = { width, height: count, count: width * count, entries, words, tiles: 0, edge: 0, hasUnits: 1 };
+    const storage = { sums, totals: buffers.totals, rowPeaks, columnPeaks: peaks as GPUBufferBinding };
+    session.dispatch(second.folder, [Math.ceil(width / 64), count, 1], parameters, storage);
+  }
+
+  private passOf(vectors: Float64Array, found: Statistics): ProductPass {
+    const { count, peak, unit } = found;
+    const precision = precisionOf(this.shape.words);
+    const rounded = valueStep(precision) * Math.sqrt(count);
+    return {
+      count,
+      peak,
+      rounding: fixedDotError(precision, vectors, found),
+      energy: found.energy.map((squares, j) => squares * unit[j] * unit[j]),
+      valueError: found.valueError.map((error, j) => peak[j] && error + rounded * unit[j]),
     };
   }
-
-  private upload(vectors: Float64Array, scale: Float64Array): DeviceVectors {
-    const { width } = this.design;
-    const norms = new Float64Array(vectors.length / width);
-    const quads = Math.ceil(norms.length / 4);
-    const columns = new Float32Array(this.stride * quads * 16);
-    for (let k = 0; k < norms.length; k++) {
-      for (let j = 0; j < width; j++) norms[k] += Math.abs(vectors[k * width + j] / scale[j]);
-      for (let j = 0; norms[k] && j < width; j++)
-        columns[j * quads * 4 + k] = vectors[k * width + j] / scale[j] / norms[k];
-    }
-    this.session.scoped(() => this.session.write(this.buffers.vectors, 0, columns));
-    return { scale, quads, norms };
-  }
-
-  private async eachBlock(job: Job, use: (block: DeviceBlock) => Promise<void>): Promise<ProductPass> {
-    if (this.resident) {
-      for (const block of this.resident.blocks) await use(block);
-      return this.resident.pass;
-    }
-    const { session, space, design, blockRows, keep } = this;
-    const source = await openSource(session, space, design, { blockRows, words: 1 });
-    const blocks: DeviceBlock[] = [];
-    let count = 0;
-    for await (const block of uploadBlocks(session, source, job, { blockRows, totalRows: design.data.rows, keep })) {
-      await use(block);
-      if (keep) blocks.push(block);
-      count += block.rows;
-    }
-    const pass = await passOf(source, source.counted ?? count);
-    if (keep) this.resident = { blocks, pass };
-    return pass;
-  }
-}
-
-async function passOf(source: BlockSource, count: number): Promise<ProductPass> {
-  const { peak, energy, evaluationError } = await source.statistics();
-  const { scale } = source;
-  return {
-    count,
-    rounding: F32_DOT_ERROR,
-    energy: energy.map((squares, j) => squares / scale[j] / scale[j]),
-    peak,
-    valueError: evaluationError.map((error, j) => peak[j] && error + (QUANTUM * Math.sqrt(count)) / scale[j]),
-  };
 }

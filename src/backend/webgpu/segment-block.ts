@@ -5,10 +5,11 @@ import { Wide, type WideArray } from '../../base/wide.js';
 import { LOW_WORD_BITS } from '../rounding.js';
 import { type GpuSession, linearGroups } from './session.js';
 import type { Kernel } from './shader.js';
-import { blockBytes, submissionWork } from './source.js';
 
 /** Short enough that a few long groups still make many threads. */
 export const SEGMENT_ROWS = 1024;
+/** The host packs this much for one dispatch. */
+const PACKED_BYTES = 8 << 20;
 /** A tile is 4×4 totals of three words. */
 const TILE_WORDS = 48;
 const WORD_UNITS = [1, 2 ** -LOW_WORD_BITS, 2 ** (-2 * LOW_WORD_BITS)];
@@ -58,9 +59,9 @@ export class SegmentBlock {
   ) {
     this.stride = Math.ceil(width / 2);
     this.tiles = (this.stride * (this.stride + 1)) / 2;
-    const [bytes, segmentBytes] = [blockBytes(session), this.tiles * TILE_WORDS * 4];
+    const [bytes, segmentBytes] = [Math.min(PACKED_BYTES, session.blockBytes), this.tiles * TILE_WORDS * 4];
     // Each of a tile's 16 entries takes four instructions a row.
-    const affordable = Math.min(bytes / (this.stride * 16), submissionWork(session) / (this.tiles * 64));
+    const affordable = Math.min(bytes / (this.stride * 16), session.submissionWork / (this.tiles * 64));
     const rows = clamp(Math.floor(affordable), 1, most.rows);
     const segments = clamp(Math.floor(bytes / segmentBytes), 1, most.groups + Math.ceil(rows / SEGMENT_ROWS));
     this.words = new Uint32Array(rows * this.stride * 4);

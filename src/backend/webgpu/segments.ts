@@ -2,7 +2,7 @@
 // Values have 64 bits: the host's packing bounds the speed either way, and those sums can decide a rank.
 
 import { tabulate } from '../../base/floats.js';
-import { roundUp } from '../../base/numbers.js';
+import { powerOfTwoBelow, roundUp } from '../../base/numbers.js';
 import { wideArray } from '../../base/wide.js';
 import type { Job } from '../../job/job.js';
 import type { Dataset } from '../../rows/dataset.js';
@@ -13,7 +13,13 @@ import { Packer } from '../packer.js';
 import { SAFETY, valueStep } from '../rounding.js';
 import { SEGMENT_ROWS, SegmentBlock } from './segment-block.js';
 import type { GpuSession } from './session.js';
-import { scaleFor } from './source.js';
+
+/** The largest value that four signed bytes can spell, less room for rounding. */
+const LARGEST_FIXED = 0x7f7f7f00;
+
+function scaleFor(peak: number): number {
+  return powerOfTwoBelow(LARGEST_FIXED / Math.min(Math.max(peak, 1e-140), 1e140));
+}
 
 /** Peaks only grow, so the scale that they give is the coarsest that any segment had. */
 function noiseOf(design: Design, count: number, peak: Float64Array, energy: Float64Array): Noise {

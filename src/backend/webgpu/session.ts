@@ -1,5 +1,7 @@
 import { GramianError } from '../../base/errors.js';
+import { roundUp } from '../../base/numbers.js';
 import { orAbort } from '../../rows/batches.js';
+import { RUN_ROWS } from '../rounding.js';
 import type { BufferKind } from './buffer-pool.js';
 import type { GpuContext } from './context.js';
 import { restDuring } from './rest.js';
@@ -7,12 +9,27 @@ import { encodeParameters, type Kernel, type Shader } from './shader.js';
 
 const ERROR_FILTERS = ['validation', 'out-of-memory', 'internal'] as const;
 /** Dispatches that one submission may hold, each with a slot of parameters. */
-const SLOTS = 16;
+const SLOTS = 64;
 const SLOT_BYTES = 256;
 export const MAX_GROUPS = 65535;
 const MAP_READ = 1;
 /** Dawn stages writes in a ring of 4 MB. Writes that outrun it between submissions take ten times as long. */
 const FLUSH_BYTES = 1 << 19;
+
+/** The bytes of a buffer that is worked on at once: enough to fill a large GPU, and few enough for a small one. */
+const BLOCK_BYTES = 64 << 20;
+/** The bytes that may be written between waits for the device, which holds a copy of them until it has taken them. */
+const UNAWAITED_BYTES = 16 << 20;
+/** Bindings start at multiples of this. */
+export const BINDING_STEP = 256;
+
+/** The first `size` bytes of a buffer. */
+export interface Bytes {
+  readonly buffer: GPUBuffer;
+  readonly size: number;
+}
+
+export type Storage = Record<string, GPUBuffer | GPUBufferBinding>;
 
 export type Groups = readonly [x: number, y: number, z: number];
 
@@ -26,6 +43,15 @@ export function linearGroups(threads: number, layers = 1): Groups {
   return [Math.ceil(groups / folds), folds, layers];
 }
 
+/** For a shader that includes lib/runs.wgsl. */
+export function runGroups(rows: number, width: number): Groups {
+  return linearGroups(Math.ceil(rows / RUN_ROWS) * width);
+}
+
+function toBinding(resource: GPUBuffer | GPUBufferBinding): GPUBufferBinding {
+  return 'buffer' in resource ? resource : { buffer: resource };
+}
+
 /**
  * One job's use of a device. WebGPU answers most faults with zeros, so all calls happen inside `scoped`,
  * and no result is handed out before every scope has come back clean.
@@ -37,12 +63,14 @@ export class GpuSession {
   /** Scopes that have not come back yet. */
   private readonly scopes = new Set<Promise<void>>();
   private readonly inFlight: Promise<void>[] = [];
-  private readonly endings: (() => void)[] = [];
+  private readonly endings: ((sound: boolean) => void)[] = [];
   private fault?: string;
   private encoder?: GPUCommandEncoder;
   private uniforms?: GPUBuffer;
   private slot = 0;
   private unflushed = 0;
+  private unawaited = 0;
+  private readonly parameters = new Uint32Array((SLOTS * SLOT_BYTES) / 4);
 
   /** An abort ends the waits for the device, whose work in flight may take much longer. */
   constructor(
@@ -51,6 +79,15 @@ export class GpuSession {
   ) {
     this.context = context;
     this.device = context.device;
+  }
+
+  get blockBytes(): number {
+    return Math.min(BLOCK_BYTES, this.context.bindingBytes);
+  }
+
+  /** The multiply-adds in one submission, far under the two seconds after which Windows resets a GPU. */
+  get submissionWork(): number {
+    return this.context.software ? 2 ** 28 : 2 ** 33;
   }
 
   /** Scopes are a stack on the device, which concurrent jobs share, so `work` must not await. */
@@ -66,36 +103,71 @@ export class GpuSession {
     }
   }
 
-  async kernel(shader: Shader, constants?: Record<string, number>, entryPoint?: string): Promise<Kernel> {
-    const compiling = this.scoped(() => this.context.kernel(shader, constants, entryPoint));
+  async kernel(shader: Shader, constants?: Record<string, number>): Promise<Kernel> {
+    const compiling = this.scoped(() => this.context.kernel(shader, constants));
     await this.watch(compiling.then(() => null));
-    await this.check();
+    if (this.fault || this.context.loss) await this.check();
     return compiling;
   }
 
   buffer(bytes: number, kind: BufferKind = 'storage'): GPUBuffer {
-    if (bytes > this.context.bindingBytes) {
+    const { buffers, bindingBytes } = this.context;
+    if (bytes > (kind === 'storage' ? bindingBytes : this.device.limits.maxBufferSize)) {
       throw new GpuUnsuitable(`the job needs a buffer of ${Math.ceil(bytes / 2 ** 20)} MB, past the device's limit`);
     }
-    const buffer = this.scoped(() => this.context.buffers.take(kind, bytes));
+    const buffer = buffers.reuse(kind, bytes) ?? this.scoped(() => buffers.create(kind, bytes));
     this.owned.add(buffer);
     return buffer;
   }
 
+  zeros(size: number): Bytes {
+    const bytes = { buffer: this.buffer(size), size };
+    this.scoped(() => this.clear(bytes));
+    return bytes;
+  }
+
+  bufferWith(data: ArrayBufferView): GPUBuffer {
+    const buffer = this.buffer(data.byteLength);
+    this.scoped(() => this.write(buffer, 0, data));
+    return buffer;
+  }
+
+  /** `count` buffers if the device has room to spare for them, and otherwise one. */
+  async buffersIfRoom(count: number, bytes: number): Promise<GPUBuffer[]> {
+    const all = count > 1 && (await this.context.buffers.reserve(count, bytes));
+    for (const buffer of all || []) this.owned.add(buffer);
+    return all || [this.buffer(bytes)];
+  }
+
+  /** The write comes before any command that is not yet submitted. Its last word is padded with zeros. */
   write(buffer: GPUBuffer, offset: number, data: ArrayBufferView): void {
     const { queue } = this.device;
-    for (let done = 0; done < data.byteLength; done += FLUSH_BYTES) {
-      const bytes = Math.min(FLUSH_BYTES, data.byteLength - done);
-      queue.writeBuffer(buffer, offset + done, data.buffer, data.byteOffset + done, bytes);
-      this.unflushed += bytes;
+    const all = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    // Browsers refuse views of buffers that can change their size.
+    const { resizable, growable } = data.buffer as { resizable?: boolean; growable?: boolean };
+    for (let done = 0; done < all.length; done += FLUSH_BYTES) {
+      let piece = all.subarray(done, done + FLUSH_BYTES);
+      if (piece.length % 4 || resizable || growable) {
+        const copy = new Uint8Array(roundUp(piece.length, 4));
+        copy.set(piece);
+        piece = copy;
+      }
+      queue.writeBuffer(buffer, offset + done, piece, 0, piece.length);
+      this.unflushed += piece.length;
+      this.unawaited += piece.length;
       if (this.unflushed < FLUSH_BYTES) continue;
       queue.submit([]);
       this.unflushed = 0;
     }
   }
 
-  clear(buffer: GPUBuffer): void {
-    this.commands().clearBuffer(buffer);
+  /** Whether a writer should `advance` now. */
+  get saturated(): boolean {
+    return this.unawaited >= UNAWAITED_BYTES;
+  }
+
+  clear({ buffer, size }: Bytes): void {
+    this.commands().clearBuffer(buffer, 0, size);
   }
 
   copy(from: GPUBuffer, fromOffset: number, to: GPUBuffer, toOffset: number, bytes: number): void {
@@ -107,25 +179,20 @@ export class GpuSession {
     this.owned.delete(buffer);
   }
 
-  /** Runs `ending` once the session is disposed. */
-  defer(ending: () => void): void {
+  /** Runs `ending` once the session is disposed, and tells it whether all went well. */
+  defer(ending: (sound: boolean) => void): void {
     this.endings.push(ending);
   }
 
-  dispatch(
-    kernel: Kernel,
-    groups: Groups,
-    parameters: Record<string, number>,
-    storage: Record<string, GPUBuffer>,
-  ): void {
+  dispatch(kernel: Kernel, groups: Groups, parameters: Record<string, number>, storage: Storage): void {
     const { shader, pipeline } = kernel;
     if (this.slot === SLOTS) this.submit();
     this.uniforms ??= this.buffer(SLOTS * SLOT_BYTES, 'uniform');
     const offset = this.slot++ * SLOT_BYTES;
-    this.write(this.uniforms, offset, encodeParameters(shader, parameters));
+    this.parameters.set(encodeParameters(shader, parameters), offset / 4);
     const entries = [
       { binding: shader.parameters.binding, resource: { buffer: this.uniforms, offset, size: SLOT_BYTES } },
-      ...Object.entries(shader.storage).map(([name, binding]) => ({ binding, resource: { buffer: storage[name] } })),
+      ...Object.entries(shader.storage).map(([name, binding]) => ({ binding, resource: toBinding(storage[name]) })),
     ];
     const pass = this.commands().beginComputePass({ label: shader.name });
     pass.setPipeline(pipeline);
@@ -136,6 +203,7 @@ export class GpuSession {
 
   submit(): void {
     if (!this.encoder) return;
+    if (this.uniforms) this.write(this.uniforms, 0, this.parameters.subarray(0, (this.slot * SLOT_BYTES) / 4));
     this.device.queue.submit([this.encoder.finish()]);
     this.encoder = undefined;
     this.slot = 0;
@@ -144,24 +212,36 @@ export class GpuSession {
   /** Submits what is recorded, and waits for the submission before it: the host then works one block ahead. */
   async advance(): Promise<void> {
     this.scoped(() => this.submit());
+    this.unawaited = 0;
     this.inFlight.push(this.watch(this.device.queue.onSubmittedWorkDone().then(() => null)));
     if (this.inFlight.length > 1) await this.waitFor(this.inFlight.shift() as Promise<void>);
     if (this.fault || this.context.loss) await this.check();
   }
 
-  /** Submits what is recorded, and hands the first `bytes` of the buffer to `use` once the GPU has written them. */
-  async read(source: GPUBuffer, bytes: number, use: (data: ArrayBuffer) => unknown): Promise<void> {
+  /** Submits what is recorded, and hands the first `size` bytes of the buffer to `use` once the GPU has written them. */
+  read(buffer: GPUBuffer, size: number, use: (data: ArrayBuffer) => unknown): Promise<void> {
+    return this.readAll([{ buffer, size }], use);
+  }
+
+  /** The same for several buffers, end to end, in one readback. */
+  async readAll(parts: readonly Bytes[], use: (data: ArrayBuffer) => unknown): Promise<void> {
+    const bytes = parts.reduce((sum, { size }) => sum + size, 0);
     const staging = this.buffer(bytes, 'readback');
     const mapping = this.scoped(() => {
-      this.copy(source, 0, staging, 0, bytes);
+      for (let index = 0, at = 0; index < parts.length; at += parts[index++].size)
+        this.copy(parts[index].buffer, 0, staging, at, parts[index].size);
       this.submit();
       return staging.mapAsync(MAP_READ, 0, bytes);
     });
     await this.waitFor(this.watch(mapping.then(() => null)));
     await this.check();
     const data = staging.getMappedRange(0, bytes);
-    await use(data);
     // If the device is destroyed while `use` pauses, Dawn takes the data away, and wgpu refuses to unmap it.
+    try {
+      await use(data);
+    } catch (error) {
+      if (data.byteLength === bytes) throw error;
+    }
     if (data.byteLength < bytes) this.fault ??= 'a buffer was unmapped while it was being read';
     try {
       staging.unmap();
@@ -181,7 +261,7 @@ export class GpuSession {
       else buffer.destroy();
     }
     this.owned.clear();
-    for (const ending of this.endings.splice(0)) ending();
+    for (const ending of this.endings.splice(0)) ending(sound);
   }
 
   /** Waits for every scope so far, and throws if anything has gone wrong. */

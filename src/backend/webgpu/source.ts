@@ -1,106 +1,221 @@
-// How rows reach the GPU: as blocks of row-major integers q = z·scale, with a power of two as each column's scale.
-
-import { powerOfTwoBelow } from '../../base/numbers.js';
+// How rows reach the kernels: as blocks of Z in fixed point, which the device makes from the caller's own bytes.
+//
+//   segments ─► check, weigh ─► basis ─► anchor ─► measure, write ─► block
+//
+// The host learns what the rows held only from the readback that ends the pass.
 import type { Job } from '../../job/job.js';
-import type { DeviceRows } from '../../rows/on-device.js';
-import type { Design } from '../design.js';
-import { type GpuSession, GpuUnsuitable } from './session.js';
+import { mayDropRows } from '../../rows/dataset.js';
+import { type Design, evaluationError } from '../design.js';
+import { anchorError, fixedPointError } from '../rounding.js';
+import { BasisStage, DeviceBasis, OutOfReach } from './basis-stage.js';
+import type { CallRows } from './call-rows.js';
+import { encodeColumns, type ShaderColumn } from './columns.js';
+import { type ColumnSizes, FixedPointWriter, quadsFor, type Words } from './fixed-point.js';
+import { evaluatedLayouts, evaluatedSection } from './host-basis.js';
+import { DeviceInputs, type InputBlock, layoutsOf, type Span } from './inputs.js';
+import { nameFlaw, RECORD_BYTES, RowStage } from './row-stage.js';
+import { type Bytes, type GpuSession, GpuUnsuitable, type Storage } from './session.js';
+import { KEPT_BYTES } from './store.js';
 
-/** The host packs this much at a time, so that it is still in cache when it is copied. */
-export const CHUNK_BYTES = 1 << 19;
-/** The largest value that four signed bytes can spell, less room for rounding. */
-const LARGEST_FIXED = 0x7f7f7f00;
-/** No scale has room for a column that goes past this. */
-export const LARGEST_PEAK = 1e139;
+/** Past this, a column's squares may not fit in float64. */
+const LARGEST_PEAK = 1e139;
+/** The instructions that may go into making one block. */
+const BLOCK_WORK = 2 ** 34;
 
-/** A sample's largest value is usually several times under the data's. */
-export const SAMPLE_HEADROOM = 3;
-const OVERFLOW_HEADROOM = 1.5;
-
-/** 32-bit words in a value. The second, if any, holds what the first leaves, times 2³⁰. */
-export type Words = 1 | 2;
-
-export interface BlockShape {
-  readonly blockRows: number;
-  readonly words: Words;
-  /** Set where the sums are exact, so that a bound on the energies will do. */
-  readonly exact?: boolean;
+export interface Block extends Span {
+  /** Row-major integers. */
+  readonly z: GPUBuffer;
+  /** What fixes the unit of each column. Bytes have none. */
+  readonly peaks?: GPUBufferBinding;
 }
 
-export function scaleFor(peak: number): number {
-  return powerOfTwoBelow(LARGEST_FIXED / Math.min(Math.max(peak, 1e-140), 1e140));
-}
-
-/** Scales with room for the peaks, or undefined if the given ones have it. */
-export function widenedScales(scale: Float64Array, peak: Float64Array): Float64Array | undefined {
-  if (peak.some((value) => value > LARGEST_PEAK)) throw new GpuUnsuitable('the values are too large for fixed point');
-  const fits = (factor: number, j: number) => peak[j] * factor <= LARGEST_FIXED;
-  if (scale.every(fits)) return undefined;
-  return scale.map((factor, j) => (fits(factor, j) ? factor : scaleFor(peak[j] * OVERFLOW_HEADROOM)));
-}
-
-/** What a source has seen. Energies are in units of q² at the final scale. */
-export interface SourceStatistics {
-  readonly peak: Float64Array;
-  readonly energy: Float64Array;
-  /** The sum of the squares of the runs' energies. */
-  readonly squaredEnergies: Float64Array;
-  /** A bound on the norm of each column's error before it is rounded to an integer, in units of z. */
-  readonly evaluationError: Float64Array;
+export interface Statistics extends ColumnSizes {
+  /** The rows that count. */
+  readonly count: number;
+  /** A bound on the norm of each column's error, apart from its random rounding, in the units of Z. */
+  readonly valueError: Float64Array;
 }
 
 export interface BlockSource {
   /** Vectors of 16 bytes in a row. */
   readonly stride: number;
-  /** The scale of the last block. A new array replaces it when a later block needs more room. */
-  readonly scale: Float64Array;
-  /** Input rows read so far. */
-  readonly position: number;
-  /** The rows that count, if the blocks hold zeros in place of the others. */
-  readonly counted?: number;
-  /** Uploads the next block, and returns its rows. */
-  fill(block: GPUBuffer): number;
-  statistics(): SourceStatistics | Promise<SourceStatistics>;
+  readonly blockRows: number;
+  readonly shift: Float64Array;
+  /** The caller records its work on each block before it asks for the next. */
+  blocks(job: Job): AsyncIterable<Block>;
+  /** Ends a pass with its one readback, which also hands `use` the pass's results. */
+  finish(results: Bytes, use: (data: ArrayBuffer) => unknown, job: Job): Promise<Statistics>;
 }
 
-/** Resident rows bring their own source, so that only programs that use them carry its code. */
-export interface ResidentStore extends DeviceRows {
-  openSource?(session: GpuSession, design: Design, shape: BlockShape): Promise<BlockSource | undefined>;
+export interface BlockShape {
+  readonly words: Words;
+  /** A limit on a block's rows, beyond the source's own. */
+  readonly mostRows?: number;
+  /** Whether blocks should stay on the device for further passes, if there is room. */
+  readonly keep?: boolean;
 }
 
-export interface DeviceBlock {
-  readonly buffer: GPUBuffer;
-  readonly rows: number;
-  readonly scale: Float64Array;
+function evaluateOnHost(call: CallRows, design: Design) {
+  const evaluated = { program: design.program, section: evaluatedSection(design) };
+  call.evaluated.set(design.data, evaluated);
+  return evaluated;
 }
 
-/** The bytes of rows in a block: enough to fill a large GPU, and few enough to overlap upload and compute. */
-export function blockBytes(session: GpuSession): number {
-  return Math.min(8 << 20, session.context.bindingBytes);
+/** Runs a pass, and again with the basis evaluated by the host if x proves to be out of the shaders' reach. */
+export function runPass<Result>(call: CallRows, design: Design, pass: () => Promise<Result>): Promise<Result> {
+  const again = (error: unknown) => {
+    if (!(error instanceof OutOfReach)) throw error;
+    evaluateOnHost(call, design);
+    return pass();
+  };
+  return call.keptFor(() => pass().catch(again));
 }
 
-/** The multiply-adds in one submission, far under the two seconds after which Windows resets a GPU. */
-export function submissionWork(session: GpuSession): number {
-  return session.context.software ? 2 ** 28 : 2 ** 33;
+/** The basis that the device evaluates, and its inputs. If the host has to evaluate the design's, that is the identity. */
+function basisAndLayouts(session: GpuSession, call: CallRows, design: Design) {
+  const known = call.evaluated.get(design.data);
+  const evaluated = known?.program === design.program ? known : undefined;
+  const basis = !evaluated && DeviceBasis.of(design);
+  if (basis) return { basis, layouts: layoutsOf(session, call, design.data), onHost: false };
+  const layouts = evaluatedLayouts(design, (evaluated ?? evaluateOnHost(call, design)).section);
+  return { basis: DeviceBasis.of({ ...design, program: undefined }) as DeviceBasis, layouts, onHost: true };
 }
 
-/** Uploads block after block. The caller records its work on each, which runs while the next is packed. */
-export async function* uploadBlocks(
-  session: GpuSession,
-  source: BlockSource,
-  job: Job,
-  plan: { blockRows: number; totalRows: number; keep?: boolean },
-): AsyncGenerator<DeviceBlock> {
-  const ring: GPUBuffer[] = [];
-  for (let index = 0; ; index++) {
-    const place = plan.keep ? index : index % 2;
-    ring[place] ??= session.buffer(plan.blockRows * source.stride * 16);
-    const buffer = ring[place];
-    const rows = session.scoped(() => source.fill(buffer));
-    if (rows > 0) yield { buffer, rows, scale: source.scale };
-    await session.advance();
-    job.reportRows(source.position, plan.totalRows);
-    if (rows < plan.blockRows) return;
-    if (job.due) await job.pause();
+interface Stages {
+  readonly inputs: DeviceInputs;
+  readonly basis: DeviceBasis;
+  readonly onHost: boolean;
+  readonly rows: RowStage;
+  readonly functions?: BasisStage;
+  readonly writer: FixedPointWriter;
+  /** One for each block, or one for them all. */
+  readonly buffers: GPUBuffer[];
+}
+
+export class FixedPointSource implements BlockSource {
+  readonly stride: number;
+  readonly blockRows: number;
+  readonly shift: Float64Array;
+  /** Binds shaders/lib/features.wgsl, but for x. */
+  readonly features: Storage;
+  private readonly made: Block[] = [];
+  private statistics?: Statistics;
+
+  private constructor(
+    private readonly session: GpuSession,
+    private readonly design: Design,
+    words: Words,
+    private readonly stages: Stages,
+  ) {
+    const { inputs, basis, rows, functions } = stages;
+    this.stride = quadsFor(design.width * words);
+    this.blockRows = inputs.blockRows;
+    this.shift = design.shift;
+    const target = (_: unknown, at: number): ShaderColumn => ({
+      kind: 'target',
+      offset: 1 + at,
+      stride: rows.recordWidth,
+    });
+    const columns = basis
+      .columns(inputs.columnsOf('x'))
+      .concat(Array.from({ length: design.targets }, target), { kind: 'constant' });
+    this.features = {
+      columns: session.bufferWith(encodeColumns(columns, design.shift)),
+      order: inputs.orderBuffer,
+      functions: functions?.functions ?? inputs.orderBuffer,
+      records: rows.records,
+    };
+  }
+
+  static async open(session: GpuSession, call: CallRows, design: Design, shape: BlockShape): Promise<FixedPointSource> {
+    const { data, width, targets } = design;
+    const { words, mostRows = data.rows, keep } = shape;
+    const { basis, layouts, onHost } = basisAndLayouts(session, call, design);
+    const rowBytes = 16 * quadsFor(width * words);
+    const widest = Math.max(rowBytes, RECORD_BYTES * (1 + targets), 8 * basis.count, 8 * basis.axes.length);
+    const limit = Math.min(mostRows, session.blockBytes / widest, BLOCK_WORK / basis.work);
+    const inputs = await DeviceInputs.open(session, call, layouts, data.rows, limit);
+    const blocks = inputs.spans.length;
+    const [rows, functions, writer] = await Promise.all([
+      RowStage.open(session, design, inputs),
+      basis.count > 0 ? BasisStage.open(session, basis, inputs) : undefined,
+      FixedPointWriter.open(session, width, words, blocks),
+    ]);
+    const bytes = inputs.blockRows * rowBytes;
+    const buffers = await session.buffersIfRoom(keep && blocks * bytes <= KEPT_BYTES ? blocks : 1, bytes);
+    return new FixedPointSource(session, design, words, { inputs, basis, onHost, rows, functions, writer, buffers });
+  }
+
+  /** Whether a further pass will find every block on the device. */
+  get keepsBlocks(): boolean {
+    return this.stages.buffers.length === this.stages.inputs.spans.length;
+  }
+
+  async *blocks(job: Job): AsyncGenerator<Block> {
+    const { session, made } = this;
+    if (!this.statistics) {
+      for await (const input of this.stages.inputs.blocks(job)) {
+        made.push(session.scoped(() => this.record(input)));
+        yield made[input.index];
+      }
+      return;
+    }
+    for (const block of made) {
+      yield block;
+      session.scoped(() => session.submit());
+    }
+  }
+
+  async finish(results: Bytes, use: (data: ArrayBuffer) => unknown, job: Job): Promise<Statistics> {
+    const { session, statistics } = this;
+    const { rows, functions, writer } = this.stages;
+    const own = statistics ? [] : [rows.findings, ...writer.sizes, ...(functions ? [functions.farthest] : [])];
+    let words = new Uint32Array(0);
+    await session.readAll([results, ...own], (data) => {
+      words = new Uint32Array(data.slice(results.size));
+      return use(data);
+    });
+    this.statistics ??= await this.interpret(words, job);
+    return this.statistics;
+  }
+
+  private record(input: InputBlock): Block {
+    const { rows, functions, writer, buffers } = this.stages;
+    const { width, data } = this.design;
+    const { records, recordWidth } = rows;
+    const z = buffers[input.index % buffers.length];
+    const features = { ...this.features, x: input.storage.x };
+    rows.weigh(input);
+    functions?.record(input, records, recordWidth);
+    rows.step(input, features);
+    const parameters = { ...input.parameters, width, recordWidth, weighted: data.weights ? 1 : 0, seed: input.first };
+    return { ...input, z, peaks: writer.record(input.index, parameters, { ...features, z }) };
+  }
+
+  private async interpret(words: Uint32Array, job: Job): Promise<Statistics> {
+    const { design } = this;
+    const { basis, onHost, functions, writer } = this.stages;
+    const [dropped, refused] = words;
+    if (refused && onHost) throw new GpuUnsuitable('the basis functions are not finite');
+    if (refused) await nameFlaw(design.data, ~refused >>> 0, job);
+    if (dropped > 0 && !mayDropRows(design.data)) throw new GpuUnsuitable('the rows changed during the call');
+    const count = design.data.rows - dropped;
+    const sizes = writer.decode(words.subarray(2));
+    const { peak, unit, energy } = sizes;
+    const norms = energy.map((squares, j) => Math.sqrt(squares) * unit[j]);
+    const rootWeight = norms[design.width - 1];
+    const valueError = onHost
+      ? evaluationError(
+          design,
+          norms.map((norm) => norm * norm),
+          false,
+        )
+      : new Float64Array(design.width);
+    if (functions) valueError.set(basis.errors(words.subarray(-basis.axes.length)).map((error) => error * rootWeight));
+    if (peak.some((size) => size > LARGEST_PEAK)) throw new GpuUnsuitable('the values are too large for fixed point');
+    const inherited = anchorError(design, norms, valueError);
+    for (let j = 0; j < design.width; j++)
+      valueError[j] += inherited[j] + fixedPointError(design, norms[j], unit[j], count);
+    return { ...sizes, count, valueError };
   }
 }

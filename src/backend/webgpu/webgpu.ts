@@ -1,12 +1,15 @@
-import { Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
-import type { Backend, GramMethod, GramSums } from '../backend.js';
+import type { Job } from '../../job/job.js';
+import type { Backend, GramMethod, GramOperator, GramSums } from '../backend.js';
 import type { Design } from '../design.js';
+import { CallRows } from './call-rows.js';
 import type { GpuContext } from './context.js';
+import { precisionOf, type Words } from './fixed-point.js';
 import { gpuGram } from './gram.js';
 import { gpuMethods } from './methods.js';
-import { GpuProducts } from './products.js';
+import { GpuProducts, type ProductShape } from './products.js';
 import { sumSegments } from './segments.js';
 import { GpuSession } from './session.js';
+import { runPass } from './source.js';
 
 export async function inSession<T>(
   context: GpuContext,
@@ -21,24 +24,60 @@ export async function inSession<T>(
   }
 }
 
-/** For work that packs rows on the host too. */
-export function inPass<T>(
+function operatorOn(context: GpuContext, call: CallRows, design: Design, shape: ProductShape): GramOperator {
+  let held: { session: GpuSession; products?: GpuProducts } | undefined;
+  const dispose = () => {
+    held?.session.dispose();
+    held = undefined;
+  };
+  const pass = async (vectors: Float64Array, job: Job) => {
+    held ??= { session: new GpuSession(context, job.signal) };
+    let reusable = false;
+    try {
+      held.products ??= await GpuProducts.open(held.session, call, design, shape);
+      const result = await held.products.gramTimes(vectors, job);
+      reusable = !!shape.keep && held.products.source.keepsBlocks;
+      return result;
+    } finally {
+      if (!reusable) dispose();
+    }
+  };
+  return { times: (vectors, job) => runPass(call, design, () => pass(vectors, job)), dispose };
+}
+
+function productsOn(
   context: GpuContext,
-  work: (session: GpuSession, space: Workspace) => Promise<T>,
-  signal?: AbortSignal,
-): Promise<T> {
-  return inSession(context, (session) => withWorkspaceAsync((space) => work(session, space)), signal);
+  call: CallRows,
+  words: Words,
+): Pick<Backend, 'productPrecision' | 'gramOperator' | 'multiply'> {
+  return {
+    productPrecision: precisionOf(words),
+    gramOperator: (design, vectors, keep) => operatorOn(context, call, design, { vectors, words, keep }),
+    multiply(design, vectors, output, job) {
+      const multiply = async (session: GpuSession) => {
+        const products = await GpuProducts.open(session, call, design, {
+          vectors: vectors.length / design.width,
+          words,
+        });
+        return products.multiply(vectors, output, job);
+      };
+      return runPass(call, design, () => inSession(context, multiply, job.signal));
+    },
+  };
 }
 
 /** From this many rows times columns squared, a design repays dispatches of its own. */
 const LARGE_WORK = 2 ** 24;
 
-/** The WGSL kernels on one device. */
+/** The WGSL kernels on one device, for one call. */
 export function webgpuBackend(context: GpuContext): Backend {
+  const call = new CallRows();
   const methods = gpuMethods((design, precision, job) =>
-    inPass(context, (session, space) => gpuGram(session, space, design, precision, job), job.signal),
+    runPass(call, design, () =>
+      inSession(context, (session) => gpuGram(session, call, design, precision, job), job.signal),
+    ),
   );
-  return {
+  const backend: Backend = {
     methods,
 
     async forBatch(designs, job) {
@@ -60,32 +99,8 @@ export function webgpuBackend(context: GpuContext): Backend {
       return { ...this, methods: [summed, ...others] };
     },
 
-    multiply: (design, vectors, output, job) =>
-      inPass(
-        context,
-        (session, space) =>
-          new GpuProducts(session, space, design, vectors.length / design.width, false).multiply(vectors, output, job),
-        job.signal,
-      ),
-
-    gramOperator(design, maxVectors, resident) {
-      let held: { session: GpuSession; space: Workspace; products?: GpuProducts } | undefined;
-      const dispose = () => {
-        held?.session.dispose();
-        held?.space.release();
-        held = undefined;
-      };
-      return {
-        async times(vectors, job) {
-          held ??= { session: new GpuSession(context, job.signal), space: Workspace.borrow() };
-          held.products ??= new GpuProducts(held.session, held.space, design, maxVectors, resident);
-          const result = await held.products.gramTimes(vectors, job);
-          // A pass that streams its rows has nothing worth keeping.
-          if (!held.products.keep) dispose();
-          return result;
-        },
-        dispose,
-      };
-    },
+    ...productsOn(context, call, 1),
+    keepingRows: (work) => call.keptFor(work),
   };
+  return { ...backend, finer: { ...backend, ...productsOn(context, call, 2) } };
 }

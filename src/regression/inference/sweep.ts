@@ -5,7 +5,7 @@ import type { Backend, GramSums } from '../../backend/backend.js';
 import { cpu } from '../../backend/cpu/cpu.js';
 import { type Design, plainDesign } from '../../backend/design.js';
 import type { Precision } from '../../backend/diagnostics.js';
-import { F64_ERROR } from '../../backend/rounding.js';
+import { energyError } from '../../backend/rounding.js';
 import { EPSILON_64 } from '../../base/numbers.js';
 import { finish, inTurn, ready, type Steps } from '../../base/steps.js';
 import { identity } from '../../basis/identity.js';
@@ -98,7 +98,7 @@ export class Sweep {
   readonly job: Job;
   /** The outputs that are not leading. */
   readonly trailing: number;
-  protected precision: Precision = 'f32';
+  protected precision: Precision = 'f64';
   private rowsDone = 0;
   private design?: Design;
 
@@ -124,14 +124,23 @@ export class Sweep {
 
   /** `total` counts the rows of all the datasets, if that is known. */
   async read(data: Dataset, total: number | undefined, use: (block: Block) => void | Promise<void>): Promise<void> {
-    const { job, cols } = this;
+    const { cols } = this;
     const { map } = this.plan;
     const unweighted = { ...data, weights: undefined, missing: data.missing === 'drop' ? 'refuse' : data.missing };
     const whole = plainDesign(unweighted, map.basis);
     this.design = whole;
     this.route ??= await chooseRoute(this.options, whole, whole.width * cols, cols);
-    const { route } = this;
-    const fitting = Math.floor((route.onGpu ? GPU_VALUES : CPU_VALUES) / cols);
+    return this.route.keepingRows(() => this.readBlocks(data, unweighted, total, use));
+  }
+
+  private async readBlocks(
+    data: Dataset,
+    unweighted: Dataset,
+    total: number | undefined,
+    use: (block: Block) => void | Promise<void>,
+  ): Promise<void> {
+    const { job, cols } = this;
+    const fitting = Math.floor((this.route?.onGpu ? GPU_VALUES : CPU_VALUES) / cols);
     const blockRows = Math.min(Math.max(fitting, LEAST_ROWS), data.rows);
     const [values, places] = [new Float64Array(blockRows * cols), new Int32Array(blockRows)];
     const weights = data.weights && new Float64Array(blockRows);
@@ -210,8 +219,11 @@ export class Sweep {
     const design = plainDesign(data, identity());
     design.spread.fill(1);
     const job = this.job.quiet();
-    const sum = async ({ methods }: Backend) =>
-      methods.find((each) => each.rounding(design) === F64_ERROR && each.suits(design))?.run(design, job);
+    // The sums are as fine as the products that gave the values.
+    const sum = async ({ methods, productPrecision }: Backend) => {
+      if (productPrecision === 'i32') this.sumError = Math.max(this.sumError, energyError(productPrecision));
+      return methods.find((each) => each.precision === productPrecision && each.suits(design))?.run(design, job);
+    };
     const { sums } = (await (route ? route.run(sum) : sum(cpu))) as GramSums;
     const scale = factor / data.weightScale;
     const add = (i: number) => {

@@ -38,7 +38,7 @@ function packQuad<T>(
   const shift0 = v128.load(frame, SHIFT), shift1 = v128.load(frame, SHIFT + 16);
   const scale0 = v128.load(frame, SCALE), scale1 = v128.load(frame, SCALE + 16);
   let peak0 = v128.load(frame, PEAK), peak1 = v128.load(frame, PEAK + 16);
-  let energy0 = f64x2.splat(0), energy1 = energy0, random = dither;
+  let energy0 = f64x2.splat(0), energy1 = energy0;
   const end = to + <usize>rows * toRow;
   do {
     let first = f64x2.sub(v128.load(from), shift0), second = f64x2.sub(v128.load(from, 16), shift1);
@@ -58,14 +58,7 @@ function packQuad<T>(
     } else {
       first = f64x2.mul(first, scale0);
       second = f64x2.mul(second, scale1);
-      if (isFloat<T>()) {
-        v128.store(to, i64x2.shuffle(f32x4.demote_f64x2_zero(first), f32x4.demote_f64x2_zero(second), 0, 2));
-      } else {
-        random = nextRandom(random);
-        const low = roundRandomly(first, i64x2.shr_u(random, 48));
-        const high = roundRandomly(second, i64x2.shr_u(i64x2.shl(random, 32), 48));
-        v128.store(to, i32x4.shuffle(low, high, 0, 2, 4, 6));
-      }
+      v128.store(to, i64x2.shuffle(f32x4.demote_f64x2_zero(first), f32x4.demote_f64x2_zero(second), 0, 2));
     }
     if (measured) {
       energy0 = f64x2.add(energy0, f64x2.mul(first, first));
@@ -75,7 +68,6 @@ function packQuad<T>(
     to += toRow;
   } while (to !== end);
   if (!measured) return;
-  dither = random;
   v128.store(frame, peak0, PEAK);
   v128.store(frame, peak1, PEAK + 16);
   v128.store(frame, f64x2.add(v128.load(frame, ENERGY), energy0), ENERGY);
@@ -92,7 +84,7 @@ function pack<T>(
     const target = to + <usize>quad * 4 * sizeof<T>();
     const varies = i64x2.all_true(v128.load(frame, PEAK)) && i64x2.all_true(v128.load(frame, PEAK + 16));
     if (roots) packQuad<T>(from, fromRow, roots, rows, frame, target, toRow, true, true);
-    else if (!isFloat<T>() || measure || !varies) packQuad<T>(from, fromRow, 0, rows, frame, target, toRow, false, true);
+    else if (measure || !varies) packQuad<T>(from, fromRow, 0, rows, frame, target, toRow, false, true);
     else packQuad<T>(from, fromRow, 0, rows, frame, target, toRow, false, false);
   }
 }
@@ -110,14 +102,6 @@ export function packF32(
   frames: usize, measure: bool, to: usize, toRow: usize,
 ): void {
   pack<f32>(from, fromRow, roots, rows, firstQuad, quads, frames, measure, to, toRow);
-}
-
-/** Values that overflow 32 bits come out wrong; the caller sees that from the peaks. */
-export function packFixed(
-  from: usize, fromRow: usize, roots: usize, rows: i32, firstQuad: i32, quads: i32,
-  frames: usize, measure: bool, to: usize, toRow: usize,
-): void {
-  pack<i32>(from, fromRow, roots, rows, firstQuad, quads, frames, measure, to, toRow);
 }
 
 /**
@@ -138,18 +122,6 @@ export function packFixed64(from: usize, fromLo: usize, fromRow: usize, rows: i3
     }
   }
   dither = random;
-}
-
-/** Writes one column as (value − shift)·scale, clamped to ±2¹⁴, with 48 fractional bits. Returns its peak |value − shift|. */
-export function packFixed48(from: usize, fromRow: usize, rows: i32, shift: f64, scale: f64, to: usize, toRow: usize): f64 {
-  let peak: f64 = 0;
-  for (let row = 0; row < rows; row++, from += fromRow, to += toRow) {
-    const value = load<f64>(from) - shift;
-    if (abs(value) > peak) peak = abs(value);
-    const scaled = value * scale;
-    store<i64>(to, <i64>nearest((abs(scaled) < 16384 ? scaled : copysign<f64>(16384, scaled)) * 281474976710656));
-  }
-  return peak;
 }
 
 /**
