@@ -12,11 +12,19 @@ const JUDGED_CELLS = 256;
 
 const hasMark = (cell: string) => cell.includes('.') || cell.includes(',');
 
+function spreadOut<Item>(items: readonly Item[]): Item[] {
+  const stride = Math.ceil(items.length / JUDGED_CELLS);
+  return items.filter((_, row) => row % stride === 0);
+}
+
 export function planColumns(file: string, layout: Layout, { rows }: Records, options: ReaderOptions) {
+  const spread = spreadOut(rows);
   const judged = (column: number) => {
-    const cells = rows.map((cells) => bare(cells[column])).filter((cell) => !isMissingNumber(cell, options));
-    const stride = Math.ceil(cells.length / JUDGED_CELLS);
-    return cells.filter((_, row) => row % stride === 0);
+    const present = (some: typeof rows) =>
+      some.map((cells) => bare(cells[column])).filter((cell) => !isMissingNumber(cell, options));
+    const cells = present(spread);
+    // A column that is mostly missing is searched for its values.
+    return 2 * cells.length > spread.length ? cells : spreadOut(present(rows));
   };
   const allNames = layout.names.map((name, column) => name || `x${column}`);
   const firstNamed = layout.names.findIndex(Boolean);

@@ -127,7 +127,7 @@ export class RowFilter {
         pattern: summaryPattern(cells, column, delimiter),
       };
     const isApart = this.lastBlank === line - 1 || this.survey.strays.at(-1)?.line === line - 1;
-    const mayBeWords = (isApart || cells[width - 1] === '') && width > 1 && !this.options.allRows;
+    const mayBeWords = (isApart || (cells[1] === '' && cells[width - 1] === '')) && width > 1 && !this.options.allRows;
     return mayBeWords ? this.wordsOrRow(cells, isApart) : 'row';
   }
 
