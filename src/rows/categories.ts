@@ -73,6 +73,11 @@ export class Categories {
     return { name, levels: given, ...(absent.length > 0 && { absent }) };
   }
 
+  /** Whether it has too many levels for text that nobody called a category. `check` will refuse it. */
+  get overflows(): boolean {
+    return this.given === 'guessed' && this.levels.length > MOST_GUESSED_LEVELS;
+  }
+
   private get total(): number {
     return this.counts.reduce((sum, count) => sum + count, 0);
   }
@@ -80,7 +85,7 @@ export class Categories {
   private get isIdentifier(): boolean {
     const [{ length }, { total }] = [this.levels, this];
     const seldomRepeats = length > FEW_LEVELS ? 2 * length > total : length === total && total > 2;
-    return this.given === 'guessed' && (seldomRepeats || length > MOST_GUESSED_LEVELS);
+    return this.overflows || (this.given === 'guessed' && seldomRepeats);
   }
 
   /**
@@ -151,10 +156,10 @@ export class Categories {
           : `which is not one of its levels: ${known}`;
         throw new GramianError('UNSEEN_LEVEL', `${place}, ${fault}.`, { row });
       }
-      if (levels.length > (given === 'guessed' ? MOST_GUESSED_LEVELS : MOST_LEVELS)) {
-        this.check();
+      // The batch is refused once its other columns have been seen too.
+      if (this.overflows) return Number.NaN;
+      if (levels.length > MOST_LEVELS)
         throw new GramianError('TOO_WIDE', `Column ${showValue(name)} has over ${MOST_LEVELS} levels.`);
-      }
       code = levels.push(level) - 1;
       codes.set(level, code);
       this.firstRows[code] = row;

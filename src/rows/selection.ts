@@ -183,6 +183,7 @@ export class Selection {
       const length = this.lengths.get(name);
       inputs.push(codes ? { name, column: { ...codes, resident }, coded: true } : { name, column, length });
     }
+    for (const coder of this.coders.values()) if (coder.overflows) coder.check(this.coders.values());
     return {
       x: namedTable('x', columns, inputs, firstRow),
       y: target === undefined ? undefined : { ...plain('target', [target].flat()), flat: typeof target === 'string' },

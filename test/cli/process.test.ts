@@ -79,7 +79,7 @@ describe("a message's first advice can be pasted into a shell", () => {
     ['--na', `x,y\n${rows((k) => `${k === 5 ? '"it\'s $HOME, `id`"' : k},${2 * k}`)}`],
     ['--skip', `x,y\n${rows((k) => `${k % 5 === 4 ? `Page ${k}\nx,y\n` : ''}${k},${2 * k}`)}`],
     ['--dates', `x;d;y\n${rows((k) => `${k};Jan ${1 + (k % 7)}, 24;${2 * k}`)}`],
-    ['--exclude', `x,first name,code,y\n${rows((k) => `${k},n${k},c${k},${2 * k}`)}`],
+    ['--exclude', `x,first name,code,y\n${range(2000, (k) => `${k},n${k},c${k},${2 * k}`).join('\n')}`],
   ])('%s', (flag, text) => {
     const command = `gramian fit ${at('t.csv', text)} -t y --missing drop --json`;
     const [advice] = new RegExp(`${flag} ('.*?'(?=,? )|[^ ]+)`).exec(shell(`${command} || true`)) ?? [];
