@@ -10,7 +10,7 @@ import {
   Type,
   tableFromIPC,
 } from '@uwdata/flechette';
-import { timeUnitOf } from '../rows/arrow.js';
+import { arrowColumn, timeUnitOf } from '../rows/arrow.js';
 import { fileFrames, streamFrames } from './arrow-frames.js';
 import { afterLength, checkedMessage } from './arrow-headers.js';
 import type { OpenFile } from './bytes/source.js';
@@ -47,10 +47,14 @@ function valueType(type: DataType): DataType {
   return type.typeId === Type.RunEndEncoded ? valueType(type.children[1].type) : type;
 }
 
-/** The unit of each duration and each time of day in a schema message. */
-export function timeUnitsOf(schema: Uint8Array): Map<string, number | undefined> {
+/** What a schema message says of each column that Parquet's own types do not. */
+export function notesIn(schema: Uint8Array): Map<string, { unit?: number; ordered: boolean }> {
   checkedMessage(afterLength(schema));
-  return new Map(tableFromIPC(schema).schema.fields.map(({ name, type }) => [name, timeUnitOf(valueType(type))]));
+  const noteOn = (type: DataType) => ({
+    unit: timeUnitOf(valueType(type)),
+    ordered: type.typeId === Type.Dictionary && type.ordered,
+  });
+  return new Map(tableFromIPC(schema).schema.fields.map(({ name, type }) => [name, noteOn(type)]));
 }
 
 /** flechette trusts a batch's stated length, and would make up whatever values its buffers lack. */
@@ -100,6 +104,10 @@ export async function* readArrow(file: OpenFile, options: ReaderOptions): AsyncG
     if (options.namesOnly) yield { names, columns: [] };
     refuseUnreadable(file.name, choice, options, (position) => unreadableKind(table.getChildAt(position).type));
     const values = chosen.map(({ position, asText }) => valuesOf(table.getChildAt(position), asText));
-    yield { names, columns: choice.complete(values) };
+    const dictionaries = chosen.filter(({ position }) => table.getChildAt(position).type.typeId === Type.Dictionary);
+    const orders = dictionaries.map(
+      ({ position, name }) => [name, arrowColumn(table.getChildAt(position) as never).order] as const,
+    );
+    yield { names, columns: choice.complete(values), orders };
   }
 }

@@ -36,7 +36,7 @@ export function nextHeader(file: string, reader: ReturnType<typeof readerOf>, { 
 export class ColumnPages {
   private reader = readerOf(new Uint8Array(0));
   private decoder!: Decoder;
-  private dictionary?: ColumnValues;
+  dictionary?: ColumnValues;
   /** The current page's values, or undefined if `positions` has their places in the dictionary. */
   private cells?: DecodedArray;
   private positions = new Int32Array(0);

@@ -2,7 +2,7 @@
 import { toByteArray } from 'base64-js';
 import { type FileMetaData, parquetMetadataAsync, parquetSchema, type SchemaTree } from 'hyparquet';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
-import { timeUnitsOf } from './arrow.js';
+import { notesIn } from './arrow.js';
 import type { OpenFile } from './bytes/source.js';
 import { chooseColumns, refuseUnreadable } from './choose.js';
 import { parquetCodecs } from './codecs.js';
@@ -45,14 +45,15 @@ function contentsOf(field: SchemaTree): string {
 
 const TIME_UNITS: Record<string, number> = { MILLIS: 1, MICROS: 2, NANOS: 3, TIME_MILLIS: 1, TIME_MICROS: 2 };
 
-/** The unit of each time of day and each duration. Parquet has no type for the latter, so Arrow's writers add a note. */
-function timeUnits({ key_value_metadata: notes }: FileMetaData, fields: readonly SchemaTree[]) {
+/** Parquet has no type for a duration or an ordered dictionary, so Arrow's writers add a note. */
+function arrowNotes({ key_value_metadata: notes }: FileMetaData) {
   const schema = notes?.find(({ key }) => key === 'ARROW:schema')?.value;
-  const noted = schema ? timeUnitsOf(toByteArray(schema)) : undefined;
-  return fields.map(
-    ({ element: { name, logical_type: logical, converted_type: converted = '' } }): number | undefined =>
-      logical?.type === 'TIME' ? TIME_UNITS[logical.unit] : (TIME_UNITS[converted] ?? noted?.get(name)),
-  );
+  return schema ? notesIn(toByteArray(schema)) : undefined;
+}
+
+function timeUnit({ element }: SchemaTree): number | undefined {
+  const { logical_type: logical, converted_type: converted } = element;
+  return TIME_UNITS[logical?.type === 'TIME' ? logical.unit : String(converted)];
 }
 
 export async function* readParquet(opened: OpenFile, options: ReaderOptions): AsyncGenerator<Piece> {
@@ -67,7 +68,9 @@ export async function* readParquet(opened: OpenFile, options: ReaderOptions): As
   refuseUnreadable(opened.name, choice, options, (j) =>
     contentsOf(root.children[j]).replace(/^(numbers|text|vectors)$/, ''),
   );
-  const units = timeUnits(metadata, fields);
+  const notes = arrowNotes(metadata);
+  const noted = fields.map(({ element }) => notes?.get(element.name));
+  const units = fields.map((field, j) => timeUnit(field) ?? noted[j]?.unit);
   const text = fields.map((field, j) => contentsOf(field) === 'text' || (chosen[j].asText && units[j] === undefined));
   const readers = fields.map((field, j) =>
     contentsOf(field) === 'vectors' ? new ListPages(opened.name) : new ColumnPages(opened.name, text[j]),
@@ -76,7 +79,10 @@ export async function* readParquet(opened: OpenFile, options: ReaderOptions): As
     const values = readers.map((reader, j) =>
       units[j] === undefined ? reader.take(count) : toTimes(reader.take(count), units[j], chosen[j].asText),
     );
-    return { names, columns: choice.complete(values) };
+    const orders = readers.flatMap((reader, j) =>
+      noted[j]?.ordered && text[j] ? [[chosen[j].name, (reader as ColumnPages).dictionary as string[]] as const] : [],
+    );
+    return { names, columns: choice.complete(values), orders };
   };
   yield take(0);
 

@@ -14,6 +14,8 @@ export type TableColumns = Record<string, ColumnValues>;
 export interface Piece {
   readonly names: readonly string[];
   readonly columns: readonly ColumnValues[];
+  /** For each column that is an ordered dictionary: its name and its entries. */
+  readonly orders?: readonly (readonly [string, readonly string[] | undefined])[];
   /** In text, a row's line. */
   readonly lineOf?: (row: number) => number;
 }

@@ -11,6 +11,8 @@ interface TableMethods<Table> {
   select(choice: ColumnChoice & Pick<ReaderOptions, 'spellings'>): Table;
   /** Whether `categories` names this column. A fit calls this, and then takes its text for levels whatever it says. */
   isCategory(column: string): boolean;
+  /** The entries of an ordered dictionary, once it has been read. A fit takes the first for its reference level. */
+  orderOf(column: string): readonly string[] | undefined;
   /** Where a recently read row came from, such as `line 7 of a.csv`. It takes the `row` of an error. */
   locate(row: number): string | undefined;
 }
@@ -34,6 +36,13 @@ interface Origin {
   place(row: number): string;
 }
 
+/** What the readings of a table, and of those selected from it, have found. */
+class Findings {
+  readonly origins: Origin[] = [];
+  readonly orders = new Map<string, readonly string[] | undefined>();
+  spent = false;
+}
+
 function checkSameColumns(file: string, names: readonly string[], first: readonly string[]): void {
   const [these, those] = [new Set(names), new Set(first)];
   const odd = names.find((name) => !those.has(name)) ?? first.find((name) => !these.has(name));
@@ -52,7 +61,7 @@ function originOf(file: string, firstRow: number, rows: number, inFile: number, 
 
 type Sources = Source | readonly Source[];
 
-async function* batchesOf(sources: Sources, given: ReaderOptions, origins: Origin[]) {
+async function* batchesOf(sources: Sources, given: ReaderOptions, { origins, orders }: Findings) {
   let [options, firstRow] = [given, 0];
   let first: readonly string[] | undefined;
   let empty: TableColumns | undefined;
@@ -61,12 +70,13 @@ async function* batchesOf(sources: Sources, given: ReaderOptions, origins: Origi
   const files = await filesOf(sources);
   for (const { source, partition } of files) {
     let inFile = 0;
-    for await (const { names, columns, lineOf } of piecesOf(source, {
+    for await (const { names, columns, lineOf, orders: own = [] } of piecesOf(source, {
       ...options,
       partition,
       oneOfSeveral: files.length > 1,
     })) {
       first ??= names;
+      for (const [name, order] of own) orders.set(name, order);
       if (inFile === 0 && !given.columns) checkSameColumns(nameOf(source), names, first);
       const batch: TableColumns = Object.fromEntries(names.map((name, j) => [name, columns[j]]));
       const rows = columns[0].length;
@@ -97,7 +107,7 @@ async function namesOf(sources: Sources, options: ReaderOptions): Promise<string
   return [];
 }
 
-function toTable(sources: Sources, options: ReaderOptions, shared: { origins: Origin[]; spent: boolean }) {
+function toTable(sources: Sources, options: ReaderOptions, shared = new Findings()) {
   const methods: TableMethods<FileTable | OneShotTable> = {
     isCategory: (column) => !!options.categories?.map(folded).includes(folded(column)),
     select({ columns = options.columns, categories = [], exclude = [], spellings }) {
@@ -105,12 +115,13 @@ function toTable(sources: Sources, options: ReaderOptions, shared: { origins: Or
       const excluded = [...(options.exclude ?? []), ...exclude];
       return toTable(sources, { ...options, columns, categories: texts, exclude: excluded, spellings }, shared);
     },
+    orderOf: (column) => shared.orders.get(column),
     locate(row) {
       const origin = shared.origins.find(({ firstRow, rows }) => row >= firstRow && row < firstRow + rows);
       return origin?.place(row - origin.firstRow);
     },
   };
-  const open = () => batchesOf(sources, options, shared.origins);
+  const open = () => batchesOf(sources, options, shared);
   if (![sources].flat().some(isStream))
     return Object.assign(open, methods, { names: () => namesOf(sources, options) }) as FileTable;
   function openOnce() {
@@ -137,13 +148,13 @@ export function openTable(source: StoredSource | readonly StoredSource[], option
 export function openTable(source: StreamSource, options?: TableOptions): OneShotTable;
 export function openTable(source: Source | readonly Source[], options?: TableOptions): FileTable | OneShotTable;
 export function openTable(source: Source | readonly Source[], options: TableOptions = {}) {
-  return toTable(checked('openTable', source, options), options, { origins: [], spent: false });
+  return toTable(checked('openTable', source, options), options);
 }
 
 /** `openTable`, for a caller that writes a row for each row read. */
 export function openRows(sources: Sources, { copies, keepsEmptyRows, ...options }: ReaderOptions) {
   checked('openTable', sources, options);
-  return toTable(sources, { ...options, copies, keepsEmptyRows }, { origins: [], spent: false });
+  return toTable(sources, { ...options, copies, keepsEmptyRows });
 }
 
 function joined(name: string, parts: readonly ColumnValues[]): ColumnValues {
@@ -176,5 +187,5 @@ export async function collect(table: AsyncIterable<TableColumns>): Promise<Table
 
 /** All of the rows that `openTable` would give, in memory, as one record of columns. */
 export async function readTable(source: Source | readonly Source[], options: TableOptions = {}): Promise<TableColumns> {
-  return collect(batchesOf(checked('readTable', source, options), options, []));
+  return collect(batchesOf(checked('readTable', source, options), options, new Findings()));
 }

@@ -115,6 +115,14 @@ test.each(['vectors.parquet', 'vectors-v2.parquet', 'vectors.arrow'])(
   },
 );
 
+test.each(['ordered.parquet', 'ordered.arrow'])(
+  '%s keeps the order of its levels, as it does in memory',
+  async (name) => {
+    const model = await fitLinear(openTable(path(name)), { target: 'y' });
+    expect([model.featureNames, model.intercept]).toEqual([['grade=mid', 'grade=high'], expect.closeTo(10, 9)]);
+  },
+);
+
 test('a nested column is refused only if it is used', async () => {
   await expect(readTable(path('nested.parquet'))).rejects.toThrow(
     /Columns "list", "pair" of .* hold nested values.*exclude: \["list","pair"\]/,
