@@ -15,6 +15,7 @@ import {
 } from '../regularisation/fit-elastic-net.js';
 import { fitRidgeCV, solveRidgeCV } from '../regularisation/fit-ridge.js';
 import type { Saved } from '../saving/kinds.js';
+import { fitSmooth, type SmoothModel, solveSmooth } from '../smooth/fit-smooth.js';
 import { located, usageError } from './failure.js';
 import { aNumber, someNames, someNumbers } from './flags.js';
 import { extended, groupsReport, linearReport, type Report } from './reports.js';
@@ -24,6 +25,8 @@ export interface EstimatorFlags extends ChoiceOptions, Pick<RobustOptions, 'erro
   alpha?: number;
   l1Ratio?: number;
   intercept?: boolean;
+  scale?: boolean;
+  smooth?: boolean;
   cv?: boolean;
   alphas?: number[];
   folds?: number | string;
@@ -56,6 +59,7 @@ const FLAGS: Record<string, Option[]> = {
     new Option('--l1-ratio <share>', 'fit an elastic net, where --alpha defaults to 1; 1 is the lasso').argParser(
       aNumber,
     ),
+    new Option('--scale', 'penalise the columns as if each had unit variance'),
     new Option('--cv', 'choose the penalty by cross-validation'),
     new Option('--alphas <penalties>', 'those to choose among (default: placed from the data)').argParser(someNumbers),
     new Option(
@@ -79,6 +83,7 @@ const FLAGS: Record<string, Option[]> = {
     new Option('--level <coverage>', "of the coefficients' intervals (default: 0.95)").argParser(aNumber),
   ],
   'Other models:': [
+    new Option('--smooth', 'fit a smooth curve of each numeric feature'),
     new Option('--group-by <columns>', 'fit one model for each value of these columns').argParser(someNames),
   ],
 };
@@ -102,44 +107,44 @@ function chosen({ model, alpha, alphas, meanSquaredErrors }: Choice<AnyLinearMod
 }
 
 const leastSquares: Estimator = {
-  flags: ['alpha', 'level'],
+  flags: ['alpha', 'scale', 'level'],
   async fit(table, options, flags) {
-    return plain(await fitLinear(table, { ...options, alpha: flags.alpha }), flags);
+    return plain(await fitLinear(table, { ...options, alpha: flags.alpha, scale: flags.scale }), flags);
   },
   async solve({ merged }, flags) {
-    const { alpha, intercept, tolerance } = flags;
-    return plain(solveLinear(await merged(), { alpha, intercept, tolerance }), flags);
+    const { alpha, scale, intercept, tolerance } = flags;
+    return plain(solveLinear(await merged(), { alpha, scale, intercept, tolerance }), flags);
   },
 };
 
 const elasticNet: Estimator = {
-  flags: ['l1Ratio', 'alpha'],
+  flags: ['l1Ratio', 'alpha', 'scale'],
   async fit(table, options, flags) {
-    const { alpha, l1Ratio } = flags;
-    return plain(await fitElasticNet(table, { ...options, alpha, l1Ratio }), flags);
+    const { alpha, l1Ratio, scale } = flags;
+    return plain(await fitElasticNet(table, { ...options, alpha, l1Ratio, scale }), flags);
   },
   async solve({ merged }, flags) {
-    const { alpha, l1Ratio, intercept, tolerance } = flags;
-    return plain(solveElasticNet(await merged(), { alpha, l1Ratio, intercept, tolerance }), flags);
+    const { alpha, l1Ratio, scale, intercept, tolerance } = flags;
+    return plain(solveElasticNet(await merged(), { alpha, l1Ratio, scale, intercept, tolerance }), flags);
   },
 };
 
 const crossValidated: Estimator = {
-  flags: ['cv', 'l1Ratio', 'alphas', 'folds', 'shuffle', 'choose'],
+  flags: ['cv', 'l1Ratio', 'alphas', 'folds', 'shuffle', 'choose', 'scale'],
   reading: ({ folds }) => ({ labels: typeof folds === 'string' ? [folds] : [] }),
   async fit(table, options, flags) {
-    const { l1Ratio, alphas, folds, shuffle, choose } = flags;
-    const all = { ...options, alphas, folds, shuffle, choose };
+    const { l1Ratio, alphas, folds, shuffle, choose, scale } = flags;
+    const all = { ...options, alphas, folds, shuffle, choose, scale };
     return chosen(
       await (l1Ratio === undefined ? fitRidgeCV(table, all) : fitElasticNetCV(table, { ...all, l1Ratio })),
       flags,
     );
   },
   async solve({ each }, flags) {
-    const { l1Ratio, alphas, choose, intercept, tolerance } = flags;
+    const { l1Ratio, alphas, choose, scale, intercept, tolerance } = flags;
     if (flags.folds || flags.shuffle)
       throw usageError('Each file of Moments is a fold, so there is no --folds or --shuffle.');
-    const [parts, goal] = [await each(), { alphas, choose, intercept, tolerance }];
+    const [parts, goal] = [await each(), { alphas, choose, scale, intercept, tolerance }];
     if (l1Ratio !== undefined) return chosen(solveElasticNetCV(parts, { ...goal, l1Ratio }), flags);
     return chosen(solveRidgeCV(parts.length > 1 ? parts : parts[0], goal), flags);
   },
@@ -159,10 +164,10 @@ const robustErrors: Estimator = {
 };
 
 const byGroup: Estimator = {
-  flags: ['groupBy', 'alpha', 'level'],
+  flags: ['groupBy', 'alpha', 'scale', 'level'],
   reading: ({ groupBy }) => ({ labels: groupBy }),
-  async fit(table, options, { groupBy = [], alpha, level }) {
-    const all = { ...options, groupBy: groupBy.length === 1 ? groupBy[0] : groupBy, alpha };
+  async fit(table, options, { groupBy = [], alpha, scale, level }) {
+    const all = { ...options, groupBy: groupBy.length === 1 ? groupBy[0] : groupBy, alpha, scale };
     // A basis is placed on each group's own rows, which a stream would not allow.
     const model = await (options.basis ? fitGroups(...(await inMemory(table, all))) : fitGroups(table, all));
     const notes = model.failures.map((failure) => `group "${failure.key}" has no fit. ${located(table, failure)}`);
@@ -171,7 +176,26 @@ const byGroup: Estimator = {
   },
 };
 
-const ESTIMATORS = [byGroup, crossValidated, robustErrors, elasticNet];
+function withCurves(model: SmoothModel, flags: FitFlags): Fitted {
+  const { effectiveParameters, smoothing, curves } = model;
+  const { report } = plain(model, flags);
+  return {
+    model,
+    report: { ...report, fields: () => ({ ...report.fields(), effectiveParameters, smoothing, curves }) },
+  };
+}
+
+const smooth: Estimator = {
+  flags: ['smooth', 'level'],
+  reading: () => ({ again: true }),
+  fit: async (table, options, flags) => withCurves(await fitSmooth(table, options), flags),
+  async solve({ merged }, flags) {
+    const { intercept, tolerance } = flags;
+    return withCurves(solveSmooth(await merged(), { intercept, tolerance }), flags);
+  },
+};
+
+const ESTIMATORS = [byGroup, smooth, crossValidated, robustErrors, elasticNet];
 
 /** The estimator that these flags choose. A flag that it would ignore is refused. */
 export function estimatorOf(flags: FitFlags): Estimator {

@@ -1,4 +1,5 @@
 // `gramian fit`, `pca`, `accumulate` and `merge`.
+import { needsDomain } from '../basis/basis.js';
 import { type FitPcaOptions, fitPca, solvePca } from '../pca/fit-pca.js';
 import { accumulate } from '../regression/accumulate.js';
 import { save } from '../saving/save.js';
@@ -73,7 +74,8 @@ export function fitFiles(files: readonly string[], flags: FitFlags, terminal: Te
     if (moments && !estimator.solve) throw usageError('This fit needs the rows themselves, and not their Moments.');
     if (moments && estimator.solve) return estimator.solve(moments, flags);
     const extra = { ...targetOf(flags), basis: basisOf(flags), intercept: flags.intercept };
-    return onRows(files, flags, terminal, estimator.reading?.(flags) ?? {}, (table, options) =>
+    const reading = { again: extra.basis && needsDomain(extra.basis), ...estimator.reading?.(flags) };
+    return onRows(files, flags, terminal, reading, (table, options) =>
       estimator.fit(table, { ...options, ...extra }, flags),
     );
   });

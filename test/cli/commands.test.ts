@@ -56,6 +56,7 @@ describe('fit', () => {
     expect([model.intercept, ...model.coefficients]).toEqual(near([5, -1, 0.5, 2, 0]));
     const { featureNames } = await json(['fit', whole, '-t', 'curve', '-f', 'a,b', '-b', 'polynomial:2@a']);
     expect(featureNames).toEqual(['a', 'a^2', 'b']);
+    expect((await json(['fit', '-t', 'a', '-f', 'id', '-b', 'bspline:5'], tableOf(0, 24))).r2).toBeCloseTo(1, 9);
   });
 
   test('takes weights, penalties and several targets', async () => {

@@ -73,6 +73,25 @@ test.each([
   expect(summary.terms.slice(1)).toMatchObject([{ standardError: expect.closeTo(Math.sqrt(variance), 7) }]);
 });
 
+test('--scale penalises in units of the deviation', async () => {
+  // x has the variance 2, so α = 5 counts as 10 beside Σ(x − 3)² = 10, and halves the slope.
+  expect((await json(['fit', line, '-t', 'y', '-f', 'x', '--alpha', '5', '--scale'])).coefficients).toEqual(
+    near([0.4]),
+  );
+});
+
+test('--smooth follows a curve, and its model has bands', async () => {
+  const input = csv(
+    'x,y',
+    range(200, (k) => [k / 20, Math.sin(k / 20) + 0.05 * (-1) ** k]),
+  );
+  const { effectiveParameters } = await json(['fit', '-t', 'y', '--smooth', '-o', at('smooth.json')], input);
+  expect(effectiveParameters).toBeGreaterThan(5);
+  const { out } = await gramian(['predict', at('smooth.json'), '--interval', 'confidence'], { input: 'x\n2\n' });
+  const [[mean, lower, upper]] = numbersIn(out);
+  expect([mean, lower < Math.sin(2), upper > Math.sin(2)]).toEqual([expect.closeTo(Math.sin(2), 1), true, true]);
+});
+
 describe('a saved line', () => {
   const model = at('line.json');
   beforeAll(() => gramian(['fit', line, '-t', 'y', '-f', 'x', '-o', model]));
