@@ -1,6 +1,8 @@
 // What must be known of the data before its first full pass.
+
 import { floats } from '../base/floats.js';
 import { clamp, powerOfTwoBelow } from '../base/numbers.js';
+import { largestMagnitude } from '../linalg/dense.js';
 import { noRowsError } from '../rows/dataset.js';
 import { sampleOf } from '../rows/subset.js';
 import { withWorkspace } from '../simd/workspace.js';
@@ -15,8 +17,27 @@ class ColumnSummary {
   readonly greatest: Float64Array;
 
   constructor(design: Design, limit: number) {
+    const cols = design.width - 1;
+    [this.mean, this.least, this.greatest] = [floats(cols), floats(cols), floats(cols)];
+    // Setting up a packer would be a tenth of a small fit.
+    if (design.program || design.data.weights || design.data.missing !== 'ignore') this.addPacked(design, limit);
+    else this.addPlain(design);
+  }
+
+  /** For a sample, whose bad values are passed over. */
+  private addPlain({ data, features, width }: Design): void {
+    const row = floats(width - 1);
+    for (let index = 0; index < data.rows; index++) {
+      data.x.copyRows(index, 1, row, 0);
+      data.y?.copyRows(index, 1, row, features);
+      if (!Number.isFinite(largestMagnitude(row))) continue;
+      this.add(row, 0, 0, width - 1, 1 / (this.rows + 1));
+      this.rows++;
+    }
+  }
+
+  private addPacked(design: Design, limit: number): void {
     const { features, targets } = design;
-    [this.mean, this.least, this.greatest] = [0, 0, 0].map(() => floats(features + targets));
     withWorkspace((space) => {
       const { stager, features: featuresAt } = new Packer(space, design);
       let total = 0;

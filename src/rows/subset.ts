@@ -31,7 +31,7 @@ function tableOfRows(table: Table, rows: number, rowAt: (index: number) => numbe
     layout: contiguous ? () => layoutOfRows(table, rowAt(0)) : undefined,
     rowNumber: (index) => table.rowNumber?.(rowAt(index)) ?? rowAt(index),
     copyRows(start, count, into, at) {
-      if (contiguous) return table.copyRows(rowAt(start), count, into, at);
+      if (contiguous || count === 1) return table.copyRows(rowAt(start), count, into, at);
       // Neighbouring rows are copied together.
       for (let index = start, run = 1; index < start + count; index += run, at += run * table.cols) {
         const first = rowAt(index);
