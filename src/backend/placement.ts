@@ -9,10 +9,12 @@ import { blocksOf } from '../basis/change-of-basis.js';
 import { identity } from '../basis/identity.js';
 import type { Range } from '../basis/kind.js';
 import { DistinctSample, quantileInputs, withQuantileKnots } from '../basis/quantiles.js';
-import { type Dataset, mayDropRows, noRowsError } from '../rows/dataset.js';
+import { type Dataset, mayDropRows, noRowsError, unlessEmpty } from '../rows/dataset.js';
 import { knownRanges } from '../rows/on-device.js';
 import { inputNames, type Schema, sourceColumns } from '../rows/schema.js';
 import { LONG_SLAB_ROWS, Stager } from '../rows/stager.js';
+import { sampleOf } from '../rows/subset.js';
+import type { Table } from '../rows/table.js';
 import { type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
 import { type Design, LEAST_MAGNITUDE, plainDesign } from './design.js';
 
@@ -63,12 +65,35 @@ function sampleColumns(data: Dataset, samples: ReadonlyMap<number, DistinctSampl
   });
 }
 
-/** A range of a few roundings is a point. A part of the rows may have a tiny range, which the whole must outgrow. */
+function isPoint([least, greatest]: Range): boolean {
+  return greatest - least <= 2 * FEW_ROUNDINGS * Math.max(-least, greatest);
+}
+
+/** A steep basis function would magnify the roundings of a constant input, so such an input is made one number. */
+export function* withSteadyInputs(data: Dataset): Steps<Dataset> {
+  const { name, rows, cols, flat, schema, rowNumber, copyRows } = data.x;
+  const suspects = (yield* unlessEmpty(rangesOf(sampleOf(data, 16))))?.some(
+    (range) => range[0] !== 0 && isPoint(range),
+  );
+  const ranges = suspects ? yield* rangesOf(data) : [];
+  const steady = [...ranges.keys()].filter((j) => ranges[j][0] < ranges[j][1] && isPoint(ranges[j]));
+  if (steady.length === 0) return data;
+  // With fewer digits, the other chunks of a stream come to the same number.
+  const points = ranges.map(([least]) => Number(least.toPrecision(14)));
+  const copySteady: Table['copyRows'] = (start, count, into, at) => {
+    copyRows(start, count, into, at);
+    for (const j of steady)
+      for (let to = at + j; to < at + count * cols; to += cols) if (Number.isFinite(into[to])) into[to] = points[j];
+  };
+  return { ...data, x: { name, rows, cols, flat, schema, rowNumber, copyRows: copySteady } };
+}
+
+/** A part of the rows may have a tiny range, which the whole must outgrow. */
 function checkedRange(ranges: readonly Range[], column: number, schema?: Schema, isPart = false): Range {
   const [least, greatest] = ranges[column];
   const size = Math.max(-least, greatest);
   if (size === 0 || (size > LEAST_MAGNITUDE && size < 1e130))
-    return [least, greatest - least > 2 * FEW_ROUNDINGS * size ? greatest : least];
+    return [least, isPoint(ranges[column]) ? least : greatest];
   if (isPart && size < 1) return [-LEAST_MAGNITUDE, LEAST_MAGNITUDE];
   const name = schema || ranges.length > 1 ? inputNames(schema, ranges.length)[column] : 'x';
   const message = `${name} reaches ${size.toExponential(0)}. Rescale it to between 1e-130 and 1e130.`;
@@ -144,5 +169,7 @@ function* placeOnRows(basis: Basis, data: Dataset, isPart: boolean): Steps<Basis
 /** The design of a dataset, with whatever its basis takes from the data fixed. */
 export function* designOf(data: Dataset, basis: Basis = identity(), isPart = false): Steps<Design> {
   if (data.rows === data.zeroWeights) throw noRowsError(data);
-  return plainDesign(data, basis.kind === 'identity' ? basis : yield* placeOnRows(basis, data, isPart));
+  if (basis.kind === 'identity') return plainDesign(data, basis);
+  const steady = yield* withSteadyInputs(data);
+  return plainDesign(steady, yield* placeOnRows(basis, steady, isPart));
 }

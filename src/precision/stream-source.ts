@@ -1,6 +1,7 @@
 // A stream as a source of rows: its basis is placed, and each chunk in which some row counts becomes a design.
+
 import { type Design, plainDesign } from '../backend/design.js';
-import { designOf, StreamRanges } from '../backend/placement.js';
+import { designOf, StreamRanges, withSteadyInputs } from '../backend/placement.js';
 import { survey } from '../backend/survey.js';
 import { GramianError } from '../base/errors.js';
 import type { Steps } from '../base/steps.js';
@@ -9,6 +10,7 @@ import type { Job } from '../job/job.js';
 import { checkWidth } from '../moments/moments.js';
 import type { Chunk as RowsChunk } from '../rows/chunks.js';
 import type { Dataset } from '../rows/dataset.js';
+import { unlessEmpty } from '../rows/dataset.js';
 import { countGaps, type Gaps, noCompleteRows } from '../rows/gaps.js';
 import { Stream, type StreamCall } from '../rows/stream.js';
 import { type Chunk, type Pass, type RowSource, wholeSource } from './source.js';
@@ -33,16 +35,6 @@ export async function needsPlacing(stream: Stream, basis?: Basis): Promise<boole
   const first = await stream.peek();
   if (!first || !basis || isPlain(basis) || !stream.rereadable || stream.isWhole(first)) return false;
   return needsDomain(basis) || !!stream.reading?.selection.hasOpenLevels;
-}
-
-/** Undefined if no row counts. */
-export function* unlessEmpty<Result>(steps: Steps<Result>): Steps<Result | undefined> {
-  try {
-    return yield* steps;
-  } catch (error) {
-    if (error instanceof GramianError && error.code === 'NO_ROWS') return undefined;
-    throw error;
-  }
 }
 
 /** Makes the designs of one fit's chunks, and counts the rows of those that have none. */
@@ -76,7 +68,12 @@ export class ChunkDesigns {
   }
 
   private *surveyed(data: Dataset, placed: Basis | undefined, isWhole: boolean): Steps<Design> {
-    return survey(placed ? plainDesign(data, placed) : yield* designOf(data, this.basis, !isWhole), true);
+    return survey(
+      placed
+        ? plainDesign(isPlain(placed) ? data : yield* withSteadyInputs(data), placed)
+        : yield* designOf(data, this.basis, !isWhole),
+      true,
+    );
   }
 }
 

@@ -62,3 +62,13 @@ export function noRowsError(data: Dataset): GramianError {
   if (data.zeroWeights === data.rows) return new GramianError('NO_ROWS', 'All weights are zero, so no rows are left.');
   return noCompleteRows(countGaps(data), data.rows);
 }
+
+/** Undefined if no row counts. */
+export function* unlessEmpty<Result>(steps: Steps<Result>): Steps<Result | undefined> {
+  try {
+    return yield* steps;
+  } catch (error) {
+    if (error instanceof GramianError && error.code === 'NO_ROWS') return undefined;
+    throw error;
+  }
+}

@@ -4,6 +4,7 @@ import {
   accumulate,
   fitGroups,
   fitLinear,
+  gaussian,
   join,
   mergeMoments,
   polynomial,
@@ -51,9 +52,11 @@ export const roundedRankCases: Case[] = [
         expectDigits(termsOf(model), [50.625, 0], 6);
         expect(model.diagnostics.dependentColumns).to.deep.equal([0]);
       }
-      const cubic = await fitLinear(prices, sales, { ...options, basis: polynomial({ degree: 3 }) });
-      expect(cubic.diagnostics.rank).to.equal(0);
-      expectDigits(await cubic.predict([1.99, 2.5]), [50.625, 50.625], 6);
+      for (const basis of [polynomial({ degree: 3 }), gaussian({ centers: [1, 2.3], width: 0.1 })]) {
+        const curve = await fitLinear(prices, sales, { ...options, basis });
+        expect(curve.diagnostics.rank).to.equal(0);
+        expectDigits(await curve.predict([1.99, 2.3]), [50.625, 50.625], 6);
+      }
     },
   },
   {
