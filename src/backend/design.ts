@@ -6,6 +6,7 @@ import { type Basis, basisProgram } from '../basis/basis.js';
 import type { BasisProgram } from '../basis/program.js';
 import type { Dataset } from '../rows/dataset.js';
 import { inputNames } from '../rows/schema.js';
+import type { Link } from './link.js';
 
 /** The columns of Z = √weight·[φ(x) − shift | y − shift | 1], and the rows that they come from. */
 export interface Design {
@@ -22,6 +23,8 @@ export interface Design {
   readonly spread: Float64Array;
   /** Rough coefficients, one row a target. With them Z holds y − x·anchor, whose rounding errors are smaller. */
   readonly anchor?: Float64Array;
+  /** With a link the anchor has one row, and its product with φ gives each row's weight as well as its targets. */
+  readonly link?: Link;
   /** What an earlier pass, or a sample, found of these columns. */
   readonly earlier?: { readonly mean: WideArray; readonly covariance: WideArray };
 }
@@ -42,6 +45,11 @@ export function plainDesign(data: Dataset, basis: Basis): Design {
     shift: floats(width),
     spread: floats(width),
   };
+}
+
+/** Whether Z's rows have weights, of their own or from a link. */
+export function isWeighted({ data, link }: Design): boolean {
+  return !!(data.weights || link);
 }
 
 /** Squares of values between these, summed and split into slices, stay inside float64. */

@@ -3,6 +3,7 @@ import { SPARE_ROWS, Stager } from '../rows/stager.js';
 import type { Workspace } from '../simd/workspace.js';
 import type { Design } from './design.js';
 import { Frames } from './frames.js';
+import { rowValuesOf } from './link.js';
 import { LAYER_BYTES, PANEL_BYTES, PANEL_DEPTH, type Panels } from './panels.js';
 
 /** Where row-major rows go. */
@@ -53,12 +54,14 @@ export class Packer {
     this.measure = measure ? 1 : 0;
     this.frames = new Frames(space, design.shift);
     this.stager = new Stager(space, data, width, deferChecks && !program);
-    const { capacity, x, y, weights } = this.stager;
+    const { capacity, x } = this.stager;
 
     const allocate = (values: number, withLo: boolean, fill: 'zeros' | 'allocate') => {
       const address = space[fill](values);
       return { address, lo: withLo ? space[fill](values) - address : 0 };
     };
+    const body = program ? allocate((capacity + SPARE_ROWS) * features, wide, 'allocate') : { address: x, lo: 0 };
+    const { weights, targets: y, update } = rowValuesOf(space, design, this.stager, body.address);
     const roots = allocate(capacity, wide && !!weights, 'allocate');
     this.roots = weights && roots.address;
     this.rootLo = roots.lo;
@@ -68,7 +71,6 @@ export class Packer {
     const bodyQuads = features >> 2;
     const spare = features & 3;
     const tailQuads = Math.ceil(width / 4) - bodyQuads;
-    const body = program ? allocate((capacity + SPARE_ROWS) * features, wide, 'allocate') : { address: x, lo: 0 };
     const tail = allocate((capacity + SPARE_ROWS) * tailQuads * 4, body.lo > 0, 'zeros');
     const [bodyRow, tailRow] = [features * 8, tailQuads * 32];
     kernels.copyColumns(roots.address, 0, tail.address + (spare + targets) * 8, tailRow, capacity, 1);
@@ -79,12 +81,13 @@ export class Packer {
     ];
 
     const evaluate = program && bindProgram(program, space, data.x.cols, capacity, wide);
-    const anchor = design.anchor ? space.copyIn(design.anchor) : 0;
+    const anchor = design.anchor && !design.link ? space.copyIn(design.anchor) : 0;
     this.anchored = anchor && f32Panels ? tail.address + spare * 8 : 0;
     if (this.anchored) this.frames.write('anchor', design.anchor as Float64Array);
     const leftover = body.address + bodyQuads * 32;
     this.stager.onSlab = (rows) => {
       evaluate?.(x, rows, body.address, body.lo);
+      update?.(rows);
       if (weights)
         kernels.squareRoots(weights, rows, data.weightScale, roots.address, roots.lo && roots.address + roots.lo);
       kernels.copyColumns(leftover, bodyRow, tail.address, tailRow, rows, spare);

@@ -22,6 +22,7 @@ export type ErrorCode =
   | 'INCOMPATIBLE_MOMENTS'
   | 'ACCURACY'
   | 'NOT_CONVERGED'
+  | 'SEPARATED'
   | 'NO_WEBGPU'
   | 'DEVICE_LOST'
   | 'GPU_ERROR'

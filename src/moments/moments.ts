@@ -1,5 +1,12 @@
 import type { GramSums, Noise } from '../backend/backend.js';
-import { type Design, GREATEST_MAGNITUDE, hasUnits, LEAST_MAGNITUDE, magnitudeError } from '../backend/design.js';
+import {
+  type Design,
+  GREATEST_MAGNITUDE,
+  hasUnits,
+  isWeighted,
+  LEAST_MAGNITUDE,
+  magnitudeError,
+} from '../backend/design.js';
 import type { Diagnostics, Precision } from '../backend/diagnostics.js';
 import { rangesOf } from '../backend/placement.js';
 import { GramianError, showValue } from '../base/errors.js';
@@ -89,7 +96,10 @@ function* settleConstants({ data, program, features, width }: Design, moments: M
 }
 
 /** Turns the Moments of y − φ·anchor into those of y, in place. */
-function* restoreTargets({ features, targets, mean, covariance, noise }: Moments, anchor: Float64Array): Steps<void> {
+export function* restoreTargets(
+  { features, targets, mean, covariance, noise }: Moments,
+  anchor: Float64Array,
+): Steps<void> {
   const size = features + targets;
   const weights = widen(anchor);
   const value = new Wide();
@@ -111,6 +121,7 @@ function* restoreTargets({ features, targets, mean, covariance, noise }: Moments
 export function* toMoments(design: Design, gram: GramSums, diagnostics: Diagnostics): Steps<Moments> {
   const { basis, features, targets, width, data } = design;
   const { count, sums } = gram;
+  const anchor = design.link ? undefined : design.anchor;
   const size = width - 1;
   const totals = size * width;
   const total = new Wide().load(sums, totals + size);
@@ -138,7 +149,7 @@ export function* toMoments(design: Design, gram: GramSums, diagnostics: Diagnost
 
   const noise = movedNoise(gram.noise, offset.hi, Math.sqrt(perWeight.hi));
   const weight = wideArray(1);
-  (data.weights ? value.set(total.hi, total.lo).divide(data.weightScale) : value.set(count)).store(weight, 0);
+  (isWeighted(design) ? value.set(total.hi, total.lo).divide(data.weightScale) : value.set(count)).store(weight, 0);
   const moments: Moments = {
     basis,
     inputs: data.x.cols,
@@ -154,12 +165,12 @@ export function* toMoments(design: Design, gram: GramSums, diagnostics: Diagnost
     mean,
     covariance,
     precision: diagnostics.precision,
-    noise: design.anchor ? { ...noise, anchor: design.anchor } : noise,
+    noise: anchor ? { ...noise, anchor } : noise,
     diagnostics,
   };
   markVariation(design, moments, gram.peak);
   yield* settleConstants(design, moments);
-  if (design.anchor) yield* restoreTargets(moments, design.anchor);
+  if (anchor) yield* restoreTargets(moments, anchor);
   return moments;
 }
 

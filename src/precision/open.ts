@@ -6,7 +6,7 @@ import type { Basis } from '../basis/basis.js';
 import { Job } from '../job/job.js';
 import type { FitOptions } from '../job/options.js';
 import { checkWidth } from '../moments/moments.js';
-import { chooseGramRoute } from '../routing/route.js';
+import { chooseGramRoute, type Route } from '../routing/route.js';
 import { asGiven } from '../rows/as-given.js';
 import { readRowsOfCall, type Signature, splitArguments } from '../rows/call.js';
 import type { Dataset } from '../rows/dataset.js';
@@ -27,6 +27,8 @@ export interface OpenRows<Options> {
   readonly streamed: boolean;
   /** For long work before and after `solve`. */
   readonly job: Job;
+  /** For a fit that solves many problems on these rows. */
+  source(): RowSource;
   /** The best solution within reach, which may still miss the tolerance. */
   solve<Solution extends Attempt>(problem: Problem<Solution>): Promise<Solution>;
 }
@@ -35,17 +37,20 @@ function* readDesign(rows: Steps<Dataset>, basis?: Basis): Steps<Design> {
   return yield* designOf(yield* rows, basis);
 }
 
+export function routeOf({ design, streamed }: RowSource, options: FitOptions): Promise<Route> {
+  const presumed = streamed ? { ...design, data: { ...design.data, rows: design.data.rows * ROUTED_CHUNKS } } : design;
+  return chooseGramRoute(options, presumed);
+}
+
 async function solveRows<Solution extends Attempt>(
   rows: RowSource,
   problem: Problem<Solution>,
   options: FitOptions,
   job: Job,
 ) {
-  const { design, streamed } = rows;
-  const presumed = streamed ? { ...design, data: { ...design.data, rows: design.data.rows * ROUTED_CHUNKS } } : design;
-  const route = await chooseGramRoute(options, presumed);
+  const route = await routeOf(rows, options);
   const solution = await solveToTolerance(rows, problem, route, job);
-  if (!streamed) route.finish();
+  if (!rows.streamed) route.finish();
   return solution;
 }
 
@@ -70,7 +75,7 @@ async function openRows<Options extends FitOptions & { basis?: Basis }, Result>(
       checkWidth(design.width - 1);
       return solveRows(source(), problem, options, job);
     };
-    return use({ options, design, streamed, job, solve });
+    return use({ options, design, streamed, job, source, solve });
   };
   if (!isStream(first)) {
     const design = await job.run(readDesign(readRowsOfCall(signature, first, y, options), options.basis));

@@ -42,6 +42,8 @@ export interface Outline {
 export interface RowSource extends Outline {
   /** Hands each chunk in turn to the pass. */
   read(pass: Pass): Promise<Ending | undefined>;
+  /** For a stream: starts its next reading, and gives the first design of that, with this basis if it is placed. */
+  reopen?(basis?: Basis): Promise<Design>;
 }
 
 /** Rows that are all at hand: in memory, on a device, or a stream's only chunk. */

@@ -48,7 +48,7 @@ export class ChunkDesigns {
     private basis?: Basis,
   ) {}
 
-  *of(data: Dataset, pass?: Pass, isWhole = false): Steps<Design | undefined> {
+  *of(data: Dataset, pass?: Pick<Pass, 'basis'>, isWhole = false): Steps<Design | undefined> {
     const design = yield* unlessEmpty(this.surveyed(data, pass?.basis, isWhole));
     if (!design) {
       this.droppedRows += data.rows - data.zeroWeights;
@@ -99,7 +99,7 @@ export async function streamSource(stream: Stream, basis: Basis | undefined, job
     (await needsPlacing(stream, basis)) ? await placedOn(stream, basis as Basis, job) : basis,
   );
   let isWhole = false;
-  const next = async (pass?: Pass): Promise<Chunk | undefined> => {
+  const next = async (pass?: Pick<Pass, 'basis'>): Promise<Chunk | undefined> => {
     for (let rows: RowsChunk | undefined = await stream.next(); rows; rows = await stream.next()) {
       const { data, firstRow } = rows;
       isWhole = stream.isWhole(rows);
@@ -116,6 +116,11 @@ export async function streamSource(stream: Stream, basis: Basis | undefined, job
     streamed: true,
     rereadable: stream.rereadable,
     work: Number.POSITIVE_INFINITY,
+    async reopen(placed) {
+      first ??= await next({ basis: placed });
+      if (!first) throw emptyStream(stream, designs);
+      return first.design;
+    },
     async read(pass) {
       for (let chunk = first ?? (await next(pass)); chunk; chunk = await next(pass)) await pass.add(chunk);
       first = undefined;

@@ -2,10 +2,12 @@
 
 import { GramianError, showValue } from '../base/errors.js';
 import type { Steps } from '../base/steps.js';
-import { toColumns } from './columns.js';
+import { isArrowVector } from './arrow.js';
+import { toColumn, toColumns } from './columns.js';
 import { type Dataset, type Tables, wholeDataset } from './dataset.js';
 import { NO_LABEL } from './labels.js';
 import type { Batches, MatrixInput, Resident, RowsInput, TableInput, VectorInput } from './matrix.js';
+import { withOffset } from './offset.js';
 import { residentAccess } from './on-device.js';
 import { oneHot, schemaOf, withGapsOf } from './one-hot.js';
 import { checkOptions, type Rules } from './options.js';
@@ -33,6 +35,8 @@ export interface Signature<Options> {
   /** Options that reading the rows needs, where the caller leaves them out. */
   readonly defaults?: Partial<Options>;
   readonly target: 'required' | 'optional' | 'none';
+  /** How to read the rows, beyond what the caller's options say. */
+  reading?(options: Options): DataOptions;
 }
 
 export type DataOptions = Selected;
@@ -49,7 +53,7 @@ function isData(value: unknown): boolean {
 }
 
 export function splitArguments<Options extends object>(
-  { caller, rules, required, defaults, target }: Signature<Options>,
+  { caller, rules, required, defaults, target, reading }: Signature<Options>,
   [first, second, third]: readonly unknown[],
 ): { first: unknown; y: unknown; options: Options & DataOptions } {
   const hasY = target !== 'none' && second !== undefined && isData(second);
@@ -60,16 +64,23 @@ export function splitArguments<Options extends object>(
   return {
     first,
     y: hasY ? second : undefined,
-    options: defaults ? { ...options, ...Object.fromEntries(lacking) } : options,
+    options: defaults || reading ? { ...options, ...Object.fromEntries(lacking), ...reading?.(options) } : options,
   };
 }
 
 /** An option that picks columns by name, if any is set. */
-export function namingOption({ target, features, categories, weights }: Selected): string | undefined {
+export function namingOption({ target, features, categories, weights, offset }: Selected): string | undefined {
   if (target !== undefined) return 'target';
   if (features) return 'features';
   if (categories) return 'categories';
+  if (typeof offset === 'string') return 'offset';
   return typeof weights === 'string' ? 'weights' : undefined;
+}
+
+function* readTarget(y: unknown, { classes }: DataOptions, firstRow: number): Steps<Table> {
+  const column = classes && (isList(y) || isArrowVector(y)) && toColumn('y', y);
+  const codes = column && (yield* classes.encode(column, (y as ArrayLike<unknown>).length, firstRow));
+  return toTable('y', codes || y, firstRow);
 }
 
 /** The tables of one batch, or of all the data. x holds a code for each category. */
@@ -90,10 +101,12 @@ export function* readTables(
     throw new GramianError('INVALID_OPTION', 'Pass y or target, but not both.', { option: 'target' });
   }
   const plain = (name: keyof typeof given) => toTable(name, given[name], firstRow);
-  const { x, y, weights } = columns ? yield* selection.read(columns, firstRow) : { x: plain('x') };
+  const { x, y, weights, offset } = columns ? yield* selection.read(columns, firstRow) : { x: plain('x') };
+  const target = given.y === undefined ? y : yield* readTarget(given.y, options, firstRow);
+  const offsets = offset ?? (options.offset === undefined ? undefined : toTable('offset', options.offset));
   const tables = {
     x,
-    y: given.y === undefined ? y : plain('y'),
+    y: target && offsets ? withOffset(target, offsets) : target,
     weights: weights ?? (given.weights === undefined ? undefined : plain('weights')),
   };
   const source = selection.labels;

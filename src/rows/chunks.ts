@@ -99,6 +99,10 @@ export class ChunkReader {
     private readonly demands: Demands = {},
   ) {
     selection.source = Object(source);
+    if (options.offset !== undefined && typeof options.offset !== 'string') {
+      const message = "A stream's offsets come with its batches: yield tables, and name the column.";
+      throw new GramianError('INVALID_OPTION', message, { option: 'offset' });
+    }
     if (options.weights === undefined || typeof options.weights === 'string') return;
     const message = "A stream's weights come with its batches: give each a weights field, or name their column.";
     throw new GramianError('INVALID_OPTION', message, { option: 'weights' });

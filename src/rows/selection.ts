@@ -3,6 +3,7 @@ import { GramianError, showValue } from '../base/errors.js';
 import { finish, type Steps } from '../base/steps.js';
 import type { WantedColumns } from './batches.js';
 import { Categories, isMissing } from './categories.js';
+import type { Classes } from './classes.js';
 import { type Column, type Columns, columnOf, listColumn, noColumn } from './columns.js';
 import type { Dataset, Tables } from './dataset.js';
 import { type Labelling, Labels } from './labels.js';
@@ -10,7 +11,7 @@ import { namedTable, type Picked } from './named-table.js';
 import type { BasisOutline } from './no-intercept.js';
 import type { Rule, Rules } from './options.js';
 import type { Schema } from './schema.js';
-import { namedCell } from './table.js';
+import { namedCell, type Table, toTable } from './table.js';
 import { valuesOfCell } from './vectors.js';
 
 export type Level = string | number | boolean | bigint;
@@ -82,6 +83,9 @@ export function keyColumnsOf(
 
 export interface Selected extends ColumnOptions, TargetOptions {
   weights?: unknown;
+  offset?: unknown;
+  /** Set if the target holds labels. */
+  classes?: Classes;
   /** These may name columns, which label the rows and are then no features. */
   groupBy?: unknown;
   folds?: unknown;
@@ -149,9 +153,9 @@ export class Selection {
   }
 
   wanted(): WantedColumns {
-    const { target = [], weights, groupBy, folds, clusters, categories = [], basis } = this.options;
+    const { target = [], weights, offset, groupBy, folds, clusters, categories = [], basis } = this.options;
     const features = this.options.features ?? basis?.features ?? this.features;
-    const others = [...[target, groupBy].flat(), weights, folds, clusters].filter(isName);
+    const others = [...[target, groupBy].flat(), weights, offset, folds, clusters].filter(isName);
     const texts = Array.isArray(categories) ? categories : Object.keys(categories);
     return {
       columns: features && [...new Set([...features, ...others])],
@@ -161,8 +165,8 @@ export class Selection {
   }
 
   /** x holds a code for each category. `firstRow` is the table's place in a stream. */
-  *read(columns: Columns, firstRow = 0): Steps<Tables> {
-    const { target, weights } = this.options;
+  *read(columns: Columns, firstRow = 0): Steps<Tables & { offset?: Table }> {
+    const { target, weights, offset, classes } = this.options;
     if (this.known) this.checkKnown(yield* columns.names(), firstRow);
     const features = this.features ?? (yield* this.choose(columns));
     const plain = (option: string, names: readonly string[]) =>
@@ -184,9 +188,15 @@ export class Selection {
       inputs.push(codes ? { name, column: { ...codes, resident }, coded: true } : { name, column, length });
     }
     for (const coder of this.coders.values()) if (coder.overflows) coder.check(this.coders.values());
+    let y = target === undefined ? undefined : plain('target', [target].flat());
+    if (classes && isName(target)) {
+      const codes = yield* classes.encode(this.column(columns, target, 'target'), columns.rows, firstRow, target);
+      if (codes) y = { ...toTable('target', codes, firstRow), schema: [{ name: target }] };
+    }
     return {
       x: namedTable('x', columns, inputs, firstRow),
-      y: target === undefined ? undefined : { ...plain('target', [target].flat()), flat: typeof target === 'string' },
+      y: y && { ...y, flat: isName(target) },
+      offset: isName(offset) ? plain('offset', [offset]) : undefined,
       weights: typeof weights === 'string' ? plain('weights', [weights]) : undefined,
     };
   }
@@ -244,11 +254,12 @@ export class Selection {
   }
 
   private *unusedColumns(columns: Columns): Steps<readonly string[]> {
-    const { target = [], weights, groupBy, folds, clusters } = this.options;
+    const { target = [], weights, offset, groupBy, folds, clusters } = this.options;
     const names = yield* columns.names();
     const others = [
       ...[target].flat(),
       weights,
+      offset,
       folds,
       clusters,
       ...(keyColumnsOf(groupBy, () => names, columns.rows) ?? []),

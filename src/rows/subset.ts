@@ -74,12 +74,16 @@ export function sampleRow(i: number, count: number, rows: number): number {
   return Math.floor(i * stretch) + Math.floor(((i * i * 0.6180339887) % 1) * Math.floor(stretch));
 }
 
-/** About `count` rows. */
-export function sampleOf(data: Dataset, count: number): Dataset {
+/** About `count` rows. Runs of neighbours are quicker to read than single rows. */
+export function sampleOf(data: Dataset, count: number, runRows = 1): Dataset {
   const sampled = residentRows(data.x)?.sampled || residentRows(data.y)?.sampled;
   const known = sampled ? Math.min(KNOWN_ROWS, data.rows) : data.rows;
   const rows = Math.min(count, known);
-  const rowAt = (i: number) => sampleRow(sampleRow(i, rows, known), known, data.rows);
+  const [runs, allRuns] = [Math.ceil(rows / runRows), Math.floor(known / runRows)];
+  const rowAt =
+    runRows === 1 || known < data.rows || runs > allRuns
+      ? (i: number) => sampleRow(sampleRow(i, rows, known), known, data.rows)
+      : (i: number) => runRows * sampleRow(Math.floor(i / runRows), runs, allRuns) + (i % runRows);
   const { weightScale, zeroWeights } = data;
   // Bad values are left for the full pass, which names the first of them.
   return { rows, ...tablesOfRows(data, rows, rowAt), weightScale, zeroWeights, missing: 'ignore' };

@@ -1,8 +1,10 @@
 import type { GroupedFits } from '../groups/model.js';
+import type { AnyGlmModel } from '../iterated/model.js';
 import type { Moments } from '../moments/moments.js';
 import type { PcaModel } from '../pca/model.js';
 import type { AnyLinearModel } from '../regression/model.js';
 import { isRecord } from './encoding.js';
+import { glmKind } from './glm.js';
 import { groupsKind } from './groups.js';
 import type { Kind } from './kind.js';
 import { linearKind } from './linear.js';
@@ -11,6 +13,7 @@ import { pcaKind } from './pca.js';
 
 interface Results {
   linear: AnyLinearModel;
+  glm: AnyGlmModel;
   groups: GroupedFits<AnyLinearModel>;
   pca: PcaModel;
   moments: Moments;
@@ -23,6 +26,7 @@ export type Saved<Name extends SavedKind = SavedKind> = Results[Name];
 
 export const KINDS: { [Name in SavedKind]: Kind<Saved<Name>> } = {
   linear: linearKind,
+  glm: glmKind,
   groups: groupsKind,
   pca: pcaKind,
   moments: momentsKind,

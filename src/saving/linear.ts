@@ -41,6 +41,35 @@ const posterior = v.looseObject({
   score: v.number(),
 });
 
+export const linearMap = v.looseObject({
+  ...inputFields,
+  shift: floats,
+  vectors: wide,
+  offset: floats,
+  spread: floats,
+  yardstick: floats,
+});
+
+export const linearDiagnosticsFields = {
+  ...modelDiagnosticsFields,
+  dependentColumns: indices,
+  covers: v.picklist(['coefficients', 'fitted values']),
+};
+
+export function mapFaults(
+  name: string,
+  map: v.InferOutput<typeof linearMap>,
+  features: number,
+  outputs: number,
+): Faults {
+  return [
+    ...inputFaults(map, features),
+    ...lengthFaults(`${name}.`, map, ['shift', 'spread'], features),
+    ...lengthFaults(`${name}.`, map, ['offset', 'yardstick'], outputs),
+    ...wideFaults(`${name}.vectors`, map.vectors, outputs * (features + 1)),
+  ];
+}
+
 const fields = {
   featureNames: names,
   targetNames: v.optional(names),
@@ -51,19 +80,8 @@ const fields = {
   l1Ratio: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(1))),
   components: v.optional(count),
   hasIntercept: v.boolean(),
-  diagnostics: v.looseObject({
-    ...modelDiagnosticsFields,
-    dependentColumns: indices,
-    covers: v.picklist(['coefficients', 'fitted values']),
-  }),
-  predictor: v.looseObject({
-    ...inputFields,
-    shift: floats,
-    vectors: wide,
-    offset: floats,
-    spread: floats,
-    yardstick: floats,
-  }),
+  diagnostics: v.looseObject(linearDiagnosticsFields),
+  predictor: linearMap,
   inference,
   posterior: v.optional(posterior),
   effectiveParameters: v.optional(v.number()),
@@ -113,7 +131,7 @@ export const linearKind = defineKind({
     const features = model.featureNames.length;
     const targets = hasOneTarget(model) ? 1 : model.intercept.length;
     return [
-      ...inputFaults(predictor, features),
+      ...mapFaults('predictor', predictor, features, targets),
       model.basis !== predictor.basis &&
         canonicalJson(model.basis) !== canonicalJson(predictor.basis) &&
         'basis differs from predictor.basis',
@@ -126,9 +144,6 @@ export const linearKind = defineKind({
           ]),
       sizeFault('smoothing', model.smoothing?.length, model.curves?.length ?? 0),
       sizeFault('targetNames', model.targetNames?.length, targets),
-      ...lengthFaults('predictor.', predictor, ['shift', 'spread'], features),
-      ...lengthFaults('predictor.', predictor, ['offset', 'yardstick'], targets),
-      ...wideFaults('predictor.vectors', predictor.vectors, targets * (features + 1)),
       indexFault('diagnostics.dependentColumns', model.diagnostics.dependentColumns, features),
       ...inferenceFaults(model.inference, features, model.components === undefined),
       ...matrixFaults('posterior.covariance', model.posterior?.covariance, features, features),

@@ -16,6 +16,7 @@ type KernelName =
   | `substitute${'' | 'Back' | 'Forward'}`
   | `apply${'Reflector' | 'Rotations'}`
   | `${'bin' | 'chebyshev'}Sums`
+  | 'addEffects'
   | 'addRows'
   | 'allFinite'
   | 'cholesky'
@@ -23,8 +24,11 @@ type KernelName =
   | 'descend'
   | 'dotQuads'
   | 'gather'
+  | 'linearPredictors'
   | 'orthogonalize'
+  | 'reweigh'
   | 'seedDither'
+  | 'softmax'
   | 'squareGrowth'
   | 'squareRoots'
   | 'squaredLengths'

@@ -2,6 +2,7 @@ import { basesContract } from '../bases/index.ts';
 import { groupsContract } from '../groups/index.ts';
 import { inferenceContract } from '../inference/index.ts';
 import { inputsContract } from '../inputs/index.ts';
+import { iteratedContract } from '../iterated/index.ts';
 import { regularisationContract } from '../regularisation/index.ts';
 import { savingContract } from '../saving/index.ts';
 import { smoothContract } from '../smooth/index.ts';
@@ -55,6 +56,7 @@ export const contractCases: Case[] = [
   ...inferenceContract,
   ...regularisationContract,
   ...smoothContract,
+  ...iteratedContract,
   ...groupsContract,
   ...savingContract,
   ...inputsContract,

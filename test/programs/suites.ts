@@ -1,6 +1,7 @@
 // Runs suites of cases without a test framework, under Node with Dawn or under Deno.
 // Arguments: <suite>… [--backend cpu] [--backend webgpu] [--filter <pattern>]
 // The sweep takes --times as many draws as the quick property tests, from --seed.
+// So does iterated, for the iterated fits.
 // The replay runs one --draw, as either of those printed it. Choose its family with --filter.
 import process from 'node:process';
 import { parseArgs } from 'node:util';
@@ -10,6 +11,7 @@ import { dispatchLimitCases } from '../contract/large-inputs.ts';
 import { runContract } from '../contract/run.ts';
 import { longFashionMnistCases } from '../data/fashion-mnist.ts';
 import { dataCases } from '../data/index.ts';
+import { iteratedProperties } from '../iterated/properties.ts';
 import { families, propertyCases } from '../properties/index.ts';
 import { replayCase, sweepCase } from '../properties/sweep.ts';
 import { runtimeGpu } from '../support/gpu.ts';
@@ -30,6 +32,7 @@ const suites: Record<string, () => Case[]> = {
   data: dataCases,
   properties: () => propertyCases,
   sweep: () => families.map((family) => sweepCase(family, Number(values.times), Number(values.seed))),
+  iterated: () => iteratedProperties(Number(values.times), 1000 * Number(values.seed)),
   replay: () => families.map((family) => replayCase(family, JSON.parse(values.draw))),
   long: () => [...topic('Fashion-MNIST', longFashionMnistCases()), ...topic('large inputs', dispatchLimitCases(256))],
 };

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { type Case, topic } from '../contract/case.ts';
+import { iteratedProperties } from '../iterated/properties.ts';
 import { expectContract } from '../support/contract.ts';
 import hardDraws from './hard-draws.json';
 import { invarianceCase } from './invariance.ts';
@@ -60,4 +61,5 @@ export const propertyCases = topic('properties', [
   ...families.map(propertyCase),
   ...families.flatMap(hardDrawCases),
   invarianceCase,
+  ...iteratedProperties(),
 ]);

@@ -23,14 +23,20 @@ const DOT_WIDTH = 512;
 const ROUNDING = { f32: F32_DOT_ERROR, f64: F64_DOT_ERROR, extended: WIDE_DOT_ERROR };
 
 /** For f32, Z's columns and the vectors are brought near 1. `vectorScale` is what the vectors were multiplied by. */
-function* operandOf({ width, spread }: Design, arithmetic: Arithmetic, hi: Float64Array, lo?: Float64Array) {
+function* operandOf(
+  { width, spread }: Design,
+  arithmetic: Arithmetic,
+  hi: Float64Array,
+  lo?: Float64Array,
+  scalesVectors = true,
+) {
   const narrow = arithmetic === 'f32';
   const count = hi.length / width;
   const stride = roundUp(count, 4);
   const scale = spread.map((size) => (narrow ? unitScale(size) : 1));
   const inverse = scale.map((factor) => 1 / factor);
   const vectorScale = floats(count).map((_, k) =>
-    narrow ? unitScale(sumOfProducts(rowOf(hi, k, width), inverse)) : 1,
+    narrow && scalesVectors ? unitScale(sumOfProducts(rowOf(hi, k, width), inverse)) : 1,
   );
   const room = () => floats((width * stride) / (narrow ? 2 : 1));
   const operand: Operand = { arithmetic, count, scale, columns: room(), lowColumns: lo && room() };
@@ -124,6 +130,25 @@ export async function cpuResidualSums(design: Design, { hi, lo }: WideArray, wid
   const { operand } = await job.run(wide ? operandOf(design, 'extended', hi, lo) : operandOf(design, 'f64', hi));
   const { sums, sizes } = await sumRows(design, { kind: 'products', operand, measure: 'scores' }, job);
   return { products: sums.hi, squares: sizes };
+}
+
+/**
+ * Zᵀ·softmax′(ZW), with a vector for each class and then, for the second derivative, a direction for each. Z's target
+ * is each row's class, with no shift and a spread of 1. `sums` are the kernel's.
+ */
+export async function cpuSoftmax(
+  design: Design,
+  vectors: Float64Array,
+  classes: number,
+  arithmetic: 'f32' | 'f64',
+  job: Job,
+) {
+  const { operand, inverse } = await job.run(operandOf(design, arithmetic, vectors, undefined, false));
+  const { sums, sizes } = await sumRows(design, { kind: 'products', operand, classes }, job);
+  const products = Array.from({ length: classes }, (_, k) =>
+    inverse.map((by, j) => by * sums.hi[k * sizes.length + j]),
+  );
+  return { products, sums: sizes };
 }
 
 /** The f32 form is only for rough work: its sums are too long for its `rounding` to be a bound. */

@@ -2,13 +2,14 @@
 
 import { clamp, powerOfTwoBelow, roundUp } from '../../../base/numbers.js';
 import { finish } from '../../../base/steps.js';
+import { expTable } from '../../../basis/exp-table.js';
 import { writeAll } from '../../../linalg/copies.js';
 import { paddedStride, type Workspace } from '../../../simd/workspace.js';
 import type { Design } from '../../design.js';
 import { Packer } from '../../packer.js';
 import { RUN_ROWS } from '../../rounding.js';
 import type { Accumulator } from './accumulator.js';
-import type { Measure, Operand } from './summation.js';
+import type { Operand, Products } from './summation.js';
 import { Totals } from './totals.js';
 
 /** Vectors that share one product. */
@@ -70,15 +71,20 @@ export function* openScorer(space: Workspace, design: Design, operand: Operand, 
   return { packer, blockRows, z, zRow, scores, stride, multiplyAdd, bytes, scoreNext };
 }
 
-/** One row of totals a vector. */
-export function productAccumulator(space: Workspace, design: Design, operand: Operand, measure?: Measure): Accumulator {
+/** One row of totals a vector, or a class. */
+export function productAccumulator(
+  space: Workspace,
+  design: Design,
+  { operand, measure, classes }: Products,
+): Accumulator {
   const { width } = design;
-  const { count } = operand;
+  const count = classes ?? operand.count;
   const { packer, blockRows, z, zRow, scores, stride, multiplyAdd, bytes, scoreNext } = finish(
     openScorer(space, design, operand, measure === 'columns'),
   );
   const { stager, frames } = packer;
-  const totals = new Totals(space, count, width);
+  const totals = new Totals(space, count, classes ? Math.max(width, classes + 1) : width);
+  const table = classes ? space.copyIn(expTable()) : 0;
   const left = bytes === 4 ? space.allocate(blockRows * stride) : scores;
   const memory = space.f64;
   return {
@@ -93,6 +99,25 @@ export function productAccumulator(space: Workspace, design: Design, operand: Op
         let squares = 0;
         for (let row = 0, at = (scores >>> 3) + k; row < rows; row++, at += stride) squares += memory[at] * memory[at];
         memory[totals.recentSizes / 8 + k] += squares;
+      }
+      if (classes) {
+        const [target, directions, narrow] = [
+          z + (width - 2) * bytes,
+          Number(operand.count > count),
+          Number(bytes === 4),
+        ];
+        space.kernels.softmax(
+          scores,
+          stride * 8,
+          classes,
+          directions,
+          target,
+          zRow,
+          narrow,
+          rows,
+          table,
+          totals.recentSizes,
+        );
       }
       if (left !== scores)
         new Float32Array(memory.buffer, left).set(memory.subarray(scores / 8, scores / 8 + rows * stride));

@@ -33,7 +33,7 @@ function accumulatorFor(space: Workspace, design: Design, summation: Summation):
     case 'chebyshev':
       return chebyshevAccumulator(space, design);
     case 'products':
-      return productAccumulator(space, design, summation.operand, summation.measure);
+      return productAccumulator(space, design, summation);
   }
 }
 

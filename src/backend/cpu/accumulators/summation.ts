@@ -15,6 +15,14 @@ export interface Operand {
 /** Whose sums of squares a pass of products reports as its sizes: the scaled columns', or the scores'. */
 export type Measure = 'columns' | 'scores';
 
+export interface Products {
+  readonly kind: 'products';
+  readonly operand: Operand;
+  readonly measure?: Measure;
+  /** If given, Z's target is each row's class, and `softmax` in assembly/links.ts stands between the two products. */
+  readonly classes?: number;
+}
+
 /** Sums for the rungs of ZᵀZ, for a polynomial's shortcut to it, and for Zᵀ(ZW). */
 export type Summation =
   | { readonly kind: 'f64' }
@@ -23,7 +31,7 @@ export type Summation =
   | { readonly kind: 'extended'; readonly slices: number }
   | { readonly kind: 'preconditioned'; readonly lower: Float64Array; readonly scale: Float64Array }
   | { readonly kind: 'chebyshev' }
-  | { readonly kind: 'products'; readonly operand: Operand; readonly measure?: Measure };
+  | Products;
 
 /** A summation's sums over all the rows. */
 export interface PassSums {

@@ -6,13 +6,13 @@ import { inTurn } from '../../../base/steps.js';
 import { Wide, type WideArray, wideArray, widen } from '../../../base/wide.js';
 import type { Job } from '../../../job/job.js';
 import { largestMagnitude } from '../../../linalg/dense.js';
-import type { Dataset } from '../../../rows/dataset.js';
 import { codedColumns, firstIndicated, type Schema } from '../../../rows/schema.js';
 import { Stager } from '../../../rows/stager.js';
 import type { Table } from '../../../rows/table.js';
 import { withWorkspaceAsync } from '../../../simd/workspace.js';
 import type { GramMethod, GramSums } from '../../backend.js';
 import { type Design, plainDesign } from '../../design.js';
+import { rowValuesOf, withLinkOf } from '../../link.js';
 import { eachBlock } from '../accumulators/blocks.js';
 import { type SlicedMethod, slicedMethod } from './dense.js';
 
@@ -78,7 +78,8 @@ function shiftColumn(
   }
 }
 
-async function sumByLevel(design: Design, data: Dataset, job: Job): Promise<Levels> {
+async function sumByLevel(design: Design, narrow: Design, job: Job): Promise<Levels> {
+  const { data } = narrow;
   const { width, shift, targets } = design;
   const { places, numeric, categories, skipped } = layoutOf(design);
   const { cols } = data.x;
@@ -91,13 +92,15 @@ async function sumByLevel(design: Design, data: Dataset, job: Job): Promise<Leve
   return withWorkspaceAsync(async (space) => {
     const stager = new Stager(space, data, 1);
     const { capacity } = stager;
+    const values = rowValuesOf(space, narrow, stager, stager.x);
     const [terms, weights] = [wideArray(capacity), widen(floats(capacity).fill(1))];
     // For each category, the column of each row's level and where its row of sums starts. The reference has neither.
     const [columns, starts] = [0, 0].map(() => categories.map(() => new Int32Array(capacity)));
     const pairs = new Int32Array(capacity);
     const addSlab = (rows: number) => {
+      values.update?.(rows);
       const memory = space.f64;
-      const [x, y, staged] = [stager.x >>> 3, stager.y >>> 3, stager.weights >>> 3];
+      const [x, y, staged] = [stager.x >>> 3, values.targets >>> 3, values.weights >>> 3];
       for (let row = 0; staged && row < rows; row++) weights.hi[row] = memory[staged + row] * data.weightScale;
       categories.forEach((j, c) => {
         const [own, start, first, least] = [columns[c], starts[c], places[j], skipped[c]];
@@ -138,9 +141,9 @@ async function levelGram(design: Design, general: SlicedMethod, job: Job): Promi
   const { width } = design;
   const { places, numeric, categories } = layoutOf(design);
   const data = { ...design.data, x: design.data.x.coded as Table };
-  const { sums, counts } = await sumByLevel(design, data, job);
   // The codes stay among its columns, so that it drops the same rows.
-  const narrow = plainDesign(data, design.basis);
+  const narrow = withLinkOf(design, plainDesign(data, design.basis));
+  const { sums, counts } = await sumByLevel(design, narrow, job);
   const [shift, peak, products] = [floats(width), floats(width), floats(width)];
   for (const j of numeric) narrow.shift[j] = shift[places[j]] = design.shift[places[j]];
   const block = await general.run(narrow, job.quiet());

@@ -28,7 +28,7 @@ function plainEvaluation({ count, kernel, parameters, table, sections }: Evaluat
 }
 
 /** All that a worker needs of a design, which leaves out its rows. */
-export function outlineOf({ data, program, features, targets, width, shift, anchor }: Design): Design {
+export function outlineOf({ data, program, features, targets, width, shift, anchor, link }: Design): Design {
   const { rows, weightScale, zeroWeights, missing } = data;
   const [x, y, weights] = TABLES.map((name) => data[name] && ({ cols: data[name].cols } as Table));
   const shape = { rows, weightScale, zeroWeights, missing, x: x as Table, y, weights };
@@ -40,6 +40,7 @@ export function outlineOf({ data, program, features, targets, width, shift, anch
     width,
     shift,
     anchor,
+    link,
   } as Design;
 }
 

@@ -11,6 +11,8 @@ const COPY_NS = 0.5;
 const PACK_NS = 0.4;
 const BASIS_NS = 2;
 const PRODUCT_NS = 0.075;
+/** The same for a row's link. */
+const LINK_NS = 15;
 /** Each rung's multiply-adds, in those of float64. */
 const GRAM_WORK = { i8: 0.25, f32: 0.5, f64: 1, preconditioned: 2, extended: 4 };
 
@@ -33,9 +35,9 @@ export interface Plan {
   readonly useful: number;
 }
 
-function rowNanoseconds({ width, features, program }: Design, summation: Summation): number {
+function rowNanoseconds({ width, features, program, link }: Design, summation: Summation): number {
   if (summation.kind === 'chebyshev') return 0.25 * width;
-  const reading = width * PACK_NS + (program ? features * BASIS_NS : 0);
+  const reading = width * PACK_NS + (program ? features * BASIS_NS : 0) + (link ? LINK_NS : 0);
   if (summation.kind === 'products')
     return (
       reading +

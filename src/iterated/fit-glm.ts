@@ -1,0 +1,83 @@
+import { GramianError } from '../base/errors.js';
+import { type OpenRows, routeOf, withRows } from '../precision/open.js';
+import { type FitLinearOptions, linearRules } from '../regression/fit-linear.js';
+import type { Signature } from '../rows/call.js';
+import { Classes } from '../rows/classes.js';
+import type { Labelling } from '../rows/labels.js';
+import type { Batches, MatrixInput, Resident, TableInput, VectorInput } from '../rows/matrix.js';
+import { checkOneColumn } from '../rows/offset.js';
+import { invalidOption, oneOf } from '../rows/options.js';
+import type { Selected } from '../rows/selection.js';
+import { isStream, type Table } from '../rows/table.js';
+import type { Family, OneResponseFamily } from './families.js';
+import { type AnyGlmModel, FittedGlm, type GlmModel, type MultinomialModel } from './model.js';
+import { fitMultinomial } from './multinomial.js';
+import { fitOneResponse } from './one-response.js';
+import { readOutcomes } from './outcomes.js';
+import { type OffsetOptions, offsetRule } from './predict.js';
+import { Reweighting } from './reweighting.js';
+
+export interface FitGlmOptions<Name extends Family = Family> extends FitLinearOptions, OffsetOptions {
+  /** The distribution of the target. Their links are the logit, the softmax, and for the last two the logarithm. */
+  family: Name;
+}
+
+/** Numbers, or the labels of classes. */
+export type Targets = VectorInput | Exclude<Labelling, string> | Resident<'vector'>;
+
+/** The arguments of a fit whose target may hold labels. */
+export type GlmArguments<Options> =
+  | [x: MatrixInput | TableInput, y: Targets, options: Options]
+  | [table: TableInput | Batches, options: Options & { target: string }]
+  | [batches: Batches<{ x: MatrixInput | TableInput; y: Targets; weights?: VectorInput }>, options: Options];
+
+const signature: Signature<FitGlmOptions> = {
+  caller: 'fitGlm',
+  rules: { family: oneOf('binomial', 'multinomial', 'poisson', 'gamma'), offset: offsetRule, ...linearRules },
+  required: ['family'],
+  target: 'required',
+  reading({ family, offset, target }: FitGlmOptions & Selected) {
+    if (Array.isArray(target)) throw invalidOption('fitGlm', 'target', 'the name of one column', target);
+    if (family === 'multinomial' && offset !== undefined)
+      throw invalidOption('fitGlm', 'offset', 'left out of a multinomial fit', offset);
+    return family === 'binomial' || family === 'multinomial' ? { classes: new Classes(family === 'binomial') } : {};
+  },
+};
+
+/** An iterated fit refuses a stream that it could read only once before it has read any. */
+export function checkRereadable(caller: string, rows: unknown): void {
+  if (!isStream(rows) || typeof rows === 'function') return;
+  const remedy = 'Pass a function that opens the stream anew each time';
+  throw new GramianError(
+    'STREAM',
+    `${caller} reads its rows many times, and this stream can be read only once. ${remedy}.`,
+  );
+}
+
+/** Minimises deviance + α‖w‖². The mean is the inverse link of φ(x)·w + b + offset. */
+export function fitGlm(...args: GlmArguments<FitGlmOptions<OneResponseFamily>>): Promise<GlmModel>;
+export function fitGlm(...args: GlmArguments<FitGlmOptions<'multinomial'>>): Promise<MultinomialModel>;
+export function fitGlm(...args: GlmArguments<FitGlmOptions>): Promise<AnyGlmModel>;
+export async function fitGlm(...args: unknown[]) {
+  checkRereadable('fitGlm', args[0]);
+  return withRows(signature, args, fitRows);
+}
+
+async function fitRows({ options, design, job, source }: OpenRows<FitGlmOptions & Selected>) {
+  const { family, offset, target, alpha = 0, intercept = true } = options;
+  if (offset === undefined) checkOneColumn(design.data.y as Table);
+  const { source: outcomes, classes } = await readOutcomes(source(), family, options.classes?.labels ?? []);
+  const rows = new Reweighting(outcomes, intercept, await routeOf(outcomes, options), job);
+  const fit = await (family === 'multinomial'
+    ? fitMultinomial(rows, classes?.length as number, alpha)
+    : fitOneResponse(rows, family, alpha, !!classes));
+  return new FittedGlm({
+    family,
+    ...fit,
+    ...(typeof target === 'string' && { targetNames: [target] }),
+    ...((classes && { classes }) as { classes: typeof classes }),
+    offset: typeof offset === 'string' ? offset : offset !== undefined,
+    alpha,
+    hasIntercept: intercept,
+  }) as AnyGlmModel;
+}

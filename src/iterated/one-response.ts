@@ -1,0 +1,136 @@
+// The binomial, Poisson and gamma fits.
+
+import { GramianError } from '../base/errors.js';
+import { wholeSource } from '../precision/source.js';
+import type { LinearModel } from '../regression/model.js';
+import { toModel } from '../regression/to-model.js';
+import { Route } from '../routing/route.js';
+import { sampleOf } from '../rows/subset.js';
+import { Reach } from './change.js';
+import { constantEstimate, type Estimate } from './estimate.js';
+import { DISTRIBUTIONS, type OneResponseFamily } from './families.js';
+import type { FamilyFit } from './model.js';
+import { type Iterate, iterateOf, newtonSteps, type Objective, toleranceOf, tooIllConditioned } from './newton.js';
+import { type NullModel, nullModelOf, sumsOver } from './null-model.js';
+import { Reweighting } from './reweighting.js';
+import { isDue, LENIENT, LENIENT_FROM, notConverged, refuseSeparation, STRICT } from './separation.js';
+
+const MOST_ITERATIONS = 200;
+
+/** A sample has this share of the rows, and at least so many, and so many a column. */
+const [SAMPLE_SHARE, SAMPLE_ROWS, SAMPLE_ROWS_A_COLUMN] = [1 / 24, 2048, 64];
+const SAMPLE_RUN = 32;
+/** A sample that takes longer is most likely separated, though all the rows may not be. */
+const SAMPLE_ITERATIONS = 8;
+/** A step this short leaves less error than the sampling has. */
+const SAMPLE_CHANGE = 0.1;
+
+/** Newton's method creeps down an exponential, so a log link starts from the fit of log y. */
+async function firstEstimate(rows: Reweighting, objective: Objective, { meanTarget }: NullModel): Promise<Estimate> {
+  const { loss, alpha, fallback } = objective;
+  if (loss.kind === 'binomial') return fallback.estimate;
+  const parameters = [loss.kind === 'poisson' ? Math.min(meanTarget, 1) / 2 : 0];
+  const step = await rows.step({ from: fallback.estimate, loss: { kind: 'logarithm', parameters }, alpha, aim: 0.01 });
+  return (await iterateOf(step, new Reach(), rows))?.next ?? fallback.estimate;
+}
+
+/** Undefined if the rows are too few to repay a sample, or if it does not settle. */
+async function estimateFromSample(all: Reweighting, objective: Objective, nullModel: NullModel) {
+  const { design, streamed } = await all.open();
+  const count = Math.ceil(Math.max(design.data.rows * SAMPLE_SHARE, SAMPLE_ROWS, SAMPLE_ROWS_A_COLUMN * design.width));
+  if (streamed || 8 * count > design.data.rows) return undefined;
+  const [data, job] = [sampleOf(design.data, count, SAMPLE_RUN), all.job.quiet()];
+  const rows = new Reweighting(
+    wholeSource({ design: { ...design, data }, job }, design.data.rows),
+    all.intercept,
+    new Route(),
+    job,
+  );
+  const own = { ...objective, alpha: (objective.alpha * data.rows) / design.data.rows };
+  let iterations = 0;
+  try {
+    for await (const iterate of newtonSteps(rows, own, await firstEstimate(rows, own, nullModel))) {
+      if (iterate && iterate.change * iterate.yardstick < SAMPLE_CHANGE) return iterate.next;
+      if (++iterations === SAMPLE_ITERATIONS) break;
+    }
+  } catch (error) {
+    // What is wrong with some of the rows need not be wrong with all of them.
+    if (!(error instanceof GramianError)) throw error;
+  }
+  return undefined;
+}
+
+async function converge(rows: Reweighting, family: OneResponseFamily, objective: Objective, start: Estimate) {
+  const tolerance = toleranceOf(rows);
+  const maySeparate = family !== 'gamma' && objective.alpha === 0;
+  const check = async ({ moments, move, next, reach }: Iterate, slack: number) => {
+    for (const along of maySeparate ? [move, next] : [])
+      await refuseSeparation(rows, family, { moments, moves: [along], reach }, slack);
+  };
+  const rankOf = ({ solution }: Iterate) =>
+    solution.solved.factor.triangle.kept.length + Number(solution.coversCoefficients);
+  let iterations = 0;
+  let last: Iterate | undefined;
+  for await (const iterate of newtonSteps(rows, objective, start)) {
+    // Weights that vanish hide a direction from the step, which would then seem to have ended.
+    if (last && iterate && rankOf(iterate) < rankOf(last)) await check(last, LENIENT);
+    iterations++;
+    if (iterate && iterate.change <= tolerance && iterate.error <= tolerance) return { last: iterate, iterations };
+    last = iterate ?? last;
+    if (last && isDue(iterations) && last.change > 1e-3)
+      await check(last, iterations < LENIENT_FROM ? STRICT : LENIENT);
+    if (iterations === MOST_ITERATIONS) throw notConverged(iterations, objective.alpha);
+  }
+  if (last) await check(last, LENIENT);
+  throw tooIllConditioned('fitGlm');
+}
+
+/** Gamma's standard errors rest on the expected information, which would be slow to iterate with. */
+async function withExpectedWeights(rows: Reweighting, { alpha }: Objective, { next }: Iterate): Promise<Iterate> {
+  const aim = toleranceOf(rows);
+  const step = await rows.step({ from: next, loss: { kind: 'expected gamma' }, alpha, aim });
+  const iterate = await iterateOf(step, new Reach(), rows);
+  if (iterate && iterate.error <= aim) return iterate;
+  throw tooIllConditioned('fitGlm');
+}
+
+/** Pearson's statistic over the residual degrees of freedom. */
+function dispersionOf({ moments }: Iterate, { count, diagnostics, hasIntercept }: LinearModel): number | null {
+  const { features, targets, covariance, mean, weight } = moments;
+  const df = count - diagnostics.rank - Number(hasIntercept);
+  const meanSquare = covariance.hi[features * (features + targets + 1)] + mean.hi[features] ** 2;
+  return df > 0 ? (meanSquare * weight.hi[0]) / df : null;
+}
+
+export async function fitOneResponse(
+  rows: Reweighting,
+  family: OneResponseFamily,
+  alpha: number,
+  hasClasses: boolean,
+): Promise<FamilyFit> {
+  const nullModel = await nullModelOf(rows, family);
+  const { level, perfectLoss } = nullModel;
+  const estimate = constantEstimate((await rows.open()).design.features, level);
+  const fallback = { estimate, loss: nullModel.deviance + perfectLoss };
+  const objective: Objective = { loss: { kind: family }, alpha, perfectLoss, fallback };
+  const start =
+    (await estimateFromSample(rows, objective, nullModel)) ?? (await firstEstimate(rows, objective, nullModel));
+  const { last, iterations } = await converge(rows, family, objective, start);
+  const final = family === 'gamma' ? await withExpectedWeights(rows, objective, last) : last;
+  const error = Math.max(final.error, last.change);
+  const working = (await rows.job.run(toModel({ ...final.solution, error }))) as LinearModel;
+
+  const deviance = Math.max(last.loss - last.saving - perfectLoss, 0);
+  const dispersion = family === 'gamma' ? dispersionOf(final, working) : 1;
+  const { perfectLikelihood } = DISTRIBUTIONS[family];
+  const [perfect] =
+    hasClasses || !dispersion ? [0] : await sumsOver(rows, (y, _, weight) => perfectLikelihood(y, weight, dispersion));
+  const { intercept, coefficients, featureNames, count, basis, predictor, diagnostics } = working;
+  return {
+    ...{ intercept, coefficients, featureNames, count, basis, deviance, dispersion, working },
+    nullDeviance: nullModel.deviance,
+    logLikelihood: dispersion ? perfect - deviance / (2 * dispersion) : null,
+    diagnostics: { ...diagnostics, iterations },
+    linearPredictor: { ...predictor, yardstick: Float64Array.of(1) },
+  };
+}
