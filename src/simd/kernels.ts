@@ -15,7 +15,7 @@ type KernelName =
   | `${BasisKernel}${'' | 'Wide'}`
   | `substitute${'' | 'Back' | 'Forward'}`
   | `apply${'Reflector' | 'Rotations'}`
-  | `${'bin' | 'chebyshev'}Sums`
+  | `${'bin' | 'chebyshev' | 'spline'}Sums`
   | 'addEffects'
   | 'addRows'
   | 'allFinite'

@@ -5,9 +5,11 @@ import { boundCases } from './bounds.ts';
 import { fixedPointCases } from './fixed-point.ts';
 import { placementCases } from './placement.ts';
 import { refusalCases } from './refusals.ts';
+import { sparseSplineCases } from './sparse-splines.ts';
 
 export const basesContract: Case[] = topic('every basis', [
   ...accuracyCases,
+  ...sparseSplineCases,
   ...binnedCases,
   ...boundCases,
   ...fixedPointCases,

@@ -5,6 +5,7 @@ import { byteMethod } from './methods/bytes.js';
 import { chebyshevMethod } from './methods/chebyshev.js';
 import { f32Method, f64Method, slicedMethod } from './methods/dense.js';
 import { preconditionedMethod } from './methods/preconditioned.js';
+import { splineMethod } from './methods/splines.js';
 import { cpuGramOperator, cpuMultiply } from './products.js';
 
 /**
@@ -17,6 +18,7 @@ export const cpu: Backend = {
     chebyshevMethod,
     lenientBinnedMethod,
     binnedMethod,
+    splineMethod,
     levelMethod(0),
     levelMethod(1),
     levelMethod(2),

@@ -6,6 +6,7 @@ import { productError, quotientError, storeWide, sumError } from './wide';
 
 export { binSums } from './bin-sums';
 export { chebyshevSums } from './chebyshev-sums';
+export { splineSums } from './spline-sums';
 export { harmonics, harmonicsWide } from './harmonics';
 export { products, productsWide } from './products';
 export { splines, splinesWide } from './splines';

@@ -8,7 +8,7 @@ const VALUES = memory.data(11 * 32, 16);
 
 /** The address of the last of `size` knots that is at most x, or else of the first. */
 @inline
-function locate(knot: usize, size: usize, x: f64): usize {
+export function locate(knot: usize, size: usize, x: f64): usize {
   for (; size > 1; size -= size >> 1) knot = select<usize>(knot + (size >> 1) * 8, knot, load<f64>(knot + (size >> 1) * 8) <= x);
   return knot;
 }

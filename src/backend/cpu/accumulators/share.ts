@@ -9,6 +9,7 @@ import { chebyshevAccumulator } from './chebyshev.js';
 import { byteAccumulator, plainAccumulator, randomizedAccumulator } from './gram.js';
 import { productAccumulator } from './products.js';
 import { slicedAccumulator } from './slices.js';
+import { SPLINE_RUN_ROWS, splineAccumulator } from './splines.js';
 import type { PassSums, Summation } from './summation.js';
 
 /** A thread's sums, on their way to the calling thread. */
@@ -32,6 +33,8 @@ function accumulatorFor(space: Workspace, design: Design, summation: Summation):
       return slicedAccumulator(space, design, summation.slices);
     case 'chebyshev':
       return chebyshevAccumulator(space, design);
+    case 'splines':
+      return splineAccumulator(space, design);
     case 'products':
       return productAccumulator(space, design, summation);
   }
@@ -40,6 +43,7 @@ function accumulatorFor(space: Workspace, design: Design, summation: Summation):
 /** Rows between folds: few enough for float64 to sum well, and enough to make a fold cheap beside them. */
 export function runRowsOf({ data, width }: Design, { kind }: Summation): number {
   if (kind === 'products') return powerOfTwoBelow(clamp(2 ** 19 / width, width < 2 ** 14 ? 128 : 64, 4096));
+  if (kind === 'splines') return SPLINE_RUN_ROWS;
   // A short, wide pass, such as a stream's chunk, must still divide among threads.
   const divisible = Math.max(data.rows / 6, 256, 2 ** 23 / (width * width));
   const longest = kind === 'chebyshev' ? LONG_SLAB_ROWS : clamp(2 ** 19 / width, 1024, 4096);

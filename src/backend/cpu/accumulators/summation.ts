@@ -23,7 +23,7 @@ export interface Products {
   readonly classes?: number;
 }
 
-/** Sums for the rungs of ZᵀZ, for a polynomial's shortcut to it, and for Zᵀ(ZW). */
+/** Sums for the rungs of ZᵀZ, for the shortcuts to it of a polynomial and of splines, and for Zᵀ(ZW). */
 export type Summation =
   | { readonly kind: 'f64' }
   | { readonly kind: 'f32'; readonly scale: Float64Array }
@@ -31,6 +31,7 @@ export type Summation =
   | { readonly kind: 'extended'; readonly slices: number }
   | { readonly kind: 'preconditioned'; readonly lower: Float64Array; readonly scale: Float64Array }
   | { readonly kind: 'chebyshev' }
+  | { readonly kind: 'splines' }
   | Products;
 
 /** A summation's sums over all the rows. */

@@ -37,6 +37,7 @@ export interface Plan {
 
 function rowNanoseconds({ width, features, program, link }: Design, summation: Summation): number {
   if (summation.kind === 'chebyshev') return 0.25 * width;
+  if (summation.kind === 'splines') return 4 * (program?.sections?.length ?? 1) ** 2;
   const reading = width * PACK_NS + (program ? features * BASIS_NS : 0) + (link ? LINK_NS : 0);
   if (summation.kind === 'products')
     return (
