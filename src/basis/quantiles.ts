@@ -6,6 +6,7 @@ import { areKnots, type BsplineBasis, leastCount } from './bspline.js';
 import { evenlySpaced, type Range } from './kind.js';
 
 const MOST_VALUES = 4096;
+const SLOTS = 2 * MOST_VALUES;
 /** The default count of functions for one input, and for each of several. */
 const [COUNT_ALONE, COUNT_AMONG_OTHERS] = [40, 20];
 /** The ratio of neighbouring intervals past which default knots divide the longer. */
@@ -25,33 +26,47 @@ function hashOf(low: number, high: number): number {
 export class DistinctSample {
   rows = 0;
   private limit = 2 ** 30;
-  private readonly hashes = new Map<number, number>();
+  private size = 0;
+  /** An open hash table, in which NaN marks a free slot. */
+  private readonly table = new Float64Array(SLOTS).fill(Number.NaN);
 
   add(memory: Float64Array, start: number, stride: number, count: number): void {
-    const words = new Int32Array(memory.buffer, memory.byteOffset + start * 8, 2 * ((count - 1) * stride + 1));
-    const { hashes } = this;
+    const words = new Int32Array(memory.buffer, memory.byteOffset, 2 * memory.length);
     this.rows += count;
-    for (let at = 0; at < count * stride; at += stride) {
+    for (let at = start, end = start + count * stride; at < end; at += stride) {
       const hash = hashOf(words[2 * at], words[2 * at + 1]);
-      if (hash < this.limit && hashes.set(memory[start + at], hash).size > MOST_VALUES) this.thin();
+      if (hash < this.limit) this.insert(memory[at], hash);
     }
   }
 
   /** In order, with both ends of the range. */
-  sorted([least, greatest]: Range): Float64Array {
+  sorted([least, greatest]: Range): number[] {
     const rounding = SAME_VALUE * Math.max(greatest - least, -least, greatest);
-    const values = Float64Array.from(this.hashes.keys()).sort();
-    const inner = values.filter(
-      (value, at) => value - (values[at - 1] ?? least) > rounding && greatest - value > rounding,
-    );
-    return Float64Array.of(least, ...inner, ...(greatest - least > rounding ? [greatest] : []));
+    const values = [least];
+    for (const value of this.kept().sort())
+      if (value - values[values.length - 1] > rounding && greatest - value > rounding) values.push(value);
+    if (greatest - least > rounding) values.push(greatest);
+    return values;
   }
 
-  private thin(): void {
-    while (this.hashes.size > MOST_VALUES) {
-      this.limit >>= 1;
-      for (const [value, hash] of this.hashes) if (hash >= this.limit) this.hashes.delete(value);
-    }
+  private kept(): Float64Array {
+    const values = new Float64Array(this.size);
+    for (let slot = 0, at = 0; slot < SLOTS; slot++)
+      if (!Number.isNaN(this.table[slot])) values[at++] = this.table[slot];
+    return values;
+  }
+
+  private insert(value: number, hash: number): void {
+    const { table } = this;
+    let slot = hash % SLOTS;
+    for (; !Number.isNaN(table[slot]); slot = (slot + 1) % SLOTS) if (table[slot] === value) return;
+    table[slot] = value;
+    if (++this.size <= MOST_VALUES) return;
+    const [values, { rows }] = [this.kept(), this];
+    [this.limit, this.size] = [this.limit >> 1, 0];
+    table.fill(Number.NaN);
+    this.add(values, 0, 1, values.length);
+    this.rows = rows;
   }
 }
 
@@ -68,7 +83,7 @@ export function quantileInputs(basis: Basis): number[] {
   return inputs;
 }
 
-function knotsAmong(values: Float64Array, wanted: number): number[] {
+function knotsAmong(values: readonly number[], wanted: number): number[] {
   const last = values.length - 1;
   const intervals = Math.min(wanted, last);
   const knots = Array.from({ length: intervals + 1 }, (_, i) => {
@@ -80,7 +95,7 @@ function knotsAmong(values: Float64Array, wanted: number): number[] {
 }
 
 /** A tail or a gap leaves one interval far longer than its neighbours. Halving its values again and again grades the change. */
-function graded(knots: number[], values: Float64Array): number[] {
+function graded(knots: number[], values: readonly number[]): number[] {
   const lengthAt = (i: number) => knots[i + 1] - knots[i] || 0;
   for (let i = 0; knots.length > 2 && i < knots.length - 1; i++) {
     if (!(lengthAt(i) > STEEPEST_GRADE * Math.max(lengthAt(i - 1), lengthAt(i + 1)))) continue;

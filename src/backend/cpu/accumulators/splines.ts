@@ -41,8 +41,10 @@ export function splineLayoutOf({ program, targets }: Design): SplineLayout | und
 }
 
 function withReciprocals(knots: Float64Array): Float64Array {
-  return tabulate(4 * knots.length, (at) => {
+  const density = (knots.length - 7) / (knots[knots.length - 4] - knots[3]);
+  return tabulate(4 * knots.length + 1, (at) => {
     const [reach, knot] = [Math.floor(at / knots.length), at % knots.length];
+    if (reach === 4) return density;
     return reach ? 1 / (knots[knot + reach] - knots[knot]) : knots[knot];
   });
 }
