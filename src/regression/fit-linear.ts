@@ -9,6 +9,7 @@ import { bestOf, type Problem, requireAccuracy } from '../precision/problem.js';
 import type { FitArguments, MultiFitArguments, Signature } from '../rows/call.js';
 import { aBoolean, aNumber, checkOptions, type Rules } from '../rows/options.js';
 import type { LinearModel, MultiLinearModel } from './model.js';
+import { solveByDescent } from './penalty/descent-fit.js';
 import { solveRidge } from './penalty/ridge-fit.js';
 import type { Solution } from './solution.js';
 import { toModel } from './to-model.js';
@@ -18,6 +19,8 @@ export interface SolveLinearOptions {
   alpha?: number;
   /** Penalises each coefficient times its column's deviation, so that units do not matter. The default is false. */
   scale?: boolean;
+  /** Holds every coefficient but the intercept at 0 or above. The default is false. */
+  positive?: boolean;
   /** Whether to fit an intercept. The default is true. */
   intercept?: boolean;
   /** The largest relative error that the result may have. The default is 1e-6. */
@@ -32,6 +35,7 @@ export interface FitLinearOptions extends FitOptions, SolveLinearOptions {
 const solveRules: Rules<SolveLinearOptions> = {
   alpha: aNumber('a number from 0 to 1e200', (value) => value >= 0 && value <= 1e200),
   scale: aBoolean,
+  positive: aBoolean,
   intercept: aBoolean,
   tolerance: toleranceRule,
 };
@@ -39,9 +43,13 @@ export const linearRules: Rules<FitLinearOptions> = { basis: basisRule, ...solve
 const signature: Signature<FitLinearOptions> = { caller: 'fitLinear', rules: linearRules, target: 'required' };
 
 export function leastSquaresProblem(options: SolveLinearOptions): Problem<Solution> {
-  const { alpha = 0, scale, intercept = true, tolerance = DEFAULT_TOLERANCE } = options;
+  const { alpha = 0, scale, positive, intercept = true, tolerance = DEFAULT_TOLERANCE } = options;
+  const goal = { alpha, scale, positive, intercept, tolerance };
   return {
-    solve: (moments, small) => solveRidge(moments, { alpha, scale, intercept, tolerance }, small),
+    solve: (moments, small) =>
+      positive
+        ? solveByDescent(moments, goal, { strength: alpha / moments.weight.hi[0], l1Ratio: 0 }, small)
+        : solveRidge(moments, goal, small),
     rowsToRepayPilot: 0,
     // The residual sum of squares of a fit with 10% noise cancels two digits.
     magnification: 200,

@@ -96,6 +96,8 @@ export class FittedLinear<PerTarget, Values> {
   declare readonly alpha: number;
   /** Present if the penalty is on each coefficient times its column's deviation. */
   declare readonly scale?: boolean;
+  /** Present if the coefficients were held at 0 or above. */
+  declare readonly positive?: boolean;
   /** Present for an elastic net: the share of its penalty that is on ‖w‖₁. */
   declare readonly l1Ratio?: number;
   /** Present for principal-component regression: how many components it used. */

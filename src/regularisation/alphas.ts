@@ -7,6 +7,7 @@ import type { Basis } from '../basis/basis.js';
 import { sectionsOf } from '../basis/join-program.js';
 import { largestMagnitude } from '../linalg/dense.js';
 import type { Moments } from '../moments/moments.js';
+import type { SolverGoal } from '../regression/penalty/walk.js';
 import { systemOf } from '../regression/system.js';
 import type { Rule } from '../rows/options.js';
 import { isList } from '../rows/table.js';
@@ -93,10 +94,16 @@ export function* ridgeGrid(moments: Moments, basis: Basis, intercept: boolean, a
 }
 
 /** As scikit-learn's: from the least α at which every coefficient is 0, down to a thousandth of that. */
-export function* elasticNetGrid(moments: Moments, intercept: boolean, l1Ratio: number, alphas?: Alphas): Steps<Grid> {
+export function* elasticNetGrid(
+  moments: Moments,
+  { intercept, positive }: SolverGoal,
+  l1Ratio: number,
+  alphas?: Alphas,
+): Steps<Grid> {
   if (typeof alphas === 'object') return listed(alphas);
   const { matrix, size } = (yield* systemOf(moments, { alpha: 0, intercept })).second;
-  const steepest = largestMagnitude(matrix.hi.subarray(size * (size - 1), size * size - 1));
+  const pulls = matrix.hi.subarray(size * (size - 1), size * size - 1);
+  const steepest = largestMagnitude(positive ? pulls.map((pull) => Math.max(pull, 0)) : pulls);
   // Raised past its own rounding, so that the first fit is exactly 0.
   const greatest = (steepest / l1Ratio) * (1 + 1e-15) || 1;
   return placed(greatest, greatest / 1000, alphas, 100);

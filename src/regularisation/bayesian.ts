@@ -77,7 +77,7 @@ function* goalOf(
 ): Steps<EvidenceGoal | undefined> {
   const { moments, intercept } = inputs;
   const { features, count, weight } = moments;
-  const limit = yield* unpenalisedOf(moments, intercept);
+  const limit = yield* unpenalisedOf(moments, inputs);
   if (!limit) return undefined;
   const { residual, error, spareRows } = limit;
   const variance = limit.total || 1;

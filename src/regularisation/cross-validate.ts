@@ -23,11 +23,11 @@ import {
   timesSparse,
   worse,
 } from '../regression/penalty/point.js';
+import { type Solvers, type Walk, walk } from '../regression/penalty/walk.js';
 import { squareError } from '../regression/residual-sum.js';
 import { quadraticForm, systemOf } from '../regression/system.js';
 import type { Score } from './search.js';
 import type { Inputs } from './task.js';
-import { type Solvers, type Walk, walk } from './walk.js';
 
 /** Up to this many columns, a solve for each is cheap beside wide arithmetic. */
 const NARROW = 32;

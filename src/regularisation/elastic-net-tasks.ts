@@ -1,8 +1,10 @@
 import { GramianError } from '../base/errors.js';
-import { ready } from '../base/steps.js';
+import { ready, type Steps } from '../base/steps.js';
 import type { LinearModel } from '../regression/model.js';
 import { type CallerMoments, callerMoments, factorsOf, onOriginal } from '../regression/penalty/caller-moments.js';
-import { accuracyOf, EXACT, worse } from '../regression/penalty/point.js';
+import { elasticNetSolver } from '../regression/penalty/elastic-net.js';
+import { accuracyOf, EXACT, outrunsFloat64, type Point, worse } from '../regression/penalty/point.js';
+import { type PathSolver, walk } from '../regression/penalty/walk.js';
 import { type Alphas, elasticNetGrid, variancesOf } from './alphas.js';
 import {
   type Choice,
@@ -14,12 +16,11 @@ import {
   leastError,
 } from './choice.js';
 import { crossValidate } from './cross-validate.js';
-import { elasticNetSolver } from './elastic-net.js';
 import { type Path, stepOf, toPath } from './path.js';
+import { factoredPoint } from './ridge.js';
 import { followPath, searchDownward } from './search.js';
 import { elasticNetFit } from './single-fit.js';
-import { outOfReach, type Task } from './task.js';
-import { walk } from './walk.js';
+import { type Inputs, outOfReach, type Task } from './task.js';
 
 const DEFAULT_L1_RATIO = 0.5;
 
@@ -46,6 +47,13 @@ function checkGrid(l1Ratios: readonly number[], alphas?: Alphas): void {
   throw new GramianError('INVALID_OPTION', message, { option: 'alphas' });
 }
 
+/** With nothing to hold them, the coefficients are the shortest ones, as in `fitLinear`. */
+function* solverOf(caller: CallerMoments, l1Ratio: number, inputs: Inputs): Steps<PathSolver<Point>> {
+  const solver = yield* elasticNetSolver(caller, l1Ratio, inputs);
+  const unpenalised = () => [factoredPoint(caller, 0, inputs, outrunsFloat64(caller.moments))];
+  return { ...solver, at: (alpha, isMet) => (alpha > 0 || inputs.positive ? solver.at(alpha, isMet) : unpenalised()) };
+}
+
 export function elasticNetTask(options: { alpha?: number; l1Ratio?: number }): Task<LinearModel> {
   const { alpha = 1, l1Ratio = DEFAULT_L1_RATIO } = options;
   return { isPath: false, takesSeveralTargets: true, run: (inputs) => elasticNetFit(inputs, alpha, l1Ratio) };
@@ -58,9 +66,9 @@ export function elasticNetPathTask(options: { alphas?: Alphas; l1Ratio?: number 
     isPath: true,
     *run(inputs) {
       const caller = yield* callerMoments(inputs.moments, yield* factorsOf(inputs.moments, inputs));
-      const grid = yield* elasticNetGrid(caller.moments, inputs.intercept, l1Ratio, options.alphas);
+      const grid = yield* elasticNetGrid(caller.moments, inputs, l1Ratio, options.alphas);
       const { values, accuracy, wantsMore } = yield* followPath(inputs, grid, function* (alphas) {
-        return yield* walk(yield* elasticNetSolver(caller, l1Ratio, inputs), alphas, inputs, (point, alpha) =>
+        return yield* walk(yield* solverOf(caller, l1Ratio, inputs), alphas, inputs, (point, alpha) =>
           ready({ value: stepOf(caller, point, alpha), accuracy: accuracyOf(point) }),
         );
       });
@@ -86,8 +94,8 @@ export function elasticNetChoiceTask(
       const curves: ElasticNetCurve[] = [];
       let [worst, wantsMore] = [EXACT, false];
       for (const l1Ratio of l1Ratios) {
-        const grid = yield* elasticNetGrid(whole.moments, intercept, l1Ratio, options.alphas);
-        const solversFor = (training: CallerMoments) => ready(() => elasticNetSolver(training, l1Ratio, inputs));
+        const grid = yield* elasticNetGrid(whole.moments, inputs, l1Ratio, options.alphas);
+        const solversFor = (training: CallerMoments) => ready(() => solverOf(training, l1Ratio, inputs));
         const along = (alphas: Float64Array) => crossValidate(inputs, whole, solversFor, alphas);
         const found = yield* searchDownward(inputs, grid, along, narrowest / l1Ratio);
         if (!found.values) return outOfReach(onOriginal(whole, found.accuracy));

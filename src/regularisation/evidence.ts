@@ -14,8 +14,8 @@ import {
   type RidgePoint,
   UNRESOLVED,
 } from '../regression/penalty/point.js';
+import { type Aim, bestAt, type Measured, type Solvers } from '../regression/penalty/walk.js';
 import { spaced } from './alphas.js';
-import { type Aim, bestAt, type Measured, type Solvers } from './walk.js';
 
 const MOST_STEPS = 200;
 /** The scan's step in log α. */

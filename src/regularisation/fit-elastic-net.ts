@@ -3,7 +3,7 @@ import { withRows } from '../precision/open.js';
 import { linearRules } from '../regression/fit-linear.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
 import type { FitArguments, MultiFitArguments } from '../rows/call.js';
-import type { Rule, Rules } from '../rows/options.js';
+import { aBoolean, type Rule, type Rules } from '../rows/options.js';
 import { type Alphas, alphasRule, isListOf } from './alphas.js';
 import { type ChoiceOptions, choiceRules } from './choice.js';
 import {
@@ -28,6 +28,8 @@ export interface SolveElasticNetOptions extends PenalisedOptions {
   alpha?: number;
   /** The penalty's share on ‖w‖₁, from 0 for a ridge to 1 for the lasso. The default is 0.5. */
   l1Ratio?: number;
+  /** Holds every coefficient but the intercept at 0 or above. The default is false. */
+  positive?: boolean;
 }
 export interface FitElasticNetOptions extends SolveElasticNetOptions, RowOptions {}
 
@@ -45,8 +47,18 @@ export interface FitElasticNetCVOptions extends SolveElasticNetCVOptions, FoldOp
 
 const isShare = (value: unknown) => typeof value === 'number' && value >= 0 && value <= 1;
 const l1Ratio: Rule = ['a number from 0 to 1', isShare];
-const fitRules = (): Rules<SolveElasticNetOptions> => ({ alpha: linearRules.alpha, l1Ratio, ...penalisedRules });
-const pathRules = (): Rules<SolveElasticNetPathOptions> => ({ alphas: alphasRule, l1Ratio, ...penalisedRules });
+const fitRules = (): Rules<SolveElasticNetOptions> => ({
+  alpha: linearRules.alpha,
+  l1Ratio,
+  positive: aBoolean,
+  ...penalisedRules,
+});
+const pathRules = (): Rules<SolveElasticNetPathOptions> => ({
+  alphas: alphasRule,
+  l1Ratio,
+  positive: aBoolean,
+  ...penalisedRules,
+});
 const cvRules = (): Rules<SolveElasticNetCVOptions> => ({
   ...pathRules(),
   l1Ratio: ['a number from 0 to 1, or a list of them', (value) => isShare(value) || isListOf(value, isShare)],

@@ -14,6 +14,7 @@ import {
   squareFloor,
   worse,
 } from '../regression/penalty/point.js';
+import { type Walk, walk } from '../regression/penalty/walk.js';
 import { squareError } from '../regression/residual-sum.js';
 import { type Alphas, ridgeGrid } from './alphas.js';
 import {
@@ -32,7 +33,6 @@ import { ridgeSolvers } from './ridge.js';
 import { type Along, followPath, type Score, searchBothWays } from './search.js';
 import { ridgeFit } from './single-fit.js';
 import { type Inputs, outOfReach, type Task } from './task.js';
-import { type Walk, walk } from './walk.js';
 
 export interface RidgePath extends Path {
   /** The trace of the hat matrix, in which an intercept counts 1. */

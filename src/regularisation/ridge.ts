@@ -4,13 +4,13 @@ import { addScaledWide, Wide, wideArray } from '../base/wide.js';
 import type { Factor } from '../linalg/triangle.js';
 import type { CallerMoments } from '../regression/penalty/caller-moments.js';
 import { gradedRidge } from '../regression/penalty/graded.js';
+import { inverseOf } from '../regression/penalty/inverse.js';
 import { freedomOf, outrunsFloat64, type RidgePoint } from '../regression/penalty/point.js';
+import type { SolverGoal, Solvers } from '../regression/penalty/walk.js';
 import { solveLeastSquares } from '../regression/solution.js';
 import { systemOf } from '../regression/system.js';
-import { inverseOf } from './inverse.js';
 import { spectralPoints } from './spectral-ridge.js';
 import { spectrumOf } from './spectrum.js';
-import type { SolverGoal, Solvers } from './walk.js';
 
 /** For an α that the eigendecomposition cannot resolve, as when the columns' units differ by many digits. */
 export function* factoredPoint(

@@ -3,10 +3,10 @@
 import type { Steps } from '../base/steps.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import { type Accuracy, UNRESOLVED, worse } from '../regression/penalty/point.js';
+import type { Walk } from '../regression/penalty/walk.js';
 import { type Grid, spaced } from './alphas.js';
 import type { Inputs } from './task.js';
 import { type Unpenalised, unpenalisedOf } from './unpenalised.js';
-import type { Walk } from './walk.js';
 
 /** A grid grows by this many α to a factor of ten, and by up to so many such factors at a time. */
 const PER_DECADE = 10;
@@ -77,7 +77,7 @@ function* goDown<Value extends Fit>(
 ): Steps<Searched<Value>> {
   let { values, accuracy, miss } = yield* along(grid.alphas);
   if (grid.given === 'list' || values.length === 0) return miss ? { accuracy: miss } : { values, accuracy };
-  const limit = yield* unpenalisedOf(inputs.moments, inputs.intercept);
+  const limit = yield* unpenalisedOf(inputs.moments, inputs);
   if (!limit) return { accuracy: miss ?? UNRESOLVED };
   const isUnder = (share: number) => squareOf(values[values.length - 1]) <= share * limit.total;
   let verdict: Verdict = 'needed';

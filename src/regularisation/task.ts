@@ -9,11 +9,12 @@ import { mergeMoments } from '../moments/merge.js';
 import { checkMoments, type Moments } from '../moments/moments.js';
 import type { OpenRows } from '../precision/open.js';
 import { type Attempt, bestOf, requireAccuracy } from '../precision/problem.js';
+import { SMALL_FIT_ERROR } from '../regression/penalty/descent-fit.js';
 import type { Accuracy } from '../regression/penalty/point.js';
+import type { Aim } from '../regression/penalty/walk.js';
 import type { Signature } from '../rows/call.js';
 import { aBoolean, checkOptions, type Rules } from '../rows/options.js';
 import { type FoldOptions, type Folds, foldsOf } from './folds.js';
-import type { Aim } from './walk.js';
 
 /** Options of every penalised fit, from rows or from Moments. */
 export interface PenalisedOptions {
@@ -50,6 +51,7 @@ export interface Inputs extends Aim {
   readonly parts?: readonly Moments[];
   readonly intercept: boolean;
   readonly scale?: boolean;
+  readonly positive?: boolean;
   readonly small: boolean;
 }
 
@@ -69,8 +71,7 @@ export interface Task<Result> {
   readonly remedy?: string;
 }
 
-/** The estimates that small jobs aim at. */
-const SMALL_FIT_ERROR = 1e-12;
+/** The estimate that a small job's path aims at. */
 const SMALL_PATH_ERROR = 1e-9;
 
 /** The outcome of a sample, or of Moments that miss the tolerance. It has no result. */
@@ -101,14 +102,14 @@ function checkTargets(caller: string, task: Task<unknown>, targets: number): voi
 
 function* attempt<Result>(
   task: Task<Result>,
-  options: PenalisedOptions & Pick<FitOptions, 'signal'>,
+  options: PenalisedOptions & Pick<FitOptions, 'signal'> & Pick<Inputs, 'positive'>,
   moments: Moments,
   parts?: readonly Moments[],
   small = false,
 ): Steps<Attempt & Outcome<Result>> {
-  const { intercept = true, scale, tolerance = DEFAULT_TOLERANCE, signal } = options;
+  const { intercept = true, scale, positive, tolerance = DEFAULT_TOLERANCE, signal } = options;
   const enough = small ? Math.min(tolerance, task.isPath ? SMALL_PATH_ERROR : SMALL_FIT_ERROR) : tolerance;
-  const outcome = yield* task.run({ moments, parts, intercept, scale, tolerance, enough, signal, small });
+  const outcome = yield* task.run({ moments, parts, intercept, scale, positive, tolerance, enough, signal, small });
   return mapOutcome(outcome, (each) => ({
     ...each,
     moments,

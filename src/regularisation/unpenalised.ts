@@ -10,7 +10,9 @@ import { conditionOf } from '../linalg/estimates.js';
 import type { Factor } from '../linalg/triangle.js';
 import { wideCholesky } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
+import { solveByDescent } from '../regression/penalty/descent-fit.js';
 import { outrunsFloat64, sumRounding } from '../regression/penalty/point.js';
+import type { SolverGoal } from '../regression/penalty/walk.js';
 import { systemOf } from '../regression/system.js';
 
 /** Past this condition number, f32 sums could hide a direction that explains y. */
@@ -28,13 +30,18 @@ export interface Unpenalised {
 }
 
 /** Directions that the Moments' noise hides count for nothing. Undefined if it hides too many. */
-export function* unpenalisedOf(moments: Moments, intercept: boolean): Steps<Unpenalised | undefined> {
+export function* unpenalisedOf(moments: Moments, goal: SolverGoal): Steps<Unpenalised | undefined> {
+  const { intercept, positive } = goal;
   const { features, targets, count } = moments;
   const { second, deviation } = yield* systemOf(moments, { alpha: 0, intercept });
   const { size } = second;
   const total = deviation.subarray(features).reduce((sum, root) => sum + root * root, 0) / targets;
   const spareRows = Math.max(count - Number(intercept) - features, 0);
-  if (spareRows === 0) return { total, residual: 0, error: 0, spareRows };
+  if (spareRows === 0 && !positive) return { total, residual: 0, error: 0, spareRows };
+  if (positive) {
+    const { fits } = yield* solveByDescent(moments, { ...goal, alpha: 0 }, { strength: 0, l1Ratio: 0 }, false);
+    return fits && { total, residual: fits[0].residualSquare, error: 0, spareRows };
+  }
 
   const wide = outrunsFloat64(moments);
   const { products, values } = second.noiseFrom(moments.noise);

@@ -77,6 +77,7 @@ const fields = {
   basis,
   alpha: v.pipe(v.number(), v.minValue(0)),
   scale: v.optional(v.boolean()),
+  positive: v.optional(v.boolean()),
   l1Ratio: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(1))),
   components: v.optional(count),
   hasIntercept: v.boolean(),

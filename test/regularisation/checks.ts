@@ -21,11 +21,21 @@ type Options = Context['options'] & { tolerance?: number };
 type Fit = Pick<LinearModel, 'intercept' | 'residualSumOfSquares'> & { coefficients: ArrayLike<number> };
 type Claim = Pick<LinearModel['diagnostics'], 'covers' | 'errorEstimate'>;
 
-export function argumentsOf<Extra>({ x, y, basis, weights, intercept, scale }: PenalisedProblem, options: Extra) {
+export function argumentsOf<Extra>(
+  { x, y, basis, weights, intercept, scale, positive }: PenalisedProblem,
+  options: Extra,
+) {
   return [
     x,
     y,
-    { basis: toBasis(basis), weights, ...(intercept === false && { intercept }), ...(scale && { scale }), ...options },
+    {
+      basis: toBasis(basis),
+      weights,
+      ...(intercept === false && { intercept }),
+      ...(scale && { scale }),
+      ...(positive && { positive }),
+      ...options,
+    },
   ] as const;
 }
 

@@ -2,6 +2,7 @@ import { type Case, topic } from '../contract/case.ts';
 import { bayesianCases } from './bayesian.ts';
 import { choiceCases } from './choice.ts';
 import { fitCases } from './fits.ts';
+import { positiveCases } from './positive.ts';
 import { refusalCases } from './refusals.ts';
 import { searchCases } from './searches.ts';
 import { unitCases } from './units.ts';
@@ -12,6 +13,7 @@ export const regularisationContract: Case[] = topic('regularisation', [
   ...choiceCases,
   ...searchCases,
   ...unitCases,
+  ...positiveCases,
   ...bayesianCases,
   ...wideCases,
   ...refusalCases,

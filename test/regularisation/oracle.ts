@@ -7,12 +7,12 @@ import { abs, div, dot, max, mul, ONE, type Real, real, sum, toNumber } from '..
 const signOf = (value: Real) => BigInt(Number(value > 0n) - Number(value < 0n));
 
 /** Minimises ½wᵀAw − cᵀw + Σ l1ⱼ|wⱼ| from zero, admitting one column at a time and dropping those that reach 0. */
-function minimise(a: Real[][], c: Real[], l1: Real[]): Real[] {
+function minimise(a: Real[][], c: Real[], l1: Real[], positive = false): Real[] {
   let w = c.map(() => 0n);
   const signs = c.map(() => 0n);
   for (;;) {
     const slopes = times(a, w).map((value, j) => c[j] - value);
-    const gains = slopes.map((slope, j) => (signs[j] ? 0n : abs(slope) - l1[j]));
+    const gains = slopes.map((slope, j) => (signs[j] ? 0n : (positive ? slope : abs(slope)) - l1[j]));
     const best = gains.reduce((most, gain, j) => (gain > gains[most] ? j : most), 0);
     if (gains[best] <= abs(c[best]) >> 600n) return w;
     signs[best] = signOf(slopes[best]);
@@ -33,6 +33,7 @@ function minimise(a: Real[][], c: Real[], l1: Real[]): Real[] {
 
 export interface PenalisedProblem extends LinearProblem {
   scale?: boolean;
+  positive?: boolean;
 }
 
 export class ExactPenalised extends ExactLeastSquares {
@@ -70,11 +71,21 @@ export class ExactPenalised extends ExactLeastSquares {
         this.matrix(strength - l1),
         this.rightSide,
         this.scales.map((s) => mul(l1, s)),
+        (this.problem as PenalisedProblem).positive,
       ),
     );
   }
 
   ridge(alpha: number): ExactSolution {
+    if ((this.problem as PenalisedProblem).positive)
+      return this.solutionOf(
+        minimise(
+          this.matrix(real(alpha)),
+          this.rightSide,
+          this.scales.map(() => 0n),
+          true,
+        ),
+      );
     return this.solutionOf(solve(this.matrix(real(alpha)), this.rightSide));
   }
 

@@ -22,8 +22,9 @@ export function checkModel(caller: string, model: AnyLinearModel): void {
 }
 
 /** What a model is, in words, if it is not a plain least-squares fit. */
-export function restrictionOf({ alpha, components }: AnyLinearModel): string | undefined {
+export function restrictionOf({ alpha, components, positive }: AnyLinearModel): string | undefined {
   if (components !== undefined) return 'a regression on principal components';
+  if (positive) return 'a fit that is held positive';
   return alpha > 0 ? 'a penalised fit' : undefined;
 }
 

@@ -39,13 +39,13 @@ export function gather(matrix: usize, size: i32, columns: usize, count: i32, to:
  * any changed a sign.
  */
 export function descend(
-  matrix: usize, rowBytes: usize, count: i32, terms: usize, gradient: usize, l1: f64, l2: f64, start: i32, end: i32,
+  matrix: usize, rowBytes: usize, count: i32, terms: usize, gradient: usize, l1: f64, l2: f64, positive: bool, start: i32, end: i32,
 ): f64 {
   let moved: f64 = 0;
   for (let j = start; j < end; j++) {
     const row = matrix + <usize>j * rowBytes, at = <usize>j * 8;
     const square = load<f64>(row + at), before = load<f64>(terms + at);
-    const pull = square * before - load<f64>(gradient + at), excess = abs(pull) - l1;
+    const pull = square * before - load<f64>(gradient + at), excess = (positive ? pull : abs(pull)) - l1;
     const after = excess > 0 && square > 0 ? copysign(excess, pull) / (square + l2) : 0;
     if (after === before) continue;
     const keepsSign = (after > 0) === (before > 0) && (after < 0) === (before < 0);

@@ -1,13 +1,13 @@
-import { copyOf } from '../base/floats.js';
-import { roundUp } from '../base/numbers.js';
-import { inStretches, STEP_WORK, type Steps } from '../base/steps.js';
-import { type WideArray, widen } from '../base/wide.js';
-import { cholesky } from '../linalg/cholesky.js';
-import { writeAll } from '../linalg/copies.js';
-import { Substitution, solveWith } from '../linalg/substitution.js';
-import type { Factor } from '../linalg/triangle.js';
-import type { SecondMoments } from '../moments/second-moments.js';
-import { Workspace } from '../simd/workspace.js';
+import { copyOf } from '../../base/floats.js';
+import { roundUp } from '../../base/numbers.js';
+import { inStretches, STEP_WORK, type Steps } from '../../base/steps.js';
+import { type WideArray, widen } from '../../base/wide.js';
+import { cholesky } from '../../linalg/cholesky.js';
+import { writeAll } from '../../linalg/copies.js';
+import { Substitution, solveWith } from '../../linalg/substitution.js';
+import type { Factor } from '../../linalg/triangle.js';
+import type { SecondMoments } from '../../moments/second-moments.js';
+import { Workspace } from '../../simd/workspace.js';
 
 /** The steps of a kernel's pass over `count` rows of that length. */
 export function overRows(count: number, pass: (start: number, end: number) => void): Steps<void> {

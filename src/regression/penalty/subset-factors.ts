@@ -1,13 +1,13 @@
-import { floats } from '../base/floats.js';
-import type { Steps } from '../base/steps.js';
-import { Wide, type WideArray } from '../base/wide.js';
-import { copyLargeWide } from '../linalg/copies.js';
-import type { Factor } from '../linalg/triangle.js';
-import { wideCholesky } from '../linalg/wide-cholesky.js';
-import type { SecondMoments } from '../moments/second-moments.js';
-import { timesSparse } from '../regression/penalty/point.js';
+import { floats } from '../../base/floats.js';
+import type { Steps } from '../../base/steps.js';
+import { Wide, type WideArray } from '../../base/wide.js';
+import { copyLargeWide } from '../../linalg/copies.js';
+import type { Factor } from '../../linalg/triangle.js';
+import { wideCholesky } from '../../linalg/wide-cholesky.js';
+import type { SecondMoments } from '../../moments/second-moments.js';
 import { type Inverse, inverseOf } from './inverse.js';
 import type { PlainMatrix } from './plain-matrix.js';
+import { timesSparse } from './point.js';
 
 export type SubsetFactor = Factor & Inverse;
 

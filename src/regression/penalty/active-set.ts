@@ -1,14 +1,14 @@
 // Once the signs of its coefficients are known, an elastic net is a linear system. So Newton steps finish what
 // coordinate descent began: solve on the active columns, drop those that reach 0, admit those that gain, and repeat.
 
-import type { Steps } from '../base/steps.js';
-import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../base/wide.js';
-import { nonZeroIndices } from '../linalg/cholesky.js';
-import { sumOfProducts } from '../linalg/dense.js';
-import type { Factor } from '../linalg/triangle.js';
-import { addScaledPlain, sumRounding } from '../regression/penalty/point.js';
-import type { System } from '../regression/system.js';
-import type { Penalty } from './descent.js';
+import type { Steps } from '../../base/steps.js';
+import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../../base/wide.js';
+import { nonZeroIndices } from '../../linalg/cholesky.js';
+import { sumOfProducts } from '../../linalg/dense.js';
+import type { Factor } from '../../linalg/triangle.js';
+import type { System } from '../system.js';
+import { excessOf, type Penalty } from './descent.js';
+import { addScaledPlain, sumRounding } from './point.js';
 import type { SubsetFactors } from './subset-factors.js';
 
 /** Columns admitted in one round. With more columns than rows, admitting all would only make the system singular. */
@@ -78,8 +78,14 @@ function* takeStep(
 }
 
 /** Gives a sign to the columns that would lower the objective fastest. Returns whether there were any. */
-function admit({ deviation }: System, gradient: Float64Array, signs: Float64Array, l1: number, slack: number): boolean {
-  const gain = (j: number) => (Math.abs(gradient[j]) - l1) / deviation[j];
+function admit(
+  { deviation }: System,
+  gradient: Float64Array,
+  signs: Float64Array,
+  penalty: Penalty,
+  slack: number,
+): boolean {
+  const gain = (j: number) => excessOf(gradient[j], penalty) / deviation[j];
   const wanting: number[] = [];
   for (let j = 0; j < signs.length; j++) if (signs[j] === 0 && deviation[j] > 0 && gain(j) > slack) wanting.push(j);
   for (const j of wanting.sort((a, b) => gain(b) - gain(a)).slice(0, MOST_ADMITTED)) signs[j] = -Math.sign(gradient[j]);
@@ -114,7 +120,7 @@ export function* polish(
     if (lastMinimum?.every((sign, j) => sign === signs[j])) break;
     lastMinimum = signs.slice();
     const slack = sumRounding(size, wide) * sumOfProducts(terms.hi, system.deviation);
-    if (!admit(system, gradient.hi, signs, penalty.l1, slack)) break;
+    if (!admit(system, gradient.hi, signs, penalty, slack)) break;
   }
   return gradient;
 }

@@ -1,20 +1,20 @@
-// Minimises  ½·(mean squared residual) + λ₁‖w‖₁ + ½λ₂‖w‖²  from Moments, and proves how near the result is.
+// Minimises  ½·(mean squared residual) + λ₁‖w‖₁ + ½λ₂‖w‖²  from Moments, over w ≥ 0 if asked,
+// and proves how near the result is.
 
-import { tabulate } from '../base/floats.js';
-import type { Steps } from '../base/steps.js';
-import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../base/wide.js';
-import { nonZeroIndices } from '../linalg/cholesky.js';
-import { largestMagnitude } from '../linalg/dense.js';
-import type { Factor } from '../linalg/triangle.js';
-import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
-import type { CallerMoments } from '../regression/penalty/caller-moments.js';
-import { boundsOf, outrunsFloat64, type Point, sumRounding } from '../regression/penalty/point.js';
-import { COEFFICIENT_CONDITION } from '../regression/rank.js';
-import { type System, systemOf } from '../regression/system.js';
+import { tabulate } from '../../base/floats.js';
+import type { Steps } from '../../base/steps.js';
+import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../../base/wide.js';
+import { nonZeroIndices } from '../../linalg/cholesky.js';
+import { largestMagnitude } from '../../linalg/dense.js';
+import type { Factor } from '../../linalg/triangle.js';
+import { RANK_THRESHOLD } from '../../linalg/wide-cholesky.js';
+import { COEFFICIENT_CONDITION } from '../rank.js';
+import { type System, systemOf } from '../system.js';
 import { activeGradient, polish } from './active-set.js';
-import { converge, descend, type Penalty } from './descent.js';
+import type { CallerMoments } from './caller-moments.js';
+import { converge, descend, excessOf, type Penalty } from './descent.js';
 import { PlainMatrix } from './plain-matrix.js';
-import { factoredPoint } from './ridge.js';
+import { boundsOf, outrunsFloat64, type Point, sumRounding } from './point.js';
 import { SubsetFactors } from './subset-factors.js';
 import type { PathSolver, SolverGoal } from './walk.js';
 
@@ -68,7 +68,7 @@ function* certify(
 ): Steps<ElasticNetPoint | undefined> {
   const { deviation } = system;
   const { size } = system.second;
-  const excess = (j: number) => Math.abs(gradient.hi[j]) - penalty.l1;
+  const excess = (j: number) => excessOf(gradient.hi[j], penalty);
   const signs = tabulate(size - 1, (j) => Math.sign(terms.hi[j] || (excess(j) > 0 ? -gradient.hi[j] : 0)));
   const left = activeGradient(gradient, terms, signs, penalty).hi;
   const residualSquare = Math.max(new Wide().addDot(terms, 0, gradient, 0, size).hi, 0);
@@ -142,8 +142,7 @@ export function* elasticNetSolver(
   }
   return {
     *at(alpha) {
-      if (alpha === 0) return yield factoredPoint(caller, 0, goal, outrunsFloat64(moments));
-      const penalty = { l1: alpha * l1Ratio, l2: alpha * (1 - l1Ratio) };
+      const penalty = { l1: alpha * l1Ratio, l2: alpha * (1 - l1Ratio), positive: !!goal.positive };
       if (descentSuffices && factoringWork > moments.features ** 3 / 2) {
         yield solveByDescent(penalty);
         // Another offer is wanted only if that one fell short.

@@ -1,5 +1,5 @@
-import type { Steps } from '../base/steps.js';
-import { type Accuracy, EXACT, type Point, UNRESOLVED, worse } from '../regression/penalty/point.js';
+import type { Steps } from '../../base/steps.js';
+import { type Accuracy, EXACT, type Point, UNRESOLVED, worse } from './point.js';
 
 export interface PathSolver<Found extends Point> {
   /**
@@ -17,6 +17,8 @@ export type Solvers<Found extends Point = Point> = (alphas: Float64Array) => Ste
 /** What the solvers need to know of a call. */
 export interface SolverGoal {
   readonly intercept: boolean;
+  /** For an elastic net: whether no coefficient may be under 0. */
+  readonly positive?: boolean;
   readonly tolerance: number;
 }
 

@@ -1,6 +1,6 @@
-import { roundUp } from '../base/numbers.js';
-import type { Steps } from '../base/steps.js';
-import { STEP_WORK } from '../base/steps.js';
+import { roundUp } from '../../base/numbers.js';
+import type { Steps } from '../../base/steps.js';
+import { STEP_WORK } from '../../base/steps.js';
 import { overRows, type PlainMatrix } from './plain-matrix.js';
 
 /** Correlated columns could take thousands, and the Newton steps that follow do not mind them. */
@@ -12,6 +12,13 @@ const COLUMNS_PER_CALM_SWEEP = 32;
 export interface Penalty {
   readonly l1: number;
   readonly l2: number;
+  /** Whether no coefficient may be under 0. */
+  readonly positive: boolean;
+}
+
+/** How much more than the penalty holds back the squares pull on a coefficient of 0, given their gradient. */
+export function excessOf(gradient: number, { l1, positive }: Penalty): number {
+  return (positive ? -gradient : Math.abs(gradient)) - l1;
 }
 
 /**
@@ -22,11 +29,12 @@ export function* descend(
   matrix: PlainMatrix,
   terms: Float64Array,
   gradient: Float64Array,
-  { l1, l2 }: Penalty,
+  penalty: Penalty,
 ): Steps<void> {
+  const { l1, l2, positive } = penalty;
   const { space, kernels, size, address } = matrix;
   const columns: number[] = [];
-  for (let j = 0; j < size - 1; j++) if (terms[j] !== 0 || Math.abs(gradient[j]) > l1) columns.push(j);
+  for (let j = 0; j < size - 1; j++) if (terms[j] !== 0 || excessOf(gradient[j], penalty) > 0) columns.push(j);
   const count = columns.length;
   const [products, rowBytes] = [matrix.scratch(count), roundUp(count, 2) * 8];
   const [ownTerms, ownGradient, ownColumns] = matrix.vectors;
@@ -41,7 +49,18 @@ export function* descend(
   }
   let calm = 0;
   const visit = (start: number, end: number) => {
-    const moved = kernels.descend(products, rowBytes, count, ownTerms, ownGradient, l1, l2, start, end);
+    const moved = kernels.descend(
+      products,
+      rowBytes,
+      count,
+      ownTerms,
+      ownGradient,
+      l1,
+      l2,
+      Number(positive),
+      start,
+      end,
+    );
     if (moved === Number.POSITIVE_INFINITY) calm = 0;
   };
   for (let sweep = 0; calm < count / COLUMNS_PER_CALM_SWEEP && sweep < Math.min(30 + count, MOST_SWEEPS); sweep++) {
@@ -63,7 +82,7 @@ export function* converge(
   matrix: PlainMatrix,
   terms: Float64Array,
   gradient: Float64Array,
-  { l1, l2 }: Penalty,
+  { l1, l2, positive }: Penalty,
   enough: number,
 ): Steps<boolean> {
   const { space, kernels, size, address } = matrix;
@@ -72,7 +91,7 @@ export function* converge(
   space.f64.set(gradient, ownGradient / 8);
   let moved = Number.POSITIVE_INFINITY;
   const visit = (start: number, end: number) => {
-    moved += kernels.descend(address, size * 8, size, ownTerms, ownGradient, l1, l2, start, end);
+    moved += kernels.descend(address, size * 8, size, ownTerms, ownGradient, l1, l2, Number(positive), start, end);
   };
   for (let sweep = 0; moved > enough * enough && sweep < 20 + size / 8; sweep++) {
     moved = 0;

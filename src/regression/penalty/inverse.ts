@@ -1,10 +1,10 @@
-import { floats } from '../base/floats.js';
-import { finish, type Steps } from '../base/steps.js';
-import { norm } from '../linalg/dense.js';
-import { lengthsAcross, probesOf } from '../linalg/estimates.js';
-import { type Substitution, solveTransposed, substitute } from '../linalg/substitution.js';
-import { fromScaled, type Triangle, toScaled } from '../linalg/triangle.js';
-import type { Point } from '../regression/penalty/point.js';
+import { floats } from '../../base/floats.js';
+import { finish, type Steps } from '../../base/steps.js';
+import { norm } from '../../linalg/dense.js';
+import { lengthsAcross, probesOf } from '../../linalg/estimates.js';
+import { type Substitution, solveTransposed, substitute } from '../../linalg/substitution.js';
+import { fromScaled, type Triangle, toScaled } from '../../linalg/triangle.js';
+import type { Point } from './point.js';
 
 export type Inverse = Pick<Point, 'leeway' | 'gradientNorm'>;
 
