@@ -1,4 +1,4 @@
-import { type FitLinearOptions, linearRules } from '../regression/fit-linear.js';
+import { type FitLinearOptions, leastSquaresRules } from '../regression/fit-linear.js';
 import type { Signature } from '../rows/call.js';
 import { type GroupBy, groupByRule, Keys } from './keys.js';
 
@@ -9,7 +9,7 @@ export interface FitGroupsOptions extends FitLinearOptions {
 
 export const signature: Signature<FitGroupsOptions> = {
   caller: 'fitGroups',
-  rules: { groupBy: groupByRule, ...linearRules },
+  rules: { groupBy: groupByRule, ...leastSquaresRules },
   required: ['groupBy'],
   target: 'required',
 };

@@ -17,7 +17,9 @@ import { readOutcomes } from './outcomes.js';
 import { type OffsetOptions, offsetRule } from './predict.js';
 import { Reweighting } from './reweighting.js';
 
-export interface FitGlmOptions<Name extends Family = Family> extends FitLinearOptions, OffsetOptions {
+export interface FitGlmOptions<Name extends Family = Family>
+  extends Omit<FitLinearOptions, 'scale' | 'positive'>,
+    OffsetOptions {
   /** The distribution of the target. Their links are the logit, the softmax, and for the last two the logarithm. */
   family: Name;
 }

@@ -39,8 +39,11 @@ const solveRules: Rules<SolveLinearOptions> = {
   intercept: aBoolean,
   tolerance: toleranceRule,
 };
-export const linearRules: Rules<FitLinearOptions> = { basis: basisRule, ...solveRules, ...fitRules };
-const signature: Signature<FitLinearOptions> = { caller: 'fitLinear', rules: linearRules, target: 'required' };
+export const leastSquaresRules: Rules<FitLinearOptions> = { basis: basisRule, ...solveRules, ...fitRules };
+const { scale: _, positive: __, ...sharedRules } = leastSquaresRules;
+/** The options that iterated fits have too. */
+export const linearRules = sharedRules;
+const signature: Signature<FitLinearOptions> = { caller: 'fitLinear', rules: leastSquaresRules, target: 'required' };
 
 export function leastSquaresProblem(options: SolveLinearOptions): Problem<Solution> {
   const { alpha = 0, scale, positive, intercept = true, tolerance = DEFAULT_TOLERANCE } = options;
