@@ -1,7 +1,7 @@
 import { type ErrorCode, GramianError, showValue } from '../base/errors.js';
 import { arrowColumn, isArrowVector } from './arrow.js';
 import type { Column } from './columns.js';
-import type { Layout } from './layout.js';
+import { type Layout, lazyLayout, placesIn, typedSection } from './layout.js';
 import type { NumericArray } from './matrix.js';
 import { residentAccess } from './on-device.js';
 import { type Schema, sourceColumns } from './schema.js';
@@ -84,6 +84,7 @@ function denseTable(name: string, data: ArrayLike<unknown>, rows: number, cols: 
     rows,
     cols,
     flat,
+    layout: isTyped(data) ? lazyLayout(() => placesIn(typedSection(data, cols))) : undefined,
     copyRows(start, count, into, at) {
       for (let index = start * cols, end = (start + count) * cols; index < end; index++) {
         const cell = data[index];

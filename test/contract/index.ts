@@ -1,4 +1,5 @@
 import { basesContract } from '../bases/index.ts';
+import { gpuContract } from '../gpu/index.ts';
 import { groupsContract } from '../groups/index.ts';
 import { inferenceContract } from '../inference/index.ts';
 import { inputsContract } from '../inputs/index.ts';
@@ -61,4 +62,5 @@ export const contractCases: Case[] = [
   ...savingContract,
   ...inputsContract,
   ...speedContract,
+  ...gpuContract,
 ];

@@ -9,7 +9,8 @@ import { cpuGramOperator } from '../../src/backend/cpu/products.ts';
 import type { Design } from '../../src/backend/design.ts';
 import { designOf } from '../../src/backend/placement.ts';
 import { survey } from '../../src/backend/survey.ts';
-import { GpuContext } from '../../src/backend/webgpu/context.ts';
+import type { GpuContext } from '../../src/backend/webgpu/context.ts';
+import { gpuContext } from '../../src/backend/webgpu/device.ts';
 import { webgpuBackend } from '../../src/backend/webgpu/webgpu.ts';
 import { finish } from '../../src/base/steps.ts';
 import { widen } from '../../src/base/wide.ts';
@@ -22,6 +23,7 @@ import { range } from '../support/arrays.ts';
 import { toBasis } from '../support/linear.ts';
 import { evenGaussians, randomWeights } from '../support/problems.ts';
 import { Random } from '../support/random.ts';
+import { withBindingsOf } from '../support/traffic.ts';
 import { type BackendName, type Case, type Context, topic } from './case.ts';
 import { threadCases } from './threads.ts';
 
@@ -56,13 +58,9 @@ const PRODUCT_SHAPES: [...Shape, vectors: number][] = [
   [35, 531, 6],
 ];
 
-const hardwareLike = new WeakMap<GPUDevice, Backend>();
-
-/** Tests run on software adapters, so the plans for real GPUs have to be asked for. */
-function backendOf({ device }: Context): Backend {
-  if (!device) return cpu;
-  if (!hardwareLike.has(device)) hardwareLike.set(device, webgpuBackend(new GpuContext(device, undefined, false)));
-  return hardwareLike.get(device) as Backend;
+/** Tests run on software adapters, so the plans for real GPUs have to be asked for. The compiled kernels are shared. */
+async function backendOf({ device }: Context): Promise<Backend> {
+  return device ? webgpuBackend(Object.create(await gpuContext(device), { software: { value: false } })) : cpu;
 }
 
 function designFor(x: unknown, y?: unknown, weights?: number[], basis?: BasisSpec): Design {
@@ -240,7 +238,7 @@ export const kernelCases: Case[] = [
       for (const [index, [rows, cols]] of FLOAT_SHAPES.entries()) {
         const x = new Random(rows).normalRows(rows, cols).map((row) => row.map((value, j) => 5 + value * 3 ** (j % 7)));
         const weights = index % 2 ? randomWeights(rows) : undefined;
-        await checkGram(backendOf(context), designFor(x, undefined, weights), rung, bound, x, weights);
+        await checkGram(await backendOf(context), designFor(x, undefined, weights), rung, bound, x, weights);
       }
     },
   })),
@@ -250,7 +248,7 @@ export const kernelCases: Case[] = [
     async run(context) {
       for (const shape of EXACT_SHAPES) {
         const { x, design } = fullIntegers(shape, largest);
-        await checkExactGram(backendOf(context), design, rung, x);
+        await checkExactGram(await backendOf(context), design, rung, x);
       }
     },
   })),
@@ -261,7 +259,7 @@ export const kernelCases: Case[] = [
         const random = new Random(rows);
         const data = new (index % 2 ? Int8Array : Uint8Array)(range(rows * cols, () => random.integer(256)));
         const x = range(rows, (k) => Array.from(data.subarray(k * cols, (k + 1) * cols)));
-        await checkExactGram(backendOf(context), designFor({ data, rows, cols }), { precision: 'i8' }, x);
+        await checkExactGram(await backendOf(context), designFor({ data, rows, cols }), { precision: 'i8' }, x);
       }
     },
   },
@@ -299,10 +297,13 @@ export const kernelCases: Case[] = [
     name: 'the exact Gram is the same with the stand-in for dot4I8Packed',
     backends: ['webgpu'],
     async run({ device }) {
-      const context = new GpuContext(device as GPUDevice);
-      const compile = context.kernel.bind(context);
-      const standIn = (code: string) => code.replaceAll('dot4I8Packed', 'standIn');
-      context.kernel = (shader, constants) => compile({ ...shader, code: standIn(shader.code + dotBytes) }, constants);
+      const shared = await gpuContext(device);
+      const standIn = (code: string) => (code + dotBytes).replaceAll('dot4I8Packed', 'standIn');
+      const kernel: GpuContext['kernel'] = (shader, constants) => {
+        const replaced = { ...shader, name: `${shader.name} with the stand-in`, code: standIn(shader.code) };
+        return shared.kernel(shader.code.includes('dot4I8Packed') ? replaced : shader, constants);
+      };
+      const context = Object.create(shared, { kernel: { value: kernel } });
       const { x, design } = fullIntegers([131, 6], LARGEST_32);
       await checkExactGram(webgpuBackend(context), design, { precision: 'i32' }, x);
     },
@@ -323,21 +324,23 @@ export const kernelCases: Case[] = [
             [{ precision: 'i64' }, 1e-14],
           ]
         : [[{ precision: 'extended', slices: 1 }, 1e-14]];
-      for (const [rung, bound] of rungs) await checkGram(backendOf(context), design, rung, bound, rows, weights);
+      for (const [rung, bound] of rungs) await checkGram(await backendOf(context), design, rung, bound, rows, weights);
     },
   },
   {
     name: 'totals survive a change of scale between blocks',
     backends: ['webgpu'],
-    async run(context) {
-      const x = growingRows(70_001, 31);
-      await checkGram(backendOf(context), designFor(x), { precision: 'f32' }, 8e-6, x);
-      const narrow = growingRows(530_003, 3);
-      const design = designFor(narrow);
-      design.shift.fill(0);
-      await checkExactGram(backendOf(context), design, { precision: 'i32' }, narrow);
-      await checkProducts(backendOf(context), x, 2, 2e-6);
-    },
+    run: (context) =>
+      withBindingsOf(context.device, 2 ** 16, async () => {
+        const [backend, x] = [await backendOf(context), growingRows(5001, 7)];
+        await checkGram(backend, designFor(x), { precision: 'f32' }, 8e-6, x);
+        for (const precision of ['i32', 'i64'] as const) {
+          const design = designFor(x);
+          design.shift.fill(0);
+          await checkExactGram(backend, design, { precision }, x);
+        }
+        await checkProducts(backend, x, 2, 2e-8);
+      }),
   },
   {
     name: "a polynomial's Gram stays within its bound where long runs of equal rows pile their errors up",
@@ -384,10 +387,9 @@ export const kernelCases: Case[] = [
   },
   {
     name: "an f32 Gram with an anchor is that of the targets' residuals, with or without shifts and weights",
-    backends: ['cpu'],
-    async run() {
+    async run(context) {
       const random = new Random(3);
-      for (const [rows, cols] of FLOAT_SHAPES.slice(1, -1)) {
+      for (const [rows, cols] of FLOAT_SHAPES.slice(1, context.device ? 4 : -1)) {
         const [x, anchor] = [random.normalRows(rows, cols), random.normalRows(2, cols)];
         const residuals = random.normalRows(rows, 2);
         const fitted = (row: number[], target: number) => row.reduce((sum, v, j) => sum + v * anchor[target][j], 0);
@@ -397,7 +399,14 @@ export const kernelCases: Case[] = [
           const weights = variant === 'weighted' ? x.map(() => random.uniform(0.1, 9)) : undefined;
           const design = { ...designFor(x, y, weights), anchor: Float64Array.from(anchor.flat()) };
           design.shift.fill(0, variant === 'unshifted' ? 0 : cols);
-          await checkGram(cpu, design, { precision: 'f32' }, 4e-6, z, weights);
+          await checkGram(
+            await backendOf(context),
+            design,
+            { precision: 'f32' },
+            context.device ? 8e-6 : 4e-6,
+            z,
+            weights,
+          );
         }
       }
     },
@@ -423,20 +432,18 @@ export const kernelCases: Case[] = [
           ];
       for (const weights of [undefined, randomWeights(263)]) {
         for (const [rung, bound] of rungs)
-          await checkGram(backendOf(context), designFor(x, y, weights, basis), rung, bound, rows, weights);
+          await checkGram(await backendOf(context), designFor(x, y, weights, basis), rung, bound, rows, weights);
       }
     },
   })),
   {
     name: 'ZW and Zᵀ(ZW) match plain sums on odd shapes',
     async run(context) {
+      const backend = await backendOf(context);
       for (const [rows, cols, count] of PRODUCT_SHAPES) {
-        await checkProducts(
-          backendOf(context),
-          new Random(cols).normalRows(rows, cols),
-          count,
-          context.device ? 2e-6 : 1e-13,
-        );
+        const x = new Random(cols).normalRows(rows, cols);
+        await checkProducts(backend, x, count, context.device ? 1e-8 : 1e-13);
+        if (backend.finer) await checkProducts(backend.finer, x.slice(0, 133), count, 1e-14);
       }
     },
   },

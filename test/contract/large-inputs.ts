@@ -4,6 +4,7 @@ import { fitLinear } from 'gramian';
 import { range } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectWithin } from '../support/expect.ts';
 import { termsOf } from '../support/linear.ts';
+import { withBindingsOf } from '../support/traffic.ts';
 import type { Case } from './case.ts';
 
 const MAX_WORKGROUPS = 65_535;
@@ -39,19 +40,20 @@ export function dispatchLimitCases(workgroupSize: number): Case[] {
 
 export const largeInputCases: Case[] = [
   {
-    name: 'a million Float32 rows with large offsets keep their digits',
-    async run({ options }) {
-      const rows = 1e6;
+    name: 'many Float32 rows with large offsets keep their digits',
+    async run({ options, device }) {
+      const rows = device ? 1e5 : 1e6;
       const data = new Float32Array(2 * rows).map((_, i) => (i % 2 ? 2000 + ((i >> 1) % 7) : 1000 + ((i >> 1) % 1000)));
       const y = new Float32Array(rows).map((_, k) => 2 + 3 * data[2 * k] - 5 * data[2 * k + 1]);
       expectClose(termsOf(await fitLinear({ data, rows, cols: 2 }, y, options)), [2, 3, -5]);
     },
   },
-  ...dispatchLimitCases(64),
+  // These take minutes on a software adapter, which runs their like in the long suite.
+  ...dispatchLimitCases(64).map((each): Case => ({ ...each, backends: ['cpu'] })),
   {
     name: 'more rows than one storage binding holds are all fitted',
-    async run({ options }) {
-      const [rows, cols] = [2 ** 20 + 64, 32];
+    async run({ options, device }) {
+      const [rows, cols] = [2 ** (device ? 12 : 20) + 64, 32];
       const data = new Float32Array(rows * cols);
       const y = new Float64Array(rows);
       for (let k = 0; k < rows; k++) {
@@ -60,7 +62,7 @@ export const largeInputCases: Case[] = [
           y[k] += (j + 1) * data[k * cols + j];
         }
       }
-      const model = await fitLinear({ data, rows, cols }, y, options);
+      const model = await withBindingsOf(device, 2 ** 19, () => fitLinear({ data, rows, cols }, y, options));
       expect(model.count).to.equal(rows);
       expectWithin(
         termsOf(model),

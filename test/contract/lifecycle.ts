@@ -5,15 +5,19 @@ import { expectClose, expectError, expectNoFallback, failureOf } from '../suppor
 import { checkedFit } from '../support/linear.ts';
 import { checkedPca, SOLVERS } from '../support/pca.ts';
 import { curveProblem, evenGaussians, randomProblem, randomWeights, separatedRows } from '../support/problems.ts';
+import { withBindingsOf } from '../support/traffic.ts';
 import type { Case } from './case.ts';
 
-/** Enough rows for several blocks. A loose tolerance keeps it quick on a software adapter. */
-function largeFit() {
-  const [rows, cols] = [1_500_000, 4];
+/** Enough rows to take some time. A loose tolerance keeps it quick on a software adapter. */
+function largeFit(onGpu: boolean) {
+  const [rows, cols] = [onGpu ? 120_000 : 1_500_000, 4];
   const data = new Float32Array(rows * cols).map((_, i) => Math.sin(i * (1 + (i % cols))));
   const y = new Float32Array(rows).map((_, k) => data[k * cols] - 2 * data[k * cols + 3] + Math.sin(0.7 * k));
   return { x: { data, rows, cols }, y, coefficients: [1, 0, 0, -2], tolerance: 1e-3 };
 }
+
+const inBlocks = <Result>(device: GPUDevice | undefined, work: () => Promise<Result>) =>
+  withBindingsOf(device, 2 ** 18, work);
 
 export const lifecycleCases: Case[] = [
   {
@@ -60,7 +64,7 @@ export const lifecycleCases: Case[] = [
   {
     name: 'a fit or an iteration stops when aborted midway, and the next one works',
     async run(context) {
-      const { x, y, tolerance } = largeFit();
+      const { x, y, tolerance } = largeFit(!!context.device);
       for (const phase of ['rows', 'iterate']) {
         const controller = new AbortController();
         const options = {
@@ -70,7 +74,7 @@ export const lifecycleCases: Case[] = [
         };
         const error = await failureOf(() =>
           phase === 'rows'
-            ? fitLinear(x, y, { ...options, tolerance })
+            ? inBlocks(context.device, () => fitLinear(x, y, { ...options, tolerance }))
             : fitPca(separatedRows(101, 5), { ...options, solver: 'gradient' }),
         );
         expect(error).to.equal(controller.signal.reason);
@@ -80,10 +84,12 @@ export const lifecycleCases: Case[] = [
   },
   {
     name: 'progress rises to the number of rows',
-    async run({ options }) {
-      const { x, y, coefficients, tolerance } = largeFit();
+    async run({ options, device }) {
+      const { x, y, coefficients, tolerance } = largeFit(!!device);
       const events: Progress[] = [];
-      const model = await fitLinear(x, y, { ...options, tolerance, onProgress: (event) => events.push(event) });
+      const model = await inBlocks(device, () =>
+        fitLinear(x, y, { ...options, tolerance, onProgress: (event) => events.push(event) }),
+      );
       expectClose(model.coefficients, coefficients, tolerance);
       const counts = events.flatMap((event) => (event.phase === 'rows' ? [event.rows] : []));
       expect(counts).to.deep.equal([...counts].sort((a, b) => a - b));
@@ -102,9 +108,11 @@ export const lifecycleCases: Case[] = [
     name: "'auto' finishes on the CPU when the device is lost between blocks, and says so",
     backends: ['webgpu'],
     async run({ newDevice }) {
-      const { x, y, coefficients, tolerance } = largeFit();
+      const { x, y, coefficients, tolerance } = largeFit(true);
       const device = await newDevice();
-      const model = await fitLinear(x, y, { device, tolerance, onProgress: () => device.destroy() });
+      const model = await inBlocks(device, () =>
+        fitLinear(x, y, { device, tolerance, onProgress: () => device.destroy() }),
+      );
       expectClose(model.coefficients, coefficients, tolerance);
       expect(model.count).to.equal(x.rows);
       expect(model.diagnostics.fallback).to.match(/lost/i);
@@ -114,10 +122,13 @@ export const lifecycleCases: Case[] = [
     name: "'webgpu' fails clearly when the device is lost between blocks, and the next call works",
     backends: ['webgpu'],
     async run(context) {
-      const { x, y, tolerance } = largeFit();
+      const { x, y, tolerance } = largeFit(true);
       const device = await context.newDevice();
       const options = { backend: 'webgpu', device, tolerance } as const;
-      await expectError(() => fitLinear(x, y, { ...options, onProgress: () => device.destroy() }), 'DEVICE_LOST');
+      await expectError(
+        () => inBlocks(device, () => fitLinear(x, y, { ...options, onProgress: () => device.destroy() })),
+        'DEVICE_LOST',
+      );
       // A lost device reads back zeros without complaint, which must not pass for an answer.
       await expectError(() => fitLinear([1, 2, 3], [2, 4, 7], options), 'DEVICE_LOST');
       expectNoFallback(context, (await checkedFit(context, randomProblem(101, 4))).diagnostics);

@@ -15,12 +15,11 @@ import {
   predictInto,
   upload,
 } from 'gramian';
-import { gpuContext } from '../../src/backend/webgpu/device.ts';
 import { expectBasisContract, sample, timestamp, unit } from '../bases/support.ts';
 import type { Case, Context } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
 import { expectClose, expectNoFallback } from '../support/expect.ts';
-import { traffic } from '../support/traffic.ts';
+import { traffic, withBindingsOf } from '../support/traffic.ts';
 
 const COPY_DST = 8;
 const DAY = 86_400_000;
@@ -130,30 +129,28 @@ const cases: Case[] = [
   },
   {
     name: 'shuffled and labelled folds send only their row numbers, across segments and blocks',
-    async run(given) {
-      const device = await given.newDevice();
-      Object.defineProperty(await gpuContext(device), 'bindingBytes', { value: 2 ** 16 });
-      const context = { ...given, device, options: { ...given.options, device } };
-      const rows = table().rows.map((row, k) => ({ ...row, y: k % 50 ? row.y + k / ROWS : null, weight: k % 7 }));
-      const data = await upload(rows, context.options);
-      const common = { target: 'y', features: ['a', 'shop'], missing: 'drop', alphas: [1000, 1] } as const;
-      const weights = rows.map(({ weight }) => weight);
-      for (const [folds, bytesARow] of [
-        [{ folds: 3, shuffle: true, weights: 'weight' }, 4],
-        [{ folds: range(ROWS, (k) => (k * k) % 3), weights }, 12],
-      ] as const) {
-        const [bytes, found] = await bytesOf(context, () =>
-          fitRidgeCV(data, { ...context.options, ...common, ...folds }),
-        );
-        const { diagnostics } = found.model;
-        expectNoFallback(context, diagnostics);
-        expect(bytes / ROWS / diagnostics.passes, 'bytes a row').to.be.within(bytesARow, bytesARow + 2);
-        const wanted = await fitRidgeCV(rows, { backend: 'cpu', ...common, ...folds });
-        expectClose(found.foldErrors?.data ?? [], wanted.foldErrors?.data ?? [0]);
-        expectClose(found.model.coefficients, wanted.model.coefficients);
-      }
-      device.destroy();
-    },
+    run: (context) =>
+      withBindingsOf(context.device, 2 ** 16, async () => {
+        const rows = table().rows.map((row, k) => ({ ...row, y: k % 50 ? row.y + k / ROWS : null, weight: k % 7 }));
+        const data = await upload(rows, context.options);
+        const common = { target: 'y', features: ['a', 'shop'], missing: 'drop', alphas: [1000, 1] } as const;
+        const weights = rows.map(({ weight }) => weight);
+        for (const [folds, bytesARow] of [
+          [{ folds: 3, shuffle: true, weights: 'weight' }, 4],
+          [{ folds: range(ROWS, (k) => (k * k) % 3), weights }, 12],
+        ] as const) {
+          const [bytes, found] = await bytesOf(context, () =>
+            fitRidgeCV(data, { ...context.options, ...common, ...folds }),
+          );
+          const { diagnostics } = found.model;
+          expectNoFallback(context, diagnostics);
+          expect(bytes / ROWS / diagnostics.passes, 'bytes a row').to.be.within(bytesARow, bytesARow + 2);
+          const wanted = await fitRidgeCV(rows, { backend: 'cpu', ...common, ...folds });
+          expectClose(found.foldErrors?.data ?? [], wanted.foldErrors?.data ?? [0]);
+          expectClose(found.model.coefficients, wanted.model.coefficients);
+        }
+        data.dispose();
+      }),
   },
   {
     name: 'a group that lies together, and is large, has its polynomial evaluated on its own range',

@@ -1,13 +1,5 @@
 import { expect } from 'chai';
 import { fitLinear, leverage, residuals, summarizeRobust, upload } from 'gramian';
-import { designOf } from '../../src/backend/placement.ts';
-import { survey } from '../../src/backend/survey.ts';
-import { GpuContext } from '../../src/backend/webgpu/context.ts';
-import { webgpuBackend } from '../../src/backend/webgpu/webgpu.ts';
-import { finish } from '../../src/base/steps.ts';
-import { Job } from '../../src/job/job.ts';
-import { toDataset } from '../../src/rows/dataset.ts';
-import { toTable } from '../../src/rows/table.ts';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
 import { expectClose } from '../support/expect.ts';
@@ -15,24 +7,6 @@ import { expectClose } from '../support/expect.ts';
 const COPY_SRC_AND_DST = 0x04 | 0x08;
 
 const cases: Case[] = [
-  {
-    name: 'rows kept in several blocks, one of which outgrows its scale, give the same products twice',
-    async run({ device }) {
-      const context = new GpuContext(device as GPUDevice);
-      Object.defineProperty(context, 'bindingBytes', { value: 2 ** 14 });
-      const x = range(3000, (row) => [row % 7, row === 1501 ? 1000 : row % 5]);
-      const design = survey(finish(designOf(finish(toDataset({ x: toTable('x', x) })))), true);
-      const z = x.map((row) => [...row, 1].map((value, j) => value - design.shift[j]));
-      const expected = range(3, (j) => z.reduce((sum, row) => sum + row[j] * (row[0] + row[1]), 0));
-      const operator = webgpuBackend(context).gramOperator(design, 1, true);
-      try {
-        for (const _ of range(2, Number))
-          expectClose((await operator.times(Float64Array.of(1, 1, 0), new Job({}))).products, expected, 1e-5);
-      } finally {
-        operator.dispose();
-      }
-    },
-  },
   {
     name: 'a second pass downloads the rows of a GPUBuffer',
     async run({ options }) {

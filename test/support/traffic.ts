@@ -1,21 +1,55 @@
+import { gpuContext } from '../../src/backend/webgpu/device.ts';
+
 const [COPY_SRC, UNIFORM] = [4, 64];
 
-/** The bytes that cross between the host and a device while `work` runs, apart from the dispatches' parameters. */
-export async function traffic(device: GPUDevice, work: () => Promise<void>): Promise<number> {
-  let bytes = 0;
+export interface Traffic {
+  /** Bytes, apart from the dispatches' parameters. */
+  sent: number;
+  received: number;
+  readbacks: number;
+  dispatches: number;
+}
+
+/** What passes between the host and a device while `work` runs. */
+export async function trafficOf<Result>(device: GPUDevice, work: () => Promise<Result>): Promise<[Traffic, Result]> {
+  const counts = { sent: 0, received: 0, readbacks: 0, dispatches: 0 };
   const queue: GPUQueue = Object.getPrototypeOf(device.queue);
   const buffers: GPUBuffer = Object.getPrototypeOf(device.createBuffer({ size: 4, usage: COPY_SRC }));
-  const [{ writeBuffer }, { mapAsync }] = [queue, buffers];
+  const passes: GPUComputePassEncoder = Object.getPrototypeOf(device.createCommandEncoder().beginComputePass());
+  const [{ writeBuffer }, { mapAsync }, { dispatchWorkgroups }] = [queue, buffers, passes];
   queue.writeBuffer = function (buffer, offset, data, start, size) {
-    if (!(buffer.usage & UNIFORM)) bytes += size ?? data.byteLength;
+    if (!(buffer.usage & UNIFORM)) counts.sent += size ?? data.byteLength;
     return writeBuffer.call(this, buffer, offset, data, start, size);
   };
   buffers.mapAsync = function (mode, offset, size) {
-    bytes += size ?? this.size;
+    counts.received += size ?? this.size;
+    counts.readbacks++;
     return mapAsync.call(this, mode, offset, size);
   };
-  await work().finally(() => {
-    [queue.writeBuffer, buffers.mapAsync] = [writeBuffer, mapAsync];
-  });
-  return bytes;
+  passes.dispatchWorkgroups = function (...groups) {
+    counts.dispatches++;
+    return dispatchWorkgroups.apply(this, groups);
+  };
+  try {
+    return [counts, await work()];
+  } finally {
+    [queue.writeBuffer, buffers.mapAsync, passes.dispatchWorkgroups] = [writeBuffer, mapAsync, dispatchWorkgroups];
+  }
+}
+
+/** The bytes that cross either way. */
+export async function traffic(device: GPUDevice, work: () => Promise<void>): Promise<number> {
+  const [{ sent, received }] = await trafficOf(device, work);
+  return sent + received;
+}
+
+/** Lowers a device's limit on a binding while `work` runs, so that a few rows make many segments and blocks. */
+export async function withBindingsOf<Result>(
+  device: GPUDevice | undefined,
+  bytes: number,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const context = device ? await gpuContext(device) : {};
+  Object.defineProperty(context, 'bindingBytes', { value: bytes, configurable: true });
+  return work().finally(() => Reflect.deleteProperty(context, 'bindingBytes'));
 }

@@ -1,0 +1,107 @@
+// What a call sends, dispatches and reads back. These counts are the same on any adapter.
+import { expect } from 'chai';
+import { fitLinear, fitRidgeCV, upload } from 'gramian';
+import { gpuContext } from '../../src/backend/webgpu/device.ts';
+import type { Case } from '../contract/case.ts';
+import { range, toMatrix } from '../support/arrays.ts';
+import { expectNoFallback } from '../support/expect.ts';
+import { expectLinearContract } from '../support/linear.ts';
+import { randomProblem } from '../support/problems.ts';
+import { trafficOf, withBindingsOf } from '../support/traffic.ts';
+
+const [ROWS, COLS] = [4000, 3];
+const INPUT_BYTES = 8 * ROWS * (COLS + 1);
+/** Descriptions of the columns, and coefficients. */
+const SPARE_BYTES = 2000;
+
+/** A late row makes the columns nearly dependent. A sample misses it, so the first pass is too coarse. */
+function misleading() {
+  const { x, y } = randomProblem(ROWS, COLS, 1, 0.5);
+  x[ROWS - 2] = x[ROWS - 2].map(() => 1e7);
+  return { x, y };
+}
+
+export const trafficCases: Case[] = [
+  {
+    name: 'a pass sends its input once, and has one readback however many its blocks',
+    async run(context) {
+      const device = context.device as GPUDevice;
+      const problem = randomProblem(ROWS, COLS);
+      const [x, y] = [toMatrix(problem.x), Float64Array.from(problem.y)];
+      const fit = () => fitLinear(x, y, { ...context.options, tolerance: 1e-3 });
+      const [whole] = await trafficOf(device, fit);
+      expect(whole.dispatches, 'dispatches for one block').to.be.within(7, 8);
+      const [cut, model] = await trafficOf(device, () => withBindingsOf(device, 2 ** 15, fit));
+      expect(cut.dispatches, 'dispatches for several').to.be.at.least(3 * whole.dispatches);
+      expectNoFallback(context, model.diagnostics);
+      for (const { sent, received, readbacks } of [whole, cut]) {
+        expect(sent - INPUT_BYTES).to.be.within(0, SPARE_BYTES);
+        expect(received).to.be.below(2 * SPARE_BYTES);
+        expect(readbacks).to.equal(1);
+      }
+      const [applied] = await trafficOf(device, () => model.predict(x, context.options));
+      expect(applied.sent - x.data.byteLength).to.be.within(0, SPARE_BYTES);
+      expect(applied.received - 8 * ROWS).to.be.within(0, SPARE_BYTES);
+      expect(applied.readbacks).to.equal(1);
+    },
+  },
+  {
+    name: 'a finer pass sends nothing again, unless the device had no room to keep the rows',
+    async run(context) {
+      const device = context.device as GPUDevice;
+      const problem = misleading();
+      const fit = () =>
+        withBindingsOf(device, 2 ** 15, () => fitLinear(problem.x, problem.y, { ...context.options, tolerance: 1e-3 }));
+      const [kept, model] = await trafficOf(device, fit);
+      const { passes } = model.diagnostics;
+      expectNoFallback(context, model.diagnostics);
+      expect(passes).to.be.at.least(2);
+      expect(kept.readbacks).to.equal(passes);
+      expect(kept.sent - INPUT_BYTES).to.be.within(0, SPARE_BYTES);
+
+      const { buffers } = await gpuContext(device);
+      buffers.reserve = async () => undefined;
+      const [streamed, same] = await trafficOf(device, fit).finally(() => Reflect.deleteProperty(buffers, 'reserve'));
+      expect(streamed.sent - kept.sent, 'x again for each further pass').to.equal((passes - 1) * 8 * ROWS * COLS);
+      expect(same.coefficients).to.deep.equal(model.coefficients);
+    },
+  },
+  {
+    name: 'shuffled folds read their rows in place, and send only their numbers',
+    async run(context) {
+      const { x, y } = randomProblem(ROWS, COLS);
+      const options = { ...context.options, folds: 4, shuffle: true, alphas: [1, 100] };
+      const [{ sent }, { model }] = await trafficOf(context.device as GPUDevice, () => fitRidgeCV(x, y, options));
+      expectNoFallback(context, model.diagnostics);
+      expect(sent - INPUT_BYTES - 4 * ROWS * model.diagnostics.passes).to.be.within(0, 4 * SPARE_BYTES);
+    },
+  },
+  {
+    name: 'a tight fit of resident rows has its residual sum from the device, which anchors the targets itself',
+    async run(context) {
+      const problem = randomProblem(ROWS, COLS, 1, 1e-6);
+      const [x, y] = await Promise.all([upload(problem.x, context.options), upload(problem.y, context.options)]);
+      const [{ sent }, model] = await trafficOf(context.device as GPUDevice, () => fitLinear(x, y, context.options));
+      for (const each of [x, y]) each.dispose();
+      expectNoFallback(context, model.diagnostics);
+      expect([model.diagnostics.precision, model.diagnostics.passes]).to.deep.equal(['i32', 1]);
+      expect(sent).to.be.below(SPARE_BYTES);
+      await expectLinearContract(context, problem, model);
+    },
+  },
+  {
+    name: 'a stream sends each row once, and has one readback a chunk',
+    async run(context) {
+      const device = context.device as GPUDevice;
+      const x = Float64Array.from(range(2 ** 16, (k) => k % 100));
+      const y = x.map((value, k) => value + (k % 7));
+      const chunks = 2;
+      const batches = range(chunks, () => ({ x, y }));
+      const fit = () => fitLinear(() => batches, { ...context.options, tolerance: 1e-3 });
+      const [{ sent, readbacks }, model] = await trafficOf(device, fit);
+      expectNoFallback(context, model.diagnostics);
+      expect(sent - chunks * 2 * x.byteLength).to.be.within(0, SPARE_BYTES);
+      expect(readbacks).to.equal(chunks);
+    },
+  },
+];
