@@ -13,8 +13,8 @@ import { type Route, SMALL_WORK } from '../routing/route.js';
 import { sampleOf } from '../rows/subset.js';
 import { GramPass, momentsOf, type Summed } from './gram-pass.js';
 import { BEYOND_FLOAT64, candidatesOf, choosePlan, DECIDES_RANK, FLOAT64, type Guide } from './plan.js';
-import { type Attempt, bestOf, type Problem } from './problem.js';
-import type { Ending, Outline, Pass, RowSource } from './source.js';
+import { type Attempt, bestOf, type Problem, type Refinement } from './problem.js';
+import type { Chunk, Ending, Outline, Pass, RowSource } from './source.js';
 
 /** Up to this many rows times columns squared, a fine method costs less than finding out whether float64 would do. */
 const TINY_WORK = 3e4;
@@ -74,15 +74,22 @@ async function withPilot(guide: Guide, design: Design, problem: Problem<Attempt>
 /** A refinement if that promises to be enough, or else a plan for new Moments. Undefined if nothing finer is left. */
 async function chooseNext(backend: Backend, guide: Guide, design: Design, job: Job) {
   const { attempt, fellShort } = guide;
-  if (attempt && fellShort && backend === cpu) {
+  if (attempt && fellShort) {
     const { refine, refinedErrorUnder, moments, error, wantsMore } = attempt;
-    const isLast = candidatesOf(cpu, guide, design).length === 0;
+    const isLast = backend === cpu && candidatesOf(cpu, guide, design).length === 0;
     // What wants more digits than the tolerance needs finer Moments first.
     const mayRefine = refine && refinedErrorUnder && error > job.tolerance && (isLast || !wantsMore);
-    if (mayRefine && (await job.run(refinedErrorUnder(moments.noise))) <= job.tolerance) return job.run(refine());
+    if (mayRefine && (await job.run(refinedErrorUnder(moments.noise))) <= job.tolerance) {
+      const refinement = await job.run(refine());
+      if (backend === cpu || !refinement.needsCpu) return refinement;
+    }
     if (isLast) return undefined;
   }
   return job.run(choosePlan(backend, guide, design));
+}
+
+function onRoute<Solution>({ basis, add, finish }: Refinement<Solution>, route: Route) {
+  return { basis, finish, add: (chunk: Chunk) => route.run((backend) => add(chunk, backend)) };
 }
 
 function* solveSums<Solution extends Attempt>(
@@ -123,7 +130,7 @@ export async function* passesToSolve<Solution extends Attempt>(
   for (;;) {
     const next = await route.run((backend) => chooseNext(backend, guide, design, job));
     if (!next) break;
-    const pass = 'finish' in next ? next : new GramPass(next, problem, route, rows.streamed);
+    const pass = 'finish' in next ? onRoute(next, route) : new GramPass(next, problem, route, rows.streamed);
     const ending = yield pass;
     route.passes++;
     const solving = pass instanceof GramPass ? solveSums(pass.total(ending), problem, rows, route) : pass.finish();

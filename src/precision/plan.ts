@@ -87,8 +87,8 @@ function optionsOf(plans: readonly Plan[], attempt: Attempt, design: Design) {
       const { backend, method, guide } = plan;
       const cost = method.cost(design);
       const options = [{ plan, cost, errorUnder: attempt.errorUnder }];
-      // Values in 32 bits round a target more than float64 rounds its residual.
-      const coarse = method.precision === 'f32' || method.precision === 'i32';
+      // An anchor spares a target the rounding of 32 bits. After a whole pass, a refinement does that for less.
+      const coarse = method.precision === 'f32' || (method.precision === 'i32' && !guide.fellShort);
       const mayAnchor = guide.mayUseHints && coarse && hasColumnsOf(attempt.moments, design);
       const guess = mayAnchor && usableGuess(attempt, design);
       if (guess) options.push({ plan: { ...plan, guess }, cost, errorUnder: attempt.errorUnder });

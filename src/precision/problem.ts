@@ -1,12 +1,12 @@
 // What the precision loop needs to know of the problem that its Moments are for.
 
-import type { Noise } from '../backend/backend.js';
+import type { Backend, Noise } from '../backend/backend.js';
 import { GramianError } from '../base/errors.js';
 import { detached } from '../base/floats.js';
 import type { Steps } from '../base/steps.js';
 import type { Moments } from '../moments/moments.js';
 import type { Dataset } from '../rows/dataset.js';
-import type { Pass } from './source.js';
+import type { Chunk, Pass } from './source.js';
 
 /** Rough coefficients, one row a target, and the root mean square of the residuals that they leave. */
 export interface Guess {
@@ -15,7 +15,10 @@ export interface Guess {
 }
 
 /** A pass that measures a solution's residuals, and corrects it by them. */
-export interface Refinement<Solution> extends Pass {
+export interface Refinement<Solution> extends Pick<Pass, 'basis'> {
+  /** Whether it needs what only the CPU has: arithmetic beyond float64, or basis functions to the last digit. */
+  readonly needsCpu: boolean;
+  add(chunk: Chunk, backend: Backend): Promise<void>;
   finish(): Steps<Solution>;
 }
 

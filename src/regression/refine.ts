@@ -1,12 +1,17 @@
 // One step of iterative refinement: a pass measures the residuals and their gradient, and the factor at hand corrects them.
+import type { Backend } from '../backend/backend.js';
+import { cpu } from '../backend/cpu/cpu.js';
 import { cpuResidualSums } from '../backend/cpu/products.js';
+import type { Design } from '../backend/design.js';
 import { F64_DOT_ERROR, WIDE_DOT_ERROR } from '../backend/rounding.js';
 import { floats, tabulate } from '../base/floats.js';
 import type { Steps } from '../base/steps.js';
 import { addScaledWide, copyWide, Wide, wideArray, widen } from '../base/wide.js';
 import { basisProgram } from '../basis/basis.js';
-import { addScaled, dot, rowOf } from '../linalg/dense.js';
+import type { Job } from '../job/job.js';
+import { addScaled, dot, normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
 import type { Refinement } from '../precision/problem.js';
+import { shortfall } from '../routing/route.js';
 import type { PassNoise, Solved, TargetFit } from './errors.js';
 import { penaltyGradient, penaltyOf, quadraticForm } from './system.js';
 
@@ -16,6 +21,22 @@ export function passNoiseOf({ system: { moments, second } }: Solved, wide: boole
   const rms = (j: number) => Math.hypot(mean.hi[j], Math.sqrt(covariance.hi[j * (second.size + 1)]));
   const values = tabulate(second.size, (j) => (program && j < features ? program.error(j, rms(j), wide) : 0));
   return { rounding: wide ? WIDE_DOT_ERROR : F64_DOT_ERROR, values };
+}
+
+/** Zᵀ(Zv) and ‖Zv‖² for each vector, from a GPU's finest products, which are held to the error of float64. */
+async function gpuResidualSums(gpu: Backend, design: Design, vectors: Float64Array, job: Job) {
+  const { width } = design;
+  const { gramOperator, productPrecision } = gpu.finer ?? gpu;
+  const operator = gramOperator(design, vectors.length / width, false);
+  const { products, rounding, energy, valueError } = await operator.times(vectors, job).finally(operator.dispose);
+  const squares = tabulate(vectors.length / width, (k) => {
+    const vector = rowOf(vectors, k, width);
+    const terms = normOfProducts(vector, energy.map(Math.sqrt));
+    if (rounding * terms + sumOfProducts(vector, valueError) > F64_DOT_ERROR * terms)
+      throw shortfall(productPrecision, undefined, job.tolerance);
+    return Math.max(dot(vector, rowOf(products, k, width)), 0);
+  });
+  return { products, squares };
 }
 
 /** `conclude` is given each target's corrected solution on the kept columns. A ridge must be on the fitted columns. */
@@ -68,8 +89,12 @@ export function refinementOf<Solution>(
 
   return {
     basis,
-    async add({ design, job }) {
-      const sums = await cpuResidualSums({ ...design, shift }, vectors, wide, job);
+    needsCpu: wide || basis.kind !== 'identity',
+    async add({ design, job }, backend) {
+      const shifted = { ...design, shift };
+      const sums = await (backend === cpu
+        ? cpuResidualSums(shifted, vectors, wide, job)
+        : gpuResidualSums(backend, shifted, vectors.hi, job));
       const perWeight = 1 / (design.data.weightScale * moments.weight.hi[0]);
       addScaled(products, sums.products, perWeight);
       addScaled(squares, sums.squares, perWeight);

@@ -48,7 +48,7 @@ export const productCases: Case[] = [
       expectClose(...(await onBoth(context, (options) => residuals(model, x, y, options))));
       expectDigits(...(await onBoth(context, (options) => leverage(model, x, y, options))), 6);
       const [found, wanted] = await onBoth(context, (options) => predictIntervals(model, x, options));
-      expectClose(found.lower, wanted.lower);
+      expectClose(found.confidence.lower, wanted.confidence.lower);
       for (const errors of ['HC0', 'HC3'] as const) {
         const both = await onBoth(context, (options) => summarizeRobust(model, x, y, { ...options, errors }));
         const [first, second] = both.map(({ terms }) => terms.map(({ standardError }) => standardError as number));

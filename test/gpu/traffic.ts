@@ -77,16 +77,22 @@ export const trafficCases: Case[] = [
     },
   },
   {
-    name: 'a tight fit of resident rows has its residual sum from the device, which anchors the targets itself',
+    name: 'tight fits of resident rows have their residual sums from the device, by an anchor, a refinement or 64 bits',
     async run(context) {
-      const problem = randomProblem(ROWS, COLS, 1, 1e-6);
-      const [x, y] = await Promise.all([upload(problem.x, context.options), upload(problem.y, context.options)]);
-      const [{ sent }, model] = await trafficOf(context.device as GPUDevice, () => fitLinear(x, y, context.options));
-      for (const each of [x, y]) each.dispose();
-      expectNoFallback(context, model.diagnostics);
-      expect([model.diagnostics.precision, model.diagnostics.passes]).to.deep.equal(['i32', 1]);
-      expect(sent).to.be.below(SPARE_BYTES);
-      await expectLinearContract(context, problem, model);
+      for (const [noise, precision, passes] of [
+        [4e-4, 'i32', 1],
+        [1e-6, 'i32', 2],
+        [1e-9, 'i64', 2],
+      ] as const) {
+        const problem = randomProblem(ROWS, COLS, 1, noise);
+        const [x, y] = await Promise.all([upload(problem.x, context.options), upload(problem.y, context.options)]);
+        const [{ sent }, model] = await trafficOf(context.device as GPUDevice, () => fitLinear(x, y, context.options));
+        for (const each of [x, y]) each.dispose();
+        expectNoFallback(context, model.diagnostics);
+        expect(model.diagnostics, `at noise ${noise}`).to.include({ precision, passes });
+        expect(sent).to.be.below(SPARE_BYTES);
+        await expectLinearContract(context, problem, model);
+      }
     },
   },
   {
