@@ -1,6 +1,6 @@
 import { hasFashionMnist, loadFashionMnist } from '../../scripts/fashion-mnist.ts';
 import type { Dense } from '../linalg/dense.ts';
-import { curve, factorData, gaussians, linearTarget, surface, toBytes } from './generate.ts';
+import { curve, embeddings, factorData, gaussians, linearTarget, surface, toBytes } from './generate.ts';
 import { type Problem, toFloat64 } from './problem.ts';
 import { Random } from './random.ts';
 
@@ -38,6 +38,8 @@ function images(): Dense {
   return pixels;
 }
 
+const embedded = () => embeddings(new Random(1), 100_000, 768);
+
 export const WORKLOADS: Workload[] = [
   leastSquares('A', 1_000_000, 32),
   leastSquares('B', 100_000, 256),
@@ -71,5 +73,20 @@ export const WORKLOADS: Workload[] = [
     id: 'H',
     title: '512 random Fourier features, 200,000 × 8, ridge',
     create: () => surface(new Random(1), 200_000, 8, 512),
+  },
+  {
+    id: 'K',
+    title: 'PCA top 50 of embeddings, 100,000 × 768 Float32',
+    create: () => ({ task: 'fitPca', x: embedded(), components: 50 }),
+  },
+  {
+    id: 'K2',
+    title: 'The same, top 2',
+    create: () => ({ task: 'fitPca', x: embedded(), components: 2 }),
+  },
+  {
+    id: 'K3',
+    title: 'transform of those embeddings to 50 components',
+    create: () => ({ task: 'transform', x: embedded(), components: 50 }),
   },
 ];

@@ -2,10 +2,10 @@
 
 import type { ProductPass } from '../backend/backend.js';
 import { binnedMultiply, suitsBinnedMultiply } from '../backend/cpu/binned-multiply.js';
-import { cpuMultiply } from '../backend/cpu/products.js';
+import { cpuMultiply, cpuMultiplyF32 } from '../backend/cpu/products.js';
 import { type Design, plainDesign } from '../backend/design.js';
 import type { Diagnostics, Precision } from '../backend/diagnostics.js';
-import { F64_DOT_ERROR } from '../backend/rounding.js';
+import { F32_DOT_ERROR, F64_DOT_ERROR } from '../backend/rounding.js';
 import { GramianError } from '../base/errors.js';
 import { floats } from '../base/floats.js';
 import { relative } from '../base/numbers.js';
@@ -52,6 +52,9 @@ export interface PredictOptions extends ApplyOptions, NewRowOptions {}
 
 export const applyRules = { ...jobRules, onDiagnostics: aFunction };
 export const predictRules = { ...applyRules, ...newRowRules };
+
+/** With fewer outputs, reading the rows takes the time. With fewer multiply-adds, float64's digits cost next to nothing. */
+const [F32_OUTPUTS, F32_WORK] = [8, 4e6];
 
 /** Columns are walked a stretch of rows at a time, so that each stretch is read from memory once. */
 const STRETCH_ROWS = 128;
@@ -126,6 +129,17 @@ function suitsOneSweep({ program }: Design, { offset, yardstick }: LinearMap, to
   return !program && offset.every(spare);
 }
 
+/** Whether the CPU's f32 would be quicker, and precise enough on rows like those that the map was made for. */
+function suitsF32(design: Design, { vectors, yardstick }: LinearMap, tolerance: number): boolean {
+  const { data, width } = design;
+  if (yardstick.length < F32_OUTPUTS || data.rows * width * yardstick.length < F32_WORK) return false;
+  // A column with no known spread is not rescaled, so it must do as one of size 1.
+  const sizes = design.spread.map((size) => size / 2 || 1);
+  const suits = (size: number, k: number) =>
+    1.2 * F32_DOT_ERROR * Math.max(normOfProducts(rowOf(vectors.hi, k, width), sizes), size) <= tolerance * size;
+  return yardstick.every(suits);
+}
+
 /** Never returns to the outputs. Returns the error. */
 async function inOneSweep(map: LinearMap, design: Design, job: Job, data: Float64Array): Promise<number> {
   const vectors = await job.run(withOffsets(map));
@@ -143,7 +157,10 @@ export function* readMapInputs(caller: string, map: LinearMap, input: unknown, o
   throw new GramianError('SHAPE', `${caller} needs ${map.inputs} columns, but ${x.name} has ${x.cols}.${hint}`);
 }
 
-/** Writes the map of a design's rows to `data`. The design must keep all its rows, and takes the map's shift. */
+/**
+ * Writes the map of a design's rows to `data`. The design must keep all its rows, and takes the map's shift.
+ * A caller that will magnify the outputs' errors says by how much, and is spared an f32 pass that it would have to repeat.
+ */
 export async function evaluateMap(
   caller: string,
   map: LinearMap,
@@ -151,6 +168,7 @@ export async function evaluateMap(
   route: Route,
   job: Job,
   data: Float64Array,
+  magnification = 1,
 ): Promise<{ precision: Precision; error: number }> {
   design.shift.set(map.shift);
   design.spread.set(map.spread);
@@ -161,6 +179,12 @@ export async function evaluateMap(
     // Far from the fitted data the outputs dwarf the yardstick, and in the end they are the fair measure.
     return { precision, error: precision === 'extended' && strict > job.tolerance ? lenient : strict };
   };
+  if (!route.onGpu && suitsF32(design, map, job.tolerance / magnification)) {
+    const pass = await cpuMultiplyF32(design, map.vectors.hi, map.offset, data, job);
+    const { strict: error } = await job.run(mapErrors(map, pass, pass.outputRms));
+    route.passes++;
+    if (error <= job.tolerance / magnification && pass.count === design.data.rows) return { precision: 'f32', error };
+  }
   if (!route.onGpu && suitsOneSweep(design, map, job.tolerance)) {
     const error = await inOneSweep(...byLevel(map, design), job, data);
     route.passes++;

@@ -73,13 +73,13 @@ export function eachDistance(
       kernels.multiplyAddF64(block, rowBytes, 8, toScores, scoreBytes, scores, scoreBytes, rows, count, cols, 1);
     };
     /** Returns whether errors of this share of the scores would leave the distances within the tolerance. */
-    const subtract = (rows: number, error: number, typical: number) => {
-      kernels.multiplyAddF64(scores, scoreBytes, 8, fromScores, rowBytes, block, rowBytes, rows, cols, count, -1);
+    const subtract = (rows: number, step: number, error: number, typical: number) => {
+      kernels.multiplyAddF64(scores, step, 8, fromScores, rowBytes, block, rowBytes, rows, cols, count, -1);
       kernels.squaredLengths(block, rowBytes, rows, cols, factorsAt, distancesAt);
-      kernels.squaredLengths(scores, scoreBytes, rows, count, ones, scoreSquares);
+      kernels.squaredLengths(scores, step, rows, count, ones, scoreSquares);
       const share = (64 * error * error) / job.tolerance;
       for (let row = 0; row < rows; row++)
-        if (share * (memory[scoreSquares / 8 + row] + typical ** 2) > memory[distancesAt / 8 + row]) return false;
+        if (share * (memory[scoreSquares / 8 + row] + typical * typical) > memory[distancesAt / 8 + row]) return false;
       return true;
     };
     return eachBlock(job, packer.stager, { total: design.data.rows, width: design.width }, (done) => {
@@ -88,11 +88,11 @@ export function eachDistance(
       // The last column holds the root of each row's weight.
       if (meanLo)
         kernels.multiplyAddF64(block + cols * 8, rowBytes, 8, remainders, rowBytes, block, rowBytes, rows, cols, 1, -1);
-      if (known) space.writeRows(known.data.subarray(done * count, (done + rows) * count), count, scores, scoreStride);
-      let settled = known && subtract(rows, known.error, known.typical);
+      if (known) memory.set(known.data.subarray(done * count, (done + rows) * count), scores / 8);
+      let settled = known && subtract(rows, count * 8, known.error, known.typical);
       for (let round = 0; !settled && round < MOST_ROUNDS; round++) {
         score(rows);
-        settled = subtract(rows, F64_DOT_ERROR, 0);
+        settled = subtract(rows, scoreBytes, F64_DOT_ERROR, 0);
       }
       take(memory.subarray(distancesAt / 8, distancesAt / 8 + rows), done);
       return rows;

@@ -23,6 +23,7 @@ type KernelName =
   | 'copyColumns'
   | 'descend'
   | 'dotQuads'
+  | 'finishScores'
   | 'gather'
   | 'linearPredictors'
   | 'orthogonalize'

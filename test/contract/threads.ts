@@ -114,6 +114,25 @@ const cases: Record<string, (watch: Watch) => Promise<void>> = {
     }
   },
 
+  async 'scores and predictions are those of one thread, and a bad value among them is named'(watch) {
+    const { x } = table(20_011, 96);
+    const pca = await fitPca(x, { backend: 'cpu', components: 41 });
+    const curve = table(20_011, 3);
+    const model = await fitTable(curve, { basis: randomFourier({ count: 60, width: 0.5 }) });
+    const calls = [
+      (options: object) => pca.transform(x, options),
+      (options: object) => pca.transform(x, { ...options, tolerance: 1e-9 }),
+      (options: object) => pca.transform(x, { ...options, tolerance: 1e-14 }),
+      async (options: object) => ({ data: await model.predict(curve.x, options) }),
+    ];
+    for (const call of calls) {
+      const { alone, shared } = await bothWays<{ data: Float64Array }>(watch, call);
+      expectClose(shared.data, alone.data, 0);
+    }
+    for (const row of [5, 9000]) x.data[row * 96 + 7] = Number.NaN;
+    await expectError(() => pca.transform(x, { backend: 'cpu' }), 'NON_FINITE', 'x[5][7]');
+  },
+
   async 'a column that varies in one row only is not taken for a constant, whichever thread has the row'(watch) {
     const rows = table();
     for (let k = 0; k < ROWS; k++) rows.x.data[k * COLS + 4] = k === 1 ? 1e-140 : 0;

@@ -5,6 +5,7 @@ import { toRows } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectNoFallback, expectWithin } from '../support/expect.ts';
 import { checkedPca } from '../support/pca.ts';
 import { separatedRows } from '../support/problems.ts';
+import { Random } from '../support/random.ts';
 import type { Case } from './case.ts';
 
 const settings = {
@@ -15,6 +16,34 @@ const settings = {
 };
 
 export const transformCases: Case[] = [
+  {
+    name: 'many scores take f32 where that is enough for each of them, and float64 where it is not',
+    backends: ['cpu'],
+    async run({ options }) {
+      const random = new Random(1);
+      for (const [condition, precision] of [
+        [2, 'f32'],
+        [100, 'f64'],
+      ] as const) {
+        const x = random.mix(random.normalRows(2000, 50), condition).map((row) => row.map((value) => 1e6 + value));
+        const pca = await fitPca(x, { ...options, components: 45 });
+        const used: string[] = [];
+        const reporting = { ...options, onDiagnostics: (each: { precision: string }) => used.push(each.precision) };
+        const scores = new Matrix(toRows(await pca.transform(x, reporting)));
+        const components = new Matrix(toRows(pca.components));
+        const centered = new Matrix(x).subRowVector(Array.from(pca.mean)).subRowVector(Array.from(pca.meanRemainder));
+        const errors = centered.mmul(components.transpose()).sub(scores).pow(2).mean('column');
+        expectWithin(
+          errors.map((square, k) => Math.sqrt(square / pca.explainedVariance[k])),
+          errors.map(() => 0),
+          5e-7,
+        );
+        const restored = await pca.inverseTransform(scores.to2DArray(), reporting);
+        expectWithin(restored.data, scores.mmul(components).addRowVector(Array.from(pca.mean)).to1DArray(), 1e-6);
+        expect(used).to.deep.equal([precision, 'f32']);
+      }
+    },
+  },
   {
     name: 'scores are the centred, scaled rows times the components',
     async run(context) {

@@ -5,20 +5,15 @@ import { inTurn } from '../../base/steps.js';
 import type { WideArray } from '../../base/wide.js';
 import type { Job } from '../../job/job.js';
 import { rowOf, scaleEach, sumOfProducts } from '../../linalg/dense.js';
-import { type Workspace, withWorkspaceAsync } from '../../simd/workspace.js';
 import type { GramOperator, ProductPass } from '../backend.js';
 import { type Design, evaluationError, unitScale } from '../design.js';
-import { Packer } from '../packer.js';
 import { F32_DOT_ERROR, F64_DOT_ERROR, WIDE_DOT_ERROR } from '../rounding.js';
-import { eachBlock } from './accumulators/blocks.js';
-import { openScorer } from './accumulators/products.js';
+import { takesDots } from './accumulators/scores.js';
 import type { Operand } from './accumulators/summation.js';
 import { sumRows } from './threads/sum-rows.js';
 
 type Arithmetic = Operand['arithmetic'];
-
-/** Up to this width, a plain dot product sums no more terms in a row than a tile does. */
-const DOT_WIDTH = 512;
+type Vectors = Pick<WideArray, 'hi'> & Partial<WideArray>;
 
 const ROUNDING = { f32: F32_DOT_ERROR, f64: F64_DOT_ERROR, extended: WIDE_DOT_ERROR };
 
@@ -62,41 +57,25 @@ function passOf(
   return { count, rounding: ROUNDING[arithmetic], energy, peak, valueError };
 }
 
-/** Returns a step that writes the next rows' scores to `to`, row-major. */
-function* tileSteps(space: Workspace, design: Design, hi: Float64Array, lo?: Float64Array) {
-  const { operand } = yield* operandOf(design, lo ? 'extended' : 'f64', hi, lo);
-  const { packer, blockRows, scores, stride, scoreNext } = yield* openScorer(space, design, operand, true);
-  const to = space.allocate(blockRows * operand.count);
-  const step = () => {
-    const rows = scoreNext();
-    space.kernels.copyColumns(scores, stride * 8, to, operand.count * 8, rows, operand.count);
-    return rows;
-  };
-  return { packer, to, step };
-}
-
-/** The same for one vector, which does not repay packing. It measures no peaks. */
-function dotSteps(space: Workspace, design: Design, vector: Float64Array) {
-  const packer = new Packer(space, design, { deferChecks: true });
-  const { stager, frames, sources } = packer;
-  const [sums, to] = [space.zeros(2 * stager.capacity), space.allocate(stager.capacity)];
-  frames.write('scale', vector);
-  const addSlab = (rows: number) => {
-    for (const source of sources) {
-      const { address, rowBytes, firstQuad, quads } = source;
-      space.kernels.dotQuads(
-        address,
-        rowBytes,
-        rows,
-        firstQuad,
-        quads,
-        frames.address,
-        sums,
-        source === sources.at(-1) ? to : 0,
-      );
-    }
-  };
-  return { packer, to, step: () => stager.readSlab(addSlab) };
+/** Writes ZW plus the offsets to `output`. Also returns the root mean square of each column of ZW. */
+async function multiplyIn(
+  arithmetic: Arithmetic,
+  design: Design,
+  { hi, lo }: Vectors,
+  output: Float64Array,
+  job: Job,
+  offsets?: Float64Array,
+) {
+  const { operand, inverse, vectorScale } = await job.run(operandOf(design, arithmetic, hi, lo));
+  const gains = vectorScale.map((scale) => 1 / scale);
+  const summation = { kind: 'scores', operand, gains, offsets: offsets ?? floats(gains.length) } as const;
+  const { count, sums, sizes, peak } = await sumRows(design, summation, job, output);
+  // A wide sum that overflows is NaN.
+  const energy = inverse.map((factor, j) =>
+    sums.hi[j] >= 0 ? sums.hi[j] * factor * factor : Number.POSITIVE_INFINITY,
+  );
+  const pass = passOf(design, arithmetic, count, energy, takesDots(design, operand) ? energy.map(Math.sqrt) : peak);
+  return { ...pass, outputRms: gains.map((gain, k) => gain * Math.sqrt(sizes[k] / count)) };
 }
 
 /** Vectors with low parts select wide arithmetic. */
@@ -106,23 +85,20 @@ export function cpuMultiply(
   output: Float64Array,
   job: Job,
 ): Promise<ProductPass> {
-  const { data, width } = design;
-  const { hi, lo }: { hi: Float64Array; lo?: Float64Array } = 'hi' in vectors ? vectors : { hi: vectors };
-  const [arithmetic, count] = [lo ? 'extended' : 'f64', hi.length / width] as const;
-  const byDots = count === 1 && !lo && !data.weights && width <= DOT_WIDTH;
-  return withWorkspaceAsync(async (space) => {
-    const { packer, to, step } = byDots ? dotSteps(space, design, hi) : await job.run(tileSteps(space, design, hi, lo));
-    const { stager, frames } = packer;
-    const counted = await eachBlock(job, stager, { total: data.rows, width }, (done) => {
-      const rows = step();
-      output.set(space.f64.subarray(to / 8, to / 8 + rows * count), done * count);
-      return rows;
-    });
-    const energy = frames.read('energy');
-    if (!energy.every(Number.isFinite)) stager.recheck();
-    const peak = byDots ? energy.map(Math.sqrt) : frames.read('peak');
-    return passOf(design, arithmetic, counted, energy, peak);
-  });
+  return 'hi' in vectors
+    ? multiplyIn('extended', design, vectors, output, job)
+    : multiplyIn('f64', design, { hi: vectors }, output, job);
+}
+
+/** The same in f32, which needs the design's spread. The offsets are added in float64. */
+export function cpuMultiplyF32(
+  design: Design,
+  vectors: Float64Array,
+  offsets: Float64Array,
+  output: Float64Array,
+  job: Job,
+) {
+  return multiplyIn('f32', design, { hi: vectors }, output, job, offsets);
 }
 
 /** Zᵀ(ZW) and each ‖Zw‖², for at most `width` vectors. In `wide` arithmetic, Zw may cancel far past float64. */
@@ -151,7 +127,7 @@ export async function cpuSoftmax(
   return { products, sums: sizes };
 }
 
-/** The f32 form is only for rough work: its sums are too long for its `rounding` to be a bound. */
+/** The f32 form is for rough work, which a float64 pass then checks. */
 export function cpuGramOperator(design: Design, arithmetic: 'f32' | 'f64' = 'f64'): GramOperator {
   const { width } = design;
   let measured: ProductPass | undefined;

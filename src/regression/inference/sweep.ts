@@ -17,11 +17,13 @@ import { type Dataset, toDataset } from '../../rows/dataset.js';
 import { sliceOf, subsetOf } from '../../rows/subset.js';
 import { cellError, type Table, toTable } from '../../rows/table.js';
 
-/** Outputs in a block: few enough to stay in the CPU's cache, or enough to hide the cost of a call to the GPU. */
-const CPU_VALUES = 2 ** 16;
+/** Outputs in a block: enough to share among the CPU's threads, or to hide the cost of a call to the GPU. */
+const CPU_VALUES = 2 ** 21;
 const GPU_VALUES = 2 ** 22;
 /** Starting a product costs as much as some hundred rows, whatever the width. */
 const LEAST_ROWS = 2048;
+/** Readers multiply up to four outputs together, and add up their errors. */
+const MAGNIFICATION = 8;
 
 export interface SweepPlan {
   readonly caller: string;
@@ -166,7 +168,15 @@ export class Sweep {
   protected async evaluate(data: Dataset, block: Block): Promise<Block> {
     const { caller, map } = this.plan;
     const design = { ...(this.design as Design), data };
-    const result = await evaluateMap(caller, map, design, this.route as Route, this.job.quiet(), block.values);
+    const result = await evaluateMap(
+      caller,
+      map,
+      design,
+      this.route as Route,
+      this.job.quiet(),
+      block.values,
+      MAGNIFICATION,
+    );
     this.error = Math.max(this.error, result.error);
     if (this.precision !== 'extended') this.precision = result.precision;
     return block;

@@ -23,6 +23,23 @@ function addProduct<T>(sum: v128, a: v128, b: v128): v128 {
   return v128.add<T>(sum, v128.mul<T>(a, b));
 }
 
+/** Terms that f32 adds one after another. A longer sum is made of such parts, which keeps its rounding to a few units. */
+const F32_TERMS: usize = 32;
+/** A tile's f32 sums of the parts so far. */
+const PARTS = memory.data(128, 16);
+
+@inline
+function added(at: usize, part: v128): v128 {
+  return f32x4.add(part, v128.load(PARTS + at));
+}
+
+/** Returns zeros, for the next part to start from. */
+@inline
+function setAside(at: usize, sum: v128): v128 {
+  v128.store(PARTS + at, sum);
+  return i64x2.splat(0);
+}
+
 /** `tall` and `broad` are constants, which choose between 4 and 2 rows and between 2 vectors and 1. */
 @inline
 function shapedTile<T>(
@@ -32,27 +49,39 @@ function shapedTile<T>(
   let left0 = i64x2.splat(0), left1 = left0, left2 = left0, left3 = left0;
   let right0 = left0, right1 = left0, right2 = left0, right3 = left0;
   const end = b + <usize>depth * bStep;
+  const secondPart = b + F32_TERMS * bStep;
   do {
-    const left = v128.load(b), right = broad ? v128.load(b, 16) : left;
-    const a0 = v128.load_splat<T>(a), a1 = v128.load_splat<T>(a + aRow);
-    left0 = addProduct<T>(left0, a0, left);
-    left1 = addProduct<T>(left1, a1, left);
-    if (broad) {
-      right0 = addProduct<T>(right0, a0, right);
-      right1 = addProduct<T>(right1, a1, right);
-    }
-    if (tall) {
-      const a2 = v128.load_splat<T>(a + 2 * aRow), a3 = v128.load_splat<T>(a + 3 * aRow);
-      left2 = addProduct<T>(left2, a2, left);
-      left3 = addProduct<T>(left3, a3, left);
+    const stop = sizeof<T>() === 4 ? min(end, b + F32_TERMS * bStep) : end;
+    do {
+      const left = v128.load(b), right = broad ? v128.load(b, 16) : left;
+      const a0 = v128.load_splat<T>(a), a1 = v128.load_splat<T>(a + aRow);
+      left0 = addProduct<T>(left0, a0, left);
+      left1 = addProduct<T>(left1, a1, left);
       if (broad) {
-        right2 = addProduct<T>(right2, a2, right);
-        right3 = addProduct<T>(right3, a3, right);
+        right0 = addProduct<T>(right0, a0, right);
+        right1 = addProduct<T>(right1, a1, right);
       }
+      if (tall) {
+        const a2 = v128.load_splat<T>(a + 2 * aRow), a3 = v128.load_splat<T>(a + 3 * aRow);
+        left2 = addProduct<T>(left2, a2, left);
+        left3 = addProduct<T>(left3, a3, left);
+        if (broad) {
+          right2 = addProduct<T>(right2, a2, right);
+          right3 = addProduct<T>(right3, a3, right);
+        }
+      }
+      a += aStep;
+      b += bStep;
+    } while (b !== stop);
+    if (sizeof<T>() === 4 && b > secondPart) {
+      left0 = added(0, left0); left1 = added(16, left1); left2 = added(32, left2); left3 = added(48, left3);
+      right0 = added(64, right0); right1 = added(80, right1); right2 = added(96, right2); right3 = added(112, right3);
     }
-    a += aStep;
-    b += bStep;
-  } while (b !== end);
+    if (sizeof<T>() === 4 && b !== end) {
+      left0 = setAside(0, left0); left1 = setAside(16, left1); left2 = setAside(32, left2); left3 = setAside(48, left3);
+      right0 = setAside(64, right0); right1 = setAside(80, right1); right2 = setAside(96, right2); right3 = setAside(112, right3);
+    }
+  } while (sizeof<T>() === 4 && b !== end);
   const gains = f64x2.splat(gain), second = c + 128 / sizeof<T>();
   flush<T>(c, left0, gains);
   flush<T>(c + cRow, left1, gains);

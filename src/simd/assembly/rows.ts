@@ -64,6 +64,18 @@ export function copyColumns(from: usize, fromRow: usize, to: usize, toRow: usize
   }
 }
 
+/** Writes rows of scores times `gains` plus `offsets` end to end, and adds their squares to `squares`. It may write one value more. */
+export function finishScores(from: usize, fromRow: usize, rows: i32, cols: i32, gains: usize, offsets: usize, squares: usize, to: usize): void {
+  const toRow = <usize>cols * 8;
+  for (let row = 0; row < rows; row++, from += fromRow, to += toRow) {
+    for (let at: usize = 0; at < toRow; at += 16) {
+      const scores = v128.load(from + at);
+      v128.store(squares + at, f64x2.add(v128.load(squares + at), f64x2.mul(scores, scores)));
+      v128.store(to + at, f64x2.add(f64x2.mul(scores, v128.load(gains + at)), v128.load(offsets + at)));
+    }
+  }
+}
+
 /** Writes √(weight·scale), with its low part where `lo` is not 0. */
 export function squareRoots(weights: usize, count: i32, scale: f64, hi: usize, lo: usize): void {
   const zero = f64x2.splat(0);

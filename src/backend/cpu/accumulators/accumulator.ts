@@ -14,6 +14,8 @@ export interface Accumulator {
   readonly exact?: boolean;
   /** Set if only the high parts of its totals are wanted. */
   readonly rounded?: boolean;
+  /** For a summation with outputs: where those of the rows to come go, one row after another. */
+  writeTo?(output?: Float64Array): void;
   startRun?(firstRow: number): void;
   /** Adds the run's next block to the totals, and returns its rows or `UNFINISHED`. */
   addNext(): number;

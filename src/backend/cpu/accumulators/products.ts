@@ -17,7 +17,10 @@ const PANEL = 32;
 
 /** The products that give ZW. Each panel of W skips its longest run of zero rows, which halves a triangular W's work. */
 function* piecesOf({ count, columns, arithmetic }: Operand, width: number) {
-  if (arithmetic !== 'f64' || count <= PANEL) return [{ first: 0, vectors: count, from: 0, depth: width }];
+  const whole = [{ first: 0, vectors: count, from: 0, depth: width }];
+  if (count <= PANEL) return whole;
+  const entries =
+    arithmetic === 'f32' ? new Float32Array(columns.buffer, columns.byteOffset, 2 * columns.length) : columns;
   const stride = roundUp(count, 4);
   const pieces = [];
   for (let first = 0; first < count; first += PANEL) {
@@ -25,14 +28,14 @@ function* piecesOf({ count, columns, arithmetic }: Operand, width: number) {
     let [gap, end] = [0, width];
     for (let j = 0, run = 0; j < width; j++) {
       let k = 0;
-      while (k < vectors && columns[j * stride + first + k] === 0) k++;
+      while (k < vectors && entries[j * stride + first + k] === 0) k++;
       run = k === vectors ? run + 1 : 0;
       if (run > gap && run >= PANEL / 2) [gap, end] = [run, j + 1];
     }
     pieces.push({ first, vectors, from: 0, depth: end - gap }, { first, vectors, from: end, depth: width - end });
     yield;
   }
-  return pieces;
+  return pieces.some(({ from, depth }) => from === 0 && depth < width) ? pieces : whole;
 }
 
 /** `scoreNext` reads a block, leaves it at `z` and its float64 scores ZW at `scores`, and returns its rows. */
@@ -42,7 +45,10 @@ export function* openScorer(space: Workspace, design: Design, operand: Operand, 
   const narrow = operand.arithmetic === 'f32';
   const packer = new Packer(space, design, { wide: !!lowColumns, measure, deferChecks: true });
   packer.frames.write('scale', operand.scale);
-  const blockRows = Math.min(roundUp(design.data.rows, 4), powerOfTwoBelow(clamp(2 ** 15 / width, 32, RUN_ROWS)));
+  const blockRows = Math.min(
+    roundUp(design.data.rows, 4),
+    powerOfTwoBelow(clamp(2 ** 15 / Math.max(width, count), 32, RUN_ROWS)),
+  );
   const stride = roundUp(count, 4);
   const zRow = paddedStride(narrow ? width / 2 : width) * 8;
   const w = space.allocate(columns.length);

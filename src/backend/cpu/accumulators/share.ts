@@ -8,9 +8,10 @@ import { type Accumulator, UNFINISHED } from './accumulator.js';
 import { chebyshevAccumulator } from './chebyshev.js';
 import { byteAccumulator, plainAccumulator, randomizedAccumulator } from './gram.js';
 import { productAccumulator } from './products.js';
+import { scoreAccumulator } from './scores.js';
 import { slicedAccumulator } from './slices.js';
 import { SPLINE_RUN_ROWS, splineAccumulator } from './splines.js';
-import type { PassSums, Summation } from './summation.js';
+import { outputsOf, type PassSums, type Summation } from './summation.js';
 
 /** A thread's sums, on their way to the calling thread. */
 export interface Subtotal {
@@ -37,11 +38,15 @@ function accumulatorFor(space: Workspace, design: Design, summation: Summation):
       return splineAccumulator(space, design);
     case 'products':
       return productAccumulator(space, design, summation);
+    case 'scores':
+      return scoreAccumulator(space, design, summation);
   }
 }
 
 /** Rows between folds: few enough for float64 to sum well, and enough to make a fold cheap beside them. */
-export function runRowsOf({ data, width }: Design, { kind }: Summation): number {
+export function runRowsOf({ data, width }: Design, summation: Summation): number {
+  const { kind } = summation;
+  if (kind === 'scores') return powerOfTwoBelow(clamp(2 ** 18 / Math.max(data.x.cols, outputsOf(summation)), 32, 4096));
   if (kind === 'products') return powerOfTwoBelow(clamp(2 ** 19 / width, width < 2 ** 14 ? 128 : 64, 4096));
   if (kind === 'splines') return SPLINE_RUN_ROWS;
   // A short, wide pass, such as a stream's chunk, must still divide among threads.
@@ -68,8 +73,9 @@ export class Share {
     this.upkeep = this.accumulator.totals.prepare();
   }
 
-  /** Takes on rows `start` up to `end`. `start` must be the first of a run. */
-  assign(start: number, end: number): void {
+  /** Takes on rows `start` up to `end`. `start` must be the first of a run. `output` takes their outputs. */
+  assign(start: number, end: number, output?: Float64Array): void {
+    this.accumulator.writeTo?.(output);
     this.end = end;
     this.accumulator.stager.confine(start, start);
   }

@@ -23,7 +23,15 @@ export interface Products {
   readonly classes?: number;
 }
 
-/** Sums for the rungs of ZᵀZ, for the shortcuts to it of a polynomial and of splines, and for Zᵀ(ZW). */
+/** Each row's outputs are its scores ZW times `gains`, plus `offsets`. */
+export interface Scores {
+  readonly kind: 'scores';
+  readonly operand: Operand;
+  readonly gains: Float64Array;
+  readonly offsets: Float64Array;
+}
+
+/** Sums for the rungs of ZᵀZ, for the shortcuts to it of a polynomial and of splines, for Zᵀ(ZW), and beside ZW. */
 export type Summation =
   | { readonly kind: 'f64' }
   | { readonly kind: 'f32'; readonly scale: Float64Array }
@@ -32,7 +40,13 @@ export type Summation =
   | { readonly kind: 'preconditioned'; readonly lower: Float64Array; readonly scale: Float64Array }
   | { readonly kind: 'chebyshev' }
   | { readonly kind: 'splines' }
-  | Products;
+  | Products
+  | Scores;
+
+/** The values that a summation writes for each row. */
+export function outputsOf(summation: Summation): number {
+  return summation.kind === 'scores' ? summation.operand.count : 0;
+}
 
 /** A summation's sums over all the rows. */
 export interface PassSums {

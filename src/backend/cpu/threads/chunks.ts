@@ -50,14 +50,21 @@ function isShared({ data }: Table): boolean {
 }
 
 /** Copies rows in their own type, into `spare` if that is large enough. Rows in shared memory need no copy. */
-export function* chunkOf(data: Dataset, start: number, end: number, spare?: ArrayBuffer): Steps<Chunk> {
+export function* chunkOf(
+  data: Dataset,
+  start: number,
+  end: number,
+  outputs: number,
+  spare?: ArrayBuffer,
+): Steps<Chunk> {
   const rows = end - start;
   const bytesOf = (table?: Table) =>
     table && !isShared(table) ? roundUp(rows * table.cols * (table.data?.BYTES_PER_ELEMENT ?? 8), 8) : 0;
-  const needed = bytesOf(data.x) + bytesOf(data.y) + bytesOf(data.weights);
+  const needed = rows * outputs * 8 + bytesOf(data.x) + bytesOf(data.y) + bytesOf(data.weights);
   const buffer = spare && spare.byteLength >= needed ? spare : new ArrayBuffer(needed);
   const tables: Chunk['tables'] = {};
-  let offset = 0;
+  const output = new Float64Array(buffer, 0, rows * outputs);
+  let offset = output.byteLength;
   for (const name of TABLES) {
     const table = data[name];
     if (!table) continue;
@@ -78,5 +85,5 @@ export function* chunkOf(data: Dataset, start: number, end: number, spare?: Arra
     tables[name] = copy;
     offset += bytesOf(table);
   }
-  return { start, end, tables, buffer };
+  return { start, end, tables, output, buffer };
 }

@@ -11,7 +11,9 @@ export interface Chunk {
   readonly start: number;
   readonly end: number;
   readonly tables: { [Name in (typeof TABLES)[number]]?: NumericArray };
-  /** The memory behind any tables that were copied. It is moved to the worker and back. */
+  /** For the rows' outputs, if the summation has any. */
+  readonly output: Float64Array;
+  /** The memory behind that, and any tables that were copied. It is moved to the worker and back. */
   readonly buffer: ArrayBuffer;
 }
 
@@ -24,6 +26,6 @@ export type Request =
 
 export type Reply =
   | { readonly kind: 'ready' }
-  | { readonly kind: 'added'; readonly buffer: ArrayBuffer }
+  | { readonly kind: 'added'; readonly start: number; readonly output: Float64Array }
   | { readonly kind: 'closed'; readonly subtotal: Subtotal }
   | { readonly kind: 'failed' };

@@ -1,8 +1,9 @@
 // Whether a pass is worth sharing, and in what pieces. Times are rough ones for a desktop core: only ratios matter.
 import { roundUp } from '../../../base/numbers.js';
+import { mayDropRows } from '../../../rows/dataset.js';
 import type { Design } from '../../design.js';
 import { runRowsOf } from '../accumulators/share.js';
-import type { Summation } from '../accumulators/summation.js';
+import { outputsOf, type Summation } from '../accumulators/summation.js';
 import { canCross } from './chunks.js';
 import { pool } from './pool.js';
 
@@ -15,6 +16,7 @@ const PRODUCT_NS = 0.075;
 const LINK_NS = 15;
 /** Each rung's multiply-adds, in those of float64. */
 const GRAM_WORK = { i8: 0.25, f32: 0.5, f64: 1, preconditioned: 2, extended: 4 };
+const PRODUCT_WORK = { f32: 0.5, f64: 1, extended: 10 };
 
 const CHUNK_MS = 0.5;
 const LEAST_CHUNKS = 4;
@@ -39,11 +41,11 @@ function rowNanoseconds({ width, features, program, link }: Design, summation: S
   if (summation.kind === 'chebyshev') return 0.25 * width;
   if (summation.kind === 'splines') return 4 * (program?.sections?.length ?? 1) ** 2;
   const reading = width * PACK_NS + (program ? features * BASIS_NS : 0) + (link ? LINK_NS : 0);
-  if (summation.kind === 'products')
-    return (
-      reading +
-      width * roundUp(summation.operand.count, 4) * PRODUCT_NS * (summation.operand.arithmetic === 'f32' ? 1 : 2)
-    );
+  if ('operand' in summation) {
+    const { count, arithmetic } = summation.operand;
+    const vectors = summation.kind === 'products' ? 2 * roundUp(count, 4) : count;
+    return reading + width * vectors * PRODUCT_WORK[arithmetic] * PRODUCT_NS;
+  }
   const work = GRAM_WORK[summation.kind] * (summation.kind === 'extended' ? summation.slices : 1);
   return reading + ((width * (width + 4)) / 2) * PRODUCT_NS * work;
 }
@@ -52,7 +54,10 @@ function rowNanoseconds({ width, features, program, link }: Design, summation: S
 export function planThreads(design: Design, summation: Summation, threads?: number): Plan | undefined {
   const { data, width, targets, program } = design;
   if (threads === 1 || (program && !canCross(program))) return undefined;
-  const values = data.x.cols + targets + (data.weights ? 1 : 0);
+  const outputs = outputsOf(summation);
+  // A chunk's outputs have a known place only if every row has some.
+  if (outputs > 0 && mayDropRows(data)) return undefined;
+  const values = data.x.cols + targets + (data.weights ? 1 : 0) + outputs;
   const rowNs = values * COPY_NS + rowNanoseconds(design, summation);
   const ms = (data.rows * rowNs) / 1e6;
   // A worker's rows are copied twice more, and from one core's cache to another's.
@@ -61,7 +66,7 @@ export function planThreads(design: Design, summation: Summation, threads?: numb
   const runRows = runRowsOf(design, summation);
   const chunkRows = runRows * Math.max(1, Math.round((CHUNK_MS * 1e6) / rowNs / runRows));
   const chunks = data.rows / chunkRows;
-  const totalsBytes = 40 * width * (summation.kind === 'products' ? summation.operand.count : width);
+  const totalsBytes = 40 * width * (summation.kind === 'products' ? summation.operand.count : outputs ? 1 : width);
   const chunkBytes = chunkRows * values * 8;
   if (chunks < LEAST_CHUNKS || chunkBytes > Math.max(GREATEST_CHUNK_BYTES, totalsBytes / 4)) return undefined;
   const useful = Math.floor(Math.min(rowNs / (values * COPY_NS), chunks / 2, TOTALS_BYTES / totalsBytes));

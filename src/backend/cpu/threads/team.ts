@@ -6,7 +6,7 @@ import type { Job } from '../../../job/job.js';
 import { withWorkspaceAsync } from '../../../simd/workspace.js';
 import type { Design } from '../../design.js';
 import { Share, type Subtotal } from '../accumulators/share.js';
-import type { PassSums, Summation } from '../accumulators/summation.js';
+import { outputsOf, type PassSums, type Summation } from '../accumulators/summation.js';
 import { chunkOf, outlineOf } from './chunks.js';
 import type { Reply } from './messages.js';
 import type { Plan } from './plan.js';
@@ -38,6 +38,7 @@ class Team {
     private readonly plan: Plan,
     private readonly job: Job,
     private readonly wanted: number,
+    private readonly output?: Float64Array,
   ) {}
 
   /** Undefined if a worker failed. */
@@ -49,7 +50,7 @@ class Team {
       await this.deal();
       const [start, end] = this.nextRows();
       if (end === total) this.close();
-      share.assign(start, end);
+      share.assign(start, end, this.outputFrom(start));
       while (share.addNext()) if (job.due) await this.pause();
       this.done += end - start;
       // Workers' replies arrive only between tasks.
@@ -69,11 +70,16 @@ class Team {
 
   /** Workers that are left hold part of a pass that nobody wants. */
   disband(): void {
+    this.failed = true;
     for (const { helper } of this.members) helper.stop();
   }
 
   private get chunksLeft(): number {
     return Math.ceil((this.design.data.rows - this.dealt) / this.plan.chunkRows);
+  }
+
+  private outputFrom(row: number): Float64Array | undefined {
+    return this.output?.subarray(row * outputsOf(this.summation));
   }
 
   private nextRows(): [start: number, end: number] {
@@ -100,7 +106,9 @@ class Team {
       for (const member of members) {
         if (member.queued > depth || this.chunksLeft <= 1 + depth || job.due) continue;
         const { thread, buffers } = member.helper;
-        const chunk = await job.run(chunkOf(this.design.data, ...this.nextRows(), buffers.pop()));
+        const chunk = await job.run(
+          chunkOf(this.design.data, ...this.nextRows(), outputsOf(this.summation), buffers.pop()),
+        );
         thread.postMessage({ kind: 'add', chunk }, [chunk.buffer]);
         member.queued++;
       }
@@ -114,7 +122,8 @@ class Team {
   private hear(member: Member, reply: Reply): void {
     if (reply.kind === 'added') {
       member.queued--;
-      member.helper.buffers.push(reply.buffer);
+      if (!this.failed) this.outputFrom(reply.start)?.set(reply.output);
+      member.helper.buffers.push(reply.output.buffer as ArrayBuffer);
       this.done += this.plan.chunkRows;
     } else if (reply.kind === 'closed') {
       this.subtotals.push(reply.subtotal);
@@ -155,10 +164,11 @@ export async function sumInTeam(
   summation: Summation,
   plan: Plan,
   job: Job,
+  output?: Float64Array,
 ): Promise<PassSums | undefined> {
   const wanted = await pool.allowance(plan.gainMs, plan.useful, job.threads);
   if (wanted === 0) return undefined;
-  const team = new Team(design, summation, plan, job, wanted);
+  const team = new Team(design, summation, plan, job, wanted, output);
   try {
     return await withWorkspaceAsync((space) => team.run(new Share(space, design, summation)));
   } catch (error) {

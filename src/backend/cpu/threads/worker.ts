@@ -33,9 +33,9 @@ function serve(request: Request): void {
     share = new Share(space, design, summation);
   } else if (request.kind === 'add') {
     chunk = request.chunk;
-    share.assign(chunk.start, chunk.end);
+    share.assign(chunk.start, chunk.end, chunk.output);
     while (share.addNext());
-    port.postMessage({ kind: 'added', buffer: chunk.buffer }, [chunk.buffer]);
+    port.postMessage({ kind: 'added', start: chunk.start, output: chunk.output }, [chunk.buffer]);
   } else {
     const subtotal = share.subtotal();
     space.release();
