@@ -48,13 +48,12 @@ function rotate(a: Real[][], vectors: Real[][], p: number, q: number): void {
 export function eigenpairs(matrix: Real[][], withVectors = true): { value: Real; vector: Real[] }[] {
   const a = matrix.map((row) => [...row]);
   const vectors = a.map((row, i) => (withVectors ? row.map((_, j) => (i === j ? ONE : 0n)) : []));
-  const unresolved = (a.reduce((trace, row, i) => trace + row[i], 0n) >> 1200n) + 1024n;
   for (let rotated = true; rotated; ) {
     rotated = false;
     for (let p = 0; p < a.length; p++) {
       for (let q = p + 1; q < a.length; q++) {
         const negligible = 2 * bitLength(a[p][q]) + 168 < bitLength(a[p][p]) + bitLength(a[q][q]);
-        if (negligible || abs(a[p][q]) <= unresolved) continue;
+        if (negligible || abs(a[p][q]) <= 1024n) continue;
         rotate(a, vectors, p, q);
         rotated = true;
       }

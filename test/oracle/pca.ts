@@ -2,7 +2,7 @@ import { Matrix, SingularValueDecomposition } from 'ml-matrix';
 import { exactDesign } from './design.ts';
 import { eigenpairs, submatrix, times } from './linalg.ts';
 import { correlations, exactMoments } from './moments.ts';
-import { abs, div, dot, max, mul, ONE, real, sqrt, sum, toNumber } from './real.ts';
+import { abs, div, dot, max, mul, ONE, type Real, real, sqrt, toNumber } from './real.ts';
 
 export interface PcaProblem {
   x: number[][];
@@ -43,9 +43,16 @@ export function exactPca({ x, weights, center = true, scale = false }: PcaProble
     return deviation && (scale ? floor / deviation : floor);
   });
   const pairs = eigenpairs(covariance);
-  const unresolved = (sum(pairs.map(({ value }) => value)) >> 1180n) + (1n << 40n);
+  // What the oracle's own rounding leaves of an exact dependence is far under its terms.
+  const unresolved = (vector: Real[]) =>
+    (dot(
+      vector,
+      vector.map((entry, j) => mul(entry, covariance[j][j])),
+    ) >>
+      400n) +
+    (1n << 40n);
   return {
-    variances: pairs.map(({ value }) => (value > unresolved ? toNumber(value) : 0)),
+    variances: pairs.map(({ value, vector }) => (value > unresolved(vector) ? toNumber(value) : 0)),
     uncertainty: 0,
     floors: pairs.map(({ vector }) => Math.hypot(...vector.map((entry, j) => toNumber(entry) * columnFloors[j]))),
     residual(component, variance) {
