@@ -6,6 +6,7 @@ import { range, toMatrix } from '../support/arrays.ts';
 import { expectDigits, expectError, expectNoFallback } from '../support/expect.ts';
 import { expectLinearContract } from '../support/linear.ts';
 import { randomProblem } from '../support/problems.ts';
+import { Random } from '../support/random.ts';
 import { trafficOf, withBindingsOf } from '../support/traffic.ts';
 
 type Values = Matrix['data'];
@@ -32,8 +33,9 @@ const ROWS = 1001;
 
 /** `length` of the samples in a scrambled order, as a view that starts one value into its buffer. */
 function scrambled(samples: Values, length: number): Values {
+  const random = new Random(SAMPLES.indexOf(samples) + 1);
   const values = new (samples.constructor as Float64ArrayConstructor)(length + 1).subarray(1);
-  for (let at = 0; at < length; at++) values[at] = samples[((at * at) % 13) % samples.length] as number;
+  for (let at = 0; at < length; at++) values[at] = samples[random.integer(samples.length)] as number;
   return values;
 }
 
