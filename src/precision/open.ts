@@ -54,6 +54,19 @@ async function solveRows<Solution extends Attempt>(
   return solution;
 }
 
+function opened<Options extends FitOptions>(rows: Omit<OpenRows<Options>, 'solve'>): OpenRows<Options> {
+  const solve: OpenRows<Options>['solve'] = (problem) => {
+    checkWidth(rows.design.width - 1);
+    return solveRows(rows.source(), problem, rows.options, rows.job);
+  };
+  return { ...rows, solve };
+}
+
+export function inMemory<Options extends FitOptions>(design: Design, options: Options, job: Job): OpenRows<Options> {
+  const source = () => wholeSource({ design: survey(design, options.backend === 'webgpu'), job });
+  return opened({ options, design, streamed: false, job, source });
+}
+
 /** Checks a call's arguments, in any of their forms, and hands its rows to `use`. */
 export function withRows<Options extends FitOptions & { basis?: Basis }, Result>(
   signature: Signature<Options>,
@@ -70,21 +83,14 @@ async function openRows<Options extends FitOptions & { basis?: Basis }, Result>(
 ): Promise<Result> {
   const { first, y, options } = splitArguments(signature, args);
   const job = new Job(options);
-  const open = (design: Design, source: () => RowSource, streamed: boolean) => {
-    const solve: OpenRows<Options>['solve'] = (problem) => {
-      checkWidth(design.width - 1);
-      return solveRows(source(), problem, options, job);
-    };
-    return use({ options, design, streamed, job, source, solve });
-  };
   if (!isStream(first)) {
     const design = await job.run(readDesign(readRowsOfCall(signature, first, y, options), options.basis));
-    return open(design, () => wholeSource({ design: survey(design, options.backend === 'webgpu'), job }), false);
+    return use(inMemory(design, options, job));
   }
   const stream = streamOf({ signature, source: first, options }, y, options.basis, job);
   try {
     const source = await streamSource(stream, options.basis, job);
-    return await open(source.design, () => source, true);
+    return await use(opened({ options, design: source.design, streamed: true, job, source: () => source }));
   } finally {
     stream.close();
   }

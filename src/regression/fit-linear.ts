@@ -13,6 +13,7 @@ import { solveByDescent } from './penalty/descent-fit.js';
 import { solveRidge } from './penalty/ridge-fit.js';
 import type { Solution } from './solution.js';
 import { toModel } from './to-model.js';
+import { inRowSpace } from './wide/row-space.js';
 
 export interface SolveLinearOptions {
   /** The ridge penalty on ‖w‖². The default is 0, and the intercept is never penalised. */
@@ -63,7 +64,12 @@ export function leastSquaresProblem(options: SolveLinearOptions): Problem<Soluti
 export function fitLinear(...args: FitArguments<FitLinearOptions>): Promise<LinearModel>;
 export function fitLinear(...args: MultiFitArguments<FitLinearOptions>): Promise<MultiLinearModel>;
 export function fitLinear(...args: unknown[]) {
-  return withRows(signature, args, fitRows);
+  return withRows(signature, args, (given) =>
+    inRowSpace(given, async (rows, space) => {
+      const model = await fitRows(rows);
+      return space?.liftModel(model) ?? model;
+    }),
+  );
 }
 
 async function fitRows({ options, design, job, solve }: OpenRows<FitLinearOptions>) {

@@ -77,14 +77,25 @@ export function* variancesOf(moments: Moments, basis: Basis, intercept: boolean)
   return [...variances.subarray(0, moments.features)].filter((variance) => variance > 0).sort((a, b) => b - a);
 }
 
+export interface RidgeGridOptions {
+  readonly alphas?: Alphas;
+  /** Those of the caller's columns, largest first, where the Moments are of other ones. */
+  readonly variances?: number[];
+}
+
 /**
  * From an α that flattens every coefficient to one that is a thousandth of one row, rounded out to the mean weight
  * times powers of ten. The Moments are the `callerMoments` of that basis.
  */
-export function* ridgeGrid(moments: Moments, basis: Basis, intercept: boolean, alphas?: Alphas): Steps<Grid> {
+export function* ridgeGrid(
+  moments: Moments,
+  basis: Basis,
+  intercept: boolean,
+  { alphas, variances }: RidgeGridOptions,
+): Steps<Grid> {
   if (typeof alphas === 'object') return listed(alphas);
   const { count, weight } = moments;
-  const sorted = yield* variancesOf(moments, basis, intercept);
+  const sorted = variances ?? (yield* variancesOf(moments, basis, intercept));
   // The rows allow only so many eigenvalues, and the least of them is under the sum of the variances from there on.
   const last = Math.max(Math.min(sorted.length, count - Number(intercept)) - 1, 0);
   const [widest, narrowest] = [sorted[0] ?? 1, sorted.slice(last).reduce((sum, variance) => sum + variance, 0) || 1];

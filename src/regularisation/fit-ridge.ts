@@ -1,6 +1,7 @@
 import type { Moments } from '../moments/moments.js';
 import { withRows } from '../precision/open.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
+import { inRowSpace, type RowSpace } from '../regression/wide/row-space.js';
 import type { FitArguments, MultiFitArguments } from '../rows/call.js';
 import type { Rules } from '../rows/options.js';
 import { type Alphas, alphasRule } from './alphas.js';
@@ -26,10 +27,26 @@ export interface FitRidgeCVOptions extends SolveRidgeCVOptions, FoldOptions, Row
 
 const pathRules = (): Rules<SolveRidgePathOptions> => ({ alphas: alphasRule, ...penalisedRules });
 
+async function liftPath(path: RidgePath, space: RowSpace): Promise<RidgePath> {
+  const { alphas, diagnostics } = path;
+  const lifted = await space.lift(path.coefficients.data, path.intercepts, diagnostics.errorEstimate);
+  const { featureNames } = space;
+  return {
+    ...path,
+    coefficients: { data: lifted.coefficients, rows: alphas.length, cols: featureNames.length },
+    intercepts: lifted.intercepts,
+    featureNames,
+    diagnostics: space.diagnosticsOf(diagnostics, lifted.error),
+  };
+}
+
 /** The ridge fit of `fitLinear` at each of many α, with its degrees of freedom and GCV score, from one pass. */
 export function ridgePath(...args: FitArguments<RidgePathOptions>): Promise<RidgePath> {
-  return withRows(signatureOf<RidgePathOptions>('ridgePath', pathRules()), args, (rows) =>
-    runOnRows('ridgePath', rows, ridgePathTask(rows.options)),
+  return withRows(signatureOf<RidgePathOptions>('ridgePath', pathRules()), args, (given) =>
+    inRowSpace(given, async (rows, space) => {
+      const path = await runOnRows('ridgePath', rows, ridgePathTask({ ...rows.options, variances: space?.variances }));
+      return space ? liftPath(path, space) : path;
+    }),
   );
 }
 
@@ -51,11 +68,15 @@ export function fitRidgeCV(...args: FitArguments<FitRidgeCVOptions>): Promise<Ri
 export function fitRidgeCV(...args: MultiFitArguments<FitRidgeCVOptions>): Promise<RidgeChoice<MultiLinearModel>>;
 export function fitRidgeCV(...args: unknown[]): Promise<RidgeChoice<LinearModel | MultiLinearModel>> {
   const signature = signatureOf<FitRidgeCVOptions>('fitRidgeCV', { ...pathRules(), ...choiceRules, ...foldRules });
-  return withRows(signature, args, (rows) => {
-    const { options } = rows;
-    const byFolds = options.folds !== undefined || !!options.shuffle;
-    return runOnRows('fitRidgeCV', rows, ridgeChoiceTask(options, byFolds), byFolds ? options : undefined);
-  });
+  return withRows(signature, args, (given) =>
+    inRowSpace(given, async (rows, space) => {
+      const { options } = rows;
+      const byFolds = options.folds !== undefined || !!options.shuffle;
+      const task = ridgeChoiceTask({ ...options, variances: space?.variances }, byFolds);
+      const choice = await runOnRows('fitRidgeCV', rows, task, byFolds ? options : undefined);
+      return space ? { ...choice, model: await space.liftModel(choice.model) } : choice;
+    }),
+  );
 }
 
 /** As `fitRidgeCV`: by generalised cross-validation from the Moments of all rows, or by k-fold from each fold's. */

@@ -16,7 +16,7 @@ import {
 } from '../regression/penalty/point.js';
 import { type Walk, walk } from '../regression/penalty/walk.js';
 import { squareError } from '../regression/residual-sum.js';
-import { type Alphas, ridgeGrid } from './alphas.js';
+import { type RidgeGridOptions, ridgeGrid } from './alphas.js';
 import {
   type Choice,
   type ChoiceOptions,
@@ -63,13 +63,13 @@ function* gcvOf(point: RidgePoint) {
   return { value: { gcv, degreesOfFreedom }, accuracy };
 }
 
-export function ridgePathTask(options: { alphas?: Alphas }): Task<RidgePath> {
+export function ridgePathTask(options: RidgeGridOptions): Task<RidgePath> {
   return {
     isPath: true,
     *run(inputs) {
       const { moments, intercept } = inputs;
       const caller = yield* callerMoments(moments, yield* factorsOf(moments, inputs));
-      const grid = yield* ridgeGrid(caller.moments, moments.basis, intercept, options.alphas);
+      const grid = yield* ridgeGrid(caller.moments, moments.basis, intercept, options);
       const solvers = yield* ridgeSolvers(caller, inputs);
       function* measure(point: RidgePoint, alpha: number) {
         const score = yield* gcvOf(point);
@@ -122,7 +122,7 @@ function* meanScores(callers: CallerMoments[], scorers: Along<Score>[], alphas: 
   return total as Walk<Score>;
 }
 
-export function ridgeChoiceTask(options: { alphas?: Alphas } & ChoiceOptions, byFolds: boolean): Task<RidgeChoice> {
+export function ridgeChoiceTask(options: RidgeGridOptions & ChoiceOptions, byFolds: boolean): Task<RidgeChoice> {
   if (!byFolds && options.choose === 'oneStandardError') {
     throw new GramianError('INVALID_OPTION', "choose: 'oneStandardError' needs folds.", { option: 'choose' });
   }
@@ -144,7 +144,7 @@ export function ridgeChoiceTask(options: { alphas?: Alphas } & ChoiceOptions, by
             : yield* gcvScores(inputs, caller),
         );
       }
-      const grid = yield* ridgeGrid(callers[0].moments, moments.basis, intercept, options.alphas);
+      const grid = yield* ridgeGrid(callers[0].moments, moments.basis, intercept, options);
       const { values, accuracy, wantsMore } = yield* searchBothWays(inputs, grid, (alphas) =>
         meanScores(callers, scorers, alphas),
       );

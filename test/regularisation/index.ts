@@ -4,6 +4,7 @@ import { choiceCases } from './choice.ts';
 import { fitCases } from './fits.ts';
 import { positiveCases } from './positive.ts';
 import { refusalCases } from './refusals.ts';
+import { rowSpaceCases } from './row-space.ts';
 import { searchCases } from './searches.ts';
 import { unitCases } from './units.ts';
 import { wideCases } from './wide.ts';
@@ -16,5 +17,6 @@ export const regularisationContract: Case[] = topic('regularisation', [
   ...positiveCases,
   ...bayesianCases,
   ...wideCases,
+  ...rowSpaceCases,
   ...refusalCases,
 ]);

@@ -1,0 +1,123 @@
+// Fits of far more columns than rows, against the exact solution of their dual.
+import { expect } from 'chai';
+import { fitLinear, fitRidgeCV, leverage, load, residuals, ridgePath, save, summarize } from 'gramian';
+import { Matrix } from 'ml-matrix';
+import type { Case } from '../contract/case.ts';
+import { dot, range, toRows } from '../support/arrays.ts';
+import { expectClose, expectDigits, expectError, expectNoFallback } from '../support/expect.ts';
+import { termsOf } from '../support/linear.ts';
+import { Random } from '../support/random.ts';
+import { dualRidge } from './oracle.ts';
+
+const ROWS = 6;
+
+function wide(cols: number, change = (value: number, _column: number) => value) {
+  const random = new Random(cols);
+  // Few bits keep the oracle quick.
+  const draw = () => range(cols, (j) => change(Math.round(64 * random.normal()) / 64, j));
+  return { x: range(ROWS, draw), y: range(ROWS, () => 5 + random.normal()), fresh: range(2, draw) };
+}
+
+const DESIGNS: Record<string, () => ReturnType<typeof wide>> = {
+  'a timestamp that barely varies, and a constant': () => wide(1100, (value, j) => [1.7e12 + value, 7][j] ?? value),
+  'a column 1e5 times the rest': () => wide(1100, (value, j) => (j ? value : 1e5 * value)),
+  'a repeated row': () => {
+    const { x, ...rest } = wide(1100);
+    return { x: [x[3], ...x.slice(1, 5), x[2]], ...rest };
+  },
+};
+
+export const rowSpaceCases: Case[] = [
+  ...Object.entries(DESIGNS).map<Case>(([name, make], index) => ({
+    name: `a wide ridge, its path and the shortest fit are exact with ${name}`,
+    backends: index === 0 ? undefined : ['cpu'],
+    async run({ options }) {
+      const { x, y, fresh } = make();
+      const [exactAt, rows] = [dualRidge({ x, y }), [...x, ...fresh]];
+      for (const alpha of [500, 0]) {
+        const model = await fitLinear(x, y, { ...options, alpha });
+        const exact = exactAt(alpha || 1e-40, rows);
+        expectClose(await model.predict(rows), exact, 1e-8);
+        if (alpha)
+          expectDigits(
+            model.residualSumOfSquares,
+            y.reduce((sum, value, i) => sum + (value - exact[i]) ** 2, 0),
+            6,
+          );
+      }
+      const path = await ridgePath(x, y, { ...options, alphas: [1e4, 500] });
+      expectClose(
+        [path.intercepts[1], ...toRows(path.coefficients)[1]],
+        termsOf(await fitLinear(x, y, { alpha: 500 })),
+      );
+    },
+  })),
+  {
+    name: 'a wide search with weights, scale and a dropped row chooses as on standardised, repeated rows, and its model is whole',
+    async run(context) {
+      const { x, y, fresh } = wide(1030, (value, j) => value * 2 ** (j % 40));
+      const weights = [1, 2, 3, 1, 2, 3];
+      const settings = { ...context.options, scale: true, missing: 'drop', weights: [1, ...weights] } as const;
+      const given = [
+        [x[0].map((value, j) => (j === 9 ? Number.NaN : value)), ...x],
+        [0, ...y],
+      ] as const;
+      const { model } = await fitRidgeCV(...given, { ...settings, alphas: [1e4, 1e2] });
+      expectNoFallback(context, model.diagnostics);
+      expect(model.diagnostics.droppedRows).to.equal(1);
+      expect(load(save(model))).to.deep.equal(model);
+      expect(save(model).length).to.be.below(200 * 1030);
+      expect(summarize(model).terms).to.have.length(1031);
+      const left = await residuals(model, ...given, { missing: 'drop', weights: settings.weights });
+      expectDigits(
+        dot(
+          weights,
+          left.slice(1).map((value) => value * value),
+        ),
+        model.residualSumOfSquares,
+        6,
+      );
+      await expectError(() => leverage(model, x, y, { weights }), 'UNSUPPORTED');
+      const repeated = <T>(values: T[]) => values.flatMap((value, row) => range(weights[row], () => value));
+      const deviations = new Matrix(repeated(x)).standardDeviation('column', { unbiased: false });
+      const standard = (rows: number[][]) => rows.map((row) => row.map((value, j) => value / deviations[j]));
+      const plain = await fitLinear(standard(repeated(x)), repeated(y), { backend: 'cpu', alpha: model.alpha });
+      expectClose(await model.predict(fresh), await plain.predict(standard(fresh)));
+    },
+  },
+  {
+    name: 'wide folds, several targets and no intercept are exact, and a bad value is named',
+    backends: ['cpu'],
+    async run() {
+      const { x, y } = wide(1100);
+      const { foldErrors } = await fitRidgeCV(x, y, { folds: ROWS, alphas: [300] });
+      const without = <T>(values: T[], row: number) => values.filter((_, other) => other !== row);
+      const missed = y.map(
+        (value, row) => value - dualRidge({ x: without(x, row), y: without(y, row) })(300, [x[row]])[0],
+      );
+      expectDigits(
+        foldErrors?.data ?? [],
+        missed.map((miss) => miss * miss),
+        6,
+      );
+      const both = await fitLinear(
+        x,
+        y.map((value) => [value, 1 - value]),
+        { intercept: false },
+      );
+      expectClose(
+        (await both.predict(x)).data,
+        y.flatMap((value) => [value, 1 - value]),
+        1e-9,
+      );
+      expect([...both.intercept]).to.deep.equal([0, 0]);
+      const spoiled = x.map((row, i) => row.map((value, j) => (i === 4 && j === 77 ? Number.NaN : value)));
+      await expectError(() => fitLinear(spoiled, y), 'NON_FINITE', 'x[4][77]');
+      await expectError(() => fitLinear(x, [...y.slice(1), Number.NaN]), 'NON_FINITE', 'y[5]');
+      const many = wide(8200);
+      expectClose(await (await fitLinear(many.x, many.y)).predict(many.x), many.y, 1e-9);
+      const graded = wide(8200, (value, j) => (j ? value : 1e14 * value));
+      await expectError(() => fitLinear(graded.x, graded.y, { alpha: 1 }), 'ACCURACY', 'scale: true');
+    },
+  },
+];
