@@ -79,6 +79,8 @@ export type { RidgeChoice, RidgePath } from './regularisation/ridge-tasks.js';
 export { type ApplyIntoOptions, predictInto, transformInto } from './resident/apply-into.js';
 export type { DeviceBuffer, GpuMatrix } from './resident/gpu-matrix.js';
 export { type UploadOptions, upload } from './resident/upload.js';
+export { type FitRollingOptions, fitRolling } from './rolling/fit-rolling.js';
+export type { RollingDiagnostics, RollingFit } from './rolling/result.js';
 export type {
   ArrowColumn,
   ArrowTable,

@@ -1,14 +1,12 @@
 import { evaluateMap, type PredictOptions, predictRules, readMapInputs } from '../apply/linear-map.js';
 import { plainDesign } from '../backend/design.js';
 import type { Precision } from '../backend/diagnostics.js';
-import { gpuContext } from '../backend/webgpu/device.js';
-import { GpuUnsuitable } from '../backend/webgpu/session.js';
 import { GramianError, showValue } from '../base/errors.js';
 import { floats } from '../base/floats.js';
 import { finish, inStretches } from '../base/steps.js';
 import { Job } from '../job/job.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
-import { Route } from '../routing/route.js';
+import { cpuRoute, Route } from '../routing/route.js';
 import { toColumns } from '../rows/columns.js';
 import { toDataset } from '../rows/dataset.js';
 import type { Matrix } from '../rows/matrix.js';
@@ -116,9 +114,7 @@ export async function predictByKey(
   await job.run(spreadOver(rows, values, targets));
   job.reportRows(total, total);
 
-  const route = new Route(options.backend === 'webgpu' ? await gpuContext(options.device as GPUDevice) : undefined);
-  route.leave(new GpuUnsuitable('one product a row costs less than uploading the row'));
-  route.passes++;
+  const route = await cpuRoute(options, 'one product a row costs less than uploading the row');
   onDiagnostics?.(route.diagnostics(worst.precision, worst.error));
   return typeof any.intercept === 'number' ? values : { data: values, rows: total, cols: targets };
 }

@@ -17,7 +17,7 @@ const BLOCK_VALUES = 2 ** 12;
 const SPARSE = 4;
 
 /** Groups `first` up to `end`, whose rows start at place `start` of the sorted order. */
-interface Window {
+export interface Window {
   readonly first: number;
   readonly end: number;
   readonly start: number;
@@ -56,8 +56,9 @@ export class SortedRows {
     readonly data: Dataset,
     private readonly codes: Int32Array,
     readonly groups: number,
-    private readonly starts: Uint32Array,
-    private readonly order: Uint32Array,
+    /** Where each group starts in `order`, which lists the rows group by group. */
+    readonly starts: Uint32Array,
+    readonly order: Uint32Array,
   ) {
     this.tables = [data.x, data.y, data.weights];
     this.cols = this.tables.reduce((sum, table) => sum + (table?.cols ?? 0), 0);
@@ -76,8 +77,7 @@ export class SortedRows {
     if (last - first + 1 === rows.length) return yield* sliceOf(data, first, last + 1);
     const inArrays = this.tables.every((table) => !table || table.data);
     if (inArrays || rows.length * this.cols > WINDOW_VALUES) return yield* subsetOf(data, rows);
-    if (!this.window || code < this.window.first || code >= this.window.end) this.window = yield* this.fetch(code);
-    const { start, values } = this.window;
+    const { start, values } = yield* this.windowOf(code);
     const offset = this.starts[code] - start;
     const [x, y, weights] = this.tables.map((table, index): Table | undefined => {
       if (!table) return undefined;
@@ -98,6 +98,12 @@ export class SortedRows {
       };
     });
     return yield* toDataset({ x: x as Table, y, weights }, data.missing);
+  }
+
+  /** The values of a group that fits in the buffer, among those of its neighbours. */
+  *windowOf(code: number): Steps<Window> {
+    if (!this.window || code < this.window.first || code >= this.window.end) this.window = yield* this.fetch(code);
+    return this.window;
   }
 
   /** Each window has buffers of its own, since a group's rows may be read again after the next is fetched. */

@@ -12,17 +12,14 @@ import type { Chunk as RowsChunk } from '../rows/chunks.js';
 import type { Dataset } from '../rows/dataset.js';
 import { unlessEmpty } from '../rows/dataset.js';
 import { countGaps, type Gaps, noCompleteRows } from '../rows/gaps.js';
-import { Stream, type StreamCall } from '../rows/stream.js';
+import { refuseY, Stream, type StreamCall } from '../rows/stream.js';
 import { type Chunk, type Pass, type RowSource, wholeSource } from './source.js';
 
 const isPlain = (basis?: Basis) => !basis || basis.kind === 'identity';
 
 /** `y` is what the call had beside the stream. */
 export function streamOf(call: StreamCall, y: unknown, basis: Basis | undefined, job: Job): Stream {
-  if (y !== undefined) {
-    const remedy = 'Yield batches of { x, y }, or name a target';
-    throw new GramianError('STREAM', `${call.signature.caller} takes no y beside a stream. ${remedy}.`);
-  }
+  refuseY(call.signature, y);
   const stream = new Stream({ ...call, checkColumns: isPlain(basis) ? checkWidth : undefined }, job);
   if (!basis || !needsDomain(basis) || stream.rereadable) return stream;
   const remedy = 'Pass a basis with a count and a domain, or a function that reopens the stream';

@@ -33,7 +33,7 @@ export interface FitLinearOptions extends FitOptions, SolveLinearOptions {
   basis?: Basis;
 }
 
-const solveRules: Rules<SolveLinearOptions> = {
+export const solveRules: Rules<SolveLinearOptions> = {
   alpha: aNumber('a number from 0 to 1e200', (value) => value >= 0 && value <= 1e200),
   scale: aBoolean,
   positive: aBoolean,

@@ -145,6 +145,14 @@ export function chooseRoute(options: JobOptions, design: Design, rowWork: number
   return routeFor(options, design, () => loadOf(options, design, rowWork, outputs));
 }
 
+/** For one pass that always runs on the CPU. Under `'webgpu'` that is a fallback, for this reason. */
+export async function cpuRoute({ backend, device }: JobOptions, reason: string): Promise<Route> {
+  const route = new Route(backend === 'webgpu' ? await gpuContext(device as GPUDevice | undefined) : undefined);
+  route.leave(new GpuUnsuitable(reason));
+  route.passes++;
+  return route;
+}
+
 export function chooseGramRoute(options: JobOptions, design: Design): Promise<Route> {
   return routeFor(options, design, () => gramLoadOf(options, design));
 }

@@ -24,6 +24,13 @@ export interface StreamCall {
   readonly select?: () => Selection;
 }
 
+/** `y` is what a call had beside its stream. */
+export function refuseY({ caller }: StreamCall['signature'], y: unknown): void {
+  if (y === undefined) return;
+  const remedy = 'Yield batches of { x, y }, or name a target';
+  throw new GramianError('STREAM', `${caller} takes no y beside a stream. ${remedy}.`);
+}
+
 export class Stream {
   readonly rereadable: boolean;
   /** Known once it has been read to its end. */

@@ -42,7 +42,12 @@ function tableOfRows(table: Table, rows: number, rowAt: (index: number) => numbe
   };
 }
 
-function tablesOfRows({ x, y, weights }: Dataset, rows: number, rowAt: (index: number) => number, contiguous = false) {
+export function tablesOfRows(
+  { x, y, weights }: Dataset,
+  rows: number,
+  rowAt: (index: number) => number,
+  contiguous = false,
+) {
   const pick = (table: Table) => tableOfRows(table, rows, rowAt, contiguous);
   return { x: pick(x), y: y && pick(y), weights: weights && pick(weights) };
 }

@@ -5,6 +5,7 @@ import { inferenceContract } from '../inference/index.ts';
 import { inputsContract } from '../inputs/index.ts';
 import { iteratedContract } from '../iterated/index.ts';
 import { regularisationContract } from '../regularisation/index.ts';
+import { rollingContract } from '../rolling/index.ts';
 import { savingContract } from '../saving/index.ts';
 import { smoothContract } from '../smooth/index.ts';
 import { speedContract } from '../speed/index.ts';
@@ -59,6 +60,7 @@ export const contractCases: Case[] = [
   ...smoothContract,
   ...iteratedContract,
   ...groupsContract,
+  ...rollingContract,
   ...savingContract,
   ...inputsContract,
   ...speedContract,
