@@ -34,6 +34,10 @@ export class Slab {
     return weight === 0 || Number.isFinite(sum) ? weight : this.weightAfterChecks(weight, place);
   }
 
+  isWeightless(at: number): boolean {
+    return this.weights?.[at] === 0;
+  }
+
   private weightAfterChecks(weight: number, place: number): number {
     const { data, row, features } = this;
     for (let j = 0; j <= row.length; j++) {

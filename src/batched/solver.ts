@@ -91,7 +91,8 @@ export class BatchedSolver {
   private centre(): number {
     const { features, start, perWeight, offset, mean, variance, deviation, reach, scale, ridge, objective } = this;
     const { columns, shift, values, weightScale } = this.sums;
-    let [worst, rank] = [0, 0];
+    let worst = 0;
+    let rank = 0;
     for (let j = 0, totals = start + triangular(columns); j < columns; j++) {
       const square = values.hi[start + triangular(j) + j] * perWeight;
       offset[j] = values.hi[totals + j] * perWeight;
@@ -148,7 +149,8 @@ export class BatchedSolver {
         leeway[i] += entry * entry;
       }
     }
-    let [leverage, blurred] = [0, 0];
+    let leverage = 0;
+    let blurred = 0;
     for (let i = 0; i < rank; i++) {
       const j = kept[i];
       leeway[i] = Math.sqrt(leeway[i]);
@@ -174,7 +176,9 @@ export class BatchedSolver {
       residual -= whitened[j] * whitened[j];
     }
     if (rank < features) coefficients.fill(0, target * features, (target + 1) * features);
-    let [terms, penalty, rise] = [reach[column], 0, 0];
+    let terms = reach[column];
+    let penalty = 0;
+    let rise = 0;
     for (let i = rank - 1; i >= 0; i--) {
       const j = kept[i];
       let entry = whitened[i];
@@ -192,10 +196,13 @@ export class BatchedSolver {
 
     const fitted = this.rounding * terms * leverage;
     const square = this.rounding * terms * terms + fitted * (fitted + 2 * Math.sqrt(penalty));
-    let [worst, largest, each] = [0, unit, this.eachCoefficientError];
+    let worst = 0;
+    let largest = unit;
+    let each = this.eachCoefficientError;
     for (let i = 0; i < rank; i++) {
       const j = kept[i];
-      const [error, size] = [(fitted * this.leeway[i]) / scale[j], Math.abs(coefficients[target * features + j])];
+      const error = (fitted * this.leeway[i]) / scale[j];
+      const size = Math.abs(coefficients[target * features + j]);
       worst = Math.max(worst, error * deviation[j]);
       largest = Math.max(largest, size * deviation[j]);
       if (deviation[j] > 0) each = Math.max(each, error / size);

@@ -1,11 +1,12 @@
 // What the fits of one call share: its route, its progress, and each group's outcome.
 
 import type { Backend } from '../backend/backend.js';
-import type { Design } from '../backend/design.js';
+import { type Design, plainDesign } from '../backend/design.js';
 import { designOf } from '../backend/placement.js';
 import { survey } from '../backend/survey.js';
 import { type ErrorCode, GramianError } from '../base/errors.js';
 import type { Steps } from '../base/steps.js';
+import { identity } from '../basis/identity.js';
 import type { Job } from '../job/job.js';
 import { checkWidth } from '../moments/moments.js';
 import { solveToTolerance } from '../precision/loop.js';
@@ -18,6 +19,7 @@ import { toModel } from '../regression/to-model.js';
 import { chooseRoute, Route } from '../routing/route.js';
 import { type Dataset, mayDropRows } from '../rows/dataset.js';
 import type { FitGroupsOptions } from './options.js';
+import { hasSmallGroups, SmallGroups } from './small-groups.js';
 import type { SortedRows } from './sorted-rows.js';
 
 /** Faults in one group's values. Any other is a fault of the call, which would fail every group. */
@@ -77,8 +79,9 @@ export class Batch {
     const { job } = this;
     const waiting = new Map<number, Design>();
     for (let code = 0, values = 0; code < rows.groups; code++) {
+      const pending = !this.outcomes[code] && rows.rowsOf(code).length > 0;
+      if (!pending && waiting.size === 0) continue;
       try {
-        const pending = !this.outcomes[code] && rows.rowsOf(code).length > 0;
         const design = pending && (await job.run(designFor(code, await job.run(rows.dataOf(code)))));
         if (design) {
           if (!this.routed) await this.chooseRoute(design, rows.data.rows);
@@ -106,18 +109,38 @@ export class Batch {
     const { options, problem, job, quiet } = this;
     const total = rows.data.rows;
     let [done, reported] = [0, 0];
+    const report = (code: number) => {
+      done += rows.starts[code + 1] - rows.starts[code];
+      if (done - reported < REPORT_ROWS) return;
+      reported = done;
+      job.reportRows(done, total);
+    };
+    await this.fitSmall(rows, report);
     function* designFor(_: number, data: Dataset): Steps<Design> {
       return shifted(yield* designOf(data, options.basis));
     }
     await this.eachGroup(rows, designFor, async (code, design, backend) => {
       const source = wholeSource({ design, job: quiet }, total);
       await job.run(this.finish(code, await solveToTolerance(source, problem, this.route.branch(backend), quiet)));
-      done += design.data.rows;
-      if (done - reported < REPORT_ROWS) return;
-      reported = done;
-      job.reportRows(done, total);
+      report(code);
     });
     job.reportRows(total, total);
+  }
+
+  /** Leaves the groups that the batched solver cannot vouch for without an outcome. */
+  private async fitSmall(rows: SortedRows, onFitted: (code: number) => void): Promise<void> {
+    const { options, job, outcomes } = this;
+    const { basis = identity() } = options;
+    if (basis.kind !== 'identity' || options.positive) return;
+    const whole = plainDesign(rows.data, basis);
+    if (!hasSmallGroups(rows, whole)) return;
+    await this.chooseRoute(whole, rows.data.rows);
+    if (this.route.onGpu) return;
+    const keep = (code: number, model: LinearModel) => {
+      outcomes[code] = model;
+      onFitted(code);
+    };
+    await job.run(new SmallGroups(rows, whole, options, job).fit(keep, (code, error) => this.fail(code, error)));
   }
 
   /** Picks the backend once, for `rows` rows like the design's. */

@@ -7,7 +7,7 @@ import { BOTH_SWEEPS, substitute } from './substitution.js';
 import type { Triangle } from './triangle.js';
 
 const PROBES = 8;
-const POWER_STEPS = 5;
+export const POWER_STEPS = 5;
 
 /**
  * Vectors p, end to end, for which Σ ppᵀ is about the identity, so that Σ(Mp)ᵢ² estimates the squared length of row i

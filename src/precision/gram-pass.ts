@@ -15,7 +15,7 @@ import { RunningTotal } from '../moments/running-total.js';
 import type { Route } from '../routing/route.js';
 import { type Dataset, noRowsError } from '../rows/dataset.js';
 import { hasColumnsOf, withHints } from './hints.js';
-import { choosePlan, FLOAT64, limitAfter, type Plan, roundingOf } from './plan.js';
+import { choosePlan, DECIDES_RANK, FLOAT64, limitAfter, type Plan, roundingOf } from './plan.js';
 import type { Attempt, Parts, Problem } from './problem.js';
 import type { Chunk, Ending, Pass } from './source.js';
 
@@ -77,6 +77,8 @@ export class GramPass implements Pass {
     this.basis = fellShort && attempt?.moments.basis;
     // Once all the rows have been seen, a part of them has nothing to add.
     this.nextReview = streamed && !fellShort ? 1 : Number.POSITIVE_INFINITY;
+    // This limit is for a first chunk that is too short to judge by.
+    if (this.limit <= DECIDES_RANK && !route.onGpu) this.nextReview *= REVIEW_GROWTH;
   }
 
   async add(chunk: Chunk): Promise<void> {

@@ -69,7 +69,7 @@ export class ChunkDesigns {
       placed
         ? plainDesign(isPlain(placed) ? data : yield* withSteadyInputs(data), placed)
         : yield* designOf(data, this.basis, !isWhole),
-      true,
+      this.stream.call.options.backend === 'webgpu',
     );
   }
 }

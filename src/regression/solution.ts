@@ -165,9 +165,13 @@ function gainsByFinerMoments(
   // A preconditioned pass blurs the dependences, so the coefficients may be in doubt only because of it.
   if (moments.precision === 'preconditioned' && solved?.shortened && !coversCoefficients)
     return condition <= COEFFICIENT_CONDITION;
+  return small && missesSmallJobAim(own, moments.precision);
+}
+
+export function missesSmallJobAim(own: Pick<Errors, 'eachCoefficient' | 'fit' | 'residualSum'>, precision: Precision) {
   // The bound for float64 allows for sums of equal terms. An aim, unlike a promise, can go by the usual case.
-  const aim = SMALL_JOB_ERROR * (moments.precision === 'f64' ? 12 : 1);
-  return small && Math.max(own.eachCoefficient, own.fit / 1e3, own.residualSum / 1e3) > aim;
+  const aim = SMALL_JOB_ERROR * (precision === 'f64' ? 12 : 1);
+  return Math.max(own.eachCoefficient, own.fit / 1e3, own.residualSum / 1e3) > aim;
 }
 
 /** A solution's error is the largest of those that the contract covers. */

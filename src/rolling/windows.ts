@@ -139,7 +139,7 @@ export class Windows {
       return true;
     }
     result.counts[last] = count;
-    const error = solver.solve(TOTAL);
+    const error = this.settings.positive ? Number.POSITIVE_INFINITY : solver.solve(TOTAL);
     if (error > this.job.tolerance) return false;
     this.keep(last, solver.intercepts[0], solver.coefficients, solver.r2(0), solver.rank);
     this.note(error, 'f64');

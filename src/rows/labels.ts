@@ -19,6 +19,8 @@ export type Labelling = string | ArrayLike<LabelInput | null | undefined> | Arro
 /** The code of a row that has no label. */
 export const NO_LABEL = -1;
 
+const MOST_INDEX = 2 ** 20 - 1;
+
 export const labellingRule: Rule = [
   'a column name, or an array with one label a row',
   (value) => typeof value === 'string' || isList(value) || isArrowVector(value),
@@ -34,6 +36,8 @@ export class Labels {
   /** By code. */
   readonly list: Label[] = [];
   private readonly codes = new Map<unknown, number>();
+  /** The codes of small whole numbers, which a Map is slower to find. */
+  private readonly byIndex: number[] = [];
 
   /** `advice` is for a row with no label. Without any, such a row gets `NO_LABEL`. */
   constructor(
@@ -51,10 +55,7 @@ export class Labels {
       let previous: unknown = Number.NaN;
       for (let row = start, code = NO_LABEL; row < end; row++) {
         const cell = column.at(offset + row);
-        if (cell !== previous) {
-          const label = toLabel(cell);
-          code = this.codes.get(label) ?? this.add(label, firstRow + row);
-        }
+        if (cell !== previous) code = this.codeOf(toLabel(cell), firstRow + row);
         encoded[row] = code;
         previous = cell;
       }
@@ -84,6 +85,13 @@ export class Labels {
     if (columns) return columnOf(columns, given, option);
     const message = `${option} names a column, but x has no column names. Pass one label a row.`;
     throw new GramianError('COLUMN', message, { option });
+  }
+
+  private codeOf(label: unknown, row: number): number {
+    if (typeof label !== 'number' || (label & MOST_INDEX) !== label)
+      return this.codes.get(label) ?? this.add(label, row);
+    this.byIndex[label] ??= this.add(label, row);
+    return this.byIndex[label];
   }
 
   private add(label: unknown, row: number): number {

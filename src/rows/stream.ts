@@ -17,7 +17,7 @@ function lateLevel(before: Schema, now: Schema): GramianError {
 export interface StreamCall {
   readonly signature: Pick<Signature<object>, 'caller' | 'target'>;
   readonly source: unknown;
-  readonly options: DataOptions & { signal?: AbortSignal };
+  readonly options: DataOptions & { signal?: AbortSignal; backend?: string };
   /** Sees the number of columns before anything is allocated for them. */
   readonly checkColumns?: (columns: number) => void;
   /** Makes each reading's selection, if it is not the usual one. */
@@ -44,7 +44,7 @@ export class Stream {
   private peeked?: Chunk;
 
   constructor(
-    private readonly call: StreamCall,
+    readonly call: StreamCall,
     private readonly pace: Pace,
   ) {
     this.rereadable = typeof call.source === 'function';

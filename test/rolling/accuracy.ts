@@ -155,6 +155,20 @@ const cases: Case[] = [
     },
   },
   {
+    name: "a scaled ridge and positive coefficients are fitLinear's",
+    async run() {
+      const { x, y } = randomProblem(16, 3);
+      for (const options of [{ alpha: 2, scale: true }, { positive: true }]) {
+        const fit = await fitRolling(x, y, { ...options, window: 10 });
+        for (let last = 9; last < 16; last++) {
+          const own = await fitLinear(x.slice(last - 9, last + 1), y.slice(last - 9, last + 1), options);
+          expectClose([...termsAt(fit, last), fit.r2[last]], [own.intercept, ...own.coefficients, own.r2]);
+          expect(own.coefficients.includes(0)).to.equal('positive' in options);
+        }
+      }
+    },
+  },
+  {
     name: 'long windows, with checkpoints and long gaps, are the fits of their own rows',
     async run() {
       const [random, rows] = [new Random(2), 30_000];

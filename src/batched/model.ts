@@ -1,0 +1,160 @@
+// The model that `toModel` would give for the record that a batched solver has solved. Making its arrays takes longer
+// than the fit does, so those of its inner parts that hold the same values are one array.
+
+import { randomSource } from '../base/numbers.js';
+import { Wide, type WideArray } from '../base/wide.js';
+import type { Basis } from '../basis/basis.js';
+import { missingFrom } from '../linalg/dense.js';
+import { POWER_STEPS } from '../linalg/estimates.js';
+import { FittedLinear, type LinearFields, type LinearModel, TRIANGLE_CONDITION } from '../regression/model.js';
+import type { Dataset } from '../rows/dataset.js';
+import { inputNames } from '../rows/schema.js';
+import type { BatchedSolver } from './solver.js';
+import type { Sums } from './sums.js';
+
+type Unfinished = { -readonly [Field in keyof LinearFields]: LinearFields[Field] };
+
+function partOf(values: Float64Array, start: number, length: number): Float64Array {
+  const part = new Float64Array(length);
+  for (let j = 0; j < length; j++) part[j] = values[start + j];
+  return part;
+}
+
+const level = /* @__PURE__ */ new Wide();
+
+export class BatchedModels {
+  private readonly featureNames: string[];
+  private readonly targetNames?: string[];
+  private readonly targets: number;
+  /** For the power method. */
+  private readonly probes: Float64Array[] = [];
+  private readonly vector: Float64Array;
+  private readonly image: Float64Array;
+
+  constructor(
+    private readonly solver: BatchedSolver,
+    private readonly sums: Sums,
+    private readonly data: Dataset,
+    private readonly basis: Basis,
+  ) {
+    const { features } = solver;
+    this.featureNames = inputNames(data.x.schema, features);
+    this.targetNames = data.y?.schema?.map(({ name }) => name);
+    this.targets = sums.columns - features;
+    [this.vector, this.image] = [new Float64Array(features), new Float64Array(features)];
+  }
+
+  /** Undefined if a float64 triangle is too coarse for its standard errors, or a sum of squares overflows. */
+  of(record: number, errorEstimate: number, droppedRows: number): LinearModel | undefined {
+    const { solver, sums, targets } = this;
+    const { features, rank, objective, deviation } = solver;
+    const condition = rank > 1 ? Math.max(this.normOf(solver.upper) * this.normOf(solver.inverse), 1) : 1;
+    const weightSum = sums.weight(record) / sums.weightScale;
+    let largest = 0;
+    for (let j = features; j < sums.columns; j++) largest = Math.max(largest, deviation[j]);
+    if (!(condition <= TRIANGLE_CONDITION && largest * largest * weightSum < Infinity)) return undefined;
+
+    const [kept, upper] = [new Array<number>(rank), new Float64Array(rank * rank)];
+    for (let i = 0; i < rank; i++) {
+      kept[i] = solver.kept[i];
+      for (let j = i; j < rank; j++) upper[i * rank + j] = solver.upper[i * features + j];
+    }
+    const dependentColumns = rank < features ? missingFrom(kept, features) : [];
+    const mean = { hi: partOf(solver.mean, 0, features), lo: new Float64Array(features) };
+    for (let j = 0; j < features; j++) mean.lo[j] = level.set(sums.shift[j]).add(solver.offset[j]).lo;
+    const deviations = partOf(deviation, 0, features);
+    const flat = this.data.y?.flat;
+    const perTarget = (value: (target: number) => number) =>
+      flat ? value(0) : new Float64Array(targets).map((_, target) => value(target));
+    const coefficients = partOf(solver.coefficients, 0, targets * features);
+
+    // The constructor would copy every array again.
+    const model: Unfinished = Object.create(FittedLinear.prototype);
+    model.intercept = perTarget((target) => solver.intercepts[target]);
+    model.coefficients = flat ? coefficients : { data: coefficients, rows: targets, cols: features };
+    model.featureNames = this.featureNames.slice();
+    if (this.targetNames) model.targetNames = this.targetNames.slice();
+    model.r2 = perTarget((target) => solver.r2(target));
+    model.residualSumOfSquares = perTarget((target) => solver.residualSquare[target] * weightSum);
+    model.totalSumOfSquares = perTarget((target) => deviation[features + target] ** 2 * weightSum);
+    model.count = sums.count(record);
+    model.basis = this.basis;
+    model.alpha = objective.alpha;
+    if (objective.scale) model.scale = true;
+    model.hasIntercept = objective.intercept;
+    model.diagnostics = {
+      backend: 'cpu',
+      precision: 'f64',
+      passes: 1,
+      errorEstimate,
+      rank,
+      condition,
+      dependentColumns,
+      covers: 'coefficients',
+      droppedRows,
+    };
+    model.predictor = this.predictorAbout(mean);
+    model.inference = {
+      triangle: { kept, deviation: objective.alpha > 0 ? partOf(solver.scale, 0, features) : deviations, upper },
+      inverseError: errorEstimate,
+      fromOrigin: mean,
+      meanLow: mean.lo,
+      deviation: deviations,
+      unidentified: dependentColumns.slice(),
+      weightSum,
+      logWeight: sums.logWeight(record),
+    };
+    return model as LinearModel;
+  }
+
+  private predictorAbout(mean: WideArray): LinearFields['predictor'] {
+    const { solver, sums, targets, basis } = this;
+    const { features, coefficients } = solver;
+    const [length, { schema }] = [targets * (features + 1), this.data.x];
+    const vectors = { hi: new Float64Array(length), lo: new Float64Array(length) };
+    const [offset, spread] = [new Float64Array(targets), new Float64Array(features)];
+    for (let j = 0; j < features; j++) spread[j] = 2 * Math.sqrt(solver.variance[j]);
+    for (let target = 0, from = 0, to = 0; target < targets; target++, from += features, to += features + 1) {
+      level.set(0);
+      if (solver.objective.intercept) level.add(sums.shift[features + target]).add(solver.offset[features + target]);
+      else for (let j = 0; j < features; j++) level.addProduct(mean.hi[j], mean.lo[j], coefficients[from + j], 0);
+      offset[target] = level.hi;
+      let rest = level.lo;
+      for (let j = 0; j < features; j++) {
+        vectors.hi[to + j] = coefficients[from + j];
+        rest -= mean.lo[j] * coefficients[from + j];
+      }
+      vectors.hi[to + features] = rest;
+    }
+    const yardstick = partOf(solver.deviation, features, targets);
+    const predictor = { basis, inputs: features, shift: mean.hi, vectors, offset, spread, yardstick };
+    return schema ? Object.assign(predictor, { schema }) : predictor;
+  }
+
+  /** The largest singular value of one of the solver's triangles, as `conditionOf` estimates it. */
+  private normOf(triangle: Float64Array): number {
+    const { vector, image } = this;
+    const { features: stride, rank } = this.solver;
+    this.probes[rank] ??= new Float64Array(rank).map(randomSource(rank));
+    const probe = this.probes[rank];
+    for (let j = 0; j < rank; j++) vector[j] = probe[j];
+    let [before, after] = [0, 0];
+    // The solver's bound on the inverse keeps these powers in range.
+    for (let step = 0; step < POWER_STEPS; step++) {
+      for (let i = 0; i < rank; i++) {
+        let sum = 0;
+        for (let j = 0; j < rank; j++) sum += triangle[i * stride + j] * vector[j];
+        image[i] = sum;
+      }
+      before = after;
+      after = 0;
+      for (let j = 0; j < rank; j++) {
+        let sum = 0;
+        for (let i = 0; i < rank; i++) sum += triangle[i * stride + j] * image[i];
+        vector[j] = sum;
+        after += sum * sum;
+      }
+    }
+    return Math.sqrt(Math.sqrt(after / before));
+  }
+}

@@ -1,0 +1,111 @@
+import { expect } from 'chai';
+import { type FitLinearOptions, fitGroups, fitLinear, load, save } from 'gramian';
+import type { Case } from '../contract/case.ts';
+import { range } from '../support/arrays.ts';
+import { expectClose, expectWithin } from '../support/expect.ts';
+import { expectLinearContract } from '../support/linear.ts';
+import { randomProblem } from '../support/problems.ts';
+import { Random } from '../support/random.ts';
+
+/** These tell how a model was found. */
+const OWN = ['precision', 'errorEstimate', 'inverseError'];
+/** Their pivots may be in another order, so only their shapes must agree. */
+const PIVOTED = ['kept', 'upper', 'condition'];
+
+/** Two pieces of plain data have the same fields and types, and nearly the same numbers. */
+export function expectAlike(found: unknown, expected: unknown, path = 'model'): void {
+  const field = path.slice(path.lastIndexOf('.') + 1);
+  expect(Object(found).constructor, path).to.equal(Object(expected).constructor);
+  if (OWN.includes(field)) return;
+  if (PIVOTED.includes(field)) expect(Object(found).length, path).to.equal(Object(expected).length);
+  else if (typeof expected === 'number' || expected instanceof Float64Array)
+    expectWithin(
+      found as number,
+      expected,
+      1e-9 * Math.max(1, ...(typeof expected === 'number' ? [expected] : expected).map(Math.abs)),
+      path,
+    );
+  else if (typeof expected !== 'object' || expected === null) expect(found, path).to.equal(expected);
+  else {
+    expect(Object.keys(found as object).sort(), path).to.deep.equal(Object.keys(expected).sort());
+    for (const [key, value] of Object.entries(expected)) expectAlike(Object(found)[key], value, `${path}.${key}`);
+  }
+}
+
+const cases: Case[] = [
+  {
+    name: 'a small group gets the model that fitLinear gives, field for field, and it saves and clones',
+    async run() {
+      const random = new Random(3);
+      const rows = range(240, (i) => {
+        const [g, kind, a, c] = [i % 3, i % 2 ? 'p' : 'q', 5 + random.normal(), random.normal()];
+        const [u, v] = [2 * a + (i % 2) + c + random.normal(), a - c + (i % 2) + random.normal()];
+        return { g, kind, a, c: g === 2 ? 0 : c, u: i === 7 ? null : u, v, w: i % 11 ? random.uniform(1, 9) : 0 };
+      });
+      const settings: (FitLinearOptions & { target?: string[] })[] = [
+        {},
+        { weights: 'w' },
+        { intercept: false },
+        { alpha: 3, weights: 'w' },
+        { alpha: 3, scale: true, intercept: false },
+        { target: ['u', 'v'] },
+        { positive: true },
+      ];
+      for (const setting of settings) {
+        const call = { features: ['kind', 'a', 'c'], target: 'u', missing: 'drop', ...setting } as { target: string };
+        const fits = await fitGroups(rows, { ...call, groupBy: 'g' });
+        for (const { key, model } of fits.groups) {
+          const own = await fitLinear(
+            rows.filter(({ g }) => g === key),
+            call,
+          );
+          expectAlike(model, own, `${JSON.stringify(setting)} of group ${key}`);
+          expectClose(model.diagnostics.condition, own.diagnostics.condition, 0.3);
+        }
+        expect(load(save(fits))).to.deep.equal(fits);
+        expect(structuredClone(fits.groups[0].model).coefficients).to.deep.equal(fits.groups[0].model.coefficients);
+      }
+    },
+  },
+  {
+    name: 'among many small groups, float64 serves only those that it is enough for',
+    async run() {
+      const plain = randomProblem(20, 4);
+      const moved = (move: (value: number, j: number, row: number[]) => number) => ({
+        ...plain,
+        x: plain.x.map((row) => row.map((value, j) => move(value, j, row))),
+      });
+      const easy = [
+        plain,
+        randomProblem(5, 4),
+        randomProblem(21, 4, 100),
+        moved((value) => 1e9 + value),
+        moved((value, j) => (j ? value : 0.1)),
+      ];
+      const hard = [
+        randomProblem(22, 4, 1e6),
+        randomProblem(23, 4, 1, 1e-8),
+        randomProblem(4, 4),
+        moved((value, j, row) => (j ? value : row[1] / 3)),
+        moved((value, j) => (j ? value : 1e16 + 2 * Math.round(value))),
+      ];
+      const problems = [...easy, ...hard];
+      // One large group makes this no small job, which would aim beyond the tolerance.
+      const [filler, own] = [120_000, problems.flatMap(({ x, y }, key) => x.map((row, i) => ({ key, row, y: y[i] })))];
+      const rows = own.length + filler;
+      const [x, y] = [new Float64Array(4 * rows), new Float64Array(rows)];
+      x.set(own.flatMap(({ row }) => row));
+      y.set(own.map((each) => each.y));
+      const groupBy = new Int32Array(rows).fill(-1).map((_, row) => own[row]?.key ?? -1);
+      const fits = await fitGroups({ data: x, rows, cols: 4 }, y, { groupBy, backend: 'cpu' });
+      for (const [key, problem] of problems.entries()) {
+        await expectLinearContract({ options: { backend: 'cpu' } }, problem, fits.get(key));
+        if (key < easy.length) expect(fits.get(key).diagnostics.precision, `group ${key}`).to.equal('f64');
+      }
+      expect(fits.get(problems.length - 1).diagnostics.dependentColumns).to.deep.equal([0]);
+    },
+  },
+];
+
+/** The batched solver is the CPU's. */
+export const smallGroupCases = cases.map((each): Case => ({ ...each, backends: ['cpu'] }));
