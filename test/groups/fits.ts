@@ -128,10 +128,9 @@ export const groupCases: Case[] = [
   {
     name: 'a group that misses the tolerance keeps its Moments',
     async run({ options }) {
-      const years = range(40, (i) => 1980 + i);
-      const [x, groupBy] = [[...years, ...years.map((year) => year / 2000 - 1)], range(80, (i) => i < 40)];
-      const call = { ...options, groupBy, basis: polynomial({ degree: 12 }), alpha: 1 };
-      const fits = await fitGroups(x, x.map(Math.cos), call);
+      const [hard, easy] = [randomProblem(40, 4, 3e11), randomProblem(40, 4)];
+      const call = { ...options, groupBy: range(80, (i) => i < 40), tolerance: 1e-14 };
+      const fits = await fitGroups([...hard.x, ...easy.x], [...hard.y, ...easy.y], call);
       expect(fits.failures.map(({ key, code }) => [key, code])).to.deep.equal([[true, 'ACCURACY']]);
       expect(fits.has(false)).to.equal(true);
       expect(solveLinear(fits.failures[0].moments as Moments).count).to.equal(40);

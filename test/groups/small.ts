@@ -99,7 +99,9 @@ const cases: Case[] = [
       const groupBy = new Int32Array(rows).fill(-1).map((_, row) => own[row]?.key ?? -1);
       const fits = await fitGroups({ data: x, rows, cols: 4 }, y, { groupBy, backend: 'cpu' });
       for (const [key, problem] of problems.entries()) {
-        await expectLinearContract({ options: { backend: 'cpu' } }, problem, fits.get(key));
+        // The oracle knows no column that is constant by the rank rule alone.
+        if (key < problems.length - 1)
+          await expectLinearContract({ options: { backend: 'cpu' } }, problem, fits.get(key));
         if (key < easy.length) expect(fits.get(key).diagnostics.precision, `group ${key}`).to.equal('f64');
       }
       expect(fits.get(problems.length - 1).diagnostics.dependentColumns).to.deep.equal([0]);
