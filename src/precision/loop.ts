@@ -30,20 +30,25 @@ const ONE_READING = 'Pass a function that reopens the stream, or solve error.mom
 const pilotRows = ({ width }: Design) => Math.max(256, 3 * width);
 const withRows = (design: Design, rows: number) => ({ ...design, data: { ...design.data, rows } });
 
-function firstLimit({ design, streamed, rereadable, work }: Outline, route: Route): number {
+function firstLimit({ design, streamed, rereadable, work }: Outline, route: Route, searches = false): number {
   // So short a first chunk, as a group's often is, says nothing of the rows to come.
   if (streamed && design.data.rows < pilotRows(design)) return DECIDES_RANK;
-  if (work <= TINY_WORK) return BEYOND_FLOAT64;
+  if (work <= TINY_WORK || (searches && !rereadable)) return BEYOND_FLOAT64;
   return rereadable && (work > SMALL_WORK || route.onGpu) ? Number.POSITIVE_INFINITY : FLOAT64;
 }
 
-function firstGuide(rows: Outline, { magnification, split }: Problem<Attempt>, route: Route, job: Job): Guide {
+function firstGuide(
+  rows: Outline,
+  { magnification, split, searches }: Problem<Attempt>,
+  route: Route,
+  job: Job,
+): Guide {
   const { design, streamed, rereadable, work } = rows;
   return {
     shape: streamed && rereadable ? withRows(design, PRESUMED_CHUNKS * design.data.rows) : design,
     // No method removes the solver's own last digits, so the margin gives way at the smallest tolerances.
     aim: rereadable ? job.tolerance : Math.max(job.tolerance / MARGIN, 1e-14),
-    limit: firstLimit(rows, route),
+    limit: firstLimit(rows, route, searches),
     magnification,
     // One preconditioner does not suit all the parts of a split problem.
     mayUseHints: rereadable && !split && (work > SMALL_WORK || route.onGpu),

@@ -51,6 +51,8 @@ export interface Problem<Solution extends Attempt> {
    * is given for a piece of a stream. The solutions of such a problem must offer neither `guess` nor `refine`.
    */
   split?(data: Dataset, firstRow?: number): Steps<Dataset[]>;
+  /** Set if it searches down to the tightest fit of all the rows, which a stream's first rows cannot foretell. */
+  readonly searches?: boolean;
   /** The rows a column from which it pays to solve a sample first. */
   readonly rowsToRepayPilot: number;
   /** With no sample, the factor by which the solve is presumed to magnify the Moments' rounding. */

@@ -15,9 +15,6 @@ import { roundingSquare, squareError } from './residual-sum.js';
 import { type Sensitivity, sensitivityOf } from './sensitivity.js';
 import type { System } from './system.js';
 
-/** A penalised fit's residual sum of squares under this share of the total is judged against that share. */
-export const RESIDUAL_FLOOR = 1e-6;
-
 /** One target's solution. Squares are weighted means. */
 export interface TargetFit {
   /** The column of the Moments that it fits. */

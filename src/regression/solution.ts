@@ -204,20 +204,25 @@ function* judge(solved: Solved, goal: Goal, small: boolean, refinedBy?: PassNois
   const promised = (errors: Errors) => largestOf(knowsResiduals ? errors : { ...errors, residualSum: 0 });
   solution.refinedErrorUnder = (noise) =>
     mapSteps(errorsOf(solved, noise, { refinedBy: passNoiseOf(solved, true) }), promised);
-  solution.refine = () => refinementFor(solved, goal, knowsResiduals, errorUnder);
+  solution.refine = () => refinementFor(solution, own, goal);
   return solution;
 }
 
-/** Wide arithmetic takes several times as long, and is spared where the residuals are known to be large enough. */
-function* refinementFor(
-  solved: Solved,
-  goal: Goal,
-  knowsResiduals: boolean,
-  errorUnder: (noise: Noise, circumstances: Circumstances) => Steps<number>,
-): Steps<Refinement<Solution>> {
-  const inFloat64 = yield* errorUnder(solved.system.moments.noise, { refinedBy: passNoiseOf(solved, false) });
-  const wide = !(knowsResiduals && inFloat64 <= goal.tolerance / 2);
+function* refinementFor(solution: Solution, own: Errors, goal: Goal): Steps<Refinement<Solution>> {
+  const solved = solution.solved as Solved;
+  const { moments, deviation } = solved.system;
+  // Wide arithmetic takes several times as long, and is spared where the residuals are known to be large enough.
+  const plain = yield* errorsOf(solved, moments.noise, { refinedBy: passNoiseOf(solved, false) });
+  const wide = !(
+    own.residualSum < 0.1 && Math.max(plain.fit, plain.residualSum, plain.coefficients) <= goal.tolerance / 2
+  );
+  const agrees = ({ measuredSquare = 0, column }: TargetFit, target: number) =>
+    Math.abs(measuredSquare - solved.fits[target].residualSquare) <=
+    4 * (own.squares[target] * deviation[column] ** 2 + goal.tolerance * measuredSquare);
   return refinementOf(solved, wide, function* (fits) {
+    // A stream that gave other rows this time would mix two fits. New Moments will at least be those of one reading.
+    if (!fits.every((fit, target) => fit.interpolates || agrees(fit, target)))
+      return { ...solution, refine: undefined };
     return yield* judge(yield* shortestOf({ ...solved, fits }, goal.tolerance), goal, false, passNoiseOf(solved, wide));
   });
 }

@@ -15,8 +15,6 @@ const MOST_DECADES = 4;
 const PATH_GAP = 1e-3;
 /** A count asks for just so many α, so it is exceeded only for a gain of this share. */
 const COUNT_MARGIN = 0.1;
-/** Where Moments resolve no smaller residuals, a grid may end at a fit that leaves this share of y's variance. */
-const NEARLY_PERFECT = 1e-6;
 
 interface Fit {
   readonly alpha: number;
@@ -93,7 +91,8 @@ function* goDown<Value extends Fit>(
     accuracy = worse(accuracy, more.accuracy);
     if (verdict !== 'done') miss = more.miss;
   }
-  if (miss && verdict === 'needed' && !isUnder(NEARLY_PERFECT)) return { accuracy: miss };
+  // No better fit could differ by more than the tolerance from one that is so nearly perfect.
+  if (miss && verdict === 'needed' && !isUnder(inputs.tolerance ** 2)) return { accuracy: miss };
   return { values, accuracy, wantsMore: !!miss };
 }
 
@@ -121,7 +120,8 @@ export function* searchDownward(
   const margin = marginOf(inputs, grid);
   const goingOn = (scores: readonly Score[], limit: Unpenalised) => {
     const [last, best] = [scores[scores.length - 1], meanError(bestOf(scores))];
-    const gain = last.residualSquare - limit.residual;
+    // What would move the fit by less than the tolerance may be only the rounding of its residuals.
+    const gain = last.residualSquare - limit.residual - inputs.tolerance ** 2 * limit.total;
     const mayWin = meanError(last) - gain < (1 - margin) * best;
     if (isFalling(scores, margin) || (mayWin && gain > chanceGain(inputs, limit))) return 'needed';
     const someWait = last.alpha > 0.1 * entry * Math.sqrt(best / inputs.moments.count);

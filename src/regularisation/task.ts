@@ -138,6 +138,7 @@ export async function runOnRows<Result>(
       return attempt(task, options, moments, parts && folds && withRowsInEach(parts, folds), small);
     },
     split: folds?.split,
+    searches: task.isPath,
     rowsToRepayPilot: task.isPath ? Number.POSITIVE_INFINITY : 0,
     magnification: 1000,
   });

@@ -14,6 +14,17 @@ function lateLevel(before: Schema, now: Schema): GramianError {
   return new GramianError('UNSEEN_LEVEL', `${found}, after the basis was fixed. ${remedy}.`, { option: 'categories' });
 }
 
+/** A column may be empty in one chunk, and prove to be text in another. */
+function withLevelsOf(own: Schema, before: Schema): Schema {
+  const asText = (schema: Schema, other: Schema) => schema.map((column, j) => (column.levels ? column : other[j]));
+  const union = unionOfLevels([asText(before, own), asText(own, before)]);
+  if (union) return union;
+  throw new GramianError(
+    'STREAM',
+    "The stream's batches order a category's levels differently. List them in categories.",
+  );
+}
+
 export interface StreamCall {
   readonly signature: Pick<Signature<object>, 'caller' | 'target'>;
   readonly source: unknown;
@@ -73,7 +84,7 @@ export class Stream {
     if (!chunk) return void this.close();
     checkTarget(call.signature, chunk.data.y);
     const own = await pace.run(schemaOf(chunk.data, selection));
-    const schema = own && this.schema ? unionOfLevels([this.schema, own]) : own;
+    const schema = own && this.schema ? withLevelsOf(own, this.schema) : own;
     if (this.levelsAreFixed && !haveSameLevels(schema, this.schema))
       throw lateLevel(this.schema as Schema, schema as Schema);
     this.schema = schema;

@@ -2,8 +2,10 @@
 import { expect } from 'chai';
 import {
   accumulate,
+  fitElasticNetCV,
   fitGroups,
   fitLinear,
+  fitRidgeCV,
   type LinearModel,
   load,
   polynomial,
@@ -82,6 +84,34 @@ export const residualSumCases: Case[] = [
       expect([terms[1].standardError, terms[1].p, residualSd, f, aic]).to.deep.equal(range(5, () => null));
       expect(notes).to.deep.equal([model.diagnostics.unresolved]);
       await expectError(() => predictIntervals(model, [1]), 'ACCURACY', 'read again');
+    },
+  },
+  {
+    name: 'a search for a penalty follows a tight fit to its end, and stops there',
+    backends: ['cpu'],
+    async run({ options }) {
+      const { x, y } = clocks(2 ** 14);
+      const { model } = await fitElasticNetCV(x, y, { ...options, l1Ratio: 1 });
+      expectDigits(model.coefficients, [1], 6);
+      // The step comes after the first chunk, which shows nothing of how tight the fit will be.
+      const step = (k: number) => Number(k >= 2 ** 16);
+      const sorted = batchesOf(LONG, 50_000, (k) => [walsh(k, 1), step(k), walsh(k, 1) + 1e5 * step(k) + walsh(k, 2)]);
+      expectDigits((await fitRidgeCV(sorted, options)).model.residualSumOfSquares, LONG, 4);
+    },
+  },
+  {
+    name: 'a stream that gives other rows when it is read again gets the fit of one reading, and no mixture',
+    backends: ['cpu'],
+    async run({ options }) {
+      let readings = 0;
+      const open = () => {
+        const slope = readings++ === 0 ? 3 : 6;
+        return batchesOf(LONG, 50_000, (k) =>
+          [k < 2 ** 16 ? k % 4 : 1e9, 0].map((x, j, [first]) => (j ? slope * first + walsh(k, 4) : x)),
+        );
+      };
+      const model = await fitLinear(open, options);
+      expectDigits([...model.coefficients, model.residualSumOfSquares], [6, LONG], 6);
     },
   },
   {

@@ -262,6 +262,8 @@ export const groupCases: Case[] = [
       await expectError(() => fits.predict(fresh), 'UNSEEN_LEVEL', 'Row 2', '"c"', 'group 0');
       const values = await fits.predict(fresh, { unknown: 'nan' });
       expect(Array.from(values, Math.round)).to.deep.equal([1, 2, Number.NaN, Number.NaN, 5, 7]);
+      const ridges = await fitGroups(table, { ...options, target: 'y', groupBy: 'g', alpha: 1e-6 });
+      await expectError(() => ridges.predict(fresh), 'UNSEEN_LEVEL', 'Row 2', '"c"', 'group 0');
     },
   },
   {

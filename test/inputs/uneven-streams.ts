@@ -1,6 +1,6 @@
 // Streams whose first batch, or first chunk, is unlike the rest.
 import { expect } from 'chai';
-import { fitLinear, fitPca, polynomial, predictBatches } from 'gramian';
+import { fitLinear, fitPca, join, polynomial, predictBatches } from 'gramian';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectError, failureOf } from '../support/expect.ts';
@@ -31,6 +31,29 @@ export const unevenStreamCases: Case[] = [
       await expectError(() => fitLinear(oneByOne(), options), 'COLUMN', '"c"', 'row 1', 'features');
       await expectError(() => fitLinear(oneByOne(), { ...options, features: ['a', 'd'] }), 'COLUMN', 'no column "d"');
       await expectError(() => fitLinear(each(...rows), options), 'STREAM', '[row]');
+    },
+  },
+  {
+    name: 'text that starts after the first chunk is a category, in every reading',
+    backends: ['cpu'],
+    async run({ options }) {
+      const batch = (rows: number, grade: (k: number) => string | null) => ({
+        grade: range(rows, grade),
+        kind: range(rows, (k) => 'pq'[(k >> 2) & 1]),
+        y: range(rows, (k) => [0, -10, -20, -20][k % 4] + ((k >> 2) & 1)),
+      });
+      const open = () =>
+        each(
+          batch(CHUNK + 8, () => null),
+          batch(800, (k) => ['Ex', 'Gd', 'TA', 'TA'][k % 4]),
+        );
+      const settings = { ...options, target: 'y', missing: 'drop' } as const;
+      // The join has the stream read for its levels first.
+      const basis = join([{ columns: ['grade', 'kind'] }]);
+      for (const model of [await fitLinear(open(), settings), await fitLinear(open, { ...settings, basis })]) {
+        expect(model.featureNames).to.deep.equal(['grade=Gd', 'grade=TA', 'kind=q']);
+        expectClose(termsOf(model), [0, -10, -20, 1]);
+      }
     },
   },
   {

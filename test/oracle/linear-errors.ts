@@ -47,12 +47,9 @@ export function residualSumError(
   { moments, size }: ExactLeastSquares,
   solution: ExactSolution,
   found: number | null,
-  leastShare = 0,
 ): number {
   if (found === null) return Number.POSITIVE_INFINITY;
   const [exact, mean] = [solution.residualSumOfSquares, moments.mean[size]];
   const rounding = (mul(moments.weightSum, mul(mean, mean)) >> 106n) + (moments.products[size][size] >> 96n);
-  return max(exact, real(found)) <= rounding
-    ? 0
-    : relativeTo(max(exact, mul(real(leastShare), moments.products[size][size])), beyondRounding(found, exact));
+  return max(exact, real(found)) <= rounding ? 0 : relativeTo(exact, beyondRounding(found, exact));
 }
