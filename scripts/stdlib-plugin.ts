@@ -4,6 +4,7 @@ import type { Plugin } from 'vite';
 const BUNDLE_ID = '\0stdlib';
 const EXPORTS = {
   '@stdlib/math-base-special-betainc': 'betainc',
+  '@stdlib/math-base-special-gammainc': 'gammainc',
   '@stdlib/math-base-special-gammaln': 'gammaln',
   '@stdlib/stats-base-dists-t-quantile': 'tQuantile',
 };

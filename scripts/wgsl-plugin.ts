@@ -7,11 +7,13 @@ import * as reflection from 'wgsl_reflect/wgsl_reflect.module.js';
 
 const { WgslReflect } = reflection as typeof Reflection;
 
-/** Replaces each `#include "file"` line with that file's text. */
-function readWithIncludes(path: string, watch: (path: string) => void): string {
+/** Replaces each `#include "file"` line with that file's text, the first time that it comes. */
+function readWithIncludes(path: string, watch: (path: string) => void, seen = new Set<string>()): string {
+  if (seen.has(path)) return '';
+  seen.add(path);
   watch(path);
   return readFileSync(path, 'utf8').replace(/^#include "(.+)"$/gm, (_, name: string) =>
-    readWithIncludes(resolve(dirname(path), name), watch),
+    readWithIncludes(resolve(dirname(path), name), watch, seen),
   );
 }
 

@@ -5,6 +5,8 @@
 
 struct Parameters {
   rows: u32, targets: u32, firstY: u32, firstWeight: u32, ordered: u32,
+  // The columns of y, which a link turns into the targets.
+  given: u32,
   // The block's place among the rows of the pass.
   first: u32,
   // Weights that are present only leave rows out, unless they are also to be applied, times 2^weightExponent.
@@ -21,23 +23,7 @@ struct Parameters {
 @group(0) @binding(7) var<storage, read_write> findings: array<atomic<u32>>;
 
 #include "lib/cells.wgsl"
-
-// 61 bits, found one at a time.
-fn squareRoot(mantissa: vec2u, exponent: i32) -> Real {
-  let odd = exponent & 1;
-  var digits = scaled(mantissa, -odd);
-  var rest = vec2u();
-  var root = vec2u();
-  for (var bit = 0; bit < 61; bit++) {
-    rest = scaled(rest, 2) | vec2u(digits.y >> 30u, 0u);
-    digits = scaled(digits, 2);
-    let trial = scaled(root, 2) | vec2u(1u, 0u);
-    let fits = !isLess(rest, trial);
-    rest = select(rest, subtract(rest, trial), fits);
-    root = scaled(root, 1) | vec2u(u32(fits), 0u);
-  }
-  return normalized(Real(root, (exponent + odd) / 2 - 29, false));
-}
+#include "lib/elementary.wgsl"
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
@@ -45,7 +31,7 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
   if (row >= parameters.rows) { return; }
   let record = row * (1u + parameters.targets);
   var flaw = flaws[row];
-  for (var index = 0u; index < parameters.targets; index++) {
+  for (var index = 0u; index < parameters.given; index++) {
     let column = columns[index];
     let address = addressOf(column, parameters.firstY, row);
     let bits = alignedBits(column, address, y[address / 4u], y[(address + column.bytes - 1u) / 4u]);
@@ -55,7 +41,7 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
 
   var weight = REAL_ONE;
   if (parameters.hasWeights == 1u) {
-    let column = columns[parameters.targets];
+    let column = columns[parameters.given];
     let address = addressOf(column, parameters.firstWeight, row);
     let bits = alignedBits(column, address, weights[address / 4u], weights[(address + column.bytes - 1u) / 4u]);
     flaw |= flawOf(column, bits);
@@ -68,7 +54,7 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
     atomicAdd(&findings[0], 1u);
     if (!isZero(weight) && (flaw & parameters.refused) != 0u) { atomicMax(&findings[1], ~(parameters.first + row)); }
   } else if (parameters.weighted == 1u) {
-    root = squareRoot(weight.mantissa, weight.exponent + parameters.weightExponent);
+    root = squareRoot(timesPowerOfTwo(weight, parameters.weightExponent));
   }
   records[record] = packReal(root);
 }

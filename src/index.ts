@@ -20,8 +20,18 @@ export type { FitGroupsOptions } from './groups/options.js';
 export type { PredictGroupsOptions } from './groups/predict.js';
 export type { Family } from './iterated/families.js';
 export { type FitGlmOptions, fitGlm } from './iterated/fit-glm.js';
+export { type FitHuberOptions, fitHuber, type HuberModel } from './iterated/fit-huber.js';
+export {
+  type GlmIntervalOptions,
+  type GlmIntervals,
+  predictIntervals,
+  score,
+  summarize,
+  summarizeRobust,
+} from './iterated/inference.js';
 export type { GlmDiagnostics, GlmModel, MultinomialModel } from './iterated/model.js';
 export type { GlmPredictOptions } from './iterated/predict.js';
+export type { GlmScore, GlmScoreOptions } from './iterated/score.js';
 export type { Device, FitOptions, IterationProgress, JobOptions, Progress, RowsProgress } from './job/options.js';
 export { mergeMoments } from './moments/merge.js';
 export type { Moments } from './moments/moments.js';
@@ -32,11 +42,11 @@ export { type FitPcrOptions, fitPcr, type SolvePcrOptions, solvePcr } from './pc
 export { type AccumulateOptions, accumulate } from './regression/accumulate.js';
 export { type FitLinearOptions, fitLinear, type SolveLinearOptions, solveLinear } from './regression/fit-linear.js';
 export type { SecondPassOptions } from './regression/inference/fitted-rows.js';
-export { type IntervalOptions, type Intervals, predictIntervals } from './regression/inference/intervals.js';
+export type { IntervalOptions, Intervals } from './regression/inference/intervals.js';
 export { leverage, residuals } from './regression/inference/per-row.js';
-export { type RobustOptions, summarizeRobust } from './regression/inference/robust.js';
-export { type Score, type ScoreOptions, score } from './regression/inference/score.js';
-export { type SummaryOptions, summarize } from './regression/inference/summarize.js';
+export type { RobustOptions } from './regression/inference/robust.js';
+export type { Score, ScoreOptions } from './regression/inference/score.js';
+export type { SummaryOptions } from './regression/inference/summarize.js';
 export type { RobustErrors, Summary, Term } from './regression/inference/summary.js';
 export { type WaldTest, waldTest } from './regression/inference/wald.js';
 export type { LinearDiagnostics, LinearModel, MultiLinearModel, Posterior, SmoothCurve } from './regression/model.js';

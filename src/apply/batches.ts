@@ -41,13 +41,21 @@ async function* applyToEach<Values extends Float64Array | Matrix>(
   }
 }
 
+type Reads = { predictor: { schema?: Schema } } | { linearPredictor: { schema?: Schema }; offset: string | boolean };
+
+function columnsOf(model: Reads): Schema | undefined {
+  if ('predictor' in model) return model.predictor.schema;
+  const { linearPredictor, offset } = model;
+  return linearPredictor.schema?.concat(typeof offset === 'string' ? { name: offset } : []);
+}
+
 /** A model's predictions for each batch in turn. A batch is read only when its result is asked for. */
 export function predictBatches<Values extends Float64Array | Matrix>(
-  model: { predict: Apply<Values>; predictor: { schema?: Schema } },
+  model: { predict: Apply<Values> } & Reads,
   batches: Batches | Iterable<Batch>,
   options: PredictOptions = {},
 ): AsyncGenerator<Values, void> {
-  return applyToEach((x, each) => model.predict(x, each), model.predictor.schema, batches, { ...options });
+  return applyToEach((x, each) => model.predict(x, each), columnsOf(model), batches, { ...options });
 }
 
 /** A PCA's scores for each batch in turn. A batch is read only when its result is asked for. */

@@ -19,6 +19,9 @@ import type { Design } from './design.js';
  */
 export const LINKS = ['binomial', 'poisson', 'gamma', 'expected gamma', 'logarithm', 'huber'] as const;
 
+/** Exponents are held within this, and a weight is at least this share of its row's pull. assembly/links.ts has the same. */
+export const [REACH, LEAST_WEIGHT] = [200, 2 ** -30];
+
 export interface Loss {
   readonly kind: (typeof LINKS)[number];
   /** Its a, b and c. */

@@ -2,7 +2,7 @@
 import { floats, tabulate } from '../base/floats.js';
 import { EPSILON_32, EPSILON_64 } from '../base/numbers.js';
 import type { Noise } from './backend.js';
-import type { Design } from './design.js';
+import { type Design, isWeighted } from './design.js';
 import type { Precision } from './diagnostics.js';
 
 /** Rows summed in a kernel's own type before the sum moves to something wider. */
@@ -125,8 +125,8 @@ export function typicalValueError(precision: Precision, rows: number): number {
 const REAL_ERROR = 2 ** -60;
 
 /** A bound on the norm of the error that the GPU makes in shifting and weighting a column, and in cutting it to 64 bits. */
-export function fixedPointError({ data }: Design, norm: number, unit: number, count: number): number {
-  return (data.weights ? 4 : 1) * REAL_ERROR * norm + 2 ** -LOW_WORD_BITS * unit * Math.sqrt(count);
+export function fixedPointError(design: Design, norm: number, unit: number, count: number): number {
+  return (isWeighted(design) ? 4 : 1) * REAL_ERROR * norm + 2 ** -LOW_WORD_BITS * unit * Math.sqrt(count);
 }
 
 /** What subtracting φ·anchor on the GPU adds to each target's error, given the norms and errors of the columns. */

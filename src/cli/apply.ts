@@ -6,7 +6,7 @@ import type { GroupedFits } from '../groups/model.js';
 import type { TableOptions } from '../io/options.js';
 import { copyName, type TableColumns } from '../io/piece.js';
 import { openRows } from '../io/table.js';
-import { predictIntervals } from '../regression/inference/intervals.js';
+import { predictIntervals } from '../iterated/inference.js';
 import type { AnyLinearModel, LinearModel } from '../regression/model.js';
 import type { Matrix } from '../rows/matrix.js';
 import type { Schema } from '../rows/schema.js';

@@ -1,10 +1,10 @@
 // The kinds of fit that `gramian fit` offers, and the flags that choose and steer them.
 import { type Command, Option } from 'commander';
 import { fitGroups } from '../groups/fit-groups.js';
+import { summarize, summarizeRobust } from '../iterated/inference.js';
 import type { Moments } from '../moments/moments.js';
 import { type FitLinearOptions, fitLinear, solveLinear } from '../regression/fit-linear.js';
-import { type RobustOptions, summarizeRobust } from '../regression/inference/robust.js';
-import { summarize } from '../regression/inference/summarize.js';
+import type { RobustOptions } from '../regression/inference/robust.js';
 import type { AnyLinearModel } from '../regression/model.js';
 import type { Choice, ChoiceOptions, Curve } from '../regularisation/choice.js';
 import {

@@ -1,9 +1,9 @@
 // What `fit` and `pca` print.
 
 import type { GroupedFits } from '../groups/model.js';
+import { summarize } from '../iterated/inference.js';
 import type { PcaModel } from '../pca/model.js';
 import { printable } from '../regression/inference/format.js';
-import { summarize } from '../regression/inference/summarize.js';
 import type { Summary } from '../regression/inference/summary.js';
 import type { AnyLinearModel } from '../regression/model.js';
 import type { Matrix } from '../rows/matrix.js';

@@ -1,7 +1,7 @@
 // `gramian score`.
 import { GramianError } from '../base/errors.js';
+import { score } from '../iterated/inference.js';
 import { printable } from '../regression/inference/format.js';
-import { score } from '../regression/inference/score.js';
 import { usageError } from './failure.js';
 import { loadFile } from './inputs.js';
 import { writerTo } from './output.js';

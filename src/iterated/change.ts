@@ -2,9 +2,27 @@
 import { floats } from '../base/floats.js';
 import type { Steps } from '../base/steps.js';
 import { widen } from '../base/wide.js';
+import { dot } from '../linalg/dense.js';
 import type { Moments } from '../moments/moments.js';
 import { quadraticForm, type System } from '../regression/system.js';
-import type { Estimate } from './estimate.js';
+import { about, type Estimate } from './estimate.js';
+
+/** The weighted sum over the rows of the product of two targets. */
+export function sumOfTargets({ features, targets, mean, covariance, weight }: Moments, a: number, b: number): number {
+  const [i, j] = [features + a, features + b];
+  return weight.hi[0] * (covariance.hi[i * (features + targets) + j] + mean.hi[i] * mean.hi[j]);
+}
+
+/** The same for a target and an estimate's η. */
+export function productWith(
+  { features, targets, mean, covariance, weight }: Moments,
+  target: number,
+  estimate: Estimate,
+) {
+  const column = features + target;
+  const { level, weights } = about(mean.hi.subarray(0, features), estimate);
+  return weight.hi[0] * (mean.hi[column] * level + dot(weights, covariance.hi.subarray(column * (features + targets))));
+}
 
 export interface Change {
   /** The weighted root mean square of the change in η, over the yardstick. */

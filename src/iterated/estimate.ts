@@ -1,9 +1,10 @@
 import type { LinearMap } from '../apply/linear-map.js';
 import { floats, tabulate } from '../base/floats.js';
-import { wideArray } from '../base/wide.js';
+import { wideArray, widen } from '../base/wide.js';
+import { dot } from '../linalg/dense.js';
 import type { Moments } from '../moments/moments.js';
 import type { TargetFit } from '../regression/errors.js';
-import type { System } from '../regression/system.js';
+import { callerCoefficients, outOfRange, type System } from '../regression/system.js';
 
 /** η = level + (φ − center)·weights, on the fitted columns. */
 export interface Estimate {
@@ -25,13 +26,29 @@ export function estimateOf({ moments, intercept, fromOrigin }: System, fit: Targ
   return { center: mean.hi.slice(0, features), level, weights };
 }
 
+/** The same η about another centre. */
+export function about(center: Float64Array, estimate: Estimate): Estimate {
+  let { level } = estimate;
+  for (let j = 0; j < center.length; j++) level += estimate.weights[j] * (center[j] - estimate.center[j]);
+  return { ...estimate, center, level };
+}
+
 /** a·first + b·second, about the second's centre. */
 export function combined(a: number, first: Estimate, b: number, second: Estimate): Estimate {
-  const { center } = second;
-  let { level } = first;
-  for (let j = 0; j < center.length; j++) level += first.weights[j] * (center[j] - first.center[j]);
   const weights = first.weights.map((weight, j) => a * weight + b * second.weights[j]);
-  return { center, level: a * level + b * second.level, weights };
+  return { center: second.center, level: a * about(second.center, first).level + b * second.level, weights };
+}
+
+/** What the caller sees of an estimate that is about this system's means. */
+export function termsOf(system: System, { level, weights }: Estimate) {
+  const rise =
+    dot(weights, system.fromOrigin.hi) + dot(weights, system.fromOrigin.lo) - dot(weights, system.moments.mean.lo);
+  const terms = {
+    intercept: system.intercept ? level - rise : 0,
+    coefficients: callerCoefficients(system, widen(weights.slice())).hi,
+  };
+  if (Number.isFinite(terms.intercept) && terms.coefficients.every(Number.isFinite)) return terms;
+  throw outOfRange();
 }
 
 /** The map that gives each estimate's η. They must share their centre. */

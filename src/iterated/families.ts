@@ -14,10 +14,10 @@ export interface Distribution {
   /** Continues a sentence about a target that it does not allow. */
   readonly range: string;
   mean(eta: number): number;
-  /** The mean's derivative, from the mean. */
-  slope(mean: number): number;
-  /** A row's weight in the Fisher information, and the derivative of its log-likelihood. */
-  weight(eta: number): number;
+  /** The mean's derivative. */
+  slope(eta: number): number;
+  /** The second derivative of a row's log-likelihood, negated, and the first. */
+  weight(y: number, eta: number): number;
   pull(y: number, eta: number): number;
   deviance(y: number, eta: number): number;
   /** A row's log-likelihood where its mean is y itself. */
@@ -49,8 +49,8 @@ export const DISTRIBUTIONS: Record<OneResponseFamily, Distribution> = {
     range:
       "but a binomial target is two classes, or proportions from 0 to 1. For more classes use { family: 'multinomial' }. For counts of successes, divide them by their trials and pass the trials as weights",
     mean: logistic,
-    slope: (mean) => mean * (1 - mean),
-    weight: (eta) => logistic(eta) * logistic(-eta),
+    slope: (eta) => logistic(eta) * logistic(-eta),
+    weight: (_, eta) => logistic(eta) * logistic(-eta),
     pull: (y, eta) => y * logistic(-eta) - (1 - y) * logistic(eta),
     deviance: (y, eta) => 2 * (y * softplus(-eta) + (1 - y) * softplus(eta) - entropy(y)),
     // The weight is the number of trials.
@@ -61,8 +61,8 @@ export const DISTRIBUTIONS: Record<OneResponseFamily, Distribution> = {
     allows: (y) => y >= 0 && y <= 1e50,
     range: 'but a Poisson target is a count or a rate, from 0 to 1e50. Remove that row, or use fitLinear',
     mean: Math.exp,
-    slope: (mean) => mean,
-    weight: Math.exp,
+    slope: Math.exp,
+    weight: (_, eta) => Math.exp(eta),
     pull: (y, eta) => y - Math.exp(eta),
     deviance: (y, eta) => (y > 0 ? y * DISTRIBUTIONS.gamma.deviance(1, Math.log(y) - eta) : 2 * Math.exp(eta)),
     perfectLikelihood: (y, weight) => weight * ownProbability(y),
@@ -72,8 +72,8 @@ export const DISTRIBUTIONS: Record<OneResponseFamily, Distribution> = {
     range:
       "but a gamma target must be positive, from 1e-130 to 1e130. Remove that row, or use { family: 'poisson' }, which allows 0",
     mean: Math.exp,
-    slope: (mean) => mean,
-    weight: () => 1,
+    slope: Math.exp,
+    weight: (y, eta) => y * Math.exp(-eta),
     pull: (y, eta) => Math.expm1(Math.log(y) - eta),
     deviance: (y, eta) => 2 * (Math.expm1(Math.log(y) - eta) - (Math.log(y) - eta)),
     perfectLikelihood: (y, weight, dispersion) => stirlingGap(weight / dispersion) - Math.log(y),

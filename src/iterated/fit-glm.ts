@@ -1,4 +1,3 @@
-import { GramianError } from '../base/errors.js';
 import { type OpenRows, routeOf, withRows } from '../precision/open.js';
 import { type FitLinearOptions, linearRules } from '../regression/fit-linear.js';
 import type { Signature } from '../rows/call.js';
@@ -8,14 +7,14 @@ import type { Batches, MatrixInput, Resident, TableInput, VectorInput } from '..
 import { checkOneColumn } from '../rows/offset.js';
 import { invalidOption, oneOf } from '../rows/options.js';
 import type { Selected } from '../rows/selection.js';
-import { isStream, type Table } from '../rows/table.js';
+import type { Table } from '../rows/table.js';
 import type { Family, OneResponseFamily } from './families.js';
 import { type AnyGlmModel, FittedGlm, type GlmModel, type MultinomialModel } from './model.js';
 import { fitMultinomial } from './multinomial.js';
 import { fitOneResponse } from './one-response.js';
 import { readOutcomes } from './outcomes.js';
 import { type OffsetOptions, offsetRule } from './predict.js';
-import { Reweighting } from './reweighting.js';
+import { checkRereadable, Reweighting } from './reweighting.js';
 
 export interface FitGlmOptions<Name extends Family = Family>
   extends Omit<FitLinearOptions, 'scale' | 'positive'>,
@@ -46,16 +45,6 @@ const signature: Signature<FitGlmOptions> = {
   },
 };
 
-/** An iterated fit refuses a stream that it could read only once before it has read any. */
-export function checkRereadable(caller: string, rows: unknown): void {
-  if (!isStream(rows) || typeof rows === 'function') return;
-  const remedy = 'Pass a function that opens the stream anew each time';
-  throw new GramianError(
-    'STREAM',
-    `${caller} reads its rows many times, and this stream can be read only once. ${remedy}.`,
-  );
-}
-
 /** Minimises deviance + α‖w‖². The mean is the inverse link of φ(x)·w + b + offset. */
 export function fitGlm(...args: GlmArguments<FitGlmOptions<OneResponseFamily>>): Promise<GlmModel>;
 export function fitGlm(...args: GlmArguments<FitGlmOptions<'multinomial'>>): Promise<MultinomialModel>;
@@ -70,13 +59,17 @@ async function fitRows({ options, design, job, source }: OpenRows<FitGlmOptions 
   if (offset === undefined) checkOneColumn(design.data.y as Table);
   const { source: outcomes, classes } = await readOutcomes(source(), family, options.classes?.labels ?? []);
   const rows = new Reweighting(outcomes, intercept, await routeOf(outcomes, options), job);
-  const fit = await (family === 'multinomial'
-    ? fitMultinomial(rows, classes?.length as number, alpha)
-    : fitOneResponse(rows, family, alpha, !!classes));
+  const fit = await rows.route.keepingRows(() =>
+    family === 'multinomial'
+      ? fitMultinomial(rows, classes?.length as number, alpha)
+      : fitOneResponse(rows, family, alpha, !!classes),
+  );
+  const names = typeof target === 'string' && { targetNames: [target] };
+  for (const linear of [fit.working, fit.observed]) if (linear) Object.assign(linear, names);
   return new FittedGlm({
     family,
     ...fit,
-    ...(typeof target === 'string' && { targetNames: [target] }),
+    ...names,
     ...((classes && { classes }) as { classes: typeof classes }),
     offset: typeof offset === 'string' ? offset : offset !== undefined,
     alpha,

@@ -43,6 +43,8 @@ export class FittedGlm<Name extends Family, PerClass, Values> {
   declare readonly linearPredictor: LinearMap;
   /** The last iteration's least-squares fit, from which standard errors come. A multinomial model has none. */
   declare readonly working?: LinearModel;
+  /** For gamma, whose `working` has the expected information: the same with the observed, for robust errors. */
+  declare readonly observed?: LinearModel;
 
   constructor(fields: GlmFields) {
     Object.assign(this, detached(fields));

@@ -12,20 +12,18 @@ import type { Steps } from '../base/steps.js';
 import { Wide, widen } from '../base/wide.js';
 import { featureNames } from '../basis/basis.js';
 import { timesRows } from '../basis/sparse-products.js';
-import { Job } from '../job/job.js';
+import type { Job } from '../job/job.js';
 import { cholesky } from '../linalg/cholesky.js';
 import { addScaled, dot, largestMagnitude, missingFrom, rowOf } from '../linalg/dense.js';
 import type { Factor } from '../linalg/triangle.js';
-import { solveToTolerance } from '../precision/loop.js';
 import { chebyshevInCallerUnits } from '../regression/coordinates.js';
-import { leastSquaresProblem } from '../regression/fit-linear.js';
-import { callerCoefficients, penalizedMatrix } from '../regression/system.js';
+import { penalizedMatrix } from '../regression/system.js';
 import { Reach } from './change.js';
-import { type Estimate, mapOfEstimates } from './estimate.js';
+import { type Estimate, mapOfEstimates, termsOf } from './estimate.js';
 import type { FamilyFit } from './model.js';
-import { toleranceOf, tooIllConditioned } from './newton.js';
+import { toleranceOf } from './newton.js';
 import { eachResponse } from './responses.js';
-import type { Found, Reweighting } from './reweighting.js';
+import { type Found, type Reweighting, tooIllConditioned } from './reweighting.js';
 import { isDue, LENIENT, LENIENT_FROM, notConverged, refuseSeparation, STRICT } from './separation.js';
 
 const MOST_ITERATIONS = 200;
@@ -237,16 +235,12 @@ async function classWeights(rows: Reweighting, classes: number): Promise<Float64
 export async function fitMultinomial(rows: Reweighting, classes: number, alpha: number): Promise<FamilyFit> {
   const { intercept, route, job } = rows;
   const totals = await classWeights(rows, classes);
-  // No class has a curvature of more than a quarter of the weight, and the Gram matrix needs few digits.
-  const rough = new Job({ tolerance: 1e-3, signal: job.signal, threads: job.threads });
-  const problem = leastSquaresProblem({ alpha: 4 * alpha, intercept, tolerance: job.tolerance });
-  const gram = await solveToTolerance(await rows.open(), problem, route, rough);
+  // No class has a curvature of more than a quarter of the weight.
+  const gram = await rows.leastSquares(4 * alpha);
   const { solved, moments, condition, coversCoefficients } = gram;
-  if (!solved || !(gram.error < 1)) throw tooIllConditioned('fitGlm');
-  rows.basis = moments.basis;
-  route.leave(new GpuUnsuitable("the GPU's f32 products have too few digits for a multinomial fit's gradients"));
+  route.leave(new GpuUnsuitable('the GPU sums only the Gram matrix of a multinomial fit, and has no softmax'));
 
-  const model = new Softmax(rows, { ...gram, solved }, classes, alpha);
+  const model = new Softmax(rows, gram, classes, alpha);
   await job.run(model.prepare());
   const { features, width } = model;
   const levels = tabulate(classes * width, (at) =>
@@ -258,10 +252,12 @@ export async function fitMultinomial(rows: Reweighting, classes: number, alpha: 
   const { system, dependence, factor } = solved;
   const estimates = model.estimatesOf(point.at);
   const [intercepts, coefficients] = [floats(classes), floats(classes * features)];
-  for (const [k, { weights, level }] of estimates.entries()) {
+  for (const [k, estimate] of estimates.entries()) {
+    const { weights } = estimate;
     if (dependence && solved.shortened) weights.set((await job.run(dependence.shorten(widen(weights.slice())))).hi);
-    coefficients.set(callerCoefficients(system, widen(weights)).hi, k * features);
-    intercepts[k] = intercept ? level - dot(weights, system.fromOrigin.hi) + dot(weights, moments.mean.lo) : 0;
+    const terms = termsOf(system, estimate);
+    coefficients.set(terms.coefficients, k * features);
+    intercepts[k] = terms.intercept;
   }
   const { kept } = factor.triangle;
   return {

@@ -1,14 +1,13 @@
 // Newton's method on deviance + α‖w‖². A step that raises the objective is cut short and tried again.
 
 import type { Loss } from '../backend/link.js';
-import { GramianError } from '../base/errors.js';
 import { clamp } from '../base/numbers.js';
 import { widen } from '../base/wide.js';
 import type { Powers } from '../basis/powers.js';
 import { DEFAULT_TOLERANCE } from '../job/options.js';
 import { norm } from '../linalg/dense.js';
 import { callerCoefficients } from '../regression/system.js';
-import { Reach } from './change.js';
+import { productWith, Reach } from './change.js';
 import { combined, type Estimate, estimateOf } from './estimate.js';
 import type { Found, Reweighting, Step } from './reweighting.js';
 
@@ -34,6 +33,8 @@ export interface Iterate extends Step {
   readonly reach: Float64Array;
   /** The size of that step, which is about the error of `from`. */
   readonly change: number;
+  /** Its part in η alone. */
+  readonly fitted: number;
   /** The loss that the step is expected to save. */
   readonly saving: number;
 }
@@ -52,14 +53,6 @@ export function aimAfter(change: number, tolerance: number): number {
   return change ** 2 < 30 * tolerance ? tolerance : clamp(change ** 2, tolerance, ROUGH);
 }
 
-export function tooIllConditioned(caller: string): GramianError {
-  const remedy = 'Raise the tolerance, use fewer basis functions, or add a ridge with alpha';
-  return new GramianError(
-    'ACCURACY',
-    `${caller} cannot meet the tolerance: the design is too ill-conditioned. ${remedy}.`,
-  );
-}
-
 /** Undefined if the step has no solution. */
 export async function iterateOf(step: Step, reach: Reach, { job }: Reweighting): Promise<Iterate | undefined> {
   const { solution, moments, from, yardstick } = step;
@@ -69,12 +62,9 @@ export async function iterateOf(step: Step, reach: Reach, { job }: Reweighting):
   const move = combined(-1, from, 1, next);
   reach.widen(system);
   const { fitted, coefficients } = await job.run(reach.of(move, next, moments, yardstick));
-  const { features, targets, covariance, mean, weight } = moments;
-  let pulled = mean.hi[features] * move.level;
-  for (let j = 0; j < features; j++) pulled += covariance.hi[features * (features + targets) + j] * move.weights[j];
-  const saving = weight.hi[0] * (2 * pulled - (fitted * yardstick) ** 2);
+  const saving = 2 * productWith(moments, 0, move) - moments.weight.hi[0] * (fitted * yardstick) ** 2;
   const change = Math.max(fitted, solution.coversCoefficients ? coefficients : 0);
-  return { ...step, solution, next, move, reach: reach.values, change, saving };
+  return { ...step, solution, next, move, reach: reach.values, change, fitted, saving };
 }
 
 /** Yields after each pass: its iterate, or undefined if it was a step too far. It ends if a step cannot be solved. */

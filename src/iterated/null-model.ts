@@ -67,7 +67,7 @@ async function binomialLevel(rows: Reweighting, start: number): Promise<number> 
     const [slope, curvature] = await sumsOver(
       rows,
       (y, offset, own) => own * pull(y, level + offset),
-      (_, offset, own) => own * weight(level + offset),
+      (y, offset, own) => own * weight(y, level + offset),
     );
     if (slope * last < 0) longest /= 2;
     last = clamp(slope / curvature || 0, -longest, longest);

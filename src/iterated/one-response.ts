@@ -6,13 +6,13 @@ import type { LinearModel } from '../regression/model.js';
 import { toModel } from '../regression/to-model.js';
 import { Route } from '../routing/route.js';
 import { sampleOf } from '../rows/subset.js';
-import { Reach } from './change.js';
+import { Reach, sumOfTargets } from './change.js';
 import { constantEstimate, type Estimate } from './estimate.js';
 import { DISTRIBUTIONS, type OneResponseFamily } from './families.js';
 import type { FamilyFit } from './model.js';
-import { type Iterate, iterateOf, newtonSteps, type Objective, toleranceOf, tooIllConditioned } from './newton.js';
+import { type Iterate, iterateOf, newtonSteps, type Objective, toleranceOf } from './newton.js';
 import { type NullModel, nullModelOf, sumsOver } from './null-model.js';
-import { Reweighting } from './reweighting.js';
+import { Reweighting, tooIllConditioned } from './reweighting.js';
 import { isDue, LENIENT, LENIENT_FROM, notConverged, refuseSeparation, STRICT } from './separation.js';
 
 const MOST_ITERATIONS = 200;
@@ -96,10 +96,8 @@ async function withExpectedWeights(rows: Reweighting, { alpha }: Objective, { ne
 
 /** Pearson's statistic over the residual degrees of freedom. */
 function dispersionOf({ moments }: Iterate, { count, diagnostics, hasIntercept }: LinearModel): number | null {
-  const { features, targets, covariance, mean, weight } = moments;
   const df = count - diagnostics.rank - Number(hasIntercept);
-  const meanSquare = covariance.hi[features * (features + targets + 1)] + mean.hi[features] ** 2;
-  return df > 0 ? (meanSquare * weight.hi[0]) / df : null;
+  return df > 0 ? sumOfTargets(moments, 0, 0) / df : null;
 }
 
 export async function fitOneResponse(
@@ -118,7 +116,8 @@ export async function fitOneResponse(
   const { last, iterations } = await converge(rows, family, objective, start);
   const final = family === 'gamma' ? await withExpectedWeights(rows, objective, last) : last;
   const error = Math.max(final.error, last.change);
-  const working = (await rows.job.run(toModel({ ...final.solution, error }))) as LinearModel;
+  const modelOf = async ({ solution }: Iterate) => (await rows.job.run(toModel({ ...solution, error }))) as LinearModel;
+  const working = await modelOf(final);
 
   const deviance = Math.max(last.loss - last.saving - perfectLoss, 0);
   const dispersion = family === 'gamma' ? dispersionOf(final, working) : 1;
@@ -128,6 +127,7 @@ export async function fitOneResponse(
   const { intercept, coefficients, featureNames, count, basis, predictor, diagnostics } = working;
   return {
     ...{ intercept, coefficients, featureNames, count, basis, deviance, dispersion, working },
+    ...(final !== last && { observed: await modelOf(last) }),
     nullDeviance: nullModel.deviance,
     logLikelihood: dispersion ? perfect - deviance / (2 * dispersion) : null,
     diagnostics: { ...diagnostics, iterations },

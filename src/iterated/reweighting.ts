@@ -4,20 +4,23 @@
 import type { Noise } from '../backend/backend.js';
 import type { Design } from '../backend/design.js';
 import { type Loss, withLink } from '../backend/link.js';
-import { floats, tabulate } from '../base/floats.js';
+import { GramianError } from '../base/errors.js';
 import { relative } from '../base/numbers.js';
-import { inTurn, mapSteps, ready, type Steps } from '../base/steps.js';
-import { addScaledWide, Wide, wideArray, widen } from '../base/wide.js';
+import { mapSteps, ready, type Steps } from '../base/steps.js';
+import { addScaledWide, Wide, widen } from '../base/wide.js';
 import type { Basis } from '../basis/basis.js';
-import type { Job } from '../job/job.js';
+import { Job } from '../job/job.js';
 import { sumOfProducts } from '../linalg/dense.js';
 import { checkWidth, type Moments, restoreTargets } from '../moments/moments.js';
 import { solveToTolerance } from '../precision/loop.js';
 import type { Attempt } from '../precision/problem.js';
 import type { Pass, RowSource } from '../precision/source.js';
 import { type Errors, errorsOf, type Solved } from '../regression/errors.js';
+import { leastSquaresProblem } from '../regression/fit-linear.js';
+import { oneTarget } from '../regression/penalty/one-target.js';
 import { type Solution, solveLeastSquares } from '../regression/solution.js';
 import type { Route } from '../routing/route.js';
+import { isStream } from '../rows/table.js';
 import type { Estimate } from './estimate.js';
 
 /** What a step is asked for. */
@@ -52,32 +55,22 @@ export interface Step extends Pick<Attempt, 'moments' | 'error' | 'errorUnder'> 
   readonly yardstick: number;
 }
 
-/** The Moments without the loss, in which the first target has η added back. */
-function* workingMoments(summed: Moments, { center, level, weights }: Estimate) {
+/** The Moments of the functions and the first target, which has η added back. */
+function* workingMoments(summed: Moments, { center, level, weights: anchor }: Estimate) {
   const { features } = summed;
-  const [stride, targets] = [features + summed.targets, summed.targets - 1];
-  const size = stride - 1;
-  const source = (j: number) => (j <= features ? j : j + 1);
-  const anchor = floats(targets * features);
-  anchor.set(weights);
-  const [mean, covariance, value] = [wideArray(size), wideArray(size * size), new Wide()];
-  yield* inTurn(size, 4 * size, (i) => {
-    value.load(summed.mean, source(i)).store(mean, i);
-    const from = source(i) * stride;
-    for (let j = 0; j < size; j++) value.load(summed.covariance, from + source(j)).store(covariance, i * size + j);
-  });
+  const first = yield* oneTarget(summed, 0);
   const noiseFrom = (noise: Noise): Noise => {
-    const [products, values] = [noise.products, noise.values].map((of) => tabulate(size + 1, (j) => of[source(j)]));
+    const { products, values } = first.noiseFrom(noise);
     // An error in a basis function is one in η too.
-    if (summed.basis.kind !== 'identity') values[features] += sumOfProducts(weights, values);
+    if (summed.basis.kind !== 'identity') values[features] += sumOfProducts(anchor, values);
     return { products, values, anchor };
   };
-  const noise = noiseFrom(summed.noise);
-  const moments: Moments = { ...summed, targets, targetNames: undefined, flatTarget: true, mean, covariance, noise };
+  const moments: Moments = { ...first.moments, flatTarget: true, noise: noiseFrom(summed.noise) };
+  const { mean } = moments;
   addScaledWide(mean, 0, widen(center), 0, features, -1);
   yield* restoreTargets(moments, anchor);
   addScaledWide(mean, 0, widen(center), 0, features, 1);
-  value.load(mean, features).add(level).store(mean, features);
+  new Wide().load(mean, features).add(level).store(mean, features);
   return { moments, noiseFrom };
 }
 
@@ -116,6 +109,24 @@ function* solveStep(summed: Moments, request: Request, intercept: boolean, toler
   };
 }
 
+export function tooIllConditioned(caller: string): GramianError {
+  const remedy = 'Raise the tolerance, use fewer basis functions, or add a ridge with alpha';
+  return new GramianError(
+    'ACCURACY',
+    `${caller} cannot meet the tolerance: the design is too ill-conditioned. ${remedy}.`,
+  );
+}
+
+/** An iterated fit refuses a stream that it could read only once before it has read any. */
+export function checkRereadable(caller: string, rows: unknown): void {
+  if (!isStream(rows) || typeof rows === 'function') return;
+  const remedy = 'Pass a function that opens the stream anew each time';
+  throw new GramianError(
+    'STREAM',
+    `${caller} reads its rows many times, and this stream can be read only once. ${remedy}.`,
+  );
+}
+
 /** The source with each of its designs changed. */
 export function mappedSource(rows: RowSource, change: (design: Design) => Design): RowSource {
   const { reopen } = rows;
@@ -150,6 +161,18 @@ export class Reweighting {
       design,
       read: (pass: Pass) => rows.read({ basis: basis ?? pass.basis, add: pass.add.bind(pass) }),
     };
+  }
+
+  /** The plain fit of y, to a few digits. */
+  async leastSquares(alpha: number): Promise<Found> {
+    const { intercept, route, job } = this;
+    const rough = new Job({ tolerance: 1e-3, signal: job.signal, threads: job.threads });
+    const problem = leastSquaresProblem({ alpha, intercept, tolerance: job.tolerance });
+    const solution = await solveToTolerance(await this.open(), problem, route, rough);
+    const { solved, error, moments } = solution;
+    if (!solved || !(error < 1)) throw tooIllConditioned('The fit');
+    this.basis = moments.basis;
+    return { ...solution, solved };
   }
 
   /** The step's `error` is in the request's own terms, and may still miss its aim. */

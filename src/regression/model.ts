@@ -72,6 +72,13 @@ export interface SmoothCurve {
   readonly stiffening: number;
 }
 
+/** What a Huber fit knows beyond its coefficients. */
+export interface Huber {
+  readonly epsilon: number;
+  /** A residual beyond `epsilon` times this counted by its size, and not by its square. */
+  readonly scale: number;
+}
+
 /** Past this condition number, a float64 triangle leaves standard errors fewer than ten digits. */
 export const TRIANGLE_CONDITION = 1e6;
 
@@ -115,6 +122,8 @@ export class FittedLinear<PerTarget, Values> {
   declare readonly smoothing?: Float64Array;
   /** Present for a smooth, in the same order. */
   declare readonly curves?: readonly SmoothCurve[];
+  /** Present for a Huber fit. */
+  declare readonly huber?: Huber;
 
   constructor(fields: Omit<FittedLinear<PerTarget, Values>, 'predict'>) {
     Object.assign(this, detached(fields));

@@ -189,9 +189,10 @@ export class Selection {
     }
     for (const coder of this.coders.values()) if (coder.overflows) coder.check(this.coders.values());
     let y = target === undefined ? undefined : plain('target', [target].flat());
-    if (classes && isName(target)) {
-      const codes = yield* classes.encode(this.column(columns, target, 'target'), columns.rows, firstRow, target);
-      if (codes) y = { ...toTable('target', codes, firstRow), schema: [{ name: target }] };
+    if (classes && y?.schema?.length === 1) {
+      const [{ name }] = y.schema;
+      const codes = yield* classes.encode(this.column(columns, name, 'target'), columns.rows, firstRow, name);
+      if (codes) y = { ...toTable('target', codes, firstRow), schema: y.schema };
     }
     return {
       x: namedTable('x', columns, inputs, firstRow),

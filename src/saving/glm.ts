@@ -8,6 +8,9 @@ import { basis, count, floats, matrix, names } from './shapes.js';
 
 const classes = v.array(v.union([v.string(), v.number(), v.boolean()]));
 
+const linear = v.looseObject({ featureNames: names, intercept: v.number() });
+const LINEAR_FITS = ['working', 'observed'] as const;
+
 const fields = {
   featureNames: names,
   targetNames: v.optional(names),
@@ -32,7 +35,8 @@ const shape = v.variant('family', [
     intercept: v.number(),
     coefficients: floats,
     classes: v.optional(classes),
-    working: v.looseObject({ featureNames: names, intercept: v.number() }),
+    working: linear,
+    observed: v.optional(linear),
   }),
 ]);
 
@@ -45,13 +49,16 @@ function familyFaults(model: v.InferOutput<typeof shape>, features: number): Fau
       ...lengthFaults('', model, ['intercept'], length),
     ];
   }
-  const ofWorking = faultIn(linearKind, model.working);
   return [
     ...mapFaults('linearPredictor', model.linearPredictor, features, 1),
     ...lengthFaults('', model, ['coefficients'], features),
     sizeFault('classes', model.classes?.length, 2),
-    sizeFault('working.featureNames', model.working.featureNames.length, features),
-    ofWorking !== undefined && `in working, ${ofWorking}`,
+    ...LINEAR_FITS.map((name) => {
+      const fault = model[name] && faultIn(linearKind, model[name]);
+      return fault
+        ? `in ${name}, ${fault}`
+        : sizeFault(`${name}.featureNames`, model[name]?.featureNames.length, features);
+    }),
   ];
 }
 
@@ -65,11 +72,14 @@ export const glmKind = defineKind({
   ],
   revive(model, functions) {
     const basis = withFunctions(model.basis, functions);
+    const linearFits = LINEAR_FITS.flatMap((name) =>
+      model[name] ? [[name, linearKind.revive(model[name], functions)]] : [],
+    );
     return new FittedGlm({
       ...model,
       basis,
       linearPredictor: { ...model.linearPredictor, basis },
-      ...(model.family !== 'multinomial' && { working: linearKind.revive(model.working, functions) }),
+      ...Object.fromEntries(linearFits),
     } as GlmFields) as AnyGlmModel;
   },
 });

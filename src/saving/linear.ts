@@ -85,6 +85,7 @@ const fields = {
   predictor: linearMap,
   inference,
   posterior: v.optional(posterior),
+  huber: v.optional(v.looseObject({ epsilon: positive, scale: positive })),
   effectiveParameters: v.optional(v.number()),
   smoothing: v.optional(floats),
   curves: v.optional(

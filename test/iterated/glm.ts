@@ -2,8 +2,16 @@ import { expect } from 'chai';
 import { bspline, fitGlm, type GlmModel, load, polynomial, save, upload } from 'gramian';
 import type { Case } from '../contract/case.ts';
 import { columnOf, range, toMatrix, toRows } from '../support/arrays.ts';
-import { expectClose, expectDigits, expectError, expectWithin, failureOf } from '../support/expect.ts';
+import {
+  expectClose,
+  expectDigits,
+  expectError,
+  expectNoFallback,
+  expectWithin,
+  failureOf,
+} from '../support/expect.ts';
 import { Random } from '../support/random.ts';
+import { trafficOf } from '../support/traffic.ts';
 import { expectOptimum, fitProblem, plainProblem, poissonDraw, termsOf } from './problems.ts';
 
 const FAMILIES = ['binomial', 'multinomial', 'poisson', 'gamma'] as const;
@@ -163,15 +171,35 @@ export const glmCases: Case[] = [
   },
   {
     name: 'resident rows and a spline basis give the fit of rows in memory',
-    async run({ options }) {
+    async run(context) {
+      const { options } = context;
       const problem = plainProblem(new Random(4), 'poisson', 300, 1);
       const own = { family: 'poisson', basis: bspline({ count: 5 }), alpha: 0.1 } as const;
       const expected = await fitGlm(problem.x, problem.y, { ...own, backend: 'cpu' });
       const [x, y] = [await upload(problem.x, options), await upload(problem.y, options)];
       const model = await fitGlm(x, y, { ...options, ...own });
       for (const each of [x, y]) each.dispose();
-      expect(model.diagnostics.backend).to.equal(options.backend);
+      expectNoFallback(context, model.diagnostics);
       expectClose(termsOf(model)[0], termsOf(expected)[0], 1e-5);
+    },
+  },
+  {
+    name: 'the GPU reweighs the rows itself, so they go up once, and a multinomial fit says what the CPU did',
+    backends: ['webgpu'],
+    async run(context) {
+      const { options, device } = context;
+      for (const family of ['binomial', 'poisson', 'gamma'] as const) {
+        const problem = { ...plainProblem(new Random(9), family, 1000, 3), offset: range(1000, (i) => Math.sin(i)) };
+        const [{ sent }, model] = await trafficOf(device as GPUDevice, () => fitProblem(problem, options));
+        expectNoFallback(context, model.diagnostics);
+        expect(model.diagnostics.passes).to.be.at.least(3);
+        expect(sent).to.be.below(1.5 * 1000 * 5 * 8);
+        const expected = await fitProblem(problem, { backend: 'cpu' });
+        expectClose(termsOf(model)[0], termsOf(expected)[0]);
+        expectDigits(model.deviance, expected.deviance, 6);
+      }
+      const { diagnostics } = await fitProblem(plainProblem(new Random(9), 'multinomial'), options);
+      expect(diagnostics.fallback).to.include('multinomial');
     },
   },
   {

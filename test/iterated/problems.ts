@@ -1,6 +1,6 @@
 // Random problems for the iterated fits, and their errors against the exact optimum.
 import { expect } from 'chai';
-import { fitGlm, type GlmModel, type MultinomialModel } from 'gramian';
+import { fitGlm, type GlmModel, type HuberModel, type MultinomialModel, summarize } from 'gramian';
 import { columnOf, range, toRows } from '../support/arrays.ts';
 import { expectDigits, expectWithin } from '../support/expect.ts';
 import type { Random } from '../support/random.ts';
@@ -78,6 +78,10 @@ export async function expectOptimum(
   const yardstick = expectCoefficients(problem, model, exact, tolerance);
   expectDigits(model.deviance, exact.deviance, -Math.log10(tolerance), 'deviance');
   expect(model.diagnostics.errorEstimate).to.be.at.most(tolerance);
+  if ((problem.family === 'binomial' || problem.family === 'poisson') && !problem.alpha) {
+    const errors = summarize(model as GlmModel).terms.map((term) => term.standardError);
+    expectDigits(errors, exact.standardErrors(), -Math.log10(tolerance), 'standard errors');
+  }
   const predicted = await model.predict(input as number[][], { backend: 'cpu', offset: problem.offset });
   const etas = exact.predictors.map((row, i) => row.map((eta) => eta + (problem.offset?.[i] ?? 0)));
   if ('data' in predicted) {
@@ -91,5 +95,12 @@ export async function expectOptimum(
       'probabilities',
     );
   } else expectWithin(predicted.map(Math.log), etas.flat(), 10 * tolerance * yardstick, 'log means');
+  return exact;
+}
+
+export function expectHuberOptimum(problem: IteratedProblem, model: HuberModel): Optimum {
+  const exact = exactOptimum(problem, termsOf(model), model.huber.scale);
+  expectCoefficients(problem, model, exact, 1e-6, exact.scale);
+  expectDigits(model.huber.scale, exact.scale as number, 6, 'scale');
   return exact;
 }

@@ -1,16 +1,16 @@
 // Seeded hard draws of the iterated fits: offsets, weights, mixed units, rare levels and near separation.
 import { expect } from 'chai';
-import { fitGlm, GramianError } from 'gramian';
+import { fitGlm, fitHuber, GramianError } from 'gramian';
 import type { Case, Context } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
 import { Random } from '../support/random.ts';
 import type { IteratedProblem } from './oracle.ts';
-import { expectOptimum, targetDraw } from './problems.ts';
+import { expectHuberOptimum, expectOptimum, targetDraw } from './problems.ts';
 
 type Family = IteratedProblem['family'];
 
 /** The problem with its categories expanded, and the same rows as a table. */
-export function hardProblem(family: Family, seed: number) {
+function hardProblem(family: Family, seed: number) {
   const random = new Random(seed);
   const pick = <T>(...choices: T[]) => choices[random.integer(choices.length)];
   const [rows, cols, classes] = [pick(40, 70, 120), pick(1, 2, 3), family === 'multinomial' ? 3 : 1];
@@ -57,15 +57,24 @@ async function glmTrial(family: Exclude<Family, 'huber'>, seed: number, { option
   }
 }
 
+async function huberTrial(seed: number, { options: backend }: Context) {
+  const { problem, table, options } = hardProblem('huber', seed);
+  const model = await fitHuber(table, problem.y, { ...backend, ...options });
+  // A few heavy rows can fit exactly. The objective then has a corner at its optimum, which Newton's method cannot take.
+  if (model.huber.scale < 1e-9) return false;
+  expectHuberOptimum(problem, model);
+  return true;
+}
+
 export function iteratedProperties(times = 1, firstSeed = 0): Case[] {
-  return (['binomial', 'multinomial', 'poisson', 'gamma'] as const).map((family) => ({
-    name: `${family} fits reach the exact optimum, or are separated`,
+  return (['binomial', 'multinomial', 'poisson', 'gamma', 'huber'] as const).map((family) => ({
+    name: `${family} fits reach the exact optimum, where it has one`,
     async run(context) {
       const runs = times * (context.backend === 'cpu' ? 16 : 2);
       let fitted = 0;
       for (const seed of range(runs, (i) => firstSeed + i)) {
         fitted += Number(
-          await glmTrial(family, seed, context).catch((error) => {
+          await (family === 'huber' ? huberTrial(seed, context) : glmTrial(family, seed, context)).catch((error) => {
             throw new Error(`With seed ${seed}: ${error.message}`, { cause: error });
           }),
         );

@@ -8,7 +8,7 @@ import { inTurn } from '../../base/steps.js';
 import { type WideArray, wideArray } from '../../base/wide.js';
 import type { Job } from '../../job/job.js';
 import type { GramSums, Noise } from '../backend.js';
-import type { Design } from '../design.js';
+import { type Design, isWeighted } from '../design.js';
 import type { Precision } from '../diagnostics.js';
 import { f32ProductNoise, foldingNoise, RUN_ROWS, SAFETY, valueStep } from '../rounding.js';
 import { openByteSource } from './byte-source.js';
@@ -85,10 +85,10 @@ async function exactKernel(
   return { tiling, edge, totals, sliceRows, record };
 }
 
-function noiseOf({ width, data }: Design, precision: Precision, found: Statistics, blocks: number): Noise {
+function noiseOf(design: Design, precision: Precision, found: Statistics, blocks: number): Noise {
   const { count, peak, unit, energy, squaredEnergies, valueError } = found;
   // A column of zeros is not rounded, and without weights nor is the column of ones.
-  const isExact = (j: number) => peak[j] === 0 || (j === width - 1 && !data.weights);
+  const isExact = (j: number) => peak[j] === 0 || (j === design.width - 1 && !isWeighted(design));
   const products = unit.map((size, j) => {
     // Random rounding adds its own variance to the diagonal.
     const rounding = isExact(j) ? 0 : valueStep(precision) * Math.sqrt(count);

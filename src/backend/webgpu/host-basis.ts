@@ -7,10 +7,12 @@ import type { Layouts } from './inputs.js';
 
 /** Rows of [φ(x) | y | weight]. Those that do not count come last in each piece, with a weight of 0. */
 export function evaluatedSection(design: Design): Section {
-  const { features, targets, width: cols, data } = design;
+  const { features, data } = design;
+  const targets = data.y?.cols ?? 0;
+  const cols = features + targets + 1;
   const copyRows = (start: number, count: number, into: Float64Array, at: number) =>
     withWorkspace((space) => {
-      const { stager, features: functions } = new Packer(space, { ...design, anchor: undefined });
+      const { stager, features: functions } = new Packer(space, { ...design, targets, width: cols, anchor: undefined });
       into.fill(0, at, at + count * cols);
       stager.confine(start, start + count);
       stager.read(count, (first, rows) => {

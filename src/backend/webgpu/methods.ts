@@ -8,7 +8,6 @@ import type { Precision } from '../diagnostics.js';
 import { F64_ERROR, f32Rounding, summingNoise, typicalValueError } from '../rounding.js';
 
 import { isBytes } from './byte-source.js';
-import { GpuUnsuitable } from './session.js';
 
 function forecast(precision: Precision, summing: number, { program, data }: Design, deviation: Float64Array): Noise {
   // A basis function is scaled by its range, and any other column by about twelve deviations.
@@ -31,10 +30,7 @@ export function gpuMethods(gram: (design: Design, precision: Precision, job: Job
     cost: ({ width }) => (work * width * width) / 2,
     rounding: summing,
     forecast: (design, _, deviation) => forecast(precision, summing(design), design, deviation),
-    async run(design, job) {
-      if (design.link) throw new GpuUnsuitable('the GPU does not reweigh rows');
-      return gram(design, precision, job);
-    },
+    run: (design, job) => gram(design, precision, job),
   });
   return [
     { ...method('i8', 0.25, () => 1e-30), suits: (design) => !!isBytes(design) },

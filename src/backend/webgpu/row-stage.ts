@@ -1,6 +1,7 @@
 // Decides which rows of a block count, and gives each its record: the root of its weight, and then its targets.
 import anchor from '../../../shaders/anchor.wgsl';
 import checkRows from '../../../shaders/check-rows.wgsl';
+import linkRows from '../../../shaders/link.wgsl';
 import weighRows from '../../../shaders/weigh-rows.wgsl';
 import { inStretches, STEP_WORK } from '../../base/steps.js';
 import type { Job } from '../../job/job.js';
@@ -8,6 +9,7 @@ import type { Dataset } from '../../rows/dataset.js';
 import { Stager } from '../../rows/stager.js';
 import { withWorkspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
+import { LINKS } from '../link.js';
 import { encodeColumns } from './columns.js';
 import type { DeviceInputs, InputBlock } from './inputs.js';
 import { type Bytes, type GpuSession, linearGroups, runGroups, type Storage } from './session.js';
@@ -42,10 +44,12 @@ export class RowStage {
   private readonly columns: Record<'x' | 'others', GPUBuffer>;
   private readonly parameters: Record<string, number>;
   private readonly coefficients?: GPUBuffer;
+  /** For each row. */
+  private readonly stepThreads: number;
 
   private constructor(
     private readonly session: GpuSession,
-    { data, features, targets, anchor }: Design,
+    { data, features, targets, anchor, link }: Design,
     inputs: DeviceInputs,
     private readonly kernels: { check: Kernel; weigh: Kernel; step?: Kernel },
   ) {
@@ -54,13 +58,18 @@ export class RowStage {
     this.records = session.buffer(inputs.blockRows * this.recordWidth * RECORD_BYTES);
     this.flaws = session.buffer(inputs.blockRows * 4);
     this.findings = session.zeros(8);
-    this.coefficients = anchor && session.bufferWith(anchor);
+    const [a = 0, b = 0, c = 1] = link?.parameters ?? [];
+    const ofLink = anchor && link && Float64Array.from([...anchor, ...link.center, link.level, a, b, 1 / c]);
+    this.coefficients = anchor && session.bufferWith(ofLink ?? anchor);
+    this.stepThreads = link ? 1 : targets;
     this.columns = {
       x: session.bufferWith(encodeColumns(x)),
       others: session.bufferWith(encodeColumns([...inputs.columnsOf('y'), ...weights])),
     };
     this.parameters = {
       ...{ width: x.length, features, targets, refused: refusedFlaws(data) },
+      given: data.y?.cols ?? 0,
+      kind: link ? LINKS.indexOf(link.kind) : 0,
       hasWeights: weights.length,
       weighted: data.weights ? 1 : 0,
       weightExponent: Math.round(Math.log2(data.weightScale)),
@@ -71,7 +80,7 @@ export class RowStage {
     const [check, weigh, step] = await Promise.all([
       session.kernel(checkRows),
       session.kernel(weighRows),
-      design.anchor && session.kernel(anchor),
+      design.anchor && session.kernel(design.link ? linkRows : anchor),
     ]);
     return new RowStage(session, design, inputs, { check, weigh, step });
   }
@@ -94,7 +103,7 @@ export class RowStage {
   step({ rows, parameters }: InputBlock, features: Storage): void {
     const { session, kernels, coefficients } = this;
     if (!kernels.step || !coefficients) return;
-    const groups = linearGroups(rows * this.parameters.targets);
+    const groups = linearGroups(rows * this.stepThreads);
     session.dispatch(kernels.step, groups, { ...parameters, ...this.parameters }, { ...features, coefficients });
   }
 }

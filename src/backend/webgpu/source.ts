@@ -1,11 +1,11 @@
 // How rows reach the kernels: as blocks of Z in fixed point, which the device makes from the caller's own bytes.
 //
-//   segments ─► check, weigh ─► basis ─► anchor ─► measure, write ─► block
+//   segments ─► check, weigh ─► basis ─► anchor or link ─► measure, write ─► block
 //
 // The host learns what the rows held only from the readback that ends the pass.
 import type { Job } from '../../job/job.js';
 import { mayDropRows } from '../../rows/dataset.js';
-import { type Design, evaluationError } from '../design.js';
+import { type Design, evaluationError, isWeighted } from '../design.js';
 import { anchorError, fixedPointError } from '../rounding.js';
 import { BasisStage, DeviceBasis, OutOfReach } from './basis-stage.js';
 import type { CallRows } from './call-rows.js';
@@ -181,14 +181,20 @@ export class FixedPointSource implements BlockSource {
 
   private record(input: InputBlock): Block {
     const { rows, functions, writer, buffers } = this.stages;
-    const { width, data } = this.design;
+    const { width } = this.design;
     const { records, recordWidth } = rows;
     const z = buffers[input.index % buffers.length];
     const features = { ...this.features, x: input.storage.x };
     rows.weigh(input);
     functions?.record(input, records, recordWidth);
     rows.step(input, features);
-    const parameters = { ...input.parameters, width, recordWidth, weighted: data.weights ? 1 : 0, seed: input.first };
+    const parameters = {
+      ...input.parameters,
+      width,
+      recordWidth,
+      weighted: Number(isWeighted(this.design)),
+      seed: input.first,
+    };
     return { ...input, z, peaks: writer.record(input.index, parameters, { ...features, z }) };
   }
 

@@ -1,4 +1,5 @@
 import betainc from '@stdlib/math-base-special-betainc';
+import gammainc from '@stdlib/math-base-special-gammainc';
 import tQuantile from '@stdlib/stats-base-dists-t-quantile';
 import { aNumber, type Rule } from '../../rows/options.js';
 
@@ -10,6 +11,7 @@ const NORMAL_DF = 1e13;
 
 /** P(F > f), from the incomplete beta function, which keeps its digits far into the tail where 1 − cdf has none. */
 export function upperTail(f: number, numerator: number, denominator: number): number {
+  if (denominator === Number.POSITIVE_INFINITY) return gammainc((numerator * f) / 2, numerator / 2, true, true);
   const spread = denominator + numerator * f;
   if (f < 1) return betainc((numerator * f) / spread, numerator / 2, denominator / 2, true, true);
   return betainc(denominator / spread, denominator / 2, numerator / 2);

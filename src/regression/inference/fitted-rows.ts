@@ -40,7 +40,7 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
   readonly job: Job;
   private readonly x: unknown;
   private readonly y: unknown;
-  private readonly reading: DataOptions;
+  protected readonly reading: DataOptions;
   private inMemory?: Dataset;
   private readBefore = false;
 
@@ -50,9 +50,10 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
     args: readonly unknown[],
     rules: Rules<Options>,
     private readonly takes: 'its own rows' | 'any rows' = 'its own rows',
+    reading?: (options: Options) => DataOptions,
   ) {
-    checkModel(caller, model);
-    const { first, y, options } = splitArguments({ caller, rules, target: 'required' }, args);
+    if (!reading) checkModel(caller, model);
+    const { first, y, options } = splitArguments({ caller, rules, target: 'required', reading }, args);
     [this.x, this.y, this.options] = [first, y, options];
     this.job = new Job(options);
     this.reading = { ...options, target: options.target ?? (y === undefined ? model.targetNames : undefined) };
@@ -68,6 +69,10 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
       this.inMemory = await job.run(this.expanded(await job.run(toDataset(tables, reading.missing)), selection));
     }
     return use(this.inMemory, this.inMemory.rows);
+  }
+
+  protected targetColumns(): number {
+    return this.model.predictor.offset.length;
   }
 
   private async eachChunk(use: (data: Dataset) => Promise<void>): Promise<void> {
@@ -96,7 +101,7 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
 
   private *expanded(coded: Dataset, selection: Selection): Steps<Dataset> {
     const { caller } = this;
-    const { schema, inputs, offset } = this.model.predictor;
+    const { schema, inputs } = this.model.predictor;
     checkTarget({ caller, target: 'required' }, coded.y);
     if (coded.x.schema && !schema) {
       throw new GramianError('COLUMN', "The model's columns have no names. Pass x as a matrix.");
@@ -106,7 +111,7 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
     const data = oneHot(coded, selection, schema);
     for (const [name, cols, expected] of [
       ['x', data.x.cols, inputs],
-      ['y', data.y?.cols, offset.length],
+      ['y', data.y?.cols, this.targetColumns()],
     ]) {
       if (cols === expected) continue;
       const finding = `${name} has ${cols} columns where the fit had ${expected}`;

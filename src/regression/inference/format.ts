@@ -26,7 +26,7 @@ function probability(p: number | null): string {
   return p !== null && p < 2e-16 ? '<2e-16' : figure(p, 3);
 }
 
-function tableOf({ terms, level }: Summary): string[] {
+function tableOf({ terms, level, family }: Summary): string[] {
   const percent = (share: number) => `${Number((100 * share).toPrecision(8))}%`;
   const cellsOf = ({ name, estimate, standardError, t, p, lower, upper, vif }: Term) => [
     printable(name),
@@ -40,7 +40,8 @@ function tableOf({ terms, level }: Summary): string[] {
     vif === null ? '' : figure(vif, 3),
   ];
   const ends = [percent((1 - level) / 2), percent((1 + level) / 2)];
-  const header = ['', 'Estimate', 'Std. Error', 't value', 'Pr(>|t|)', '', ...ends, 'VIF'];
+  const statistic = family ? 'z' : 't';
+  const header = ['', 'Estimate', 'Std. Error', `${statistic} value`, `Pr(>|${statistic}|)`, '', ...ends, 'VIF'];
   const shown = terms.some((term) => term.standardError !== null) ? header.length : 2;
   const rows = [header, ...terms.map(cellsOf)].map((cells) => cells.slice(0, shown));
   const widths = rows[0].map((_, j) => rows.reduce((most, cells) => Math.max(most, cells[j].length), 0));
@@ -53,9 +54,26 @@ function errorsInWords({ errors, clusters, lags }: Summary): string {
   return `${errors} standard errors${lags === undefined ? '' : ` up to lag ${lags}`}`;
 }
 
+function leastSquaresLines(summary: Summary): (string | false)[] {
+  const { rank, df, residualSd, r2, adjustedR2, f, fP } = summary;
+  return [
+    residualSd !== null && `Residual standard error: ${figure(residualSd, 4)} on ${df} degrees of freedom`,
+    `R-squared${summary.centered ? '' : ' (uncentred)'}: ${figure(r2, 4)}${adjustedR2 === null ? '' : `, adjusted: ${figure(adjustedR2, 4)}`}`,
+    f !== null && `F-statistic: ${figure(f, 4)} on ${rank} and ${testDfOf(summary)} DF, p-value: ${probability(fP)}`,
+  ];
+}
+
+function glmLines({ family, deviance = 0, nullDeviance = 0, dispersion = null, rank, df, r2, f, fP }: Summary) {
+  return [
+    `Family: ${family}, with a dispersion of ${dispersion === 1 ? 1 : figure(dispersion, 4)}`,
+    `Deviance: ${figure(deviance, 6)} on ${df} degrees of freedom`,
+    `Null deviance: ${figure(nullDeviance, 6)}, share explained: ${figure(r2, 4)}`,
+    f !== null && `Wald chi-squared: ${figure(f * rank, 4)} on ${rank} DF, p-value: ${probability(fP)}`,
+  ];
+}
+
 export function formatSummary(summary: Summary): string {
-  const { target, terms, errors, count, rank, df, residualSd, r2, adjustedR2, f, fP, logLikelihood, aic, bic } =
-    summary;
+  const { target, terms, errors, count, logLikelihood, aic, bic } = summary;
   const legend = STARS.map(([below, mark]) => `'${mark}' ${below}`).join(' ');
   const lines = [
     target !== undefined && `Target: ${printable(target)}`,
@@ -64,9 +82,7 @@ export function formatSummary(summary: Summary): string {
     terms.some((term) => term.p !== null) && `---\nSignif. codes: ${legend}`,
     '',
     `Rows: ${count}`,
-    residualSd !== null && `Residual standard error: ${figure(residualSd, 4)} on ${df} degrees of freedom`,
-    `R-squared${summary.centered ? '' : ' (uncentred)'}: ${figure(r2, 4)}${adjustedR2 === null ? '' : `, adjusted: ${figure(adjustedR2, 4)}`}`,
-    f !== null && `F-statistic: ${figure(f, 4)} on ${rank} and ${testDfOf(summary)} DF, p-value: ${probability(fP)}`,
+    ...(summary.family ? glmLines(summary) : leastSquaresLines(summary)),
     logLikelihood !== null &&
       `Log-likelihood: ${logLikelihood.toFixed(2)}, AIC: ${aic?.toFixed(2)}, BIC: ${bic?.toFixed(2)}`,
     ...summary.notes.map((note) => `Note: ${note}`),

@@ -7,13 +7,12 @@ import { Job } from '../../job/job.js';
 import { DEFAULT_TOLERANCE, fitRules } from '../../job/options.js';
 import { dot } from '../../linalg/dense.js';
 import type { Triangle } from '../../linalg/triangle.js';
-import { asGiven } from '../../rows/as-given.js';
 import { notFinite, toDataset } from '../../rows/dataset.js';
-import type { MatrixInput, TableInput, VectorInput } from '../../rows/matrix.js';
+import type { VectorInput } from '../../rows/matrix.js';
 import { type NewRows, readNewRows } from '../../rows/new-rows.js';
 import { checkOptions, type Rules } from '../../rows/options.js';
 import { toTable } from '../../rows/table.js';
-import type { AnyLinearModel, FittedLinear } from '../model.js';
+import type { AnyLinearModel } from '../model.js';
 import { constraintsOf } from './constraints.js';
 import { criticalValue, DEFAULT_LEVEL, levelRule } from './distributions.js';
 import { sweepFor } from './level-sweep.js';
@@ -50,7 +49,7 @@ export interface Intervals<Values> {
 }
 
 const CALLER = 'predictIntervals';
-const intervalRules: Rules<IntervalOptions> = { ...predictRules, level: levelRule, weights: fitRules.weights };
+export const intervalRules: Rules<IntervalOptions> = { ...predictRules, level: levelRule, weights: fitRules.weights };
 
 /** Each target's noise at unit weight, and the degrees of freedom of that estimate. */
 function noiseOf(model: AnyLinearModel): { deviations: number[]; df: number } {
@@ -111,28 +110,17 @@ function* around(mean: Float64Array, deviation: Float64Array, multiple: number):
   return bound;
 }
 
-/**
- * Predictions at new rows, with confidence and prediction intervals. A least-squares fit gives those of Student's t,
- * as does a smooth, about its posterior. A Bayesian fit gives those of its posterior and its predictive distribution.
- */
-export function predictIntervals<Values>(
-  model: FittedLinear<unknown, Values>,
-  x: MatrixInput | TableInput,
-  options?: IntervalOptions,
-): Promise<Intervals<Values>>;
-export function predictIntervals(model: object, input: unknown, options: IntervalOptions = {}) {
-  return asGiven([input, options], (given) => intervalsAt(model as AnyLinearModel, ...given));
-}
-
-async function intervalsAt(
+/** `noise` is for a model whose residuals do not give it. */
+export async function intervalsAt(
   model: AnyLinearModel,
   input: unknown,
   options: IntervalOptions,
+  noise?: ReturnType<typeof noiseOf>,
 ): Promise<Intervals<unknown>> {
   checkModel(CALLER, model);
   checkOptions(CALLER, options, intervalRules);
   const { level = DEFAULT_LEVEL, tolerance = DEFAULT_TOLERANCE } = options;
-  const { deviations, df } = noiseOf(model);
+  const { deviations, df } = noise ?? noiseOf(model);
   const modelError = checkedError(model, deviations, tolerance);
   const job = new Job(options);
   const given = await job.run(readMapInputs(CALLER, model.predictor, input, options));

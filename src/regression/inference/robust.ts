@@ -3,14 +3,14 @@ import { DEFAULT_TOLERANCE } from '../../job/options.js';
 import { asGiven } from '../../rows/as-given.js';
 import { type Labelling, labellingRule } from '../../rows/labels.js';
 import { aNumber, invalidOption, oneOf, type Rules } from '../../rows/options.js';
-import type { AnyLinearModel, LinearModel, MultiLinearModel } from '../model.js';
+import type { AnyLinearModel } from '../model.js';
 import { DEFAULT_LEVEL, levelRule } from './distributions.js';
-import { type FittedData, FittedRows, type SecondPassOptions, secondPassRules } from './fitted-rows.js';
+import { FittedRows, type SecondPassOptions, secondPassRules } from './fitted-rows.js';
 import { ClusterMeat, rowMeat, WindowMeat } from './meat.js';
 import { type Estimator, Sandwich } from './sandwich.js';
 import { secondPass } from './second-pass.js';
 import { determinedLoadings, type SummaryOptions, summariesOf } from './summarize.js';
-import type { RobustErrors, Summary } from './summary.js';
+import type { GlmMeasures, RobustErrors, Summary } from './summary.js';
 import { degreesOfFreedom, requireClassicalErrors, roundingSumOf, targetsOf } from './targets.js';
 import { whiteningOf } from './whitening.js';
 
@@ -24,7 +24,7 @@ export interface RobustOptions extends SecondPassOptions, SummaryOptions {
 }
 
 const CALLER = 'summarizeRobust';
-const robustRules: Rules<RobustOptions> = {
+export const robustRules: Rules<RobustOptions> = {
   ...secondPassRules,
   errors: oneOf('HC0', 'HC1', 'HC2', 'HC3', 'cluster', 'HAC'),
   clusters: labellingRule,
@@ -62,34 +62,30 @@ function estimatorOf(model: AnyLinearModel, options: RobustOptions): Estimator {
   };
 }
 
-/**
- * A summary whose standard errors, tests and intervals allow each row a noise of its own, or noise that is correlated
- * in clusters or over time. It reads the rows that the model was fitted on, and fails with `DIFFERENT_DATA` on others.
- */
-export function summarizeRobust(model: LinearModel, ...data: FittedData<RobustOptions>): Promise<Summary>;
-export function summarizeRobust(model: MultiLinearModel, ...data: FittedData<RobustOptions>): Promise<Summary[]>;
-export function summarizeRobust(
-  model: AnyLinearModel,
-  ...data: FittedData<RobustOptions>
-): Promise<Summary | Summary[]>;
-export function summarizeRobust(model: AnyLinearModel, ...args: unknown[]) {
-  return asGiven(args, async (data) => {
-    const rows = new FittedRows(CALLER, model, data, robustRules);
-    requireClassicalErrors(CALLER, model);
-    const { level = DEFAULT_LEVEL, tolerance = DEFAULT_TOLERANCE } = rows.options;
-    const estimator = estimatorOf(model, rows.options);
-    const whitening = await rows.job.run(whiteningOf(model));
-    const loadings = await rows.job.run(determinedLoadings(model, whitening));
-    const yardsticks = Float64Array.from(targetsOf(model), ({ residualSumOfSquares }, target) =>
-      Math.sqrt(Math.max(residualSumOfSquares ?? 0, roundingSumOf(model, target)) / model.inference.weightSum),
-    );
-    const plan = { model, estimator, loadings, yardsticks, tolerance };
-    const uncertainties = await secondPass(rows, {
-      whitening,
-      yardsticks,
-      reader: (layout, sweep) => new Sandwich(plan, layout, sweep),
-    });
-    if (rows.job.due) await rows.job.pause();
-    return summariesOf(model, loadings, level, (_, target) => uncertainties[target]);
+/** With `glm`, the rows are those of the last least-squares problem of a generalised linear model. */
+export async function robustSummaryOf(
+  rows: FittedRows<RobustOptions>,
+  glm?: GlmMeasures,
+): Promise<Summary | Summary[]> {
+  const { model } = rows;
+  requireClassicalErrors(CALLER, model);
+  const { level = DEFAULT_LEVEL, tolerance = DEFAULT_TOLERANCE } = rows.options;
+  const estimator = estimatorOf(model, rows.options);
+  const whitening = await rows.job.run(whiteningOf(model));
+  const loadings = await rows.job.run(determinedLoadings(model, whitening));
+  const yardsticks = Float64Array.from(targetsOf(model), ({ residualSumOfSquares }, target) =>
+    Math.sqrt(Math.max(residualSumOfSquares ?? 0, roundingSumOf(model, target)) / model.inference.weightSum),
+  );
+  const plan = { model, estimator, loadings, yardsticks, tolerance };
+  const uncertainties = await secondPass(rows, {
+    whitening,
+    yardsticks,
+    reader: (layout, sweep) => new Sandwich(plan, layout, sweep),
   });
+  if (rows.job.due) await rows.job.pause();
+  return summariesOf(model, loadings, level, (_, target) => uncertainties[target], glm);
+}
+
+export function summarizeLinear(model: AnyLinearModel, args: readonly unknown[]) {
+  return asGiven(args, async (data) => robustSummaryOf(new FittedRows(CALLER, model, data, robustRules)));
 }

@@ -9,8 +9,8 @@ import type { Dataset } from '../../rows/dataset.js';
 import { newRowRules } from '../../rows/new-rows.js';
 import type { Rules } from '../../rows/options.js';
 import type { Table } from '../../rows/table.js';
-import type { AnyLinearModel, LinearModel, MultiLinearModel } from '../model.js';
-import { type FittedData, FittedRows, secondPassRules } from './fitted-rows.js';
+import type { AnyLinearModel } from '../model.js';
+import { FittedRows, secondPassRules } from './fitted-rows.js';
 import { sweepFor } from './level-sweep.js';
 import { mapOf, residualOutputs, targetScales } from './outputs.js';
 import type { Block, Sweep } from './sweep.js';
@@ -32,7 +32,7 @@ export interface Score {
 }
 
 const CALLER = 'score';
-const rules: Rules<ScoreOptions> = { ...secondPassRules, unknown: newRowRules.unknown };
+export const scoreRules: Rules<ScoreOptions> = { ...secondPassRules, unknown: newRowRules.unknown };
 
 /** Weighted means of one target over some rows. Those of y are about `origin`, its first value, and all are scaled. */
 class Means {
@@ -137,13 +137,9 @@ async function scoresOf(rows: FittedRows<ScoreOptions>): Promise<Score[]> {
   }));
 }
 
-/** How well a model predicts these rows, which need not be those of its fit. Several targets have a score each. */
-export function score(model: LinearModel, ...data: FittedData<ScoreOptions>): Promise<Score>;
-export function score(model: MultiLinearModel, ...data: FittedData<ScoreOptions>): Promise<Score[]>;
-export function score(model: AnyLinearModel, ...data: FittedData<ScoreOptions>): Promise<Score | Score[]>;
-export function score(model: AnyLinearModel, ...args: unknown[]) {
+export function scoreLinear(model: AnyLinearModel, args: readonly unknown[]): Promise<Score | Score[]> {
   return asGiven(args, async (data) => {
-    const scores = await scoresOf(new FittedRows(CALLER, model, data, rules, 'any rows'));
+    const scores = await scoresOf(new FittedRows(CALLER, model, data, scoreRules, 'any rows'));
     return typeof model.intercept === 'number' ? scores[0] : scores;
   });
 }

@@ -104,7 +104,7 @@ function* checkSums(
     if (!(Math.abs(variance - total) <= slack * total)) fail('the variance of y differs');
     const room = slack * (2 * Math.sqrt(residual * total) + (residualSumOfSquares === null ? 1 : 1e-6 + slack) * total);
     const agrees = Math.abs(products[e * cols + e] - residual) <= room;
-    if (!agrees || !(norm(partOfRow(products, cols, e, 0, known)) <= slack * Math.sqrt(total))) {
+    if (!agrees || !(norm(partOfRow(products, cols, e, 0, model.huber ? 0 : known)) <= slack * Math.sqrt(total))) {
       fail('its residuals on these rows differ');
     }
   });

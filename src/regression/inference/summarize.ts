@@ -2,11 +2,11 @@ import { finish, type Steps } from '../../base/steps.js';
 import type { WideArray } from '../../base/wide.js';
 import { dotWideRows, norm } from '../../linalg/dense.js';
 import { checkOptions } from '../../rows/options.js';
-import type { AnyLinearModel, LinearModel, MultiLinearModel } from '../model.js';
+import type { AnyLinearModel } from '../model.js';
 import { constraintsOf } from './constraints.js';
 import type { CovarianceFactors } from './covariance.js';
 import { criticalValue, DEFAULT_LEVEL, levelRule, upperTail } from './distributions.js';
-import { type RobustErrors, Summary, type Term, testDfOf } from './summary.js';
+import { type GlmMeasures, type RobustErrors, Summary, type Term, testDfOf } from './summary.js';
 import { checkModel, degreesOfFreedom, restrictionOf, roundingSumOf, type TargetView, targetsOf } from './targets.js';
 import { loadingsOf, whiteningOf } from './whitening.js';
 
@@ -39,7 +39,8 @@ export function* determinedLoadings(model: AnyLinearModel, whitening: WideArray)
 }
 
 /** Whether the residuals can estimate the noise. */
-function hasClassicalErrors(model: AnyLinearModel): boolean {
+function hasClassicalErrors(model: AnyLinearModel, glm?: GlmMeasures): boolean {
+  if (glm) return !restrictionOf(model) && glm.dispersion !== null;
   return !restrictionOf(model) && degreesOfFreedom(model) > 0 && model.residualSumOfSquares !== null;
 }
 
@@ -47,13 +48,21 @@ function ratio(top: number, bottom: number | null): number | null {
   return bottom === null || (top === 0 && bottom === 0) ? null : top / bottom;
 }
 
-function notesOn(model: AnyLinearModel, { residualSumOfSquares }: TargetView, index: number): string[] {
+function notesOn(
+  model: AnyLinearModel,
+  { residualSumOfSquares }: TargetView,
+  index: number,
+  glm?: GlmMeasures,
+): string[] {
   const { inference, diagnostics } = model;
-  const classical = hasClassicalErrors(model);
+  const classical = hasClassicalErrors(model, glm);
   const restriction = restrictionOf(model);
   const notes: [boolean, string][] = [
     [!!restriction, `Classical standard errors and tests do not apply to ${restriction}.`],
-    [!model.hasIntercept, 'With no intercept, R-squared is uncentred: it compares the fit with 0, not with the mean.'],
+    [
+      !model.hasIntercept && !glm,
+      'With no intercept, R-squared is uncentred: it compares the fit with 0, not with the mean.',
+    ],
     [!restriction && !classical, diagnostics.unresolved ?? 'No degrees of freedom are left to estimate the noise.'],
     [
       classical && inference.unidentified.length > 0,
@@ -64,7 +73,7 @@ function notesOn(model: AnyLinearModel, { residualSumOfSquares }: TargetView, in
       'The design is so ill-conditioned that only its fitted values are assured.',
     ],
     [
-      classical && (residualSumOfSquares as number) <= roundingSumOf(model, index),
+      classical && !glm && (residualSumOfSquares as number) <= roundingSumOf(model, index),
       'The fit is perfect but for the rounding of y, so its standard errors and tests say nothing of any noise.',
     ],
   ];
@@ -83,10 +92,13 @@ function classicalUncertainty(
   model: AnyLinearModel,
   loadings: (Float64Array | null)[],
   target: TargetView,
+  glm?: GlmMeasures,
 ): Uncertainty {
   const [residualSumOfSquares, { totalSumOfSquares }] = [target.residualSumOfSquares ?? 0, target];
   const { rank } = model.diagnostics;
-  const variance = hasClassicalErrors(model) ? residualSumOfSquares / degreesOfFreedom(model) : null;
+  const variance = hasClassicalErrors(model, glm)
+    ? (glm?.dispersion ?? residualSumOfSquares / degreesOfFreedom(model))
+    : null;
   return {
     errors: 'classical',
     standardErrors: loadings.map((row) => row && Math.sqrt((variance ?? 0) / model.inference.weightSum) * norm(row)),
@@ -102,15 +114,16 @@ export function summariesOf(
   loadings: (Float64Array | null)[],
   level: number,
   uncertaintyOf: (target: TargetView, index: number) => Uncertainty,
+  glm?: GlmMeasures,
 ): Summary | Summary[] {
   const { count, hasIntercept, featureNames, inference } = model;
   const { rank } = model.diagnostics;
   const df = degreesOfFreedom(model);
-  const classical = hasClassicalErrors(model);
+  const classical = hasClassicalErrors(model, glm);
 
   const summaries = targetsOf(model).map((target, index) => {
     const { errors, standardErrors, f, notes, covariance, clusters, lags } = uncertaintyOf(target, index);
-    const testDf = testDfOf({ clusters, df });
+    const testDf = testDfOf({ clusters, df, family: glm?.family });
     const critical = classical ? criticalValue(level, testDf) : 0;
     const terms = [target.intercept, ...target.coefficients].map((estimate, j): Term => {
       const standardError = standardErrors[j] ?? null;
@@ -143,7 +156,8 @@ export function summariesOf(
       f,
       fP: f === null ? null : upperTail(f, rank, testDf),
       ...likelihoodOf(model, target),
-      notes: [...notesOn(model, target, index), ...notes],
+      ...glm,
+      notes: [...notesOn(model, target, index, glm), ...notes],
     };
     const ofTerms = covariance && { ...covariance, loadings: covariance.loadings.slice(Number(!hasIntercept)) };
     return new Summary(fields, { model, covariance: ofTerms });
@@ -151,15 +165,16 @@ export function summariesOf(
   return typeof model.intercept === 'number' ? summaries[0] : summaries;
 }
 
-/** Standard errors, tests and measures of fit. A model with several targets gives a summary for each. */
-export function summarize(model: LinearModel, options?: SummaryOptions): Summary;
-export function summarize(model: MultiLinearModel, options?: SummaryOptions): Summary[];
-export function summarize(model: AnyLinearModel, options?: SummaryOptions): Summary | Summary[];
-export function summarize(model: AnyLinearModel, options: SummaryOptions = {}): Summary | Summary[] {
+/** With `glm`, the model is the last least-squares problem of a generalised linear model. */
+export function summaryOf(model: AnyLinearModel, options: SummaryOptions, glm?: GlmMeasures): Summary | Summary[] {
   checkModel('summarize', model);
   checkOptions('summarize', options, { level: levelRule });
-  const loadings = hasClassicalErrors(model) ? finish(determinedLoadings(model, finish(whiteningOf(model)))) : [];
-  return summariesOf(model, loadings, options.level ?? DEFAULT_LEVEL, (target) =>
-    classicalUncertainty(model, loadings, target),
+  const loadings = hasClassicalErrors(model, glm) ? finish(determinedLoadings(model, finish(whiteningOf(model)))) : [];
+  return summariesOf(
+    model,
+    loadings,
+    options.level ?? DEFAULT_LEVEL,
+    (target) => classicalUncertainty(model, loadings, target, glm),
+    glm,
   );
 }

@@ -22,6 +22,23 @@ export interface Term {
   vif: number | null;
 }
 
+/** What the summary of a generalised linear model has in place of the measures of least squares. */
+export type GlmMeasures = Required<
+  Pick<
+    Summary,
+    | 'family'
+    | 'deviance'
+    | 'nullDeviance'
+    | 'dispersion'
+    | 'r2'
+    | 'adjustedR2'
+    | 'residualSd'
+    | 'logLikelihood'
+    | 'aic'
+    | 'bic'
+  >
+>;
+
 /** What a summary was made from. */
 interface Source {
   readonly model: AnyLinearModel;
@@ -45,7 +62,8 @@ export function sourceOf(summary: Summary): Source {
 }
 
 /** The degrees of freedom of the noise's estimate, in the tests and intervals. */
-export function testDfOf({ clusters, df }: { clusters?: number; df: number }): number {
+export function testDfOf({ clusters, df, family }: Pick<Summary, 'clusters' | 'df' | 'family'>): number {
+  if (family) return Number.POSITIVE_INFINITY;
   return clusters ? clusters - 1 : df;
 }
 
@@ -82,6 +100,11 @@ export class Summary {
   /** Both count the coefficients and not the variance, as statsmodels does. */
   declare readonly aic: number | null;
   declare readonly bic: number | null;
+  /** For a generalised linear model. Its `t` is a normal z, its `f` is χ² over `rank`, and its `r2` is of the deviance. */
+  declare readonly family?: string;
+  declare readonly deviance?: number;
+  declare readonly nullDeviance?: number;
+  declare readonly dispersion?: number | null;
   declare readonly notes: string[];
 
   constructor(fields: Omit<Summary, 'toString' | 'covariance'>, source: Source) {

@@ -22,7 +22,8 @@ export function checkModel(caller: string, model: AnyLinearModel): void {
 }
 
 /** What a model is, in words, if it is not a plain least-squares fit. */
-export function restrictionOf({ alpha, components, positive }: AnyLinearModel): string | undefined {
+export function restrictionOf({ alpha, components, positive, huber }: AnyLinearModel): string | undefined {
+  if (huber) return 'a Huber fit';
   if (components !== undefined) return 'a regression on principal components';
   if (positive) return 'a fit that is held positive';
   return alpha > 0 ? 'a penalised fit' : undefined;
@@ -59,13 +60,16 @@ export function shapedLike(model: AnyLinearModel, data: Float64Array): Float64Ar
   return typeof model.intercept === 'number' ? data : { data, rows: data.length / cols, cols };
 }
 
+export function requireLeastSquares(caller: string, model: AnyLinearModel): void {
+  const restriction = restrictionOf(model);
+  if (!restriction) return;
+  const remedy = 'Use fitLinear or fitGlm with no alpha, or fitBayesianLinear or fitSmooth for predictive intervals.';
+  throw new GramianError('UNSUPPORTED', `${caller} does not apply to ${restriction}. ${remedy}`);
+}
+
 /** Throws unless the model is a least-squares fit whose residuals can estimate its noise. */
 export function requireClassicalErrors(caller: string, model: AnyLinearModel): void {
-  const restriction = restrictionOf(model);
-  if (restriction) {
-    const remedy = 'Use fitLinear with no alpha, or fitBayesianLinear or fitSmooth for predictive intervals.';
-    throw new GramianError('UNSUPPORTED', `${caller} does not apply to ${restriction}. ${remedy}`);
-  }
+  requireLeastSquares(caller, model);
   requireNoiseEstimate(caller, model);
 }
 

@@ -1,0 +1,88 @@
+import { expect } from 'chai';
+import { fitHuber, fitLinear, load, polynomial, predictIntervals, residuals, save, score, summarize } from 'gramian';
+import type { Case } from '../contract/case.ts';
+import { columnOf, range } from '../support/arrays.ts';
+import { expectClose, expectDigits, expectError, expectNoFallback, expectWithin } from '../support/expect.ts';
+import { Random } from '../support/random.ts';
+import { expectHuberOptimum, plainProblem, termsOf } from './problems.ts';
+
+export const huberCases: Case[] = [
+  {
+    name: 'it is a linear model that predicts, scores and saves, with no classical errors',
+    async run(context) {
+      const problem = plainProblem(new Random(1), 'huber');
+      const { x, y } = problem;
+      const model = await fitHuber(x, y, context.options);
+      expectNoFallback(context, model.diagnostics);
+      const exact = expectHuberOptimum(problem, model);
+      const errors = y.map((value, i) => value - exact.predictors[i][0]);
+      expectClose(await model.predict(x, { backend: 'cpu' }), exact.predictors.flat());
+      expectClose(await residuals(model, x, y), errors);
+      expectDigits(model.residualSumOfSquares, Math.hypot(...errors) ** 2, 6);
+      expectWithin(model.r2, (await score(model, x, y)).r2, 1e-6);
+      expect(load(save(model))).to.deep.equal(model);
+      expect(summarize(model).notes.join()).to.include('a Huber fit');
+      await expectError(() => predictIntervals(model, x), 'UNSUPPORTED', 'a Huber fit');
+    },
+  },
+  {
+    name: 'how wild a wild target is makes no difference',
+    backends: ['cpu'],
+    async run() {
+      const problem = plainProblem(new Random(2), 'huber');
+      const wild = (size: number) => problem.y.map((value, i) => (i % 20 === 3 ? size : value));
+      const expected = await fitHuber(problem.x, wild(1000));
+      expectHuberOptimum({ ...problem, y: wild(1000) }, expected);
+      for (const size of [999_999_999, 9.97e36]) {
+        const model = await fitHuber(problem.x, wild(size));
+        expectClose([...termsOf(model)[0], model.huber.scale], [...termsOf(expected)[0], expected.huber.scale]);
+        expectClose(await model.predict(problem.x), await expected.predict(problem.x));
+      }
+    },
+  },
+  {
+    name: 'where most rows fit exactly, so does the model, with a scale of nothing',
+    backends: ['cpu'],
+    async run() {
+      const x = range(30, (i) => i / 7);
+      for (const [b, w] of [
+        [2, -3],
+        [5, 0],
+        [0, 0],
+      ]) {
+        for (const miss of [0, 40]) {
+          const model = await fitHuber(
+            x,
+            x.map((t, i) => b + w * t + (i % 9 === 4 ? miss : 0)),
+          );
+          expectWithin([...termsOf(model)[0], model.huber.scale], [b, w, 0], 1e-9);
+        }
+      }
+    },
+  },
+  {
+    name: 'a large epsilon gives least squares, and a basis, a stream and units change nothing',
+    backends: ['cpu'],
+    async run() {
+      const problem = plainProblem(new Random(3), 'huber', 80, 1);
+      const { x, y } = problem;
+      expectClose(termsOf(await fitHuber(x, y, { epsilon: 100 }))[0], termsOf(await fitLinear(x, y))[0]);
+      const basis = polynomial({ degree: 3 });
+      const cubic = await fitHuber(() => [{ x, y }], { basis });
+      expectHuberOptimum({ ...problem, x: columnOf(x, 0).map((t) => [t, t ** 2, t ** 3]) }, cubic);
+      for (const unit of [1e-40, 1e90]) {
+        const scaled = await fitHuber(
+          x,
+          y.map((value) => value * unit),
+          { basis },
+        );
+        expectClose(
+          termsOf(scaled)[0].map((term) => term / unit),
+          termsOf(cubic)[0],
+        );
+      }
+      await expectError(() => fitHuber(x, y, { epsilon: 1 }), 'INVALID_OPTION', 'above 1');
+      await expectError(() => fitHuber([{ x, y }].values()), 'STREAM', 'opens the stream anew');
+    },
+  },
+];

@@ -1,0 +1,106 @@
+import { expect } from 'chai';
+import {
+  fitGlm,
+  type GlmModel,
+  load,
+  predictBatches,
+  predictIntervals,
+  type Summary,
+  save,
+  score,
+  summarize,
+  summarizeRobust,
+} from 'gramian';
+import type { Case } from '../contract/case.ts';
+import { range } from '../support/arrays.ts';
+import { expectClose, expectDigits, expectError } from '../support/expect.ts';
+import { Random } from '../support/random.ts';
+import { fitProblem, plainProblem } from './problems.ts';
+
+const errorsOf = ({ terms }: Summary) => terms.map((term) => term.standardError);
+
+export const glmInferenceCases: Case[] = [
+  {
+    name: "a saturated table has Woolf's standard errors, and prints as a GLM",
+    backends: ['cpu'],
+    async run() {
+      const model = await fitGlm([0, 1], [0.25, 0.75], { family: 'binomial', weights: [4, 8] });
+      const summary = summarize(model);
+      expectDigits(errorsOf(summary), [Math.sqrt(1 + 1 / 3), Math.sqrt(1 + 1 / 3 + 1 / 6 + 1 / 2)], 6);
+      expectDigits(summary.covariance?.data[1] ?? null, -4 / 3, 6);
+      for (const words of ['z value', 'Family: binomial', 'Deviance:', 'Wald chi-squared'])
+        expect(String(summary)).to.include(words);
+      const { confidence } = await predictIntervals(model, [0]);
+      expectDigits(confidence.upper, 1 / (1 + 3 * Math.exp(-1.959963985 * Math.sqrt(4 / 3))), 6);
+    },
+  },
+  {
+    name: "robust errors of a level's rate follow from its residuals, in memory, in a stream and once saved",
+    backends: ['cpu'],
+    async run() {
+      const rows = [1, 5, 0, 2, 9, 3].map((count, i) => ({ kind: i < 3 ? 'a' : 'b', count, exposure: Math.log(2) }));
+      const model = await fitGlm(rows, { family: 'poisson', target: 'count', offset: 'exposure' });
+      // The variance of a log mean is Σe²/(Σy)², and HC3 divides each e by 1 − 1/3.
+      const [a, b] = [14 / 36, (64 + 169 + 25) / 9 / 196];
+      const expected = [Math.sqrt(a), Math.sqrt(a + b)];
+      expectDigits(errorsOf(await summarizeRobust(model, rows, { errors: 'HC0' })), expected, 6);
+      const again = load(save(model), { kind: 'glm' }) as GlmModel;
+      expectDigits(
+        errorsOf(await summarizeRobust(again, () => [rows.slice(0, 2), rows.slice(2)])),
+        expected.map((error) => 1.5 * error),
+        6,
+      );
+      await expectError(
+        () =>
+          summarizeRobust(
+            model,
+            rows.map((row) => ({ ...row, count: 2 })),
+          ),
+        'DIFFERENT_DATA',
+      );
+      const batches = [];
+      for await (const means of predictBatches(model, [rows.slice(0, 1), rows.slice(5)])) batches.push(...means);
+      expectClose(batches, [2, 14 / 3]);
+    },
+  },
+  {
+    name: "a score gives new rows' deviance and accuracy, and refuses a class that the model lacks",
+    async run({ options }) {
+      const y = ['no', 'no', 'no', 'yes', 'no', 'yes', 'yes', 'yes'];
+      for (const family of ['binomial', 'multinomial'] as const) {
+        const model = await fitGlm(
+          range(8, (i) => i >> 2),
+          y,
+          { family },
+        );
+        const found = await score(model, [0, 1, 1, Number.NaN], ['no', 'no', 'yes', 'no'], {
+          ...options,
+          weights: [1, 2, 5, 1],
+          missing: 'drop',
+        });
+        const deviance = -2 * (6 * Math.log(0.75) + 2 * Math.log(0.25));
+        expectDigits(
+          [found.count, found.deviance, found.meanDeviance, found.accuracy as number],
+          [3, deviance, deviance / 8, 0.75],
+          6,
+        );
+        await expectError(() => score(model, [0], ['maybe']), 'UNSEEN_LEVEL', 'y[0] is "maybe"', '"no", "yes"');
+      }
+      const counts = await fitGlm([0, 1], [1, 2], { family: 'poisson' });
+      await expectError(() => score(counts, [0], [-1]), 'OUT_OF_RANGE', 'y[0] is -1');
+    },
+  },
+  {
+    name: 'a penalised or multinomial fit has no classical inference, and says so',
+    backends: ['cpu'],
+    async run() {
+      const problem = plainProblem(new Random(1), 'multinomial');
+      const multinomial = await fitProblem(problem, {});
+      await expectError(() => summarize(multinomial), 'UNSUPPORTED', 'multinomial');
+      const ridge = await fitGlm(problem.x, problem.y, { family: 'poisson', alpha: 1 });
+      expect(errorsOf(summarize(ridge))).to.deep.equal([null, null, null]);
+      await expectError(() => predictIntervals(ridge, problem.x), 'UNSUPPORTED', 'penalised');
+      await expectError(() => summarizeRobust(ridge, problem.x, problem.y), 'UNSUPPORTED', 'penalised');
+    },
+  },
+];
