@@ -227,26 +227,25 @@ export const residentCases: Case[] = [
         rows.map(([a, b]) => [a, b]),
         context.options,
       );
-      const { createBindGroup } = device;
-      let freed = 0;
-      device.createBindGroup = (descriptor) => {
-        for (const { resource } of descriptor.entries) {
-          const { buffer } = resource as GPUBufferBinding;
-          const { destroy } = buffer;
-          buffer.destroy = () => {
-            freed++;
-            return destroy.call(buffer);
-          };
-        }
-        data.dispose();
-        return createBindGroup.call(device, descriptor);
+      const buffers: GPUBuffer = Object.getPrototypeOf(bufferOf(device, [0]));
+      const [{ createCommandEncoder }, { destroy }] = [device, buffers];
+      let [encoders, freed] = [0, 0];
+      buffers.destroy = function () {
+        freed++;
+        return destroy.call(this);
       };
       const y = rows.map((row) => row[2]);
+      // The first submission only clears the sums. The second reads the rows.
+      device.createCommandEncoder = () => {
+        if (++encoders === 2) data.dispose();
+        return createCommandEncoder.call(device);
+      };
       const model = await fitLinear(data, y, context.options).finally(() => {
-        device.createBindGroup = createBindGroup;
+        [device.createCommandEncoder, buffers.destroy] = [createCommandEncoder, destroy];
       });
       expectNoFallback(context, model.diagnostics);
       expectClose(model.coefficients, PLANE.slice(1));
+      expect(data.location).to.equal('host');
       expect(freed, 'buffers destroyed').to.be.at.least(1);
     },
   },

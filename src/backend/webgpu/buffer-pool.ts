@@ -12,25 +12,37 @@ const USAGES = { storage: 0x80 | 0x08 | 0x04, uniform: 0x40 | 0x08, readback: 0x
 
 export type BufferKind = keyof typeof USAGES;
 
+const serials = new WeakMap<GPUBuffer, number>();
+let lastSerial = 0;
+
+/** A number of the buffer's own. */
+export function serialOf(buffer: GPUBuffer): number {
+  if (!serials.has(buffer)) serials.set(buffer, ++lastSerial);
+  return serials.get(buffer) as number;
+}
+
 const sizeFor = (bytes: number) => roundUp(bytes || 1, 4096);
 
 /** Reuses one device's buffers between jobs: writing to an old buffer is many times faster than making a new one. */
 export class BufferPool {
   /** A buffer's own properties are slow to read. */
-  private readonly idle: { buffer: GPUBuffer; usage: number; size: number }[] = [];
+  private readonly idle: { buffer: GPUBuffer; usage: number; size: number; serial: number }[] = [];
   private idleBytes = 0;
   private timer?: ReturnType<typeof setTimeout>;
 
   constructor(private readonly device: GPUDevice) {}
 
-  /** The smallest idle buffer of at least `bytes`, with any content, unless it is far larger. */
+  /**
+   * The smallest idle buffer of at least `bytes`, with any content, unless it is far larger. Ties go the same way each
+   * time, so that a pass that is run again finds its bind groups.
+   */
   reuse(kind: BufferKind, bytes: number): GPUBuffer | undefined {
     const { idle } = this;
     const least = sizeFor(bytes);
     let best = -1;
-    idle.forEach(({ usage, size }, index) => {
+    idle.forEach(({ usage, size, serial }, index) => {
       const fits = usage === USAGES[kind] && size >= least && size <= 2 * least;
-      if (fits && !(idle[best]?.size <= size)) best = index;
+      if (fits && (best < 0 || (size - idle[best].size || serial - idle[best].serial) < 0)) best = index;
     });
     if (best < 0) return undefined;
     this.idleBytes -= idle[best].size;
@@ -57,7 +69,7 @@ export class BufferPool {
 
   give(buffer: GPUBuffer): void {
     const { usage, size } = buffer;
-    this.idle.push({ buffer, usage, size });
+    this.idle.push({ buffer, usage, size, serial: serialOf(buffer) });
     this.idleBytes += size;
     this.trim(RECENT_BYTES);
     if (this.idleBytes <= LASTING_BYTES) return;

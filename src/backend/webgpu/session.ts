@@ -2,6 +2,7 @@ import { GramianError } from '../../base/errors.js';
 import { roundUp } from '../../base/numbers.js';
 import { orAbort } from '../../rows/batches.js';
 import { RUN_ROWS } from '../rounding.js';
+import { bindGroupOf } from './bind-groups.js';
 import type { BufferKind } from './buffer-pool.js';
 import type { GpuContext } from './context.js';
 import { restDuring } from './rest.js';
@@ -196,7 +197,7 @@ export class GpuSession {
     ];
     const pass = this.commands().beginComputePass({ label: shader.name });
     pass.setPipeline(pipeline);
-    pass.setBindGroup(0, this.device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }));
+    pass.setBindGroup(0, bindGroupOf(this.device, pipeline, entries));
     pass.dispatchWorkgroups(...groups);
     pass.end();
   }
