@@ -7,7 +7,7 @@ import { bare, CellFault, holdsValues, textReader, ValueReader } from './csv/cel
 import { cellError } from './csv/faults.js';
 import { lineError, textOf } from './csv/records.js';
 import { checkLimit } from './limits.js';
-import { type ColumnValues, type Piece, type ReaderOptions, toFloats, toTexts, toVectors } from './piece.js';
+import { badFile, type ColumnValues, type Piece, type ReaderOptions, toFloats, toTexts, toVectors } from './piece.js';
 
 type Row = Record<string, unknown>;
 
@@ -134,6 +134,8 @@ export async function* readJson(file: OpenFile, options: ReaderOptions): AsyncGe
   const parts = (isArray ? rowsOfArray : rowsOfLines)(file.name, textOf(file, options.encoding));
   let { rows, lines } = (await parts.next()).value as Rows;
   if (rows.length === 0) throw new GramianError('NO_ROWS', `${file.name} has no rows.`);
+  if (lines?.length === 1 && Object.values(rows[0]).length > 1 && Object.values(rows[0]).every(isRow))
+    throw badFile(file.name, "is one object, and not rows. Save a list of them, as pandas' orient='records' does.");
   const known = keysOf(rows);
   const keys = [...known];
   const choice = chooseColumns(file.name, Array.isArray(rows[0]) ? inputNames(undefined, keys.length) : keys, options);

@@ -28,7 +28,7 @@ export interface TableOptions extends ColumnChoice {
   /** The header's line, counted from 1, or false if there is none: the columns are then x0, x1, … */
   header?: number | boolean;
   /**
-   * Lines below the header that are not rows: a number from 1, a range such as `'4-9'` or `'40-'`, or a line's text, in
+   * Lines that are no part of the table: a number from 1, a range such as `'4-9'` or `'40-'`, or a line's text, in
    * which `*` stands for anything.
    */
   skip?: readonly (number | string)[];

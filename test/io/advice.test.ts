@@ -27,6 +27,19 @@ describe('two tables in a file', () => {
   });
 });
 
+test('a footnote, or units after a blank line, start no second table', async () => {
+  expect((await read('n,x\na,1\nb,2\n,\nSource: a survey,\n')).x).toEqual([1, 2, Number.NaN]);
+  expect((await following('x,y\n\nkg,m\n1,2\n3,4\n', 0, { header: 1 })).table.x).toEqual([1, 3]);
+  expect((await following('n,x\na,1\nb,2\n,\nSums,\nn,x\nc,3\n')).table.x).toEqual([1, 2]);
+});
+
+test('a long preamble is not advised away line by line', async () => {
+  const notes = ['Study', 'Design', 'Method of fit', 'Source', 'Units', 'Contact'].map((note) => `${note}\n`).join('');
+  const text = `Model,Value\nslope,2\n${notes}x,y\n1,2\n2,4\n`;
+  await expect(read(text)).rejects.toMatchObject({ code: 'AMBIGUOUS', option: 'header' });
+  expect(await read(text, { header: 9 })).toEqual({ x: [1, 2], y: [2, 4] });
+});
+
 describe('lines that recur down a file take one option', () => {
   const ROWS = 30_000;
   const paged = (furniture: (page: number) => string) =>
@@ -56,6 +69,10 @@ test('skip takes ranges and patterns', async () => {
   const text = `x,y\n${lines(9, (k) => `${k + 2},0`)}`;
   expect((await read(text, { skip: ['3-5', '7', '9-'] })).x).toEqual([2, 6, 8]);
   expect((await read(text, { skip: ['1*,0', '2,0'] })).x).toEqual([3, 4, 5, 6, 7, 8, 9]);
+  expect(await read(`"Notes\n1,2,3\n${text}`, { skip: ['1-3', '6-'], header: false })).toEqual({
+    x0: [2, 3],
+    x1: [0, 0],
+  });
   await expect(read(text, { skip: ['5-3'] })).rejects.toMatchObject({ code: 'INVALID_OPTION' });
 });
 
@@ -69,6 +86,7 @@ describe('a title that fills every cell', () => {
 
   test('but columns of years are read', async () => {
     expect((await read('n,from,to\na,2020,2021\nb,1999,2004\n')).to).toEqual([2021, 2004]);
+    expect((await read('year,change\n1900,\n1901,2.5\n1902,1.5\n1903,0.5\n')).year).toEqual([1900, 1901, 1902, 1903]);
   });
 });
 

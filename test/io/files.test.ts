@@ -54,6 +54,7 @@ describe('JSON', () => {
     await expect(read(jsonLines([...rows, { x: 'soon' }]))).rejects.toThrow(/^Line 5001 of t.csv, column "x"/);
     await expect(read(jsonLines([...rows, { z: 1 }]))).rejects.toThrow(/^Line 5001 of t.csv is the first with "z"/);
     expect((await read(jsonLines([...rows, { late: 'u' }]))).late.slice(-2)).toEqual([null, 'u']);
+    await expect(read('{"x":{"0":1},"y":{"0":2}}')).rejects.toThrow(/orient='records'/);
     expect((await following('{"x":1,"a":{},"b":{"c":1}}')).table).toEqual({ x: [1] });
   });
 });

@@ -1,7 +1,6 @@
 // Delimited text. The first rows settle the layout and what each column holds; every later cell must agree.
 import type { OpenFile } from '../bytes/source.js';
 import { checkLimit } from '../limits.js';
-import type { TableOptions } from '../options.js';
 import type { Piece, ReaderOptions } from '../piece.js';
 import { planColumns } from './columns.js';
 import { Gatherer } from './gather.js';
@@ -28,8 +27,8 @@ async function* inBoundedLines(file: string, chunks: AsyncIterable<string>): Asy
 }
 
 /** The first text of a file, and what was read beyond it. */
-async function sampleOf(chunks: AsyncGenerator<string>, { header }: TableOptions) {
-  const leastLines = LEAST_SAMPLE_LINES + (typeof header === 'number' ? header : 0);
+async function sampleOf(chunks: AsyncGenerator<string>, firstLine: number) {
+  const leastLines = LEAST_SAMPLE_LINES + firstLine;
   let text = '';
   for (let size = SAMPLE_CHARACTERS; ; size *= 2) {
     while (text.length <= size) {
@@ -46,8 +45,8 @@ async function sampleOf(chunks: AsyncGenerator<string>, { header }: TableOptions
 export async function* readCsv(file: OpenFile, options: ReaderOptions): AsyncGenerator<Piece> {
   const { name } = file;
   const chunks = inBoundedLines(name, textOf(file, options.encoding));
-  const { sample, beyond } = await sampleOf(chunks, options);
   const skips = new Skips(options);
+  const { sample, beyond } = await sampleOf(chunks, typeof options.header === 'number' ? options.header : skips.start);
   const layout = findLayout(name, sample, beyond === undefined, skips, options);
   const filter = new RowFilter(name, layout, skips, options);
   // Notes above the header need not be CSV, so the parser starts after them.

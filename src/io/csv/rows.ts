@@ -12,6 +12,7 @@ const [SPACE, HASH] = [32, 35];
 const SURVEYED_LINES = 1000;
 const SURVEYED_CELLS = 1 << 20;
 const LONGEST_PATTERN = 60;
+const SUMMARY = { kind: 'summary', fault: 'looks like a summary of other rows' } as const;
 
 const isBlank = (cells: readonly string[], from = 0) => cells.every((cell, j) => j < from || cell.trim() === '');
 
@@ -28,7 +29,7 @@ export class RowFilter {
   private readonly summaries?: Summaries;
   /** A column whose name, met again, may be a repeat of the header. It is the last, so all before it have a cell. */
   private readonly lastNamed: number;
-  private readonly survey: Survey = { strays: [], rows: [], whole: false };
+  private readonly survey: Survey = { strays: [], rows: [], whole: false, rowsAbove: 0 };
   private lastBlank = -1;
 
   constructor(
@@ -48,11 +49,14 @@ export class RowFilter {
     for (let row = 0; row < rows.length; row++) {
       const [cells, line] = [rows[row], lines[row]];
       if (line < layout.firstLine || (!skips.isEmpty && this.isSkipped(cells, line))) continue;
-      const verdict = this.judge(cells, line, lines[row + 1] !== line + 1 && spansLines);
+      let verdict = this.judge(cells, line, lines[row + 1] !== line + 1 && spansLines);
+      if (verdict === 'row' && this.mayBeWords(cells, line))
+        verdict = this.wordsOrRow(cells, line, rows.slice(row + 1, row + 4));
       if (verdict === 'blank') this.lastBlank = line;
       else if (verdict === 'row' && survey.strays.length === 0) {
         rows[kept] = cells;
         lines[kept++] = line;
+        survey.rowsAbove++;
       } else this.addToSurvey(cells, line, verdict);
     }
     rows.length = lines.length = kept;
@@ -71,17 +75,12 @@ export class RowFilter {
   private finish(): void {
     const { survey } = this;
     const averages = this.summaries?.lastAverages() ?? [];
-    const summary = {
-      kind: 'summary',
-      fault: 'looks like a summary of other rows',
-      pattern: '',
-      afterBlank: false,
-    } as const;
+    const summary = { ...SUMMARY, pattern: '', afterBlank: false };
     const strays = [...survey.strays, ...averages.map((line) => ({ ...summary, line }))].sort(
       (a, b) => a.line - b.line,
     );
     const rows = survey.rows.filter(({ line }) => !averages.includes(line));
-    if (strays.length > 0) throw strayError(this.file, { strays, rows, whole: true }, this.options);
+    if (strays.length > 0) throw strayError(this.file, { ...survey, strays, rows, whole: true }, this.options);
   }
 
   private isSkipped(cells: readonly string[], line: number): boolean {
@@ -120,15 +119,15 @@ export class RowFilter {
     if (this.repeatsHeader(cells))
       return { kind: 'header', fault: 'repeats the header', pattern: this.patternOf(cells) };
     const column = this.summaries?.labelColumn(cells, line) ?? -1;
-    if (column >= 0)
-      return {
-        kind: 'summary',
-        fault: 'looks like a summary of other rows',
-        pattern: summaryPattern(cells, column, delimiter),
-      };
-    const isApart = this.lastBlank === line - 1 || this.survey.strays.at(-1)?.line === line - 1;
-    const mayBeWords = (isApart || (cells[1] === '' && cells[width - 1] === '')) && width > 1 && !this.options.allRows;
-    return mayBeWords ? this.wordsOrRow(cells, isApart) : 'row';
+    return column < 0 ? 'row' : { ...SUMMARY, pattern: summaryPattern(cells, column, delimiter) };
+  }
+
+  private isApart(line: number): boolean {
+    return this.lastBlank === line - 1 || this.survey.strays.at(-1)?.line === line - 1;
+  }
+
+  private mayBeWords(cells: readonly string[], line: number): boolean {
+    return cells.length > 1 && (cells[1] === '' || this.isApart(line)) && !this.options.allRows;
   }
 
   private repeatsHeader(cells: readonly string[]): boolean {
@@ -142,12 +141,13 @@ export class RowFilter {
   }
 
   /** A spreadsheet pads titles and a second table's header to the full width. */
-  private wordsOrRow(cells: readonly string[], isApart: boolean): Verdict {
-    const { numeric } = this.layout;
+  private wordsOrRow(cells: readonly string[], line: number, next: readonly string[][]): Verdict {
+    const [{ numeric }, isApart] = [this.layout, this.isApart(line)];
     const isOutOfPlace = (cell: string, j: number) => numeric[j] && isWord(bare(cell), this.options);
     if (isBlank(cells, 1)) {
-      const isTitle =
-        isOutOfPlace(cells[0], 0) || (isApart && numeric.includes(true) && isWord(bare(cells[0]), this.options));
+      // Under a column of text, a lone word that heads nothing is a row of missing values.
+      const heads = isApart && numeric.includes(true) && next.some((other) => !isBlank(other, 1));
+      const isTitle = isOutOfPlace(cells[0], 0) || (heads && isWord(bare(cells[0]), this.options));
       return isTitle ? this.misshapen(cells.slice(0, 1)) : 'row';
     }
     const allWords = isApart && cells.some(isOutOfPlace) && cells.every((cell) => !isValue(bare(cell)));

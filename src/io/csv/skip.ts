@@ -39,6 +39,14 @@ export class Skips {
     this.end = Math.min(...this.ranges.map(([first, last]) => (last === Infinity ? first : Infinity)));
   }
 
+  /** The first line that is not skipped by its number. */
+  get start(): number {
+    let line = 1;
+    while (line < this.end && this.hasNumber(line))
+      line = Math.max(line, ...this.ranges.map(([first, last]) => (first <= line ? last : 0))) + 1;
+    return line;
+  }
+
   hasNumber(line: number): boolean {
     return this.lines.has(line) || this.ranges.some(([first, last]) => line >= first && line <= last);
   }

@@ -23,11 +23,14 @@ export interface Survey {
   readonly rows: { line: number; text: string }[];
   /** Whether that is all the rest of the file. */
   whole: boolean;
+  rowsAbove: number;
 }
 
 /** Up to this many are advised by their numbers, which cannot match a row. */
 const FEW_LINES = 5;
 const PAGE = /\b(page|seite|p\.)/i;
+
+const isMisshapen = ({ kind }: Stray) => kind === 'ragged' || kind === 'title' || kind === 'names';
 
 /** Whether the strays up to the next row start another table. A page's furniture is told by its recurring. */
 function startsTable({ strays, rows }: Survey): 'surely' | 'perhaps' | undefined {
@@ -41,6 +44,17 @@ function startsTable({ strays, rows }: Survey): 'surely' | 'perhaps' | undefined
   if (!isApart || !goesOn) return undefined;
   if (has('names') || (has('header') && titled) || (rows.length === 0 && has('ragged'))) return 'surely';
   return gap[0].afterBlank && (titled || (has('header') && !gap.some(recurs) && !has('title'))) ? 'perhaps' : undefined;
+}
+
+/** Whether the line that was taken for the header is more likely one of a long preamble's. */
+function isAmongNotes({ strays, rows, rowsAbove }: Survey, mayBeTable: boolean): boolean {
+  const texts = new Set(
+    strays.filter(({ kind }) => kind === 'title' || kind === 'names').map(({ pattern }) => pattern),
+  );
+  return (
+    (rowsAbove < FEW_LINES && texts.size > FEW_LINES) ||
+    (!mayBeTable && strays.filter(isMisshapen).length > Math.max(FEW_LINES, rows.length))
+  );
 }
 
 function entriesFor({ strays, rows, whole }: Survey, severalFiles?: boolean): (number | string)[] {
@@ -65,7 +79,18 @@ export function strayError(
   const { strays } = survey;
   const [{ line, kind, fault }] = strays;
   const skipping = optionWith(options, 'skip', entriesFor(survey, options.oneOfSeveral));
-  const table = startsTable(survey);
+  const table = survey.rowsAbove > 0 && startsTable(survey);
+  // Advice to skip so many would keep a table in the notes, and lose the real one.
+  if (options.header === undefined && isAmongNotes(survey, !!table)) {
+    const remedy = "Pass { header } with the header's line, or { skip } with the range of lines above the table";
+    return lineError(
+      'AMBIGUOUS',
+      file,
+      line,
+      `${fault}, and many lines below it are no rows either. ${remedy}.`,
+      'header',
+    );
+  }
   if (table) {
     // Totals may end the first table.
     const start = strays.find((stray) => stray.kind !== 'summary')?.line ?? line;
@@ -74,7 +99,7 @@ export function strayError(
     return lineError('AMBIGUOUS', file, start, `starts a second table. ${remedy}.`, 'skip');
   }
   const them = strays.length > 1 ? 'all the lines that are no rows' : 'that line';
-  if (kind === 'ragged' || kind === 'title' || kind === 'names') {
+  if (isMisshapen(strays[0])) {
     const remedy = `Correct it, or pass ${skipping} to leave out ${them}, or { delimiter } if that is wrong`;
     return lineError('BAD_FILE', file, line, `${fault}. ${remedy}.`, 'skip');
   }
