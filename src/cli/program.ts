@@ -97,6 +97,7 @@ function addApplying(program: Command, terminal: Terminal): void {
       command
         .addOption(new Option('--interval <kind>', bounds).choices(['confidence', 'prediction']))
         .option('--level <coverage>', 'of the intervals (default: 0.95)', aNumber)
+        .option('--offset <column>', "a generalised linear model's offsets (default: the fit's column)")
         .option('-w, --weights <column>', "the new rows' weights, for prediction intervals");
     }
     addReadingFlags(command);
