@@ -2,8 +2,8 @@
 import type { PredictOptions } from '../apply/linear-map.js';
 import type { GroupedFits } from '../groups/model.js';
 import type { TableColumns } from '../io/piece.js';
-import { type AnyGlmModel, isGlm } from '../iterated/model.js';
-import { predictIntervals } from '../regression/inference/intervals.js';
+import { predictIntervals } from '../iterated/inference.js';
+import { type AnyGlmModel, type GlmModel, isGlm } from '../iterated/model.js';
 import type { AnyLinearModel, LinearModel } from '../regression/model.js';
 import type { Label } from '../rows/labels.js';
 import type { Matrix } from '../rows/matrix.js';
@@ -88,16 +88,29 @@ function grouped(fits: GroupedFits<AnyLinearModel>, { interval }: PredictFlags):
 function generalised(model: AnyGlmModel, flags: PredictFlags): Applied {
   const { family, classes = [], linearPredictor } = model;
   const offset = flags.offset ?? (typeof model.offset === 'string' ? model.offset : undefined);
-  if (flags.interval) throw usageError('--interval does not go with a generalised linear model.');
+  const { interval, level } = flags;
+  if (interval && family === 'multinomial') throw usageError('A multinomial model has no intervals.');
+  if (interval === 'prediction' || flags.weights)
+    throw usageError('This model has only --interval confidence, with no --weights.');
   const withOffset = (options: PredictOptions, batch: TableColumns) => ({
     ...options,
     offset: offset && linearPredictor.schema ? offset : (batch[offset ?? ''] as Float64Array | undefined),
   });
   return {
     schema: linearPredictor.schema,
-    names: family === 'multinomial' ? classes.map((label) => `probability_${label}`) : ['prediction'],
+    names:
+      family === 'multinomial'
+        ? classes.map((label) => `probability_${label}`)
+        : ['prediction', ...(interval ? ['lower', 'upper'] : [])],
     numbers: offset ? [offset] : [],
-    apply: (x, options, batch) => model.predict(x, withOffset(options, batch)),
+    async apply(x, options, batch) {
+      if (!interval) return model.predict(x, withOffset(options, batch));
+      const { mean, confidence } = await predictIntervals(model as GlmModel, x, {
+        ...withOffset(options, batch),
+        level,
+      });
+      return sideBySide([mean, confidence.lower, confidence.upper]);
+    },
     classify: family.endsWith('nomial')
       ? (x, options, batch) => model.classify(x, withOffset(options, batch))
       : undefined,

@@ -1,12 +1,12 @@
-// The kinds of fit that `gramian fit` offers, and the flags that choose and steer them.
-import { type Command, Option } from 'commander';
+// The kinds of fit that `gramian fit` offers.
 import { fitGroups } from '../groups/fit-groups.js';
+import { fitGlm } from '../iterated/fit-glm.js';
+import { fitHuber } from '../iterated/fit-huber.js';
 import { summarize, summarizeRobust } from '../iterated/inference.js';
 import type { Moments } from '../moments/moments.js';
 import { type FitLinearOptions, fitLinear, solveLinear } from '../regression/fit-linear.js';
-import type { RobustOptions } from '../regression/inference/robust.js';
 import type { AnyLinearModel } from '../regression/model.js';
-import type { Choice, ChoiceOptions, Curve } from '../regularisation/choice.js';
+import type { Choice, Curve } from '../regularisation/choice.js';
 import {
   fitElasticNet,
   fitElasticNetCV,
@@ -17,23 +17,9 @@ import { fitRidgeCV, solveRidgeCV } from '../regularisation/fit-ridge.js';
 import type { Saved } from '../saving/kinds.js';
 import { fitSmooth, type SmoothModel, solveSmooth } from '../smooth/fit-smooth.js';
 import { located, usageError } from './failure.js';
-import { aNumber, someNames, someNumbers } from './flags.js';
-import { extended, groupsReport, linearReport, type Report } from './reports.js';
+import { chosenBy, type EstimatorFlags, type TakesFlags } from './fit-flags.js';
+import { extended, glmReport, groupsReport, linearReport, type Report } from './reports.js';
 import { inMemory, type Reading, type RowFlags, type Table } from './rows.js';
-
-export interface EstimatorFlags extends ChoiceOptions, Pick<RobustOptions, 'errors' | 'level' | 'lags'> {
-  alpha?: number;
-  l1Ratio?: number;
-  intercept?: boolean;
-  scale?: boolean;
-  smooth?: boolean;
-  cv?: boolean;
-  alphas?: number[];
-  folds?: number | string;
-  clusters?: string;
-  shuffle?: boolean;
-  groupBy?: string[];
-}
 
 export type FitFlags = RowFlags & EstimatorFlags;
 
@@ -44,130 +30,125 @@ export interface Fitted {
   readonly notes?: readonly string[];
 }
 
-export interface Estimator {
-  /** Those of the flags below that it takes. The first chooses it. */
-  readonly flags: readonly (keyof EstimatorFlags)[];
+type Options = FitLinearOptions & { target: string };
+
+export interface Estimator extends TakesFlags {
   reading?(flags: FitFlags): Reading;
-  fit(table: Table, options: FitLinearOptions & { target: string }, flags: FitFlags): Promise<Fitted>;
+  fit(table: Table, options: Options, flags: FitFlags): Promise<Fitted>;
   /** `parts` has the Moments of each file. */
   solve?(parts: { merged(): Promise<Moments>; each(): Promise<Moments[]> }, flags: FitFlags): Promise<Fitted>;
 }
 
-const FLAGS: Record<string, Option[]> = {
-  'Penalties:': [
-    new Option('--alpha <penalty>', 'the ridge penalty (default: 0)').argParser(aNumber),
-    new Option('--l1-ratio <share>', 'fit an elastic net, where --alpha defaults to 1; 1 is the lasso').argParser(
-      aNumber,
-    ),
-    new Option('--scale', 'penalise the columns as if each had unit variance'),
-    new Option('--cv', 'choose the penalty by cross-validation'),
-    new Option('--alphas <penalties>', 'those to choose among (default: placed from the data)').argParser(someNumbers),
-    new Option(
-      '--folds <count>',
-      'or a column of labels (default: 5 for an elastic net, and GCV for a ridge)',
-    ).argParser((text) => (/^\d+$/.test(text) ? Number(text) : text)),
-    new Option('--shuffle', 'deal the rows to the folds at random, and not in turn'),
-    new Option('--choose <rule>', 'default: least').choices(['least', 'oneStandardError']),
-  ],
-  'Standard errors:': [
-    new Option('--errors <estimator>', 'robust errors (default: classical ones)').choices([
-      'HC0',
-      'HC1',
-      'HC2',
-      'HC3',
-      'cluster',
-      'HAC',
-    ]),
-    new Option('--clusters <column>', 'errors that are clustered by this column').implies({ errors: 'cluster' }),
-    new Option('--lags <count>', 'HAC errors over this many rows').argParser(aNumber).implies({ errors: 'HAC' }),
-    new Option('--level <coverage>', "of the coefficients' intervals (default: 0.95)").argParser(aNumber),
-  ],
-  'Other models:': [
-    new Option('--smooth', 'fit a smooth curve of each numeric feature'),
-    new Option('--group-by <columns>', 'fit one model for each value of these columns').argParser(someNames),
-  ],
-};
-
-export function addEstimatorFlags(command: Command): Command {
-  command.option('--no-intercept', 'fit through the origin');
-  for (const [group, options] of Object.entries(FLAGS))
-    for (const option of options) command.addOption(option.helpGroup(group));
-  return command;
+/** Those of these flags that were given, as options. */
+function given<Name extends keyof FitFlags>(flags: FitFlags, ...names: Name[]): Pick<FitFlags, Name> {
+  const entries = names.filter((name) => flags[name] !== undefined).map((name) => [name, flags[name]]);
+  return Object.fromEntries(entries);
 }
 
-const plain = (model: AnyLinearModel, { level }: FitFlags): Fitted => ({
-  model,
-  report: linearReport(model, summarize(model, { level })),
-});
+const PENALTY = ['alpha', 'scale', 'positive'] as const;
+const SEARCH = ['l1Ratio', 'alphas', 'choose', 'scale', 'positive'] as const;
+const ERRORS = ['errors', 'clusters', 'lags', 'level'] as const;
+/** On rows, these come with the options. */
+const SOLVING = ['intercept', 'tolerance'] as const;
+
+/** The column of the clusters is no feature, unless it is named as one. */
+function withoutClusters(table: Table, { features }: Options, { clusters }: FitFlags): Table {
+  return table.select({ exclude: clusters && !features?.includes(clusters) ? [clusters] : [] });
+}
+
+function secondPassOptions({ weights, missing, backend, threads, tolerance, onProgress }: Options, flags: FitFlags) {
+  return { weights, missing, backend, threads, tolerance, onProgress, ...given(flags, ...ERRORS, 'offset') };
+}
+
+function plain(model: AnyLinearModel, { level }: FitFlags, more = {}, line?: string): Fitted {
+  return { model, report: extended(linearReport(model, summarize(model, { level })), more, line) };
+}
+
+const leastSquares: Estimator = {
+  flags: [...PENALTY, 'level'],
+  fit: async (table, options, flags) =>
+    plain(await fitLinear(table, { ...options, ...given(flags, ...PENALTY) }), flags),
+  solve: async ({ merged }, flags) => plain(solveLinear(await merged(), given(flags, ...PENALTY, ...SOLVING)), flags),
+};
+
+const elasticNet: Estimator = {
+  flags: ['l1Ratio', ...PENALTY],
+  fit: async (table, options, flags) =>
+    plain(await fitElasticNet(table, { ...options, ...given(flags, 'l1Ratio', ...PENALTY) }), flags),
+  solve: async ({ merged }, flags) =>
+    plain(solveElasticNet(await merged(), given(flags, 'l1Ratio', ...PENALTY, ...SOLVING)), flags),
+};
 
 function chosen({ model, alpha, alphas, meanSquaredErrors }: Choice<AnyLinearModel> & Curve, flags: FitFlags): Fitted {
   const error = meanSquaredErrors[alphas.indexOf(alpha)].toPrecision(4);
   const line = `Chosen alpha: ${alpha.toPrecision(4)}, with a cross-validated mean squared error of ${error}`;
-  return { model, report: extended(plain(model, flags).report, line, { alpha, alphas, meanSquaredErrors }) };
+  return plain(model, flags, { alpha, alphas, meanSquaredErrors }, line);
 }
 
-const leastSquares: Estimator = {
-  flags: ['alpha', 'scale', 'level'],
-  async fit(table, options, flags) {
-    return plain(await fitLinear(table, { ...options, alpha: flags.alpha, scale: flags.scale }), flags);
-  },
-  async solve({ merged }, flags) {
-    const { alpha, scale, intercept, tolerance } = flags;
-    return plain(solveLinear(await merged(), { alpha, scale, intercept, tolerance }), flags);
-  },
-};
-
-const elasticNet: Estimator = {
-  flags: ['l1Ratio', 'alpha', 'scale'],
-  async fit(table, options, flags) {
-    const { alpha, l1Ratio, scale } = flags;
-    return plain(await fitElasticNet(table, { ...options, alpha, l1Ratio, scale }), flags);
-  },
-  async solve({ merged }, flags) {
-    const { alpha, l1Ratio, scale, intercept, tolerance } = flags;
-    return plain(solveElasticNet(await merged(), { alpha, l1Ratio, scale, intercept, tolerance }), flags);
-  },
-};
+function searchesRidge({ l1Ratio, positive }: FitFlags): boolean {
+  if (l1Ratio === undefined && positive) throw usageError('With --cv, --positive needs --l1-ratio.');
+  return l1Ratio === undefined;
+}
 
 const crossValidated: Estimator = {
-  flags: ['cv', 'l1Ratio', 'alphas', 'folds', 'shuffle', 'choose', 'scale'],
+  flags: ['cv', 'folds', 'shuffle', ...SEARCH],
   reading: ({ folds }) => ({ labels: typeof folds === 'string' ? [folds] : [] }),
   async fit(table, options, flags) {
-    const { l1Ratio, alphas, folds, shuffle, choose, scale } = flags;
-    const all = { ...options, alphas, folds, shuffle, choose, scale };
-    return chosen(
-      await (l1Ratio === undefined ? fitRidgeCV(table, all) : fitElasticNetCV(table, { ...all, l1Ratio })),
-      flags,
-    );
+    const all = { ...options, ...given(flags, 'folds', 'shuffle', ...SEARCH) };
+    return chosen(await (searchesRidge(flags) ? fitRidgeCV(table, all) : fitElasticNetCV(table, all)), flags);
   },
   async solve({ each }, flags) {
-    const { l1Ratio, alphas, choose, scale, intercept, tolerance } = flags;
     if (flags.folds || flags.shuffle)
       throw usageError('Each file of Moments is a fold, so there is no --folds or --shuffle.');
-    const [parts, goal] = [await each(), { alphas, choose, scale, intercept, tolerance }];
-    if (l1Ratio !== undefined) return chosen(solveElasticNetCV(parts, { ...goal, l1Ratio }), flags);
+    const [parts, goal] = [await each(), given(flags, ...SEARCH, ...SOLVING)];
+    if (!searchesRidge(flags)) return chosen(solveElasticNetCV(parts, goal), flags);
     return chosen(solveRidgeCV(parts.length > 1 ? parts : parts[0], goal), flags);
   },
 };
 
 const robustErrors: Estimator = {
-  flags: ['errors', 'clusters', 'lags', 'level'],
+  flags: ERRORS,
   reading: ({ clusters }) => ({ again: true, labels: [clusters] }),
-  async fit(table, options, { errors, clusters, lags, level }) {
-    // The column of the clusters is no feature, unless it is named as one.
-    const exclude = clusters && !options.features?.includes(clusters) ? [clusters] : [];
-    const model = await fitLinear(table.select({ exclude }), options);
-    const { weights, missing, backend, threads, tolerance, onProgress } = options;
-    const again = { weights, missing, backend, threads, tolerance, onProgress, errors, clusters, lags, level };
-    return { model, report: linearReport(model, await summarizeRobust(model, table, again)) };
+  async fit(table, options, flags) {
+    const model = await fitLinear(withoutClusters(table, options, flags), options);
+    return {
+      model,
+      report: linearReport(model, await summarizeRobust(model, table, secondPassOptions(options, flags))),
+    };
+  },
+};
+
+const generalised: Estimator = {
+  flags: ['family', 'offset', 'alpha', ...ERRORS],
+  reading: ({ clusters }) => ({ again: true, labels: [clusters] }),
+  async fit(table, options, flags) {
+    const { family = 'binomial', errors, level } = flags;
+    if (family === 'multinomial' && (errors ?? level)) throw usageError('A multinomial model has no standard errors.');
+    const all = { ...options, family, ...given(flags, 'offset', 'alpha') };
+    const model = await fitGlm(withoutClusters(table, options, flags), all);
+    if (model.family === 'multinomial') return { model, report: glmReport(model) };
+    const summary = errors
+      ? await summarizeRobust(model, table, secondPassOptions(options, flags))
+      : summarize(model, { level });
+    return { model, report: glmReport(model, summary) };
+  },
+};
+
+const huber: Estimator = {
+  flags: ['huber', 'epsilon', 'alpha'],
+  reading: () => ({ again: true }),
+  async fit(table, options, flags) {
+    const model = await fitHuber(table, { ...options, ...given(flags, 'epsilon', 'alpha') });
+    return plain(model, flags, { huber: model.huber }, `Scale: ${model.huber.scale.toPrecision(4)}`);
   },
 };
 
 const byGroup: Estimator = {
-  flags: ['groupBy', 'alpha', 'scale', 'level'],
+  flags: ['groupBy', ...PENALTY, 'level'],
   reading: ({ groupBy }) => ({ labels: groupBy }),
-  async fit(table, options, { groupBy = [], alpha, scale, level }) {
-    const all = { ...options, groupBy: groupBy.length === 1 ? groupBy[0] : groupBy, alpha, scale };
+  async fit(table, options, flags) {
+    const { groupBy = [], level } = flags;
+    const all = { ...options, groupBy: groupBy.length === 1 ? groupBy[0] : groupBy, ...given(flags, ...PENALTY) };
     // A basis is placed on each group's own rows, which a stream would not allow.
     const model = await (options.basis ? fitGroups(...(await inMemory(table, all))) : fitGroups(table, all));
     const notes = model.failures.map((failure) => `group "${failure.key}" has no fit. ${located(table, failure)}`);
@@ -178,39 +159,16 @@ const byGroup: Estimator = {
 
 function withCurves(model: SmoothModel, flags: FitFlags): Fitted {
   const { effectiveParameters, smoothing, curves } = model;
-  const { report } = plain(model, flags);
-  return {
-    model,
-    report: { ...report, fields: () => ({ ...report.fields(), effectiveParameters, smoothing, curves }) },
-  };
+  return plain(model, flags, { effectiveParameters, smoothing, curves });
 }
 
 const smooth: Estimator = {
   flags: ['smooth', 'level'],
   reading: () => ({ again: true }),
   fit: async (table, options, flags) => withCurves(await fitSmooth(table, options), flags),
-  async solve({ merged }, flags) {
-    const { intercept, tolerance } = flags;
-    return withCurves(solveSmooth(await merged(), { intercept, tolerance }), flags);
-  },
+  solve: async ({ merged }, flags) => withCurves(solveSmooth(await merged(), given(flags, ...SOLVING)), flags),
 };
 
-const ESTIMATORS = [byGroup, smooth, crossValidated, robustErrors, elasticNet];
-
-/** The estimator that these flags choose. A flag that it would ignore is refused. */
 export function estimatorOf(flags: FitFlags): Estimator {
-  const options = Object.values(FLAGS).flat();
-  const given = options.filter((option) => flags[option.attributeName() as keyof FitFlags] !== undefined);
-  const flagOf = (name: string) => options.find((option) => option.attributeName() === name)?.long;
-  const estimator = ESTIMATORS.find((each) => flags[each.flags[0]] !== undefined);
-  const takes = (each: Estimator, option: Option) =>
-    each.flags.includes(option.attributeName() as keyof EstimatorFlags);
-  const stray = given.find((option) => !takes(estimator ?? leastSquares, option));
-  if (!stray) return estimator ?? leastSquares;
-  const needed = ESTIMATORS.filter((each) => takes(each, stray)).map((each) => flagOf(each.flags[0]));
-  throw usageError(
-    estimator
-      ? `${stray.long} does not go with ${flagOf(estimator.flags[0])}.`
-      : `${stray.long} needs ${needed.join(' or ')}.`,
-  );
+  return chosenBy(flags, [byGroup, generalised, huber, smooth, crossValidated, robustErrors, elasticNet], leastSquares);
 }

@@ -2,6 +2,7 @@
 
 import type { GroupedFits } from '../groups/model.js';
 import { summarize } from '../iterated/inference.js';
+import type { AnyGlmModel, MultinomialModel } from '../iterated/model.js';
 import type { PcaModel } from '../pca/model.js';
 import { printable } from '../regression/inference/format.js';
 import type { Summary } from '../regression/inference/summary.js';
@@ -42,9 +43,56 @@ export function linearReport(model: AnyLinearModel, summary: Summary | Summary[]
   return { text: () => summaryText(summary), fields: () => linearFields(model, summary) };
 }
 
-/** A report with more fields, which its text gives in one line. */
-export function extended({ text, fields }: Report, line: string, more: object): Report {
-  return { text: () => `${text()}${line}\n`, fields: () => ({ ...fields(), ...more }) };
+/** A report with more fields, which its text may give in one more line. */
+export function extended({ text, fields }: Report, more: object, line?: string): Report {
+  return { text: () => (line ? `${text()}${line}\n` : text()), fields: () => ({ ...fields(), ...more }) };
+}
+
+/** Labels to the left, and figures to the right. */
+function aligned(rows: readonly string[][]): string[] {
+  const widths = rows[0].map((_, j) => rows.reduce((width, cells) => Math.max(width, cells[j].length), 0));
+  const pad = (cell: string, j: number) => (j === 0 ? cell.padEnd(widths[j]) : cell.padStart(widths[j]));
+  return rows.map((cells) => cells.map(pad).join('  ').trimEnd());
+}
+
+function multinomialText({
+  classes,
+  intercept,
+  coefficients,
+  featureNames,
+  count,
+  deviance,
+}: MultinomialModel): string {
+  const line = (name: string, value: (k: number) => number) => [
+    printable(name),
+    ...classes.map((_, k) => value(k).toPrecision(6)),
+  ];
+  const rows = [
+    ['', ...classes.map((label) => printable(String(label)))],
+    line('intercept', (k) => intercept[k]),
+    ...featureNames.map((name, j) => line(name, (k) => coefficients.data[k * coefficients.cols + j])),
+  ];
+  return `${aligned(rows).join('\n')}\n\nRows: ${count}\nDeviance: ${deviance.toPrecision(6)}\n`;
+}
+
+/** A multinomial model has no summary. */
+export function glmReport(model: AnyGlmModel, summary?: Summary): Report {
+  const { family, classes, intercept, coefficients, featureNames, targetNames, deviance, count, diagnostics } = model;
+  return {
+    text: () => (summary ? summaryText(summary) : multinomialText(model as MultinomialModel)),
+    fields: () => ({
+      family,
+      classes,
+      intercept,
+      coefficients,
+      featureNames,
+      targetNames,
+      deviance,
+      count,
+      summary,
+      diagnostics,
+    }),
+  };
 }
 
 export function groupsReport({ groups, failures, diagnostics }: GroupedFits<AnyLinearModel>, level?: number): Report {
@@ -92,9 +140,7 @@ function pcaText({ components, explainedVariance, explainedVarianceRatio, featur
       .slice(0, SHOWN_COLUMNS)
       .map((name, j) => line(printable(name), (k) => components.data[k * components.cols + j].toFixed(4))),
   ];
-  const widths = rows[0].map((_, j) => Math.max(...rows.map((cells) => cells[j].length)));
-  const pad = (cell: string, j: number) => (j === 0 ? cell.padEnd(widths[j]) : cell.padStart(widths[j]));
-  const lines = [...rows.map((cells) => cells.map(pad).join('  ').trimEnd()), '', `Rows: ${count}`];
+  const lines = [...aligned(rows), '', `Rows: ${count}`];
   if (components.rows > SHOWN_COMPONENTS || components.cols > SHOWN_COLUMNS) {
     const kept = `${components.rows} components of ${components.cols} columns`;
     lines.push(

@@ -1,6 +1,7 @@
 // `gramian score`.
 import { GramianError } from '../base/errors.js';
 import { score } from '../iterated/inference.js';
+import { isGlm } from '../iterated/model.js';
 import { printable } from '../regression/inference/format.js';
 import { usageError } from './failure.js';
 import { loadFile } from './inputs.js';
@@ -9,7 +10,15 @@ import { jsonText } from './reports.js';
 import { onRows, type RowFlags, targetOf } from './rows.js';
 import type { Terminal } from './terminal.js';
 
-const LABELS: Record<string, string> = { count: 'Rows', r2: 'R-squared', rmse: 'RMSE', mae: 'MAE' };
+const LABELS: Record<string, string> = {
+  count: 'Rows',
+  r2: 'R-squared',
+  rmse: 'RMSE',
+  mae: 'MAE',
+  deviance: 'Deviance',
+  meanDeviance: 'Mean deviance',
+  accuracy: 'Accuracy',
+};
 
 function scoreText(measures: object, target?: string): string {
   const shown = (name: string, value: number | null) => (name === 'count' ? value : (value?.toPrecision(6) ?? 'none'));
@@ -30,15 +39,25 @@ export async function scoreFiles(
   flags: RowFlags & { unknown?: 'error' | 'drop' },
   terminal: Terminal,
 ) {
-  const model = await loadFile(file, ['linear'], terminal);
-  if (!model.predictor.schema)
+  const model = await loadFile(file, ['linear', 'glm'], terminal);
+  if (!(isGlm(model) ? model.linearPredictor : model.predictor).schema)
     throw usageError("This model's columns have no names, so they cannot be found in a file.");
   const targets = flags.target ?? model.targetNames;
   const target = targetOf({ target: targets && [targets].flat() });
   // The library takes an unseen level for a missing value, so it is dropped with those.
   const unknown = flags.unknown === 'drop' ? ({ unknown: 'nan', missing: 'drop' } as const) : {};
-  const scores = await onRows(files, flags, terminal, {}, (table, { features: _, categories: __, ...options }) =>
-    score(model, table, { ...options, ...target, ...unknown }).catch(advisingDrop),
+  // Classes that are text stay so in a file where they all look like numbers.
+  const labels = isGlm(model) && typeof model.classes?.[0] === 'string' ? [target.target] : [];
+  const scores = await onRows(
+    files,
+    flags,
+    terminal,
+    { labels },
+    (table, { features: _, categories: __, ...options }) => {
+      const all = { ...options, ...target, ...unknown };
+      const scoring: Promise<object> = isGlm(model) ? score(model, table, all) : score(model, table, all);
+      return scoring.catch(advisingDrop);
+    },
   );
   const texts = [scores].flat().map((each, j) => scoreText(each, [target.target].flat()[j]));
   await writerTo(terminal.stdout)(flags.json ? jsonText(scores) : texts.join('\n'));

@@ -28,6 +28,8 @@ const PHRASES: [RegExp, string | ((...groups: string[]) => string)][] = [
   [/out of features/, 'out with --exclude'],
   [/give the fit \{/g, 'pass {'],
   [/Use fitLinear with no alpha.*/, 'Fit with no penalty.'],
+  [/([Uu])se fitLinear/, '$1se no --family'],
+  [/(ridge with|Raise) alpha/, '$1 --alpha'],
   [/, or solve error\.moments with alpha/, ', or pass --alpha'],
   [/(p)ass a function that (reopens the stream|opens the stream anew)/gi, '$1ass a file in place of standard input'],
   [/Give the basis a domain/, 'Give the basis a --range'],

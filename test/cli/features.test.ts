@@ -92,6 +92,63 @@ test('--smooth follows a curve, and its model has bands', async () => {
   expect([mean, lower < Math.sin(2), upper > Math.sin(2)]).toEqual([expect.closeTo(Math.sin(2), 1), true, true]);
 });
 
+test('--positive and --huber', async () => {
+  // Held at 0, z leaves the line of y on x alone.
+  const input = 'x,z,y\n1,1,1\n2,0,3\n3,1,2\n4,0,5\n5,1,4\n';
+  expect((await json(['fit', '-t', 'y', '--positive'], input)).coefficients).toEqual(near([0.8, 0]));
+  const outlying = csv(
+    'x,y',
+    range(40, (k) => [k, k === 39 ? 1000 : 2 * k + 0.01 * (-1) ** k]),
+  );
+  expect((await json(['fit', '-t', 'y', '--huber'], outlying)).coefficients[0]).toBeCloseTo(2, 2);
+});
+
+describe('--family', () => {
+  // One in four is "yes" at dose 0, and three in four at dose 1.
+  const input = csv(
+    'dose,y',
+    range(8, (k) => [k >> 2, k === 0 || k > 4 ? 'yes' : 'no']),
+  );
+  const model = at('glm.json');
+  const predict = async (text: string, ...flags: string[]) =>
+    (await gramian(['predict', model, ...flags], { input: text })).out;
+
+  test('binomial is fitted, predicted and scored', async () => {
+    const flags = ['fit', '-t', 'y', '--family', 'binomial', '-o', model];
+    const { coefficients, summary } = await json(flags, input);
+    const close = (value: number) => expect.closeTo(value, 5);
+    expect([coefficients[0], summary.terms[1].standardError]).toEqual([Math.log(9), Math.sqrt(8 / 3)].map(close));
+    expect((await json([...flags, '--errors', 'HC0'], input)).summary.errors).toBe('HC0');
+    const bound = (side: number) => 1 / (1 + Math.exp(-Math.log(3) - side * 1.959964 * Math.sqrt(4 / 3)));
+    expect(numbersIn(await predict('dose\n1\n', '--interval', 'confidence'))).toEqual([
+      ['yes', ...[0, -1, 1].map(bound).map(close)],
+    ]);
+    expect(await json(['score', model], input)).toMatchObject({ count: 8, accuracy: 0.75 });
+  });
+
+  test('multinomial has a column for each class', async () => {
+    const { out } = await gramian(['fit', '-t', 'y', '--family', 'multinomial', '-o', model], { input });
+    expect(out).toMatch(/^ +no +yes\n.*\ndose +-1\.09861 +1\.09861\n/);
+    expect(await predict('dose\n0\n')).toMatch(/^class,probability_no,probability_yes\nno,0\.7(50000|49999)/);
+  });
+
+  test('poisson takes an offset, and predicts with it', async () => {
+    const counts = csv('dose,t,y', [
+      [0, 0, 2],
+      [0, Math.log(3), 6],
+      [1, 0, 5],
+      [1, Math.log(2), 13],
+    ]);
+    await json(['fit', '-t', 'y', '--family', 'poisson', '--offset', 't', '-o', model], counts);
+    expect(numbersIn(await predict(`dose,t\n1,${Math.log(10)}\n`))).toEqual([[expect.closeTo(60, 3)]]);
+  });
+
+  test('names its flag when the classes are separated', async () => {
+    const { err } = await gramian(['fit', '-t', 'y', '--family', 'binomial'], { input: 'x,y\n1,0\n2,0\n3,1\n4,1\n' });
+    expect(err).toMatch(/such as --alpha 1/);
+  });
+});
+
 describe('a saved line', () => {
   const model = at('line.json');
   beforeAll(() => gramian(['fit', line, '-t', 'y', '-f', 'x', '-o', model]));
