@@ -17,6 +17,8 @@ from pathlib import Path
 
 import pyarrow as pa
 from pyspark import TaskContext, cloudpickle
+from pyspark.ml.functions import vector_to_array
+from pyspark.ml.linalg import VectorUDT
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
@@ -26,6 +28,7 @@ cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 _NO_ROWS = 4
 _MOST_LEVELS = 8192
+_COMPLETE = "gramian: complete"
 _PARTS = "part long, moments string, dropped long, fault string"
 
 
@@ -113,15 +116,19 @@ def _accumulate_partition(command, flags, names, batches):
     if first is None:
         return
     # A file, unlike a pipe, lets an ill-conditioned fit read its rows again. With no name, it goes when the task does.
-    with tempfile.TemporaryFile() as spool:
+    with tempfile.TemporaryFile() as spool, tempfile.TemporaryFile() as flags_file:
         with pa.ipc.new_stream(spool, first.rename_columns(names).schema) as writer:
             for batch in itertools.chain([first], batches):
                 writer.write_batch(batch.rename_columns(names))
                 rows += batch.num_rows
         spool.flush()
-        path = f"/dev/fd/{spool.fileno()}"
+        # The levels and names can be longer than an argument may be.
+        flags_file.write(json.dumps(flags).encode())
+        flags_file.seek(0)
+        handles = [spool.fileno(), flags_file.fileno()]
+        path, flags_path = (f"/dev/fd/{handle}" for handle in handles)
         try:
-            moments = _run([*command, "accumulate", path, f"--threads={task.cpus()}", *flags], pass_fds=[spool.fileno()])
+            moments = _run([*command, "accumulate", path, f"--threads={task.cpus()}", f"--flags-file={flags_path}"], pass_fds=handles)
         except GramianError as error:
             if error.exit_code == _NO_ROWS:
                 yield _part(part, dropped=rows)
@@ -155,12 +162,36 @@ def _merge_level(command, parts, groups, fan_in):
     return parts.repartition(groups, F.floor(F.col("part") / fan_in)).sortWithinPartitions("part").mapInArrow(merge_groups, _PARTS)
 
 
+def _merge_all(command, parts, fan_in):
+    # Spark Connect cannot tell how many partitions there are, so their Moments are kept and counted.
+    kept = parts = parts.persist()
+    try:
+        count = (parts.agg(F.max("part")).first()[0] or 0) + 1
+        while count > fan_in:
+            count = math.ceil(count / fan_in)
+            parts = _merge_level(command, parts, count, fan_in)
+        return _merge(command, [row.asDict() for row in parts.collect()])
+    finally:
+        kept.unpersist()
+
+
 def _column(name):
     return F.col("`" + name.replace("`", "``") + "`")
 
 
+def _is_vector(kind):
+    return isinstance(kind, VectorUDT) or (isinstance(kind, T.ArrayType) and isinstance(kind.elementType, T.NumericType))
+
+
+def _as_vector(name, kind):
+    """A vector with a missing value is missing."""
+    values = _column(name).cast("array<double>") if isinstance(kind, T.ArrayType) else vector_to_array(_column(name))
+    # vector_to_array fails on a null.
+    return F.when(_column(name).isNull(), None).when(~F.exists(values, lambda value: value.isNull() | F.isnan(value)), values)
+
+
 def _as_number(name, kind):
-    """As gramian reads a file: a time is its milliseconds since 1970, and NaN is missing."""
+    """As gramian reads a file: a time is its milliseconds since 1970, a duration its milliseconds, and NaN is missing."""
     column = _column(name)
     if isinstance(kind, T.DateType):
         return F.unix_date(column) * 86_400_000.0
@@ -168,6 +199,10 @@ def _as_number(name, kind):
         return F.unix_micros(column) / 1000.0
     if isinstance(kind, T.TimestampNTZType):
         return F.timestamp_diff("MICROSECOND", F.expr("TIMESTAMP_NTZ '1970-01-01 00:00:00'"), column) / 1000.0
+    if isinstance(kind, T.DayTimeIntervalType):
+        return (column.cast("interval second").cast("decimal(24, 6)") * 1000).cast("double")
+    if _is_vector(kind):
+        return _as_vector(name, kind)
     if isinstance(kind, (T.NumericType, T.BooleanType)):
         return F.nanvl(column.cast("double"), F.lit(None).cast("double"))
     raise GramianError(f'Column "{name}" has the type {kind.simpleString()}. Cast it, or list it in categories.')
@@ -189,16 +224,23 @@ def _sorted_levels(levels):
     return sorted(levels, key=lambda level: level.encode("utf-16-be"))
 
 
+def _emptied_if_incomplete(rows):
+    """A row that is dropped must bring no level, and stretch no range."""
+    complete = ~F.exists(F.array(*[_column(name).isNull() for name in rows.columns]), lambda null: null)
+    return rows.select("*", complete.alias(_COMPLETE)).select(
+        *[F.when(_column(_COMPLETE), _column(name)).alias(name) for name in rows.columns]
+    )
+
+
 def _survey(rows, categories, ranged):
     """Flags that give every partition the levels and ranges of all the rows."""
-    usable = rows.filter(~F.exists(F.array(*[_column(name).isNull() for name in rows.columns]), lambda null: null))
     for name in categories:
-        levels = [level for (level,) in usable.select(_column(name)).distinct().limit(_MOST_LEVELS + 1).collect()]
+        levels = [level for (level,) in rows.select(_column(name)).filter(_column(name).isNotNull()).distinct().limit(_MOST_LEVELS + 1).collect()]
         if not 0 < len(levels) <= _MOST_LEVELS:
             raise GramianError(f'The category "{name}" must have from 1 to {_MOST_LEVELS} levels in complete rows.', 1)
         yield f"--levels={_listed([name])}={_listed(_sorted_levels(levels))}"
     if ranged:
-        ends = usable.agg(*[F.array(F.min(_column(name)), F.max(_column(name))) for name in ranged]).first()
+        ends = rows.agg(*[F.array(F.min(_column(name)), F.max(_column(name))) for name in ranged]).first()
         for name, (least, greatest) in zip(ranged, ends):
             if least is None or not math.isfinite(greatest - least):
                 raise GramianError(f'Column "{name}" has an infinity, or there are no complete rows.', 1)
@@ -218,6 +260,9 @@ def accumulate(
     for name in [*features, *others, *categories]:
         if name not in kinds or (name in categories and name not in features):
             raise GramianError(f'"{name}" is not among the {"features" if name in kinds else "columns"}.')
+    vectors = [name for name in features if _is_vector(kinds[name])]
+    if bases and vectors:
+        raise GramianError(f'Column "{vectors[0]}" holds vectors, which cannot be used beside a basis.')
     if fan_in < 2:
         raise GramianError("fan_in must be at least 2.")
 
@@ -225,6 +270,8 @@ def accumulate(
     rows = df.select(*map(convert, dict.fromkeys([*features, *others])))
     if weights:
         rows = rows.filter(~_column(weights).eqNullSafe(0))
+    if missing == "drop" and (categories or bases):
+        rows = _emptied_if_incomplete(rows)
     ranged = [name for name in features if bases and name not in categories]
     flags = [
         *_flags(target=_listed(targets) or None, features=_listed(features), weights=weights, basis=bases),
@@ -236,11 +283,7 @@ def accumulate(
     names = rows.columns
     numbered = rows.toDF(*(f"c{index}" for index in range(len(names))))
     parts = numbered.mapInArrow(lambda batches: _accumulate_partition(command, flags, names, batches), _PARTS)
-    count = rows.rdd.getNumPartitions()
-    while count > fan_in:
-        count = math.ceil(count / fan_in)
-        parts = _merge_level(command, parts, count, fan_in)
-    saved, dropped, fault = _merge(command, [row.asDict() for row in parts.collect()])
+    saved, dropped, fault = _merge_all(command, parts, fan_in)
     if saved is None:
         raise GramianError(fault or "There are no rows to use.", 1 if fault else _NO_ROWS)
     return Moments(saved, dropped, command)

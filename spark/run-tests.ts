@@ -5,7 +5,12 @@ import { bundle } from '../scripts/bundle.ts';
 import { condaEnvironment } from '../scripts/conda-environment.ts';
 import { sampleOf } from '../test/support/manual.ts';
 
-const tools = condaEnvironment(process.env.SPARK_TOOLS ?? '.cache/spark', ['pyspark=4.1', 'openjdk=17']);
+const CONNECT_CLIENT = ['grpcio', 'grpcio-status', 'googleapis-common-protos', 'zstandard'];
+const tools = condaEnvironment(process.env.SPARK_TOOLS ?? '.cache/spark', [
+  'pyspark=4.1',
+  'openjdk=17',
+  ...CONNECT_CLIENT,
+]);
 const python = join(tools, 'bin/python');
 const env = {
   ...process.env,
@@ -18,8 +23,8 @@ const env = {
   // A local cluster starts its executors without the scripts that would find this.
   SPARK_SCALA_VERSION: '2.13',
 };
-const { status } = spawnSync(python, ['spark/test_gramian_spark.py', ...process.argv.slice(2)], {
-  stdio: 'inherit',
-  env,
-});
-process.exitCode = status ?? 1;
+// A process can have a cluster or a Connect session, but not both.
+for (const file of ['spark/test_gramian_spark.py', 'spark/test_connect.py']) {
+  const { status } = spawnSync(python, [file, ...process.argv.slice(2)], { stdio: 'inherit', env });
+  if (status !== 0) process.exitCode = 1;
+}

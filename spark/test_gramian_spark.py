@@ -94,8 +94,8 @@ class SparkTest(unittest.TestCase):
     def on_one_machine(self, *flags):
         return json.loads(subprocess.check_output([*COMMAND, "fit", *self.files, "--target=y", "--json", *flags]))
 
-    def assert_same_fit(self, report, intercept, coefficients, tolerance=1e-9):
-        np.testing.assert_allclose([report["intercept"], *report["coefficients"]], [intercept, *coefficients], rtol=tolerance)
+    def assert_same_fit(self, report, intercept, coefficients, tolerance=1e-9, absolute=0):
+        np.testing.assert_allclose([report["intercept"], *report["coefficients"]], [intercept, *coefficients], rtol=tolerance, atol=absolute)
 
     def assembled(self):
         renamed = self.df.withColumnRenamed("b.c", "b")
@@ -149,6 +149,16 @@ class SparkTest(unittest.TestCase):
         slope, intercept = np.polyfit(kept.z, kept.y, 1)
         self.assert_same_fit(report, intercept, [slope])
         self.assertEqual(report["diagnostics"]["droppedRows"], (self.table.x <= 2.5).sum())
+
+    def test_mllibs_vectors_are_features(self):
+        assembled = self.assembled()
+        mllib = LinearRegression(labelCol="y", solver="normal").fit(assembled)
+        self.assert_same_fit(self.fit(assembled, features="features"), mllib.intercept, mllib.coefficients)
+
+    def test_levels_may_be_longer_than_an_argument(self):
+        levels = [f"{index:03}" + "é" * 700 for index in range(200)]
+        rows = self.spark.createDataFrame([(level, float(index)) for index, level in enumerate(levels)] * 2, "kind string, y double")
+        self.assert_same_fit(self.fit(rows, categories="kind", features="kind"), 0, range(1, 200), absolute=1e-7)
 
     def test_text_is_a_category_only_if_listed(self):
         with self.assertRaisesRegex(gramian.GramianError, '"kind" has the type string'):
