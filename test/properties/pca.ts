@@ -114,7 +114,11 @@ export const roundedPcaFits: Family<Drawn<typeof roundedDraws>> = {
   name: 'PCAs in any order, shards or stream, with columns that are constant or dependent up to rounding,',
   draws: roundedDraws,
   quickRuns: 25,
-  excuses: ({ solver }) => (solver === 'gradient' ? ['NOT_CONVERGED'] : []),
+  // The GPU's Moments have 62 bits a value, too few where a dependence lies among columns 1e15 times larger than others.
+  excuses: ({ solver, delivery }, { device }) => [
+    ...(solver === 'gradient' ? ['NOT_CONVERGED'] : []),
+    ...(device && delivery === 'sharded' ? ['ACCURACY'] : []),
+  ],
   async measure(draw, { options }) {
     const { rows, cols, solver, tolerance } = draw;
     const random = new Random(draw.seed);

@@ -15,7 +15,7 @@ export interface Family<Draw extends { tolerance: number } = { tolerance: number
   /** How many draws the quick suite takes. */
   quickRuns: number;
   /** The error codes by which the contract lets this draw fail. */
-  excuses(draw: Draw): string[];
+  excuses(draw: Draw, context: Context): string[];
   measure(draw: Draw, context: Context): Promise<Success>;
 }
 
@@ -24,7 +24,7 @@ export async function trial(family: Family, draw: { tolerance: number }, context
   try {
     return await family.measure(draw, context);
   } catch (error) {
-    if (error instanceof GramianError && family.excuses(draw).includes(error.code)) return error.code;
+    if (error instanceof GramianError && family.excuses(draw, context).includes(error.code)) return error.code;
     throw error;
   }
 }
