@@ -3,9 +3,10 @@
 import { inStretches, STEP_WORK, type Steps } from '../base/steps.js';
 import { isMissing } from '../rows/categories.js';
 import { type Column, listColumn } from '../rows/columns.js';
-import { columnSection, ownLayout, type Section } from '../rows/layout.js';
+import { columnSection, ownLayout, type Section, typedSection } from '../rows/layout.js';
 import type { NumericArray } from '../rows/matrix.js';
 import type { Table } from '../rows/table.js';
+import { blockColumn } from '../rows/tensor.js';
 import { copyOfList, valuesOfCell } from '../rows/vectors.js';
 
 /** Text with more levels than this stays on the host. */
@@ -16,6 +17,8 @@ export interface ColumnSnapshot {
   readonly column: Column;
   /** What the GPU holds, if anything. */
   readonly numbers?: NumericArray;
+  /** For vectors: the numbers in each. */
+  readonly cols?: number;
   readonly codes?: ReadonlyMap<string, number>;
   readonly converted?: boolean;
 }
@@ -71,6 +74,12 @@ function* withOwnCells(column: Column, numbers: Float64Array): Steps<ColumnSnaps
 
 /** A column that is neither numbers nor categories is kept as it is, and is an error only for a call that uses it. */
 export function* snapshotOfColumn(column: Column, rows: number): Steps<ColumnSnapshot> {
+  const { contiguous } = column;
+  if (contiguous && typeof contiguous[0] === 'number') {
+    const cols = contiguous.length / rows;
+    const data = yield* copyOf(typedSection(contiguous, cols));
+    return { column: blockColumn({ data, rows, cols, flat: false }), numbers: data, cols };
+  }
   const typed = columnSection(column, rows);
   if (typed) {
     const numbers = yield* copyOf(typed);

@@ -117,9 +117,9 @@ function tableMaker(section: Section, flat: boolean, plain: (name: string) => Ta
   return (name) => ({ ...plain(name), flat, layout });
 }
 
-function sectionOf({ numbers, codes }: ColumnSnapshot): Section | undefined {
+function sectionOf({ numbers, cols = 1, codes }: ColumnSnapshot): Section | undefined {
   const codeOf = (level: string) => (codes ? (codes.get(level) ?? Number.NaN) : Number(level || Number.NaN));
-  return numbers && { ...typedSection(numbers, 1), codeOf };
+  return numbers && { ...typedSection(numbers, cols), codeOf };
 }
 
 async function uploadTable(source: Columns, options: UploadOptions, job: Job): Promise<Resident> {

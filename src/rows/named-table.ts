@@ -71,7 +71,8 @@ function scalarTable(name: string, source: Columns, picked: readonly Picked[], f
   const placeOf = ({ column }: Picked, j: number): Place => {
     const { rows } = source;
     const copyRows: Table['copyRows'] = (start, count, into, at) => copyCells(j, start, start + count, into, at, 1);
-    const section = column.resident?.section ?? columnSection(column, rows);
+    // A column of vectors that is read as numbers is an error, which only the host can name.
+    const section = column.contiguous ? undefined : (column.resident?.section ?? columnSection(column, rows));
     return { section: section ?? convertedSection({ rows, cols: 1, copyRows }), index: 0 };
   };
   const table: Table = {

@@ -183,7 +183,7 @@ export class Selection {
       if (this.undecided.has(name)) this.decide(name, firstValue(column, columns.rows), !!order, firstRow);
       const coder = this.coders.get(name);
       const codes = coder && listColumn(yield* coder.encode({ ...column, order }, columns.rows, firstRow));
-      const resident = column.resident?.converted ? undefined : column.resident;
+      const resident = column.resident?.converted || column.contiguous ? undefined : column.resident;
       const length = this.lengths.get(name);
       inputs.push(codes ? { name, column: { ...codes, resident }, coded: true } : { name, column, length });
     }

@@ -121,8 +121,11 @@ export function copyPlainRows(
 
 /** A column of vectors of `cols` values. Where a vector is missing, so are all its values. */
 export function vectorTable(name: string, column: Column, rows: number, cols: number, schema?: Schema): Table {
-  if (column.contiguous?.length === rows * cols && typeof column.contiguous[0] === 'number')
-    return { ...denseTable(name, column.contiguous, rows, cols, false), schema };
+  if (column.contiguous?.length === rows * cols && typeof column.contiguous[0] === 'number') {
+    const section = column.resident?.section;
+    const layout = section && lazyLayout(() => placesIn(section));
+    return { ...denseTable(name, column.contiguous, rows, cols, false), schema, layout };
+  }
   const ragged = (index: number, cell: unknown, length?: number) => {
     const row = table.rowNumber?.(index) ?? index;
     const place = schema ? namedCell(schema[0].name, row) : `${name}[${row}]`;

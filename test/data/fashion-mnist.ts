@@ -40,8 +40,8 @@ function needingImages(cases: Case[]): Case[] {
 export function fashionMnistCases(): Case[] {
   return needingImages([
     fromBytes(2000),
-    fromFloats(2000, 5, 'subspace'),
-    fromFloats(2000, 2, 'gradient'),
+    fromFloats(2000, 5, 'subspace', ['cpu']),
+    fromFloats(2000, 2, 'gradient', ['cpu']),
     fromBytes(60000, ['cpu']),
     fromFloats(60000, 50, 'auto', ['cpu']),
   ]);
@@ -49,5 +49,10 @@ export function fashionMnistCases(): Case[] {
 
 /** These take minutes on a software adapter. */
 export function longFashionMnistCases(): Case[] {
-  return needingImages([fromBytes(60000), fromFloats(60000, 50, 'auto')]);
+  return needingImages([
+    fromBytes(60000),
+    fromFloats(60000, 50, 'auto'),
+    fromFloats(2000, 5, 'subspace', ['webgpu']),
+    fromFloats(2000, 2, 'gradient', ['webgpu']),
+  ]);
 }

@@ -96,6 +96,27 @@ export const trafficCases: Case[] = [
     },
   },
   {
+    name: "a table's column of vectors goes up as it lies, beside numbers and text, and stays with upload",
+    async run(context) {
+      const device = context.device as GPUDevice;
+      const { x, y } = randomProblem(ROWS, COLS);
+      const rounded = x.map((row, k) => [...row.map(Math.fround), k % 2]);
+      const vectors = { data: Float32Array.from(x.flat()), rows: ROWS, cols: COLS };
+      const table = { vectors, kind: x.map((_, k) => 'ab'[k % 2]), y: Float64Array.from(y) };
+      const data = await upload(table, context.options);
+      for (const [input, bytes] of [
+        [table, (4 * COLS + 4 + 8) * ROWS],
+        [data, 0],
+      ] as const) {
+        const [{ sent }, model] = await trafficOf(device, () => fitLinear(input, { ...context.options, target: 'y' }));
+        expectNoFallback(context, model.diagnostics);
+        expect(sent - bytes).to.be.within(0, SPARE_BYTES);
+        await expectLinearContract(context, { x: rounded, y }, model);
+      }
+      data.dispose();
+    },
+  },
+  {
     name: 'a stream sends each row once, and has one readback a chunk',
     async run(context) {
       const device = context.device as GPUDevice;

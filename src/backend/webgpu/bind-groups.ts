@@ -9,7 +9,7 @@ const kept = new WeakMap<GPUComputePipeline, Map<string, GPUBindGroup>>();
 export function bindGroupOf(
   device: GPUDevice,
   pipeline: GPUComputePipeline,
-  entries: readonly { binding: number; resource: GPUBufferBinding }[],
+  entries: { binding: number; resource: GPUBufferBinding }[],
 ): GPUBindGroup {
   const groups = kept.get(pipeline) ?? new Map<string, GPUBindGroup>();
   kept.set(pipeline, groups);
