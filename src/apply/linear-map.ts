@@ -223,7 +223,6 @@ export async function mapRows(
   const route = await chooseRoute(options, design, design.width * cols, cols);
   const written = data.length > x.rows * cols ? data.subarray(0, x.rows * cols) : data;
   const { precision, error } = await evaluateMap(caller, map, design, route, job, written);
-  route.finish();
   options.onDiagnostics?.(route.diagnostics(precision, error));
 }
 

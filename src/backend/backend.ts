@@ -52,7 +52,7 @@ export interface GramOperator {
 export interface GramMethod {
   readonly precision: Precision;
   suits(design: Design): boolean;
-  /** The time for a row, in float64 multiply-adds. Only methods of one backend are compared. */
+  /** The time for a row: in float64 multiply-adds on the CPU, and in multiply-add instructions on a GPU. */
   cost(design: Design): number;
   /** The typical relative error of its sums, by which one method is finer than another. */
   rounding(design: Design): number;

@@ -77,7 +77,7 @@ async function withPilot(guide: Guide, design: Design, problem: Problem<Attempt>
 }
 
 /** A refinement if that promises to be enough, or else a plan for new Moments. Undefined if nothing finer is left. */
-async function chooseNext(backend: Backend, guide: Guide, design: Design, job: Job) {
+async function chooseNext(backend: Backend, guide: Guide, design: Design, route: Route, job: Job) {
   const { attempt, fellShort } = guide;
   if (attempt && fellShort) {
     const { refine, refinedErrorUnder, moments, error, wantsMore } = attempt;
@@ -90,7 +90,11 @@ async function chooseNext(backend: Backend, guide: Guide, design: Design, job: J
     }
     if (isLast) return undefined;
   }
-  return job.run(choosePlan(backend, guide, design));
+  const plan = await job.run(choosePlan(backend, guide, design));
+  // The route was chosen before it was known that the rows need exact sums, which some GPUs are slow at.
+  if (route.rates && route.onGpu && plan.method.precision !== 'f32')
+    route.reconsider(guide.shape, job.threads, (await job.run(choosePlan(cpu, guide, design))).method, plan.method);
+  return plan;
 }
 
 function onRoute<Solution>({ basis, add, finish }: Refinement<Solution>, route: Route) {
@@ -133,7 +137,7 @@ export async function* passesToSolve<Solution extends Attempt>(
   if (repaysPilot(guide, design, problem, route)) guide = await withPilot(guide, design, problem, job);
   let solution: Solution | undefined;
   for (;;) {
-    const next = await route.run((backend) => chooseNext(backend, guide, design, job));
+    const next = await route.run((backend) => chooseNext(backend, guide, design, route, job));
     if (!next) break;
     const pass = 'finish' in next ? onRoute(next, route) : new GramPass(next, problem, route, rows.streamed);
     const ending = yield pass;

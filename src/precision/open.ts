@@ -48,10 +48,7 @@ async function solveRows<Solution extends Attempt>(
   options: FitOptions,
   job: Job,
 ) {
-  const route = await routeOf(rows, options);
-  const solution = await solveToTolerance(rows, problem, route, job);
-  if (!rows.streamed) route.finish();
-  return solution;
+  return solveToTolerance(rows, problem, await routeOf(rows, options), job);
 }
 
 function opened<Options extends FitOptions>(rows: Omit<OpenRows<Options>, 'solve'>): OpenRows<Options> {

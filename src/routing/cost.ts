@@ -1,59 +1,41 @@
-// How long a job would take on each backend: its amounts of each kind of work, times rates that begin as those of a
-// laptop with an integrated GPU, and follow the times that jobs are seen to take.
-import { clamp } from '../base/numbers.js';
+// How long a job would take on each backend: its amounts of each kind of work, over the rates of this machine.
+import { type DeviceRates, KERNEL_SHARE } from '../backend/webgpu/rates.js';
 
-/** A job, as the cost model sees it. */
+/** What a job would ask of each backend. The host's work is counted in float64 multiply-adds. */
 export interface Load {
-  /** Values that the CPU would read and write, and its multiply-adds. */
-  readonly cpu: { readonly values: number; readonly work: number };
-  /** Values that would cross to the GPU and back, and its multiply-adds. */
-  readonly gpu: { readonly values: number; readonly work: number };
-  readonly threads: number;
+  /** What the calling thread must do by itself, and what all the threads can share. */
+  readonly cpu: { readonly serial: number; readonly shared: number; readonly threads: number };
+  /** What is left to the host, the bytes that cross either way, and the device's instructions. */
+  readonly gpu: { readonly host: number; readonly bytes: number; readonly f32: number; readonly integer: number };
 }
 
-/** Milliseconds for a call, a value and a multiply-add. The CPU's last is that of one thread. */
-const FIRST_RATES = { cpu: [0.1, 0.9e-6, 0.07e-6], gpu: [3, 2e-6, 0.004e-6] };
-/** Milliseconds to open a device and compile its kernels. */
-const START_MS = 100;
-/** A time counts as at most this many times off, so that one stalled job cannot rule a backend out. */
-const MOST_SURPRISE = 8;
-/** The share of a surprise, in its logarithm, that is believed. */
-const GAIN = 0.5;
-/** Clocks are coarse, and a shorter job shows mostly how warm its code is. */
-const LEAST_TELLING_MS = 2;
+export interface Rates extends DeviceRates {
+  /** Float64 multiply-adds a millisecond, on one thread. */
+  readonly cpu: number;
+}
 
-type Side = keyof typeof FIRST_RATES;
+/** To load a driver, open a device, and compile and probe its kernels. */
+const START_MS = 250;
+/** The waits for the device that nothing overlaps. */
+const WAITS = 3;
 
-const total = (terms: number[]) => terms.reduce((sum, term) => sum + term);
+/** A desktop's core, beside a GPU that is as fast as its bus lets it be. */
+const BEST_CASE: Rates = { cpu: 13e6, latencyMs: 0.2, upload: 12e6, f32: Infinity, integer: Infinity };
 
-export class CostModel {
-  private readonly rates = { cpu: [...FIRST_RATES.cpu], gpu: [...FIRST_RATES.gpu] };
-  /** What starting the GPU would still cost, less what it would have saved so far. */
-  private startMs = START_MS;
-  private compiled = false;
+export function cpuMs({ cpu: { serial, shared, threads } }: Load, rates: Rates): number {
+  return (serial + shared / threads) / rates.cpu;
+}
 
-  /** Jobs that each save too little to repay the start add up, until together they would have. */
-  prefersGpu(load: Load): boolean {
-    const saving = total(this.terms('cpu', load)) - total(this.terms('gpu', load));
-    if (saving <= 0) return false;
-    this.startMs -= saving;
-    return this.startMs <= 0;
-  }
+export function gpuMs({ gpu: { host, bytes, f32, integer } }: Load, rates: Rates): number {
+  const kernels = (f32 / rates.f32 + integer / rates.integer) / KERNEL_SHARE;
+  return WAITS * rates.latencyMs + host / rates.cpu + bytes / rates.upload + kernels;
+}
 
-  /** Each rate takes the blame for a surprise by its share of the forecast. */
-  observe(side: Side, load: Load, ms: number): void {
-    const terms = this.terms(side, load);
-    const forecast = total(terms);
-    const first = side === 'gpu' && !this.compiled;
-    this.compiled ||= first;
-    // The first job on a GPU times its compiler too.
-    if (first || Math.max(ms, forecast) < LEAST_TELLING_MS) return;
-    const surprise = clamp(ms / forecast, 1 / MOST_SURPRISE, MOST_SURPRISE);
-    this.rates[side] = this.rates[side].map((rate, k) => rate * surprise ** ((GAIN * terms[k]) / forecast));
-  }
+/** Whether any GPU could gain on the CPU, so that it is worth looking for one and timing it. */
+export function mayGain(load: Load, started: boolean): boolean {
+  return gpuMs(load, BEST_CASE) + (started ? 0 : START_MS) < cpuMs(load, BEST_CASE);
+}
 
-  private terms(side: Side, load: Load): number[] {
-    const { values, work } = load[side];
-    return [1, values, side === 'cpu' ? work / load.threads : work].map((amount, k) => amount * this.rates[side][k]);
-  }
+export function prefersGpu(load: Load, rates: Rates): boolean {
+  return gpuMs(load, rates) < cpuMs(load, rates);
 }

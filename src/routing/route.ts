@@ -1,28 +1,27 @@
-import type { Backend } from '../backend/backend.js';
+import type { Backend, GramMethod } from '../backend/backend.js';
 import { cpu } from '../backend/cpu/cpu.js';
 import type { Design } from '../backend/design.js';
 import type { Diagnostics, Precision } from '../backend/diagnostics.js';
 import type { GpuContext } from '../backend/webgpu/context.js';
-import { gpuContext, hasHardwareAdapter } from '../backend/webgpu/device.js';
+import { gpuContext, hasHardwareAdapter, hasStarted } from '../backend/webgpu/device.js';
 import { GpuUnsuitable } from '../backend/webgpu/session.js';
 import { webgpuBackend } from '../backend/webgpu/webgpu.js';
 import { GramianError } from '../base/errors.js';
-import type { JobOptions } from '../job/options.js';
+import { DEFAULT_TOLERANCE, type JobOptions } from '../job/options.js';
+import { orAbort } from '../rows/batches.js';
 import { deviceOf, residentRows } from '../rows/on-device.js';
-import { CostModel, type Load } from './cost.js';
-import { gramLoadOf, loadOf } from './load.js';
+import { type Load, mayGain, prefersGpu, type Rates } from './cost.js';
+import { gramLoad, likelyMethod, productLoad } from './load.js';
+import { ratesWith } from './rates.js';
 
 /** Up to this many rows times columns squared, even the CPU's finest method takes a few milliseconds. */
 export const SMALL_WORK = 4e6;
 
-const costs = /* @__PURE__ */ new CostModel();
-
 /** Which backend a job is on, and the record of how it got there. */
 export class Route {
   passes = 0;
-  /** Set where the job's time says something of its backend's speed. */
-  onTime?: (ms: number) => void;
-  private readonly began = performance.now();
+  /** Set if these took the job to the GPU, and not the caller. */
+  rates?: Rates;
   private gpu?: Backend;
   private adapter?: string;
   private fallback?: string;
@@ -99,10 +98,10 @@ export class Route {
     return own;
   }
 
-  /** Ends a job that read its rows from memory, and was about the size that it was routed for. */
-  finish(): void {
-    // Further passes and fallbacks tell of the data, and not of the machine.
-    if (this.passes === 1 && !this.fallback) this.onTime?.(performance.now() - this.began);
+  /** For work in `run` that has found which methods the rows need: throws if the CPU's is the quicker after all. */
+  reconsider(design: Design, threads: number | undefined, onCpu: GramMethod, onGpu: GramMethod): void {
+    if (this.rates && !prefersGpu(gramLoad(design, threads, onCpu, onGpu), this.rates))
+      throw new GpuUnsuitable(`the rows need the GPU's ${onGpu.precision} arithmetic, which would take it longer`);
   }
 
   diagnostics(precision: Precision, errorEstimate: number): Diagnostics {
@@ -118,31 +117,32 @@ function isSmall({ data, width }: Design): boolean {
   return data.rows * width * width <= SMALL_WORK;
 }
 
-async function gpuIfFaster({ data }: Design, load: Load): Promise<GpuContext | undefined> {
-  const device = deviceOf(data.x) as GPUDevice | undefined;
-  if (!device)
-    return costs.prefersGpu(load) && (await hasHardwareAdapter()) ? gpuContext().catch(() => undefined) : undefined;
-  const context = await gpuContext(device);
-  // The CPU would first have to download rows that came from a GPUBuffer.
-  return residentRows(data.x)?.sampled || (!context.software && costs.prefersGpu(load)) ? context : undefined;
+/** The device of resident rows, or else the library's own, unless that is a software one. */
+async function hardwareFor(held?: GPUDevice): Promise<GpuContext | undefined> {
+  const context = held || (await hasHardwareAdapter()) ? await gpuContext(held).catch(() => undefined) : undefined;
+  return context?.software ? undefined : context;
 }
 
-async function routeFor(options: JobOptions, design: Design, describe: () => Load): Promise<Route> {
-  const device = options.device as GPUDevice | undefined;
-  if (options.backend === 'webgpu')
-    return new Route(await gpuContext(device ?? (deviceOf(design.data.x) as GPUDevice | undefined)), true);
+/** `price` gives the job's load. Until it is shown a GPU's methods, it leaves their work out. */
+async function routeFor(options: JobOptions, design: Design, price: (gpu?: Backend) => Load): Promise<Route> {
+  const { x } = design.data;
+  const [lent, held] = [options.device, deviceOf(x)] as (GPUDevice | undefined)[];
+  if (options.backend === 'webgpu') return new Route(await gpuContext(lent ?? held), true);
   if (options.backend === 'cpu' || isSmall(design)) return new Route();
-  if (device) return new Route(await gpuContext(device));
-  const load = describe();
-  const context = await gpuIfFaster(design, load);
+  // The CPU would first have to download rows that came from a GPUBuffer.
+  if (lent || (held && residentRows(x)?.sampled)) return new Route(await gpuContext(lent ?? held));
+  const context = mayGain(price(), !!held || hasStarted()) && (await orAbort(hardwareFor(held), options.signal));
+  if (!context) return new Route();
   const route = new Route(context);
-  route.onTime = (ms) => costs.observe(context ? 'gpu' : 'cpu', load, ms);
-  return route;
+  await route.run(async () => {
+    if (route.onGpu) route.rates = await orAbort(ratesWith(context), options.signal);
+  });
+  return !route.rates || prefersGpu(price(route.backend), route.rates) ? route : new Route();
 }
 
-/** The route for products with vectors. See `loadOf`. */
+/** The route for products with vectors. See `productLoad`. */
 export function chooseRoute(options: JobOptions, design: Design, rowWork: number, outputs = 0): Promise<Route> {
-  return routeFor(options, design, () => loadOf(options, design, rowWork, outputs));
+  return routeFor(options, design, () => productLoad(design, options.threads, rowWork, outputs));
 }
 
 /** For one pass that always runs on the CPU. Under `'webgpu'` that is a fallback, for this reason. */
@@ -154,7 +154,8 @@ export async function cpuRoute({ backend, device }: JobOptions, reason: string):
 }
 
 export function chooseGramRoute(options: JobOptions, design: Design): Promise<Route> {
-  return routeFor(options, design, () => gramLoadOf(options, design));
+  const likely = (backend: Backend) => likelyMethod(backend, design, options.tolerance ?? DEFAULT_TOLERANCE);
+  return routeFor(options, design, (gpu) => gramLoad(design, options.threads, likely(cpu), gpu && likely(gpu)));
 }
 
 /** What work throws in `Route.run` when the GPU's arithmetic falls short. With no `error`, it was only forecast to. */

@@ -1,104 +1,103 @@
-// The machines here are made up: each is the time that it would take over a job's load.
+// The machines here are made up, from the published peaks of such hardware.
 
 import { expect } from 'chai';
-import { type Basis, bspline, gaussian, polynomial, randomFourier, upload } from 'gramian';
+import { type Basis, bspline, fitLinear, gaussian, polynomial, randomFourier, upload } from 'gramian';
+import type { Backend, GramMethod } from '../../src/backend/backend.ts';
+import { cpu } from '../../src/backend/cpu/cpu.ts';
+import type { Design } from '../../src/backend/design.ts';
 import { designOf } from '../../src/backend/placement.ts';
 import { survey } from '../../src/backend/survey.ts';
+import { gpuContext } from '../../src/backend/webgpu/device.ts';
+import { gpuMethods } from '../../src/backend/webgpu/methods.ts';
+import { submissionWork } from '../../src/backend/webgpu/rates.ts';
+import { randomSource } from '../../src/base/numbers.ts';
 import { finish } from '../../src/base/steps.ts';
-import { CostModel, type Load } from '../../src/routing/cost.ts';
-import { gramLoadOf } from '../../src/routing/load.ts';
-import { Route } from '../../src/routing/route.ts';
+import { type Load, mayGain, prefersGpu, type Rates } from '../../src/routing/cost.ts';
+import { gramLoad, likelyMethod, productLoad } from '../../src/routing/load.ts';
 import { readCall } from '../../src/rows/call.ts';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
+import { expectClose } from '../support/expect.ts';
+
+const WORKSTATION: Rates = { cpu: 13e6, latencyMs: 0.3, upload: 8e6, f32: 2e10, integer: 1e10 };
+const LAPTOP: Rates = { cpu: 10e6, latencyMs: 1, upload: 5e6, f32: 1e9, integer: 1e9 };
+const EMULATING_LAPTOP: Rates = { ...LAPTOP, integer: 5e7 };
+const FEEBLE: Rates = { cpu: 13e6, latencyMs: 2, upload: 2e6, f32: 2e7, integer: 1e7 };
+
+const gpu = { methods: gpuMethods(() => Promise.reject(new Error('Pricing runs nothing.'))) } as unknown as Backend;
 
 const dataOf = (x: unknown, y: unknown) => finish(readCall({ caller: 'test', rules: {}, target: 'required' }, [x, y]));
+const columns = (cols: number, type: typeof Float64Array | typeof Float32Array = Float64Array) => ({
+  data: new type(600 * cols).map((_, at) => at),
+  rows: 600,
+  cols,
+});
 
-/** A fit's load, from a few of its rows. */
-function loadOf(rows: number, x: unknown, { basis, threads = 1 }: { basis?: Basis; threads?: number } = {}): Load {
+/** A design of many rows, from a few of them. */
+function designLike(rows: number, x: unknown, basis?: Basis): Design {
   const design = survey(finish(designOf(dataOf(x, range(600, Number)), basis)), false);
-  return { ...gramLoadOf({}, { ...design, data: { ...design.data, rows } }), threads };
-}
-const columns = (cols: number) => ({ data: new Float64Array(600 * cols).map((_, at) => at), rows: 600, cols });
-
-/** Milliseconds a call, then nanoseconds a value and a multiply-add. */
-type Speeds = Record<'cpu' | 'gpu', [call: number, value: number, product: number]>;
-const MACHINES: Record<string, Speeds> = {
-  'a workstation with a large card': { cpu: [0.05, 0.4, 0.04], gpu: [1, 0.8, 0.0003] },
-  'a phone': { cpu: [0.5, 4, 0.4], gpu: [10, 5, 0.02] },
-  'a server with a feeble GPU': { cpu: [0.05, 0.5, 0.04], gpu: [5, 3, 0.1] },
-  'a browser whose readbacks are slow': { cpu: [0.1, 0.9, 0.07], gpu: [100, 2, 0.004] },
-};
-
-function timeOn(speeds: Speeds, side: 'cpu' | 'gpu', load: Load): number {
-  const [call, value, product] = speeds[side];
-  const work = load[side].work / (side === 'cpu' ? load.threads : 1);
-  return call + (load[side].values * value + work * product) / 1e6;
+  return { ...design, data: { ...design.data, rows } };
 }
 
-/** Runs the jobs in turn, and returns their time over that of the better backend for each. */
-function regret(model: CostModel, speeds: Speeds, loads: Load[]): number {
-  let [spent, least] = [0, 0];
-  for (const load of loads) {
-    const side = model.prefersGpu(load) ? 'gpu' : 'cpu';
-    model.observe(side, load, timeOn(speeds, side, load));
-    spent += timeOn(speeds, side, load);
-    least += Math.min(timeOn(speeds, 'cpu', load), timeOn(speeds, 'gpu', load));
-  }
-  return spent / least;
+function fitLoad(
+  rows: number,
+  x: unknown,
+  { basis = undefined as Basis | undefined, threads = 1, tolerance = 1e-6 } = {},
+) {
+  const design = designLike(rows, x, basis);
+  const [onCpu, onGpu] = [cpu, gpu].map((backend): GramMethod => likelyMethod(backend, design, tolerance));
+  const load = gramLoad(design, 1, onCpu, onGpu);
+  return { ...load, cpu: { ...load.cpu, threads } } satisfies Load;
 }
-
-const times = <Item>(count: number, items: Item[]) => range(count, () => items).flat();
 
 const onCpu: Case[] = [
-  ...Object.entries(MACHINES).map<Case>(([machine, speeds]) => ({
-    name: `a few jobs teach it to come within 20% of the better backend on ${machine}`,
-    run() {
-      const shapes = [
-        [1e6, 8],
-        [1e6, 32],
-        [1e4, 256],
-        [1e5, 256],
-        [6e4, 784],
-      ];
-      const loads = shapes.map(([rows, cols]) => loadOf(rows, columns(cols), { threads: 2 }));
-      const model = new CostModel();
-      regret(model, speeds, times(4, loads));
-      expect(regret(model, speeds, loads)).to.be.below(1.2);
-    },
-  })),
   {
-    name: 'a job that would not repay starting the GPU stays on the CPU, until it has come often enough',
+    name: 'a wide fit goes to a good GPU and not to a feeble one, however often it is asked',
     run() {
-      const [model, load] = [new CostModel(), loadOf(10_000, columns(256))];
-      const choices = range(20, () => model.prefersGpu(load));
-      expect([choices[0], choices[19]]).to.deep.equal([false, true]);
-      expect(new CostModel().prefersGpu(loadOf(1e6, columns(256)))).to.equal(true);
+      const load = fitLoad(1e5, columns(784), { threads: 4 });
+      for (const _ of range(3, Number))
+        expect([WORKSTATION, LAPTOP, FEEBLE].map((rates) => prefersGpu(load, rates))).to.eql([true, true, false]);
     },
   },
   {
-    name: 'many threads keep a job on the CPU that one would hand over',
+    name: 'no GPU is looked for unless the best one could repay its start',
     run() {
-      const choices = [1, 32].map((threads) => new CostModel().prefersGpu(loadOf(1e7, columns(128), { threads })));
-      expect(choices).to.deep.equal([true, false]);
+      const loads = [fitLoad(1e5, columns(2)), fitLoad(3e4, columns(256)), fitLoad(1e6, columns(256))];
+      expect(loads.map((load) => mayGain(load, false))).to.eql([false, false, true]);
+      expect(loads.map((load) => mayGain(load, true))).to.eql([false, true, true]);
     },
   },
   {
-    name: 'neither a slow compile nor one stalled job rules the GPU out',
+    name: 'many threads keep a job on the CPU that one would hand over, unless it has half the bytes to send',
     run() {
-      const [model, load] = [new CostModel(), loadOf(1e6, columns(784))];
-      for (const _ of ['compile', 'stall']) model.observe('gpu', load, 1e6);
-      expect(model.prefersGpu(load)).to.equal(true);
-      for (let stalls = 0; stalls < 3; stalls++) model.observe('gpu', load, 1e6);
-      expect(model.prefersGpu(load)).to.equal(false);
+      const choice = (threads: number, type?: typeof Float32Array) =>
+        prefersGpu(fitLoad(1e6, columns(128, type), { threads }), WORKSTATION);
+      expect([choice(1), choice(8), choice(8, Float32Array)]).to.eql([true, false, true]);
+    },
+  },
+  {
+    name: 'an emulated dot product keeps exact sums and products on the CPU, but not f32 sums',
+    run() {
+      const design = designLike(1e6, columns(256));
+      const loads = [1e-6, 1e-10].map((tolerance) => fitLoad(1e6, columns(256), { tolerance }));
+      loads.push(productLoad(design, 1, 200 * design.width));
+      expect(loads.map((load) => prefersGpu(load, LAPTOP))).to.eql([true, true, true]);
+      expect(loads.map((load) => prefersGpu(load, EMULATING_LAPTOP))).to.eql([true, false, false]);
+    },
+  },
+  {
+    name: 'a slow readback keeps a short job on the CPU',
+    run() {
+      const load = fitLoad(3e4, columns(256));
+      expect([1, 100].map((latencyMs) => prefersGpu(load, { ...LAPTOP, latencyMs }))).to.eql([true, false]);
     },
   },
   {
     name: "the CPU's shortcuts keep curves and categories, and other wide bases go to the GPU",
     run() {
-      const choice = (x: unknown, basis?: Basis) => new CostModel().prefersGpu(loadOf(1e7, x, { basis }));
+      const choice = (x: unknown, basis?: Basis) => prefersGpu(fitLoad(1e7, x, { basis }), LAPTOP);
       const curves = [gaussian({ count: 128 }), bspline({ count: 128 }), polynomial({ degree: 40 })];
-      expect(curves.map((basis) => choice(columns(1), basis))).to.deep.equal([false, false, false]);
+      expect(curves.map((basis) => choice(columns(1), basis))).to.eql([false, false, false]);
       expect(choice({ kind: range(600, (row) => `kind ${row % 200}`) })).to.equal(false);
       expect(choice(columns(199))).to.equal(true);
       expect(choice(columns(2), gaussian({ count: 144 }))).to.equal(true);
@@ -106,31 +105,61 @@ const onCpu: Case[] = [
     },
   },
   {
-    name: 'only a job of one pass reports its time',
+    name: 'a submission takes a slow GPU a fraction of a second at a tenth of its peak, and all fast ones get the same',
     run() {
-      const reported = (passes: number) => {
-        let reports = 0;
-        Object.assign(new Route(), { passes, onTime: () => reports++ }).finish();
-        return reports;
-      };
-      expect([1, 2].map(reported)).to.deep.equal([1, 0]);
+      for (const rates of [FEEBLE, EMULATING_LAPTOP, LAPTOP, { ...FEEBLE, integer: 1e6 }])
+        expect(submissionWork(rates) / (0.1 * rates.integer)).to.be.within(20, 250);
+      expect(submissionWork(WORKSTATION)).to.equal(submissionWork(LAPTOP));
+    },
+  },
+];
+
+/** Fits y = x₀ − x₁ on 'auto', from rows that lie on a device with these rates. Columns differ by `apart`. */
+async function residentFit(device: GPUDevice, rates: Partial<Rates>, apart: number) {
+  const context = await gpuContext(device);
+  const own = { software: context.software, rates: context.rates };
+  Object.assign(context, { software: false, rates: Promise.resolve({ ...WORKSTATION, latencyMs: 0, ...rates }) });
+  const [rows, cols] = [80_000, 14];
+  const random = randomSource(1);
+  const data = new Float32Array(rows * cols).map((_, at) => (Math.floor(at / cols) % 3) + apart * random());
+  const x = await upload({ data, rows, cols }, { device });
+  try {
+    const y = new Float32Array(rows).map((_, row) => data[row * cols] - data[row * cols + 1] + apart * random());
+    const { coefficients, diagnostics } = await fitLinear(x, y, { threads: 1, tolerance: 1e-4 });
+    expectClose(coefficients.slice(0, 2), [1, -1], 0.05);
+    return diagnostics;
+  } finally {
+    Object.assign(context, own);
+    x.dispose();
+  }
+}
+
+const onGpu: Case[] = [
+  {
+    name: 'resident rows cost no upload',
+    async run({ options }) {
+      const x = await upload(columns(32), options);
+      try {
+        const choices = [columns(32), x].map((input) => prefersGpu(fitLoad(1e7, input, { threads: 4 }), LAPTOP));
+        expect(choices).to.eql([false, true]);
+      } finally {
+        x.dispose();
+      }
+    },
+  },
+  {
+    name: 'a fit follows the rates, and leaves a GPU that is slow at the exact sums which its rows turn out to need',
+    async run(context) {
+      const device = context.device as GPUDevice;
+      expect(await residentFit(device, { f32: 1e3, integer: 1e3 }, 1)).to.include({ backend: 'cpu' });
+      const independent = await residentFit(device, { integer: 1e3 }, 1);
+      expect(independent).to.include({ backend: 'webgpu', precision: 'f32' }).and.not.have.property('fallback');
+      expect((await residentFit(device, { integer: 1e3 }, 1e-3)).fallback).to.match(/i32 .* would take it longer/);
     },
   },
 ];
 
 export const routingCases: Case[] = [
   ...onCpu.map((each): Case => ({ ...each, backends: ['cpu'] })),
-  {
-    name: 'resident rows cost no upload',
-    backends: ['webgpu'],
-    async run({ options }) {
-      const x = await upload(columns(32), options);
-      try {
-        const choices = [columns(32), x].map((input) => new CostModel().prefersGpu(loadOf(1e8, input, { threads: 4 })));
-        expect(choices).to.deep.equal([false, true]);
-      } finally {
-        x.dispose();
-      }
-    },
-  },
+  ...onGpu.map((each): Case => ({ ...each, backends: ['webgpu'] })),
 ];

@@ -1,7 +1,9 @@
 import dotBytes from '../../../shaders/lib/dot-bytes.wgsl?raw';
 import { GramianError } from '../../base/errors.js';
 import { BufferPool } from './buffer-pool.js';
+import type { DeviceRates } from './rates.js';
 import type { Kernel, Shader } from './shader.js';
+import { PATIENCE_MS } from './waiting.js';
 
 export function isSoftware(info: GPUAdapterInfo | undefined): boolean {
   if (!info) return false;
@@ -18,7 +20,10 @@ function withMissingBuiltins(code: string): string {
   return lacking && code.includes('dot4I8Packed') ? code + dotBytes : code;
 }
 
-/** What outlives a job on one device: its compiled kernels and its idle buffers. */
+/** Instructions that the slowest GPU gets through in a fraction of a second. */
+export const UNTIMED_WORK = 2 ** 28;
+
+/** What outlives a job on one device: its compiled kernels, its idle buffers, and what the probe has found. */
 export class GpuContext {
   readonly device: GPUDevice;
   readonly adapter: string;
@@ -26,12 +31,23 @@ export class GpuContext {
   readonly buffers: BufferPool;
   /** Set once the device is lost. */
   loss?: GramianError;
+  /** Set once the device has given the probe a wrong answer, or none. */
+  distrust?: GramianError;
+  /** The probe's trials, by what they check. */
+  readonly trials = new Map<string, Promise<void>>();
+  rates?: Promise<DeviceRates>;
+  /** The instructions that one submission may hold. Once the device has been timed, this follows its rates. */
+  submissionWork = UNTIMED_WORK;
+  /** How long a trial may take, compiling included, before the device counts as hung. */
+  patienceMs: number;
   private readonly kernels = new Map<string, Promise<Kernel>>();
 
   constructor(device: GPUDevice, info: GPUAdapterInfo | undefined = device.adapterInfo, software = isSoftware(info)) {
     this.device = device;
     this.adapter = (info && adapterName(info)) || 'unknown';
     this.software = software;
+    // A software adapter compiles and runs on cores that it has to share.
+    this.patienceMs = software ? 10 * PATIENCE_MS : PATIENCE_MS;
     this.buffers = new BufferPool(device);
     device.lost.then(({ message, reason }) => {
       const advice = "Call again with another device or with none, or pass { backend: 'cpu' }.";

@@ -2,6 +2,7 @@
 import { GramianError } from '../../base/errors.js';
 import { hasNode } from '../../base/runtime.js';
 import { GpuContext, isSoftware } from './context.js';
+import { PATIENCE_MS, unlessHung } from './waiting.js';
 
 const LARGEST_BINDING = 1 << 30;
 
@@ -13,6 +14,10 @@ let hardware: Promise<boolean> | undefined;
 
 function unavailable(reason: string, cause?: unknown): GramianError {
   return new GramianError('NO_WEBGPU', `WebGPU is not available: ${reason} Or pass { backend: 'cpu' }.`, { cause });
+}
+
+function answered<Result>(request: Promise<Result>): Promise<Result> {
+  return unlessHung(request, PATIENCE_MS, () => unavailable('the GPU driver does not answer.'));
 }
 
 async function loadDawn(): Promise<GPU> {
@@ -32,7 +37,10 @@ async function requestAdapter(): Promise<GPUAdapter> {
     dawn ??= loadDawn();
     gpu = await dawn;
   }
-  const adapter = await gpu.requestAdapter({ powerPreference: 'high-performance' });
+  const ask = (options: GPURequestAdapterOptions = {}) =>
+    answered(gpu.requestAdapter({ powerPreference: 'high-performance', ...options }));
+  // Some phones offer nothing but compatibility mode, which has all that the kernels use.
+  const adapter = (await ask()) ?? (await ask({ featureLevel: 'compatibility' }));
   if (!adapter) throw unavailable('there is no adapter. Check the GPU driver.');
   return adapter;
 }
@@ -43,10 +51,10 @@ async function openDevice(): Promise<GpuContext> {
     maxBufferSize: Math.min(adapter.limits.maxBufferSize, LARGEST_BINDING),
     maxStorageBufferBindingSize: Math.min(adapter.limits.maxStorageBufferBindingSize, LARGEST_BINDING),
   };
-  const device = await adapter.requestDevice({ requiredLimits }).catch((cause: unknown) => {
+  const request = adapter.requestDevice({ requiredLimits }).catch((cause: unknown) => {
     throw unavailable('the adapter refused a device.', cause);
   });
-  return new GpuContext(device, adapter.info);
+  return new GpuContext(await answered(request), adapter.info);
 }
 
 /** Whether there is an adapter that is not a software one. The answer is remembered. */
@@ -56,6 +64,11 @@ export function hasHardwareAdapter(): Promise<boolean> {
     () => false,
   );
   return hardware;
+}
+
+/** Whether the library has paid for starting a device of its own. */
+export function hasStarted(): boolean {
+  return shared !== undefined;
 }
 
 /** The context of the given device, or of the library's own, which is replaced after a loss. */
