@@ -13,6 +13,7 @@ import { CallRows } from '../backend/webgpu/call-rows.js';
 import type { GpuContext } from '../backend/webgpu/context.js';
 import { gpuContext } from '../backend/webgpu/device.js';
 import { precisionOf, type Words } from '../backend/webgpu/fixed-point.js';
+import { readyForProducts } from '../backend/webgpu/probe.js';
 import { GpuProducts, type ScoreTarget } from '../backend/webgpu/products.js';
 import { type GpuSession, GpuUnsuitable } from '../backend/webgpu/session.js';
 import { runPass } from '../backend/webgpu/source.js';
@@ -46,6 +47,7 @@ async function writeOnGpu(context: GpuContext, map: LinearMap, design: Design, t
   const call = new CallRows();
   const { hi: vectors } = map.vectors;
   const attempt = async (words: Words) => {
+    await readyForProducts(context, precisionOf(words), design, map.offset.length, job);
     const write = async (session: GpuSession) => {
       const products = await GpuProducts.open(session, call, design, { vectors: map.offset.length, words });
       return products.multiplyInto(vectors, target, job);

@@ -2,6 +2,7 @@ import type { GpuContext } from '../backend/webgpu/context.js';
 import { gpuContext, hasHardwareAdapter } from '../backend/webgpu/device.js';
 import { type GpuSession, GpuUnsuitable } from '../backend/webgpu/session.js';
 import { bytesIn, KEPT_BYTES, Store } from '../backend/webgpu/store.js';
+import { passTrial, type Trial } from '../backend/webgpu/trust.js';
 import { inSession } from '../backend/webgpu/webgpu.js';
 import { GramianError } from '../base/errors.js';
 import { ready } from '../base/steps.js';
@@ -95,6 +96,19 @@ function filled(context: GpuContext, sections: Section[], job: Job, source?: Buf
   });
 }
 
+/** The same, once the device has shown that it can find the ranges of columns, on which bases are placed. */
+async function filledIfFit(context: GpuContext, sections: Section[], job: Job, source?: BufferRows): Promise<Store> {
+  const trial: Trial = async (own) => {
+    const section = typedSection(Float64Array.of(0.1, 7, -1e-9, Number.NaN, 0.1 + 1e-12, -3), 2);
+    const store = await filled(context, [section], own);
+    const found = section.resident?.facts.flatMap(({ range, finite }) => [...range, finite]);
+    store.dispose(false);
+    return String(found) === String([-1e-9, 0.1 + 1e-12, true, -3, 7, false]) ? undefined : 'gets its ranges wrong';
+  };
+  await passTrial(context, ['ranges'], trial, job);
+  return filled(context, sections, job, source);
+}
+
 /** Undefined if the rows should stay on the host. */
 async function storeFor(sections: Section[], options: UploadOptions, job: Job): Promise<Store | undefined> {
   const { backend = 'auto', maxBytes = KEPT_BYTES } = options;
@@ -102,7 +116,7 @@ async function storeFor(sections: Section[], options: UploadOptions, job: Job): 
   if (backend === 'cpu' || (backend === 'auto' && !options.device && !(await hasHardwareAdapter()))) return undefined;
   try {
     const context = await gpuContext(options.device as GPUDevice | undefined);
-    return bytes > 0 && bytes <= maxBytes ? await filled(context, sections, job) : undefined;
+    return bytes > 0 && bytes <= maxBytes ? await filledIfFit(context, sections, job) : undefined;
   } catch (error) {
     const code = error instanceof GramianError && error.code;
     const noDevice = backend === 'auto' && (code === 'NO_WEBGPU' || code === 'DEVICE_LOST');
@@ -158,7 +172,7 @@ async function uploadBuffer(matrix: GpuMatrix, options: UploadOptions, job: Job)
   if (!options.device) throw invalidOption('upload', 'device', 'the GPUDevice that made the buffer', undefined);
   if (matrix.rows === 0) throw new GramianError('NO_ROWS', 'The buffer has no rows.');
   const context = await gpuContext(options.device as GPUDevice);
-  const store = await filled(context, [section], job, host);
+  const store = await filledIfFit(context, [section], job, host);
   const flat = matrix.cols === undefined;
   const access = { table: tableMaker(section, flat, (name) => host.table(name)) };
   return residentOf(flat ? 'vector' : 'matrix', matrix.rows, section.cols, {

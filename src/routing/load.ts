@@ -57,8 +57,7 @@ function onGpu(design: Design, f32: number, integer: number, bytesBack: number):
 /** `rowWork` counts the multiply-adds for each row, and `outputs` the values a row that come back. */
 export function productLoad(design: Design, threads: number | undefined, rowWork: number, outputs = 0): Load {
   return {
-    // Only sums are shared between threads.
-    cpu: onCpu(design, denseCost(design, 0) + rowWork, outputs ? 1 : threads),
+    cpu: onCpu(design, denseCost(design, 0) + rowWork, threads),
     // Each output is read back, and then copied into place.
     gpu: onGpu(design, 0, DOTS_A_PRODUCT * rowWork, 2 * 8 * design.data.rows * outputs),
   };

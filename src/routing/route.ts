@@ -4,9 +4,9 @@ import type { Design } from '../backend/design.js';
 import type { Diagnostics, Precision } from '../backend/diagnostics.js';
 import type { GpuContext } from '../backend/webgpu/context.js';
 import { gpuContext, hasHardwareAdapter, hasStarted } from '../backend/webgpu/device.js';
+import { probed } from '../backend/webgpu/probe.js';
 import { GpuUnsuitable } from '../backend/webgpu/session.js';
-import { webgpuBackend } from '../backend/webgpu/webgpu.js';
-import { GramianError } from '../base/errors.js';
+import { isDeviceFault } from '../backend/webgpu/trust.js';
 import { DEFAULT_TOLERANCE, type JobOptions } from '../job/options.js';
 import { orAbort } from '../rows/batches.js';
 import { deviceOf, residentRows } from '../rows/on-device.js';
@@ -31,7 +31,7 @@ export class Route {
     context?: GpuContext,
     private readonly insist = false,
   ) {
-    this.gpu = context && webgpuBackend(context);
+    this.gpu = context && probed(context);
     this.adapter = context?.adapter;
   }
 
@@ -57,7 +57,7 @@ export class Route {
 
   /** Leaves the GPU for this cause, or throws it if the CPU would be no remedy. Work that can resume calls it itself. */
   leave(error: unknown): void {
-    const failed = error instanceof GramianError && (error.code === 'DEVICE_LOST' || error.code === 'GPU_ERROR');
+    const failed = isDeviceFault(error);
     if (!(error instanceof GpuUnsuitable) && (!failed || this.insist)) throw error;
     if (this.gpu) this.fallback = `Finished on the CPU: ${failed ? error.cause : error.message}.`;
     this.gpu = undefined;

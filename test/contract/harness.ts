@@ -26,10 +26,32 @@ function recordErrors(device: GPUDevice, messages: string[]): GPUDevice {
   return device;
 }
 
+/** Compiling is most of a small job on a software adapter, and the stand-ins for a device would each do it again. */
+function compilingOnce(device: GPUDevice): GPUDevice {
+  const [sources, pipelines] = [new WeakMap<object, string>(), new Map<string, Promise<GPUComputePipeline>>()];
+  const [createModule, compile] = [
+    device.createShaderModule.bind(device),
+    device.createComputePipelineAsync.bind(device),
+  ];
+  device.createShaderModule = (descriptor) => {
+    const module = createModule(descriptor);
+    sources.set(module, descriptor.code);
+    return module;
+  };
+  device.createComputePipelineAsync = (descriptor) => {
+    const { module, constants } = descriptor.compute;
+    const key = JSON.stringify(constants) + sources.get(module);
+    const pipeline = pipelines.get(key) ?? compile(descriptor);
+    pipelines.set(key, pipeline);
+    return pipeline;
+  };
+  return device;
+}
+
 export async function openHarness(gpu: GPU | undefined): Promise<Harness> {
   const gpuErrors: string[] = [];
   const adapter = await requestAdapter(gpu);
-  const shared = recordErrors(await adapter.requestDevice(), gpuErrors);
+  const shared = compilingOnce(recordErrors(await adapter.requestDevice(), gpuErrors));
   // An adapter gives out one device only.
   const newDevice = async () => recordErrors(await (await requestAdapter(gpu)).requestDevice(), gpuErrors);
 

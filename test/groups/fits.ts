@@ -7,6 +7,7 @@ import { expectClose, expectError, expectNoFallback, expectWithin, failureOf } f
 import { expectLinearContract, termsOf, toBasis } from '../support/linear.ts';
 import { curveProblem, evenGaussians, randomProblem, randomWeights } from '../support/problems.ts';
 import { Random } from '../support/random.ts';
+import { unprobed } from '../support/traffic.ts';
 
 const ON_CPU = { options: { backend: 'cpu' } } as Context;
 
@@ -144,16 +145,13 @@ export const groupCases: Case[] = [
       const submit = device.queue.submit.bind(device.queue);
       let submissions = 0;
       device.queue.submit = (commands) => {
-        submissions++;
+        submissions += [...commands].length;
         return submit(commands);
       };
       const keys = range(1000, (key) => key + 1);
-      const fits = await fitGroups(lines(keys, [0, 1, 3]), {
-        backend: 'webgpu',
-        device,
-        target: 'y',
-        groupBy: 'store',
-      });
+      const fits = await unprobed(device, () =>
+        fitGroups(lines(keys, [0, 1, 3]), { backend: 'webgpu', device, target: 'y', groupBy: 'store' }),
+      );
       device.destroy();
       expect(submissions).to.equal(1);
       expect(fits.diagnostics).to.not.have.property('fallback');

@@ -6,6 +6,7 @@ import { Job } from '../../src/job/job.ts';
 import { combineRows, combineWideRows, dotRows } from '../../src/linalg/dense.ts';
 import type { Case } from '../contract/case.ts';
 import { expectClose } from '../support/expect.ts';
+import { unprobed } from '../support/traffic.ts';
 
 const { fitElasticNetCV, fitGroups, fitLinear, fitPca, polynomial } = gramian;
 
@@ -109,7 +110,10 @@ export const pauseCases: Case[] = [
       const createBuffer = device.createBuffer.bind(device);
       device.createBuffer = (descriptor) => mapped[mapped.push(createBuffer(descriptor)) - 1];
       const outcome = await pausingAlways(
-        () => fitLinear(x, y, { backend: 'webgpu', device, alpha: 1e4 }).catch((error) => `${error.code || error}`),
+        () =>
+          unprobed(device, () => fitLinear(x, y, { backend: 'webgpu', device, alpha: 1e4 })).catch(
+            (error) => `${error.code || error}`,
+          ),
         () => mapped.some(({ mapState }) => mapState === 'mapped') && device.destroy(),
       );
       await device.lost;

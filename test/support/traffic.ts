@@ -1,3 +1,4 @@
+import { UNTIMED_WORK } from '../../src/backend/webgpu/context.ts';
 import { gpuContext } from '../../src/backend/webgpu/device.ts';
 
 const [COPY_SRC, UNIFORM] = [4, 64];
@@ -10,7 +11,22 @@ export interface Traffic {
   dispatches: number;
 }
 
-/** What passes between the host and a device while `work` runs. */
+/** While `work` runs, the library takes the device for one that has passed the probe, with these properties. */
+export async function unprobed<Result>(device: GPUDevice, work: () => Promise<Result>, given = {}): Promise<Result> {
+  const context = await gpuContext(device);
+  const trials = Object.assign(new Map(), { has: () => true });
+  const values = { trials, rates: Promise.resolve(), submissionWork: UNTIMED_WORK, ...given };
+  const before = Object.getOwnPropertyDescriptors(context);
+  for (const [key, value] of Object.entries(values)) Object.defineProperty(context, key, { value, configurable: true });
+  return work().finally(() => {
+    for (const key of Object.keys(values)) {
+      if (before[key]) Object.defineProperty(context, key, before[key]);
+      else Reflect.deleteProperty(context, key);
+    }
+  });
+}
+
+/** What passes between the host and a device for `work` itself. */
 export async function trafficOf<Result>(device: GPUDevice, work: () => Promise<Result>): Promise<[Traffic, Result]> {
   const counts = { sent: 0, received: 0, readbacks: 0, dispatches: 0 };
   const queue: GPUQueue = Object.getPrototypeOf(device.queue);
@@ -31,7 +47,7 @@ export async function trafficOf<Result>(device: GPUDevice, work: () => Promise<R
     return dispatchWorkgroups.apply(this, groups);
   };
   try {
-    return [counts, await work()];
+    return [counts, await unprobed(device, work)];
   } finally {
     [queue.writeBuffer, buffers.mapAsync, passes.dispatchWorkgroups] = [writeBuffer, mapAsync, dispatchWorkgroups];
   }
@@ -44,12 +60,10 @@ export async function traffic(device: GPUDevice, work: () => Promise<void>): Pro
 }
 
 /** Lowers a device's limit on a binding while `work` runs, so that a few rows make many segments and blocks. */
-export async function withBindingsOf<Result>(
+export function withBindingsOf<Result>(
   device: GPUDevice | undefined,
   bytes: number,
   work: () => Promise<Result>,
 ): Promise<Result> {
-  const context = device ? await gpuContext(device) : {};
-  Object.defineProperty(context, 'bindingBytes', { value: bytes, configurable: true });
-  return work().finally(() => Reflect.deleteProperty(context, 'bindingBytes'));
+  return device ? unprobed(device, work, { bindingBytes: bytes }) : work();
 }

@@ -47,7 +47,7 @@ async function floatKernel(
   const entries = tiles * 64;
   const totals = { buffer: session.buffer(entries * 12), size: entries * 12 };
   const mostRuns = Math.floor(session.blockBytes / (entries * 4));
-  const sliceRows = wholeRuns(Math.min(session.submissionWork / entries, mostRuns * RUN_ROWS), source);
+  const sliceRows = wholeRuns(Math.min(session.context.submissionWork / entries, mostRuns * RUN_ROWS), source);
   const shortest = sliceRows / 32 <= mostRuns ? 32 : RUN_ROWS;
   const runRows = runLength(tiling, sliceRows, [shortest, RUN_ROWS], tuning.groups);
   const partials = session.buffer((sliceRows / runRows) * entries * 4);
@@ -75,7 +75,7 @@ async function exactKernel(
   const edge = 8 / valueBytes;
   const entries = tiles * edge * edge;
   const totals = { buffer: session.buffer(entries * 12), size: entries * 12 };
-  const sliceRows = wholeRuns(session.submissionWork / (tiles * 16), source);
+  const sliceRows = wholeRuns(session.context.submissionWork / (tiles * 16), source);
   // Each run ends in atomic additions, of which single bytes need 16 times as many.
   const runRows = runLength(tiling, sliceRows, [valueBytes === 1 ? 512 : 64, 4096], tuning.groups);
   const kernel = await session.kernel(gramExact, { SIDE: side });

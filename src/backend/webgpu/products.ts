@@ -85,7 +85,7 @@ export class GpuProducts {
       (MAX_GROUPS * TILE[0]) / words,
       session.blockBytes / Math.max(12 * vectors * words ** 2, 16),
       // A multiply-add is four instructions, and there may be two products.
-      session.submissionWork / (8 * design.width * vectors * words ** 2),
+      session.context.submissionWork / (8 * design.width * vectors * words ** 2),
     );
     const source = await FixedPointSource.open(session, call, design, { words, mostRows, keep });
     const [scale, multiply, finish] = await Promise.all([

@@ -1,6 +1,8 @@
 // How fast a device is, from some milliseconds of work that grows until it outlasts the wait for it.
 import busy from '../../../shaders/rates.wgsl';
 import { clamp } from '../../base/numbers.js';
+import type { Job } from '../../job/job.js';
+import { orAbort } from '../../rows/batches.js';
 import type { GpuContext } from './context.js';
 import { type GpuSession, linearGroups } from './session.js';
 import { underWatch } from './trust.js';
@@ -37,7 +39,7 @@ export function submissionWork({ f32, integer }: DeviceRates): number {
   return 8 ** clamp(Math.floor(Math.log2(affordable) / 3), 8, 11);
 }
 
-async function measure(session: GpuSession): Promise<DeviceRates> {
+async function measure(session: GpuSession, signal?: AbortSignal): Promise<DeviceRates> {
   const { device } = session.context;
   const kernel = await session.kernel(busy);
   const [sink, piece] = [session.buffer(PIECE_BYTES), new Uint8Array(PIECE_BYTES).fill(1)];
@@ -47,7 +49,7 @@ async function measure(session: GpuSession): Promise<DeviceRates> {
       record();
       session.submit();
     });
-    await prompting(device, device.queue.onSubmittedWorkDone());
+    await prompting(device, orAbort(device.queue.onSubmittedWorkDone(), signal));
     return performance.now() - start;
   };
   const compute = (integer: number, groups: number, steps = STEPS) =>
@@ -82,7 +84,8 @@ async function measure(session: GpuSession): Promise<DeviceRates> {
 
 /** Times the device once, and sizes its submissions by what it finds. */
 export function ratesOf(context: GpuContext): Promise<DeviceRates> {
-  context.rates ??= underWatch(context, () => inSession(context, measure)).then(
+  const timing = ({ signal }: Job) => inSession(context, (session) => measure(session, signal));
+  context.rates ??= underWatch(context, timing).then(
     (rates) => {
       context.submissionWork = submissionWork(rates);
       return rates;

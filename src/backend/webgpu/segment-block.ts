@@ -61,7 +61,7 @@ export class SegmentBlock {
     this.tiles = (this.stride * (this.stride + 1)) / 2;
     const [bytes, segmentBytes] = [Math.min(PACKED_BYTES, session.blockBytes), this.tiles * TILE_WORDS * 4];
     // Each of a tile's 16 entries takes four instructions a row.
-    const affordable = Math.min(bytes / (this.stride * 16), session.submissionWork / (this.tiles * 64));
+    const affordable = Math.min(bytes / (this.stride * 16), session.context.submissionWork / (this.tiles * 64));
     const rows = clamp(Math.floor(affordable), 1, most.rows);
     const segments = clamp(Math.floor(bytes / segmentBytes), 1, most.groups + Math.ceil(rows / SEGMENT_ROWS));
     this.words = new Uint32Array(rows * this.stride * 4);

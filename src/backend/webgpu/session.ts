@@ -7,6 +7,7 @@ import type { BufferKind } from './buffer-pool.js';
 import type { GpuContext } from './context.js';
 import { restDuring } from './rest.js';
 import { encodeParameters, type Kernel, type Shader } from './shader.js';
+import { prompting } from './waiting.js';
 
 const ERROR_FILTERS = ['validation', 'out-of-memory', 'internal'] as const;
 /** Dispatches that one submission may hold, each with a slot of parameters. */
@@ -36,6 +37,9 @@ export type Groups = readonly [x: number, y: number, z: number];
 
 /** A job that the GPU cannot do, though nothing is wrong with it. The CPU takes it over. */
 export class GpuUnsuitable extends Error {}
+
+/** For want of room in a buffer. */
+export class PastLimit extends GpuUnsuitable {}
 
 /** Workgroups of 64 for `threads` threads, folded into two dimensions to stay under the dispatch limit. */
 export function linearGroups(threads: number, layers = 1): Groups {
@@ -86,11 +90,6 @@ export class GpuSession {
     return Math.min(BLOCK_BYTES, this.context.bindingBytes);
   }
 
-  /** The multiply-adds in one submission, far under the two seconds after which Windows resets a GPU. */
-  get submissionWork(): number {
-    return this.context.software ? 2 ** 28 : 2 ** 33;
-  }
-
   /** Scopes are a stack on the device, which concurrent jobs share, so `work` must not await. */
   scoped<T>(work: () => T): T {
     for (const filter of ERROR_FILTERS) this.device.pushErrorScope(filter);
@@ -114,7 +113,7 @@ export class GpuSession {
   buffer(bytes: number, kind: BufferKind = 'storage'): GPUBuffer {
     const { buffers, bindingBytes } = this.context;
     if (bytes > (kind === 'storage' ? bindingBytes : this.device.limits.maxBufferSize)) {
-      throw new GpuUnsuitable(`the job needs a buffer of ${Math.ceil(bytes / 2 ** 20)} MB, past the device's limit`);
+      throw new PastLimit(`the job needs a buffer of ${Math.ceil(bytes / 2 ** 20)} MB, past the device's limit`);
     }
     const buffer = buffers.reuse(kind, bytes) ?? this.scoped(() => buffers.create(kind, bytes));
     this.owned.add(buffer);
@@ -277,7 +276,7 @@ export class GpuSession {
   }
 
   private waitFor(work: Promise<void>): Promise<void> {
-    const waiting = orAbort(work, this.signal);
+    const waiting = prompting(this.device, orAbort(work, this.signal));
     return this.context.software ? restDuring(waiting) : waiting;
   }
 

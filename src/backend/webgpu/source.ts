@@ -19,8 +19,6 @@ import { KEPT_BYTES } from './store.js';
 
 /** Past this, a column's squares may not fit in float64. */
 const LARGEST_PEAK = 1e139;
-/** The instructions that may go into making one block. */
-const BLOCK_WORK = 2 ** 34;
 
 export interface Block extends Span {
   /** Row-major integers. */
@@ -133,7 +131,7 @@ export class FixedPointSource implements BlockSource {
     const { basis, layouts, onHost } = basisAndLayouts(session, call, design);
     const rowBytes = 16 * quadsFor(width * words);
     const widest = Math.max(rowBytes, RECORD_BYTES * (1 + targets), 8 * basis.count, 8 * basis.axes.length);
-    const limit = Math.min(mostRows, session.blockBytes / widest, BLOCK_WORK / basis.work);
+    const limit = Math.min(mostRows, session.blockBytes / widest, session.context.submissionWork / basis.work);
     const inputs = await DeviceInputs.open(session, call, layouts, data.rows, limit);
     const blocks = inputs.spans.length;
     const [rows, functions, writer] = await Promise.all([

@@ -4,7 +4,7 @@ import { roundUp } from '../../base/numbers.js';
 import type { Job } from '../../job/job.js';
 import type { Place, Section } from '../../rows/layout.js';
 import type { GpuContext } from './context.js';
-import { type GpuSession, GpuUnsuitable } from './session.js';
+import { type GpuSession, GpuUnsuitable, PastLimit } from './session.js';
 
 /** The most bytes of rows that are kept on the device, unless `upload` is told otherwise. */
 export const KEPT_BYTES = 2 ** 31;
@@ -42,7 +42,7 @@ export class Store {
     // Each section is padded to whole words.
     const room = Math.min(mostSegmentBytes, context.bindingBytes) - 4 * sections.length;
     const fitting = Math.floor(room / sections.reduce((sum, section) => sum + rowBytesOf(section), 0));
-    if (fitting < 1) throw new GpuUnsuitable("a row is past the device's limit for a buffer");
+    if (fitting < 1) throw new PastLimit("a row is past the device's limit for a buffer");
     this.segments = Math.ceil(this.rows / fitting);
     this.segmentRows = Math.ceil(this.rows / this.segments);
     let end = 0;

@@ -92,7 +92,7 @@ export function webgpuBackend(context: GpuContext): Backend {
         rounding: () => 1e-26,
         run: ({ data }) => grams.get(data) as Promise<GramSums>,
       };
-      const others = methods.map((each) => ({
+      const others = this.methods.map((each) => ({
         ...each,
         suits: (design: Design) => !summed.suits(design) && each.suits(design),
       }));

@@ -1,0 +1,117 @@
+// The probe's check of each kernel: its answer to a miniature of the job is held to the CPU's.
+import { tabulate } from '../../base/floats.js';
+import { EPSILON_32, randomSource } from '../../base/numbers.js';
+import type { Job } from '../../job/job.js';
+import type { Backend, GramMethod, GramSums } from '../backend.js';
+import { cpu } from '../cpu/cpu.js';
+import { f64Method } from '../cpu/methods/dense.js';
+import type { Design } from '../design.js';
+import type { Precision } from '../diagnostics.js';
+import type { GpuContext } from './context.js';
+import { gramTiling } from './gram-plan.js';
+import { isDeviceFault } from './trust.js';
+import { webgpuBackend } from './webgpu.js';
+
+/** The errors that pass, against the norms of the columns. Sound kernels stay ten times under them. */
+const LIMITS: Partial<Record<Precision, number>> = { f32: 1e-5, i32: 1e-7 };
+const EXACT_LIMIT = 1e-12;
+/** Rounding toward zero takes 11 roundings off a sum of squares or more. Rounding to nearest stays within 2 of it. */
+const LEAST_BIAS = -5 * EPSILON_32;
+
+const LEAST_WIDTH = 6;
+/** The kernel's columns for each of the design's. */
+const KERNEL_COLUMNS: Partial<Record<Precision, number>> = { i32: 4, i64: 8 };
+/** No more vectors than this change which shader is compiled. */
+const MOST_VECTORS = 5;
+
+/** One kernel as one job would run it. */
+export interface Check {
+  readonly name: string;
+  /** Of its miniature. */
+  readonly width: number;
+  /** Set if the rows do not reach it by the shaders that all the others share. */
+  readonly reads?: 'bytes' | 'host';
+  /** See `Trial`. */
+  run(design: Design, job: Job): Promise<string | undefined>;
+}
+
+function judge(name: string, precision: Precision, errors: Float64Array): string | undefined {
+  const limit = LIMITS[precision] ?? EXACT_LIMIT;
+  return errors.every((error) => Math.abs(error) <= limit) ? undefined : `gets its ${name} wrong`;
+}
+
+async function judgeSums(name: string, precision: Precision, design: Design, given: GramSums | undefined, job: Job) {
+  const { width } = design;
+  const known = await f64Method.run({ ...design, shift: given?.shift ?? design.shift }, job);
+  if (given?.count !== known.count) return `miscounts the rows of its ${name}`;
+  const norms = tabulate(width, (j) => Math.sqrt(known.sums.hi[j * (width + 1)]));
+  const errors = tabulate(width * width, (at) => {
+    const [i, j] = [Math.floor(at / width), at % width];
+    return j > i ? 0 : (given.sums.hi[at] - known.sums.hi[at]) / (norms[i] * norms[j]);
+  });
+  // The error estimates rest on roundings that average out. Those of the column of ones all go one way on any device.
+  const bias = tabulate(width - 1, (j) => errors[j * (width + 1)]).reduce((sum, error) => sum + error) / (width - 1);
+  return judge(name, precision, errors) ?? (bias < LEAST_BIAS ? `rounds its ${name} toward zero` : undefined);
+}
+
+/** Its miniature is the narrowest that gets the job's own shader. */
+export function gramCheck(context: GpuContext, precision: Precision, like: Design): Check {
+  const sideAt = (width: number) => gramTiling(width * (KERNEL_COLUMNS[precision] ?? 1)).side;
+  let width = LEAST_WIDTH;
+  while (width < like.width && sideAt(width) !== sideAt(like.width)) width++;
+  const name = `${precision} sums`;
+  const run: Check['run'] = async (design, job) => {
+    const method = webgpuBackend(context).methods.find((each) => each.precision === precision) as GramMethod;
+    return judgeSums(name, precision, design, await method.run(design, job), job);
+  };
+  return { name, width, run, reads: precision === 'i8' ? 'bytes' : undefined };
+}
+
+export function batchCheck(context: GpuContext): Check {
+  const name = 'sums of groups';
+  const run: Check['run'] = async (design, job) => {
+    const batch = await webgpuBackend(context).forBatch?.([design], job);
+    return judgeSums(name, 'i64', design, await batch?.methods[0].run(design, job), job);
+  };
+  return { name, width: LEAST_WIDTH, run, reads: 'host' };
+}
+
+function judgeProducts(name: string, precision: Precision, given: Float64Array, known: Float64Array) {
+  const size = Math.hypot(...known);
+  const errors = known.map((value, at) => (given[at] - value) / size);
+  return judge(name, precision, errors);
+}
+
+async function gramTimes(backend: Backend, design: Design, vectors: Float64Array, job: Job): Promise<Float64Array> {
+  return (await backend.gramOperator(design, vectors.length / design.width, false).times(vectors, job)).products;
+}
+
+async function scores(backend: Backend, design: Design, vectors: Float64Array, job: Job): Promise<Float64Array> {
+  const output = new Float64Array((vectors.length / design.width) * design.data.rows);
+  await backend.multiply(design, vectors, output, job);
+  return output;
+}
+
+/** Of ZW, or with `twice` of Zᵀ(ZW). */
+export function productCheck(context: GpuContext, precision: Precision, vectorCount: number, twice: boolean): Check {
+  const count = Math.min(vectorCount, MOST_VECTORS);
+  const name = `${precision} products ${twice ? 'Xᵀ(XW)' : 'XW'}`;
+  const run: Check['run'] = async (design, job) => {
+    const coarse = webgpuBackend(context);
+    const gpu = coarse.productPrecision === precision ? coarse : (coarse.finer as Backend);
+    const random = randomSource(2);
+    const vectors = tabulate(count * design.width, (at) => random() / design.spread[at % design.width]);
+    const [answer, x] = [twice ? gramTimes : scores, design.data.x.data as Float64Array];
+    // ZW leaves no row out, so it must refuse the missing value, which is then filled in.
+    if (!twice && x.includes(Number.NaN)) {
+      const strict = { ...design, data: { ...design.data, missing: 'refuse' as const } };
+      const refusal = await answer(gpu, strict, vectors, job).catch((error) => error);
+      if (isDeviceFault(refusal)) throw refusal;
+      if (refusal.code !== 'NON_FINITE') return `overlooks a missing value in its ${name}`;
+      x.set(x.map((value) => value || 0));
+    }
+    const given = await answer(gpu, design, vectors, job);
+    return judgeProducts(name, precision, given, await answer(cpu, design, vectors, job));
+  };
+  return { name: `${name} by ${count}`, width: LEAST_WIDTH, run };
+}

@@ -1,0 +1,63 @@
+// A small made-up design that takes the same ways through the shaders as a job's own, whatever its rows hold.
+import { tabulate } from '../../base/floats.js';
+import { randomSource } from '../../base/numbers.js';
+import { finish } from '../../base/steps.js';
+import { identity } from '../../basis/identity.js';
+import type { SimpleBasis } from '../../basis/kinds.js';
+import type { Family } from '../../basis/program.js';
+import { toDataset } from '../../rows/dataset.js';
+import { toTable } from '../../rows/table.js';
+import type { Design } from '../design.js';
+import { designOf } from '../placement.js';
+import { survey } from '../survey.js';
+
+/** A run of f32 sums, and the start of another. */
+const ROWS = 131;
+
+const BASES: Record<Family['shape'], SimpleBasis> = {
+  chebyshev: { kind: 'polynomial', degree: 3 },
+  gaussians: { kind: 'gaussian', count: 3 },
+  sigmoids: { kind: 'sigmoid', count: 3 },
+  waves: { kind: 'fourier', period: 70, harmonics: 1 },
+  splines: { kind: 'bspline', count: 4, degree: 3, extrapolation: 'constant', complete: false },
+};
+
+/** What the shaders do to a design's rows before they sum them. */
+export interface Reading {
+  /** The name of x's typed array. */
+  readonly type: string;
+  readonly targets: boolean;
+  readonly weights: boolean;
+  readonly anchor: boolean;
+  /** Of the basis functions. */
+  readonly shapes?: readonly Family['shape'][];
+}
+
+export function readingOf({ data, targets, anchor }: Design): Reading {
+  const type = data.x.data?.[Symbol.toStringTag] ?? 'Float64Array';
+  return { type, targets: targets > 0, weights: !!data.weights, anchor: !!anchor };
+}
+
+/** One shader is compiled for each such set. */
+export function shapesOf({ program }: Design): Family['shape'][] {
+  return [...new Set(program?.fixedPoint()?.flatMap((part) => (typeof part === 'number' ? [] : part.shape)))].sort();
+}
+
+/** It is `width` wide, and a basis adds a few columns. Unless x holds integers, its second row has a missing value. */
+export function miniature({ type, targets, weights, anchor, shapes }: Reading, width: number): Design {
+  const random = randomSource(1);
+  const cols = width - 1 - Number(targets);
+  const ArrayType = (globalThis as unknown as Record<string, Float64ArrayConstructor>)[type];
+  const data = new ArrayType(ROWS * cols).map(() => 60 * random());
+  const column = (name: string, value: () => number) => toTable(name, tabulate(ROWS, value));
+  data[cols] = Number.NaN;
+  const tables = {
+    x: toTable('x', { data, rows: ROWS, cols }),
+    y: targets ? column('y', () => 60 * random()) : undefined,
+    weights: weights ? column('weights', () => 2 + random()) : undefined,
+  };
+  const parts = shapes?.map((shape) => ({ columns: [0], basis: BASES[shape] }));
+  const basis = parts ? ({ kind: 'join', parts: [{ basis: identity() }, ...parts] } as const) : identity();
+  const design = survey(finish(designOf(finish(toDataset(tables, 'drop')), basis)), true);
+  return anchor ? { ...design, anchor: tabulate(design.features, random) } : design;
+}
