@@ -14,6 +14,8 @@ export interface Options {
   backends?: string[];
   slowPeers: boolean;
   asHardware: boolean;
+  /** Whether the `webgpu` suite takes only a corner of each workload. */
+  tiny?: boolean;
   seed: number;
   budgetMs: number;
 }

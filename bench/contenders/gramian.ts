@@ -9,7 +9,7 @@ import {
 } from '../problems/problem.ts';
 import type { Call, Contender, Settings } from './contender.ts';
 
-function toBasis(basis: Basis) {
+export function toBasis(basis: Basis) {
   if (basis.kind === 'polynomial') return polynomial({ degree: basis.degree });
   if (basis.kind === 'randomFourier')
     return { ...randomFourier({ count: basis.phases.length, width: basis.width }), ...basis };

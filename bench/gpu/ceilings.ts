@@ -4,6 +4,8 @@ import { withDevice } from './adapter.ts';
 export interface Ceilings {
   /** f32, counting a multiply-add as two. */
   flops: number;
+  /** Of four bytes by four. */
+  dots: number;
   /** Counting both the read and the write. */
   copyBytes: number;
   uploadBytes: number;
@@ -15,11 +17,13 @@ const UPLOAD_CHUNK_BYTES = [2 ** 20, 2 ** 22, 2 ** 24];
 const WORKGROUP_SIZE = 256;
 const MAX_WORKGROUPS = 2 ** 15;
 const STEPS = 1024;
-const FLOPS_PER_STEP = 2 * 4 * 8;
+const INSTRUCTIONS_PER_STEP = 4 * 8;
 
 // Eight independent vec4 chains hide the latency, and the store keeps the compiler from deleting them.
-const MULTIPLY_ADD = `
-@group(0) @binding(0) var<storage, read_write> values: array<vec4f>;
+const chains = (type: string, step: string) => `
+@group(0) @binding(0) var<storage, read_write> values: array<${type}>;
+
+fn next(v: ${type}, k: ${type}) -> ${type} { return ${step}; }
 
 @compute @workgroup_size(${WORKGROUP_SIZE})
 fn main(@builtin(global_invocation_id) id: vec3u) {
@@ -27,11 +31,13 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   var a = k + 1; var b = k + 2; var c = k + 3; var d = k + 4;
   var e = k + 5; var f = k + 6; var g = k + 7; var h = k + 8;
   for (var step = 0; step < ${STEPS}; step++) {
-    a = fma(a, k, k); b = fma(b, k, k); c = fma(c, k, k); d = fma(d, k, k);
-    e = fma(e, k, k); f = fma(f, k, k); g = fma(g, k, k); h = fma(h, k, k);
+    a = next(a, k); b = next(b, k); c = next(c, k); d = next(d, k);
+    e = next(e, k); f = next(f, k); g = next(g, k); h = next(h, k);
   }
   values[id.x] = a + b + c + d + e + f + g + h;
 }`;
+const MULTIPLY_ADDS = chains('vec4f', 'fma(v, k, k)');
+const DOTS = chains('vec4i', `k + vec4i(${[...'xyzw'].map((lane) => `dot4I8Packed(u32(v.${lane}), u32(k.x))`)})`);
 
 /** Doubles the units of work until the queue's latency no longer matters, and returns units per second. */
 async function rate(device: GPUDevice, enqueue: (units: number) => void): Promise<number> {
@@ -53,8 +59,8 @@ function submit(device: GPUDevice, record: (encoder: GPUCommandEncoder) => void)
   device.queue.submit([encoder.finish()]);
 }
 
-async function multiplyAddRate(device: GPUDevice, buffer: GPUBuffer): Promise<number> {
-  const module = device.createShaderModule({ code: MULTIPLY_ADD });
+async function instructionRate(device: GPUDevice, code: string, buffer: GPUBuffer): Promise<number> {
+  const module = device.createShaderModule({ code });
   const pipeline = await device.createComputePipelineAsync({ layout: 'auto', compute: { module } });
   const entries = [{ binding: 0, resource: { buffer } }];
   const bindGroup = device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries });
@@ -67,7 +73,7 @@ async function multiplyAddRate(device: GPUDevice, buffer: GPUBuffer): Promise<nu
       pass.end();
     }),
   );
-  return workgroups * WORKGROUP_SIZE * STEPS * FLOPS_PER_STEP;
+  return workgroups * WORKGROUP_SIZE * STEPS * INSTRUCTIONS_PER_STEP;
 }
 
 async function copyRate(device: GPUDevice, source: GPUBuffer, target: GPUBuffer): Promise<number> {
@@ -101,7 +107,8 @@ export function measureCeilings(gpu: GPU | undefined): Promise<Ceilings> {
     const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
     const [source, target] = [0, 1].map(() => device.createBuffer({ size: BUFFER_BYTES, usage }));
     return {
-      flops: await multiplyAddRate(device, source),
+      flops: 2 * (await instructionRate(device, MULTIPLY_ADDS, source)),
+      dots: await instructionRate(device, DOTS, source),
       copyBytes: await copyRate(device, source, target),
       uploadBytes: await uploadRate(device, target),
     };

@@ -7,7 +7,7 @@ export interface Profile {
   uploadBytes: number;
   /** Spent inside `writeBuffer`. */
   uploadMs: number;
-  /** Summed over compute passes. Absent without `timestamp-query`. */
+  /** Of all the shaders, with any upload that they wait for. Absent without `timestamp-query`. */
   kernelMs?: number;
   /** From the last readback to the result. */
   solveMs: number;
@@ -59,35 +59,46 @@ async function readTimestamps(device: GPUDevice, querySet: GPUQuerySet): Promise
   return new BigInt64Array(readable.getMappedRange());
 }
 
-/** Stamps every compute pass from now on. The returned function gives their total time so far. */
-export function watchKernels(device: GPUDevice): () => Promise<number | undefined> {
+/** Milliseconds by the shader's name. */
+export type ShaderTimes = Map<string, number>;
+
+export function totalMs(times: ShaderTimes, names = /(?:)/): number {
+  return [...times].reduce((sum, [name, ms]) => sum + (names.test(name) ? ms : 0), 0);
+}
+
+/** Stamps every compute pass from now on. The returned function gives their times since it was last called. */
+export function watchKernels(device: GPUDevice): () => Promise<ShaderTimes | undefined> {
   if (!device.features.has('timestamp-query')) return async () => undefined;
-  const querySets: GPUQuerySet[] = [];
-  let stamps = 0;
+  const batches: { querySet: GPUQuerySet; names: string[] }[] = [];
   const create = device.createCommandEncoder.bind(device);
   device.createCommandEncoder = (...args) => {
     const encoder = create(...args);
     const begin = encoder.beginComputePass.bind(encoder);
     encoder.beginComputePass = (descriptor) => {
-      const index = stamps % MAX_TIMESTAMPS;
-      stamps += 2;
-      if (index === 0) querySets.unshift(device.createQuerySet({ type: 'timestamp', count: MAX_TIMESTAMPS }));
-      const timestampWrites = {
-        querySet: querySets[0],
-        beginningOfPassWriteIndex: index,
-        endOfPassWriteIndex: index + 1,
-      };
+      if (batches.every(({ names }) => 2 * names.length === MAX_TIMESTAMPS))
+        batches.push({ querySet: device.createQuerySet({ type: 'timestamp', count: MAX_TIMESTAMPS }), names: [] });
+      const { querySet, names } = batches[batches.length - 1];
+      const at = 2 * names.push(descriptor?.label ?? '') - 2;
+      const timestampWrites = { querySet, beginningOfPassWriteIndex: at, endOfPassWriteIndex: at + 1 };
       return begin({ ...descriptor, timestampWrites });
     };
     return encoder;
   };
   return async () => {
-    let nanoseconds = 0n;
-    for (const querySet of querySets) {
-      const times = await readTimestamps(device, querySet);
-      for (let i = 0; i < times.length; i += 2) nanoseconds += times[i + 1] - times[i];
+    const times: ShaderTimes = new Map();
+    let lastEnd = 0n;
+    for (const { querySet, names } of batches.splice(0)) {
+      const stamps = await readTimestamps(device, querySet);
+      querySet.destroy();
+      for (const [pass, name] of names.entries()) {
+        const [begun, end] = stamps.subarray(2 * pass);
+        // On Vulkan a pass is stamped as begun while those before it still run, whose time would count twice.
+        const own = end - (begun > lastEnd ? begun : lastEnd);
+        times.set(name, (times.get(name) ?? 0) + Number(own) / 1e6);
+        lastEnd = end;
+      }
     }
-    return Number(nanoseconds) / 1e6;
+    return times;
   };
 }
 
@@ -104,12 +115,13 @@ export function profileOnGpu(gpu: GPU | undefined, prepare: (device: GPUDevice) 
     await call();
     const end = performance.now();
     const solveMs = end - readbacks.lastAt;
+    const times = await kernelTime();
     return {
       totalMs: end - start,
       uploadBytes: uploads.bytes,
       uploadMs: uploads.ms,
       solveMs,
-      kernelMs: await kernelTime(),
+      kernelMs: times && totalMs(times),
     };
   });
 }

@@ -4,15 +4,16 @@ import type { Backend } from '../../src/backend/backend.ts';
 import type { Design } from '../../src/backend/design.ts';
 import type { Precision } from '../../src/backend/diagnostics.ts';
 import { isBytes } from '../../src/backend/webgpu/byte-source.ts';
-import { GpuContext } from '../../src/backend/webgpu/context.ts';
 import { gramTiling } from '../../src/backend/webgpu/gram-plan.ts';
 import { webgpuBackend } from '../../src/backend/webgpu/webgpu.ts';
 import { Job } from '../../src/job/job.ts';
 import { blockSize } from '../../src/pca/subspace.ts';
+import { tinyOf } from '../problems/resize.ts';
 import { WORKLOADS } from '../problems/workloads.ts';
-import { figure, printTable } from '../report/markdown.ts';
+import { figure, printHeading, printTable } from '../report/markdown.ts';
 import { withDevice } from './adapter.ts';
 import { designFor } from './designs.ts';
+import { asLargeCard } from './device.ts';
 import { watchUploads } from './profile.ts';
 
 /** The workload that is solved by products, and the vectors in its block. */
@@ -25,15 +26,21 @@ interface Pass {
   run(): Promise<unknown>;
 }
 
-function gramPass(backend: Backend, design: Design, precision: Precision): Pass {
-  const { width } = design;
+export function gramIntensity({ width }: Design, precision: Precision): number {
   const [valueBytes, columnBytes] = precision === 'f32' ? [1, 4] : [precision === 'i8' ? 1 : 4, 1];
   const { octets, side } = gramTiling(width * valueBytes);
   // A workgroup on the diagonal loads one panel and any other two, so every column is loaded once for each panel.
   const loaded = Math.ceil(octets / side) * width * valueBytes * columnBytes;
+  return (width * (width + 1)) / 2 / loaded;
+}
+
+/** A workgroup's tile has 16 vectors. */
+export const productIntensity = (vectors: number) => vectors / Math.ceil(vectors / 16) / 4;
+
+function gramPass(backend: Backend, design: Design, precision: Precision): Pass {
   return {
     label: `Gram, ${precision}`,
-    intensity: (width * (width + 1)) / 2 / loaded,
+    intensity: gramIntensity(design, precision),
     run: async () => backend.methods.find((method) => method.precision === precision)?.run(design, new Job({})),
   };
 }
@@ -47,8 +54,7 @@ function* passesOver(backend: Backend, id: string, design: Design): Generator<Pa
   const { vectors } = ITERATIVE;
   const operator = backend.gramOperator(design, vectors, true);
   const run = () => operator.times(new Float64Array(vectors * design.width).fill(1), new Job({}));
-  // A workgroup's tile has 16 vectors.
-  const intensity = vectors / Math.ceil(vectors / 16) / 4;
+  const intensity = productIntensity(vectors);
   for (const which of ['first', 'each later']) yield { label: `Products, ${which}`, intensity, run };
   operator.dispose();
 }
@@ -57,7 +63,7 @@ function countCommands(device: GPUDevice) {
   const counts = { dispatches: 0, submissions: 0, readbacks: 0, readBytes: 0 };
   const [create, submit] = [device.createCommandEncoder.bind(device), device.queue.submit.bind(device.queue)];
   device.queue.submit = (commands) => {
-    counts.submissions++;
+    counts.submissions += Math.min(1, [...commands].length);
     return submit(commands);
   };
   device.createCommandEncoder = () => {
@@ -77,13 +83,14 @@ function countCommands(device: GPUDevice) {
   return counts;
 }
 
-export function printTraffic(gpu: GPU): Promise<void> {
+export function printTraffic(gpu: GPU, tiny: boolean): Promise<void> {
+  printHeading('What a pass asks of a GPU');
   return withDevice(gpu, async (device) => {
     const [counts, uploads] = [countCommands(device), watchUploads(device)];
-    const backend = webgpuBackend(new GpuContext(device, undefined, false));
+    const backend = webgpuBackend(await asLargeCard(device));
     const rows: string[][] = [];
-    for (const { id, create } of WORKLOADS) {
-      const design = designFor(create());
+    for (const { id, create } of WORKLOADS.filter((each) => each.id < 'K')) {
+      const design = designFor(tiny ? tinyOf(create()) : create());
       const { x, y, rows: count } = design.data;
       const least = count * (x.cols + (y?.cols ?? 0)) * (isBytes(design) ? 1 : 4);
       for (const { label, intensity, run } of passesOver(backend, id, design)) {

@@ -5,11 +5,11 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import type { Runtime } from './runtime.ts';
 
-const script = fileURLToPath(new URL('../host/scikit_learn.py', import.meta.url));
+const HOST = fileURLToPath(new URL('../host/scikit_learn.py', import.meta.url));
 const python = process.env.PYTHON ?? 'python3';
 
 /** Undefined unless `PYTHON`, or python3 on the PATH, has scikit-learn. */
-export function scikitLearnRuntime(folder: string): Runtime | undefined {
+export function scikitLearnRuntime(folder: string, script = HOST): Runtime | undefined {
   const probe = spawnSync(python, ['-c', 'import sklearn; print(sklearn.__version__)'], { encoding: 'utf8' });
   if (probe.status !== 0 || !existsSync(script)) return undefined;
   return {

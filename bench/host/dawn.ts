@@ -6,7 +6,8 @@ export async function installDawn(): Promise<GPU> {
     // Node 20 has no navigator, and jax-js reads its user agent.
     if (!globalThis.navigator) Object.assign(globalThis, { navigator: { userAgent: 'Node.js' } });
     // This reference also keeps the instance alive. Node crashes if it is collected.
-    Object.assign(navigator, { gpu: create([]) });
+    // Timestamps would otherwise come in steps of 66 µs, which is longer than many a dispatch.
+    Object.assign(navigator, { gpu: create(['disable-dawn-features=timestamp_quantization']) });
   }
   return navigator.gpu;
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import sklearn
 from sklearn.decomposition import PCA
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import PolynomialFeatures
 
@@ -45,6 +45,9 @@ def fit_polynomial(problem, degree):
 
 def fit_linear(problem):
     x, basis = problem["x"], problem.get("basis")
+    if "family" in problem:
+        model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8).fit(x, problem["y"])
+        return {"intercept": float(model.intercept_[0]), "coefficients": model.coef_[0]}
     if not basis:
         return ridge(problem, x)
     if basis["kind"] == "polynomial":

@@ -24,6 +24,8 @@ export interface LinearProblem {
   basis?: Basis;
   /** The ridge penalty. */
   alpha?: number;
+  /** Makes it a logistic fit. Only the GPU's jobs have one. */
+  family?: 'binomial';
 }
 
 /** `transform` times the fitted model on x, not the fit. */
@@ -47,6 +49,7 @@ export interface PcaFit {
 }
 
 export interface Diagnostics {
+  backend?: string;
   precision: string;
   passes: number;
   solver?: string;

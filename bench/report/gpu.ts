@@ -2,10 +2,10 @@ import type { Ceilings } from '../gpu/ceilings.ts';
 import type { Profile } from '../gpu/profile.ts';
 import { figure, printTable } from './markdown.ts';
 
-export function printCeilings({ flops, copyBytes, uploadBytes }: Ceilings): void {
+export function printCeilings({ flops, dots, copyBytes, uploadBytes }: Ceilings): void {
   printTable(
-    ['f32 multiply-add, GFLOP/s', 'Copy (read + write), GB/s', 'Upload, GB/s'],
-    [[flops, copyBytes, uploadBytes].map((rate) => figure(rate / 1e9))],
+    ['f32 multiply-add, GFLOP/s', 'Dot products of bytes, 10⁹/s', 'Copy (read + write), GB/s', 'Upload, GB/s'],
+    [[flops, dots, copyBytes, uploadBytes].map((rate) => figure(rate / 1e9))],
   );
 }
 

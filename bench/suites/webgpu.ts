@@ -45,7 +45,7 @@ export const webgpuSuite: Suite = async (context) => {
   const profiles = new Map<string, Profile>();
 
   for (const workload of selected(WORKLOADS, options).filter(({ id }) => plan.ids.includes(id))) {
-    const staged = stage(workload, folder);
+    const staged = stage(workload, folder, options.tiny);
     const others: ContenderName[] = isLinear(staged.problem) ? ['tfjs-webgpu', 'jax-webgpu-lstsq'] : ['tfjs-webgpu'];
     const results = await raceSelected(context, staged, [
       { name: 'gramian', settings: plan.settings },

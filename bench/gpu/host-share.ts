@@ -1,0 +1,86 @@
+// What a call would take if the GPU took no time. It runs once on the adapter, whose readbacks are kept, and is then
+// timed on Dawn's null backend, which checks and copies but runs no shader, with those readbacks put in place.
+import { GpuSession } from '../../src/backend/webgpu/session.ts';
+import type { Matrix } from '../linalg/dense.ts';
+import { isLinear, type Problem } from '../problems/problem.ts';
+import { figure, printHeading, printTable } from '../report/markdown.ts';
+import { withDevice } from './adapter.ts';
+import { asLargeCard } from './device.ts';
+import { type GpuJob, prepare } from './jobs.ts';
+import { timeWarm } from './race.ts';
+
+const TARGET_BYTES = 32 << 20;
+
+/** Node crashes if Dawn's instance is collected. */
+let idle: GPU;
+
+/** Shows `visit` every range that is read back from now on. */
+function onReadback(device: GPUDevice, visit: (range: Uint8Array) => void): void {
+  const create = device.createBuffer.bind(device);
+  device.createBuffer = (descriptor) => {
+    const buffer = create(descriptor);
+    const mapped = buffer.getMappedRange.bind(buffer);
+    buffer.getMappedRange = (offset, size) => {
+      const range = mapped(offset, size);
+      visit(new Uint8Array(range));
+      return range;
+    };
+    return buffer;
+  };
+}
+
+/** The readbacks of the preparation, and those of the call. */
+function record(gpu: GPU, job: GpuJob, problem: Problem): Promise<Uint8Array[][]> {
+  return withDevice(gpu, async (device) => {
+    const ranges: Uint8Array[] = [];
+    onReadback(device, (range) => ranges.push(range.slice()));
+    await asLargeCard(device);
+    const { call } = await prepare(job, problem, { backend: 'webgpu', device });
+    const preparing = ranges.splice(0);
+    await call();
+    return [preparing, ranges];
+  });
+}
+
+/** The problem's own bytes go to the device, and nothing else happens. */
+async function bareUpload(session: GpuSession, target: GPUBuffer, problem: Problem): Promise<void> {
+  for (const values of [(problem.x as Matrix).data, ...(isLinear(problem) ? [problem.y] : [])]) {
+    const step = TARGET_BYTES / values.BYTES_PER_ELEMENT;
+    for (let at = 0; at < values.length; at += step) session.write(target, 0, values.subarray(at, at + step));
+  }
+  await session.context.device.queue.onSubmittedWorkDone();
+}
+
+function replay(job: GpuJob, problem: Problem, [preparing, calling]: Uint8Array[][]) {
+  return withDevice(idle, async (device) => {
+    let waiting = preparing;
+    onReadback(device, (range) => {
+      const recorded = waiting.shift();
+      if (recorded?.length !== range.length) throw new Error(`${job.label} does not read back the same each time.`);
+      range.set(recorded);
+    });
+    const session = new GpuSession(await asLargeCard(device));
+    const target = session.buffer(TARGET_BYTES);
+    const { call } = await prepare(job, problem, { backend: 'webgpu', device });
+    const { ms, result } = await timeWarm(() => {
+      waiting = [...calling];
+      return call();
+    });
+    if (result.diagnostics?.fallback) throw new Error(`${job.label}: ${result.diagnostics.fallback}`);
+    return { ms, uploadMs: (await timeWarm(() => bareUpload(session, target, problem))).ms };
+  });
+}
+
+export async function printHostShare(gpu: GPU, jobs: GpuJob[], tiny: boolean): Promise<void> {
+  idle = (await import('webgpu')).create(['backend=null']);
+  printHeading("The host's share", 'A call whose GPU takes no time, over a bare upload of its input. Times are in ms.');
+  const rows: string[][] = [];
+  for (const job of jobs.filter(({ hostShare }) => hostShare)) {
+    const problem = job.create(tiny);
+    const readbacks = await record(gpu, job, problem);
+    const { ms, uploadMs } = await replay(job, problem, readbacks);
+    rows.push([job.label, ...[ms, uploadMs, ms / uploadMs, job.hostShare, readbacks[1].length].map(figure)]);
+    console.error(rows[rows.length - 1].join(' | '));
+  }
+  printTable(['Job', 'Call', 'Bare upload', 'Ratio', 'Goal', 'Readbacks'], rows);
+}

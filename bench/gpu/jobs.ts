@@ -1,0 +1,111 @@
+// The jobs that a real GPU is judged by.
+import { type Basis, bspline, fitGlm, fitLinear, fitPca, fourier, join, polynomial, upload } from 'gramian';
+import type { Settings } from '../contenders/contender.ts';
+import { toBasis } from '../contenders/gramian.ts';
+import type { Matrix } from '../linalg/dense.ts';
+import { embeddings, linearTarget } from '../problems/generate.ts';
+import { type Answer, isLinear, type LinearProblem, type Problem } from '../problems/problem.ts';
+import { Random } from '../problems/random.ts';
+import { tinyOf, withRows } from '../problems/resize.ts';
+import { WORKLOADS, type Workload } from '../problems/workloads.ts';
+
+export interface GpuJob {
+  label: string;
+  create(tiny: boolean): Problem;
+  /** In place of the problem's. */
+  basis?: Basis;
+  resident?: boolean;
+  /** Goals: ratios over the CPU backend and scikit-learn, a time, and the host's share. */
+  overCpu?: number;
+  overScikitLearn?: number;
+  ms?: number;
+  hostShare?: number;
+}
+
+/** The problem, with so many times its rows unless it is to be tiny. */
+const sized =
+  (create: (tiny: boolean) => Problem, times = 1) =>
+  (tiny: boolean) => {
+    const problem = create(tiny);
+    return tiny ? tinyOf(problem) : times > 1 ? withRows(problem, times * (problem.x as Matrix).rows) : problem;
+  };
+
+const workload = (id: string, times = 1) => sized((WORKLOADS.find((each) => each.id === id) as Workload).create, times);
+
+const embedded = sized(
+  (tiny) => ({ task: 'fitPca', x: embeddings(new Random(1), 5000, tiny ? 60 : 768), components: 50 }),
+  20,
+);
+
+function narrowed(tiny: boolean): Problem {
+  const problem = workload('A')(tiny);
+  const x = problem.x as Matrix;
+  return { ...problem, x: { ...x, data: Float32Array.from(x.data) } };
+}
+
+/** Each column has 0.7 of the one before added. */
+const logistic = sized((tiny): LinearProblem => {
+  const random = new Random(1);
+  const x = random.normals(tiny ? 1200 : 1_000_000, 32);
+  for (let at = 0; at < x.data.length; at++) if (at % x.cols) x.data[at] += 0.7 * x.data[at - 1];
+  const y = linearTarget(random, x).y.map((signal) => Number(random.uniform() < 1 / (1 + Math.exp(-signal / 8))));
+  return { task: 'fitLinear', x, y, family: 'binomial' };
+});
+
+const uniform = (cols: number) =>
+  sized((tiny): LinearProblem => {
+    const [random, rows] = [new Random(cols), tiny ? 1200 : 1_000_000];
+    const x = { data: new Float64Array(rows * cols).map(() => random.uniform(-1, 1)), rows, cols };
+    return { ...linearTarget(random, x), alpha: 1 };
+  });
+
+const parts = [bspline({ count: 32 }), fourier({ period: 2, harmonics: 16 }), polynomial({ degree: 8 }), undefined];
+
+export const JOBS: GpuJob[] = [
+  { label: 'A', create: workload('A'), overCpu: 1.5, hostShare: 1.5 },
+  { label: 'A from Float32Array', create: narrowed, hostShare: 2 },
+  { label: 'A resident', create: workload('A'), resident: true, hostShare: 0.15 },
+  { label: 'B', create: workload('B'), overCpu: 5, hostShare: 2.5 },
+  { label: 'E', create: workload('E'), overCpu: 5 },
+  { label: 'F', create: workload('F'), overCpu: 5 },
+  { label: 'K', create: embedded, overCpu: 5, hostShare: 3 },
+  { label: 'K resident', create: embedded, resident: true, overScikitLearn: 10 },
+  { label: 'I: logistic, 1,000,000 × 32', create: logistic, overScikitLearn: 10 },
+  { label: 'Splines, 1,000,000 × 4', create: uniform(4), basis: bspline({ count: 32 }) },
+  { label: 'Fourier, 1,000,000 × 1', create: uniform(1), basis: fourier({ period: 2, harmonics: 64 }) },
+  { label: 'Products to degree 5, 1,000,000 × 4', create: uniform(4), basis: polynomial({ degree: 5 }) },
+  {
+    label: 'Join, 1,000,000 × 4',
+    create: uniform(4),
+    basis: join(parts.map((basis, columns) => ({ columns, basis }))),
+  },
+  { label: 'A resident, ten times the rows', create: workload('A', 10), resident: true, ms: 16 },
+  { label: 'H, ten times the rows', create: workload('H', 10), overScikitLearn: 10 },
+];
+
+/** The public call, after any upload that is not to be timed. */
+export async function prepare(job: GpuJob, problem: Problem, settings: Settings) {
+  const held: { dispose(): void }[] = [];
+  const place = async <Rows>(rows: Rows): Promise<Rows> => {
+    if (!job.resident || settings.backend === 'cpu') return rows;
+    const resident = await upload(rows as Matrix, { ...settings, maxBytes: 2 ** 32 });
+    if (resident.location !== 'gpu') throw new Error('The device has no room for the rows.');
+    held.push(resident);
+    return resident as Rows;
+  };
+  const x = await place(problem.x as Matrix);
+  const y = isLinear(problem) ? await place(problem.y) : new Float64Array();
+  const call = async (): Promise<Answer> => {
+    const fit = await (!isLinear(problem)
+      ? fitPca(x, { ...settings, components: problem.components })
+      : problem.family
+        ? fitGlm(x, y, { ...settings, family: problem.family })
+        : fitLinear(x, y, {
+            ...settings,
+            alpha: problem.alpha,
+            basis: job.basis ?? (problem.basis && toBasis(problem.basis)),
+          }));
+    return { fit, diagnostics: fit.diagnostics };
+  };
+  return { call, dispose: () => held.map((each) => each.dispose()) };
+}
