@@ -36,10 +36,12 @@ export interface Link extends Loss {
   readonly effects?: readonly (Float64Array | undefined)[];
 }
 
+export const linkTargets = (kind: Loss['kind']) => (kind === 'huber' ? 3 : 2);
+
 /** The design whose rows take this step. `spread` is the size of its targets. */
 export function withLink(design: Design, anchor: Float64Array, link: Link, spread = 1): Design {
   const { features } = design;
-  const targets = link.kind === 'huber' ? 3 : 2;
+  const targets = linkTargets(link.kind);
   const width = features + targets + 1;
   const linked = { ...design, targets, width, anchor, link, shift: floats(width), spread: floats(width).fill(spread) };
   linked.shift.set(design.shift.subarray(0, features));

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { bspline, fitGroups, fitLinear, fitPca, fourier, join, predictInto, upload } from 'gramian';
+import { bspline, fitGlm, fitGroups, fitLinear, fitPca, fourier, join, predictInto, upload } from 'gramian';
 import { gpuContext } from '../../src/backend/webgpu/device.ts';
 import { ratesOf } from '../../src/backend/webgpu/rates.ts';
 import type { Case } from '../contract/case.ts';
@@ -31,6 +31,7 @@ const JOBS: Record<string, (options: OnDevice) => Promise<unknown>> = {
     const parts = [bspline({ count: 3 }), fourier({ period: 7 })].map((basis, columns) => ({ columns, basis }));
     return fitLinear(x, y, { ...options, ...loosely, basis: join(parts) });
   },
+  'a Poisson fit': (options) => fitGlm(x, y.map(Math.abs), { ...options, ...loosely, family: 'poisson' }),
   'a PCA of bytes': (options) => fitPca({ data: Uint8Array.from(x.flat()), rows: x.length, cols: 2 }, options),
   'an iterative PCA': (options) => fitPca(x, { ...options, ...loosely, solver: 'subspace', components: 1 }),
   'a prediction': async (options) => (await fitLinear(x, y)).predict(x, options),

@@ -44,7 +44,7 @@ async function judgeSums(name: string, precision: Precision, design: Design, giv
   const { width } = design;
   const known = await f64Method.run({ ...design, shift: given?.shift ?? design.shift }, job);
   if (given?.count !== known.count) return `miscounts the rows of its ${name}`;
-  const norms = tabulate(width, (j) => Math.sqrt(known.sums.hi[j * (width + 1)]));
+  const norms = tabulate(width, (j) => Math.sqrt(known.sums.hi[j * (width + 1)]) || 1);
   const errors = tabulate(width * width, (at) => {
     const [i, j] = [Math.floor(at / width), at % width];
     return j > i ? 0 : (given.sums.hi[at] - known.sums.hi[at]) / (norms[i] * norms[j]);

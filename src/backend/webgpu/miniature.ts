@@ -8,6 +8,7 @@ import type { Family } from '../../basis/program.js';
 import { toDataset } from '../../rows/dataset.js';
 import { toTable } from '../../rows/table.js';
 import type { Design } from '../design.js';
+import { type Loss, linkTargets, withLink } from '../link.js';
 import { designOf } from '../placement.js';
 import { survey } from '../survey.js';
 
@@ -28,14 +29,15 @@ export interface Reading {
   readonly type: string;
   readonly targets: boolean;
   readonly weights: boolean;
-  readonly anchor: boolean;
+  /** What an anchor does to a row, if there is one. */
+  readonly step?: 'subtract' | Loss['kind'];
   /** Of the basis functions. */
   readonly shapes?: readonly Family['shape'][];
 }
 
-export function readingOf({ data, targets, anchor }: Design): Reading {
+export function readingOf({ data, targets, anchor, link }: Design): Reading {
   const type = data.x.data?.[Symbol.toStringTag] ?? 'Float64Array';
-  return { type, targets: targets > 0, weights: !!data.weights, anchor: !!anchor };
+  return { type, targets: targets > 0, weights: !!data.weights, step: anchor && (link?.kind ?? 'subtract') };
 }
 
 /** One shader is compiled for each such set. */
@@ -44,20 +46,25 @@ export function shapesOf({ program }: Design): Family['shape'][] {
 }
 
 /** It is `width` wide, and a basis adds a few columns. Unless x holds integers, its second row has a missing value. */
-export function miniature({ type, targets, weights, anchor, shapes }: Reading, width: number): Design {
+export function miniature({ type, targets, weights, step, shapes }: Reading, width: number): Design {
   const random = randomSource(1);
-  const cols = width - 1 - Number(targets);
+  const cols = width - 1 - (step && step !== 'subtract' ? linkTargets(step) : Number(targets));
   const ArrayType = (globalThis as unknown as Record<string, Float64ArrayConstructor>)[type];
   const data = new ArrayType(ROWS * cols).map(() => 60 * random());
   const column = (name: string, value: () => number) => toTable(name, tabulate(ROWS, value));
   data[cols] = Number.NaN;
   const tables = {
     x: toTable('x', { data, rows: ROWS, cols }),
-    y: targets ? column('y', () => 60 * random()) : undefined,
+    y: targets ? column('y', () => 0.5 + random() / 4) : undefined,
     weights: weights ? column('weights', () => 2 + random()) : undefined,
   };
   const parts = shapes?.map((shape) => ({ columns: [0], basis: BASES[shape] }));
   const basis = parts ? ({ kind: 'join', parts: [{ basis: identity() }, ...parts] } as const) : identity();
   const design = survey(finish(designOf(finish(toDataset(tables, 'drop')), basis)), true);
-  return anchor ? { ...design, anchor: tabulate(design.features, random) } : design;
+  if (!step) return design;
+  const anchor = tabulate(design.features, (j) => random() / design.spread[j] / Math.sqrt(design.features));
+  if (step === 'subtract') return { ...design, anchor };
+  const center = design.shift.slice(0, design.features);
+  const parameters = step === 'huber' || step === 'logarithm' ? [0.5, 0.5, 2] : [];
+  return withLink(design, anchor, { kind: step, parameters, center, level: 0.25 });
 }

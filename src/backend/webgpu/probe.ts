@@ -21,7 +21,7 @@ async function ready(context: GpuContext, check: Check, design: Design, rowWork:
     passTrial(context, traits, (own) => check.run(miniature(reading, width), own), job);
   const [reading, shapes] = [readingOf(design), shapesOf(design)];
   await pass([`${name} at ${width}`, ...Object.entries(reading).map((entry) => `${reads} ${entry}`)], reading);
-  if (shapes.length > 0) await pass([shapes.join()], { ...reading, type: 'Float64Array', shapes });
+  if (shapes.length > 0) await pass([shapes.join()], { ...reading, type: 'Float64Array', step: undefined, shapes });
   if (design.data.rows * (rowWork + COLUMN_WORK * design.width) > UNTIMED_WORK)
     await orAbort(ratesOf(context), job.signal);
 }
