@@ -65,7 +65,7 @@ fn exponential(x: Real) -> Real {
     coefficient *= f32(n);
     sum = plus(times(sum, factor), fromFloat(coefficient));
   }
-  factor = Real(vec2u(0x00d00d01u, 0xd00d00d0u), -76, false);
+  factor = Real(vec2u(0x0d00d00du, 0xd00d00d0u), -76, false);
   for (var step = 0; step <= halvings; step++) {
     sum = times(sum, factor);
     factor = sum;

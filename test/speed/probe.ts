@@ -1,7 +1,12 @@
 import { expect } from 'chai';
 import { bspline, fitGlm, fitGroups, fitLinear, fitPca, fourier, join, predictInto, upload } from 'gramian';
+import type { Design } from '../../src/backend/design.ts';
+import { LINKS } from '../../src/backend/link.ts';
+import { gramCheck } from '../../src/backend/webgpu/checks.ts';
 import { gpuContext } from '../../src/backend/webgpu/device.ts';
+import { miniature } from '../../src/backend/webgpu/miniature.ts';
 import { ratesOf } from '../../src/backend/webgpu/rates.ts';
+import { Job } from '../../src/job/job.ts';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
 import { expectClose, expectError, failureOf } from '../support/expect.ts';
@@ -116,6 +121,16 @@ const cases: Case[] = [
       await expectError(() => JOBS['a fit in f32'](on(device)), 'GPU_ERROR', mention, "backend: 'cpu'");
     },
   })),
+  {
+    name: 'a sound device passes it with every link, to twelve digits',
+    async run({ device }) {
+      const check = gramCheck(await gpuContext(device), 'i64', { width: 6 } as Design);
+      for (const step of LINKS) {
+        const design = miniature({ type: 'Float32Array', targets: true, weights: true, step }, check.width);
+        expect(await check.run(design, new Job({})), step).to.equal(undefined);
+      }
+    },
+  },
   {
     name: 'it catches a dot product that takes signed bytes for unsigned ones',
     async run({ device }) {
