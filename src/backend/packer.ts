@@ -3,7 +3,7 @@ import { SPARE_ROWS, Stager } from '../rows/stager.js';
 import type { Workspace } from '../simd/workspace.js';
 import type { Design } from './design.js';
 import { Frames } from './frames.js';
-import { rowValuesOf } from './link.js';
+import { type RowValues, rowValuesOf } from './link.js';
 import { LAYER_BYTES, PANEL_BYTES, PANEL_DEPTH, type Panels } from './panels.js';
 
 /** Where row-major rows go. */
@@ -38,6 +38,7 @@ export class Packer {
   readonly frames: Frames;
   /** The slab's basis functions, row-major. */
   readonly features: number;
+  readonly values: RowValues;
   private readonly space: Workspace;
   readonly sources: Source[];
   private readonly measure: number;
@@ -61,7 +62,8 @@ export class Packer {
       return { address, lo: withLo ? space[fill](values) - address : 0 };
     };
     const body = program ? allocate((capacity + SPARE_ROWS) * features, wide, 'allocate') : { address: x, lo: 0 };
-    const { weights, targets: y, update } = rowValuesOf(space, design, this.stager, body.address);
+    this.values = rowValuesOf(space, design, this.stager, body.address);
+    const { weights, targets: y, update } = this.values;
     const roots = allocate(capacity, wide && !!weights, 'allocate');
     this.roots = weights && roots.address;
     this.rootLo = roots.lo;

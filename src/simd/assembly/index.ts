@@ -3,6 +3,7 @@ export * from './basis';
 export { crossF32, crossF64, crossI16, squareGrowth } from './cross';
 export { applyReflector, applyRotations, cholesky, orthogonalize, symmetricTimes, tridiagonalize } from './factor';
 export * from './lengths';
+export * from './levels';
 export * from './links';
 export { multiplyAddF32, multiplyAddF64 } from './matmul';
 export { dotQuads, packF32, packF64, packFixed64, seedDither } from './pack';

@@ -1,5 +1,6 @@
 import type { Stager } from '../../../rows/stager.js';
 import type { Frames } from '../../frames.js';
+import type { Packer } from '../../packer.js';
 import type { Totals } from './totals.js';
 
 /** What a step returns if it did some of a wide block's work, so that the thread can pause before the rest. */
@@ -8,6 +9,8 @@ export const UNFINISHED = -1;
 /** One summation's arithmetic, on one thread. Rows come in runs, and the totals are folded after each. */
 export interface Accumulator {
   readonly stager: Stager;
+  /** Present for the rungs that take any rows. */
+  readonly packer?: Packer;
   readonly frames?: Frames;
   readonly totals: Totals;
   /** Set if float64 holds its sums exactly, so that runs need no fold. */

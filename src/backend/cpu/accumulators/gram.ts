@@ -33,7 +33,7 @@ export function plainAccumulator(space: Workspace, design: Design, format: 'F64'
     if (rows) strip = addStrip(strip, block);
     return strip ? UNFINISHED : rows;
   };
-  return { stager, frames, totals, addNext };
+  return { packer, stager, frames, totals, addNext };
 }
 
 /** Ends a pass at the first value that is no byte. */

@@ -54,7 +54,7 @@ function* addBlock({ space, width, gram, heads, lo, rests, quads, hiRows, loRows
 
 export function slicedAccumulator(space: Workspace, design: Design, count: number): Accumulator {
   const slices = openSlices(space, design, count);
-  const { stager, frames, totals } = slices.gram;
+  const { packer, stager, frames, totals } = slices.gram;
   let block: Steps<number> | undefined;
   const addNext = () => {
     block ??= addBlock(slices);
@@ -63,5 +63,5 @@ export function slicedAccumulator(space: Workspace, design: Design, count: numbe
     block = undefined;
     return value;
   };
-  return { stager, frames, totals, addNext };
+  return { packer, stager, frames, totals, addNext };
 }

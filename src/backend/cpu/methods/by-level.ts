@@ -1,23 +1,26 @@
 // The Gram matrix of a table with categories, at a cost a row that does not grow with their levels. A level's row of
 // it is the sum of the rows that have that level, and the numeric columns' block comes from the general kernel.
-import { floats } from '../../../base/floats.js';
-import { EPSILON_64 } from '../../../base/numbers.js';
-import { inTurn } from '../../../base/steps.js';
-import { Wide, type WideArray, wideArray, widen } from '../../../base/wide.js';
+import { floats, tabulate } from '../../../base/floats.js';
+import { EPSILON_64, roundUp } from '../../../base/numbers.js';
+import { inTurn, type Steps } from '../../../base/steps.js';
+import { Wide, type WideArray, wideArray } from '../../../base/wide.js';
 import type { Job } from '../../../job/job.js';
 import { largestMagnitude } from '../../../linalg/dense.js';
 import { codedColumns, firstIndicated, type Schema } from '../../../rows/schema.js';
 import { Stager } from '../../../rows/stager.js';
 import type { Table } from '../../../rows/table.js';
-import { withWorkspaceAsync } from '../../../simd/workspace.js';
+import { type Workspace, withWorkspaceAsync } from '../../../simd/workspace.js';
 import type { GramMethod, GramSums } from '../../backend.js';
 import { type Design, plainDesign } from '../../design.js';
-import { rowValuesOf, withLinkOf } from '../../link.js';
+import { withLinkOf } from '../../link.js';
+import type { Packer } from '../../packer.js';
+import { slicedRounding } from '../../rounding.js';
 import { eachBlock } from '../accumulators/blocks.js';
-import { type SlicedMethod, slicedMethod } from './dense.js';
+import { Share } from '../accumulators/share.js';
+import { gramOf, slicedMethod, slicedSummation } from './dense.js';
 
 /** Adding a value to a level's sums takes as long as this many of the general kernel's multiply-adds. */
-const SUM_COST = 40;
+const SUM_COST = 10;
 
 function levelCost({ data: { x }, features, width }: Design): number {
   const narrow = width - features + (x.coded as Table).cols;
@@ -27,14 +30,16 @@ function levelCost({ data: { x }, features, width }: Design): number {
 
 /** Where the columns of the coded design lie in the whole one. A category's place is that of its first indicator. */
 function layoutOf({ data, features, width }: Design) {
-  const [places, numeric, categories, skipped]: number[][] = [[], [], [], []];
-  for (const { category, first } of codedColumns(data.x.schema as Schema)) {
+  const [places, numeric, categories, skipped, sizes]: number[][] = [[], [], [], [], []];
+  for (const { category, first, width: indicators } of codedColumns(data.x.schema as Schema)) {
     (category ? categories : numeric).push(places.length);
     places.push(first);
-    if (category) skipped.push(firstIndicated(category));
+    if (!category) continue;
+    skipped.push(firstIndicated(category));
+    sizes.push(Math.max(firstIndicated(category) + indicators, 1));
   }
   for (let j = features; j < width; j++) numeric.push(places.push(j) - 1);
-  return { places, numeric, categories, skipped };
+  return { places, numeric, categories, skipped, sizes };
 }
 
 /** What a pass adds up: each level's count, and in its row of `sums`, its sums with earlier categories and the rest. */
@@ -43,110 +48,97 @@ interface Levels {
   readonly counts: Float64Array;
 }
 
-/** Adds each term to `column` of the row that starts at its place. It is `Wide.add`, written out to stay in registers. */
-function scatter({ hi, lo }: WideArray, places: Int32Array, column: number, terms: WideArray, rows: number): void {
-  const { hi: termsHi, lo: termsLo } = terms;
-  for (let row = 0; row < rows; row++) {
-    if (places[row] < 0) continue;
-    const at = places[row] + column;
-    const before = hi[at];
-    const term = termsHi[row];
-    const sum = before + term;
-    const part = sum - before;
-    const small = before - (sum - part) + (term - part) + (lo[at] + termsLo[row]);
-    const large = sum + small;
-    hi[at] = large;
-    lo[at] = small - (large - sum);
-  }
-}
+/** Lays out `levelSums` for a pass over the coded design. `add` takes a slab, and `read` gives the result. */
+function openLevels(space: Workspace, design: Design, { stager, values }: Packer, exact: boolean) {
+  const { width, shift, targets, data } = design;
+  const { places, numeric, categories, skipped, sizes } = layoutOf(design);
+  const { cols } = data.x.coded as Table;
+  const count = roundUp(numeric.length, 2);
+  const one = space.copyIn(Float64Array.of(1));
+  const sourceOf = (j = cols + targets) =>
+    j < cols
+      ? [stager.x + j * 8, cols * 8]
+      : j < cols + targets
+        ? [values.targets + (j - cols) * 8, targets * 8]
+        : [one, 0];
+  const shifts = space.copyIn(tabulate(count, (k) => shift[places[numeric[k]]] ?? 0));
+  let end = 0;
+  const tables = sizes.map((levels) => {
+    const earlier = end;
+    end += levels;
+    return { earlier, sums: space.zeros(levels * (2 * count + 2)), pairs: space.zeros(2 * levels * earlier) };
+  });
+  const integers = [
+    ...Array.from({ length: count }, (_, k) => sourceOf(numeric[k])).flat(),
+    ...tables.flatMap(({ sums, pairs }, c) => [categories[c] * 8, sums, sizes[c], pairs]),
+  ];
+  const [numbers, scratch] = [space.allocate(integers.length), space.allocate(2 * count + categories.length)];
+  new Uint32Array(space.f64.buffer, numbers).set(integers);
+  const layout = [numbers, count, shifts, numbers + 8 * count, categories.length, Number(exact), scratch];
+  const add = (rows: number) =>
+    space.kernels.levelSums(stager.x, cols * 8, values.weights, data.weightScale, rows, ...layout);
 
-/** Sets `terms` to a staged column less its shift, times any weights. */
-function shiftColumn(
-  memory: Float64Array,
-  from: number,
-  step: number,
-  shift: number,
-  rows: number,
-  terms: WideArray,
-  weights?: Float64Array,
-): void {
-  const value = new Wide();
-  for (let row = 0; row < rows; row++, from += step) {
-    value.set(memory[from]).add(-shift);
-    if (weights) value.multiply(weights[row]);
-    value.store(terms, row);
-  }
-}
-
-async function sumByLevel(design: Design, narrow: Design, job: Job): Promise<Levels> {
-  const { data } = narrow;
-  const { width, shift, targets } = design;
-  const { places, numeric, categories, skipped } = layoutOf(design);
-  const { cols } = data.x;
-  const [sums, counts] = [wideArray(width * width), floats(width)];
-  // The first slab would otherwise be the first to touch a page in every row.
-  const touch = (level: number) => {
-    sums.hi[level * width] = sums.lo[level * width] = 0;
-  };
-  await job.run(inTurn(width, width, touch));
-  return withWorkspaceAsync(async (space) => {
-    const stager = new Stager(space, data, 1);
-    const { capacity } = stager;
-    const values = rowValuesOf(space, narrow, stager, stager.x);
-    const [terms, weights] = [wideArray(capacity), widen(floats(capacity).fill(1))];
-    // For each category, the column of each row's level and where its row of sums starts. The reference has neither.
-    const [columns, starts] = [0, 0].map(() => categories.map(() => new Int32Array(capacity)));
-    const pairs = new Int32Array(capacity);
-    const addSlab = (rows: number) => {
-      values.update?.(rows);
-      const memory = space.f64;
-      const [x, y, staged] = [stager.x >>> 3, values.targets >>> 3, values.weights >>> 3];
-      for (let row = 0; staged && row < rows; row++) weights.hi[row] = memory[staged + row] * data.weightScale;
-      categories.forEach((j, c) => {
-        const [own, start, first, least] = [columns[c], starts[c], places[j], skipped[c]];
-        for (let row = 0, from = x + j; row < rows; row++, from += cols) {
-          const level = (memory[from] | 0) - least;
-          own[row] = first + level;
-          start[row] = level >= 0 ? own[row] * width : -1;
-          if (level >= 0) counts[first + level]++;
-        }
-        scatter(sums, start, width - 1, weights, rows);
-        for (let earlier = 0; earlier < c; earlier++) {
-          const [other, otherStart] = [columns[earlier], starts[earlier]];
-          for (let row = 0; row < rows; row++)
-            pairs[row] = (start[row] | otherStart[row]) < 0 ? -1 : start[row] + other[row];
-          scatter(sums, pairs, 0, weights, rows);
+  function* read(): Steps<Levels> {
+    const [sums, counts, memory] = [wideArray(width * width), floats(width), space.f64];
+    const copy = (from: number, lo: number, to: number) => {
+      sums.hi[to] = memory[from];
+      sums.lo[to] = memory[from + lo];
+    };
+    const columnOf = (c: number, level: number) => places[categories[c]] + level - skipped[c];
+    for (const [c, table] of tables.entries()) {
+      yield* inTurn(sizes[c] - skipped[c], 4 * width, (index) => {
+        const level = skipped[c] + index;
+        const [own, row] = [table.sums / 8 + level * (2 * count + 2), columnOf(c, level) * width];
+        counts[columnOf(c, level)] = memory[own + 2 * count];
+        for (const [k, j] of numeric.entries()) copy(own + 2 * k - (k % 2), 2, row + places[j]);
+        for (let before = 0; before < c; before++) {
+          const pairs = table.pairs / 8 + 2 * (level * table.earlier + tables[before].earlier);
+          for (let other = skipped[before]; other < sizes[before]; other++)
+            copy(pairs + 2 * other, 1, row + columnOf(before, other));
         }
       });
-      for (const j of numeric.slice(0, -1)) {
-        const [from, step] = j < cols ? [x + j, cols] : [y + j - cols, targets];
-        shiftColumn(memory, from, step, shift[places[j]], rows, terms, staged ? weights.hi : undefined);
-        for (const start of starts) scatter(sums, start, places[j], terms, rows);
-      }
+    }
+    return { sums, counts };
+  }
+  return { add, read };
+}
+
+/** One reading of the rows gives both the levels' sums and the Gram matrix of the coded design. */
+function sumByLevel(design: Design, narrow: Design, slices: number, job: Job) {
+  return withWorkspaceAsync(async (space) => {
+    const share = new Share(space, narrow, slicedSummation(slices));
+    const packer = share.accumulator.packer as Packer;
+    const { stager } = packer;
+    const [levels, prepare] = [openLevels(space, design, packer, slices > 0), stager.onSlab];
+    stager.onSlab = (rows) => {
+      prepare?.(rows);
+      levels.add(rows);
     };
+    const total = design.data.rows;
+    share.assign(0, total);
     try {
-      await eachBlock(job, stager, { total: data.rows, width: 8 * places.length }, () => stager.readSlab(addSlab));
+      await eachBlock(job, stager, { total, width: 4 * narrow.width }, () => share.addNext());
     } catch (error) {
       // The same fault is reported with the column that it has among the indicators.
-      const expanded = new Stager(space, design.data, width);
+      const expanded = new Stager(space, design.data, design.width);
       expanded.confine(Math.max(0, stager.position - stager.capacity), stager.position);
       expanded.read(stager.capacity, () => {});
       throw error;
     }
-    return { sums, counts };
+    return { block: await job.run(share.sums()), ...(await job.run(levels.read())) };
   });
 }
 
-async function levelGram(design: Design, general: SlicedMethod, job: Job): Promise<GramSums> {
+async function levelGram(design: Design, slices: number, job: Job): Promise<GramSums> {
   const { width } = design;
   const { places, numeric, categories } = layoutOf(design);
   const data = { ...design.data, x: design.data.x.coded as Table };
   // The codes stay among its columns, so that it drops the same rows.
   const narrow = withLinkOf(design, plainDesign(data, design.basis));
-  const { sums, counts } = await sumByLevel(design, narrow, job);
   const [shift, peak, products] = [floats(width), floats(width), floats(width)];
   for (const j of numeric) narrow.shift[j] = shift[places[j]] = design.shift[places[j]];
-  const block = await general.run(narrow, job.quiet());
+  const { block: pass, sums, counts } = await sumByLevel(design, narrow, slices, job);
+  const block = gramOf(narrow, pass, { products: 0 });
   const value = new Wide();
   for (const i of numeric) {
     peak[places[i]] = block.peak[i];
@@ -175,18 +167,17 @@ async function levelGram(design: Design, general: SlicedMethod, job: Job): Promi
   // Each addition is off by under 4ε² of the sizes summed so far. Scaled to a unit diagonal, a category's errors with
   // one numeric column, or with another category, then have a norm under that times the most additions.
   const summing = 4 * EPSILON_64 ** 2 * (largestMagnitude(counts) + 2) * (2 * categories.length + numeric.length);
-  const rounding = Math.sqrt(summing + general.rounding(design));
+  const rounding = Math.sqrt(summing + slicedRounding(slices, data.rows));
   for (let j = 0; j < width; j++) products[j] = rounding * Math.sqrt(sums.hi[j * width + j]);
   return { count: block.count, shift, sums, peak, noise: { products, values: floats(width) } };
 }
 
 /** The numeric columns' block has this many slices, of which three would have more digits than a level's sums. */
 export function levelMethod(slices: 0 | 1 | 2): GramMethod {
-  const general = slicedMethod(slices);
   return {
-    ...general,
+    ...slicedMethod(slices),
     suits: ({ data, program }) => !!data.x.coded && !program,
     cost: (design) => levelCost(design) * (1 + slices / 2),
-    run: (design, job) => levelGram(design, general, job),
+    run: (design, job) => levelGram(design, slices, job),
   };
 }

@@ -5,7 +5,7 @@ import { inTurn } from '../../../base/steps.js';
 import type { GramMethod, GramSums, Noise } from '../../backend.js';
 import { type Design, evaluationError, unitScale } from '../../design.js';
 import { blockProductNoise, f32Rounding, randomGain, slicedRounding, summingNoise } from '../../rounding.js';
-import type { PassSums } from '../accumulators/summation.js';
+import type { PassSums, Summation } from '../accumulators/summation.js';
 import { sumRows } from '../threads/sum-rows.js';
 
 /** Under this width, reading the rows costs more than a narrower type saves. */
@@ -79,6 +79,10 @@ export interface SlicedMethod extends GramMethod {
   run(...args: Parameters<GramMethod['run']>): Promise<GramSums>;
 }
 
+export function slicedSummation(slices: number): Summation {
+  return slices ? { kind: 'extended', slices } : { kind: 'f64' };
+}
+
 /** Plain float64 with no slices. With 1, 2 or 3 a value, about 22, 29 or 31 digits. It suits all rows. */
 export function slicedMethod(slices: number): SlicedMethod {
   return {
@@ -88,7 +92,7 @@ export function slicedMethod(slices: number): SlicedMethod {
     rounding: ({ data }) => slicedRounding(slices, data.rows),
     forecast: ({ data }, _, deviation) => summingNoise(slicedRounding(slices, data.rows), deviation),
     async run(design, job) {
-      const pass = await sumRows(design, slices ? { kind: 'extended', slices } : { kind: 'f64' }, job);
+      const pass = await sumRows(design, slicedSummation(slices), job);
       return gramOf(design, pass, { products: slicedRounding(slices, pass.count) }, slices > 0);
     },
   };
