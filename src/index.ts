@@ -11,6 +11,7 @@ export { type GaussianBasis, gaussian } from './basis/gaussian.js';
 export { type IdentityBasis, identity } from './basis/identity.js';
 export { type JoinBasis, type JoinOptions, join } from './basis/join.js';
 export { type PolynomialBasis, type PolynomialOptions, polynomial } from './basis/polynomial.js';
+export { type ProductOptions, product } from './basis/product.js';
 export { type RandomFourierBasis, type RandomFourierOptions, randomFourier } from './basis/random-fourier.js';
 export { type SigmoidBasis, sigmoid } from './basis/sigmoid.js';
 export { fitGroups } from './groups/fit-groups.js';

@@ -1,7 +1,7 @@
 import type { Rule } from '../rows/options.js';
 import { inputNames, type Schema } from '../rows/schema.js';
 import { isJoin, type JoinBasis, placeJoin } from './join.js';
-import { joinProgram, sectionsOf } from './join-program.js';
+import { interactionsOf, joinProgram, sectionsOf } from './join-program.js';
 import type { Range } from './kind.js';
 import { isSimpleBasis, kindOf, type SimpleBasis } from './kinds.js';
 import type { BasisProgram } from './program.js';
@@ -61,14 +61,16 @@ export function featureNames(basis: Basis, count: number, inputs: number, schema
   const names = schema || inputs > 1 ? inputNames(schema, inputs) : ['x'];
   if (basis.kind !== 'join') return kindOf(basis).names(basis, names, count);
   const uses = new Map<string, number>();
-  return sectionsOf(basis)
-    .flatMap((section) => {
-      const own = section.inputs.map((input) => names[input]);
-      return kindOf(section.basis).names(section.basis, own, section.count);
-    })
-    .map((name) => {
-      const use = (uses.get(name) ?? 0) + 1;
-      uses.set(name, use);
-      return use > 1 ? `${name}#${use}` : name;
-    });
+  const ofParts = sectionsOf(basis).flatMap((section) => {
+    const own = section.inputs.map((input) => names[input]);
+    return kindOf(section.basis).names(section.basis, own, section.count);
+  });
+  return [
+    ...ofParts,
+    ...interactionsOf(basis).map((factors) => factors.map(({ column }) => ofParts[column]).join(':')),
+  ].map((name) => {
+    const use = (uses.get(name) ?? 0) + 1;
+    uses.set(name, use);
+    return use > 1 ? `${name}#${use}` : name;
+  });
 }

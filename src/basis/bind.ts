@@ -13,7 +13,7 @@ function gatherer({ kernels }: Workspace, columns: readonly number[], cols: numb
 }
 
 /** Each section's columns are gathered, and its functions are copied to their place in the row. */
-const bindSections: typeof bindProgram = ({ count, sections = [] }, space, inputs, capacity, wide) => {
+const bindSections: typeof bindProgram = ({ count, sections = [], products }, space, inputs, capacity, wide) => {
   const allocate = (cols: number) => space.allocate((capacity + SPARE_ROWS) * cols);
   let end = 0;
   const steps = sections.map(({ inputs: own, evaluation }): Evaluate => {
@@ -31,6 +31,14 @@ const bindSections: typeof bindProgram = ({ count, sections = [] }, space, input
       if (wide) space.kernels.copyColumns(values + valuesLo, cols * 8, to + lo + start, count * 8, rows, cols);
     };
   });
+  if (products) {
+    const integers = products.flatMap((factors) => [factors.length, ...factors]);
+    const address = space.allocate(integers.length);
+    new Int32Array(space.f64.buffer, address).set(integers);
+    steps.push((x, rows, to, lo) =>
+      space.kernels.interactions(x, inputs * 8, to, count * 8, wide ? lo : 0, rows, end, address),
+    );
+  }
   return (x, rows, to, lo) => {
     if (wide) space.clear(to + lo, rows * count);
     for (const step of steps) step(x, rows, to, lo);

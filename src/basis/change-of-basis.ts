@@ -1,7 +1,7 @@
 // Changes of polynomial family for a whole basis: products of the inputs' own changes, and the identity elsewhere.
 import { Wide, type WideArray, wideArray } from '../base/wide.js';
 import type { Basis } from './basis.js';
-import { sectionsOf } from './join-program.js';
+import { interactionsOf, sectionsOf } from './join-program.js';
 import type { Range } from './kind.js';
 import { type Term, termsOf } from './terms.js';
 
@@ -37,7 +37,7 @@ export function blocksOf(basis: Basis): { blocks: Block[]; size: number } {
     blocks.push({ part, start, terms, degree: own.interactionsOnly ? 1 : own.degree, ranges });
     size = start + terms.length - 1;
   });
-  return { blocks, size };
+  return { blocks, size: size + (basis.kind === 'join' && blocks.length > 0 ? interactionsOf(basis).length : 0) };
 }
 
 /** `changeOf` gives one input's change, in the form that `rewrite` does. Columns outside the blocks stay as they are. */

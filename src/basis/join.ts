@@ -1,3 +1,4 @@
+import { canonicalJson } from '../base/canonical-json.js';
 import { GramianError, showValue } from '../base/errors.js';
 import { hasTermsForLevels } from '../rows/no-intercept.js';
 import { checkOptions, invalidOption, type Rule } from '../rows/options.js';
@@ -12,8 +13,8 @@ type Column = string | number;
 export interface JoinOptions {
   /** The default is all of them. */
   columns?: Column | readonly Column[];
-  /** The default is the columns as they stand. */
-  basis?: SimpleBasis;
+  /** The default is the columns as they stand. A product names its own. */
+  basis?: SimpleBasis | JoinBasis;
 }
 
 export interface Part {
@@ -25,11 +26,17 @@ export interface Part {
   readonly entry?: number;
   /** Set by the library, if it added the part for the first level of a category that stands in for the intercept. */
   readonly firstLevel?: boolean;
+  /** Set by the library: the number by which `products` refer to it. */
+  readonly factor?: number;
+  /** Set by the library, if its first function is such a level, which takes no part in products. */
+  readonly complete?: boolean;
 }
 
 export interface JoinBasis {
   readonly kind: 'join';
   readonly parts: readonly Part[];
+  /** The factors of each interaction. Its functions, which follow all the parts', take one function from each. */
+  readonly products?: readonly (readonly number[])[];
   /** Present if every part names its columns. They are then the default for a fit's `features`. */
   readonly features?: readonly string[];
 }
@@ -38,29 +45,76 @@ const isIndex = (value: unknown) => Number.isInteger(value) && (value as number)
 const isName = (value: unknown) => typeof value === 'string';
 const areColumns = (value: unknown) => isListOf(value, (column) => isName(column) || isIndex(column));
 
-/** The functions of several bases side by side, each of its own columns: a trend, a season and a category, say. */
-export function join(parts: readonly JoinOptions[]): JoinBasis {
-  if (!isListOf(parts, () => true)) throw invalidOption('join', 'parts', 'a list of { columns, basis }', parts);
+type Terms = Pick<JoinBasis, 'parts' | 'products'>;
+
+export function checkedParts(caller: string, parts: readonly JoinOptions[]): Part[] {
+  if (!isListOf(parts, () => true)) throw invalidOption(caller, 'parts', 'a list of { columns, basis }', parts);
   const rules: Record<keyof JoinOptions, Rule> = {
     columns: ['a name or an index, or a list of them', (value) => areColumns([value].flat())],
-    basis: ['a basis other than a join', isSimpleBasis],
+    basis: ['a basis other than a join, or in a join a product with no columns beside it', isSimpleBasis],
   };
-  const checked = parts.map((part): Part => {
-    if (isSimpleBasis(part)) throw invalidOption('join', 'parts', 'a list of { columns, basis }', part.kind);
-    checkOptions('join', part, rules);
-    return { ...(part.columns !== undefined && { columns: [part.columns].flat() }), basis: part.basis ?? identity() };
+  return parts.map((part): Part => {
+    if (isSimpleBasis(part)) throw invalidOption(caller, 'parts', 'a list of { columns, basis }', part.kind);
+    checkOptions(caller, part, rules);
+    const basis = (part.basis ?? identity()) as SimpleBasis;
+    return { ...(part.columns !== undefined && { columns: [part.columns].flat() }), basis };
   });
-  const named = checked.flatMap(({ columns }) => columns ?? 0);
-  return { kind: 'join', parts: checked, ...(named.every(isName) && { features: [...new Set(named)] }) };
+}
+
+/** A part for each column, where the basis takes its columns one at a time. */
+export function separated(part: Part): Part[] {
+  const { columns, basis } = part;
+  if (!columns || !(basis.kind === 'identity' || kindOf(basis).additive)) return [part];
+  return columns.map((column) => ({ ...part, columns: [column] }));
+}
+
+/** The terms of them all, each once. */
+function merged(all: readonly Terms[]): Required<Terms> {
+  const [parts, products] = [new Map<string, Part>(), new Map<string, number[]>()];
+  for (const terms of all) {
+    const renumbered = new Map<number | undefined, number>();
+    for (const { factor, ...part } of terms.parts.flatMap(separated)) {
+      const key = canonicalJson([part.columns, part.basis]);
+      if (!parts.has(key)) parts.set(key, { ...part, factor: parts.size });
+      renumbered.set(factor, parts.get(key)?.factor as number);
+    }
+    for (const factors of terms.products ?? []) {
+      const own = factors.map((factor) => renumbered.get(factor) as number);
+      const key = String([...own].sort());
+      if (!products.has(key)) products.set(key, own);
+    }
+  }
+  return { parts: [...parts.values()], products: [...products.values()] };
+}
+
+export function joinOf(all: readonly Terms[]): JoinBasis {
+  const terms: Terms = all.some(({ products }) => products)
+    ? merged(all)
+    : { parts: all.flatMap(({ parts }) => parts) };
+  const named = terms.parts.flatMap(({ columns }) => columns ?? 0);
+  return { kind: 'join', ...terms, ...(named.every(isName) && { features: [...new Set(named)] }) };
+}
+
+/** The functions of several bases side by side, each of its own columns: a trend, a season and a category, say. */
+export function join(parts: readonly (JoinOptions | JoinBasis)[]): JoinBasis {
+  if (!isListOf(parts, () => true)) throw invalidOption('join', 'parts', 'a list of { columns, basis }', parts);
+  const termsOf = (part: JoinOptions | JoinBasis): Terms => {
+    const inner = Object.keys(Object(part)).join() === 'basis' ? (part as JoinOptions).basis : part;
+    return isJoin(inner) && inner.products ? inner : { parts: checkedParts('join', [part as JoinOptions]) };
+  };
+  return joinOf(parts.map(termsOf));
 }
 
 export function isJoin(value: unknown): value is JoinBasis {
-  const { kind, parts, features } = (value ?? {}) as JoinBasis;
+  const { kind, parts, features, products } = (value ?? {}) as JoinBasis;
   const isPart = (part?: Part) =>
     isSimpleBasis(part?.basis) &&
     (part.columns === undefined || areColumns(part.columns)) &&
     (part.inputs === undefined || (Array.isArray(part.inputs) && part.inputs.every(isIndex)));
-  return kind === 'join' && isListOf(parts, isPart) && (features === undefined || isListOf(features, isName));
+  const areProducts = products === undefined || isListOf(products, (factors) => isListOf(factors, isIndex));
+  return (
+    kind === 'join' && isListOf(parts, isPart) && areProducts && (features === undefined || isListOf(features, isName))
+  );
 }
 
 /** The columns of x behind each feature. A category has several. */
@@ -105,6 +159,7 @@ export function placeJoin(
       basis: kindOf(wanted).place?.(wanted, own.length, (input) => rangeOf(own[input]), named) ?? wanted,
       inputs: addsTerm && wanted.kind === 'identity' ? all : own,
       ...(entry !== undefined && { entry }),
+      ...(part.factor !== undefined && { factor: part.factor, complete: addsTerm && wanted.kind === 'identity' }),
     };
     const added = { basis: identity(), inputs: [firstLevel], firstLevel: true };
     return addsTerm && wanted.kind !== 'identity' ? [added, placed] : [placed];

@@ -14,6 +14,8 @@ export interface Evaluation {
   readonly table?: Float64Array;
   /** Side by side. One with no evaluation is its inputs as they stand. */
   readonly sections?: readonly { readonly inputs: readonly number[]; readonly evaluation?: Evaluation }[];
+  /** The functions after the sections', as their factors: an earlier function, or −1 less an input. */
+  readonly products?: readonly (readonly number[])[];
   bind?(space: Workspace, inputs: number, capacity: number, wide: boolean): Evaluate;
 }
 

@@ -25,6 +25,7 @@ type KernelName =
   | 'dotQuads'
   | 'finishScores'
   | 'gather'
+  | 'interactions'
   | 'levelSums'
   | 'linearPredictors'
   | 'orthogonalize'

@@ -1,9 +1,10 @@
 // Minimises  Σ sᵢ(yᵢ − φᵢw − b)² + Σ λⱼ∫fⱼ″²,  where fⱼ is each spline part of the basis, with every λ chosen by REML.
 
 import type { Noise } from '../backend/backend.js';
+import { GramianError } from '../base/errors.js';
 import { mapSteps, type Steps } from '../base/steps.js';
 import { bspline } from '../basis/bspline.js';
-import { sectionsOf } from '../basis/join-program.js';
+import { type Factor, interactionsOf, sectionsOf } from '../basis/join-program.js';
 import type { Moments } from '../moments/moments.js';
 import { withRows } from '../precision/open.js';
 import { errorsOf } from '../regression/errors.js';
@@ -47,6 +48,16 @@ const rules = () => ({ intercept: penalisedRules.intercept, tolerance: penalised
 function curvesOf({ basis, features, inputs, schema }: Moments): Curve[] {
   const names = schema || inputs > 1 ? inputNames(schema, inputs) : ['x'];
   const sections = basis.kind === 'join' ? sectionsOf(basis) : [{ basis, inputs: [0], start: 0, count: features }];
+  const isCurve = ({ column }: Factor) =>
+    sections.some(
+      ({ basis: part, start, count }) => part.kind === 'bspline' && column >= start && column < start + count,
+    );
+  if (basis.kind === 'join' && interactionsOf(basis).flat().some(isCurve)) {
+    const remedy = 'Smooth each level by itself, or fit the product with fitRidgeCV';
+    throw new GramianError('UNSUPPORTED', `A smooth cannot penalise a product of splines. ${remedy}.`, {
+      option: 'basis',
+    });
+  }
   return sections
     .flatMap(({ basis: part, inputs: [input], start, count }) =>
       part.kind === 'bspline' ? { name: names[input], start, polygon: new Polygon(part, count) } : [],

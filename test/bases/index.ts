@@ -4,6 +4,7 @@ import { binnedCases } from './binned.ts';
 import { boundCases } from './bounds.ts';
 import { fixedPointCases } from './fixed-point.ts';
 import { placementCases } from './placement.ts';
+import { productCases } from './product.ts';
 import { refusalCases } from './refusals.ts';
 import { sparseSplineCases } from './sparse-splines.ts';
 
@@ -14,5 +15,6 @@ export const basesContract: Case[] = topic('every basis', [
   ...boundCases,
   ...fixedPointCases,
   ...placementCases,
+  ...topic('product', productCases),
   ...refusalCases,
 ]);

@@ -3,8 +3,7 @@
 import { GramianError, showValue } from '../../base/errors.js';
 import { finish } from '../../base/steps.js';
 import type { Basis } from '../../basis/basis.js';
-import { sectionsOf } from '../../basis/join-program.js';
-import { termsOf } from '../../basis/terms.js';
+import { factorsOf, interactionsOf, sectionsOf } from '../../basis/join-program.js';
 import { addScaled, dot, norm, rowOf, scaleInPlace } from '../../linalg/dense.js';
 import type { RowsInput, VectorInput } from '../../rows/matrix.js';
 import { inputNames, sourceColumns } from '../../rows/schema.js';
@@ -31,14 +30,12 @@ const RESOLVED = 1e-9;
 
 /** The columns of x that each basis function reads. */
 function inputsByFunction(basis: Basis, inputs: readonly number[], count: number): (readonly number[])[] {
-  if (basis.kind === 'identity') return inputs.map((input) => [input]);
-  if (basis.kind === 'join')
-    return sectionsOf(basis).flatMap((each) => inputsByFunction(each.basis, each.inputs, each.count));
-  if (basis.kind !== 'polynomial') return Array(count).fill(inputs);
-  const factors: number[][] = [[]];
-  for (const { prefix, input } of termsOf(basis, inputs.length).slice(1))
-    factors.push([...factors[prefix], inputs[input]]);
-  return factors.slice(1);
+  const sections = basis.kind === 'join' ? sectionsOf(basis) : [{ basis, inputs, start: 0, count }];
+  const functions = [
+    ...sections.flatMap(factorsOf).map((own) => [own]),
+    ...(basis.kind === 'join' ? interactionsOf(basis) : []),
+  ];
+  return functions.map((factors) => factors.flatMap((factor) => factor.inputs));
 }
 
 /** The places among a summary's terms of those that read a column, less any that are 0 in every row. */

@@ -9,6 +9,14 @@ function addWide(at: usize, term: v128, termLo: v128): void {
   v128.store(at, f64x2.sub(small, f64x2.sub(large, sum)), 16);
 }
 
+/** Kahan's sum, which loses no more than the rounding of its terms did. */
+@inline
+function addCompensated(at: usize, term: v128): void {
+  const before = v128.load(at), owed = f64x2.add(term, v128.load(at, 16)), sum = f64x2.add(before, owed);
+  v128.store(at, sum);
+  v128.store(at, f64x2.sub(owed, f64x2.sub(sum, before)), 16);
+}
+
 @inline
 function addOne(at: usize, term: f64): void {
   const before = load<f64>(at), sum = before + term, part = sum - before;
@@ -38,13 +46,14 @@ export function levelSums(
       const values = v128.load64_lane(load<usize>(source, 8) + row * load<usize>(source, 12), first, 1);
       const shifted = f64x2.add(values, shift), term = f64x2.mul(shifted, both);
       v128.store(scratch + at, term);
-      v128.store(scratch + at, exact ? productError(shifted, sumError(values, shift, shifted), both, zero, term) : zero, 16);
+      if (exact) v128.store(scratch + at, productError(shifted, sumError(values, shift, shifted), both, zero, term), 16);
     }
     let earlier: usize = 0;
     for (let c: usize = 0, record = categories; c < <usize>categoryCount; c++, record += 16) {
       // A code that is NaN counts as the first level, and is found by the sums of the codes themselves.
       const level = <usize><i32>load<f64>(x + load<usize>(record)), sums = load<usize>(record, 4) + level * (span + 16);
-      for (let at: usize = 0; at < span; at += 32) addWide(sums + at, v128.load(scratch + at), v128.load(scratch + at, 16));
+      if (exact) for (let at: usize = 0; at < span; at += 32) addWide(sums + at, v128.load(scratch + at), v128.load(scratch + at, 16));
+      else for (let at: usize = 0; at < span; at += 32) addCompensated(sums + at, v128.load(scratch + at));
       store<f64>(sums + span, load<f64>(sums + span) + 1);
       const pairs = load<usize>(record, 12) + level * earlier * 16;
       for (let before: usize = 0; before < c; before++) addOne(pairs + load<usize>(seen + before * 4), weight);

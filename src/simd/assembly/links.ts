@@ -1,6 +1,6 @@
 // From each row's linear predictor η, its weight and targets in a Newton step. backend/link.ts has the mathematics.
 import { exp2Negative } from './exp';
-import { storeTwoRows } from './products';
+import { loadTwoRows, storeTwoRows } from './products';
 
 /** In the order of `LINKS` in backend/link.ts. */
 const BINOMIAL = 0, POISSON = 1, GAMMA = 2, EXPECTED_GAMMA = 3, LOGARITHM = 4, HUBER = 5;
@@ -18,11 +18,6 @@ function all(value: f64): v128 {
 @inline
 function horner(sum: v128, x: v128, coefficient: f64): v128 {
   return f64x2.add(f64x2.mul(sum, x), all(coefficient));
-}
-
-@inline
-function loadPair(at: usize, rowBytes: usize): v128 {
-  return v128.load64_lane(at + rowBytes, v128.load64_zero(at), 1);
 }
 
 /** e^−|x|. */
@@ -70,8 +65,8 @@ export function linearPredictors(x: usize, cols: i32, center: usize, w: usize, l
     let lower = f64x2.add(i64x2.shuffle(sum2, sum3, 0, 2), i64x2.shuffle(sum2, sum3, 1, 3));
     if (cols & 1) {
       const middle = v128.load64_splat(center + paired), weights = v128.load64_splat(w + paired);
-      upper = f64x2.add(upper, f64x2.mul(weights, f64x2.sub(loadPair(x + paired, xRow), middle)));
-      lower = f64x2.add(lower, f64x2.mul(weights, f64x2.sub(loadPair(x + paired + 2 * xRow, xRow), middle)));
+      upper = f64x2.add(upper, f64x2.mul(weights, f64x2.sub(loadTwoRows(x + paired, xRow), middle)));
+      lower = f64x2.add(lower, f64x2.mul(weights, f64x2.sub(loadTwoRows(x + paired + 2 * xRow, xRow), middle)));
     }
     v128.store(to, f64x2.add(upper, all(level)));
     v128.store(to, f64x2.add(lower, all(level)), 16);
@@ -91,9 +86,9 @@ function reweighAs(
 ): void {
   const yRow = <usize>yCols * 8, targetRow: usize = kind === HUBER ? 24 : 16, one = all(1), zero = all(0);
   for (let at: usize = 0; at < <usize>rows * 8; at += 16, y += 2 * yRow, targets += 2 * targetRow) {
-    const value = loadPair(y, yRow);
+    const value = loadTwoRows(y, yRow);
     let eta = v128.load(predictors + at);
-    if (yCols > 1) eta = f64x2.add(eta, loadPair(y + 8, yRow));
+    if (yCols > 1) eta = f64x2.add(eta, loadTwoRows(y + 8, yRow));
     let weight = one, pull = zero, loss = zero;
     if (kind === BINOMIAL) {
       // All is in terms of the likelier class, so that nothing cancels as the other's probability vanishes.

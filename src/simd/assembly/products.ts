@@ -10,7 +10,7 @@ export function storeTwoRows(at: usize, rowBytes: usize, values: v128): void {
 }
 
 @inline
-function loadTwoRows(at: usize, rowBytes: usize): v128 {
+export function loadTwoRows(at: usize, rowBytes: usize): v128 {
   return v128.load64_lane(at + rowBytes, v128.load64_zero(at), 1);
 }
 

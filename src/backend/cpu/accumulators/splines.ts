@@ -22,6 +22,7 @@ export interface SplineLayout {
 
 /** Undefined unless the basis has cubic splines that stay level past their knots, and nothing else but plain columns. */
 export function splineLayoutOf({ program, targets }: Design): SplineLayout | undefined {
+  if (program?.products) return undefined;
   const [splines, copied, places]: [SplineLayout['splines'], number[], number[]] = [[], [], []];
   let firstPlain = 0;
   for (const { inputs, evaluation } of program?.sections ?? []) {

@@ -19,12 +19,12 @@ export function canCross({ bind, sections = [] }: Evaluation): boolean {
   return !bind && sections.every(({ evaluation }) => !evaluation || canCross(evaluation));
 }
 
-function plainEvaluation({ count, kernel, parameters, table, sections }: Evaluation): Evaluation {
+function plainEvaluation({ count, kernel, parameters, table, sections, products }: Evaluation): Evaluation {
   const plain = sections?.map(({ inputs, evaluation }) => ({
     inputs,
     evaluation: evaluation && plainEvaluation(evaluation),
   }));
-  return { count, kernel, parameters, table, sections: plain };
+  return { count, kernel, parameters, table, sections: plain, products };
 }
 
 /** All that a worker needs of a design, which leaves out its rows. */
