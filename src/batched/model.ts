@@ -1,15 +1,19 @@
 // The model that `toModel` would give for the record that a batched solver has solved. Making its arrays takes longer
 // than the fit does, so those of its inner parts that hold the same values are one array.
 
+import type { Design } from '../backend/design.js';
 import { randomSource } from '../base/numbers.js';
 import { Wide, type WideArray } from '../base/wide.js';
 import type { Basis } from '../basis/basis.js';
+import { DEFAULT_TOLERANCE } from '../job/options.js';
 import { missingFrom } from '../linalg/dense.js';
 import { POWER_STEPS } from '../linalg/estimates.js';
+import type { SolveLinearOptions } from '../regression/fit-linear.js';
 import { FittedLinear, type LinearFields, type LinearModel, TRIANGLE_CONDITION } from '../regression/model.js';
+import { missesSmallJobAim } from '../regression/solution.js';
 import type { Dataset } from '../rows/dataset.js';
 import { inputNames } from '../rows/schema.js';
-import type { BatchedSolver } from './solver.js';
+import { BatchedSolver } from './solver.js';
 import type { Sums } from './sums.js';
 
 type Unfinished = { -readonly [Field in keyof LinearFields]: LinearFields[Field] };
@@ -23,6 +27,10 @@ function partOf(values: Float64Array, start: number, length: number): Float64Arr
 const level = /* @__PURE__ */ new Wide();
 
 export class BatchedModels {
+  private readonly solver: BatchedSolver;
+  private readonly data: Dataset;
+  private readonly basis: Basis;
+  private readonly tolerance: number;
   private readonly featureNames: string[];
   private readonly targetNames?: string[];
   private readonly targets: number;
@@ -31,21 +39,33 @@ export class BatchedModels {
   private readonly vector: Float64Array;
   private readonly image: Float64Array;
 
+  /** `small` jobs aim beyond the tolerance. */
   constructor(
-    private readonly solver: BatchedSolver,
     private readonly sums: Sums,
-    private readonly data: Dataset,
-    private readonly basis: Basis,
+    { data, basis, features }: Design,
+    options: SolveLinearOptions,
+    private readonly small: boolean,
   ) {
-    const { features } = solver;
+    [this.data, this.basis, this.tolerance] = [data, basis, options.tolerance ?? DEFAULT_TOLERANCE];
+    this.solver = new BatchedSolver(sums, features, options);
     this.featureNames = inputNames(data.x.schema, features);
     this.targetNames = data.y?.schema?.map(({ name }) => name);
     this.targets = sums.columns - features;
     [this.vector, this.image] = [new Float64Array(features), new Float64Array(features)];
   }
 
+  /** Undefined if the solver cannot vouch for it. */
+  of(record: number, droppedRows: number): LinearModel | undefined {
+    const fit = this.solver.solve(record);
+    const { residualSumError: residualSum, eachCoefficientError: eachCoefficient } = this.solver;
+    const error = Math.max(fit, residualSum);
+    if (!(error <= this.tolerance)) return undefined;
+    if (this.small && missesSmallJobAim({ fit, residualSum, eachCoefficient }, 'f64')) return undefined;
+    return this.assemble(record, error, droppedRows);
+  }
+
   /** Undefined if a float64 triangle is too coarse for its standard errors, or a sum of squares overflows. */
-  of(record: number, errorEstimate: number, droppedRows: number): LinearModel | undefined {
+  private assemble(record: number, errorEstimate: number, droppedRows: number): LinearModel | undefined {
     const { solver, sums, targets } = this;
     const { features, rank, objective, deviation } = solver;
     const condition = rank > 1 ? Math.max(this.normOf(solver.upper) * this.normOf(solver.inverse), 1) : 1;

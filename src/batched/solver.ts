@@ -6,6 +6,7 @@
 // A record whose bound is too large, or whose rank is in any doubt, is left to the general solver.
 
 import { EPSILON_64, FEW_ROUNDINGS, relative } from '../base/numbers.js';
+import type { SolveLinearOptions } from '../regression/fit-linear.js';
 import type { Objective } from '../regression/system.js';
 import { SUM_ERROR, type Sums, triangular } from './sums.js';
 
@@ -17,6 +18,7 @@ const CLEAR_OF_BLUR = 100;
 
 /** Its fields describe the record that it solved last. Columns run x, then y. Squares are weighted means. */
 export class BatchedSolver {
+  readonly objective: Objective;
   /** Each column's mean, less its shift. */
   readonly offset: Float64Array;
   readonly mean: Float64Array;
@@ -39,6 +41,7 @@ export class BatchedSolver {
   residualSumError = 0.5;
   eachCoefficientError = 0.5;
 
+  private readonly isConstrained: boolean;
   private readonly rounding: number;
   private readonly reach: Float64Array;
   /** The ridge on each column, and each kept column's nᵢ. */
@@ -51,8 +54,10 @@ export class BatchedSolver {
   constructor(
     private readonly sums: Sums,
     readonly features: number,
-    readonly objective: Objective,
+    { alpha = 0, intercept = true, scale, positive }: SolveLinearOptions,
   ) {
+    this.objective = { alpha, intercept, scale };
+    this.isConstrained = !!positive;
     const { columns } = sums;
     const zeros = (count: number, length: number) => Array.from({ length: count }, () => new Float64Array(length));
     [this.offset, this.mean, this.variance, this.deviation, this.reach] = zeros(5, columns);
@@ -67,7 +72,7 @@ export class BatchedSolver {
   /** Returns a bound on the error of the coefficients, their standard errors, the fitted values and R². */
   solve(record: number): number {
     const { sums, features, objective } = this;
-    if (!sums.isInRange(record)) return Number.POSITIVE_INFINITY;
+    if (this.isConstrained || !sums.isInRange(record)) return Number.POSITIVE_INFINITY;
     this.start = record * sums.length;
     this.perWeight = 1 / sums.weight(record);
     let error = this.centre();

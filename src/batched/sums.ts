@@ -71,6 +71,26 @@ export class Sums {
       part.copyWithin(to * this.length, from * this.length, (from + 1) * this.length);
   }
 
+  /** Writes the first record and the shift to one array, which `resume` takes. */
+  suspend(state: Float64Array = new Float64Array(2 * this.length + this.columns)): Float64Array {
+    const { length, columns, values, shift } = this;
+    for (let k = 0; k < length; k++) {
+      state[k] = values.hi[k];
+      state[length + k] = values.lo[k];
+    }
+    for (let j = 0; j < columns; j++) state[2 * length + j] = shift[j];
+    return state;
+  }
+
+  resume(state: Float64Array): void {
+    const { length, columns, values, shift } = this;
+    for (let k = 0; k < length; k++) {
+      values.hi[k] = state[k];
+      values.lo[k] = state[length + k];
+    }
+    for (let j = 0; j < columns; j++) shift[j] = state[2 * length + j];
+  }
+
   /** Record `to` becomes record `from` with one more row. */
   add(row: Float64Array, weight: number, from: number, to: number): void {
     if (weight === 0) {

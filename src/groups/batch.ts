@@ -18,8 +18,9 @@ import type { Solution } from '../regression/solution.js';
 import { toModel } from '../regression/to-model.js';
 import { chooseRoute, Route } from '../routing/route.js';
 import { type Dataset, mayDropRows } from '../rows/dataset.js';
+import { eachGroupRows, type GroupRows } from './group-rows.js';
 import type { FitGroupsOptions } from './options.js';
-import { hasSmallGroups, SmallGroups } from './small-groups.js';
+import { isSmall, SmallGroups } from './small-groups.js';
 import type { SortedRows } from './sorted-rows.js';
 
 /** Faults in one group's values. Any other is a fault of the call, which would fail every group. */
@@ -75,11 +76,12 @@ export class Batch {
     rows: SortedRows,
     designFor: (code: number, data: Dataset) => Steps<Design | undefined>,
     use?: (code: number, design: Design, backend: Backend) => Promise<void>,
+    isTaken?: (code: number) => boolean,
   ): Promise<void> {
     const { job } = this;
     const waiting = new Map<number, Design>();
     for (let code = 0, values = 0; code < rows.groups; code++) {
-      const pending = !this.outcomes[code] && rows.rowsOf(code).length > 0;
+      const pending = !this.outcomes[code] && rows.sizeOf(code) > 0 && !isTaken?.(code);
       if (!pending && waiting.size === 0) continue;
       try {
         const design = pending && (await job.run(designFor(code, await job.run(rows.dataOf(code)))));
@@ -110,7 +112,7 @@ export class Batch {
     const total = rows.data.rows;
     let [done, reported] = [0, 0];
     const report = (code: number) => {
-      done += rows.starts[code + 1] - rows.starts[code];
+      done += rows.sizeOf(code);
       if (done - reported < REPORT_ROWS) return;
       reported = done;
       job.reportRows(done, total);
@@ -127,20 +129,30 @@ export class Batch {
     job.reportRows(total, total);
   }
 
-  /** Leaves the groups that the batched solver cannot vouch for without an outcome. */
-  private async fitSmall(rows: SortedRows, onFitted: (code: number) => void): Promise<void> {
-    const { options, job, outcomes } = this;
-    const { basis = identity() } = options;
-    if (basis.kind !== 'identity' || options.positive) return;
+  /** The design of all the rows, if they suit the batched solver and it `wants` some group of them. */
+  async batchedDesign(rows: SortedRows, wants: (rows: number, whole: Design) => boolean): Promise<Design | undefined> {
+    const { basis = identity() } = this.options;
+    if (basis.kind !== 'identity') return undefined;
     const whole = plainDesign(rows.data, basis);
-    if (!hasSmallGroups(rows, whole)) return;
-    await this.chooseRoute(whole, rows.data.rows);
-    if (this.route.onGpu) return;
-    const keep = (code: number, model: LinearModel) => {
-      outcomes[code] = model;
-      onFitted(code);
+    if (!rows.starts.some((_, code) => code < rows.groups && wants(rows.sizeOf(code), whole))) return undefined;
+    if (!this.routed) await this.chooseRoute(whole, rows.data.rows);
+    return this.route.onGpu ? undefined : whole;
+  }
+
+  /** Leaves the groups that the batched solver cannot vouch for without an outcome. */
+  private async fitSmall(sorted: SortedRows, onFitted: (code: number) => void): Promise<void> {
+    const whole = await this.batchedDesign(sorted, isSmall);
+    if (!whole) return;
+    const groups = new SmallGroups(whole, this.options);
+    const fit = (code: number, rows: GroupRows) => {
+      try {
+        this.outcomes[code] = groups.modelOf(rows);
+      } catch (error) {
+        this.fail(code, error);
+      }
+      if (this.outcomes[code]) onFitted(code);
     };
-    await job.run(new SmallGroups(rows, whole, options, job).fit(keep, (code, error) => this.fail(code, error)));
+    await this.job.run(eachGroupRows(sorted, (_, rows) => isSmall(rows, whole), fit));
   }
 
   /** Picks the backend once, for `rows` rows like the design's. */

@@ -17,7 +17,7 @@ const BLOCK_VALUES = 2 ** 12;
 const SPARSE = 4;
 
 /** Groups `first` up to `end`, whose rows start at place `start` of the sorted order. */
-export interface Window {
+interface Window {
   readonly first: number;
   readonly end: number;
   readonly start: number;
@@ -62,6 +62,10 @@ export class SortedRows {
   ) {
     this.tables = [data.x, data.y, data.weights];
     this.cols = this.tables.reduce((sum, table) => sum + (table?.cols ?? 0), 0);
+  }
+
+  sizeOf(code: number): number {
+    return this.starts[code + 1] - this.starts[code];
   }
 
   /** The numbers of the group's rows, rising. */

@@ -1,5 +1,7 @@
-// The groups of a stream. Each has a precision loop of its own, and they share every reading of the stream.
+// The groups of a stream. Each but the sparse ones has a precision loop of its own, and they share every reading of the stream.
 
+import type { Backend } from '../backend/backend.js';
+import type { Design } from '../backend/design.js';
 import { StreamRanges } from '../backend/placement.js';
 import { finish, type Steps } from '../base/steps.js';
 import type { Basis } from '../basis/basis.js';
@@ -17,6 +19,7 @@ import type { Batch } from './batch.js';
 import type { Keys } from './keys.js';
 import { type FitGroupsOptions, signature } from './options.js';
 import { SortedRows } from './sorted-rows.js';
+import { SparseGroups } from './sparse-groups.js';
 
 /** With fewer of a group's rows in a chunk, starting and merging its sums costs more than the rows do. */
 const AMPLE_ROWS = 500;
@@ -103,20 +106,26 @@ async function fitChunks(batch: Batch, stream: Stream, keys: Keys): Promise<void
   const { basis } = options;
   const placed = (await needsPlacing(stream, basis)) ? await placedOnEach(batch, stream, keys, basis as Basis) : [];
   const [designs, loops]: [ChunkDesigns[], (Solving | undefined)[]] = [[], []];
+  const sparse = new SparseGroups(batch);
+  let readings = 0;
   const designFor = (code: number, data: Dataset) => {
     designs[code] ??= new ChunkDesigns(stream, placed[code] ?? basis);
     return designs[code].of(data, loops[code]?.pass);
   };
-  const addChunk = (rows: SortedRows) =>
-    batch.eachGroup(rows, designFor, async (code, design, backend) => {
-      const route = batch.route.branch(backend, loops[code]?.route);
-      if (!loops[code]) {
-        const outline = { design, streamed: true, rereadable: stream.rereadable, work: Number.POSITIVE_INFINITY };
-        const passes = passesToSolve(outline, problem, route, quiet);
-        loops[code] = { route, passes, pass: (await passes.next()).value as Pass };
-      }
-      await loops[code].pass.add({ design, job: quiet });
-    });
+  const addTo = async (code: number, design: Design, backend: Backend) => {
+    const route = batch.route.branch(backend, loops[code]?.route);
+    if (!loops[code]) {
+      const outline = { design, streamed: true, rereadable: stream.rereadable, work: Number.POSITIVE_INFINITY };
+      const passes = passesToSolve(outline, problem, route, quiet);
+      route.passes = readings;
+      loops[code] = { route, passes, pass: (await passes.next()).value as Pass };
+    }
+    await loops[code].pass.add({ design, job: quiet });
+  };
+  const addChunk = async (rows: SortedRows) => {
+    if (readings === 0) await sparse.add(rows, (code) => !designs[code]);
+    await batch.eachGroup(rows, designFor, addTo, (code) => sparse.has(code));
+  };
   const endPass = async (code: number, loop?: Solving) => {
     if (!loop) throw emptyStream(stream, designs[code]);
     const step = await loop.passes.next(designs[code].ending());
@@ -126,10 +135,13 @@ async function fitChunks(batch: Batch, stream: Stream, keys: Keys): Promise<void
   for (let unsolved = stream.rows !== 0; unsolved; unsolved = keys.list.some((_, code) => !outcomes[code])) {
     await eachChunk(batch, stream, keys, (rows, isWhole) => (isWhole ? batch.fitWhole(rows) : addChunk(rows)));
     for (let code = 0; code < keys.list.length; code++) {
-      if (!outcomes[code]) await endPass(code, loops[code]).catch((error) => batch.fail(code, error));
+      if (!outcomes[code] && !sparse.has(code))
+        await endPass(code, loops[code]).catch((error) => batch.fail(code, error));
       if (outcomes[code]) loops[code] = undefined;
       if (job.due) await job.pause();
     }
+    await job.run(sparse.finish(stream.rereadable));
+    readings++;
   }
 }
 

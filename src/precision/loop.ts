@@ -7,9 +7,10 @@ import { f64Method } from '../backend/cpu/methods/dense.js';
 import type { Design } from '../backend/design.js';
 import { GramianError } from '../base/errors.js';
 import { detached } from '../base/floats.js';
-import type { Steps } from '../base/steps.js';
+import { ready, type Steps } from '../base/steps.js';
 import type { Job } from '../job/job.js';
-import { type Route, SMALL_WORK } from '../routing/route.js';
+import type { Moments } from '../moments/moments.js';
+import { Route, SMALL_WORK } from '../routing/route.js';
 import { sampleOf } from '../rows/subset.js';
 import { GramPass, momentsOf, type Summed } from './gram-pass.js';
 import { BEYOND_FLOAT64, candidatesOf, choosePlan, DECIDES_RANK, FLOAT64, type Guide } from './plan.js';
@@ -120,6 +121,17 @@ function* concluded<Solution extends Attempt>(last: Solution, rows: Outline, rou
   const solution = yield* bestOf(last, job.tolerance);
   Object.assign(solution.moments.diagnostics, route.diagnostics(solution.moments.precision, solution.error));
   return rows.rereadable ? solution : { ...solution, advice: ONE_READING };
+}
+
+/** The best solution from Moments that one reading has summed by some other means. */
+export function* solveSummed<Solution extends Attempt>(
+  moments: Moments,
+  rows: Outline,
+  problem: Problem<Solution>,
+  job: Job,
+): Steps<Solution> {
+  const route = Object.assign(new Route(), { passes: 1 });
+  return yield* concluded(yield* solveSums(ready({ moments }), problem, rows, route), rows, route, job);
 }
 
 /**

@@ -1,15 +1,13 @@
 // The general solver's part in a rolling fit: windows that are dependent, ill-conditioned or extreme.
 
 import { plainDesign } from '../backend/design.js';
-import { RUN_ROWS, slicedRounding } from '../backend/rounding.js';
 import { survey } from '../backend/survey.js';
 import { GramianError } from '../base/errors.js';
-import { copyOf, floats, tabulate } from '../base/floats.js';
 import type { Steps } from '../base/steps.js';
 import { identity } from '../basis/identity.js';
+import { momentsOfRecord } from '../batched/moments.js';
 import type { WideSums } from '../batched/sums.js';
 import type { Job } from '../job/job.js';
-import { toMoments } from '../moments/moments.js';
 import { solveToTolerance } from '../precision/loop.js';
 import { bestOf, type Problem, requireAccuracy } from '../precision/problem.js';
 import { wholeSource } from '../precision/source.js';
@@ -33,15 +31,7 @@ function momentsOf({ data, start, last }: Window, wide: WideSums) {
   const [rows, count] = [last + 1 - start, wide.count(TOTAL)];
   const tables = tablesOfRows(data, rows, (index) => start + index, true);
   const own = { ...data, ...tables, rows, zeroWeights: rows - count, logWeight: wide.logWeight(TOTAL) };
-  const design = plainDesign(own, identity());
-  const { width } = design;
-  const sums = wide.square(TOTAL);
-  const norms = tabulate(width, (j) => Math.sqrt(sums.hi[j * width + j]));
-  // Each row is added as the kernels add a run, and its product is rounded too.
-  const root = Math.sqrt(4 * slicedRounding(3, count * RUN_ROWS));
-  const noise = { products: tabulate(width, (j) => root * norms[j]), values: floats(width) };
-  const gram = { count, shift: copyOf(wide.shift), sums, peak: norms, noise };
-  return toMoments(design, gram, { backend: 'cpu', precision: 'extended', passes: 1, errorEstimate: 0 });
+  return momentsOfRecord(plainDesign(own, identity()), wide, TOTAL);
 }
 
 /** The window's model, if its wide sums are enough. The residual sum is not needed, and may be left unresolved. */

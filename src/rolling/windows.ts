@@ -48,13 +48,13 @@ export class Windows {
     private readonly job: Job,
   ) {
     const { rows, x } = data;
-    const { window, alpha = 0, intercept = true, scale } = settings;
+    const { window } = settings;
     this.span = Math.min(window, rows);
     this.firstFull = Number.isFinite(window) ? Math.min(window - 1, rows) : 0;
     this.unknown = new Float64Array(x.cols).fill(Number.NaN);
     this.rows = new RecentRows(data);
     this.narrow = new WindowSums(this.rows, this.span - 1, Sums);
-    this.solver = new BatchedSolver(this.narrow.sums, x.cols, { alpha, intercept, scale });
+    this.solver = new BatchedSolver(this.narrow.sums, x.cols, settings);
     this.problem = leastSquaresProblem(settings);
     this.result = {
       intercepts: new Float64Array(rows),
@@ -139,7 +139,7 @@ export class Windows {
       return true;
     }
     result.counts[last] = count;
-    const error = this.settings.positive ? Number.POSITIVE_INFINITY : solver.solve(TOTAL);
+    const error = solver.solve(TOTAL);
     if (error > this.job.tolerance) return false;
     this.keep(last, solver.intercepts[0], solver.coefficients, solver.r2(0), solver.rank);
     this.note(error, 'f64');

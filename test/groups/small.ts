@@ -107,6 +107,47 @@ const cases: Case[] = [
       expect(fits.get(problems.length - 1).diagnostics.dependentColumns).to.deep.equal([0]);
     },
   },
+  {
+    name: 'the sparse groups of a stream meet the contract, are read again if they must be, and fail alone',
+    async run() {
+      const plain = randomProblem(30, 2);
+      const moved = (move: (row: number[], index: number) => number[]) => ({ ...plain, x: plain.x.map(move) });
+      const problems = [
+        plain,
+        moved(([a, b]) => [1e12 + a, b]),
+        moved(([a, b], index) => [index ? a : 1e15, b]),
+        moved(([a]) => [a, 2 * a]),
+        randomProblem(31, 2, 1e8),
+        randomProblem(32, 2, 1e7, 1e-14),
+        moved(([a, b]) => [1e200 * a, b]),
+        moved(([a, b]) => [1e-200 * a, b]),
+        moved(([a, b], index) => [index === 20 ? Infinity : a, b]),
+      ];
+      const rows = problems.flatMap(({ x, y }, key) => x.map(([a, b], i) => ({ i, key, a, b, y: y[i] })));
+      const zeros = new Float64Array(2 ** 16);
+      function* batches() {
+        yield [...rows.filter(({ i }) => i < 9), { key: 0, a: 1, b: null, y: 1 }];
+        yield { key: zeros.map(() => -1), a: zeros, b: zeros, y: zeros };
+        yield rows.filter(({ i }) => i >= 9);
+      }
+      const call = { target: 'y', features: ['a', 'b'], groupBy: 'key', missing: 'drop', backend: 'cpu' } as const;
+      for (const source of [batches, batches()]) {
+        const fits = await fitGroups(source, call);
+        const failed = fits.failures.map(({ key, code }) => [key, code]);
+        expect(failed).to.deep.equal([
+          [6, 'OUT_OF_RANGE'],
+          [7, 'OUT_OF_RANGE'],
+          [8, 'NON_FINITE'],
+        ]);
+        for (const key of range(source === batches ? 6 : 5, Number))
+          await expectLinearContract({ options: { backend: 'cpu' } }, problems[key], fits.get(key));
+        expect(fits.get(0).diagnostics).to.include({ precision: 'f64', passes: 1, droppedRows: 1 });
+        expect(fits.get(3).diagnostics).to.include({ precision: 'extended', passes: 1, rank: 1 });
+        expect(fits.get(5).diagnostics.passes > 1).to.equal(source === batches);
+        expect(fits.get(5).residualSumOfSquares === null).to.equal(source !== batches);
+      }
+    },
+  },
 ];
 
 /** The batched solver is the CPU's. */
