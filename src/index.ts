@@ -15,17 +15,20 @@ export { type ProductOptions, product } from './basis/product.js';
 export { type RandomFourierBasis, type RandomFourierOptions, randomFourier } from './basis/random-fourier.js';
 export { type SigmoidBasis, sigmoid } from './basis/sigmoid.js';
 export { fitGroups } from './groups/fit-groups.js';
+export type { KeyOptions, PredictGroupsOptions } from './groups/keyed-rows.js';
 export type { GroupBy, GroupKey, KeyInput } from './groups/keys.js';
 export type { GroupedFits, GroupFailure, GroupFit, GroupsDiagnostics } from './groups/model.js';
 export type { FitGroupsOptions } from './groups/options.js';
-export type { PredictGroupsOptions } from './groups/predict.js';
+export type { GroupSummaries } from './groups/summaries.js';
 export type { Family } from './iterated/families.js';
 export { type FitGlmOptions, fitGlm } from './iterated/fit-glm.js';
 export { type FitHuberOptions, fitHuber, type HuberModel } from './iterated/fit-huber.js';
 export {
   type GlmIntervalOptions,
   type GlmIntervals,
+  leverage,
   predictIntervals,
+  residuals,
   score,
   summarize,
   summarizeRobust,
@@ -44,7 +47,6 @@ export { type AccumulateOptions, accumulate } from './regression/accumulate.js';
 export { type FitLinearOptions, fitLinear, type SolveLinearOptions, solveLinear } from './regression/fit-linear.js';
 export type { SecondPassOptions } from './regression/inference/fitted-rows.js';
 export type { IntervalOptions, Intervals } from './regression/inference/intervals.js';
-export { leverage, residuals } from './regression/inference/per-row.js';
 export type { RobustOptions } from './regression/inference/robust.js';
 export type { Score, ScoreOptions } from './regression/inference/score.js';
 export type { SummaryOptions } from './regression/inference/summarize.js';

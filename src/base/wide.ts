@@ -19,7 +19,7 @@ export function copyWide(values: WideArray, start = 0, length = values.hi.length
 }
 
 /** a·b − product exactly, where product is the rounded a·b. */
-function productError(a: number, b: number, product: number): number {
+export function productError(a: number, b: number, product: number): number {
   const spreadA = a * 134217729;
   const spreadB = b * 134217729;
   const a1 = spreadA - (spreadA - a);

@@ -2,7 +2,7 @@
 // triangle of Σ weight·zzᵀ, row by row, and then its count of rows and its Σ log(weight). Rows are only ever added.
 
 import { EPSILON_64 } from '../base/numbers.js';
-import { Wide, type WideArray, wideArray } from '../base/wide.js';
+import { productError, Wide, type WideArray, wideArray } from '../base/wide.js';
 
 /** The error of a float64 sum, against the sum of its terms' sizes: four roundings in a term, and four in adding. */
 export const SUM_ERROR = 8 * EPSILON_64;
@@ -130,7 +130,7 @@ export class Sums {
   }
 }
 
-const [left, entry] = [/* @__PURE__ */ new Wide(), /* @__PURE__ */ new Wide()];
+const entry = /* @__PURE__ */ new Wide();
 
 /** Records in double-double. */
 export class WideSums extends Sums {
@@ -152,13 +152,23 @@ export class WideSums extends Sums {
   }
 
   protected override addProducts(row: Float64Array, weight: number, from: number, to: number): void {
-    const { columns, shift, values, z } = this;
+    const { columns, shift, z } = this;
+    const { hi, lo } = this.values;
     for (let j = 0; j < columns; j++) entry.set(row[j]).add(-shift[j]).store(z, j);
     for (let i = 0; i <= columns; i++) {
-      left.load(z, i).multiply(weight);
-      for (let j = 0; j <= i; j++)
-        entry.load(values, from++).addProduct(left.hi, left.lo, z.hi[j], z.lo[j]).store(values, to++);
-      if (z.hi[i] !== 0) values.hi[to - 1] += TRACE;
+      // This is `Wide.addProduct` in local variables, which halves its time.
+      const left = weight * z.hi[i];
+      const leftLo = weight * z.lo[i] + (weight === 1 ? 0 : productError(weight, z.hi[i], left));
+      for (let j = 0; j <= i; j++, from++, to++) {
+        const product = left * z.hi[j];
+        const small = productError(left, z.hi[j], product) + (left * z.lo[j] + leftLo * z.hi[j]);
+        const sum = hi[from] + product;
+        const part = sum - hi[from];
+        const rest = hi[from] - (sum - part) + (product - part) + (lo[from] + small);
+        hi[to] = sum + rest;
+        lo[to] = rest - (hi[to] - sum);
+      }
+      if (z.hi[i] !== 0) hi[to - 1] += TRACE;
     }
   }
 }

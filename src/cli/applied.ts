@@ -1,6 +1,7 @@
 // The columns that each kind of model reads from a file, and those that it adds.
 import type { PredictOptions } from '../apply/linear-map.js';
-import type { GroupedFits } from '../groups/model.js';
+import { anyModelOf } from '../groups/keyed-rows.js';
+import { type GroupedFits, isGrouped } from '../groups/model.js';
 import type { TableColumns } from '../io/piece.js';
 import { predictIntervals } from '../iterated/inference.js';
 import { type AnyGlmModel, type GlmModel, isGlm } from '../iterated/model.js';
@@ -54,12 +55,16 @@ function namesOf({ intercept, targetNames }: AnyLinearModel, prefix = 'predictio
     : Array.from(intercept, (_, j) => `${prefix}_${targetNames?.[j] ?? j}`);
 }
 
-function linear(model: AnyLinearModel, { interval, level, weights }: PredictFlags): Applied {
-  const { schema } = model.predictor;
-  if (!interval) return { schema, names: namesOf(model), apply: (x, options) => model.predict(x, options) };
+function linear(
+  model: AnyLinearModel | GroupedFits<AnyLinearModel>,
+  { interval, level, weights }: PredictFlags,
+): Applied {
+  const any = isGrouped(model) ? anyModelOf(model) : model;
+  const { schema } = any.predictor;
+  if (!interval) return { schema, names: namesOf(any), apply: (x, options) => model.predict(x, options) };
   return {
     schema,
-    names: ['prediction', 'lower', 'upper'].flatMap((prefix) => namesOf(model, prefix)),
+    names: ['prediction', 'lower', 'upper'].flatMap((prefix) => namesOf(any, prefix)),
     numbers: weights ? [weights] : [],
     async apply(x, options, batch) {
       const given = weights ? (batch[weights] as Float64Array) : undefined;
@@ -69,20 +74,13 @@ function linear(model: AnyLinearModel, { interval, level, weights }: PredictFlag
   };
 }
 
-function grouped(fits: GroupedFits<AnyLinearModel>, { interval }: PredictFlags): Applied {
+function grouped(fits: GroupedFits<AnyLinearModel>, flags: PredictFlags): Applied {
   const { groupBy } = fits;
-  if (interval) throw usageError('--interval does not go with a model of groups.');
   if (!groupBy) throw usageError("This model's groups came from no column, so it cannot find them in a file.");
-  const { key, model } = fits.groups[0] ?? { model: fits.get(fits.failures[0].key) };
-  const columns = [groupBy].flat();
-  const isText = (_: string, j: number) => typeof [key].flat()[j] === 'string';
-  return {
-    schema: model.predictor.schema,
-    names: namesOf(model),
-    labels: columns.filter(isText),
-    numbers: columns.filter((name, j) => !isText(name, j)),
-    apply: (x, options) => fits.predict(x, options),
-  };
+  const [applied, columns] = [linear(fits, flags), [groupBy].flat()];
+  const isText = (_: string, j: number) => typeof [fits.groups[0].key].flat()[j] === 'string';
+  const numbers = [...(applied.numbers ?? []), ...columns.filter((name, j) => !isText(name, j))];
+  return { ...applied, labels: columns.filter(isText), numbers };
 }
 
 function generalised(model: AnyGlmModel, flags: PredictFlags): Applied {
@@ -122,5 +120,5 @@ export function predictionsOf(model: Saved<'linear' | 'groups' | 'glm'>, flags: 
     throw usageError('--level and --weights need --interval.');
   if (isGlm(model)) return generalised(model, flags);
   if (flags.offset) throw usageError('--offset needs a model that was fitted with --family.');
-  return 'groups' in model ? grouped(model, flags) : linear(model, flags);
+  return isGrouped(model) ? grouped(model, flags) : linear(model, flags);
 }

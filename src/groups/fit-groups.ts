@@ -11,7 +11,7 @@ import { isStream } from '../rows/table.js';
 import { withAbsentLevels } from './absent-levels.js';
 import { Batch } from './batch.js';
 import type { Keys } from './keys.js';
-import { GroupedFits, type GroupFailure, type GroupFit } from './model.js';
+import { failureOf, GroupedFits, type GroupFailure, type GroupFit } from './model.js';
 import { type FitGroupsOptions, keysFor, signature } from './options.js';
 import { SortedRows } from './sorted-rows.js';
 import { fitStream } from './streamed.js';
@@ -55,8 +55,7 @@ function resultOf({ outcomes, route }: Batch, keys: Keys): GroupedFits<LinearMod
   for (const [index, key] of keys.list.entries()) {
     const outcome = outcomes[index] as LinearModel | GramianError;
     if (outcome instanceof GramianError) {
-      const { name: _, ...details } = outcome;
-      failures.push({ key, ...details, message: outcome.message } as GroupFailure);
+      failures.push(failureOf(key, outcome));
     } else {
       if (outcome.predictor.schema) Object.assign(outcome.predictor, { schema: withAbsentLevels(outcome) });
       groups.push({ key, model: outcome });

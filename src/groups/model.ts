@@ -4,8 +4,9 @@ import type { Moments } from '../moments/moments.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
 import { asGiven } from '../rows/as-given.js';
 import type { MatrixInput, TableInput } from '../rows/matrix.js';
+import type { PredictGroupsOptions } from './keyed-rows.js';
 import { type GroupKey, identityOf, type KeyInput, showKey } from './keys.js';
-import { type PredictGroupsOptions, predictByKey } from './predict.js';
+import { predictByKey } from './predict.js';
 
 export interface GroupFit<Model> {
   readonly key: GroupKey;
@@ -21,6 +22,11 @@ export interface GroupFailure {
   readonly column?: number;
   /** With `ACCURACY`: the group's Moments, which `solveLinear` can use. */
   readonly moments?: Moments;
+}
+
+export function failureOf(key: GroupKey, error: GramianError): GroupFailure {
+  const { name: _, ...details } = error;
+  return { key, ...details, message: error.message } as GroupFailure;
 }
 
 /** `errorEstimate` and `passes` are the largest of any group, and `precision` goes with that estimate. */
@@ -68,4 +74,8 @@ export class GroupedFits<Model extends LinearModel | MultiLinearModel = LinearMo
     this.#models ??= new Map(this.groups.map((group) => [identityOf(group.key), group.model]));
     return this.#models.get(identityOf(key));
   }
+}
+
+export function isGrouped(model: unknown): model is GroupedFits<LinearModel | MultiLinearModel> {
+  return Array.isArray((model as GroupedFits | undefined)?.groups);
 }

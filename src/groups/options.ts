@@ -14,6 +14,6 @@ export const signature: Signature<FitGroupsOptions> = {
   target: 'required',
 };
 
-export function keysFor({ groupBy, missing }: FitGroupsOptions): Keys {
+export function keysFor({ groupBy, missing }: Pick<FitGroupsOptions, 'groupBy' | 'missing'>): Keys {
   return new Keys(groupBy, missing === 'drop' ? undefined : "Remove that row or pass { missing: 'drop' }");
 }

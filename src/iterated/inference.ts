@@ -1,15 +1,26 @@
-// The calls that take a linear model or a generalised one. The inference of the second is that of its last least-squares
-// problem, with the noise that its family implies.
+// The calls that take a linear model, grouped fits or a generalised model. The inference of the last is that of its last
+// least-squares problem, with the noise that its family implies.
 
 import type { PredictOptions } from '../apply/linear-map.js';
 import { GramianError } from '../base/errors.js';
-import type { FittedData } from '../regression/inference/fitted-rows.js';
+import { intervalsByKey } from '../groups/intervals.js';
+import { anyModelOf, type KeyOptions } from '../groups/keyed-rows.js';
+import { type GroupedFits, isGrouped } from '../groups/model.js';
+import { perRowByKey } from '../groups/own-rows.js';
+import { type GroupSummaries, robustSummariesByKey, summariesByKey } from '../groups/summaries.js';
+import {
+  type FittedData,
+  FittedRows,
+  type SecondPassOptions,
+  secondPassRules,
+} from '../regression/inference/fitted-rows.js';
 import { type IntervalOptions, type Intervals, intervalRules, intervalsAt } from '../regression/inference/intervals.js';
+import { leverageOf, residualsOf } from '../regression/inference/per-row.js';
 import * as robust from '../regression/inference/robust.js';
 import * as scores from '../regression/inference/score.js';
 import { type SummaryOptions, summaryOf } from '../regression/inference/summarize.js';
 import type { GlmMeasures, Summary } from '../regression/inference/summary.js';
-import { degreesOfFreedom, requireLeastSquares } from '../regression/inference/targets.js';
+import { degreesOfFreedom, requireLeastSquares, shapedLike } from '../regression/inference/targets.js';
 import type { AnyLinearModel, FittedLinear, LinearModel, MultiLinearModel } from '../regression/model.js';
 import { asGiven } from '../rows/as-given.js';
 import type { Batches, MatrixInput, TableInput } from '../rows/matrix.js';
@@ -31,6 +42,8 @@ export interface GlmIntervalOptions extends PredictOptions, OffsetOptions, Pick<
 /** The standard error is the delta method's. The interval is made on the link's scale, and so stays in range. */
 export type GlmIntervals = Pick<Intervals<Float64Array>, 'mean' | 'standardError' | 'confidence'>;
 
+type AnyFits = GroupedFits<AnyLinearModel>;
+
 function measuresOf(caller: string, model: AnyGlmModel): GlmMeasures {
   const { family, deviance, nullDeviance, dispersion, count, alpha } = model;
   const parameters = count - degreesOfFreedom(workingOf(caller, model));
@@ -48,7 +61,10 @@ function measuresOf(caller: string, model: AnyGlmModel): GlmMeasures {
 export function summarize(model: LinearModel | GlmModel, options?: SummaryOptions): Summary;
 export function summarize(model: MultiLinearModel, options?: SummaryOptions): Summary[];
 export function summarize(model: AnyLinearModel | AnyGlmModel, options?: SummaryOptions): Summary | Summary[];
-export function summarize(model: AnyLinearModel | AnyGlmModel, options: SummaryOptions = {}) {
+export function summarize(fits: GroupedFits, options?: SummaryOptions): GroupSummaries;
+export function summarize(fits: GroupedFits<MultiLinearModel>, options?: SummaryOptions): GroupSummaries<Summary[]>;
+export function summarize(model: AnyLinearModel | AnyGlmModel | AnyFits, options: SummaryOptions = {}): unknown {
+  if (isGrouped(model)) return summariesByKey(model, options);
   if (!isGlm(model)) return summaryOf(model, options);
   return summaryOf(workingOf('summarize', model), options, measuresOf('summarize', model));
 }
@@ -67,7 +83,16 @@ export function summarizeRobust(
   model: AnyLinearModel,
   ...data: FittedData<robust.RobustOptions>
 ): Promise<Summary | Summary[]>;
-export function summarizeRobust(model: AnyLinearModel | GlmModel, ...args: unknown[]) {
+export function summarizeRobust(
+  fits: GroupedFits,
+  ...data: FittedData<robust.RobustOptions & KeyOptions>
+): Promise<GroupSummaries>;
+export function summarizeRobust(
+  fits: GroupedFits<MultiLinearModel>,
+  ...data: FittedData<robust.RobustOptions & KeyOptions>
+): Promise<GroupSummaries<Summary[]>>;
+export function summarizeRobust(model: AnyLinearModel | GlmModel | AnyFits, ...args: unknown[]): Promise<unknown> {
+  if (isGrouped(model)) return asGiven(args, (data) => robustSummariesByKey(model, data));
   if (!isGlm(model)) return robust.summarizeLinear(model, args);
   return asGiven(args, async (data) => {
     const rows = new WorkingRows<robust.RobustOptions>('summarizeRobust', model, data, robust.robustRules);
@@ -124,10 +149,50 @@ export function predictIntervals(
   x: MatrixInput | TableInput,
   options?: GlmIntervalOptions,
 ): Promise<GlmIntervals>;
+export function predictIntervals<Model extends AnyLinearModel>(
+  fits: GroupedFits<Model>,
+  x: MatrixInput | TableInput,
+  options?: IntervalOptions & KeyOptions,
+): Promise<Intervals<Model['coefficients']>>;
 export function predictIntervals(model: object, input: unknown, options: object = {}) {
-  return asGiven(
-    [input, options],
-    (given): Promise<unknown> =>
-      isGlm(model) ? glmIntervals(model, ...given) : intervalsAt(model as AnyLinearModel, ...given),
+  return asGiven([input, options], (given): Promise<unknown> => {
+    if (isGrouped(model)) return intervalsByKey(model, ...given);
+    return isGlm(model) ? glmIntervals(model, ...given) : intervalsAt(model as AnyLinearModel, ...given);
+  });
+}
+
+/**
+ * y less the model's value, for each of the rows that it was fitted on, in the form that `predict` gives.
+ * A row that the fit left out has NaN. Other data fail with `DIFFERENT_DATA`.
+ */
+export function residuals<Values>(
+  model: FittedLinear<unknown, Values>,
+  ...data: FittedData<SecondPassOptions>
+): Promise<Values>;
+export function residuals<Model extends AnyLinearModel>(
+  fits: GroupedFits<Model>,
+  ...data: FittedData<SecondPassOptions & KeyOptions>
+): Promise<Model['coefficients']>;
+export function residuals(fitted: object, ...args: unknown[]): Promise<unknown> {
+  return asGiven(args, async (data) => {
+    const model = isGrouped(fitted) ? anyModelOf(fitted) : (fitted as AnyLinearModel);
+    const values = isGrouped(fitted)
+      ? perRowByKey('residuals', fitted, data, model.predictor.offset.length, residualsOf)
+      : residualsOf(new FittedRows('residuals', model, data, secondPassRules));
+    return shapedLike(model, await values);
+  });
+}
+
+/**
+ * The diagonal of the hat matrix of a least-squares or ridge fit, for each of the rows that it was fitted on.
+ * A row that the fit left out has NaN. Other data fail with `DIFFERENT_DATA`.
+ */
+export function leverage(model: AnyLinearModel, ...data: FittedData<SecondPassOptions>): Promise<Float64Array>;
+export function leverage(fits: AnyFits, ...data: FittedData<SecondPassOptions & KeyOptions>): Promise<Float64Array>;
+export function leverage(model: AnyLinearModel | AnyFits, ...args: unknown[]) {
+  return asGiven(args, async (data) =>
+    isGrouped(model)
+      ? perRowByKey('leverage', model, data, 1, leverageOf)
+      : leverageOf(new FittedRows('leverage', model, data, secondPassRules)),
   );
 }

@@ -33,6 +33,11 @@ describe('groups', () => {
       gramian(['predict', at('groups.json'), ...more], { input: 'x,shop,year\n10,007,2024\n1,new,2024\n' });
     expect((await predict()).err).toMatch(/Line 3 .*--unknown blank/);
     expect(numbersIn((await predict('--unknown', 'blank')).out)).toEqual([near([21]), [null]]);
+    // Shop 7's residuals are ±1, so at its mean x the standard error is √(2/4), on two degrees of freedom.
+    const bounds = await gramian(['predict', at('groups.json'), '--interval', 'confidence'], {
+      input: 'x,shop,year\n1.5,7,2024\n',
+    });
+    expect(numbersIn(bounds.out)).toEqual([near([0, -1, 1].map((side) => 1.5 + side * 4.30265273 * Math.SQRT1_2))]);
   });
 
   test('each place a basis on their own rows', async () => {

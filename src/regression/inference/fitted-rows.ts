@@ -35,7 +35,16 @@ export function differentData(caller: string, finding: string): GramianError {
   return new GramianError('DIFFERENT_DATA', `${caller} needs the model's own data, but ${finding}. ${advice}`);
 }
 
-export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
+/** What a second pass reads. */
+export interface OwnRows<Options extends SecondPassOptions = SecondPassOptions> {
+  readonly caller: string;
+  readonly model: AnyLinearModel;
+  readonly options: Options;
+  readonly job: Job;
+  each(use: (data: Dataset, total?: number) => Promise<void>): Promise<void>;
+}
+
+export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> implements OwnRows<Options> {
   readonly options: Options;
   readonly job: Job;
   private readonly x: unknown;
@@ -62,13 +71,19 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> {
   /** Hands over all the rows, in one dataset unless they come from a stream. */
   async each(use: (data: Dataset, total?: number) => Promise<void>): Promise<void> {
     if (isStream(this.x) && this.y === undefined) return this.eachChunk(use);
+    const data = await this.whole();
+    return use(data, data.rows);
+  }
+
+  /** For rows in memory. */
+  async whole(): Promise<Dataset> {
     const { x, y, reading, job } = this;
     if (!this.inMemory) {
       const selection = this.selection();
       const tables = await job.run(readTables({ x, y, weights: reading.weights }, reading, selection));
       this.inMemory = await job.run(this.expanded(await job.run(toDataset(tables, reading.missing)), selection));
     }
-    return use(this.inMemory, this.inMemory.rows);
+    return this.inMemory;
   }
 
   protected targetColumns(): number {

@@ -61,7 +61,7 @@ function noiseOf(model: AnyLinearModel): { deviations: number[]; df: number } {
 }
 
 /** One for each row that was given. */
-function* weightsOf(
+export function* weightsOf(
   input: unknown,
   rows: NewRows,
   { weights, missing }: IntervalOptions,
@@ -119,13 +119,22 @@ export async function intervalsAt(
 ): Promise<Intervals<unknown>> {
   checkModel(CALLER, model);
   checkOptions(CALLER, options, intervalRules);
-  const { level = DEFAULT_LEVEL, tolerance = DEFAULT_TOLERANCE } = options;
-  const { deviations, df } = noise ?? noiseOf(model);
-  const modelError = checkedError(model, deviations, tolerance);
   const job = new Job(options);
   const given = await job.run(readMapInputs(CALLER, model.predictor, input, options));
+  return intervalsOfRows(model, given, await job.run(weightsOf(input, given, options)), options, noise);
+}
+
+export async function intervalsOfRows(
+  model: AnyLinearModel,
+  given: NewRows,
+  weights: Float64Array | undefined,
+  options: IntervalOptions,
+  { deviations, df } = noiseOf(model),
+): Promise<Intervals<unknown>> {
+  const { level = DEFAULT_LEVEL, tolerance = DEFAULT_TOLERANCE } = options;
+  const modelError = checkedError(model, deviations, tolerance);
+  const job = new Job(options);
   const { x, total } = given;
-  const weights = await job.run(weightsOf(input, given, options));
 
   const whitening = await job.run(whiteningOf(model));
   const constraints = await job.run(constraintsOf(model, whitening));

@@ -3,13 +3,10 @@
 import { GramianError } from '../../base/errors.js';
 import { inStretches, type Steps } from '../../base/steps.js';
 import type { Job } from '../../job/job.js';
-import { asGiven } from '../../rows/as-given.js';
-import type { AnyLinearModel, FittedLinear } from '../model.js';
-import { type FittedData, FittedRows, type SecondPassOptions, secondPassRules } from './fitted-rows.js';
+import type { OwnRows } from './fitted-rows.js';
 import { targetScales } from './outputs.js';
 import { type Layout, type Reader, secondPass } from './second-pass.js';
 import type { Block, Sweep } from './sweep.js';
-import { shapedLike } from './targets.js';
 import { whiteningOf } from './whitening.js';
 
 function* joined(parts: readonly Float64Array[]): Steps<Float64Array> {
@@ -41,50 +38,32 @@ export function leverageAt(sweep: Sweep, block: Block, row: number, weightSum: n
   return Math.min(share * sweep.squaredLength(block, row), 1);
 }
 
-/**
- * y less the model's value, for each of the rows that it was fitted on, in the form that `predict` gives.
- * A row that the fit left out has NaN. Other data fail with `DIFFERENT_DATA`.
- */
-export function residuals<Values>(
-  model: FittedLinear<unknown, Values>,
-  ...data: FittedData<SecondPassOptions>
-): Promise<Values>;
-export function residuals(fitted: object, ...args: unknown[]): Promise<unknown> {
-  return asGiven(args, async (data) => {
-    const model = fitted as AnyLinearModel;
-    const rows = new FittedRows('residuals', model, data, secondPassRules);
-    const scales = targetScales(model);
-    const reader = ({ targets }: Layout, { cols, trailing }: Sweep) =>
-      perRow(rows.job, targets, ({ rows: count, values, places }, into) => {
-        for (let target = 0; target < targets; target++) {
-          const unit = 1 / scales[target];
-          for (let row = 0; row < count; row++) {
-            into[places[row] * targets + target] = values[(row + 1) * cols - trailing + target] * unit;
-          }
+/** Row-major, with a column a target. */
+export function residualsOf(rows: OwnRows): Promise<Float64Array> {
+  const scales = targetScales(rows.model);
+  const reader = ({ targets }: Layout, { cols, trailing }: Sweep) =>
+    perRow(rows.job, targets, ({ rows: count, values, places }, into) => {
+      for (let target = 0; target < targets; target++) {
+        const unit = 1 / scales[target];
+        for (let row = 0; row < count; row++) {
+          into[places[row] * targets + target] = values[(row + 1) * cols - trailing + target] * unit;
         }
-      });
-    return shapedLike(model, await secondPass(rows, { reader }));
-  });
+      }
+    });
+  return secondPass(rows, { reader });
 }
 
-/**
- * The diagonal of the hat matrix of a least-squares or ridge fit, for each of the rows that it was fitted on.
- * A row that the fit left out has NaN. Other data fail with `DIFFERENT_DATA`.
- */
-export function leverage(model: AnyLinearModel, ...data: FittedData<SecondPassOptions>): Promise<Float64Array>;
-export function leverage(model: AnyLinearModel, ...args: unknown[]) {
-  return asGiven(args, async (data) => {
-    const rows = new FittedRows('leverage', model, data, secondPassRules);
-    const { weightSum, inverseError } = model.inference;
-    if (inverseError === Number.POSITIVE_INFINITY) {
-      const message =
-        'leverage needs a model that was solved from its normal equations: least squares, ridge or Bayesian.';
-      throw new GramianError('UNSUPPORTED', message);
-    }
-    const reader = (_: Layout, sweep: Sweep) =>
-      perRow(rows.job, 1, (block, into) => {
-        for (let row = 0; row < block.rows; row++) into[block.places[row]] = leverageAt(sweep, block, row, weightSum);
-      });
-    return secondPass(rows, { whitening: await rows.job.run(whiteningOf(model)), reader });
-  });
+export async function leverageOf(rows: OwnRows): Promise<Float64Array> {
+  const { model, job } = rows;
+  const { weightSum, inverseError } = model.inference;
+  if (inverseError === Number.POSITIVE_INFINITY) {
+    const message =
+      'leverage needs a model that was solved from its normal equations: least squares, ridge or Bayesian.';
+    throw new GramianError('UNSUPPORTED', message);
+  }
+  const reader = (_: Layout, sweep: Sweep) =>
+    perRow(job, 1, (block, into) => {
+      for (let row = 0; row < block.rows; row++) into[block.places[row]] = leverageAt(sweep, block, row, weightSum);
+    });
+  return secondPass(rows, { whitening: await job.run(whiteningOf(model)), reader });
 }

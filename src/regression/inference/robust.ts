@@ -5,7 +5,7 @@ import { type Labelling, labellingRule } from '../../rows/labels.js';
 import { aNumber, invalidOption, oneOf, type Rules } from '../../rows/options.js';
 import type { AnyLinearModel } from '../model.js';
 import { DEFAULT_LEVEL, levelRule } from './distributions.js';
-import { FittedRows, type SecondPassOptions, secondPassRules } from './fitted-rows.js';
+import { FittedRows, type OwnRows, type SecondPassOptions, secondPassRules } from './fitted-rows.js';
 import { ClusterMeat, rowMeat, WindowMeat } from './meat.js';
 import { type Estimator, Sandwich } from './sandwich.js';
 import { secondPass } from './second-pass.js';
@@ -63,10 +63,7 @@ function estimatorOf(model: AnyLinearModel, options: RobustOptions): Estimator {
 }
 
 /** With `glm`, the rows are those of the last least-squares problem of a generalised linear model. */
-export async function robustSummaryOf(
-  rows: FittedRows<RobustOptions>,
-  glm?: GlmMeasures,
-): Promise<Summary | Summary[]> {
+export async function robustSummaryOf(rows: OwnRows<RobustOptions>, glm?: GlmMeasures): Promise<Summary | Summary[]> {
   const { model } = rows;
   requireClassicalErrors(CALLER, model);
   const { level = DEFAULT_LEVEL, tolerance = DEFAULT_TOLERANCE } = rows.options;

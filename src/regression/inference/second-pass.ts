@@ -15,7 +15,7 @@ import { invertTriangle } from '../../linalg/substitution.js';
 import type { Route } from '../../routing/route.js';
 import type { Dataset } from '../../rows/dataset.js';
 import type { Table } from '../../rows/table.js';
-import { differentData, type FittedRows } from './fitted-rows.js';
+import { differentData, type OwnRows } from './fitted-rows.js';
 import { sweepFor } from './level-sweep.js';
 import { mapOf, ONE, residualOutputs, targetScales, whitenedOutputs } from './outputs.js';
 import type { Block, Sweep } from './sweep.js';
@@ -76,12 +76,7 @@ function distanceFromWhite(products: Float64Array, { parameters, cols }: Layout)
   });
 }
 
-function* checkSums(
-  { caller, model }: FittedRows,
-  products: Float64Array,
-  layout: Layout,
-  rounding: number,
-): Steps<void> {
+function* checkSums({ caller, model }: OwnRows, products: Float64Array, layout: Layout, rounding: number): Steps<void> {
   const { parameters, targets, cols } = layout;
   const { weightSum } = model.inference;
   const slack = MARGIN * (model.diagnostics.errorEstimate + rounding + RESOLUTION);
@@ -138,7 +133,7 @@ interface Pass<Result> {
 
 /** The first rows show which kind of sweep suits them all. */
 async function measure<Result>(
-  rows: FittedRows,
+  rows: OwnRows,
   open: (x: Table) => Steps<Sweep>,
   readerOf: (sweep: Sweep) => Reader<Result>,
 ): Promise<Pass<Result>> {
@@ -166,7 +161,7 @@ async function measure<Result>(
   return { sweep, reader, products: await job.run(sweep.gramOfOutputs(products)) };
 }
 
-export async function secondPass<Result>(rows: FittedRows, plan: Plan<Result>): Promise<Result> {
+export async function secondPass<Result>(rows: OwnRows, plan: Plan<Result>): Promise<Result> {
   const { caller, model, options, job } = rows;
   const { whitening, yardsticks = model.predictor.yardstick } = plan;
   const { tolerance = DEFAULT_TOLERANCE } = options;
