@@ -2,11 +2,12 @@
 
 import { randomSource } from '../base/numbers.js';
 import { inTurn, type Steps } from '../base/steps.js';
-import { addScaled, largestMagnitude, normOfProducts, rowOf } from '../linalg/dense.js';
+import { addScaled, largestMagnitude, norm, normOfProducts, rowOf } from '../linalg/dense.js';
 import { orthonormalize, projectOut } from '../linalg/orthonormalize.js';
 
 /** Each round gains 15 digits, and deviations differ by less than 1e270. */
 const MOST_ROUNDS = 20;
+export const PROBES = 4;
 
 /**
  * Takes the span of the orthonormal `basis` out of the vectors, in place. What rounding leaves of it may be much on a
@@ -26,6 +27,21 @@ export function* separate(vectors: Float64Array, basis: Float64Array, deviations
     });
   }
   return vectors;
+}
+
+/** Random vectors outside the span of `basis`, whose entries had these sizes before it was taken out. */
+export function probesOutside(basis: Float64Array, deviations: Float64Array, sizes: Float64Array): Steps<Float64Array> {
+  const random = randomSource(basis.length);
+  return separate(
+    new Float64Array(PROBES * sizes.length).map((_, at) => random() * sizes[at % sizes.length]),
+    basis,
+    deviations,
+  );
+}
+
+/** The norm of the columns' deviations outside the span of `basis`, doubled since so few probes can fall short. */
+export function* sizeOutside(basis: Float64Array, deviations: Float64Array): Steps<number> {
+  return (2 * norm(yield* probesOutside(basis, deviations, deviations))) / Math.sqrt(PROBES);
 }
 
 /**

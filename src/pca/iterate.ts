@@ -7,13 +7,15 @@ import { survey } from '../backend/survey.js';
 import { clamp, randomSource, relative } from '../base/numbers.js';
 import { Job } from '../job/job.js';
 import type { JobOptions } from '../job/options.js';
-import { dotRows } from '../linalg/dense.js';
+import { addScaled, dotRows } from '../linalg/dense.js';
 import { orthonormalize } from '../linalg/orthonormalize.js';
-import { chooseRoute } from '../routing/route.js';
+import { chooseRoute, shortfall } from '../routing/route.js';
 import { iterateGradient, joined } from './gradient-ascent.js';
 import { CovarianceOperator } from './operator.js';
 import { restAfter } from './rest.js';
 import { type Iterated, type JudgedPairs, judgeRitz, ritzPairs } from './ritz.js';
+import { componentsOfRows, rowGramWork } from './row-gram.js';
+import { Sample } from './sample.js';
 import {
   countForFraction,
   countWanted,
@@ -33,6 +35,8 @@ const SCOUTING_PASSES = 4;
 const ROUGH_WORK = 2e7;
 /** A residual says little of a spectrum until it is this small, so the solvers go that far whatever the tolerance. */
 const LOOSEST_AIM = 1e-4;
+/** A start that costs no more than this many passes is taken at once. */
+const FEW_PASSES = 6;
 /** The passes that an iterative solver typically makes. */
 export const TYPICAL_PASSES = 12;
 
@@ -43,6 +47,7 @@ export interface IterativeSettings {
 }
 
 export interface IterativeSolution extends PcaSolution {
+  readonly pairs: JudgedPairs;
   readonly iterations: number;
   /** Whether more iterations might have helped. */
   readonly outOfSteps: boolean;
@@ -77,7 +82,7 @@ async function recheck(
 
 const NONE = /* @__PURE__ */ new Float64Array(0);
 const UNKNOWN_REST = { variance: 0, error: Number.POSITIVE_INFINITY };
-const NO_PAIRS: JudgedPairs = { values: NONE, vectors: NONE, valueErrors: NONE, error: 0 };
+const NO_PAIRS: JudgedPairs = { values: NONE, vectors: NONE, valueErrors: NONE, next: 0, error: 0 };
 
 /** The pairs that were known, and then the solver's, judged. */
 async function withResult(
@@ -96,6 +101,7 @@ async function withResult(
     values: joined(known.values, more.values.subarray(0, count)),
     vectors: joined(known.vectors, vectors),
     valueErrors: joined(known.valueErrors, more.valueErrors.subarray(0, count)),
+    next: more.next,
     error: count > 0 && count === result.count ? Math.max(known.error, more.error) : Number.POSITIVE_INFINITY,
   };
 }
@@ -135,19 +141,44 @@ class Search {
   }
 
   /** One run of the solver, which finds those of `count` components that are in range of the largest. */
-  async run(count: number): Promise<Iterated> {
+  async run(count: number, limit = Number.POSITIVE_INFINITY, sample?: Sample): Promise<Iterated> {
     const { operator, settings, range, start, random } = this;
     const byBlocks = settings.solver === 'subspace';
-    const maxIterations = Math.max(1, settings.maxIterations - (byBlocks ? this.iterations : 0));
-    const plan = { count, range, start, maxIterations, random };
+    const maxIterations = clamp(settings.maxIterations - (byBlocks ? this.iterations : 0), 1, limit);
+    const plan = { count, range, start, maxIterations, random, corrections: sample?.corrections.bind(sample) };
     const result = await (byBlocks ? iterateSubspace : iterateGradient)(operator, operator.job, plan);
     this.iterations += result.iterations;
     this.outOfSteps = result.iterations >= maxIterations;
     return result;
   }
 
+  /**
+   * Finds the subspace solver a start for float64 on the CPU: by passes in f32, or from the rows' own Gram matrix once the
+   * passes have cost as much as that does.
+   */
+  async prepare(count: number): Promise<void> {
+    const { operator } = this;
+    const { design, job } = operator;
+    const block = blockSize(count, operator.size);
+    const passes = Math.ceil(rowGramWork(design, block) / (design.data.rows * design.width * (block + 25)));
+    if (passes > FEW_PASSES) {
+      if (!operator.rough) return;
+      const sample = await Sample.of(design, this.goal, job);
+      if (sample && this.start.length === 0) this.start = await sample.start(count, this.random);
+      const { pairs, iterations, count: found } = await this.run(count, passes, sample);
+      // One more step, which takes no pass over all the rows.
+      const corrections = (await sample?.corrections(pairs, found)) ?? pairs.residuals;
+      this.start = addScaled(addScaled(pairs.images, corrections, 1), pairs.residuals, -1);
+      if (iterations < passes) return operator.leaveF32();
+    }
+    if (operator.rough) operator.leaveF32();
+    await operator.measureColumns();
+    this.start = await componentsOfRows(design, operator.columns.mean, operator.factors, block, job.quiet());
+    operator.countPass();
+  }
+
   /** As many runs as it takes, in the operator's present arithmetic. It stops at pairs that miss the tolerance. */
-  async solve(design: Design, count: number): Promise<PcaSolution> {
+  async solve(count: number): Promise<PcaSolution & { pairs: JudgedPairs }> {
     const { operator, goal } = this;
     const { components, tolerance } = goal;
     for (let pairs = NO_PAIRS; ; ) {
@@ -164,10 +195,15 @@ class Search {
       this.start = before === 0 ? result.pairs.vectors : NONE;
       if (pairs.error > tolerance) return { columns, pairs, nulls: 0, rest: UNKNOWN_REST };
       if (found === wanted && found < possible)
-        return { columns, pairs, nulls: 0, rest: await restAfter(operator, design, pairs, goal) };
+        return { columns, pairs, nulls: 0, rest: await restAfter(operator, pairs, tolerance) };
       if (found < possible) await operator.deflate(pairs.vectors);
       if (found === possible || (await operator.isNull()))
-        return { columns, pairs, nulls: countWanted(goal, columns, pairs.values) - found, rest: NO_REST };
+        return {
+          columns,
+          pairs,
+          nulls: countWanted(goal, columns, pairs.values) - found,
+          rest: NO_REST,
+        };
       this.start = NONE;
     }
   }
@@ -191,19 +227,18 @@ export async function solveIteratively(
   const search = new Search(operator, goal, settings);
   const solve = async () => {
     const count = isFraction(components) ? await search.countFor(components, most) : firstCount(goal, most);
-    if (operator.rough) {
-      search.start = (await search.run(count)).pairs.images;
-      operator.leaveF32();
-    }
     for (;;) {
-      const solution = await search.solve(design, count);
+      if (!route.onGpu && settings.solver === 'subspace') await search.prepare(count);
+      const solution = await search.solve(count);
       const { iterations, outOfSteps } = search;
       const { pairs, rest } = solution;
       const error = pairs.error > tolerance ? pairs.error : rest.error;
       const limitedByF32 = operator.usedF32 && (!outOfSteps || pairs.error < 100 * operator.rounding);
       if (error <= tolerance || !limitedByF32)
         return { ...solution, iterations, outOfSteps, diagnostics: route.diagnostics(operator.precision, pairs.error) };
-      route.refineProducts(error, tolerance);
+      // A rest with no correct digit may be no variance at all, which only float64 can show.
+      if (pairs.error <= tolerance && !(error < 1)) route.leave(shortfall(operator.precision, error, tolerance));
+      else route.refineProducts(error, tolerance);
       operator.leaveF32();
     }
   };

@@ -3,21 +3,18 @@ import { cpuGramOperator } from '../backend/cpu/products.js';
 import { checkMagnitudes, type Design, unitScale } from '../backend/design.js';
 import type { Precision } from '../backend/diagnostics.js';
 import { rangesOf } from '../backend/placement.js';
-import { FEW_ROUNDINGS, randomSource } from '../base/numbers.js';
+import { FEW_ROUNDINGS } from '../base/numbers.js';
 import type { Steps } from '../base/steps.js';
 import { Wide } from '../base/wide.js';
 import type { Job } from '../job/job.js';
 import { addScaled, dot, norm, normOfProducts, rowOf, scaleEach } from '../linalg/dense.js';
 import { differs } from '../moments/constants.js';
 import type { Route } from '../routing/route.js';
-import { separate } from './complement.js';
+import { PROBES, probesOutside, separate, sizeOutside } from './complement.js';
 import { type Columns, columnFactors, type PcaGoal, rankFloors, scaledDeviations, totalVariance } from './spectrum.js';
 
 /** Vectors in one pass of the GPU, whose buffers are sized for it. */
 const GPU_VECTORS = 64;
-
-/** Random vectors that measure what lies outside the known components. */
-const PROBES = 4;
 
 /** What the first pass finds out about the columns. */
 interface Survey {
@@ -71,7 +68,7 @@ export class CovarianceOperator {
   private readonly gpuVectors: number;
 
   constructor(
-    private readonly design: Design,
+    readonly design: Design,
     private readonly route: Route,
     readonly job: Job,
     private readonly goal: Pick<PcaGoal, 'center' | 'scale'>,
@@ -84,6 +81,12 @@ export class CovarianceOperator {
   /** Known once `times` has run. */
   get columns(): Columns {
     return (this.survey as Survey).columns;
+  }
+
+  /** What the columns are multiplied by, which is 0 for those that do not vary. */
+  get factors(): Float64Array {
+    const { columns, goal } = this;
+    return columnFactors(columns, goal.scale).map((factor, j) => (columns.variance[j] > 0 ? factor : 0));
   }
 
   get totalVariance(): number {
@@ -99,6 +102,11 @@ export class CovarianceOperator {
     return (this.survey as Survey).weight;
   }
 
+  /** Finds the columns' means and variances, unless a pass has. */
+  async measureColumns(): Promise<void> {
+    if (!this.survey) await this.wholeTimes(new Float64Array(0));
+  }
+
   /** C times each of the vectors, which lie end to end. */
   async times(vectors: Float64Array): Promise<Float64Array> {
     if (this.deflated.length === 0) return this.wholeTimes(vectors);
@@ -110,14 +118,15 @@ export class CovarianceOperator {
     this.deflated = components;
     this.recenter();
     const { deviations } = this.survey as Survey;
-    this.outside = (2 * norm(await this.probes(deviations))) / Math.sqrt(PROBES);
+    this.outside = await this.job.run(sizeOutside(components, deviations));
   }
 
   /** Whether the rank rule finds every direction outside the deflated components dependent. Takes a pass. */
   async isNull(): Promise<boolean> {
     const { columns, goal } = this;
     const floors = rankFloors(columns, goal.scale);
-    const probes = await this.probes(floors.map((floor, j) => columns.variance[j] && 1 / floor));
+    const sizes = floors.map((floor, j) => columns.variance[j] && 1 / floor);
+    const probes = await this.job.run(probesOutside(this.deflated, (this.survey as Survey).deviations, sizes));
     return Math.abs(dot(probes, await this.times(probes))) <= PROBES / 2;
   }
 
@@ -138,11 +147,6 @@ export class CovarianceOperator {
     this.route.passes++;
   }
 
-  private async probes(sizes: Float64Array): Promise<Float64Array> {
-    const random = randomSource(this.deflated.length);
-    return this.separated(new Float64Array(PROBES * this.size).map((_, at) => random() * sizes[at % this.size]));
-  }
-
   private separated(vectors: Float64Array): Promise<Float64Array> | Float64Array {
     return this.job.run(separate(vectors, this.deflated, (this.survey as Survey).deviations));
   }
@@ -150,7 +154,7 @@ export class CovarianceOperator {
   private async wholeTimes(vectors: Float64Array): Promise<Float64Array> {
     const { size, design, goal } = this;
     const { width } = design;
-    if (!this.survey && goal.scale && vectors.length > 0) await this.wholeTimes(new Float64Array(0));
+    if (goal.scale && vectors.length > 0) await this.measureColumns();
     const count = vectors.length / size;
     const known = this.survey;
     // The first pass also multiplies by the column of ones, which gives the means.
@@ -259,7 +263,7 @@ export class CovarianceOperator {
     const { design, size, goal } = this;
     const { count, energy, peak, valueError } = this.pass as ProductPass;
     checkMagnitudes(design, peak);
-    const weight = energy[size];
+    const weight = energy[design.width - 1];
     const offset = sums.subarray(0, size).map((sum) => sum / weight);
     const spread = offset.map((distance, j) => Math.max(energy[j] / weight - distance ** 2, 0));
     const [mean, meanLo] = [new Float64Array(size), new Float64Array(size)];

@@ -12,7 +12,7 @@ import { countWanted } from './spectrum.js';
 /** Components found beyond those that are kept, since a kept one turns most easily towards its neighbours. */
 const SPARE = 16;
 /** A component's turn is its error over its relative gap, so components aim this far under the tolerance. */
-const MARGIN = 1e-3;
+export const MARGIN = 1e-3;
 
 export interface PcrGoal {
   readonly components: number;

@@ -4,7 +4,7 @@ import { GramianError } from '../base/errors.js';
 import { finish } from '../base/steps.js';
 import { type Basis, basisRule } from '../basis/basis.js';
 import { DEFAULT_TOLERANCE, type FitOptions, fitRules } from '../job/options.js';
-import { checkMoments, type Moments } from '../moments/moments.js';
+import { checkMoments, MAX_COLUMNS, type Moments } from '../moments/moments.js';
 import { type OpenRows, withRows } from '../precision/open.js';
 import { bestOf, requireAccuracy } from '../precision/problem.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
@@ -14,6 +14,7 @@ import { checkOptions, type Rules } from '../rows/options.js';
 import { checkShape, refusePolynomial, solvePcaRules } from './fit-pca.js';
 import type { PcrGoal } from './pcr-rotation.js';
 import { type PcrSolution, solveOnComponents } from './pcr-solution.js';
+import { fitWidePcr } from './pcr-wide.js';
 
 export interface SolvePcrOptions {
   /** How many components to regress on, or under 1 the fraction of x's variance to exceed. */
@@ -41,6 +42,9 @@ const signature: Signature<FitPcrOptions> = {
   target: 'required',
 };
 
+/** Under this many columns, their covariance costs next to nothing. */
+const LEAST_WIDE = 128;
+
 const TIE = 'If the last component kept ties with the next, keep more or fewer.';
 
 function goalOf({ components, scale = false, tolerance = DEFAULT_TOLERANCE }: SolvePcrOptions): PcrGoal {
@@ -65,6 +69,18 @@ async function fitRows({ options, design, streamed, job, solve }: OpenRows<FitPc
   const goal = goalOf(options);
   refusePolynomial('fitPcr', design.basis);
   if (!streamed) checkShape('fitPcr', goal, design.data.rows - design.data.zeroWeights, design.features);
+  const { data, features, targets } = design;
+  if (!streamed && features >= Math.max(2 * data.rows, LEAST_WIDE)) {
+    const model = await fitWidePcr(design, goal, options, job);
+    const error = model?.diagnostics.errorEstimate ?? Number.POSITIVE_INFINITY;
+    const canDoBetter = features + targets <= MAX_COLUMNS;
+    if (model) checkShape('fitPcr', goal, model.count, features);
+    if (model && error <= goal.tolerance && !(canDoBetter && model.residualSumOfSquares === null)) return model;
+    if (!canDoBetter) {
+      const message = `Float64 does not resolve this regression on ${features} columns to ${goal.tolerance.toExponential()}.`;
+      throw new GramianError('ACCURACY', `${message} ${TIE} Otherwise raise the tolerance.`);
+    }
+  }
   const solution = await solve({
     solve: (moments: Moments) => solveOnComponents(moments, goal),
     rowsToRepayPilot: 200,

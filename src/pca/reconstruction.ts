@@ -47,7 +47,8 @@ export function eachDistance(
   take: (distances: Float64Array, firstRow: number) => void,
   known?: Scores,
 ): Promise<number> {
-  const design = { ...given, shift: Float64Array.from([...mean, 0]) };
+  const design = { ...given, shift: new Float64Array(given.width) };
+  design.shift.set(mean);
   const cols = factors.length;
   const count = vectors.length / cols;
   return withWorkspaceAsync((space) => {
@@ -87,7 +88,19 @@ export function eachDistance(
       if (rows === 0) return 0;
       // The last column holds the root of each row's weight.
       if (meanLo)
-        kernels.multiplyAddF64(block + cols * 8, rowBytes, 8, remainders, rowBytes, block, rowBytes, rows, cols, 1, -1);
+        kernels.multiplyAddF64(
+          block + (design.width - 1) * 8,
+          rowBytes,
+          8,
+          remainders,
+          rowBytes,
+          block,
+          rowBytes,
+          rows,
+          cols,
+          1,
+          -1,
+        );
       if (known) memory.set(known.data.subarray(done * count, (done + rows) * count), scores / 8);
       let settled = known && subtract(rows, count * 8, known.error, known.typical);
       for (let round = 0; !settled && round < MOST_ROUNDS; round++) {

@@ -1,18 +1,16 @@
 // The variance that an iterative solver's components leave.
-import type { Design } from '../backend/design.js';
 import { energyError } from '../backend/rounding.js';
 import { EPSILON_64, relative } from '../base/numbers.js';
 import type { CovarianceOperator } from './operator.js';
 import { eachDistance } from './reconstruction.js';
 import type { JudgedPairs } from './ritz.js';
-import { columnFactors, NO_REST, type PcaGoal, type Rest, shiftByResidual, sum } from './spectrum.js';
+import { NO_REST, type Rest, shiftByResidual, sum } from './spectrum.js';
 
 /** The total less the components' own, or if too many digits cancel there, the rows' mean squared distance from them. */
 export async function restAfter(
   operator: CovarianceOperator,
-  design: Design,
   { values, vectors, valueErrors, error }: JudgedPairs,
-  { scale, tolerance }: PcaGoal,
+  tolerance: number,
 ): Promise<Rest> {
   const { columns, totalVariance: total, rounding } = operator;
   const difference = Math.max(total - sum(values), 0);
@@ -22,7 +20,7 @@ export async function restAfter(
   };
   if (rough.error <= tolerance) return rough;
 
-  const factors = columnFactors(columns, scale).map((factor, j) => (columns.variance[j] > 0 ? factor : 0));
+  const { design, factors } = operator;
   let squares = 0;
   await eachDistance(design, { ...columns, factors, vectors }, operator.job.quiet(), (distances) => {
     squares += sum(distances);

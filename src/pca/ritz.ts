@@ -27,6 +27,8 @@ export interface Iterated {
 export interface JudgedPairs extends Pairs {
   /** A bound on each value's absolute error. */
   readonly valueErrors: Float64Array;
+  /** A bound on the value after these. */
+  readonly next: number;
 }
 
 /** `images` is C times the orthonormal `basis`, and `projected` their dot products. Returns the top `count` pairs. */
@@ -81,5 +83,11 @@ export function judgeRitz(
     const residual = 1.1 * residualNorms[k] + solving + operator.unseenResidual(values[k], values[0]);
     return Math.max(worst, relative(Math.max(bound, residual), Math.max(values[k], 0)));
   }, 0);
-  return { values: values.slice(0, count), vectors: images.subarray(0, count * size), valueErrors, error };
+  return {
+    values: values.slice(0, count),
+    vectors: images.subarray(0, count * size),
+    valueErrors,
+    next: Math.max(rest, 0),
+    error,
+  };
 }

@@ -8,7 +8,7 @@ import { combineRows, dotRows, largestMagnitude, rowOf } from '../linalg/dense.j
 import { eigen } from '../linalg/eigen.js';
 import { orthonormalize } from '../linalg/orthonormalize.js';
 import type { CovarianceOperator } from './operator.js';
-import { countInRange, type Iterated, judgeRitz, ritzPairs } from './ritz.js';
+import { countInRange, type Iterated, judgeRitz, type RitzPairs, ritzPairs } from './ritz.js';
 
 export interface IterationPlan {
   readonly count: number;
@@ -18,6 +18,8 @@ export interface IterationPlan {
   readonly start: Float64Array;
   readonly maxIterations: number;
   readonly random: () => number;
+  /** Better directions for the subspace solver to add than the pairs' residuals. */
+  readonly corrections?: (pairs: RitzPairs, count: number) => Promise<Float64Array>;
 }
 
 /** The kernels work in fours, and the spare vectors show the gap after the wanted ones. */
@@ -126,10 +128,8 @@ export async function iterateSubspace(operator: CovarianceOperator, job: Job, pl
 
     if (space.capacity < size && space.dimension + block > space.capacity)
       await job.run(space.shrink(Math.max(2 * block, space.capacity >> 1)));
-    next = (await job.run(orthonormalize(pairs.residuals, space.basis, size))).subarray(
-      0,
-      (size - space.dimension) * size,
-    );
+    const directions = (await plan.corrections?.(pairs, count)) ?? pairs.residuals;
+    next = (await job.run(orthonormalize(directions, space.basis, size))).subarray(0, (size - space.dimension) * size);
     if (next.length === 0) return result;
   }
 }

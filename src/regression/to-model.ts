@@ -19,7 +19,7 @@ import {
 import type { Solution } from './solution.js';
 import { callerCoefficients, outOfRange, penalizedMatrix, type System } from './system.js';
 
-const TOO_TIGHT =
+export const TOO_TIGHT =
   'The residuals are too small beside y to resolve their sum of squares. Fit rows that can be read again, or raise the tolerance.';
 
 /** Centring at the means keeps predictions accurate where the intercept would cancel. */

@@ -1,19 +1,12 @@
-// Variances far under the first. The columns h(j) are orthogonal, so every answer is known by hand.
+// Variances far under the first. Walsh columns are orthogonal, so every answer is known by hand.
 import { expect } from 'chai';
 import { accumulate, fitPca, fitPcr, load, mergeMoments, pcaGradient, save, solvePca } from 'gramian';
 import { exactPca } from '../oracle/pca.ts';
-import { columnOf, range, toRows } from '../support/arrays.ts';
+import { columnOf, range, toRows, walsh } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectError, expectWithin } from '../support/expect.ts';
 import { checkedPca, SOLVERS } from '../support/pca.ts';
 import { Random } from '../support/random.ts';
 import type { Case } from './case.ts';
-
-/** +1 or −1, as k AND j has an even or an odd number of set bits. */
-function h(j: number, k: number): number {
-  let sign = 1;
-  for (let bits = j & k; bits; bits &= bits - 1) sign = -sign;
-  return sign;
-}
 
 function matrixOf(rows: number, cols: number, cell: (k: number, j: number) => number) {
   return { data: new Float64Array(rows * cols).map((_, at) => cell(Math.floor(at / cols), at % cols)), rows, cols };
@@ -21,7 +14,8 @@ function matrixOf(rows: number, cols: number, cell: (k: number, j: number) => nu
 
 const unbiased = (rows: number, squares: number[]) => squares.map((square) => (square * rows) / (rows - 1));
 const axis = (cols: number, index: number) => range(cols, (j) => Number(j === index));
-const withDate = (rows: number) => matrixOf(rows, 20, (k, j) => (j ? j * h(j + 1, k) : 1.7e12 + 1e10 * h(1, k)));
+const withDate = (rows: number) =>
+  matrixOf(rows, 20, (k, j) => (j ? j * walsh(k, j + 1) : 1.7e12 + 1e10 * walsh(k, 1)));
 
 const forEverySolver = SOLVERS.flatMap((solver): Case[] => [
   {
@@ -38,7 +32,7 @@ const forEverySolver = SOLVERS.flatMap((solver): Case[] => [
       const scores = toRows(await pca.transform(few, options));
       expectClose(
         columnOf(scores, 2),
-        range(32, (k) => 18 * h(19, k)),
+        range(32, (k) => 18 * walsh(k, 19)),
         1e-5,
       );
       expectDigits(
@@ -66,8 +60,8 @@ const forEverySolver = SOLVERS.flatMap((solver): Case[] => [
     name: `a time in two units is one component, though its rounding exceeds another column (${solver})`,
     async run({ options }) {
       const x = range(64, (k) => {
-        const time = 1.7e12 + 1e10 * h(1, k) + 1e9 * h(2, k) + 1e8 * h(4, k);
-        return [time, 1e-7 * h(8, k), time / 3];
+        const time = 1.7e12 + 1e10 * walsh(k, 1) + 1e9 * walsh(k, 2) + 1e8 * walsh(k, 4);
+        return [time, 1e-7 * walsh(k, 8), time / 3];
       });
       const pca = await fitPca(x, { ...options, solver, whiten: true });
       expectDigits(pca.explainedVariance.subarray(0, 2), unbiased(64, [(1.0101e20 * 10) / 9, 1e-14]), 6);
@@ -75,7 +69,7 @@ const forEverySolver = SOLVERS.flatMap((solver): Case[] => [
       const scores = toRows(await pca.transform(x, options));
       expectClose(
         columnOf(scores, 1),
-        range(64, (k) => h(8, k) * Math.sqrt(63 / 64)),
+        range(64, (k) => walsh(k, 8) * Math.sqrt(63 / 64)),
       );
     },
   },
@@ -87,7 +81,7 @@ export const gradedPcaCases: Case[] = [
     name: 'one column in large units among a thousand leaves the others their axes',
     async run({ options, backend }) {
       const [rows, cols] = backend === 'cpu' ? [1024, 1000] : [128, 120];
-      const x = matrixOf(rows, cols, (k, j) => (j ? (100 * h(j + 1, k)) / j ** 0.25 : 1e10 * h(1, k)));
+      const x = matrixOf(rows, cols, (k, j) => (j ? (100 * walsh(k, j + 1)) / j ** 0.25 : 1e10 * walsh(k, 1)));
       const pca = await fitPca(x, { ...options, components: 3 });
       expectDigits(pca.explainedVariance, unbiased(rows, [1e20, 1e4, 1e4 / Math.SQRT2]), 6);
       expectWithin(pca.components.data, range(3, (k) => axis(cols, k)).flat(), 1e-5);
@@ -99,7 +93,7 @@ export const gradedPcaCases: Case[] = [
     async run({ options }) {
       // Neighbouring columns are mixed by a rotation of 3, 4 and 5, which leaves the variances as they were.
       const unit = (j: number) => 10 ** (12 - j / 5);
-      const source = (k: number, j: number) => unit(j) * h(j + 1, k);
+      const source = (k: number, j: number) => unit(j) * walsh(k, j + 1);
       const x = matrixOf(128, 120, (k, j) => 0.6 * source(k, j) + (j % 2 ? -0.8 : 0.8) * source(k, j ^ 1));
       const pca = await fitPca(x, options);
       expectDigits(
@@ -130,7 +124,9 @@ export const gradedPcaCases: Case[] = [
     name: 'Moments that cannot decide a dependence give the components before it, and no stand-in for the rest',
     backends: ['cpu'],
     async run({ options }) {
-      const shards = [0, 1].map((b) => matrixOf(2 ** 15, 12, (k, j) => [2023 + b, 0.05 + 0.002 * b][j] ?? j * h(j, k)));
+      const shards = [0, 1].map((b) =>
+        matrixOf(2 ** 15, 12, (k, j) => [2023 + b, 0.05 + 0.002 * b][j] ?? j * walsh(k, j)),
+      );
       const merged = mergeMoments(await Promise.all(shards.map((shard) => accumulate(shard, options))));
       const noise = { ...merged.noise, products: merged.noise.products.map(() => 1e-9) };
       const pca = solvePca({ ...merged, noise });
@@ -156,8 +152,8 @@ export const gradedPcaCases: Case[] = [
   {
     name: 'a regression on components counts those in small units',
     async run({ options }) {
-      const x = range(64, (k) => [1.7e12 + 1e10 * h(1, k), 1e-6 * h(2, k), 1e-9 * h(4, k)]);
-      const y = range(64, (k) => h(1, k) + 2 * h(2, k) + 3 * h(4, k));
+      const x = range(64, (k) => [1.7e12 + 1e10 * walsh(k, 1), 1e-6 * walsh(k, 2), 1e-9 * walsh(k, 4)]);
+      const y = range(64, (k) => walsh(k, 1) + 2 * walsh(k, 2) + 3 * walsh(k, 4));
       const model = await fitPcr(x, y, { ...options, components: 2 });
       expect(model.components).to.equal(2);
       expectWithin(
@@ -171,7 +167,7 @@ export const gradedPcaCases: Case[] = [
   {
     name: 'the variance along a vector is right where its terms cancel, and 0 where they are dependent',
     async run({ options }) {
-      const x = range(64, (k) => [0.1 * k, 0.1 * k + 2 ** -20 * h(3, k), 0.3 * k]);
+      const x = range(64, (k) => [0.1 * k, 0.1 * k + 2 ** -20 * walsh(k, 3), 0.3 * k]);
       expectDigits((await pcaGradient(x, [1, -1, 0], options)).variance, 2 ** -40, 6);
       expect((await pcaGradient(x, [3, 0, -1], options)).variance).to.equal(0);
     },

@@ -1,8 +1,8 @@
 // Inputs on which an iterative solver can look finished before it is.
 import { expect } from 'chai';
 import { fitPca } from 'gramian';
-import { exactPca } from '../oracle/pca.ts';
-import { range } from '../support/arrays.ts';
+import { exactPca, svdPca } from '../oracle/pca.ts';
+import { range, walsh } from '../support/arrays.ts';
 import { expectDigits, expectNoFallback } from '../support/expect.ts';
 import { checkedPca } from '../support/pca.ts';
 import { Random } from '../support/random.ts';
@@ -65,6 +65,42 @@ export const pcaTrapCases: Case[] = [
         const x = new Random(3).rowsWithSpectrum(8, 9000, variances);
         const pca = await fitPca(x, { ...options, components: variances.length, tolerance });
         expectDigits(pca.explainedVariance, variances, -Math.log10(tolerance));
+      }
+    },
+  },
+  {
+    name: 'a flat spectrum of few rows takes few passes',
+    backends: ['cpu'],
+    async run(context) {
+      const x = new Random(6).normalRows(70, 400);
+      const pca = await checkedPca(context, { x }, { components: 3, solver: 'subspace' }, svdPca(x));
+      expect(pca.diagnostics.passes).to.be.below(5);
+    },
+  },
+  {
+    name: 'a component that only two of many rows carry is found, though a sample lacks it',
+    backends: ['cpu'],
+    async run({ options }) {
+      const [rows, cols] = [2 ** 15, 160];
+      // Each column is ±1 in a pattern of its own, times 1/(j + 1). The last is 0 but in two rows, which are otherwise 0.
+      const data = new Float64Array((rows + 2) * cols).map((_, at) => {
+        const [k, j] = [Math.floor(at / cols), at % cols];
+        if (k >= rows) return j === cols - 1 ? (k - rows - 0.5) * 512 : 0;
+        return j === cols - 1 ? 0 : walsh(k, j + 1) / (j + 1);
+      });
+      const pca = await fitPca({ data, rows: rows + 2, cols }, { ...options, components: 2, solver: 'subspace' });
+      expectDigits(pca.explainedVariance, [(2 * 256 ** 2) / (rows + 1), rows / (rows + 1)], 6);
+    },
+  },
+  {
+    name: 'a repeated variance is found as often as it occurs, among many columns',
+    backends: ['cpu'],
+    async run({ options }) {
+      const variances = range(100, (j) => [9, 9, 9, 4, 4][j] ?? 3 / j);
+      const x = new Random(7).rowsWithSpectrum(101, 100, variances);
+      for (const components of [2, 4, 6]) {
+        const pca = await fitPca(x, { ...options, components, solver: 'covariance' });
+        expectDigits(pca.explainedVariance, variances.slice(0, components), 9);
       }
     },
   },

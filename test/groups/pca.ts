@@ -6,7 +6,9 @@ import {
   fitPcr,
   gaussian,
   join,
+  load,
   polynomial,
+  save,
   solvePca,
   solvePcr,
   summarize,
@@ -15,7 +17,7 @@ import { Matrix, SingularValueDecomposition } from 'ml-matrix';
 import type { Case } from '../contract/case.ts';
 import { ExactLeastSquares } from '../oracle/least-squares.ts';
 import { coefficientError } from '../oracle/linear-errors.ts';
-import { range, toRows } from '../support/arrays.ts';
+import { range, toRows, walsh } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectError, expectWithin } from '../support/expect.ts';
 import { termsOf } from '../support/linear.ts';
 import { Random } from '../support/random.ts';
@@ -179,6 +181,61 @@ export const pcrCases: Case[] = [
         const column = repeated(y).map((row) => row[target]);
         expectClose(coefficients, svdCoefficients(repeated(x), column, 2));
       }
+    },
+  },
+  {
+    name: 'far more columns than rows give the model of their Moments, with weights, gaps, scaling and several targets',
+    async run({ options }) {
+      const random = new Random(7);
+      const x = random.normalRows(24, 130).map((row) => row.map((value, j) => (j === 3 ? 7 : 100 + value * (1 + j))));
+      const y = random.normalRows(24, 2).map((row, k) => [1e3 + row[0], k === 5 ? Number.NaN : row[1]]);
+      const rows = { weights: range(24, (k) => k % 4), missing: 'drop' } as const;
+      const moments = await accumulate(x, y, { backend: 'cpu', ...rows });
+      for (const settings of [{ components: 4 }, { components: 0.6, scale: true }, { components: 17 }]) {
+        const model = await fitPcr(x, y, { ...options, ...rows, ...settings });
+        const expected = solvePcr<typeof model>(moments, settings);
+        expect(model.diagnostics.passes, 'passes, of which Moments take 1 or 2').to.be.above(3);
+        expect(model).to.deep.include({ components: expected.components, count: 17 });
+        const { rank, dependentColumns, droppedRows } = expected.diagnostics;
+        expect(model.diagnostics).to.deep.include({ rank, dependentColumns, droppedRows });
+        expectClose(model.coefficients.data, expected.coefficients.data, 1e-8);
+        for (const field of ['intercept', 'r2', 'residualSumOfSquares', 'totalSumOfSquares'] as const)
+          expectClose(model[field] as Float64Array, expected[field] as Float64Array, 1e-8, field);
+        const restored = load(save(model)) as typeof model;
+        expectClose((await restored.predict(x)).data, (await expected.predict(x)).data, 1e-9);
+      }
+    },
+  },
+  {
+    name: 'a tight fit on far more columns than rows keeps the digits of its residual sum',
+    backends: ['cpu'],
+    async run({ options }) {
+      const x = range(16, (k) => range(130, (j) => (j % 2 ? 3 * walsh(k, 1) : walsh(k, 2))));
+      const y = range(16, (k) => 1 / 8 + x[k][0] + x[k][1] + 2 ** -30 * walsh(k, 4));
+      const weights = range(16, (k) => (k % 4 === 0 ? 4 : 1));
+      const model = await fitPcr(x, y, { ...options, weights, components: 2 });
+      expectDigits(model.residualSumOfSquares, 28 * 2 ** -60, 6);
+      expect(model.diagnostics.precision).to.equal('f64');
+    },
+  },
+  {
+    name: 'columns too many for a covariance, one of them in large units, match an SVD',
+    backends: ['cpu'],
+    async run({ options }) {
+      const random = new Random(8);
+      const x = random.normalRows(12, 8200).map((row) => row.map((value, j) => (j ? value : 1e6 * value)));
+      const y = random.normalRows(12, 1).flat();
+      const model = await fitPcr(x, y, { ...options, components: 5 });
+      expectClose(model.coefficients, svdCoefficients(x, y, 5), 1e-7);
+      const squares = (await model.predict(x)).map((value, row) => (value - y[row]) ** 2);
+      expectDigits(
+        model.residualSumOfSquares,
+        squares.reduce((sum, square) => sum + square),
+        6,
+      );
+      expect(summarize(model).terms).to.have.lengthOf(8201);
+      const tied = range(4, (k) => range(8200, (j) => (j % 2 ? k & 1 : k >> 1)));
+      await expectError(() => fitPcr(tied, [1, 2, 3, 5], { ...options, components: 1 }), 'ACCURACY', 'ties');
     },
   },
   {

@@ -1,0 +1,82 @@
+// Passes over a sample of many rows cost little. They show roughly where the components lie, and how to correct one that
+// is nearly right: by (λ − C)⁻¹ times its residual, with the sample's covariance for C.
+
+import type { Design } from '../backend/design.js';
+import { GramianError } from '../base/errors.js';
+import { Job } from '../job/job.js';
+import { addScaled, norm, rowOf, scaleInPlace } from '../linalg/dense.js';
+import { projectOut } from '../linalg/orthonormalize.js';
+import { Route } from '../routing/route.js';
+import { mayDropRows } from '../rows/dataset.js';
+import { sampleOf } from '../rows/subset.js';
+import { CovarianceOperator } from './operator.js';
+import type { RitzPairs } from './ritz.js';
+import type { PcaGoal } from './spectrum.js';
+import { iterateSubspace } from './subspace.js';
+
+/** The share of the rows that is sampled, and the fewest that say much. */
+const SHARE = 1 / 32;
+const LEAST_ROWS = 256;
+const START_PASSES = 6;
+/** The error that a start is given on purpose, so that a component which the sample lacks is still found. */
+const BLUR = 1e-2;
+/** Terms of the series 1 + C/λ + (C/λ)² + …, after the first. */
+const TERMS = 3;
+
+export class Sample {
+  private constructor(private readonly operator: CovarianceOperator) {}
+
+  /** Undefined if the rows are too few, or so unequal that a sample of them may mean nothing. */
+  static async of(design: Design, goal: PcaGoal, { signal, threads }: Job): Promise<Sample | undefined> {
+    const rows = Math.floor(SHARE * design.data.rows);
+    if (rows < LEAST_ROWS || design.data.weights || mayDropRows(design.data)) return undefined;
+    const sample = { ...design, data: sampleOf(design.data, rows), shift: design.shift.slice() };
+    const operator = new CovarianceOperator(
+      sample,
+      new Route(),
+      new Job({ signal, threads, tolerance: BLUR }),
+      goal,
+      0,
+    );
+    operator.rough = true;
+    try {
+      await operator.measureColumns();
+    } catch (error) {
+      // A column may be too small to square in these rows, and not in all of them.
+      if (error instanceof GramianError && error.code === 'OUT_OF_RANGE') return undefined;
+      throw error;
+    }
+    return new Sample(operator);
+  }
+
+  async start(count: number, random: () => number): Promise<Float64Array> {
+    const { operator } = this;
+    const { size } = operator;
+    const plan = { count, range: BLUR, start: new Float64Array(0), maxIterations: START_PASSES, random };
+    const { images } = (await iterateSubspace(operator, operator.job, plan)).pairs;
+    for (let k = 0; k < images.length / size; k++) {
+      const vector = rowOf(images, k, size);
+      scaleInPlace(vector, 1 / (norm(vector) || 1));
+      for (let j = 0; j < size; j++) vector[j] += (BLUR * random()) / Math.sqrt(size);
+    }
+    return images;
+  }
+
+  /**
+   * What to add to each Ritz vector, times its value. That is just its residual unless the first `count` values stand
+   * clear both of those that follow and of the sample's own noise.
+   */
+  async corrections({ values, vectors, residuals }: RitzPairs, count: number): Promise<Float64Array> {
+    const { size, job, totalVariance, columns } = this.operator;
+    const least = values[count - 1];
+    if (!(least > 1.5 * values[values.length - 1] && least * columns.count > 50 * totalVariance)) return residuals;
+    const sums = residuals.slice();
+    let term: Float64Array = residuals.subarray(0, count * size);
+    for (let power = 1; power <= TERMS; power++) {
+      term = await job.run(projectOut(await this.operator.times(term), vectors, size));
+      for (let k = 0; k < count; k++)
+        addScaled(rowOf(sums, k, size), scaleInPlace(rowOf(term, k, size), 1 / values[k]), 1);
+    }
+    return sums;
+  }
+}
