@@ -13,6 +13,7 @@ import { solveByDescent } from './penalty/descent-fit.js';
 import { solveRidge } from './penalty/ridge-fit.js';
 import type { Solution } from './solution.js';
 import { toModel } from './to-model.js';
+import { liftModel } from './wide/reduction.js';
 import { inRowSpace } from './wide/row-space.js';
 
 export interface SolveLinearOptions {
@@ -67,7 +68,7 @@ export function fitLinear(...args: unknown[]) {
   return withRows(signature, args, (given) =>
     inRowSpace(given, async (rows, space) => {
       const model = await fitRows(rows);
-      return space?.liftModel(model) ?? model;
+      return space ? liftModel(model, space) : model;
     }),
   );
 }

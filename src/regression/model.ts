@@ -46,8 +46,10 @@ export interface Inference {
 
 /** What a Bayesian fit knows beyond the posterior mean, which is the model's coefficients. */
 export interface Posterior {
-  /** Of the coefficients. */
+  /** Of the coefficients. It has no rows where `lowRank` stands for it. */
   readonly covariance: Matrix<Float64Array>;
+  /** For far more columns than rows. The covariance is diag(priorVariances) − reductionᵀ·reduction. */
+  readonly lowRank?: { readonly priorVariances: Float64Array; readonly reduction: Matrix<Float64Array> };
   /** Of the fit at the basis functions' means, which is independent of the coefficients. Absent with no intercept. */
   readonly levelVariance?: number;
   /** One over the noise's variance at a weight of 1: scikit-learn's `alpha_`, and Bishop's β. */

@@ -4,7 +4,7 @@ import { powersOf } from '../basis/powers.js';
 import { dot, dotRows, rowOf, scaleInPlace, transpose } from '../linalg/dense.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { Moments } from '../moments/moments.js';
-import { withRows } from '../precision/open.js';
+import { type OpenRows, withRows } from '../precision/open.js';
 import { toCallerRows, whiteningOf } from '../regression/inference/whitening.js';
 import type { LinearModel, Posterior } from '../regression/model.js';
 import { type CallerMoments, callerMoments, factorsOf, onOriginal } from '../regression/penalty/caller-moments.js';
@@ -12,6 +12,8 @@ import { both, UNRESOLVED } from '../regression/penalty/point.js';
 import { type RidgeSolution, solveRidge } from '../regression/penalty/ridge-fit.js';
 import { systemOf } from '../regression/system.js';
 import { toModel } from '../regression/to-model.js';
+import { liftModel } from '../regression/wide/reduction.js';
+import { inRowSpace, type RowSpace } from '../regression/wide/row-space.js';
 import type { FitArguments } from '../rows/call.js';
 import { aNumber, type Rule, type Rules } from '../rows/options.js';
 import { type EvidenceGoal, type Hyperprior, maximizeEvidence, type Update } from './evidence.js';
@@ -30,6 +32,7 @@ import {
   type Task,
 } from './task.js';
 import { unpenalisedOf } from './unpenalised.js';
+import { liftPosterior } from './wide-posterior.js';
 
 export interface SolveBayesianOptions extends PenalisedOptions {
   /** The gamma prior on the noise's precision: scikit-learn's `alpha_1` and `alpha_2`. The default has no units. */
@@ -51,6 +54,9 @@ export type BayesianLinearModel = LinearModel & { readonly posterior: Posterior 
 const VAGUE = 1e-6;
 /** The share for the noise where y depends on the columns exactly, with rows to spare. */
 const EXACT_FIT = 1e-16;
+
+/** From here a whole covariance takes seconds, and tens of megabytes. */
+const LEAST_WIDE_COLUMNS = 2048;
 
 const hyperpriorRule: Rule = [
   '{ shape, rate }, with numbers that are 0 or more',
@@ -163,6 +169,12 @@ function bayesianTask(options: SolveBayesianOptions): Task<BayesianLinearModel> 
   };
 }
 
+async function fitRows(rows: OpenRows<FitBayesianOptions>, space?: RowSpace): Promise<BayesianLinearModel> {
+  const model = await runOnRows('fitBayesianLinear', rows, bayesianTask(rows.options));
+  if (!space) return model;
+  return Object.assign(await liftModel(model, space), { posterior: await liftPosterior(model.posterior, space) });
+}
+
 /**
  * Bayesian linear regression with a normal prior on the coefficients, and with the precisions of prior and noise that
  * maximise the evidence. A row's noise has a variance in proportion to one over its weight.
@@ -170,7 +182,7 @@ function bayesianTask(options: SolveBayesianOptions): Task<BayesianLinearModel> 
 export function fitBayesianLinear(...args: FitArguments<FitBayesianOptions>): Promise<BayesianLinearModel> {
   return withRows(signatureOf<FitBayesianOptions>('fitBayesianLinear', rules()), args, (rows) => {
     checkFlatTarget('fitBayesianLinear', rows.design.data.y?.flat);
-    return runOnRows('fitBayesianLinear', rows, bayesianTask(rows.options));
+    return inRowSpace(rows, fitRows, LEAST_WIDE_COLUMNS);
   });
 }
 

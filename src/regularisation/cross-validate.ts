@@ -26,6 +26,7 @@ import {
 import { type Solvers, type Walk, walk } from '../regression/penalty/walk.js';
 import { squareError } from '../regression/residual-sum.js';
 import { quadraticForm, systemOf } from '../regression/system.js';
+import { type Step, stepOf } from './path.js';
 import type { Score } from './search.js';
 import type { Inputs } from './task.js';
 
@@ -121,7 +122,7 @@ export function* crossValidate(
   whole: CallerMoments,
   solversFor: (training: CallerMoments) => Steps<Solvers>,
   alphas: Float64Array,
-  target = 0,
+  { target = 0, onFit }: { target?: number; onFit?(step: Step, fold: number): void },
 ): Steps<Walk<Score>> {
   const { parts, intercept } = inputs;
   if (!parts) return { values: [], accuracy: EXACT, miss: yield* forecast(inputs, yield* solversFor(whole), alphas) };
@@ -134,7 +135,10 @@ export function* crossValidate(
     const training = yield* callerMoments(others, whole.factors, target);
     const test = yield* callerMoments(parts[folds.length], whole.factors, target);
     const score = yield* scorer(test.moments, training.moments, intercept, floor);
-    const found = yield* walk(yield* (yield* solversFor(training))(reached), reached, inputs, score);
+    const found = yield* walk(yield* (yield* solversFor(training))(reached), reached, inputs, (point, alpha) => {
+      onFit?.(stepOf(training, point, alpha), folds.length);
+      return score(point);
+    });
     folds.push(found.values);
     [reached, accuracy] = [reached.subarray(0, found.values.length), worse(accuracy, found.accuracy)];
     miss = found.miss ?? miss;

@@ -16,11 +16,12 @@ import {
   leastError,
 } from './choice.js';
 import { crossValidate } from './cross-validate.js';
-import { type Path, stepOf, toPath } from './path.js';
+import { type Path, type Step, stepOf, toPath } from './path.js';
 import { factoredPoint } from './ridge.js';
 import { followPath, searchDownward } from './search.js';
 import { elasticNetFit } from './single-fit.js';
 import { type Inputs, outOfReach, type Task } from './task.js';
+import type { Trial } from './working-set.js';
 
 const DEFAULT_L1_RATIO = 0.5;
 
@@ -81,6 +82,7 @@ export function elasticNetPathTask(options: { alphas?: Alphas; l1Ratio?: number 
 
 export function elasticNetChoiceTask(
   options: { alphas?: Alphas; l1Ratio?: number | ArrayLike<number> } & ChoiceOptions,
+  note?: (trial: Trial) => void,
 ): Task<ElasticNetChoice> {
   const { l1Ratio: given = DEFAULT_L1_RATIO } = options;
   const l1Ratios = typeof given === 'number' ? [given] : Array.from(given);
@@ -96,7 +98,8 @@ export function elasticNetChoiceTask(
       for (const l1Ratio of l1Ratios) {
         const grid = yield* elasticNetGrid(whole.moments, inputs, l1Ratio, options.alphas);
         const solversFor = (training: CallerMoments) => ready(() => solverOf(training, l1Ratio, inputs));
-        const along = (alphas: Float64Array) => crossValidate(inputs, whole, solversFor, alphas);
+        const onFit = note && ((step: Step, fold: number) => note({ ...step, l1: step.alpha * l1Ratio, fold }));
+        const along = (alphas: Float64Array) => crossValidate(inputs, whole, solversFor, alphas, { onFit });
         const found = yield* searchDownward(inputs, grid, along, narrowest / l1Ratio);
         if (!found.values) return outOfReach(onOriginal(whole, found.accuracy));
         const tiedFolds = [...new Set(found.values.flatMap((score) => score.tiedFolds))].sort((a, b) => a - b);

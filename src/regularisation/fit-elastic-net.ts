@@ -1,7 +1,10 @@
+import { rowOf } from '../linalg/dense.js';
 import type { Moments } from '../moments/moments.js';
 import { withRows } from '../precision/open.js';
 import { linearRules } from '../regression/fit-linear.js';
+import { targetsOf } from '../regression/inference/targets.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
+import { liftModel } from '../regression/wide/reduction.js';
 import type { FitArguments, MultiFitArguments } from '../rows/call.js';
 import { aBoolean, type Rule, type Rules } from '../rows/options.js';
 import { type Alphas, alphasRule, isListOf } from './alphas.js';
@@ -14,6 +17,7 @@ import {
   elasticNetTask,
 } from './elastic-net-tasks.js';
 import { type FoldOptions, foldRules } from './folds.js';
+import { liftPath } from './path.js';
 import {
   type PenalisedOptions,
   penalisedRules,
@@ -22,6 +26,7 @@ import {
   runOnRows,
   signatureOf,
 } from './task.js';
+import { onWorkingSet, type Trial } from './working-set.js';
 
 export interface SolveElasticNetOptions extends PenalisedOptions {
   /** The strength of the penalty. The default is 1. */
@@ -65,6 +70,23 @@ const cvRules = (): Rules<SolveElasticNetCVOptions> => ({
   ...choiceRules,
 });
 
+/** Whether every penalty that these options ask for has an L1 part. */
+function isSparse({
+  alpha,
+  alphas,
+  l1Ratio,
+}: Pick<SolveElasticNetCVOptions, 'alphas' | 'l1Ratio'> & { alpha?: number }): boolean {
+  return ![alpha, alphas, l1Ratio].some((given) =>
+    (typeof given === 'object' ? Array.from(given) : [given]).includes(0),
+  );
+}
+
+function noteModel(model: LinearModel, note?: (trial: Trial) => void): void {
+  const l1 = model.alpha * (model.l1Ratio as number);
+  for (const [target, { coefficients, intercept }] of targetsOf(model).entries())
+    note?.({ coefficients, intercept, l1, target, error: model.diagnostics.errorEstimate });
+}
+
 /**
  * Minimises Σ sᵢ(yᵢ − φ(xᵢ)·w − b)² / (2Σ sᵢ) + αρ‖w‖₁ + ½α(1 − ρ)‖w‖², where ρ is `l1Ratio` and s holds the weights.
  * With `l1Ratio: 1` this is the lasso. Each column of a y with columns is fitted by itself, all in one pass.
@@ -72,9 +94,14 @@ const cvRules = (): Rules<SolveElasticNetCVOptions> => ({
 export function fitElasticNet(...args: FitArguments<FitElasticNetOptions>): Promise<LinearModel>;
 export function fitElasticNet(...args: MultiFitArguments<FitElasticNetOptions>): Promise<MultiLinearModel>;
 export function fitElasticNet(...args: unknown[]): Promise<LinearModel | MultiLinearModel> {
-  return withRows(signatureOf<FitElasticNetOptions>('fitElasticNet', fitRules()), args, (rows) =>
-    runOnRows('fitElasticNet', rows, elasticNetTask(rows.options)),
-  );
+  return withRows(signatureOf<FitElasticNetOptions>('fitElasticNet', fitRules()), args, async (given) => {
+    const { result, reduction } = await onWorkingSet(given, { sparse: isSparse(given.options) }, async (rows, note) => {
+      const model = await runOnRows('fitElasticNet', rows, elasticNetTask(rows.options));
+      noteModel(model, note);
+      return model;
+    });
+    return reduction ? liftModel(result, reduction) : result;
+  });
 }
 
 /** The fit that `fitElasticNet` would give for the rows behind these Moments. */
@@ -88,9 +115,21 @@ export function solveElasticNet<Model extends LinearModel | MultiLinearModel = L
 
 /** The fit of `fitElasticNet` at each of many α, from one pass. */
 export function elasticNetPath(...args: FitArguments<ElasticNetPathOptions>): Promise<ElasticNetPath> {
-  return withRows(signatureOf<ElasticNetPathOptions>('elasticNetPath', pathRules()), args, (rows) =>
-    runOnRows('elasticNetPath', rows, elasticNetPathTask(rows.options)),
-  );
+  return withRows(signatureOf<ElasticNetPathOptions>('elasticNetPath', pathRules()), args, async (given) => {
+    const { result, reduction } = await onWorkingSet(given, { sparse: isSparse(given.options) }, async (rows, note) => {
+      const path = await runOnRows('elasticNetPath', rows, elasticNetPathTask(rows.options));
+      const { data, cols } = path.coefficients;
+      for (const [at, alpha] of path.alphas.entries())
+        note?.({
+          coefficients: rowOf(data, at, cols),
+          intercept: path.intercepts[at],
+          l1: alpha * path.l1Ratio,
+          error: path.diagnostics.errorEstimate,
+        });
+      return path;
+    });
+    return reduction ? liftPath(result, reduction) : result;
+  });
 }
 
 /** The path that `elasticNetPath` would give for the rows behind these Moments. */
@@ -101,11 +140,16 @@ export function solveElasticNetPath(moments: Moments, options: SolveElasticNetPa
 
 /** Chooses α, and `l1Ratio` if given a list, by k-fold cross-validation in one pass. The default is 5 folds. */
 export function fitElasticNetCV(...args: FitArguments<FitElasticNetCVOptions>): Promise<ElasticNetChoice> {
-  return withRows(
-    signatureOf<FitElasticNetCVOptions>('fitElasticNetCV', { ...cvRules(), ...foldRules }),
-    args,
-    (rows) => runOnRows('fitElasticNetCV', rows, elasticNetChoiceTask(rows.options), rows.options),
-  );
+  const signature = signatureOf<FitElasticNetCVOptions>('fitElasticNetCV', { ...cvRules(), ...foldRules });
+  return withRows(signature, args, async (given) => {
+    const kind = { sparse: isSparse(given.options), byFolds: true };
+    const { result, reduction } = await onWorkingSet(given, kind, async (rows, note) => {
+      const choice = await runOnRows('fitElasticNetCV', rows, elasticNetChoiceTask(rows.options, note), rows.options);
+      noteModel(choice.model, note);
+      return choice;
+    });
+    return reduction ? { ...result, model: await liftModel(result.model, reduction) } : result;
+  });
 }
 
 /** As `fitElasticNetCV`, from the Moments of each fold. */

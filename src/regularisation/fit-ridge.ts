@@ -1,12 +1,14 @@
 import type { Moments } from '../moments/moments.js';
 import { withRows } from '../precision/open.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
-import { inRowSpace, type RowSpace } from '../regression/wide/row-space.js';
+import { liftModel } from '../regression/wide/reduction.js';
+import { inRowSpace } from '../regression/wide/row-space.js';
 import type { FitArguments, MultiFitArguments } from '../rows/call.js';
 import type { Rules } from '../rows/options.js';
 import { type Alphas, alphasRule } from './alphas.js';
 import { type ChoiceOptions, choiceRules } from './choice.js';
 import { type FoldOptions, foldRules } from './folds.js';
+import { liftPath } from './path.js';
 import { type RidgeChoice, type RidgePath, ridgeChoiceTask, ridgePathTask } from './ridge-tasks.js';
 import {
   type PenalisedOptions,
@@ -26,19 +28,6 @@ export interface SolveRidgeCVOptions extends SolveRidgePathOptions, ChoiceOption
 export interface FitRidgeCVOptions extends SolveRidgeCVOptions, FoldOptions, RowOptions {}
 
 const pathRules = (): Rules<SolveRidgePathOptions> => ({ alphas: alphasRule, ...penalisedRules });
-
-async function liftPath(path: RidgePath, space: RowSpace): Promise<RidgePath> {
-  const { alphas, diagnostics } = path;
-  const lifted = await space.lift(path.coefficients.data, path.intercepts, diagnostics.errorEstimate);
-  const { featureNames } = space;
-  return {
-    ...path,
-    coefficients: { data: lifted.coefficients, rows: alphas.length, cols: featureNames.length },
-    intercepts: lifted.intercepts,
-    featureNames,
-    diagnostics: space.diagnosticsOf(diagnostics, lifted.error),
-  };
-}
 
 /** The ridge fit of `fitLinear` at each of many α, with its degrees of freedom and GCV score, from one pass. */
 export function ridgePath(...args: FitArguments<RidgePathOptions>): Promise<RidgePath> {
@@ -74,7 +63,7 @@ export function fitRidgeCV(...args: unknown[]): Promise<RidgeChoice<LinearModel 
       const byFolds = options.folds !== undefined || !!options.shuffle;
       const task = ridgeChoiceTask({ ...options, variances: space?.variances }, byFolds);
       const choice = await runOnRows('fitRidgeCV', rows, task, byFolds ? options : undefined);
-      return space ? { ...choice, model: await space.liftModel(choice.model) } : choice;
+      return space ? { ...choice, model: await liftModel(choice.model, space) } : choice;
     }),
   );
 }

@@ -7,6 +7,7 @@ import type { LinearDiagnostics } from '../regression/model.js';
 import { type CallerMoments, unscaled } from '../regression/penalty/caller-moments.js';
 import type { Point } from '../regression/penalty/point.js';
 import { outOfRange } from '../regression/system.js';
+import { namesOf, type Reduction } from '../regression/wide/reduction.js';
 import type { Matrix } from '../rows/matrix.js';
 import type { Inputs } from './task.js';
 
@@ -52,4 +53,17 @@ export function toPath({ moments }: Inputs, steps: readonly Step[], errorEstimat
     featureNames: featureNames(basis, features, inputs, schema),
     diagnostics: { ...moments.diagnostics, errorEstimate, covers, droppedRows },
   });
+}
+
+export async function liftPath<Own extends Path>(path: Own, reduction: Reduction): Promise<Own> {
+  const { alphas, diagnostics } = path;
+  const lifted = await reduction.lift(path.coefficients.data, path.intercepts, diagnostics.errorEstimate);
+  const names = namesOf(reduction);
+  return {
+    ...path,
+    coefficients: { data: lifted.coefficients, rows: alphas.length, cols: names.length },
+    intercepts: lifted.intercepts,
+    featureNames: names,
+    diagnostics: { ...diagnostics, ...lifted.diagnostics },
+  };
 }

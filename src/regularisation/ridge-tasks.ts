@@ -140,7 +140,7 @@ export function ridgeChoiceTask(options: RidgeGridOptions & ChoiceOptions, byFol
         callers.push(caller);
         scorers.push(
           byFolds
-            ? (alphas) => crossValidate(inputs, caller, solversFor, alphas, target)
+            ? (alphas) => crossValidate(inputs, caller, solversFor, alphas, { target })
             : yield* gcvScores(inputs, caller),
         );
       }

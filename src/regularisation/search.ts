@@ -74,7 +74,8 @@ function* goDown<Value extends Fit>(
   squareOf: (value: Value) => number,
 ): Steps<Searched<Value>> {
   let { values, accuracy, miss } = yield* along(grid.alphas);
-  if (grid.given === 'list' || values.length === 0) return miss ? { accuracy: miss } : { values, accuracy };
+  if (grid.given === 'list' || inputs.rough || values.length === 0)
+    return miss ? { accuracy: miss } : { values, accuracy };
   const limit = yield* unpenalisedOf(inputs.moments, inputs);
   if (!limit) return { accuracy: miss ?? UNRESOLVED };
   const isUnder = (share: number) => squareOf(values[values.length - 1]) <= share * limit.total;
@@ -98,8 +99,9 @@ function* goDown<Value extends Fit>(
 
 /** A path goes on until the fit has all but a little of what the columns can explain. */
 export function followPath<Value extends Fit>(inputs: Inputs, grid: Grid, along: Along<Value>): Steps<Searched<Value>> {
-  const gap = grid.given === 'count' ? COUNT_MARGIN : PATH_GAP;
   const goingOn = (values: readonly Value[], limit: Unpenalised) => {
+    // With no rows to spare, the last of the variance is noise that the columns could only memorise.
+    const gap = grid.given === 'count' || limit.spareRows === 0 ? COUNT_MARGIN : PATH_GAP;
     const gain = values[values.length - 1].residualSquare - limit.residual;
     return gain > Math.max(gap * limit.total, chanceGain(inputs, limit)) ? 'worth' : 'done';
   };

@@ -52,6 +52,8 @@ export interface Inputs extends Aim {
   readonly intercept: boolean;
   readonly scale?: boolean;
   readonly positive?: boolean;
+  /** Set for a fit that only serves to find a working set. Its grid stays as it was placed. */
+  readonly rough?: boolean;
   readonly small: boolean;
 }
 
@@ -102,14 +104,26 @@ function checkTargets(caller: string, task: Task<unknown>, targets: number): voi
 
 function* attempt<Result>(
   task: Task<Result>,
-  options: PenalisedOptions & Pick<FitOptions, 'signal'> & Pick<Inputs, 'positive'>,
+  options: PenalisedOptions & Pick<FitOptions, 'signal'> & Pick<Inputs, 'positive' | 'rough'>,
   moments: Moments,
   parts?: readonly Moments[],
-  small = false,
+  isSmall = false,
 ): Steps<Attempt & Outcome<Result>> {
-  const { intercept = true, scale, positive, tolerance = DEFAULT_TOLERANCE, signal } = options;
+  const { intercept = true, scale, positive, rough, tolerance = DEFAULT_TOLERANCE, signal } = options;
+  const small = isSmall && !rough;
   const enough = small ? Math.min(tolerance, task.isPath ? SMALL_PATH_ERROR : SMALL_FIT_ERROR) : tolerance;
-  const outcome = yield* task.run({ moments, parts, intercept, scale, positive, tolerance, enough, signal, small });
+  const outcome = yield* task.run({
+    moments,
+    parts,
+    intercept,
+    scale,
+    positive,
+    rough,
+    tolerance,
+    enough,
+    signal,
+    small,
+  });
   return mapOutcome(outcome, (each) => ({
     ...each,
     moments,

@@ -33,6 +33,7 @@ const inference = v.looseObject({
 
 const posterior = v.looseObject({
   covariance: matrix,
+  lowRank: v.optional(v.looseObject({ priorVariances: floats, reduction: matrix })),
   levelVariance: v.optional(positive),
   noisePrecision: positive,
   priorPrecision: positive,
@@ -131,6 +132,8 @@ export const linearKind = defineKind({
   faults(model) {
     const { predictor } = model;
     const features = model.featureNames.length;
+    const lowRank = model.posterior?.lowRank;
+    const whole = lowRank ? 0 : features;
     const targets = hasOneTarget(model) ? 1 : model.intercept.length;
     return [
       ...mapFaults('predictor', predictor, features, targets),
@@ -148,7 +151,9 @@ export const linearKind = defineKind({
       sizeFault('targetNames', model.targetNames?.length, targets),
       indexFault('diagnostics.dependentColumns', model.diagnostics.dependentColumns, features),
       ...inferenceFaults(model.inference, features, model.components === undefined),
-      ...matrixFaults('posterior.covariance', model.posterior?.covariance, features, features),
+      ...matrixFaults('posterior.covariance', model.posterior?.covariance, whole, whole),
+      sizeFault('posterior.lowRank.priorVariances', lowRank?.priorVariances.length, features),
+      ...matrixFaults('posterior.lowRank.reduction', lowRank?.reduction, lowRank?.reduction.rows ?? 0, features),
     ];
   },
   revive(model, functions) {

@@ -8,6 +8,7 @@ import { rowSpaceCases } from './row-space.ts';
 import { searchCases } from './searches.ts';
 import { unitCases } from './units.ts';
 import { wideCases } from './wide.ts';
+import { workingSetCases } from './working-set.ts';
 
 export const regularisationContract: Case[] = topic('regularisation', [
   ...fitCases,
@@ -18,5 +19,6 @@ export const regularisationContract: Case[] = topic('regularisation', [
   ...bayesianCases,
   ...wideCases,
   ...rowSpaceCases,
+  ...workingSetCases,
   ...refusalCases,
 ]);

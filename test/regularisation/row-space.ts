@@ -1,6 +1,18 @@
 // Fits of far more columns than rows, against the exact solution of their dual.
+
 import { expect } from 'chai';
-import { fitLinear, fitRidgeCV, leverage, load, residuals, ridgePath, save, summarize } from 'gramian';
+import {
+  fitBayesianLinear,
+  fitLinear,
+  fitRidgeCV,
+  leverage,
+  load,
+  predictIntervals,
+  residuals,
+  ridgePath,
+  save,
+  summarize,
+} from 'gramian';
 import { Matrix } from 'ml-matrix';
 import type { Case } from '../contract/case.ts';
 import { dot, range, toRows } from '../support/arrays.ts';
@@ -83,6 +95,27 @@ export const rowSpaceCases: Case[] = [
       const standard = (rows: number[][]) => rows.map((row) => row.map((value, j) => value / deviations[j]));
       const plain = await fitLinear(standard(repeated(x)), repeated(y), { backend: 'cpu', alpha: model.alpha });
       expectClose(await model.predict(fresh), await plain.predict(standard(fresh)));
+    },
+  },
+  {
+    name: 'a wide Bayesian fit has the precisions, the covariance and the bands of its few columns spread over many',
+    async run({ options }) {
+      const few = wide(9);
+      // Each column comes 1,024 times over, at a thirty-second of its size, which only turns the rows.
+      const spread = (rows: number[][]) => rows.map((row) => range(9216, (j) => row[j % 9] / 32));
+      const small = await fitBayesianLinear(few.x, few.y, { backend: 'cpu' });
+      const model = await fitBayesianLinear(spread(few.x), few.y, options);
+      const measures = ({ posterior }: typeof model) => [
+        posterior.noisePrecision,
+        posterior.priorPrecision,
+        posterior.logEvidence,
+      ];
+      expectDigits(measures(model), measures(small), 6);
+      const rows = [...few.x, ...few.fresh];
+      const copy = load(save(model), { kind: 'linear' }) as typeof model;
+      const [found, wanted] = [await predictIntervals(copy, spread(rows)), await predictIntervals(small, rows)];
+      expectClose(found.mean, wanted.mean);
+      expectDigits(found.standardError, wanted.standardError, 6);
     },
   },
   {

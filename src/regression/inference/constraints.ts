@@ -23,6 +23,12 @@ export interface Constraints {
   holdAt(products: Float64Array, start: number, length: number): boolean;
 }
 
+export const UNCONSTRAINED: Constraints = {
+  vectors: /* @__PURE__ */ wideArray(0),
+  slack: /* @__PURE__ */ new Float64Array(),
+  holdAt: () => true,
+};
+
 export function* constraintsOf(model: AnyLinearModel, whitening: WideArray): Steps<Constraints> {
   const { triangle, keptRows } = model.inference;
   const { kept, deviation } = triangle;

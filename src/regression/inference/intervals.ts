@@ -13,9 +13,10 @@ import { type NewRows, readNewRows } from '../../rows/new-rows.js';
 import { checkOptions, type Rules } from '../../rows/options.js';
 import { toTable } from '../../rows/table.js';
 import type { AnyLinearModel } from '../model.js';
-import { constraintsOf } from './constraints.js';
+import { constraintsOf, UNCONSTRAINED } from './constraints.js';
 import { criticalValue, DEFAULT_LEVEL, levelRule } from './distributions.js';
 import { sweepFor } from './level-sweep.js';
+import { lowRankVariances } from './low-rank.js';
 import { centeredOutputs, mapOf, predictionOutputs, whitenedOutputs } from './outputs.js';
 import {
   checkModel,
@@ -132,12 +133,14 @@ export async function intervalsOfRows(
   { deviations, df } = noiseOf(model),
 ): Promise<Intervals<unknown>> {
   const { level = DEFAULT_LEVEL, tolerance = DEFAULT_TOLERANCE } = options;
-  const modelError = checkedError(model, deviations, tolerance);
+  const lowRank = model.posterior?.lowRank;
+  const modelError = lowRank ? model.diagnostics.errorEstimate : checkedError(model, deviations, tolerance);
   const job = new Job(options);
   const { x, total } = given;
 
   const whitening = await job.run(whiteningOf(model));
-  const constraints = await job.run(constraintsOf(model, whitening));
+  const constraints = lowRank ? UNCONSTRAINED : await job.run(constraintsOf(model, whitening));
+  const ofRows = lowRank && (await job.run(lowRankVariances(model, lowRank, x)));
   const outputs = [
     ...(await job.run(whitenedOutputs(model, whitening))),
     ...predictionOutputs(model),
@@ -158,7 +161,9 @@ export async function intervalsOfRows(
     await sweep.read(finish(toDataset({ x }, 'refuse')), x.rows, (block) => {
       const { rows, values, places } = block;
       for (let row = 0, from = cols - trailing; row < rows; row++, from += cols) {
-        const square = sweep.squaredLength(block, row);
+        const square = ofRows
+          ? (ofRows[places[row]] * weightSum) / deviations[0] ** 2
+          : sweep.squaredLength(block, row);
         const determined = trailing === targets || constraints.holdAt(values, from + targets, Math.sqrt(square));
         const variance = (ofIntercept + square) / weightSum;
         const ofMean = Math.sqrt(variance);

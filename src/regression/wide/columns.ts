@@ -18,6 +18,12 @@ export interface Columns {
   readonly mean: WideArray;
   /** Weighted, about the mean. It is 0 for a column that varies only by its rounding. */
   readonly deviation: Float64Array;
+  /** The same, or with no intercept the root mean square. */
+  readonly sizes: Float64Array;
+  /** Each counted row's part of the weight. */
+  readonly shares: readonly number[];
+  /** y, row-major. */
+  readonly targets: Float64Array;
   /** The least deviation of a column of y. */
   readonly leastTarget: number;
 }
@@ -65,7 +71,7 @@ function* spreadOf(values: ArrayLike<number>, cols: number, rows: readonly numbe
   return { mean, deviation };
 }
 
-export function* columnsOf(data: Dataset): Steps<Columns> {
+export function* columnsOf(data: Dataset, intercept: boolean): Steps<Columns> {
   const { x, y } = data as Dataset & { y: Table };
   const { cols } = x;
   const values = (x.data as ArrayLike<number> | undefined) ?? (yield* readWhole(x));
@@ -76,12 +82,14 @@ export function* columnsOf(data: Dataset): Steps<Columns> {
     else if ((weights?.[row] ?? 1) > 0 && isFiniteRow(targets, row, y.cols)) counted.push(row);
   });
   // This names the value at fault, unless its row may be dropped.
-  if (counted.length < data.rows - data.zeroWeights) yield* rangesOf(data);
+  if (counted.length < data.rows - data.zeroWeights) for (const table of [x, y]) yield* rangesOf({ ...data, x: table });
 
   const total = counted.reduce((sum, row) => sum + (weights?.[row] ?? 1) * data.weightScale, 0);
   const shares = counted.map((row) => ((weights?.[row] ?? 1) * data.weightScale) / total);
   const leastTarget = Math.min(...(yield* spreadOf(targets, y.cols, counted, shares)).deviation);
-  return { values, counted, incomplete, leastTarget, ...(yield* spreadOf(values, cols, counted, shares)) };
+  const { mean, deviation } = yield* spreadOf(values, cols, counted, shares);
+  const sizes = intercept ? deviation : deviation.map((size, j) => Math.hypot(size, mean.hi[j]));
+  return { values, counted, incomplete, mean, deviation, sizes, shares, targets, leastTarget };
 }
 
 /** A table with a row for each column, less its `origin` and times its factor, and a column for each of these rows. */

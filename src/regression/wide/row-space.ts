@@ -4,22 +4,19 @@
 import { cpuMultiply } from '../../backend/cpu/products.js';
 import { type Design, plainDesign } from '../../backend/design.js';
 import { GramianError } from '../../base/errors.js';
-import { detached, floats, tabulate } from '../../base/floats.js';
+import { tabulate } from '../../base/floats.js';
 import { EPSILON_64, relative } from '../../base/numbers.js';
 import { inTurn, type Steps } from '../../base/steps.js';
-import { copyWide, Wide, wideArray, widen } from '../../base/wide.js';
-import { featureNames } from '../../basis/basis.js';
+import { Wide, widen } from '../../base/wide.js';
 import { identity } from '../../basis/identity.js';
-import type { FitOptions } from '../../job/options.js';
 import { largestMagnitude, norm, rowOf, scaleEach, transpose } from '../../linalg/dense.js';
 import { solveUpper } from '../../linalg/substitution.js';
 import { fromScaled, type Triangle } from '../../linalg/triangle.js';
-import { MAX_COLUMNS } from '../../moments/moments.js';
 import { inMemory, type OpenRows } from '../../precision/open.js';
 import { toDataset } from '../../rows/dataset.js';
 import { toTable } from '../../rows/table.js';
-import { type AnyLinearModel, FittedLinear, type LinearFields } from '../model.js';
 import { type Columns, columnsOf, transposed } from './columns.js';
+import { fitsMoments, isWide, type Reduction, type WideOptions } from './reduction.js';
 import { factorRows, type RowFactor } from './row-factor.js';
 
 /** Under this many columns, Moments cost little, and give a model that has leverage. */
@@ -28,8 +25,6 @@ const LEAST_COLUMNS_A_ROW = 2;
 /** Where columns' sizes differ by more, rows that differ only in the small ones could pass for copies. */
 const DECIDABLE_SPREAD = 1e6;
 
-type Options = FitOptions & { intercept?: boolean; scale?: boolean; positive?: boolean };
-
 /** Thrown where the rows' own products cannot meet the tolerance. */
 function unresolved(): GramianError {
   const cause =
@@ -37,24 +32,22 @@ function unresolved(): GramianError {
   return new GramianError('ACCURACY', `${cause} Pass { scale: true }, or a larger tolerance.`);
 }
 
-export class RowSpace {
+export class RowSpace implements Reduction {
   constructor(
-    private readonly outer: OpenRows<Options>,
-    private readonly columns: Columns,
+    readonly rows: OpenRows<WideOptions>,
+    readonly columns: Columns,
     /** Xᵀ, with a column for each row that the factor has. */
     private readonly design: Design,
     private readonly factor: RowFactor,
     /** What the penalty's units are in the caller's, which is 0 for a column that cannot enter. */
-    private readonly factors: Float64Array,
-    /** Each column's deviation, or with no intercept its root mean square. */
-    private readonly sizes: Float64Array,
+    readonly factors: Float64Array,
     /** The point that X is measured from. */
     private readonly origin: Float64Array,
   ) {}
 
   /** Of the columns that vary, in the penalty's units, largest first. */
   get variances(): number[] {
-    const squares = this.sizes.map((size, j) => (size * this.factors[j]) ** 2);
+    const squares = this.columns.sizes.map((size, j) => (size * this.factors[j]) ** 2);
     return [
       ...squares
         .filter((square) => square > 0)
@@ -63,19 +56,18 @@ export class RowSpace {
     ];
   }
 
-  get featureNames(): string[] {
-    const { basis, features, data } = this.outer.design;
-    return featureNames(basis, features, features, data.x.schema);
-  }
-
-  /** Turns back fits whose coefficients lie end to end. Each comes with its intercept. */
   async lift(turned: Float64Array, intercepts: ArrayLike<number>, ownError: number) {
-    const { design, factors, sizes, outer } = this;
+    const {
+      design,
+      factors,
+      rows,
+      columns: { sizes },
+    } = this;
     const [count, features] = [intercepts.length, factors.length];
     const output = new Float64Array(features * count);
-    const rowWeights = await outer.job.run(this.rowWeights(turned, count));
-    await cpuMultiply(design, rowWeights, output, outer.job);
-    const coefficients = await outer.job.run(transpose(output, count));
+    const rowWeights = await rows.job.run(this.rowWeights(turned, count));
+    await cpuMultiply(design, rowWeights, output, rows.job);
+    const coefficients = await rows.job.run(transpose(output, count));
     const widest = largestMagnitude(sizes.map((size, j) => size * factors[j]));
     // Xᵀa cancels in a column that is far larger than the rest.
     const rounding = 8 * EPSILON_64 * widest * Math.sqrt(features) * norm(this.factor.triangle?.deviation ?? sizes);
@@ -88,60 +80,18 @@ export class RowSpace {
       error = Math.max(error, relative(rounding * norm(rowOf(rowWeights, k, design.width)), largest));
       moved[k] = new Wide(moved[k]).addDot(widen(own), 0, widen(this.origin), 0, features, -1).hi;
     };
-    await outer.job.run(inTurn(count, 16 * features, finishFit));
-    if (!(error <= outer.job.tolerance)) throw unresolved();
-    return { coefficients, intercepts: moved, error };
-  }
-
-  /** What the two passes together say of how a fit went. */
-  diagnosticsOf<Own extends { passes: number }>(own: Own, errorEstimate: number): Own {
+    await rows.job.run(inTurn(count, 16 * features, finishFit));
+    if (!(error <= rows.job.tolerance)) throw unresolved();
     const first = this.factor.moments.diagnostics;
-    return { ...own, ...first, passes: first.passes + 2, errorEstimate };
+    return {
+      coefficients,
+      intercepts: moved,
+      diagnostics: { ...first, passes: first.passes + 2, errorEstimate: error },
+    };
   }
 
-  async liftModel<Model extends AnyLinearModel>(model: Model): Promise<Model> {
-    const { design, options } = this.outer;
-    const [{ features }, { mean, deviation }] = [design, this.columns];
-    const { predictor, inference, diagnostics } = model;
-    const flat = typeof model.intercept === 'number';
-    const turned = flat ? (model.coefficients as Float64Array) : (model.coefficients as { data: Float64Array }).data;
-    const levels = flat ? [model.intercept as number] : (model.intercept as Float64Array);
-    const { coefficients, intercepts, error } = await this.lift(turned, levels, diagnostics.errorEstimate);
-    // Either fit takes the same value at the columns' means.
-    const vectors = wideArray(levels.length * (features + 1));
-    const rank = predictor.shift.length;
-    for (let k = 0; k < levels.length; k++) {
-      const own = rowOf(coefficients, k, features);
-      vectors.hi.set(own, k * (features + 1));
-      new Wide()
-        .load(predictor.vectors, k * (rank + 1) + rank)
-        .addDot(predictor.vectors, k * (rank + 1), widen(inference.meanLow), 0, rank)
-        .addDot(widen(own), 0, widen(mean.lo), 0, features, -1)
-        .store(vectors, k * (features + 1) + features);
-    }
-    const idle = [...this.factors.keys()].filter((j) => this.factors[j] === 0);
-    const { schema } = design.data.x;
-    const spread = deviation.map((size) => 2 * size);
-    const fields: LinearFields = {
-      ...model,
-      intercept: flat ? intercepts[0] : intercepts,
-      coefficients: flat ? coefficients : { data: coefficients, rows: levels.length, cols: features },
-      featureNames: this.featureNames,
-      ...(options.scale && { scale: true }),
-      diagnostics: { ...this.diagnosticsOf(diagnostics, error), dependentColumns: idle },
-      predictor: { ...predictor, inputs: features, ...(schema && { schema }), shift: mean.hi.slice(), vectors, spread },
-      inference: {
-        triangle: { kept: [], deviation: floats(features), upper: floats(0) },
-        inverseError: Number.POSITIVE_INFINITY,
-        fromOrigin: copyWide(mean),
-        meanLow: mean.lo.slice(),
-        deviation: this.sizes,
-        unidentified: model.alpha > 0 ? idle.slice() : [...this.factors.keys()],
-        weightSum: inference.weightSum,
-        logWeight: inference.logWeight,
-      },
-    };
-    return new FittedLinear(detached(fields)) as Model;
+  dependent(): number[] {
+    return [...this.factors.keys()].filter((j) => this.factors[j] === 0);
   }
 
   /** For each fit v, the weights a of the rows, where Lᵀa = v. */
@@ -157,16 +107,15 @@ export class RowSpace {
   }
 }
 
-async function turn<Own extends Options>(rows: OpenRows<Own>): Promise<[OpenRows<Own>, RowSpace] | undefined> {
+async function turn<Own extends WideOptions>(rows: OpenRows<Own>): Promise<[OpenRows<Own>, RowSpace] | undefined> {
   const {
     options,
     job,
     design: { data, features },
   } = rows;
   const { intercept = true, scale } = options;
-  const columns = await job.run(columnsOf(data));
-  const { counted, values, mean, deviation } = columns;
-  const sizes = intercept ? deviation : deviation.map((size, j) => Math.hypot(size, mean.hi[j]));
+  const columns = await job.run(columnsOf(data, intercept));
+  const { counted, values, sizes } = columns;
   const factors = sizes.map((size) => (size === 0 ? 0 : scale ? 1 / size : 1));
   // An intercept takes up any shift. From one of the rows, unlike their mean, the others stay independent.
   const origin = tabulate(features, (j) => (intercept ? values[counted[0] * features + j] : 0));
@@ -190,26 +139,22 @@ async function turn<Own extends Options>(rows: OpenRows<Own>): Promise<[OpenRows
   for (const [i, row] of others.entries()) turned.set(rowOf(factor.rows as Float64Array, i, rank), row * rank);
   const x = toTable('x', { data: turned, rows: data.rows, cols: rank });
   const inner = inMemory(plainDesign({ ...data, x }, identity()), { ...options, scale: false }, job);
-  return [inner, new RowSpace(rows, columns, plainDesign(design.data, identity()), factor, factors, sizes, origin)];
+  return [inner, new RowSpace(rows, columns, plainDesign(design.data, identity()), factor, factors, origin)];
 }
 
 /** Calls `use` on the rows as they are, or on the turned ones with the way back. */
-export async function inRowSpace<Own extends Options, Result>(
+export async function inRowSpace<Own extends WideOptions, Result>(
   rows: OpenRows<Own>,
   use: (rows: OpenRows<Own>, space?: RowSpace) => Promise<Result>,
+  leastColumns = LEAST_COLUMNS,
 ): Promise<Result> {
-  const { design, streamed, options } = rows;
-  const { features, data, program } = design;
-  const isWide =
-    features >= Math.max(LEAST_COLUMNS, LEAST_COLUMNS_A_ROW * data.rows) ||
-    (design.width > MAX_COLUMNS + 1 && data.rows < MAX_COLUMNS);
-  if (!isWide || streamed || program || options.positive) return use(rows);
+  if (!isWide(rows, leastColumns, LEAST_COLUMNS_A_ROW) || rows.options.positive) return use(rows);
   try {
     const [turned, space] = (await turn(rows)) ?? [rows];
     return await use(turned, space);
   } catch (error) {
     // The columns' own Moments keep each one's digits, whatever its size.
-    if (error instanceof GramianError && error.code === 'ACCURACY' && design.width <= MAX_COLUMNS + 1) return use(rows);
+    if (error instanceof GramianError && error.code === 'ACCURACY' && fitsMoments(rows.design)) return use(rows);
     throw error;
   }
 }
