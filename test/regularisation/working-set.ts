@@ -64,7 +64,7 @@ export const workingSetCases: Case[] = [
     name: 'a wide path, scaled or positive, is at its minimum at every α, and so is each of several targets',
     backends: ['cpu'],
     async run({ options }) {
-      const { x, y } = wide(2100);
+      const { x, y } = wide(4100);
       for (const kind of [
         { l1Ratio: 1, scale: true },
         { l1Ratio: 0.3, positive: true },
@@ -86,7 +86,7 @@ export const workingSetCases: Case[] = [
     name: "a wide search scores each fold as a refit of the others' rows does",
     backends: ['cpu'],
     async run() {
-      const { x, y } = wide(2100);
+      const { x, y } = wide(4100);
       const folds = range(ROWS, (row) => row % 2);
       const { foldErrors, model } = await fitElasticNetCV(x, y, { l1Ratio: 1, folds, alphas: [0.1] });
       expectMinimum(x, y, model);
