@@ -28,6 +28,38 @@ test('every basis finds the noise of a generated sine', async ({ app }) => {
   }
 });
 
+test('the smoother finds a curve with no settings, whatever M and α were @both', async ({ app, page }) => {
+  await app.open('curve', { data: 'sine', n: 20_000, noise: 0.5, basis: 'smooth', m: 1, alpha: 1e6 });
+  await app.reaches('done');
+  await app.expectStatus();
+  expect(Math.abs((await app.number('Validation error')) - 0.5)).toBeLessThan(0.028);
+  const parameters = await app.number('Effective parameters');
+  expect(parameters).toBeGreaterThan(6);
+  expect(parameters).toBeLessThan(20);
+  // The fitted values' mean variance is σ² times the effective parameters, over the rows.
+  expect((await app.number('Interval, mid-range')) / (1.96 * 0.5 * Math.sqrt(parameters / 16_000))).toBeCloseTo(1, 0.4);
+  const byHand = [
+    page.getByLabel('Basis functions M'),
+    page.getByLabel('Ridge penalty'),
+    page.getByText('Error against M'),
+  ];
+  for (const each of byHand) await expect(each).toBeHidden();
+
+  await page.getByLabel('Basis', { exact: true }).selectOption('Polynomial');
+  await expect(app.figure('Functions')).toHaveText('1');
+  for (const each of byHand) await expect(each).toBeVisible();
+});
+
+test('the smoother has intervals for the fewest points, and says when it runs out of splines', async ({
+  app,
+  page,
+}) => {
+  await app.open('curve', { data: 'sine', n: 20, basis: 'smooth' });
+  await expect(page.getByText(/^95% intervals of the smoother/)).not.toContainText('finer detail');
+  await app.open('curve', { data: 'steps', n: 20_000, noise: 0.05, basis: 'smooth' });
+  await expect(page.getByText(/^95% intervals of the smoother/)).toContainText('may miss finer detail');
+});
+
 test('the presets show overfitting, and a ridge that cures it', async ({ app, page }) => {
   await app.open('curve', { n: 100 });
   await page.getByRole('link', { name: 'Overfitting' }).click();

@@ -17,8 +17,8 @@ test('passes every kernel, times the backends and writes a report @both', async 
   await app.open('device');
   await expect(app.status).toHaveAttribute('data-state', 'done', { timeout: 300_000 });
   const verdict = onGpu
-    ? 'All 34 checks passed on WebGPU and the CPU.'
-    : 'All 17 checks passed on the CPU. There is no WebGPU';
+    ? 'All 36 checks passed on WebGPU and the CPU.'
+    : 'All 18 checks passed on the CPU. There is no WebGPU';
   await expect(page.getByRole('status').filter({ hasText: verdict })).toBeVisible();
 
   const checks = await app.rows('Self-test');
@@ -33,7 +33,7 @@ test('passes every kernel, times the backends and writes a report @both', async 
   await page.getByRole('button', { name: 'Copy the report' }).press('Enter');
   const report = await page.evaluate(() => navigator.clipboard.readText());
   expect(report).toContain(verdict);
-  for (const name of ['One-pass fit', 'PCA of embeddings']) {
+  for (const name of ['One-pass fit', 'PCA of embeddings', 'Logistic fit']) {
     const timings = [...report.matchAll(new RegExp(`^${name}.* on \\w+: ([\\d,]+) rows in [\\d.]+ m?s`, 'gm'))];
     expect(timings.map(([, rows]) => rows)).toEqual(Array(onGpu ? 2 : 1).fill(timings[0][1]));
     expect(new RegExp(`^${name}.*: WebGPU is [\\d.]+ times`, 'm').test(report)).toBe(onGpu);
@@ -79,7 +79,7 @@ test('gives a report, and checks the CPU, if the GPU never answers @gpu', async 
   await outwait(app, 'Correlated columns');
   await app.reaches('done');
   for (const words of [
-    '2 of 19 checks failed. The GPU hung twice',
+    '2 of 20 checks failed. The GPU hung twice',
     'Least squares, to 1e-4 on WebGPU: FAIL No answer in 60 s.',
     'PCA gradient, to 1e-4 on CPU: pass',
   ])

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, type Page } from '@playwright/test';
+import { tableFromArrays, tableToIPC } from '@uwdata/flechette';
 import expected from './fixtures.json' with { type: 'json' };
 import { test } from './playground.ts';
 
@@ -54,6 +55,61 @@ test('matches scikit-learn, and colours the scores by any column @both', async (
   }
   await app.expectFigures(figures, 5);
   await expect(page.locator('code')).toContainText('components: 4, scale: true, missing: "drop",');
+});
+
+const jsonLines = (rows: object[]) => rows.map((row) => JSON.stringify(row)).join('\n');
+
+test('takes a column of vectors from Parquet, Arrow and JSON @both', async ({ app, page }) => {
+  const birds: { Species: string }[] = JSON.parse(readFileSync(penguins, 'utf8'));
+  // Two birds were not measured. Their vectors are null in Parquet and Arrow, and hold nulls in JSON.
+  const rows = birds.map((bird) => ({ Species: bird.Species, size: Object.values(bird).slice(2, 6) }));
+  const columns = { Species: rows.map((row) => row.Species), size: rows.map(({ size }) => (size[0] ? size : null)) };
+  const files = {
+    'birds.parquet': readFileSync(new URL('vectors.parquet', import.meta.url)),
+    'birds.arrow': tableToIPC(tableFromArrays(columns), { format: 'file' }) as Uint8Array,
+    'birds.jsonl': jsonLines(rows),
+  };
+  const { variances, loadings } = expected.penguins;
+  await app.open('file', { analysis: 'pca' });
+  for (const [name, contents] of Object.entries(files)) {
+    await app.choose(name, contents);
+    await expect(page.locator('code')).toContainText(name);
+    await app.expectStatus();
+    await expect(page.getByRole('checkbox', { name: 'size vectors of 4, 0.6% empty' })).toBeChecked();
+    await app.expectFigures({ 'Rows dropped': 2, 'First variance': variances[0], 'Second variance': variances[1] }, 5);
+    const found = await app.rows('Loadings');
+    expect(found.map(([term]) => term)).toEqual(['size[0]', 'size[1]', 'size[2]', 'size[3]']);
+    for (const [j, value] of loadings[0].entries()) expect(Number(found[j][1])).toBeCloseTo(value, 3);
+    expect(await dotsByLabel(page)).toEqual({ Adelie: 151, Chinstrap: 68, Gentoo: 123 });
+  }
+});
+
+test('counts a vector by its length, and says which vectors it leaves out', async ({ app, page }) => {
+  const rows = [1, 2, 3, 5, 8].map((k) => ({
+    tokens: Array(k).fill(1),
+    same: [1, 2],
+    embedding: Array.from({ length: 1024 }, (_, j) => Math.sin(k * j)),
+    late: k,
+  }));
+  await app.open('file', { analysis: 'pca' });
+  await app.choose('texts.jsonl', jsonLines(rows));
+  await app.reaches('done');
+  await expect(page.getByText(/^Left out/)).toHaveText(
+    'Left out: tokens (vectors of different lengths); same (always the same); late (past the first 1,000).',
+  );
+  expect(await app.rows('Loadings')).toHaveLength(1024);
+  await expect(page.getByLabel('Colour by').locator('option')).toHaveText(['Nothing', 'late']);
+});
+
+test('a regression takes a vector too, and keeps it out of the polynomial', async ({ app }) => {
+  const rows = Array.from({ length: 12 }, (_, x) => {
+    const v = [x % 3, (x * x) % 5];
+    return { x, y: 1 + 2 * x + 3 * x * x + 4 * v[0] + 5 * v[1], v };
+  });
+  await app.open('file', { degree: 2 });
+  await app.choose('mixed.json', JSON.stringify(rows));
+  await app.reaches('done');
+  expect(await app.terms()).toEqual(['intercept 1', 'x 2', 'x^2 3', 'v[0] 4', 'v[1] 5']);
 });
 
 test('many rows keep their colours, each on its own side', async ({ app, page }) => {

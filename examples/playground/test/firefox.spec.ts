@@ -45,7 +45,7 @@ test('every page works in Firefox, and a file that changes is not misread @firef
     await shows('Rows fitted 5 Rows dropped 0 R² 1.0000');
 
     await open('device');
-    await shows('All 17 checks passed on the CPU.');
+    await shows('All 18 checks passed on the CPU.');
   } finally {
     await browser.close();
   }

@@ -45,9 +45,11 @@ export const BASES = {
   bspline: 'B-splines',
   sigmoid: 'Sigmoids',
   fourier: 'Fourier',
+  smooth: 'Automatic smoother',
 };
 
-export type BasisName = keyof typeof BASES;
+/** Those that take an M and an α. The smoother chooses its own. */
+export type BasisName = Exclude<keyof typeof BASES, 'smooth'>;
 
 /** Options that give m functions on [−1, 1]. Fourier functions come in pairs, so there an odd m is rounded up. */
 export function basisOptions(name: BasisName, m: number): object {

@@ -17,6 +17,7 @@ const PRESETS = {
   Overfitting: 'data=sine&n=20&basis=polynomial&m=13',
   'Ridge to the rescue': 'data=sine&n=20&basis=polynomial&m=13&alpha=0.01',
   'Gibbs ringing': 'data=steps&noise=0.05&n=100000&basis=fourier&m=40',
+  'No settings': 'data=peak&n=500&basis=smooth',
   'Global warming': 'data=warming&basis=bspline&m=8',
 };
 const FIELDS = {
@@ -35,13 +36,28 @@ const FIELDS = {
   backend: backendField,
 };
 
-function notesOn({ bands, diagnostics: { rank }, errors: { m } }: CurveFit, { alpha }: CurveRequest): string {
-  const kind = alpha > 0 ? 'of the Bayesian posterior whose mean is this ridge fit' : 'from Student’s t';
+function intervalKind({ basis, alpha }: CurveRequest): string {
+  if (basis === 'smooth') return 'of the smoother’s posterior';
+  return alpha > 0 ? 'of the Bayesian posterior whose mean is this ridge fit' : 'from Student’s t';
+}
+
+/** A smoother that uses more than this share of its functions is held back by their number. */
+const NEARLY_ALL = 0.9;
+
+function limitOf({ diagnostics: { rank }, errors: { m }, effectiveParameters = 0 }: CurveFit, request: CurveRequest) {
+  if (request.basis !== 'smooth') return rank < m ? `These points determine only ${rank} of the ${m} functions.` : '';
+  return effectiveParameters > NEARLY_ALL * m
+    ? `The smoother uses nearly all of its ${m} splines, so it may miss finer detail.`
+    : '';
+}
+
+function notesOn(fit: CurveFit, request: CurveRequest): string {
+  const { bands } = fit;
   return [
     typeof bands === 'string'
       ? `No intervals: ${bands}`
-      : `95% intervals ${kind}: shaded for the curve, and dashed for a new point.`,
-    rank < m ? `These points determine only ${rank} of the ${m} functions.` : '',
+      : `95% intervals ${intervalKind(request)}: shaded for the curve, and dashed for a new point.`,
+    limitOf(fit, request),
     '',
   ].join(' ');
 }
@@ -61,15 +77,24 @@ export function curvePage(): Page {
   };
   const figures = el('dl', { className: 'figures large' });
   const [notes, residualNote] = ['note', 'note aside'].map((className) => el('p', { className }));
+  const residualCard = card('Residuals', residualNote, charts.residuals.element);
+  const errorKey = legend([
+    ['Training', COLOURS.data],
+    ['Validation', COLOURS.held],
+  ]);
+  const errorCard = card('Error against M', errorKey, charts.errors.element);
   let sweep = { key: '', errors: new Map<number, Errors | null>() };
 
   function update(): void {
     const request = settings.values;
     for (const name of ['n', 'noise', 'seed'] as const) controls[name].hidden = 'sample' in SOURCES[request.data];
+    const isSmooth = request.basis === 'smooth';
+    for (const each of [controls.m, controls.alpha, errorCard]) each.hidden = isSmooth;
+    residualCard.classList.toggle('wide', isSmooth);
     runner.run(async (call) => {
       const fit = await call('fitCurve', request);
       show(fit, request);
-      await traceErrors(call, request, fit.errors);
+      if (!isSmooth) await traceErrors(call, request, fit.errors);
     });
   }
 
@@ -81,7 +106,9 @@ export function curvePage(): Page {
     showFigures(figures, {
       'Points fitted': count(fit.fitted),
       'Held out': count(fit.cloud.count - fit.fitted),
-      Functions: String(fit.errors.m),
+      ...(request.basis === 'smooth'
+        ? { 'Effective parameters': digits(fit.effectiveParameters ?? null, 3) }
+        : { Functions: String(fit.errors.m) }),
       'R²': fit.r2.toFixed(4),
       'Training error': digits(fit.errors.training),
       'Validation error': digits(fit.errors.validation),
@@ -124,18 +151,7 @@ export function curvePage(): Page {
     header: [presets, settings.notice],
     controls: [...Object.values(controls), shareButton()],
     status,
-    results: [
-      wide(div('card lead', figures, charts.fit.element, notes)),
-      card('Residuals', residualNote, charts.residuals.element),
-      card(
-        'Error against M',
-        legend([
-          ['Training', COLOURS.data],
-          ['Validation', COLOURS.held],
-        ]),
-        charts.errors.element,
-      ),
-    ],
+    results: [wide(div('card lead', figures, charts.fit.element, notes)), residualCard, errorCard],
   });
   return { element, open: (query) => settings.load(query), leave: () => runner.cancel() };
 }

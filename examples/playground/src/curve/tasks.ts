@@ -3,6 +3,7 @@ import {
   bspline,
   fitBayesianLinear,
   fitLinear,
+  fitSmooth,
   fourier,
   GramianError,
   gaussian,
@@ -15,11 +16,11 @@ import {
 } from 'gramian';
 import { type Series, toCloud } from '../data/cloud.ts';
 import { type Backend, type Context, timed } from '../work/context.ts';
-import { type BasisName, basisOptions } from './choices.ts';
+import { type BASES, type BasisName, basisOptions } from './choices.ts';
 import { type PointsKey, residentPoints } from './points.ts';
 
 export interface CurveRequest extends PointsKey {
-  readonly basis: BasisName;
+  readonly basis: keyof typeof BASES;
   readonly m: number;
   readonly alpha: number;
   readonly backend: Backend;
@@ -33,7 +34,6 @@ export interface Errors {
 }
 
 const CONSTRUCTORS: Record<BasisName, (options: never) => Basis> = { gaussian, polynomial, bspline, sigmoid, fourier };
-const NORMAL_95 = 1.959964;
 const GRID = { x: Float64Array.from({ length: 601 }, (_, i) => i / 300 - 1) };
 
 /** Overwrites the predictions, of which there can be millions. */
@@ -46,12 +46,16 @@ function residualsOf({ x, y }: Series, predicted: Float64Array): Series & { rms:
   return { x, y: predicted, rms: Math.sqrt(sum / y.length) };
 }
 
+function fitModel({ basis, m, alpha }: CurveRequest, rows: Resident, job: JobOptions): Promise<LinearModel> {
+  if (basis === 'smooth') return fitSmooth(rows, { target: 'y', ...job });
+  return fitLinear(rows, { target: 'y', basis: CONSTRUCTORS[basis](basisOptions(basis, m) as never), alpha, ...job });
+}
+
 async function solve(request: CurveRequest, label: string, context: Context) {
-  const { data, n, noise, seed, backend, alpha } = request;
+  const { data, n, noise, seed, backend } = request;
   const points = await residentPoints({ data, n, noise, seed, backend }, context);
-  const basis = CONSTRUCTORS[request.basis](basisOptions(request.basis, request.m) as never);
   const job = context.job(label, backend);
-  const [model, ms] = await timed(() => fitLinear(points.resident.training, { target: 'y', basis, alpha, ...job }));
+  const [model, ms] = await timed(() => fitModel(request, points.resident.training, job));
   const heldOut = residualsOf(points.heldOut, await model.predict(points.resident.heldOut, job));
   const training = Math.sqrt((model.residualSumOfSquares as number) / model.count);
   const errors: Errors = { m: model.coefficients.length, training, validation: heldOut.rms };
@@ -80,19 +84,19 @@ function asPosterior(model: LinearModel, rows: Resident, job: JobOptions) {
 
 /** Half the width of the 95% intervals on the grid, or the reason that there are none. */
 async function bandsOf(model: LinearModel, rows: Resident, job: JobOptions) {
-  if (model.alpha === 0 && model.count <= model.diagnostics.rank + 1)
+  const isSmooth = model.curves !== undefined;
+  if (!isSmooth && model.alpha === 0 && model.count <= model.diagnostics.rank + 1)
     return 'the curve passes through every point, so the noise is unknown. Lower M, or raise α.';
   try {
     // A picture needs fewer digits than a fit.
     const tolerance = 1e-3;
-    const source = model.alpha > 0 ? await asPosterior(model, rows, { ...job, tolerance }) : model;
+    const source = !isSmooth && model.alpha > 0 ? await asPosterior(model, rows, { ...job, tolerance }) : model;
     const { mean, confidence, prediction } = await predictIntervals(source, GRID, { tolerance });
-    // A Bayesian fit takes the mean of y as known, so its error is added here.
-    const ofMean = source.posterior ? NORMAL_95 / Math.sqrt(source.posterior.noisePrecision * model.count) : 0;
-    const half = (upper: Float64Array) => upper.map((end, i) => Math.hypot(end - mean[i], ofMean));
+    const half = (upper: Float64Array) => upper.map((end, i) => end - mean[i]);
     return { confidence: half(confidence.upper), prediction: half(prediction.upper) };
   } catch (error) {
     if (!(error instanceof GramianError && error.code === 'ACCURACY')) throw error;
+    if (isSmooth) return 'they cannot be found accurately for these points.';
     // Powers are fitted as a Chebyshev series, and there it is the penalty that is ill-conditioned.
     return `they cannot be found accurately with this many functions. Lower M${model.alpha > 0 ? ', or lower α' : ''}.`;
   }
@@ -112,6 +116,7 @@ export async function fitCurve(request: CurveRequest, context: Context) {
     residuals: toCloud(residuals, { x: cloud.x, y: cloud.dots ? undefined : [-reach, reach] }),
     errors,
     fitted: model.count,
+    effectiveParameters: model.effectiveParameters,
     r2: model.r2,
     diagnostics: model.diagnostics,
     ms,

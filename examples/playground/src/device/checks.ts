@@ -7,6 +7,7 @@ import {
   fitLinear,
   fitPca,
   fourier,
+  type GlmModel,
   gaussian,
   type JobOptions,
   join,
@@ -45,7 +46,7 @@ const WAVES = {
 const bell = (x: number) => (center: number) => Math.exp(-(((x - center) / WIDTH) ** 2) / 2);
 const wave = (turns: number) => [Math.sin(2 * Math.PI * turns), Math.cos(2 * Math.PI * turns)];
 
-export function measure(model: LinearModel, { intercept, coefficients }: Regression): Measured {
+export function measure(model: LinearModel | GlmModel, { intercept, coefficients }: Regression): Measured {
   const error = errorOf([model.intercept, ...model.coefficients], [intercept, ...coefficients]);
   return { error, diagnostics: model.diagnostics };
 }

@@ -46,6 +46,35 @@ export function pairedRows(
   return { x: { data, rows, cols }, y, intercept, coefficients };
 }
 
+/** The rows with one x, of which one to three are of the second class. */
+const COPIES = 4;
+
+/**
+ * Each x comes four times, with a share of ¼, ½ or ¾ of 1s, and its first value makes b + w·x the log odds of that
+ * share. The residuals then cancel in the gradient, so b and w are the optimum. Rounding x moves it by under 1e-8.
+ */
+export function groupedClasses(rows: number, cols: number): Regression {
+  const random = new Random(cols);
+  // The others together vary about as much as the log odds do, which keeps the columns far from dependent.
+  const coefficients = Array.from({ length: cols }, (_, j) => (j === 0 ? 1 : (j % 2 ? -1 : 1) / Math.sqrt(cols)));
+  const [data, y, intercept, groups] = [new Float32Array(rows * cols), new Float64Array(rows), 0.5, rows / COPIES];
+  const x = new Float32Array(cols);
+  for (let group = 0; group < groups; group++) {
+    const ones = 2 + random.integer(1);
+    let rest = intercept;
+    for (let j = 1; j < cols; j++) {
+      x[j] = 2 * random.uniform() - 1;
+      rest += coefficients[j] * x[j];
+    }
+    x[0] = Math.log(ones / (COPIES - ones)) - rest;
+    for (let copy = 0, row = group; copy < COPIES; copy++, row += groups) {
+      data.set(x, row * cols);
+      y[row] = Number((copy + group) % COPIES < ones);
+    }
+  }
+  return { x: { data, rows, cols }, y, intercept, coefficients };
+}
+
 /** ±1. Over a power of two of rows, any two of these functions are orthogonal, and all but the first sum to 0. */
 export function walsh(index: number, row: number): number {
   let sign = 1;

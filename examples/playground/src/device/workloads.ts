@@ -1,11 +1,11 @@
 // The jobs that are timed on both backends, at the default tolerance. Their answers are checked too.
-import { fitLinear, fitPca, type JobOptions } from 'gramian';
+import { fitGlm, fitLinear, fitPca, type JobOptions } from 'gramian';
 import { type Measured, measure } from './checks.ts';
-import { embeddings, errorOf, pairedRows } from './problems.ts';
+import { embeddings, errorOf, groupedClasses, pairedRows } from './problems.ts';
 
 interface Workload {
   readonly name: string;
-  /** Counts of rows, of which a slow device gets only the first. The last takes about 100 MB. */
+  /** Counts of rows, of which a slow device gets only the first. The last takes up to 140 MB. */
   readonly sizes: readonly number[];
   /** Makes the data, which is not timed. */
   prepare(rows: number): (job: JobOptions) => Promise<Measured>;
@@ -29,6 +29,14 @@ export const WORKLOADS: readonly Workload[] = [
         const { explainedVariance, diagnostics } = await fitPca(x, { ...job, components: variances.length });
         return { error: errorOf(explainedVariance, variances), diagnostics };
       };
+    },
+  },
+  {
+    name: 'Logistic fit, 128 Float32 columns',
+    sizes: [2048, 8192, 32_768, 131_072],
+    prepare(rows) {
+      const problem = groupedClasses(rows, 128);
+      return async (job) => measure(await fitGlm(problem.x, problem.y, { ...job, family: 'binomial' }), problem);
     },
   },
 ];

@@ -1,7 +1,7 @@
 // What the page needs of each thing that it can do with a file, and the parts that their results share.
-import type { Diagnostics } from 'gramian';
-import { button, copyButton, el, exportButtons, scroller } from '../ui/dom.ts';
-import { count } from '../ui/format.ts';
+import type { Diagnostics, Term } from 'gramian';
+import { button, copyButton, el, exportButtons, scroller, table } from '../ui/dom.ts';
+import { count, digits } from '../ui/format.ts';
 import { card, wide } from '../ui/layout.ts';
 import type { Call } from '../work/runner.ts';
 import type { Roles } from './columns.ts';
@@ -20,6 +20,16 @@ export interface Analysis {
 
 export const sampleNote = (plotted: number, fitted: number) =>
   plotted < fitted ? `${count(plotted)} rows, drawn at random, are plotted.` : '';
+
+const pValue = (p: number | null) => (p !== null && p < 1e-16 ? '< 1e-16' : digits(p, 2));
+
+export function summaryTable(terms: readonly Term[], statistic: 't' | 'z'): HTMLElement {
+  const rows = terms.map(({ name, estimate, standardError, t, p, lower, upper }) => [
+    name,
+    ...[digits(estimate, 6), digits(standardError), digits(t), pValue(p), digits(lower), digits(upper)],
+  ]);
+  return table('Summary', ['Term', 'Estimate', 'Std. error', statistic, 'p', '95% from', 'to'], rows);
+}
 
 /** Every name from the file goes through this, and so cannot leave its string. */
 export const literal = (value: unknown) => JSON.stringify(value);

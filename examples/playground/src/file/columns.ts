@@ -12,8 +12,8 @@ export interface Roles {
   likelyTarget(columns: readonly ColumnInfo[]): ColumnInfo | undefined;
   /** Why a column cannot be a feature, if it cannot. */
   bar?(column: ColumnInfo): string | undefined;
-  /** What to say of too few features, or of no target. */
-  lack(features: number, hasTarget: boolean): string | undefined;
+  /** What to say of too few features, among which a vector counts by its length, or of an unfit target. */
+  lack(features: number, target?: ColumnInfo): string | undefined;
 }
 
 /** Text with more levels than this is more likely a label than a category. */
@@ -25,11 +25,14 @@ const MOST_NAMED = 8;
 
 const SPARSE = 'over a quarter empty';
 const UNREADABLE = 'unreadable';
-const TAGS = { number: '', date: 'date, in ms', text: 'text', unreadable: UNREADABLE };
+const TAGS = { number: '', date: 'date, in ms', text: 'text', vector: 'vectors', unreadable: UNREADABLE };
+
+export const widthOf = ({ width = 1 }: ColumnInfo) => width;
 
 /** Why a column would tell a fit nothing, if it would not. */
-export function flawOf({ kind, distinct, filled }: ColumnInfo): string | undefined {
+export function flawOf({ kind, width, distinct, filled }: ColumnInfo): string | undefined {
   if (kind === 'unreadable') return UNREADABLE;
+  if (kind === 'vector' && !width) return 'vectors of different lengths';
   if (distinct < 2) return distinct ? 'always the same' : 'empty';
   if (kind !== 'text') return undefined;
   if (distinct > MOST_LEVELS) return `text with over ${MOST_LEVELS} different values`;
@@ -47,7 +50,8 @@ export function reasonsToLeaveOut(columns: readonly ColumnInfo[], roles: Roles, 
   for (const column of others) {
     const isSparse = column.filled < LEAST_FILLED * column.rows;
     const reason = roles.bar?.(column) ?? flawOf(column) ?? (isSparse ? SPARSE : undefined);
-    if (reason || ++taken > MOST_FEATURES) reasons.set(column.name, reason ?? `past the first ${count(MOST_FEATURES)}`);
+    if (reason || taken >= MOST_FEATURES) reasons.set(column.name, reason ?? `past the first ${count(MOST_FEATURES)}`);
+    else taken += widthOf(column);
   }
   const resort = taken === 0 && [SPARSE, UNREADABLE].find((reason) => [...reasons.values()].includes(reason));
   return new Map([...reasons].filter(([, reason]) => reason !== resort));
@@ -63,9 +67,12 @@ export function describeLeftOut(reasons: readonly (readonly [name: string, reaso
   return groups.length > 0 ? `Left out: ${groups.join('; ')}.` : '';
 }
 
-export function tagOf({ kind, filled, rows }: ColumnInfo): string {
+export function tagOf({ kind, width, filled, rows }: ColumnInfo): string {
   const share = 1 - filled / rows;
-  return [TAGS[kind], share > 0 && `${share < 0.001 ? count(rows - filled) : percent(share)} empty`]
+  return [
+    width ? `${TAGS[kind]} of ${count(width)}` : TAGS[kind],
+    share > 0 && `${share < 0.001 ? count(rows - filled) : percent(share)} empty`,
+  ]
     .filter(Boolean)
     .join(', ');
 }

@@ -4,11 +4,13 @@ import { type ColumnValues, openTable, type TableColumns, type TableOptions } fr
 import { count } from '../ui/format.ts';
 import type { Context } from '../work/context.ts';
 import { Failure, type Fault, faultOf } from '../work/failure.ts';
-import { type FileSource, isPresent } from './rows.ts';
+import { type FileSource, isPresent, isVector } from './rows.ts';
 
 export interface ColumnInfo {
   readonly name: string;
-  readonly kind: 'number' | 'date' | 'text' | 'unreadable';
+  readonly kind: 'number' | 'date' | 'text' | 'vector' | 'unreadable';
+  /** The length of its vectors, which is absent if they differ. */
+  readonly width?: number;
   /** Different values, up to `MOST_DISTINCT`, and cells that are not empty, among `rows`. */
   readonly distinct: number;
   readonly filled: number;
@@ -34,6 +36,7 @@ async function firstBatch(source: FileSource, columns: string[]): Promise<TableC
 
 class ColumnCounts {
   readonly values = new Set<unknown>();
+  readonly widths = new Set<number>();
   filled = 0;
   isText = false;
   mayBeDate = false;
@@ -46,7 +49,8 @@ class ColumnCounts {
       const cell = cells[row];
       if (!isPresent(cell)) continue;
       this.filled++;
-      if (this.values.size < MOST_DISTINCT) this.values.add(cell);
+      if (isVector(cell)) this.widths.add(cell.length);
+      if (this.values.size < MOST_DISTINCT) this.values.add(isVector(cell) ? cell.join() : cell);
       this.mayBeDate ||= typeof cell === 'number' && Math.abs(cell) > LEAST_TIME;
     }
   }
@@ -70,9 +74,17 @@ async function describe(source: FileSource, columns: string[], context: Context)
     context.report('Reading the columns', undefined, `${count(rows)} rows`);
   }
   const described: ColumnInfo[] = [];
-  for (const { name, isText, mayBeDate, values, filled } of counts) {
-    const kind = isText ? 'text' : mayBeDate && (await isDate(source, name)) ? 'date' : 'number';
-    described.push({ name, kind, distinct: values.size, filled, rows });
+  for (const { name, isText, mayBeDate, values, widths, filled } of counts) {
+    const kind =
+      widths.size > 0 ? 'vector' : isText ? 'text' : mayBeDate && (await isDate(source, name)) ? 'date' : 'number';
+    described.push({
+      name,
+      kind,
+      width: widths.size === 1 ? [...widths][0] : undefined,
+      distinct: values.size,
+      filled,
+      rows,
+    });
   }
   return described;
 }

@@ -5,12 +5,17 @@ import { alphaField, backendField, integers, Settings, scalingField, select, sli
 import { Status } from '../ui/status.ts';
 import { Failure, faultOf } from '../work/failure.ts';
 import { type Call, Runner } from '../work/runner.ts';
+import { logisticAnalysis } from './logistic/results.ts';
 import { OpenedFile } from './opened.ts';
 import { pcaAnalysis } from './pca/results.ts';
 import { regressionAnalysis } from './regression/results.ts';
 
 const FIELDS = {
-  analysis: select('Analysis', { linear: 'Linear regression', pca: 'Principal components' }, 'linear'),
+  analysis: select(
+    'Analysis',
+    { linear: 'Linear regression', logistic: 'Logistic regression', pca: 'Principal components' },
+    'linear',
+  ),
   degree: slider('Polynomial degree', integers(1, 5), 1),
   alpha: alphaField,
   columns: scalingField,
@@ -23,7 +28,7 @@ export function filePage(): Page {
   const status = new Status();
   const runner = new Runner(status);
   const settings = new Settings('file', FIELDS, update);
-  const analyses = { linear: regressionAnalysis(), pca: pcaAnalysis() };
+  const analyses = { linear: regressionAnalysis(), logistic: logisticAnalysis(), pca: pcaAnalysis() };
   const input = el('input', { type: 'file' });
   const [title, credit] = [el('strong'), note()];
   const [pickerSlot, optionsSlot] = [div('slot'), div('slot')];
@@ -115,7 +120,8 @@ export function filePage(): Page {
   const { analysis: analysisControl, ...otherControls } = settings.controls;
   const element = layout({
     title: 'Your file',
-    intro: 'A regression or PCA of your own data. The file is read on this device, and nothing leaves the browser.',
+    intro:
+      'A regression, logistic fit or PCA of your own data. The file is read on this device, and nothing leaves the browser.',
     // Outside the results, which are disabled after a failure.
     header: [settings.notice, zone],
     controls: [wide(analysisControl), pickerSlot, ...Object.values(otherControls), optionsSlot],

@@ -1,6 +1,6 @@
 import { button, div, el } from '../ui/dom.ts';
 import { Failure } from '../work/failure.ts';
-import { describeLeftOut, type Roles, reasonsToLeaveOut, tagOf } from './columns.ts';
+import { describeLeftOut, type Roles, reasonsToLeaveOut, tagOf, widthOf } from './columns.ts';
 import type { ColumnInfo } from './inspect.ts';
 import type { Choice } from './rows.ts';
 
@@ -82,13 +82,17 @@ export class ColumnPicker {
   choice(): Choice {
     const { target = '' } = this.namesAt(this.places);
     const chosen = this.featurePlaces().map((place) => this.columns[place]);
-    const lack = this.roles.lack(chosen.length, target !== '');
+    const width = chosen.reduce((sum, column) => sum + widthOf(column), 0);
+    const targetColumn = this.columns.find(({ name }) => name === target);
+    const lack = this.roles.lack(width, targetColumn);
     if (lack) throw new Failure(lack);
     return {
       target,
-      targetKind: this.columns.find(({ name }) => name === target)?.kind,
+      targetKind: targetColumn?.kind,
+      targetValues: targetColumn?.distinct ?? 0,
       features: chosen.map(({ name }) => name),
-      texts: chosen.filter(({ kind }) => kind === 'text').map(({ name }) => name),
+      unraised: chosen.filter(({ kind }) => kind === 'text' || kind === 'vector').map(({ name }) => name),
+      width,
       rows: Math.max(...this.columns.map(({ rows }) => rows)),
     };
   }

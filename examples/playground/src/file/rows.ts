@@ -1,6 +1,13 @@
 // What every analysis of a file does with its rows, in the worker.
 import { GramianError } from 'gramian';
-import { type ColumnValues, type FileTable, openTable, type TableColumns, type TableOptions } from 'gramian/io';
+import {
+  type ColumnValues,
+  type FileTable,
+  openTable,
+  type TableColumns,
+  type TableOptions,
+  type Vector,
+} from 'gramian/io';
 import { Random } from '../data/random.ts';
 import { type Backend, type Context, timed } from '../work/context.ts';
 import { Failure } from '../work/failure.ts';
@@ -14,9 +21,13 @@ export interface Choice {
   /** The column that is predicted, or that colours the points. It is empty if there is none. */
   readonly target: string;
   readonly targetKind?: string;
+  /** How many different values it has. */
+  readonly targetValues: number;
   readonly features: string[];
-  /** The features that are categories. */
-  readonly texts: string[];
+  /** The features that no polynomial raises: categories and vectors. */
+  readonly unraised: string[];
+  /** Of all the features, with a vector counted by its length. */
+  readonly width: number;
   /** In the whole file. */
   readonly rows: number;
 }
@@ -32,7 +43,11 @@ export interface FileRequest extends FileSource, Choice {
 /** A fit reads every row, but a plot keeps a few numbers for each. */
 const MOST_PLOTTED = 2_000_000;
 
-export const isPresent = (cell: unknown) => cell !== null && cell !== '' && !Number.isNaN(cell);
+export const isVector = (cell: unknown): cell is Vector => ArrayBuffer.isView(cell);
+
+/** A vector with a missing entry takes its row out of a fit, as a missing number does. */
+export const isPresent = (cell: unknown) =>
+  isVector(cell) ? !cell.includes(Number.NaN) : cell !== null && cell !== '' && !Number.isNaN(cell);
 
 /** A fit counts rows from 0, where the visitor's editor counts lines from 1. */
 function located(error: unknown, table: FileTable): unknown {

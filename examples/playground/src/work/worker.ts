@@ -2,6 +2,7 @@
 import { curveErrors, fitCurve } from '../curve/tasks.ts';
 import { describeGpu, listProblems, runCheck, timeWorkload } from '../device/tasks.ts';
 import { inspectFile } from '../file/inspect.ts';
+import { classifyFile } from '../file/logistic/tasks.ts';
 import { analyseFile } from '../file/pca/tasks.ts';
 import { fitFile } from '../file/regression/tasks.ts';
 import { analyse, ascend } from '../pca/tasks.ts';
@@ -11,7 +12,7 @@ import { type Fault, faultOf } from './failure.ts';
 const tasks = {
   ...{ fitCurve, curveErrors },
   ...{ analyse, ascend },
-  ...{ inspectFile, fitFile, analyseFile },
+  ...{ inspectFile, fitFile, classifyFile, analyseFile },
   ...{ listProblems, describeGpu, runCheck, timeWorkload },
 };
 

@@ -15,7 +15,7 @@ const ROLES: Roles = {
   targetLabel: 'Colour by',
   featuresLabel: 'Components of',
   predicts: false,
-  canBeTarget: ({ kind }) => kind !== 'unreadable',
+  canBeTarget: ({ kind }) => kind !== 'unreadable' && kind !== 'vector',
   likelyTarget: (columns) => columns.findLast((column) => column.kind === 'text' && !flawOf(column)),
   bar: ({ kind }) => (kind === 'text' ? 'text' : undefined),
   lack: (features) => (features < 2 ? 'Choose at least two columns of numbers.' : undefined),
@@ -52,7 +52,7 @@ export function pcaAnalysis(): Analysis {
     drawScree(charts.scree, pca);
     key.replaceChildren(legend(swatches));
     notes.textContent = sampleNote(pca.cloud.count, pca.count);
-    loadings.replaceChildren(loadingsTable(request.features, pca.loadings));
+    loadings.replaceChildren(loadingsTable(pca.featureNames, pca.loadings));
     const program = programFor(request, {
       imports: ['fitPca'],
       options: [`features: ${list(request.features)}`, `components: ${components}`, scale && 'scale: true'],

@@ -8,9 +8,9 @@ import { type FileRequest, fitTable, plottedBatches } from '../rows.ts';
 import { colouringOf } from './colouring.ts';
 
 export async function analyseFile(request: FileRequest, context: Context) {
-  const { target, targetKind, features, rows } = request;
+  const { target, targetKind, features, width, rows } = request;
   if (rows < 3) throw new Failure('Two components need at least three rows.');
-  const own = { components: Math.min(features.length, rows - 1, MOST_COMPONENTS), scale: request.columns === 'scaled' };
+  const own = { components: Math.min(width, rows - 1, MOST_COMPONENTS), scale: request.columns === 'scaled' };
   const [pca, ms] = await fitTable(request, context, (table, options) => fitPca(table, { ...options, ...own }));
 
   const [scores, cells]: [Series[], ColumnValues[]] = [[], []];
@@ -21,14 +21,14 @@ export async function analyseFile(request: FileRequest, context: Context) {
   }
   const { labels, ordered, groupOf } = colouringOf(cells, targetKind === 'date');
   const groups = cells.map((batch) => new Uint8Array(batch.length).map((_, row) => groupOf(batch[row])));
-  const { count, explainedVariance, explainedVarianceRatio, diagnostics } = pca;
+  const { count, featureNames, explainedVariance, explainedVarianceRatio, diagnostics } = pca;
   return {
     cloud: toCloud(scores.map((series, batch) => ({ ...series, groups: groups[batch] }))),
     legend: { labels, ordered, hasRest: groups.some((batch) => batch.includes(labels.length)) },
     loadings: [0, 1].map((k) => rowOf(pca.loadings, k)),
     saved: save(pca),
     options: own,
-    ...{ count, explainedVariance, explainedVarianceRatio, diagnostics, ms },
+    ...{ count, featureNames, explainedVariance, explainedVarianceRatio, diagnostics, ms },
   };
 }
 

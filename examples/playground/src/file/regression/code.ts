@@ -1,11 +1,11 @@
 import { list, literal, programFor } from '../analysis.ts';
 import type { FileRequest } from '../rows.ts';
 
-function basisCode({ degree, texts }: FileRequest, raised: readonly string[]): { imports: string[]; code?: string } {
+function basisCode({ degree, unraised }: FileRequest, raised: readonly string[]): { imports: string[]; code?: string } {
   const powers = `polynomial({ degree: ${degree} })`;
   if (raised.length === 0) return { imports: [] };
-  if (texts.length === 0) return { imports: ['polynomial'], code: powers };
-  const parts = [`{ columns: ${list(raised)}, basis: ${powers} }`, `{ columns: ${list(texts)} }`];
+  if (unraised.length === 0) return { imports: ['polynomial'], code: powers };
+  const parts = [`{ columns: ${list(raised)}, basis: ${powers} }`, `{ columns: ${list(unraised)} }`];
   return { imports: ['join', 'polynomial'], code: `join([\n${parts.map((part) => `    ${part},\n`).join('')}  ])` };
 }
 

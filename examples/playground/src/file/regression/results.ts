@@ -1,30 +1,26 @@
 import * as Plot from '@observablehq/plot';
 import { Chart, COLOURS } from '../../ui/chart.ts';
-import { div, el, note, showFigures, table } from '../../ui/dom.ts';
+import { div, el, note, showFigures } from '../../ui/dom.ts';
 import { count, digits } from '../../ui/format.ts';
 import { card, wide } from '../../ui/layout.ts';
-import { type Analysis, exportCard, sampleNote } from '../analysis.ts';
+import { type Analysis, exportCard, sampleNote, summaryTable } from '../analysis.ts';
 import { flawOf, type Roles } from '../columns.ts';
 import type { FileRequest } from '../rows.ts';
 import { codeFor } from './code.ts';
 import type { FileFit } from './tasks.ts';
 
-const HEADINGS = ['Term', 'Estimate', 'Std. error', 't', 'p', '95% from', 'to'];
-
 const ROLES: Roles = {
   targetLabel: 'Predict',
   featuresLabel: 'From',
   predicts: true,
-  canBeTarget: ({ kind }) => kind !== 'text',
+  canBeTarget: ({ kind }) => kind !== 'text' && kind !== 'vector',
   likelyTarget: (columns) =>
     columns.findLast((column) => column.kind === 'number' && !flawOf(column)) ?? columns.findLast(ROLES.canBeTarget),
-  lack(features, hasTarget) {
-    if (!hasTarget) return 'This file has no column of numbers to predict.';
+  lack(features, target) {
+    if (!target) return 'This file has no column of numbers to predict.';
     return features === 0 ? 'Choose at least one column to predict from.' : undefined;
   },
 };
-
-const pValue = (p: number | null) => (p !== null && p < 1e-16 ? '< 1e-16' : digits(p, 2));
 
 /** The summary, plots, saved model and code of a least-squares fit. */
 export function regressionAnalysis(): Analysis {
@@ -43,11 +39,7 @@ export function regressionAnalysis(): Analysis {
       'Residual SD': digits(summary.residualSd),
       F: digits(summary.f),
     });
-    const rows = summary.terms.map(({ name, estimate, standardError, t, p, lower, upper }) => [
-      name,
-      ...[digits(estimate, 6), digits(standardError), digits(t), pValue(p), digits(lower), digits(upper)],
-    ]);
-    terms.replaceChildren(table('Summary', HEADINGS, rows));
+    terms.replaceChildren(summaryTable(summary.terms, 't'));
     notes.textContent = [...summary.notes, sampleNote(observed.count, summary.count)].join(' ').trim();
 
     const line = { stroke: COLOURS.fit, clip: true };

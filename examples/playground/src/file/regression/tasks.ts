@@ -3,9 +3,9 @@ import { rangeOf, type Series, toCloud } from '../../data/cloud.ts';
 import type { Context } from '../../work/context.ts';
 import { type FileRequest, fitTable, plottedBatches } from '../rows.ts';
 
-/** The columns of the polynomial. Categories stay out of it, since the square of an indicator is the indicator. */
-const raisedColumns = ({ features, texts, degree }: FileRequest) =>
-  degree > 1 ? features.filter((name) => !texts.includes(name)) : [];
+/** The columns of the polynomial. The square of an indicator is the indicator, and a vector has too many products. */
+const raisedColumns = ({ features, unraised, degree }: FileRequest) =>
+  degree > 1 ? features.filter((name) => !unraised.includes(name)) : [];
 
 async function plotsOf(model: LinearModel, request: FileRequest, context: Context) {
   const observed: Series[] = [];
@@ -22,10 +22,11 @@ async function plotsOf(model: LinearModel, request: FileRequest, context: Contex
 
 /** `codeFor` writes the same call. */
 export async function fitFile(request: FileRequest, context: Context) {
-  const { target, texts, degree, alpha } = request;
+  const { target, unraised, degree, alpha } = request;
   const raised = raisedColumns(request);
   const powers = raised.length > 0 ? polynomial({ degree }) : undefined;
-  const basis = powers && texts.length > 0 ? join([{ columns: raised, basis: powers }, { columns: texts }]) : powers;
+  const basis =
+    powers && unraised.length > 0 ? join([{ columns: raised, basis: powers }, { columns: unraised }]) : powers;
   const [model, ms] = await fitTable(request, context, (table, options) =>
     fitLinear(table, { ...options, target, basis, alpha }),
   );
