@@ -1,4 +1,16 @@
-import { accumulate, type FitPcaOptions, fitGroups, fitPca, fitPcr, type Matrix, solvePcr } from '../../src/index.ts';
+import {
+  accumulate,
+  type FitPcaOptions,
+  fitGroups,
+  fitPca,
+  fitPcr,
+  fitRolling,
+  type GroupedFits,
+  type Matrix,
+  predictIntervals,
+  residuals,
+  solvePcr,
+} from '../../src/index.ts';
 import type { Feature, Sample } from './feature.ts';
 
 const COMPONENTS = 4;
@@ -55,6 +67,22 @@ function groupFit(groupRows: number, shape: Feature['shape']): Feature {
   };
 }
 
+function groupInference(
+  name: string,
+  call: (fits: GroupedFits, sample: Sample, options: { groupBy: Int32Array }) => unknown,
+): Feature {
+  return {
+    name: `${name} by key, 100 rows a group`,
+    shape: [100_000, 4],
+    multiplyAdds: gram,
+    async prepare(sample) {
+      const options = { ...sample.options, groupBy: keysOf(sample, 100) };
+      const fits = await fitGroups(sample.x, sample.y, options);
+      return () => call(fits, sample, options);
+    },
+  };
+}
+
 export const groupsFeatures: Feature[] = [
   pcaFit('covariance', [200_000, 64]),
   pcaFit('subspace', [2000, 2000]),
@@ -95,6 +123,17 @@ export const groupsFeatures: Feature[] = [
       return () => fitGroups(() => [table], { ...options, target: 'y', groupBy: 'key' });
     },
   },
+  {
+    name: 'fitRolling, 250 rows a window',
+    shape: [500_000, 4],
+    multiplyAdds: (rows, cols) => 2 * gram(rows, cols) + (rows * cols ** 3) / 6,
+    prepare:
+      ({ x, y, options }) =>
+      () =>
+        fitRolling(x, y, { ...options, window: 250 }),
+  },
+  groupInference('residuals', (fits, { x, y }, options) => residuals(fits, x, y, options)),
+  groupInference('predictIntervals', (fits, { x }, options) => predictIntervals(fits, x, options)),
   {
     name: 'predict by key, 20 rows a group',
     shape: [200_000, 4],
