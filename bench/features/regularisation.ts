@@ -1,4 +1,4 @@
-import { elasticNetPath, fitElasticNet, fitElasticNetCV, fitRidgeCV, ridgePath } from '../../src/index.ts';
+import { elasticNetPath, fitElasticNet, fitElasticNetCV, fitRidgeCV, fitSmooth, ridgePath } from '../../src/index.ts';
 import type { Feature, Sample } from './feature.ts';
 
 const CALLS: Record<string, (sample: Sample) => unknown> = {
@@ -10,9 +10,22 @@ const CALLS: Record<string, (sample: Sample) => unknown> = {
   'fitRidgeCV, 5 folds': ({ x, y, options }) => fitRidgeCV(x, y, { ...options, folds: 5 }),
 };
 
-export const regularisationFeatures: Feature[] = Object.entries(CALLS).map(([name, call]) => ({
+const onTall: Feature[] = Object.entries(CALLS).map(([name, call]) => ({
   name,
   shape: [100_000, 64],
   multiplyAdds: (rows, cols) => (rows * cols * cols) / 2,
   prepare: (sample) => () => call(sample),
 }));
+
+/** A row adds to a 4 × 4 block for each pair of curves. */
+const smooths: Feature[] = [1, 3].map((curves) => ({
+  name: `fitSmooth, ${curves} ${curves > 1 ? 'curves' : 'curve'}`,
+  shape: [1_000_000, curves],
+  multiplyAdds: (rows) => rows * 8 * curves * (curves + 1),
+  prepare:
+    ({ x, y, options }) =>
+    () =>
+      fitSmooth(x, y, options),
+}));
+
+export const regularisationFeatures = [...onTall, ...smooths];

@@ -1,10 +1,8 @@
 // Minimises  Σ sᵢ(yᵢ − φᵢw − b)² + Σ λⱼ∫fⱼ″²,  where fⱼ is each spline part of the basis, with every λ chosen by REML.
 
 import type { Noise } from '../backend/backend.js';
-import { GramianError } from '../base/errors.js';
 import { mapSteps, type Steps } from '../base/steps.js';
 import { bspline } from '../basis/bspline.js';
-import { type Factor, interactionsOf, sectionsOf } from '../basis/join-program.js';
 import type { Moments } from '../moments/moments.js';
 import { withRows } from '../precision/open.js';
 import { errorsOf } from '../regression/errors.js';
@@ -27,9 +25,7 @@ import {
   type Task,
 } from '../regularisation/task.js';
 import type { FitArguments } from '../rows/call.js';
-import { inputNames } from '../rows/schema.js';
-import type { Curve } from './mixed-model.js';
-import { Polygon } from './roughness.js';
+import { curvesOf } from './curves.js';
 import { chooseSmoothing, type Smoothing } from './smoothing.js';
 
 export type SolveSmoothOptions = Omit<PenalisedOptions, 'scale'>;
@@ -44,26 +40,6 @@ export type SmoothModel = LinearModel & {
 };
 
 const rules = () => ({ intercept: penalisedRules.intercept, tolerance: penalisedRules.tolerance });
-
-function curvesOf({ basis, features, inputs, schema }: Moments): Curve[] {
-  const names = schema || inputs > 1 ? inputNames(schema, inputs) : ['x'];
-  const sections = basis.kind === 'join' ? sectionsOf(basis) : [{ basis, inputs: [0], start: 0, count: features }];
-  const isCurve = ({ column }: Factor) =>
-    sections.some(
-      ({ basis: part, start, count }) => part.kind === 'bspline' && column >= start && column < start + count,
-    );
-  if (basis.kind === 'join' && interactionsOf(basis).flat().some(isCurve)) {
-    const remedy = 'Smooth each level by itself, or fit the product with fitRidgeCV';
-    throw new GramianError('UNSUPPORTED', `A smooth cannot penalise a product of splines. ${remedy}.`, {
-      option: 'basis',
-    });
-  }
-  return sections
-    .flatMap(({ basis: part, inputs: [input], start, count }) =>
-      part.kind === 'bspline' ? { name: names[input], start, polygon: new Polygon(part, count) } : [],
-    )
-    .filter(({ polygon }) => polygon.kinks > 0);
-}
 
 function* modelOf(solution: Solution, fields: Partial<SmoothModel>, error: number): Steps<SmoothModel> {
   const model = (yield* toModel(solution, fields)) as SmoothModel;

@@ -4,7 +4,7 @@
 
 import { floats, tabulate } from '../base/floats.js';
 import { inTurn, type Steps } from '../base/steps.js';
-import { addScaledWide, type WideArray, wideArray, widen } from '../base/wide.js';
+import { addScaledWide, Wide, type WideArray, wideArray, widen } from '../base/wide.js';
 import { copyLargeWide } from '../linalg/copies.js';
 import { dotWideRows, rowOf } from '../linalg/dense.js';
 import { eigen } from '../linalg/eigen.js';
@@ -13,11 +13,11 @@ import { onBothSides } from '../moments/change-range.js';
 import type { System } from '../regression/system.js';
 import type { Polygon, Roughness } from './roughness.js';
 
-/** A spline part of the basis. */
+/** A spline part of the basis, or its product with one other function. */
 export interface Curve {
   readonly name: string;
-  /** Its first basis function. */
-  readonly start: number;
+  /** Its basis functions, in the spline's order. */
+  readonly columns: readonly number[];
   readonly polygon: Polygon;
 }
 
@@ -38,22 +38,18 @@ export interface Axes {
   readonly values: Float64Array;
 }
 
-function setBlock(matrix: WideArray, size: number, start: number, block: WideArray, count: number): void {
-  for (let i = 0; i < count; i++) {
-    matrix.hi.set(rowOf(block.hi, i, count), (start + i) * size + start);
-    matrix.lo.set(rowOf(block.lo, i, count), (start + i) * size + start);
-  }
-}
-
-/** Square blocks on the diagonal of a matrix that has `rest` on the rest of it. */
+/** Square blocks, each on its own rows and columns, in a matrix that has `rest` on the rest of its diagonal. */
 export function blockDiagonal(
   size: number,
-  blocks: readonly [start: number, block: WideArray][],
+  blocks: readonly [places: readonly number[], block: WideArray][],
   rest: number,
 ): WideArray {
-  const matrix = wideArray(size * size);
+  const [matrix, value] = [wideArray(size * size), new Wide()];
   for (let j = 0; j < size; j++) matrix.hi[j * (size + 1)] = rest;
-  for (const [start, block] of blocks) setBlock(matrix, size, start, block, Math.sqrt(block.hi.length));
+  for (const [places, block] of blocks) {
+    let at = 0;
+    for (const row of places) for (const column of places) value.load(block, at++).store(matrix, row * size + column);
+  }
   return matrix;
 }
 
@@ -70,11 +66,11 @@ export function* project({ second, moments, intercept }: System, curves: readonl
   const { size } = second;
   const change = blockDiagonal(
     size,
-    curves.map(({ start, polygon }) => [start, polygon.hinges()]),
+    curves.map(({ columns, polygon }) => [columns, polygon.hinges()]),
     1,
   );
   const hinged = yield* onBothSides(change, second.matrix, size);
-  const kinks = curves.flatMap(({ start, polygon }) => Array.from({ length: polygon.kinks }, (_, i) => start + i));
+  const kinks = curves.flatMap(({ columns, polygon }) => columns.slice(0, polygon.kinks));
   const wanted = [...kinks, moments.features];
   // A factor leaves out the columns whose diagonal entry is 0.
   const unpenalised = yield* copyLargeWide(hinged);
@@ -113,9 +109,6 @@ export function* axesOf({ matrix, size }: Projected, first: number, roughness: R
 /** The mean products of all the curves' coordinates, and then y. */
 export function gramOn({ matrix, size }: Projected, axes: readonly Axes[]): Steps<WideArray> {
   let end = 0;
-  const blocks = axes.map(({ rows, values }): [number, WideArray] => {
-    end += values.length;
-    return [end - values.length, widen(rows)];
-  });
+  const blocks = axes.map(({ rows, values }): [number[], WideArray] => [Array.from(values, () => end++), widen(rows)]);
   return onBothSides(blockDiagonal(size, blocks, 1), matrix, size);
 }

@@ -30,8 +30,8 @@ export interface Smoothing {
   errorBeside(errors: Errors): number;
 }
 
-function boundsOf(system: System, projected: Projected, { start, polygon }: Curve, { values, roughness }: Axes) {
-  const size = norm(system.deviation.subarray(start, start + polygon.count)) || 1;
+function boundsOf(system: System, projected: Projected, { columns, polygon }: Curve, { values, roughness }: Axes) {
+  const size = norm(tabulate(columns.length, (i) => system.deviation[columns[i]])) || 1;
   const even = (size / norm(polygon.root(roughness).hi)) ** 2;
   const trace = values.reduce((sum, value) => sum + Math.max(value, 0), 0);
   const greatest = Math.min(Math.max(trace / STRAIGHT, LEAST_TOP_RATIO * even), GREATEST_RATIO * even);
@@ -115,12 +115,12 @@ export function* chooseSmoothing(system: System, curves: readonly Curve[]): Step
   if (!chosen) return undefined;
   const { axes, optimum } = chosen;
   const smoothing = Float64Array.from(optimum.logs, (log) => Math.exp(log) * weight.hi[0]);
-  const blocks: [number, WideArray][] = [];
-  for (const [j, { start, polygon }] of curves.entries()) {
+  const blocks: [readonly number[], WideArray][] = [];
+  for (const [j, { columns: places, polygon }] of curves.entries()) {
     const columns = yield* transposeWide(polygon.root(axes[j].roughness), polygon.count);
     const block = wideArray(columns.hi.length);
     addScaledWide(block, 0, yield* timesRows(columns, columns, polygon.count), 0, block.hi.length, smoothing[j]);
-    blocks.push([start, block]);
+    blocks.push([places, block]);
   }
   return {
     penalty: blockDiagonal(features, blocks, 0),

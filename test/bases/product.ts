@@ -129,8 +129,8 @@ export const productCases: Case[] = [
       await expectError(() => product(range(40, (columns) => ({ columns }))), 'TOO_WIDE');
       const wide = product(['x', 'z'].map((columns) => ({ columns, basis: bspline({ count: 4000 }) })));
       await expectError(() => fitLinear(rows, { target: 'y', basis: wide }), 'TOO_WIDE');
-      const curves = product([{ columns: 'x', basis: bspline({ count: 6 }) }, SEX]);
-      await expectError(() => fitSmooth(rows, { target: 'y', basis: curves }), 'UNSUPPORTED', 'product');
+      const surface = product(['x', 'z'].map((columns) => ({ columns, basis: bspline({ count: 4 }) })));
+      await expectError(() => fitSmooth(rows, { target: 'y', basis: surface }), 'UNSUPPORTED', 'two splines');
     },
   },
 ];

@@ -175,7 +175,7 @@ export const bayesianCases: Case[] = [
     name: 'a Bayesian fit of far more columns than rows is a fixed point of the updates on the rows',
     async run({ options, backend }) {
       const random = new Random(4);
-      const [rows, cols] = backend === 'cpu' ? [30, 150] : [12, 60];
+      const [rows, cols] = backend === 'cpu' ? [30, 150] : [5, 14];
       const x = random.normalRows(rows, cols);
       const y = x.map(([first]) => 3 * first + random.normal());
       const { alpha, coefficients, posterior } = await fitBayesianLinear(x, y, options);

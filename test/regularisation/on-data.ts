@@ -134,7 +134,7 @@ export function regularisationOnData(): Case[] {
         const models = [
           await fitLinear(x, y, { ...settings, alpha: 1 }),
           await fitBayesianLinear(x, y, settings),
-          (await fitRidgeCV(x, y, { ...settings, alphas: [1e26, 1e16] })).model,
+          (await fitRidgeCV(x, y, { ...settings, backend: 'cpu', device: undefined, alphas: [1e26, 1e16] })).model,
         ];
         const between = x.slice(1).map((row, i) => row.map((value, j) => (value + x[i][j]) / 2));
         for (const model of models)

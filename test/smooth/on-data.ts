@@ -1,5 +1,6 @@
 // Smooths of the reference tables, against mgcv's at the same knots and penalty.
-import { bspline, fitSmooth, predictIntervals, type SmoothModel } from 'gramian';
+import { expect } from 'chai';
+import { bspline, fitSmooth, predictIntervals, product, type SmoothModel } from 'gramian';
 import { type Case, type Context, topic } from '../contract/case.ts';
 import { load } from '../inference/on-data.ts';
 import { range } from '../support/arrays.ts';
@@ -34,6 +35,27 @@ export function smoothOnData(): Case[] {
         await expectAgreement(context, await fitSmooth(rows, { ...context.options, ...fit, basis }), picked, expected);
       },
     })),
+    {
+      name: 'a curve for each sex of penguin matches mgcv',
+      async run(context) {
+        const { rows, fit, picked } = load({
+          table: 'penguins',
+          target: 'body_mass_g',
+          features: ['flipper_length_mm', 'sex'],
+        });
+        const curve = { columns: 'flipper_length_mm', basis: bspline({ knots: 'quantile', count: 8 }) };
+        const model = await fitSmooth(rows, {
+          ...context.options,
+          ...fit,
+          basis: product([{ columns: 'sex' }, curve]),
+        });
+        expect(model.curves.map(({ name }) => name.toLowerCase())).to.deep.equal([
+          'flipper_length_mm',
+          'flipper_length_mm:sex=male',
+        ]);
+        await expectAgreement(context, model, picked, fixtures.byLevel);
+      },
+    },
     {
       name: 'a logarithm of a skewed x takes a stiffened penalty, and matches mgcv under that',
       async run(context) {
