@@ -26,10 +26,10 @@ interface Located {
 /** A message with the file and line of its row. */
 export function located(table: Located, { message, row }: { message: string; row?: number }): string {
   const place = row !== undefined && table.locate(row);
-  if (!place) return message;
+  const own = message.replace(/^In batch \d+, which starts at row \d+: /, '');
+  if (!place) return own;
   const opening = place[0].toUpperCase() + place.slice(1);
-  return message
-    .replace(/^In batch \d+, which starts at row \d+: /, '')
+  return own
     .replace(/^Row \d+( of (column "(?:[^"\\]|\\.)*"))?/, (_, of, column) => (of ? `${opening}, ${column},` : opening))
     .replace(/ in row \d+\./, () => ` in ${place}.`)
     .replace(/, is NaN( or missing)?\./, ', is missing.');

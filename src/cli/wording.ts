@@ -14,8 +14,8 @@ const SUBJECTS: [RegExp, string][] = [
   [/^predictIntervals/, '--interval'],
   [/^fitGroups/, '--group-by'],
   [/CV$/, '--cv'],
-  [/^(fit|solve)Pca/, 'gramian pca'],
-  [/^(fit|solve)/, 'gramian fit'],
+  [/^(fit|solve)Pca/, 'A PCA'],
+  [/^(fit|solve)/, 'This fit'],
 ];
 const PHRASES: [RegExp, string | ((...groups: string[]) => string)][] = [
   [
@@ -27,8 +27,11 @@ const PHRASES: [RegExp, string | ((...groups: string[]) => string)][] = [
   ],
   [/out of features/, 'out with --exclude'],
   [/give the fit \{/g, 'pass {'],
-  [/Use fitLinear with no alpha.*/, 'Fit with no penalty.'],
+  [/Use fitLinear .*for predictive intervals\./, 'Fit with no penalty.'],
   [/([Uu])se fitLinear/, '$1se no --family'],
+  [/With an l1Ratio of 0 (.*)List the alphas.*/, 'With --l1-ratio 0 $1List the --alphas, or leave out --l1-ratio.'],
+  [/Convert it before the call/, 'If it is a target of classes, pass --family binomial or --family multinomial'],
+  [/, as a flat y or a single name|, or an array with one \w+ a row, but is undefined/, ''],
   [/(ridge with|Raise) alpha/, '$1 --alpha'],
   [/, or solve error\.moments with alpha/, ', or pass --alpha'],
   [/(p)ass a function that (reopens the stream|opens the stream anew)/gi, '$1ass a file in place of standard input'],

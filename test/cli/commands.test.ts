@@ -269,7 +269,7 @@ test.each([
       '-t',
       'y',
       '-b',
-      'polynomial:14',
+      'polynomial:18',
       '--alpha',
       '1',
     ],

@@ -246,8 +246,30 @@ test.each([
   [['--cv', '--alpha', '1'], '--alpha does not go with --cv.'],
   [['--cv', '--folds', '1'], '--folds must be'],
   [['--lags', '9'], "--lags must be under the fit's 5 rows"],
+  [['--errors', 'cluster'], '--clusters must be a column name.'],
   [['--exclude', 'y'], '--exclude names "y"'],
 ])('%j is refused in flags', async (flags, message) => {
   const { code, err } = await gramian(['fit', line, '-t', 'y', '-f', 'x', ...flags]);
   expect([code, err]).toEqual([2, expect.stringContaining(`gramian: ${message}`)]);
+});
+
+test("a refusal names none of the library's functions", async () => {
+  const ridge = at('ridge.json');
+  await gramian(['fit', line, '-t', 'y', '-f', 'x', '--alpha', '1', '-o', ridge]);
+  for (const [message, ...args] of [
+    [
+      '--interval does not apply to a penalised fit. Fit with no penalty.\n',
+      'predict',
+      ridge,
+      line,
+      '--interval',
+      'confidence',
+    ],
+    ['--family multinomial.\n', 'fit', line, '-t', 'firm'],
+    ['or leave out --l1-ratio.\n', 'fit', line, '-t', 'y', '-f', 'x', '--cv', '--l1-ratio', '0'],
+  ]) {
+    const { err } = await gramian(args);
+    expect(err).toContain(message);
+    expect(err.replace(line, '')).not.toMatch(/[a-z][A-Z]|batch/);
+  }
 });
