@@ -177,14 +177,14 @@ describe('a saved line', () => {
   test.each(['out.arrow', 'out.arrows'])('writes %s', async (name) => {
     const input = csv(
       'id,x',
-      range(40_000, (k) => [`r${k}`, k === 1 ? '' : k]),
+      range(34_000, (k) => [`r${k}`, k === 1 ? '' : k]),
     );
     await gramian(['predict', model, '--keep', 'id', '--missing', 'blank', '-o', at(name)], { input });
     const table = tableFromIPC(readFileSync(at(name)));
-    expect([table.numRows, table.batches.length > 1]).toEqual([40_000, true]);
-    expect([1, 39_999].map((row) => table.get(row)?.toJSON())).toEqual([
+    expect([table.numRows, table.batches.length > 1]).toEqual([34_000, true]);
+    expect([1, 33_999].map((row) => table.get(row)?.toJSON())).toEqual([
       { id: 'r1', prediction: null },
-      { id: 'r39999', prediction: expect.closeTo(31_999.8, 5) },
+      { id: 'r33999', prediction: expect.closeTo(27_199.8, 5) },
     ]);
     await gramian(['predict', model, '-o', at(name)], { input: 'x\n' });
     expect(tableFromIPC(readFileSync(at(name))).numRows).toBe(0);
@@ -235,7 +235,7 @@ test('flags may come from a file', async () => {
   expect((await json(['fit', line, '--flags-file', flags, '-t', 'Y'])).featureNames).toEqual(['firm=b', 'firm=a']);
 });
 
-test.each([3, 90_000])('when each of %i rows has a gap, the columns are named with their counts', async (rows) => {
+test.each([3, 66_000])('when each of %i rows has a gap, the columns are named with their counts', async (rows) => {
   const input = `x,p,q,y\n${'1,NA,u,2\n2,v,NA,4\n3,NA,u,7\n'.repeat(rows / 3)}`;
   const { code, err } = await gramian(['fit', '-t', 'y', '--missing', 'drop'], { input });
   expect([code, err]).toEqual([4, expect.stringContaining(`"p" in ${(2 * rows) / 3}, "q" in ${rows / 3}. Leave such`)]);

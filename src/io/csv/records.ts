@@ -14,6 +14,8 @@ export interface Records {
 }
 
 const CHUNK_BYTES = 1 << 16;
+/** A longer record is taken for a quote that never closes, before it swallows the file. */
+const LONGEST_RECORD = LIMITS['characters in a line'];
 const BYTE_ORDER_MARKS = { 'utf-16le': '\xff\xfe', 'utf-16be': '\xfe\xff' };
 
 export function lineError(code: 'BAD_FILE' | 'AMBIGUOUS', file: string, line: number, fault: string, option?: string) {
@@ -59,7 +61,9 @@ function breaksIn(text: string, end = text.length): number {
 /** Splits text that arrives in any chunks. */
 export class Splitter {
   private readonly parser: Papa.Parser;
-  private rest = '';
+  /** The text of the unfinished record, and its length. */
+  private waiting: string[] = [];
+  private length = 0;
   /** An unfinished record is parsed again only when it has doubled, so that a long one takes linear time. */
   private awaited = 0;
   /** The first line that Papa Parse found a misplaced quote in. */
@@ -77,13 +81,15 @@ export class Splitter {
   /** The records that are complete so far. */
   split(given: string, last: boolean): Records {
     const chunk = this.delimiter === ' ' ? given.replaceAll('\t', ' ') : given;
+    this.waiting.push(chunk);
+    this.length += chunk.length;
+    if (!last && this.length < this.awaited) return { rows: [], lines: [] };
     // Joined, the text is flat. With +, every slice of it would go through a rope.
-    const text = this.rest === '' ? chunk : [this.rest, chunk].join('');
-    this.rest = text;
-    if (!last && text.length < this.awaited) return { rows: [], lines: [] };
+    const text = this.waiting.join('');
     const { data: rows, errors, meta }: Papa.ParseResult<string[]> = this.parser.parse(text, 0, !last);
-    this.rest = text.slice(meta.cursor);
-    this.awaited = 2 * this.rest.length;
+    this.waiting = [text.slice(meta.cursor)];
+    this.length = text.length - meta.cursor;
+    this.awaited = Math.min(2 * this.length, LONGEST_RECORD + 1);
 
     const spansLines = text.includes('"') && breaksIn(text, meta.cursor) !== (last ? rows.length - 1 : rows.length);
     const lines = new Array<number>(rows.length);
@@ -91,9 +97,7 @@ export class Splitter {
       lines[row] = this.line++;
       if (spansLines) for (const cell of rows[row]) this.line += breaksIn(cell);
     }
-    // A record as long as that is taken for a quote that never closes, before it swallows the file.
-    const isEndless = this.rest.length > LIMITS['characters in a line'];
-    this.badQuote ??= lines[errors[0]?.row ?? -1] ?? (isEndless ? this.line : undefined);
+    this.badQuote ??= lines[errors[0]?.row ?? -1] ?? (this.length > LONGEST_RECORD ? this.line : undefined);
     return {
       rows: this.delimiter === ' ' ? rows.map((row) => row.filter((cell) => cell !== '')) : rows,
       lines,
