@@ -7,27 +7,13 @@ import { figure, printHeading, printTable } from '../report/markdown.ts';
 import { withDevice } from './adapter.ts';
 import { asLargeCard } from './device.ts';
 import { type GpuJob, prepare } from './jobs.ts';
+import { onReadback } from './profile.ts';
 import { timeWarm } from './race.ts';
 
 const TARGET_BYTES = 32 << 20;
 
 /** Node crashes if Dawn's instance is collected. */
 let idle: GPU;
-
-/** Shows `visit` every range that is read back from now on. */
-function onReadback(device: GPUDevice, visit: (range: Uint8Array) => void): void {
-  const create = device.createBuffer.bind(device);
-  device.createBuffer = (descriptor) => {
-    const buffer = create(descriptor);
-    const mapped = buffer.getMappedRange.bind(buffer);
-    buffer.getMappedRange = (offset, size) => {
-      const range = mapped(offset, size);
-      visit(new Uint8Array(range));
-      return range;
-    };
-    return buffer;
-  };
-}
 
 /** The readbacks of the preparation, and those of the call. */
 function record(gpu: GPU, job: GpuJob, problem: Problem): Promise<Uint8Array[][]> {

@@ -31,20 +31,19 @@ export function watchUploads({ queue }: GPUDevice): { bytes: number; ms: number 
   return totals;
 }
 
-function watchReadbacks(device: GPUDevice): { lastAt: number } {
-  const readbacks = { lastAt: 0 };
+/** Shows `visit` every range that is read back from now on. */
+export function onReadback(device: GPUDevice, visit: (range: Uint8Array) => void): void {
   const create = device.createBuffer.bind(device);
   device.createBuffer = (descriptor) => {
     const buffer = create(descriptor);
-    const map = buffer.mapAsync.bind(buffer);
-    buffer.mapAsync = async (...args) => {
-      await map(...args);
-      readbacks.lastAt = performance.now();
-      return undefined;
+    const mapped = buffer.getMappedRange.bind(buffer);
+    buffer.getMappedRange = (offset, size) => {
+      const range = mapped(offset, size);
+      visit(new Uint8Array(range));
+      return range;
     };
     return buffer;
   };
-  return readbacks;
 }
 
 async function readTimestamps(device: GPUDevice, querySet: GPUQuerySet): Promise<BigInt64Array> {
@@ -106,7 +105,10 @@ export function watchKernels(device: GPUDevice): () => Promise<ShaderTimes | und
 export function profileOnGpu(gpu: GPU | undefined, prepare: (device: GPUDevice) => Promise<Call>): Promise<Profile> {
   return withDevice(gpu, async (device) => {
     // Watched from the start, because the second call reuses the buffers of the first.
-    const readbacks = watchReadbacks(device);
+    let lastReadAt = 0;
+    onReadback(device, () => {
+      lastReadAt = performance.now();
+    });
     const call = await prepare(device);
     await call();
     const uploads = watchUploads(device);
@@ -114,7 +116,7 @@ export function profileOnGpu(gpu: GPU | undefined, prepare: (device: GPUDevice) 
     const start = performance.now();
     await call();
     const end = performance.now();
-    const solveMs = end - readbacks.lastAt;
+    const solveMs = end - lastReadAt;
     const times = await kernelTime();
     return {
       totalMs: end - start,

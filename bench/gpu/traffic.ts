@@ -14,7 +14,7 @@ import { figure, printHeading, printTable } from '../report/markdown.ts';
 import { withDevice } from './adapter.ts';
 import { designFor } from './designs.ts';
 import { asLargeCard } from './device.ts';
-import { watchUploads } from './profile.ts';
+import { onReadback, watchUploads } from './profile.ts';
 
 /** The workload that is solved by products, and the vectors in its block. */
 const ITERATIVE = { id: 'F', vectors: blockSize(10, 10_000) };
@@ -68,18 +68,14 @@ function countCommands(device: GPUDevice) {
   };
   device.createCommandEncoder = () => {
     const encoder = create();
-    const [begin, copy] = [encoder.beginComputePass.bind(encoder), encoder.copyBufferToBuffer.bind(encoder)];
-    return Object.assign(encoder, {
-      beginComputePass: () => Object.assign(begin(), { dispatchWorkgroups: () => void counts.dispatches++ }),
-      copyBufferToBuffer(from: GPUBuffer, start: number, to: GPUBuffer, offset: number, bytes: number) {
-        if (to.usage & GPUBufferUsage.MAP_READ) {
-          counts.readbacks++;
-          counts.readBytes += bytes;
-        }
-        return copy(from, start, to, offset, bytes);
-      },
-    });
+    const begin = encoder.beginComputePass.bind(encoder);
+    encoder.beginComputePass = () => Object.assign(begin(), { dispatchWorkgroups: () => void counts.dispatches++ });
+    return encoder;
   };
+  onReadback(device, ({ length }) => {
+    counts.readbacks++;
+    counts.readBytes += length;
+  });
   return counts;
 }
 
@@ -91,8 +87,8 @@ export function printTraffic(gpu: GPU, tiny: boolean): Promise<void> {
     const rows: string[][] = [];
     for (const { id, create } of WORKLOADS.filter((each) => each.id < 'K')) {
       const design = designFor(tiny ? tinyOf(create()) : create());
-      const { x, y, rows: count } = design.data;
-      const least = count * (x.cols + (y?.cols ?? 0)) * (isBytes(design) ? 1 : 4);
+      const { x, y } = design.data;
+      const least = (x.data?.byteLength ?? 0) + (y?.data?.byteLength ?? 0);
       for (const { label, intensity, run } of passesOver(backend, id, design)) {
         Object.assign(counts, { dispatches: 0, submissions: 0, readbacks: 0, readBytes: 0 });
         uploads.bytes = 0;

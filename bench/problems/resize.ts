@@ -1,7 +1,7 @@
 import type { Matrix } from '../linalg/dense.ts';
 import { isLinear, type Problem } from './problem.ts';
 
-const TINY = { rows: 1200, cols: 60 };
+const TINY = { rows: 1200, cols: 60, components: 5 };
 
 /** The first columns of a matrix, with its rows repeated or cut off. */
 function resizedMatrix(x: Matrix, rows: number, cols: number): Matrix {
@@ -21,5 +21,6 @@ export function withRows<P extends Problem>(problem: P, rows: number, cols = (pr
 
 /** A corner of the problem, small enough for a software adapter. */
 export function tinyOf<P extends Problem>(problem: P): P {
-  return withRows(problem, TINY.rows, Math.min((problem.x as Matrix).cols, TINY.cols));
+  const corner = withRows(problem, TINY.rows, Math.min((problem.x as Matrix).cols, TINY.cols));
+  return isLinear(corner) ? corner : { ...corner, components: TINY.components };
 }
