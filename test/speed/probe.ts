@@ -216,6 +216,24 @@ const cases: Case[] = [
     },
   },
   {
+    name: 'a slow compiler is waited for, as long as it gets on',
+    async run(context) {
+      const sound = context.device as GPUDevice;
+      const call = (device: GPUDevice) => fitLinear(x, y, on(device));
+      // This leaves no real compiling to the slow one.
+      await call(deviceWith(sound));
+      let queue: Promise<unknown> = Promise.resolve();
+      const device = deviceWith(sound, {
+        createComputePipelineAsync(descriptor) {
+          queue = queue.then(() => new Promise((resolve) => setTimeout(resolve, 250)));
+          return queue.then(() => sound.createComputePipelineAsync(descriptor));
+        },
+      });
+      (await gpuContext(device)).patienceMs = 1000;
+      expectClose((await call(device)).coefficients, [2, -1], 1e-6);
+    },
+  },
+  {
     name: 'a device that hangs while it is timed is not used',
     async run(context) {
       const device = await impatient(withQueue(context.device as GPUDevice, { onSubmittedWorkDone: never }));

@@ -38,8 +38,9 @@ export class GpuContext {
   rates?: Promise<DeviceRates>;
   /** The instructions that one submission may hold. Once the device has been timed, this follows its rates. */
   submissionWork = UNTIMED_WORK;
-  /** How long a trial may take, compiling included, before the device counts as hung. */
+  /** How long the probe waits for an answer, or for one more kernel to be compiled, before the device counts as hung. */
   patienceMs: number;
+  compiled = 0;
   private readonly kernels = new Map<string, Promise<Kernel>>();
 
   constructor(device: GPUDevice, info: GPUAdapterInfo | undefined = device.adapterInfo, software = isSoftware(info)) {
@@ -71,7 +72,10 @@ export class GpuContext {
       kernel = this.device
         .createComputePipelineAsync({ label: key, layout: 'auto', compute })
         .then((pipeline) => ({ shader, pipeline }));
-      kernel.catch(() => this.kernels.delete(key));
+      kernel.then(
+        () => this.compiled++,
+        () => this.kernels.delete(key),
+      );
       this.kernels.set(key, kernel);
     }
     return kernel;

@@ -25,10 +25,12 @@ function distrust(context: GpuContext, fault: string): GramianError {
 export async function underWatch<Result>(context: GpuContext, work: (job: Job) => Promise<Result>): Promise<Result> {
   if (context.distrust) throw context.distrust;
   const waits = new AbortController();
-  return unlessHung(work(new Job({ threads: 1, signal: waits.signal })), context.patienceMs, () => {
+  const giveUp = () => {
     waits.abort(distrust(context, `gave no answer in ${context.patienceMs / 1000} s`));
     return waits.signal.reason;
-  });
+  };
+  const job = new Job({ threads: 1, signal: waits.signal });
+  return unlessHung(work(job), context.patienceMs, giveUp, () => context.compiled);
 }
 
 async function attempt(context: GpuContext, trial: Trial): Promise<void> {

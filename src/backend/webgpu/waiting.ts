@@ -3,12 +3,21 @@
 export const PATIENCE_MS = 20_000;
 const TICK_MS = 100;
 
-/** Counts ticks and not time, so that neither a busy thread nor a sleeping machine passes for a hung device. */
-export function unlessHung<Result>(work: Promise<Result>, patienceMs: number, failure: () => Error): Promise<Result> {
+/**
+ * Counts ticks and not time, so that neither a busy thread nor a sleeping machine passes for a hung device.
+ * The count starts again whenever `progress` changes.
+ */
+export function unlessHung<Result>(
+  work: Promise<Result>,
+  patienceMs: number,
+  failure: () => Error,
+  progress = () => 0,
+): Promise<Result> {
   return new Promise((resolve, reject) => {
-    let left = patienceMs;
+    let [left, seen] = [patienceMs, progress()];
     const timer = setInterval(() => {
-      left -= TICK_MS;
+      left = progress() === seen ? left - TICK_MS : patienceMs;
+      seen = progress();
       if (left > 0) return;
       clearInterval(timer);
       reject(failure());
