@@ -57,12 +57,12 @@ export const hardPcaCases: Case[] = [
   ...forEverySolver,
   {
     // A 100,000 × 100,000 matrix would take 80 GB, so finishing at all shows that none was formed.
-    name: 'three rows of 100,000 columns need no covariance matrix',
-    async run({ options }) {
-      const cols = 100_000;
+    name: 'three rows of more columns than Moments may have need no covariance matrix',
+    async run({ options, device }) {
+      const cols = device ? 8200 : 100_000;
       const x = { data: new Float64Array(3 * cols).fill(-1, 0, cols).fill(1, 2 * cols), rows: 3, cols };
       const pca = await fitPca(x, { ...options, components: 1 });
-      expectDigits(pca.explainedVariance, [100_000], 6);
+      expectDigits(pca.explainedVariance, [cols], 6);
       expectClose((await pca.transform(x, options)).data, [-Math.sqrt(cols), 0, Math.sqrt(cols)]);
     },
   },

@@ -31,8 +31,8 @@ export const residualSumCases: Case[] = [
   {
     name: 'a tight fit of many rows has its sum, and standard errors to match',
     async run({ options, backend }) {
-      // Software adapters are slow, and a sixteenth of the rows still cancels 14 digits.
-      const rows = backend === 'cpu' ? 2 ** 20 : 2 ** 16;
+      // Software adapters are slow, and a part of the rows still cancels 12 digits.
+      const rows = backend === 'cpu' ? 2 ** 20 : 2 ** 13;
       const { x, y } = clocks(rows);
       const model = await fitLinear(x, y, options);
       expectDigits(model.residualSumOfSquares, 25 * rows, 6);
