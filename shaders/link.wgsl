@@ -42,6 +42,7 @@ fn familyTerms(y: Real, eta: Real, a: Real) -> Terms {
   let power = exponential(limited(withSign(eta, negative), fromFloat(select(600.0, 200.0, kind <= POISSON))));
   var argument = plus(y, a);
   if (kind == BINOMIAL) { argument = plus(REAL_ONE, power); }
+  if (kind == POISSON) { argument = times(y, inverseOf(power)); }
   var logged = REAL_ZERO;
   if (!isZero(argument)) { logged = logarithm(argument); }
   if (kind == BINOMIAL) {
@@ -59,8 +60,9 @@ fn familyTerms(y: Real, eta: Real, a: Real) -> Terms {
     return Terms(argument, times(argument, excess), REAL_ZERO);
   }
   if (kind == POISSON) {
-    let pull = minus(y, power);
-    return Terms(power, pull, minus(times(y, excess), pull));
+    // Both terms take the one rounded ratio, so that a large count's loss cancels no further than its pull does.
+    let held = minus(limited(eta, fromFloat(200.0)), eta);
+    return Terms(power, minus(y, power), minus(times(y, plus(logged, held)), times(power, minus(argument, REAL_ONE))));
   }
   var ratio = limited(times(y, power), timesPowerOfTwo(REAL_ONE, 288));
   let pull = minus(ratio, REAL_ONE);

@@ -24,9 +24,11 @@ import type { FamilyFit } from './model.js';
 import { toleranceOf } from './newton.js';
 import { eachResponse } from './responses.js';
 import { type Found, type Reweighting, tooIllConditioned } from './reweighting.js';
-import { isDue, LENIENT, LENIENT_FROM, notConverged, refuseSeparation, STRICT } from './separation.js';
+import { isDue, LENIENT, notConverged, refuseSeparation, STRICT } from './separation.js';
 
 const MOST_ITERATIONS = 200;
+/** Steps in a row that gain less than the objective's rounding. One row far out takes fewer. */
+const MOST_STALLS = 25;
 const MOST_PRODUCTS = 1000;
 /** A step solves its equations only roughly, so the error may be a few times its length. */
 const MARGIN = 10;
@@ -160,22 +162,35 @@ class Softmax {
   }
 }
 
-/** Newton's step, with its equations solved to `share` of their size. */
-async function newtonStep(model: Softmax, point: Point, share: number, job: Job) {
+/**
+ * Newton's step, with its equations solved to `share` of their size. A small residual can hide a long way to go in a
+ * flat direction, so it also goes on until the flattest curvature yet seen leaves no more than the step itself.
+ * Curvatures and lengths are measured by the preconditioner.
+ */
+async function newtonStep(model: Softmax, point: Point, share: number, flattest: number, job: Job) {
   const precondition = await job.run(model.preconditioner(point));
   const [step, residual] = [floats(point.at.length), point.gradient.map((slope) => -slope)];
   let direction = await job.run(precondition(residual));
   const first = dot(residual, direction);
-  for (let [size, products] = [first, 0]; size > share ** 2 * first && products < MOST_PRODUCTS; products++) {
+  let [size, ofDirection, ofBoth, ofStep, gain] = [first, first, 0, 0, 0];
+  for (let products = 0; products < Math.min(4 * step.length, MOST_PRODUCTS); products++) {
+    if (size <= share ** 2 * first && size <= flattest ** 2 * ofStep) break;
     const product = await model.hessianTimes(point, direction);
     const length = size / dot(direction, product);
     if (!(length > 0 && length < Number.POSITIVE_INFINITY)) break;
     addScaled(step, direction, length);
+    ofStep += length * (2 * ofBoth + length * ofDirection);
+    gain += length * size;
+    flattest = Math.min(flattest, size / (length * ofDirection), gain / ofStep);
     const next = await job.run(precondition(addScaled(residual, product, -length)));
-    const nextSize = dot(residual, next);
-    [direction, size] = [addScaled(next, direction, nextSize / size), nextSize];
+    const turn = dot(residual, next) / size;
+    size *= turn;
+    [ofBoth, ofDirection] = [turn * (ofBoth + length * ofDirection), size + turn ** 2 * ofDirection];
+    direction = addScaled(next, direction, turn);
+    // Past this the residual is rounding.
+    if (size <= 1e-28 * first) break;
   }
-  return step;
+  return { step, flattest };
 }
 
 /** The point along a step, which is halved until the objective does not rise. */
@@ -203,9 +218,12 @@ async function converge(rows: Reweighting, model: Softmax, start: Point) {
         slack,
       );
   };
-  let [point, change] = [start, 1];
+  let [point, change, flattest] = [start, 1, 1];
+  /** The last step that the objective could feel, and how long ago that was. */
+  let [telling, stalled] = [start.at, 0];
   for (let iterations = 1; iterations <= MOST_ITERATIONS; iterations++) {
-    const step = await newtonStep(model, point, clamp(Math.sqrt(change), 0.03, 0.3), job);
+    const { step, ...found } = await newtonStep(model, point, clamp(Math.sqrt(change), 0.03, 0.3), flattest, job);
+    flattest = found.flattest;
     const sizes = point.at.map((value, at) => (at % width < features ? value * deviation[at % width] : 0));
     const yardstick = Math.max(1, largestMagnitude(sizes));
     const [moves, estimates] = [model.estimatesOf(step), model.estimatesOf(point.at)];
@@ -216,10 +234,13 @@ async function converge(rows: Reweighting, model: Softmax, start: Point) {
     }
     const next = await advance(model, point, step);
     if (MARGIN * change <= tolerance) return { point: next ?? point, iterations, error: MARGIN * change };
-    if (!next) await check([step, point.at], LENIENT);
-    if (!next) throw tooIllConditioned('fitGlm');
+    [telling, stalled] = next && next.objective < point.objective * (1 - 1e-11) ? [step, 0] : [telling, stalled + 1];
+    if (!next || stalled === MOST_STALLS) {
+      await check([telling, point.at], LENIENT);
+      throw tooIllConditioned('fitGlm');
+    }
     point = next;
-    if (isDue(iterations)) await check([point.at, step], iterations < LENIENT_FROM ? STRICT : LENIENT);
+    if (isDue(iterations)) await check([point.at, step], STRICT);
   }
   throw notConverged(MOST_ITERATIONS, alpha);
 }

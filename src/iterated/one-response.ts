@@ -60,6 +60,12 @@ async function estimateFromSample(all: Reweighting, objective: Objective, nullMo
   return undefined;
 }
 
+/** Standard errors come from the weights before the step, which move with η itself, unless rounding is all that is left. */
+function isFinal({ change, yardstick, error }: Iterate, before: Iterate | undefined, tolerance: number): boolean {
+  const isRounding = !!before && Math.max(change, before.change) <= tolerance;
+  return error <= tolerance && (2 * change * yardstick <= tolerance || isRounding);
+}
+
 async function converge(rows: Reweighting, family: OneResponseFamily, objective: Objective, start: Estimate) {
   const tolerance = toleranceOf(rows);
   const maySeparate = family !== 'gamma' && objective.alpha === 0;
@@ -75,7 +81,7 @@ async function converge(rows: Reweighting, family: OneResponseFamily, objective:
     // Weights that vanish hide a direction from the step, which would then seem to have ended.
     if (last && iterate && rankOf(iterate) < rankOf(last)) await check(last, LENIENT);
     iterations++;
-    if (iterate && iterate.change <= tolerance && iterate.error <= tolerance) return { last: iterate, iterations };
+    if (iterate && isFinal(iterate, last, tolerance)) return { last: iterate, iterations };
     last = iterate ?? last;
     if (last && isDue(iterations) && last.change > 1e-3)
       await check(last, iterations < LENIENT_FROM ? STRICT : LENIENT);

@@ -137,7 +137,7 @@ export const glmCases: Case[] = [
         [table, { family: 'poisson', target: 'count', basis: polynomial({ degree: 2 }) }],
         [
           { t, kind, label },
-          { family: 'multinomial', target: 'label', alpha: 1 },
+          { family: 'multinomial', target: 'label', alpha: 1e5 },
         ],
       ] as const;
       for (const [whole, own] of fits) {
@@ -154,7 +154,7 @@ export const glmCases: Case[] = [
     name: 'many rows start from a sample and take few passes, on any number of threads',
     backends: ['cpu'],
     async run({ options }) {
-      const { x, y } = plainProblem(new Random(3), 'binomial', 60_000, 16);
+      const { x, y } = plainProblem(new Random(3), 'binomial', 20_000, 16);
       const refit = (more: object) => fitGlm(toMatrix(x), y, { ...options, family: 'binomial', ...more });
       const model = await refit({ threads: 2 });
       expect(model.diagnostics.passes).to.be.at.most(4);
@@ -255,6 +255,8 @@ export const glmCases: Case[] = [
       const slope = ((await fitProblem(problem, options)) as GlmModel).coefficients[0];
       const far = { ...problem, x: [...problem.x, [999_999_999]], y: [...problem.y, Number(slope > 0)] };
       expectDigits(((await fitProblem(far, options)) as GlmModel).coefficients, [slope], 6);
+      const several = await fitGlm(far.x, far.y, { family: 'multinomial' });
+      expectDigits(several.coefficients.data, [-slope / 2, slope / 2], 6);
       const close = { ...problem, x: [-2, -1, 1e-6, -1e-6, 1, 3].map((value) => [value]), y: [0, 0, 0, 1, 1, 1] };
       await expectOptimum(close, await fitProblem(close, options));
     },

@@ -10,7 +10,7 @@ import { expectHuberOptimum, expectOptimum, targetDraw } from './problems.ts';
 type Family = IteratedProblem['family'];
 
 /** The problem with its categories expanded, and the same rows as a table. */
-function hardProblem(family: Family, seed: number) {
+export function hardProblem(family: Family, seed: number) {
   const random = new Random(seed);
   const pick = <T>(...choices: T[]) => choices[random.integer(choices.length)];
   const [rows, cols, classes] = [pick(40, 70, 120), pick(1, 2, 3), family === 'multinomial' ? 3 : 1];
@@ -65,6 +65,17 @@ async function huberTrial(seed: number, { options: backend }: Context) {
   expectHuberOptimum(problem, model);
   return true;
 }
+
+/** Draws that long sweeps found: flat directions, separation that rounding hides, huge counts, and heavy rows. */
+const HARD_SEEDS = { multinomial: [131, 154], poisson: [179, 198] };
+
+export const hardIteratedCases = Object.entries(HARD_SEEDS).map<Case>(([family, seeds]) => ({
+  name: `hard ${family} fits reach the exact optimum, where it has one`,
+  backends: family === 'poisson' ? undefined : ['cpu'],
+  async run(context) {
+    for (const seed of seeds) expect(await glmTrial(family as 'poisson', seed, context)).to.equal(seed !== 131);
+  },
+}));
 
 export function iteratedProperties(times = 1, firstSeed = 0): Case[] {
   return (['binomial', 'multinomial', 'poisson', 'gamma', 'huber'] as const).map((family) => ({

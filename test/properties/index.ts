@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { type Case, topic } from '../contract/case.ts';
-import { iteratedProperties } from '../iterated/properties.ts';
+import { hardIteratedCases, iteratedProperties } from '../iterated/properties.ts';
 import { expectContract } from '../support/contract.ts';
 import hardDraws from './hard-draws.json';
 import { invarianceCase } from './invariance.ts';
@@ -62,4 +62,5 @@ export const propertyCases = topic('properties', [
   ...families.flatMap(hardDrawCases),
   invarianceCase,
   ...iteratedProperties(),
+  ...hardIteratedCases,
 ]);

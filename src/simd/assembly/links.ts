@@ -103,7 +103,9 @@ function reweighAs(
     } else if (kind === POISSON) {
       weight = exponential(eta, table);
       pull = f64x2.sub(value, weight);
-      loss = f64x2.sub(f64x2.mul(value, f64x2.sub(logarithm(value), eta)), pull);
+      // Both terms take the one rounded ratio, so that a large count's loss cancels no further than its pull does.
+      const ratio = f64x2.div(value, weight), held = f64x2.pmax(zero, f64x2.sub(all(-REACH), eta));
+      loss = f64x2.sub(f64x2.mul(value, f64x2.add(logarithm(ratio), held)), f64x2.mul(weight, f64x2.sub(ratio, one)));
     } else if (kind === LOGARITHM) {
       const mean = f64x2.add(value, all(a));
       if (a > 0) weight = mean;
