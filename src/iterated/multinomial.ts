@@ -219,7 +219,7 @@ async function converge(rows: Reweighting, model: Softmax, start: Point) {
       );
   };
   let [point, change, flattest] = [start, 1, 1];
-  /** The last step that the objective could feel, and how long ago that was. */
+  /** The last step that the objective could feel, and how many long ones have followed it. */
   let [telling, stalled] = [start.at, 0];
   for (let iterations = 1; iterations <= MOST_ITERATIONS; iterations++) {
     const { step, ...found } = await newtonStep(model, point, clamp(Math.sqrt(change), 0.03, 0.3), flattest, job);
@@ -233,11 +233,14 @@ async function converge(rows: Reweighting, model: Softmax, start: Point) {
       change = Math.max(change, fitted, gram.coversCoefficients ? coefficients : 0);
     }
     const next = await advance(model, point, step);
-    if (MARGIN * change <= tolerance) return { point: next ?? point, iterations, error: MARGIN * change };
-    [telling, stalled] = next && next.objective < point.objective * (1 - 1e-11) ? [step, 0] : [telling, stalled + 1];
-    if (!next || stalled === MOST_STALLS) {
+    const isSettled = MARGIN * change <= tolerance;
+    // After long steps that the objective could not feel, a short one only shows that the gradient is lost in rounding.
+    if (isSettled && stalled < 2) return { point: next ?? point, iterations, error: MARGIN * change };
+    if (next && next.objective < point.objective * (1 - 1e-12)) [telling, stalled] = [step, 0];
+    else if (change > 1e-3) stalled++;
+    if (!next || isSettled || stalled === MOST_STALLS) {
       await check([telling, point.at], LENIENT);
-      throw tooIllConditioned('fitGlm');
+      throw stalled > 0 ? notConverged(iterations, alpha) : tooIllConditioned('fitGlm');
     }
     point = next;
     if (isDue(iterations)) await check([point.at, step], STRICT);

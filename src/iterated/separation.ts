@@ -72,7 +72,7 @@ export async function refuseSeparation(rows: Reweighting, family: Family, direct
 }
 
 export function notConverged(iterations: number, alpha: number): GramianError {
-  const remedy = alpha > 0 ? 'Raise alpha' : 'Add a ridge, such as { alpha: 1 }';
+  const remedy = alpha > 0 ? 'Raise alpha, or put the columns in like units' : 'Add a ridge, such as { alpha: 1 }';
   const cause = 'The outcomes are separated by x, or very nearly so';
   return new GramianError('NOT_CONVERGED', `fitGlm did not settle in ${iterations} iterations. ${cause}. ${remedy}.`);
 }
