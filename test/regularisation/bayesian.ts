@@ -175,7 +175,7 @@ export const bayesianCases: Case[] = [
     name: 'a Bayesian fit of far more columns than rows is a fixed point of the updates on the rows',
     async run({ options, backend }) {
       const random = new Random(4);
-      const [rows, cols] = backend === 'cpu' ? [30, 150] : [5, 14];
+      const [rows, cols] = backend === 'cpu' ? [30, 150] : [8, 14];
       const x = random.normalRows(rows, cols);
       const y = x.map(([first]) => 3 * first + random.normal());
       const { alpha, coefficients, posterior } = await fitBayesianLinear(x, y, options);
@@ -185,7 +185,8 @@ export const bayesianCases: Case[] = [
       expectClose(coefficients, centred.transpose().mmul(dual).to1DArray());
       const gamma = rows - alpha * kernel.trace();
       expectDigits(posterior.effectiveParameters, gamma, 6);
-      expectDigits(posterior.priorPrecision, gamma / dot([...coefficients], [...coefficients]), 5);
+      const rate = (1e-6 * Matrix.columnVector(y).center('column').norm() ** 2) / centred.norm() ** 2;
+      expectDigits(posterior.priorPrecision, (gamma + 2e-6) / (dot([...coefficients], coefficients) + 2 * rate), 6);
     },
   },
   {
