@@ -1,5 +1,5 @@
 // The jobs that a real GPU is judged by.
-import { type Basis, bspline, fitGlm, fitLinear, fitPca, fourier, join, polynomial, upload } from 'gramian';
+import { type Basis, bspline, fitGlm, fitLinear, fitPca, fourier, join, polynomial, product, upload } from 'gramian';
 import type { Settings } from '../contenders/contender.ts';
 import { toBasis } from '../contenders/gramian.ts';
 import type { Matrix } from '../linalg/dense.ts';
@@ -78,6 +78,11 @@ export const JOBS: GpuJob[] = [
     label: 'Join, 1,000,000 × 4',
     create: uniform(4),
     basis: join(parts.map((basis, columns) => ({ columns, basis }))),
+  },
+  {
+    label: 'Product of two splines, 1,000,000 × 2',
+    create: uniform(2),
+    basis: product([0, 1].map((columns) => ({ columns, basis: bspline({ count: 10 }) }))),
   },
   { label: 'A resident, ten times the rows', create: workload('A', 10), resident: true, ms: 16 },
   { label: 'H, ten times the rows', create: workload('H', 10), overScikitLearn: 10 },
