@@ -17,13 +17,13 @@ import { isDue, LENIENT, LENIENT_FROM, notConverged, refuseSeparation, STRICT } 
 
 const MOST_ITERATIONS = 200;
 
-/** A sample has this share of the rows, and at least so many, and so many a column. */
-const [SAMPLE_SHARE, SAMPLE_ROWS, SAMPLE_ROWS_A_COLUMN] = [1 / 24, 2048, 64];
-const SAMPLE_RUN = 32;
+/** The two samples' shares of the rows. The first has at least so many, and so many a column. */
+const [SMALL_SHARE, LARGE_SHARE, SAMPLE_ROWS, SAMPLE_ROWS_A_COLUMN] = [1 / 64, 1 / 5, 2048, 64];
+const SAMPLE_RUN = 128;
 /** A sample that takes longer is most likely separated, though all the rows may not be. */
 const SAMPLE_ITERATIONS = 8;
 /** A step this short leaves less error than the sampling has. */
-const SAMPLE_CHANGE = 0.1;
+const [SMALL_CHANGE, LARGE_CHANGE] = [0.2, 0.5];
 
 /** Newton's method creeps down an exponential, so a log link starts from the fit of log y. */
 async function firstEstimate(rows: Reweighting, objective: Objective, { meanTarget }: NullModel): Promise<Estimate> {
@@ -34,30 +34,47 @@ async function firstEstimate(rows: Reweighting, objective: Objective, { meanTarg
   return (await iterateOf(step, new Reach(), rows))?.next ?? fallback.estimate;
 }
 
-/** Undefined if the rows are too few to repay a sample, or if it does not settle. */
-async function estimateFromSample(all: Reweighting, objective: Objective, nullModel: NullModel) {
-  const { design, streamed } = await all.open();
-  const count = Math.ceil(Math.max(design.data.rows * SAMPLE_SHARE, SAMPLE_ROWS, SAMPLE_ROWS_A_COLUMN * design.width));
-  if (streamed || 8 * count > design.data.rows) return undefined;
-  const [data, job] = [sampleOf(design.data, count, SAMPLE_RUN), all.job.quiet()];
-  const rows = new Reweighting(
-    wholeSource({ design: { ...design, data }, job }, design.data.rows),
-    all.intercept,
-    new Route(),
-    job,
-  );
+/** Where the first step on a sample leads that is under `within`, if one comes soon. Given the null model, it finds its own start. */
+async function settleOnSample(
+  all: Reweighting,
+  count: number,
+  objective: Objective,
+  within: number,
+  start: Estimate | NullModel,
+) {
+  const { design } = await all.open();
+  const [data, job] = [sampleOf(design.data, Math.ceil(count), SAMPLE_RUN), all.job.quiet()];
+  const source = wholeSource({ design: { ...design, data }, job }, design.data.rows);
+  const rows = new Reweighting(source, all.intercept, new Route(), job);
   const own = { ...objective, alpha: (objective.alpha * data.rows) / design.data.rows };
-  let iterations = 0;
+  let left = 'weights' in start ? 2 : SAMPLE_ITERATIONS;
   try {
-    for await (const iterate of newtonSteps(rows, own, await firstEstimate(rows, own, nullModel))) {
-      if (iterate && iterate.change * iterate.yardstick < SAMPLE_CHANGE) return iterate.next;
-      if (++iterations === SAMPLE_ITERATIONS) break;
+    for await (const iterate of newtonSteps(
+      rows,
+      own,
+      'weights' in start ? start : await firstEstimate(rows, own, start),
+    )) {
+      if (iterate && iterate.change * iterate.yardstick < within) return iterate.next;
+      if (--left === 0) break;
     }
   } catch (error) {
     // What is wrong with some of the rows need not be wrong with all of them.
     if (!(error instanceof GramianError)) throw error;
   }
   return undefined;
+}
+
+/**
+ * A small sample is fitted, and a larger one takes a step from there. Two steps on all the rows raise the error that is
+ * left to its fourth power, so halving it often saves a pass. Undefined if the rows are too few, or it does not settle.
+ */
+async function estimateFromSamples(all: Reweighting, objective: Objective, nullModel: NullModel) {
+  const { design, streamed } = await all.open();
+  const { rows } = design.data;
+  const count = Math.max(rows * SMALL_SHARE, SAMPLE_ROWS, SAMPLE_ROWS_A_COLUMN * design.width);
+  if (streamed || 8 * count > rows) return undefined;
+  const rough = await settleOnSample(all, count, objective, SMALL_CHANGE, nullModel);
+  return rough && ((await settleOnSample(all, rows * LARGE_SHARE, objective, LARGE_CHANGE, rough)) ?? rough);
 }
 
 /** Standard errors come from the weights before the step, which move with η itself, unless rounding is all that is left. */
@@ -118,7 +135,7 @@ export async function fitOneResponse(
   const fallback = { estimate, loss: nullModel.deviance + perfectLoss };
   const objective: Objective = { loss: { kind: family }, alpha, perfectLoss, fallback };
   const start =
-    (await estimateFromSample(rows, objective, nullModel)) ?? (await firstEstimate(rows, objective, nullModel));
+    (await estimateFromSamples(rows, objective, nullModel)) ?? (await firstEstimate(rows, objective, nullModel));
   const { last, iterations } = await converge(rows, family, objective, start);
   const final = family === 'gamma' ? await withExpectedWeights(rows, objective, last) : last;
   const error = Math.max(final.error, last.change);

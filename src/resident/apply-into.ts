@@ -121,7 +121,10 @@ export function predictInto(
   buffer: DeviceBuffer,
   options: ApplyIntoOptions = {},
 ): Promise<void> {
-  return asGiven([x, options], ([rows, own]) => applyInto('predictInto', model.predictor, rows, buffer, own));
+  return asGiven([x, options], ([rows, own]) => {
+    if (model?.predictor) return applyInto('predictInto', model.predictor, rows, buffer, own);
+    throw new GramianError('UNSUPPORTED', 'predictInto takes a fitted linear model. For a GLM, use its predict.');
+  });
 }
 
 /** Writes a PCA's scores into a GPUBuffer as float32, one row for each row of x. */

@@ -5,6 +5,7 @@ import {
   load,
   predictBatches,
   predictIntervals,
+  predictInto,
   type Summary,
   save,
   score,
@@ -97,6 +98,7 @@ export const glmInferenceCases: Case[] = [
       const problem = plainProblem(new Random(1), 'multinomial');
       const multinomial = await fitProblem(problem, {});
       await expectError(() => summarize(multinomial), 'UNSUPPORTED', 'multinomial');
+      await expectError(() => predictInto(multinomial as never, problem.x, {} as never), 'UNSUPPORTED', 'GLM');
       const ridge = await fitGlm(problem.x, problem.y, { family: 'poisson', alpha: 1 });
       expect(errorsOf(summarize(ridge))).to.deep.equal([null, null, null]);
       await expectError(() => predictIntervals(ridge, problem.x), 'UNSUPPORTED', 'penalised');

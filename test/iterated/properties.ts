@@ -10,7 +10,7 @@ import { expectHuberOptimum, expectOptimum, targetDraw } from './problems.ts';
 type Family = IteratedProblem['family'];
 
 /** The problem with its categories expanded, and the same rows as a table. */
-export function hardProblem(family: Family, seed: number) {
+function hardProblem(family: Family, seed: number) {
   const random = new Random(seed);
   const pick = <T>(...choices: T[]) => choices[random.integer(choices.length)];
   const [rows, cols, classes] = [pick(40, 70, 120), pick(1, 2, 3), family === 'multinomial' ? 3 : 1];
