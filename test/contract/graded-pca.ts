@@ -1,6 +1,6 @@
 // Variances far under the first. Walsh columns are orthogonal, so every answer is known by hand.
 import { expect } from 'chai';
-import { accumulate, fitPca, fitPcr, load, mergeMoments, pcaGradient, save, solvePca } from 'gramian';
+import { accumulate, fitPca, fitPcr, load, mergeMoments, pcaGradient, save, solvePca, upload } from 'gramian';
 import { exactPca } from '../oracle/pca.ts';
 import { columnOf, range, toRows, walsh } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectError, expectWithin } from '../support/expect.ts';
@@ -118,6 +118,21 @@ export const gradedPcaCases: Case[] = [
       const shards = halves.map((half, b) => half.map((row) => [...row, 2023 + b, 0.05 + 0.002 * b]));
       const merged = mergeMoments(await Promise.all(shards.map((shard) => accumulate(shard, options))));
       expectDigits(solvePca(merged).explainedVariance.subarray(0, 21), [...expected, (0.250001 * 64) / 63], 6);
+    },
+  },
+  {
+    name: 'resident rows keep their small variances',
+    backends: ['webgpu'],
+    async run({ options }) {
+      const resident = await upload(withDate(64), options);
+      try {
+        for (const solver of ['covariance', 'subspace'] as const) {
+          const pca = await fitPca(resident, { ...options, solver, components: 3 });
+          expectDigits(pca.explainedVariance, unbiased(64, [1e20, 361, 324]), 6);
+        }
+      } finally {
+        resident.dispose();
+      }
     },
   },
   {

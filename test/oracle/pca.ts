@@ -106,11 +106,12 @@ export function svdPca(x: number[][]): PcaReference {
   const data = new Matrix(x).center('column').div(Math.sqrt(x.length - 1));
   const { diagonal, rightSingularVectors } = new SingularValueDecomposition(data, { autoTranspose: true });
   const transposed = data.transpose();
+  // With more columns than rows, one more component stands for all that lies outside the singular vectors.
+  const outsides = diagonal.length < x[0].length ? [0] : [];
   return {
-    // The last stands for all that lies outside the singular vectors.
-    variances: [...diagonal.map((value) => (value > 1e-13 * diagonal[0] ? value ** 2 : 0)), 0],
+    variances: [...diagonal.map((value) => (value > 1e-13 * diagonal[0] ? value ** 2 : 0)), ...outsides],
     uncertainty: 1e-13,
-    floors: [...diagonal, 0].map(() => 0),
+    floors: [...diagonal, ...outsides].map(() => 0),
     residual(component, variance) {
       const v = Matrix.columnVector(component);
       return transposed.mmul(data.mmul(v)).sub(Matrix.mul(v, variance)).norm('frobenius');
@@ -118,7 +119,7 @@ export function svdPca(x: number[][]): PcaReference {
     coordinates({ entries }) {
       const along = Matrix.rowVector(entries).mmul(rightSingularVectors);
       const outside = Matrix.columnVector(entries).sub(rightSingularVectors.mmul(along.transpose()));
-      return [...along.to1DArray(), outside.norm('frobenius')];
+      return [...along.to1DArray(), ...outsides.map(() => outside.norm('frobenius'))];
     },
   };
 }

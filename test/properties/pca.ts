@@ -69,6 +69,7 @@ export const longGradedPcaFits: typeof pcaFits = {
       ...longShape,
       scale: fc.constant<number>(12),
       standardise: fc.constant(false),
+      solver: fc.constantFrom('auto', 'covariance', 'subspace'),
       condition: fc.constantFrom<number>(0, 1),
       tolerance: fc.constantFrom<number>(1e-3, 1e-4, 1e-5),
     },
