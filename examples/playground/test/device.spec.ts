@@ -43,10 +43,11 @@ test('passes every kernel, times the backends and writes a report @both', async 
 test('fails if the GPU gives a slightly wrong answer @gpu', async ({ app }) => {
   await app.inWorker(() => {
     const write = GPUQueue.prototype.writeBuffer;
-    GPUQueue.prototype.writeBuffer = function (buffer, offset, data, start = 0, size = 0) {
-      // One bit of one value, in each block of rows.
-      if (size > 10_000) new Uint8Array(data as ArrayBuffer, start)[4003] ^= 0x40;
-      return write.call(this, buffer, offset, data, start, size);
+    GPUQueue.prototype.writeBuffer = function (buffer, offset, data, start, size) {
+      const bytes = (data as Uint8Array).slice();
+      // One bit of one value, in each block of rows. The library's own probe has fewer bytes, and passes.
+      if (bytes.length > 200_000) bytes[4006] ^= 0x08;
+      return write.call(this, buffer, offset, bytes, start, size);
     };
   });
   await expectFailure(app, /^FAIL Wrong answer: off by/);
@@ -58,7 +59,7 @@ test('fails if a fit falls back to the CPU, though its answer is right @gpu', as
       Object.defineProperty(GPUSupportedLimits.prototype, limit, { value: 256 });
     }
   });
-  await expectFailure(app, /^FAIL Fell back to the CPU/);
+  await expectFailure(app, /^FAIL Finished on the CPU: /);
 });
 
 /** Moves the page's clock on, once the worker has had the time to hang in this stage. */

@@ -13,7 +13,7 @@ const LONGEST_SILENCE_MS = 60_000;
 const METHODS = {
   checks: 'Each answer is known exactly. A check fails if the result is past its tolerance, or if it left the GPU.',
   timings:
-    'The best of three runs on the same rows, upload included. The rows grow until a run takes a quarter of a second.',
+    'The best of up to three runs on the same rows, upload included. The rows grow until a run takes a quarter of a second.',
 };
 
 function cellOf(result: Verdict | undefined, otherwise: string): HTMLElement {

@@ -51,7 +51,7 @@ const COPIES = 4;
 
 /**
  * Each x comes four times, with a share of ¼, ½ or ¾ of 1s, and its first value makes b + w·x the log odds of that
- * share. The residuals then cancel in the gradient, so b and w are the optimum. Rounding x moves it by under 1e-8.
+ * share. The residuals then cancel in the gradient, so b and w are the optimum. Rounding x moves it by about 1e-8.
  */
 export function groupedClasses(rows: number, cols: number): Regression {
   const random = new Random(cols);

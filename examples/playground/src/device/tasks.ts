@@ -15,10 +15,12 @@ export interface Verdict {
 }
 
 const DEFAULT_TOLERANCE = 1e-6;
+/** A run this long has little noise, once the first has compiled the shaders. */
+const STEADY_MS = 1000;
 
 function faultIn({ error, diagnostics }: Measured, backend: Target, tolerance: number): string | undefined {
   if (!(error <= tolerance)) return `Wrong answer: off by ${roughly(error)}, where ${roughly(tolerance)} is allowed.`;
-  if (diagnostics.fallback) return `Fell back to the CPU: ${diagnostics.fallback}`;
+  if (diagnostics.fallback) return diagnostics.fallback;
   return diagnostics.backend === backend ? undefined : `Ran on ${diagnostics.backend}.`;
 }
 
@@ -58,7 +60,7 @@ export async function runCheck({ index, backend }: { index: number; backend: Tar
   return judge(await run({ backend, tolerance, signal: context.signal }), backend, tolerance);
 }
 
-/** The fastest of three runs, upload included. Every run's answer is checked. */
+/** The fastest of up to three runs, upload included. Every run's answer is checked. */
 export async function timeWorkload(
   { index, rows, backend }: { index: number; rows: number; backend: Target },
   context: Context,
@@ -68,10 +70,13 @@ export async function timeWorkload(
   let best: Verdict = {};
   for (let repeat = 0; repeat < 3; repeat++) {
     await context.pause(name, repeat / 3);
-    const [measured, ms] = await timed(() => run({ backend, signal: context.signal }));
+    // Its reports of progress tell the page that a slow device has not hung.
+    const job = context.job(name, backend);
+    const [measured, ms] = await timed(() => run(job));
     const verdict = judge(measured, backend, DEFAULT_TOLERANCE);
     if (verdict.fault) return verdict;
     if (!best.speed || ms < best.speed.ms) best = { ...verdict, speed: { rows, ms } };
+    if (repeat > 0 && ms > STEADY_MS) break;
   }
   return best;
 }

@@ -32,10 +32,10 @@ export const WORKLOADS: readonly Workload[] = [
     },
   },
   {
-    name: 'Logistic fit, 128 Float32 columns',
-    sizes: [2048, 8192, 32_768, 131_072],
+    name: 'Logistic fit, 64 Float32 columns',
+    sizes: [512, 2048, 8192, 32_768, 131_072, 524_288],
     prepare(rows) {
-      const problem = groupedClasses(rows, 128);
+      const problem = groupedClasses(rows, 64);
       return async (job) => measure(await fitGlm(problem.x, problem.y, { ...job, family: 'binomial' }), problem);
     },
   },

@@ -77,7 +77,7 @@ export class Status {
   /** Says how the results now on the page were computed. */
   report({ backend, precision, errorEstimate, fallback }: Diagnostics, ms: number): void {
     this.show(`${backendName(backend)}${fallback ? ', then CPU' : ''} · ${precision}`, duration(ms), errorEstimate);
-    this.message.textContent = fallback ? `Finished on the CPU. ${fallback}` : '';
+    this.message.textContent = fallback ?? '';
   }
 
   show(backend: string, time: string, errorEstimate: number): void {
