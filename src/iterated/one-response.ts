@@ -1,6 +1,7 @@
 // The binomial, Poisson and gamma fits.
 
 import { GramianError } from '../base/errors.js';
+import { largestMagnitude } from '../linalg/dense.js';
 import { wholeSource } from '../precision/source.js';
 import type { LinearModel } from '../regression/model.js';
 import { toModel } from '../regression/to-model.js';
@@ -78,9 +79,14 @@ async function estimateFromSamples(all: Reweighting, objective: Objective, nullM
 }
 
 /** Standard errors come from the weights before the step, which move with η itself, unless rounding is all that is left. */
-function isFinal({ change, yardstick, error }: Iterate, before: Iterate | undefined, tolerance: number): boolean {
+function isFinal(
+  { change, yardstick, error, move, reach }: Iterate,
+  before: Iterate | undefined,
+  tolerance: number,
+): boolean {
+  const ofLevels = largestMagnitude(move.weights.filter((_, j) => reach[j] === 1));
   const isRounding = !!before && Math.max(change, before.change) <= tolerance;
-  return error <= tolerance && (2 * change * yardstick <= tolerance || isRounding);
+  return error <= tolerance && (Math.max(2 * change * yardstick, ofLevels) <= tolerance || isRounding);
 }
 
 async function converge(rows: Reweighting, family: OneResponseFamily, objective: Objective, start: Estimate) {

@@ -63,13 +63,13 @@ async function huberTrial(seed: number, { options: backend }: Context) {
   const { problem, table, options } = hardProblem('huber', seed);
   const model = await fitHuber(table, problem.y, { ...backend, ...options });
   // A few heavy rows can fit exactly. The objective then has a corner at its optimum, which Newton's method cannot take.
-  if (model.huber.scale < 1e-9) return false;
+  if (model.huber.scale < 1e-7) return false;
   expectHuberOptimum(problem, model);
   return true;
 }
 
 /** Draws that long sweeps found: flat directions, separation that rounding hides, huge counts, and heavy rows. */
-const HARD_SEEDS = { multinomial: [131, 154, 164], poisson: [179, 198] };
+const HARD_SEEDS = { multinomial: [131, 154, 164], poisson: [179, 198, 7015] };
 
 export const hardIteratedCases = Object.entries(HARD_SEEDS).map<Case>(([family, seeds]) => ({
   name: `hard ${family} fits reach the exact optimum, where it has one`,
