@@ -5,7 +5,7 @@ import { largestMagnitude } from '../linalg/dense.js';
 import { wholeSource } from '../precision/source.js';
 import type { LinearModel } from '../regression/model.js';
 import { toModel } from '../regression/to-model.js';
-import { Route } from '../routing/route.js';
+import { Route, SMALL_WORK } from '../routing/route.js';
 import { sampleOf } from '../rows/subset.js';
 import { Reach, sumOfTargets } from './change.js';
 import { constantEstimate, type Estimate } from './estimate.js';
@@ -78,15 +78,16 @@ async function estimateFromSamples(all: Reweighting, objective: Objective, nullM
   return rough && ((await settleOnSample(all, rows * LARGE_SHARE, objective, LARGE_CHANGE, rough)) ?? rough);
 }
 
-/** Standard errors come from the weights before the step, which move with η itself, unless rounding is all that is left. */
-function isFinal(
-  { change, yardstick, error, move, reach }: Iterate,
-  before: Iterate | undefined,
-  tolerance: number,
-): boolean {
-  const ofLevels = largestMagnitude(move.weights.filter((_, j) => reach[j] === 1));
+/**
+ * Standard errors come from the weights before the step, which move with η itself, unless rounding is all that is left.
+ * Among few rows, one that the step moves far more than most can set an error alone, and a further pass costs little.
+ */
+function isFinal(iterate: Iterate, before: Iterate | undefined, tolerance: number): boolean {
+  const { change, yardstick, error, move, reach, moments } = iterate;
+  const ofColumns = largestMagnitude(move.weights.map((weight, j) => weight * reach[j]));
+  const margin = moments.count * (moments.features + 2) ** 2 <= SMALL_WORK ? 1000 : 1;
   const isRounding = !!before && Math.max(change, before.change) <= tolerance;
-  return error <= tolerance && (Math.max(2 * change * yardstick, ofLevels) <= tolerance || isRounding);
+  return error <= tolerance && (margin * Math.max(2 * change * yardstick, ofColumns) <= tolerance || isRounding);
 }
 
 async function converge(rows: Reweighting, family: OneResponseFamily, objective: Objective, start: Estimate) {

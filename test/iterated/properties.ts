@@ -69,7 +69,7 @@ async function huberTrial(seed: number, { options: backend }: Context) {
 }
 
 /** Draws that long sweeps found: flat directions, separation that rounding hides, huge counts, and heavy rows. */
-const HARD_SEEDS = { multinomial: [131, 154, 164], poisson: [179, 198, 7015] };
+const HARD_SEEDS = { multinomial: [131, 154, 164], poisson: [179, 198, 7015, 7030] };
 
 export const hardIteratedCases = Object.entries(HARD_SEEDS).map<Case>(([family, seeds]) => ({
   name: `hard ${family} fits reach the exact optimum, where it has one`,
