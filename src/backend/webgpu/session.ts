@@ -152,7 +152,7 @@ export class GpuSession {
         copy.set(piece);
         piece = copy;
       }
-      queue.writeBuffer(buffer, offset + done, piece, 0, piece.length);
+      queue.writeBuffer(buffer, offset + done, piece as Uint8Array<ArrayBuffer>, 0, piece.length);
       this.unflushed += piece.length;
       this.unawaited += piece.length;
       if (this.unflushed < FLUSH_BYTES) continue;
