@@ -35,7 +35,8 @@ describe('code samples', () => {
 
 describe('blocks in other languages', () => {
   const commands = blocks.filter(
-    ({ page, language }) => language === 'sh' && ['README.md', 'docs/feature-speed.md'].includes(page),
+    ({ page, language }) =>
+      language === 'sh' && ['README.md', 'docs/feature-speed.md', 'docs/performance.md'].includes(page),
   );
 
   test.each(commands)('$place names only scripts of package.json', ({ code }) => {
@@ -48,7 +49,7 @@ describe('blocks in other languages', () => {
   test('each of the rest has a test of its own, or is not code', () => {
     const rest = blocks.filter((block) => !isScript(block) && !commands.includes(block));
     expect(rest.map(({ page, language }) => `${page} ${language || 'text'}`).sort()).toEqual([
-      'docs/architecture.md text', // A diagram.
+      ...range(2, () => 'docs/architecture.md text'), // Diagrams.
       ...range(3, () => 'docs/command-line.md sh'), // test/cli/process.test.ts
       'docs/environments.md html', // e2e/ecosystem/browser.spec.ts
       'docs/inference.md text', // A printed summary.

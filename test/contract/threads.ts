@@ -71,7 +71,11 @@ const fits: Record<string, () => [precision: string, Table, FitLinearOptions?]> 
     table(20_011, 3),
     { basis: randomFourier({ count: 40, width: 0.5 }), tolerance: 1e-9 },
   ],
-  'of splines of each input': () => ['f64', table(ROWS, 2), { basis: bspline({ count: 6 }), tolerance: 1e-9 }],
+  'of splines of each input': () => [
+    'f64',
+    table(ROWS, 2),
+    { basis: bspline({ count: 6, degree: 2 }), tolerance: 1e-9 },
+  ],
   'of Gaussians': () => [
     'f64',
     table(ROWS, 2),
