@@ -27,7 +27,9 @@ test("'auto' asks for an adapter only when a job could repay starting a GPU", as
   for (let repeat = 0; repeat < 10; repeat++) await fitLinear(...problem(10_000, 128));
   expect(requestAdapter).not.toHaveBeenCalled();
   const basis = randomFourier({ count: 512, width: 1 });
-  const { diagnostics } = await fitLinear(...problem(60_000, 8), { basis, alpha: 1, tolerance: 1e-2 });
+  // On one thread, so that the job is as long on any machine.
+  const options = { basis, alpha: 1, tolerance: 1e-2, threads: 1 };
+  const { diagnostics } = await fitLinear(...problem(100_000, 8), options);
   expect(requestAdapter).toHaveBeenCalled();
   expect(diagnostics.backend).toBe('cpu');
 });
