@@ -37,6 +37,8 @@ async function attempt(context: GpuContext, trial: Trial): Promise<void> {
   const fault = await underWatch(context, trial).catch((error: unknown) => {
     // A fault that the device reports itself may pass, as a want of memory does, so it is not held against it.
     if (isDeviceFault(error) || error instanceof PastLimit) throw error;
+    // The trial's answers come from the CPU's kernels, whose absence says nothing of the device.
+    if (error instanceof GramianError && error.code === 'NO_WEBASSEMBLY') throw error;
     return `finds fault with sound rows (${(error as Error).message})`;
   });
   if (fault) throw distrust(context, fault);
