@@ -186,12 +186,13 @@ test('a link may spell a number in any way, and is told of a value that no contr
   await expect(page.getByRole('alert')).toBeHidden();
 });
 
-test('the advice on missing intervals brings them back', async ({ app, page }) => {
+test('a penalty that leaves only the intercept gives the interval of a mean', async ({ app, page }) => {
   await app.open('curve', { n: 1000, basis: 'polynomial', m: 64, alpha: 1e6 });
-  await expect(page.getByText(/^No intervals/)).toContainText('or lower α.');
-  await page.getByLabel('Ridge penalty').press('Home');
-  await expect(page.getByText(/^95% intervals/)).toBeVisible();
+  // 1.96 × 0.524 / √800, from the training error and the points fitted.
+  await expect(page.getByText(/^±0\.036/)).toBeVisible();
+});
 
+test('the advice on missing intervals brings them back', async ({ app, page }) => {
   await app.open('curve', { n: 20, m: 64 });
   await expect(page.getByText(/^No intervals/)).toContainText('passes through every point, so the noise is unknown');
   await page.getByLabel('Ridge penalty').press('End');
