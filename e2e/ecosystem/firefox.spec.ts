@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { findBrowser } from '../../scripts/browsers.ts';
 import { condaTools } from '../../scripts/conda-tools.ts';
+import { softwareAdapterEnv } from '../../scripts/vulkan.ts';
 import { expectedLarge, expectedReport } from '../expected.ts';
 import { test } from '../install.ts';
 import { RUNS, serving } from '../page.ts';
@@ -22,7 +23,8 @@ test('Firefox fits on both backends, in the page and in a worker, and a large jo
   if (!executable) throw new Error('Firefox was not found. Install it, or set FIREFOX_PATH.');
   const profile = mkdtempSync(join(app, 'profile-'));
   writeFileSync(join(profile, 'user.js'), PREFERENCES.map((name) => `user_pref("${name}", true);\n`).join(''));
-  const env = { ...process.env, ...condaTools().lavapipeEnv };
+  // A machine may have no Vulkan loader but Chromium's.
+  const env = { ...process.env, ...softwareAdapterEnv(), ...condaTools().lavapipeEnv };
 
   await serving(withoutBundler(app), async (url) => {
     // The debugging port brings Firefox's settings for automation, which stop its updates and telemetry.
