@@ -7,14 +7,17 @@ import * as reflection from 'wgsl_reflect/wgsl_reflect.module.js';
 
 const { WgslReflect } = reflection as typeof Reflection;
 
-/** Replaces each `#include "file"` line with that file's text, the first time that it comes. */
-function readWithIncludes(path: string, watch: (path: string) => void, seen = new Set<string>()): string {
-  if (seen.has(path)) return '';
-  seen.add(path);
-  watch(path);
-  return readFileSync(path, 'utf8').replace(/^#include "(.+)"$/gm, (_, name: string) =>
-    readWithIncludes(resolve(dirname(path), name), watch, seen),
-  );
+const INCLUDE = /^#include "(.+)"$/gm;
+/** Imports one file's own code. */
+const CODE = '?code';
+
+const codeOf = (path: string) => readFileSync(path, 'utf8').replace(INCLUDE, '');
+
+/** A file after all that it includes, each once. */
+function withIncludes(path: string, files = new Set<string>()): Set<string> {
+  for (const [, name] of readFileSync(path, 'utf8').matchAll(INCLUDE))
+    withIncludes(resolve(dirname(path), name), files);
+  return files.add(path);
 }
 
 /** The reflector's parser misreads some shifts in function bodies, and layouts depend only on these. */
@@ -35,13 +38,18 @@ export function wgslPlugin(): Plugin {
   return {
     name: 'gramian:wgsl',
     load(id) {
+      if (id.endsWith(`.wgsl${CODE}`)) {
+        const path = id.slice(0, -CODE.length);
+        this.addWatchFile(path);
+        return `export default ${JSON.stringify(minify(codeOf(path)))};`;
+      }
       if (!id.endsWith('.wgsl')) return;
-      const code = readWithIncludes(id, (path) => this.addWatchFile(path));
-      const { uniforms, storage } = new WgslReflect(resourceDeclarations(code));
+      const files = [...withIncludes(id)];
+      for (const file of files) this.addWatchFile(file);
+      const { uniforms, storage } = new WgslReflect(resourceDeclarations(files.map(codeOf).join('\n')));
       const [parameters] = uniforms;
       const shader = {
         name: basename(id, '.wgsl'),
-        code: minify(code),
         storage: Object.fromEntries(storage.map(({ name, binding }) => [name, binding])),
         parameters: {
           binding: parameters.binding,
@@ -49,7 +57,11 @@ export function wgslPlugin(): Plugin {
           fields: parameters.members?.map(({ name, offset }) => ({ name, offset })),
         },
       };
-      return `export default ${JSON.stringify(shader)};`;
+      // A file that several shaders include is one module.
+      const included = files.slice(0, -1);
+      const imports = included.map((file, index) => `import code${index} from ${JSON.stringify(file + CODE)};`);
+      const code = [...included.map((_, index) => `code${index}`), JSON.stringify(minify(codeOf(id)))].join(' + ');
+      return `${imports.join('')} export default { ...${JSON.stringify(shader)}, code: ${code} };`;
     },
   };
 }

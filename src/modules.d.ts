@@ -7,7 +7,7 @@ declare module 'virtual:simd-kernels' {
   export const binary: string;
 }
 
-declare module '*.wgsl?raw' {
+declare module '*.wgsl?code' {
   const code: string;
   export default code;
 }

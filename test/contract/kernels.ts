@@ -1,7 +1,7 @@
 // Each kernel's raw output, with nothing above it that could notice a fault and redo the work on the CPU.
 
 import { expect } from 'chai';
-import dotBytes from '../../shaders/lib/dot-bytes.wgsl?raw';
+import dotBytes from '../../shaders/lib/dot-bytes.wgsl?code';
 import type { Backend, GramMethod, GramSums } from '../../src/backend/backend.ts';
 import { cpu } from '../../src/backend/cpu/cpu.ts';
 import { slicedMethod } from '../../src/backend/cpu/methods/dense.ts';

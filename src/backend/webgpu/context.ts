@@ -1,4 +1,4 @@
-import dotBytes from '../../../shaders/lib/dot-bytes.wgsl?raw';
+import dotBytes from '../../../shaders/lib/dot-bytes.wgsl?code';
 import { GramianError } from '../../base/errors.js';
 import { BufferPool } from './buffer-pool.js';
 import type { DeviceRates } from './rates.js';
