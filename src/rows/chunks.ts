@@ -1,6 +1,6 @@
 // Recuts a stream's batches into chunks of one size, so that neither results nor speed depend on how it was cut.
 
-import { GramianError, showValue } from '../base/errors.js';
+import { GramianError } from '../base/errors.js';
 import type { Steps } from '../base/steps.js';
 import { finish } from '../base/steps.js';
 import { type OpenStream, openStream, orAbort, partsOf } from './batches.js';
@@ -42,6 +42,8 @@ interface Demands {
   /** Sees the number of columns before anything is allocated for them. */
   readonly checkColumns?: (columns: number) => void;
   readonly takesY?: boolean;
+  /** The features in which an earlier reading found no value. */
+  readonly empty?: readonly string[];
 }
 
 function chunkRows({ x, y }: Tables): number {
@@ -115,9 +117,10 @@ export class ChunkReader {
     if (!first) return undefined;
     this.selection.checkFound();
     // Where rows are dropped, a column that starts late must still drop the earlier ones.
-    if (firstRow === 0 && (this.ended || this.options.missing !== 'drop'))
-      this.leftOut = this.selection.leaveOutEmpty();
-    else if (this.ended) this.checkNoneEmpty();
+    if (firstRow === 0) {
+      const staysEmpty = this.ended || this.options.missing !== 'drop' ? this.selection.empty : this.demands.empty;
+      this.leftOut = this.selection.leaveOut(staysEmpty ?? []);
+    }
     const [x, y, weights, codes] = ROLES.map((role, index): Table | undefined => {
       let { name = role, cols = 0, flat = false, schema } = first[role] ?? {};
       if (cols === 0) return undefined;
@@ -150,13 +153,6 @@ export class ChunkReader {
     this.closed = true;
     if (!this.ended) this.stream?.close();
     this.stream = undefined;
-  }
-
-  private checkNoneEmpty(): void {
-    const name = this.selection.empty.find((each) => !this.leftOut.includes(each));
-    if (name === undefined) return;
-    const message = `No rows are left: column ${showValue(name)} is empty. Leave it out of features.`;
-    throw new GramianError('NO_ROWS', message, { option: 'features' });
   }
 
   /** A batch of one column, with no y, might as well be one vector. A file's batches are known to be columns. */

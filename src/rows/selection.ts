@@ -207,9 +207,14 @@ export class Selection {
     return [...this.undecided];
   }
 
-  /** The empty features that a stream may be read without, since nobody asked for them. They must stay empty. */
-  leaveOutEmpty(): readonly string[] {
-    if (this.known && this.undecided.size < (this.features?.length ?? 0)) this.leftOut = this.empty;
+  /** Those of them that a stream is still read with. */
+  get awaited(): string[] {
+    return this.empty.filter((name) => !this.leftOut.includes(name));
+  }
+
+  /** Reads a stream without these empty features, unless the caller asked for them. They must stay empty. */
+  leaveOut(empty: readonly string[]): readonly string[] {
+    if (this.known && empty.length < (this.features?.length ?? 0)) this.leftOut = empty;
     return this.leftOut;
   }
 

@@ -14,6 +14,11 @@ function lateLevel(before: Schema, now: Schema): GramianError {
   return new GramianError('UNSEEN_LEVEL', `${found}, after the basis was fixed. ${remedy}.`, { option: 'categories' });
 }
 
+function emptyFeature(name: string): GramianError {
+  const message = `No rows are left: column ${showValue(name)} is empty. Leave it out of features.`;
+  return new GramianError('NO_ROWS', message, { option: 'features' });
+}
+
 /** A column may be empty in one chunk, and prove to be text in another. */
 function withLevelsOf(own: Schema, before: Schema): Schema {
   const asText = (schema: Schema, other: Schema) => schema.map((column, j) => (column.levels ? column : other[j]));
@@ -53,6 +58,7 @@ export class Stream {
   /** The reading that is under way. */
   reading?: { readonly reader: ChunkReader; readonly selection: Selection };
   private peeked?: Chunk;
+  private empty?: readonly string[];
 
   constructor(
     readonly call: StreamCall,
@@ -80,6 +86,10 @@ export class Stream {
     this.reading ??= this.open();
     const { reader, selection } = this.reading;
     const chunk = await reader.next();
+    if (call.options.missing === 'drop' && selection.awaited.length > 0) {
+      if (this.rereadable && !this.empty && !reader.ended) return this.restartWithoutEmpty(reader, selection);
+      if (reader.ended && chunk?.firstRow !== 0) throw emptyFeature(selection.awaited[0]);
+    }
     if (reader.ended) this.checkLength(reader.rows);
     if (!chunk) return void this.close();
     checkTarget(call.signature, chunk.data.y);
@@ -96,10 +106,18 @@ export class Stream {
     this.reading = undefined;
   }
 
+  /** A column that starts empty drops the first rows if it has a value later, and otherwise has no term. */
+  private async restartWithoutEmpty(reader: ChunkReader, selection: Selection): Promise<Chunk | undefined> {
+    while (selection.empty.length > 0 && !reader.ended) await reader.next();
+    this.empty = selection.empty;
+    this.close();
+    return this.next();
+  }
+
   private open() {
     const { source, options, signature, checkColumns, select } = this.call;
     const selection = select?.() ?? new Selection(options);
-    const demands = { checkColumns, takesY: signature.target !== 'none' };
+    const demands = { checkColumns, takesY: signature.target !== 'none', empty: this.empty };
     return { selection, reader: new ChunkReader(source, options, selection, this.pace, demands) };
   }
 

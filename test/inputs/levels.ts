@@ -235,7 +235,11 @@ export const levelCases: Case[] = [
       expectWithin(termsOf(await fitLinear(() => [start, start], { target })), [0, 2], 1e-9);
       expectClose(termsOf(await fitLinear(() => [start, end], { target, missing: 'drop' })), [1, 3, 2]);
       await expectError(() => fitLinear(() => [start, end], { target }), 'NON_FINITE', 'Row 0', '"late"');
-      await expectError(() => fitLinear(() => [start, start], { target, missing: 'drop' }), 'NO_ROWS', '"late"');
+      expectWithin(termsOf(await fitLinear(() => [start, start], { target, missing: 'drop' })), [0, 2], 1e-9);
+      const once = () => [start, start].values();
+      await expectError(() => fitLinear(once(), { target, missing: 'drop' }), 'NO_ROWS', '"late"');
+      const named = { target, features: ['x', 'late'], missing: 'drop' } as const;
+      await expectError(() => fitLinear(() => [start, start], named), 'NO_ROWS', '"late"');
     },
   },
 ];
