@@ -2,4 +2,5 @@ import { dataCases } from './data/index.ts';
 import { runtimeGpu } from './support/gpu.ts';
 import { registerCases } from './support/register.ts';
 
-registerCases(await runtimeGpu(), dataCases());
+// `npm run test:webgpu` has the other backend.
+registerCases(await runtimeGpu(), dataCases(), ['cpu']);

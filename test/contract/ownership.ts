@@ -66,7 +66,8 @@ const results: Record<string, (options: Context['options']) => Promise<object>> 
     const { x, y } = randomProblem(30_011, 15, 1, 2);
     const coarse = await accumulate(x, y, { ...options, tolerance: 1e-2 });
     const hopeless = () => solveLinear(coarse, { tolerance: 1e-14 });
-    const unfinished = () => fitPca(x, { ...options, solver: 'gradient', components: 1, maxIterations: 1 });
+    const unfinished = () =>
+      fitPca(randomProblem(60, 15).x, { ...options, solver: 'gradient', components: 1, maxIterations: 1 });
     return [await expectError(hopeless, 'ACCURACY'), await expectError(unfinished, 'NOT_CONVERGED')];
   },
 };
