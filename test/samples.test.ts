@@ -35,8 +35,7 @@ describe('code samples', () => {
 
 describe('blocks in other languages', () => {
   const commands = blocks.filter(
-    ({ page, language }) =>
-      language === 'sh' && ['README.md', 'docs/feature-speed.md', 'docs/performance.md'].includes(page),
+    ({ page, language }) => language === 'sh' && ['README.md', 'docs/performance.md'].includes(page),
   );
 
   test.each(commands)('$place names only scripts of package.json', ({ code }) => {

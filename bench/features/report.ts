@@ -1,50 +1,23 @@
-import { figure, printHeading, printTable } from '../report/markdown.ts';
-import type { Ceilings } from './ceilings.ts';
-import type { Timing } from './cell.ts';
+import { MIN_PEER_DIGITS } from '../harness/race.ts';
+import { figure, MISSING } from '../report/markdown.ts';
+import type { Outcome } from './contest.ts';
 
-export interface Result extends Timing {
-  name: string;
-  large: boolean;
-  /** The first call of another process, which never looks for a GPU. */
-  firstOnCpuMs: number;
-}
+export const HEADER = ['Job', 'Rows × columns', 'ms', 'Cold', 'Fastest peer', 'Its ms', 'Ratio', 'Digits'];
 
-/** The least time that one thread could take in float64: that of its memory or of its arithmetic. */
-function floorMs({ readBytes, writeBytes, multiplyAdds }: Timing, ceilings: Ceilings): number {
-  const memory = readBytes / ceilings.readBytes + writeBytes / ceilings.writeBytes;
-  return Math.max(memory, multiplyAdds / ceilings.multiplyAdds);
-}
+const twoDigits = (value: number) => (value < 10 ? value.toPrecision(2) : value.toFixed(0));
 
-/** `labels` name the setups. The first is the default, and the second is one thread of the CPU. */
-export function printSweep(title: string, labels: string[], ceilings: Ceilings, results: Result[]): void {
-  const [read, write, peak] = [ceilings.readBytes, ceilings.writeBytes, ceilings.multiplyAdds].map((rate) =>
-    figure(rate / 1e6),
+/** The cells after a job's shape. A loss is bold. A peer that disagrees sets the bar only if no other can. */
+export function outcomeCells({ coldMs, ms, peers }: Outcome, peakMs?: number): string[] {
+  const timed = peers.filter((peer) => 'peerMs' in peer).sort((a, b) => a.peerMs - b.peerMs);
+  const best = timed.find(({ digits }) => digits >= MIN_PEER_DIGITS) ?? timed[0];
+  const absent = peers.flatMap((peer) =>
+    'error' in peer ? `${peer.name} did not run: ${peer.error.split('\n')[0]}` : [],
   );
-  printHeading(title, `One thread reads ${read} GB/s, writes ${write} GB/s and does ${peak} G multiply-adds a second.`);
-  const distance = (result: Result) => result.warmMs[1] / floorMs(result, ceilings);
-  for (const large of [true, false]) {
-    const ranked = results.filter((result) => result.large === large).sort((a, b) => distance(b) - distance(a));
-    printTable(
-      [
-        'Feature',
-        'Shape',
-        'First, ms',
-        'First on CPU, ms',
-        ...labels.map((label) => `${label}, ms`),
-        'Floor, ms',
-        'From floor',
-        'Auto over best',
-      ],
-      ranked.map((result) => {
-        const { name, rows, cols, firstMs, warmMs } = result;
-        return [
-          name,
-          `${figure(rows)} × ${figure(cols)}`,
-          ...[firstMs, result.firstOnCpuMs, ...warmMs, floorMs(result, ceilings)].map(figure),
-          `${distance(result).toFixed(1)}×`,
-          (warmMs[0] / Math.min(...warmMs)).toFixed(2),
-        ];
-      }),
-    );
-  }
+  const names = [best?.name, ...absent].filter(Boolean).join('; ');
+  const ownMs = best?.ms ?? ms;
+  const own = [figure(ownMs) + (peakMs ? ` (${((100 * peakMs) / ownMs).toFixed(0)}% of peak)` : ''), figure(coldMs)];
+  if (!best) return [...own, names, MISSING, MISSING, MISSING];
+  const ratio = best.peerMs / best.ms;
+  const digits = best.digits.toFixed(1) + (best.digits < MIN_PEER_DIGITS ? ' (differs)' : '');
+  return [...own, names, figure(best.peerMs), ratio < 1 ? `**${twoDigits(ratio)}**` : twoDigits(ratio), digits];
 }

@@ -24,7 +24,7 @@ export interface Measurement extends Entry, Score {
 
 export type Result = Measurement | (Entry & { error: string });
 
-const MIN_PEER_DIGITS = 3;
+export const MIN_PEER_DIGITS = 3;
 /** Enough for a median to shrug off one disturbed sample. Only long calls get fewer. */
 const MIN_SAMPLES = 3;
 const MAX_SAMPLES = 9;
@@ -46,9 +46,13 @@ export function validPeers(results: Result[], foreign = false): Measurement[] {
     .filter((result) => result.name !== 'gramian' && !!result.runtime === foreign && !isWrong(result));
 }
 
+export function median(values: number[]): number {
+  const sorted = [...values].sort((a, b) => a - b);
+  return (sorted[sorted.length >> 1] + sorted[(sorted.length - 1) >> 1]) / 2;
+}
+
 export function warmMedian({ warmMs }: Measurement): number | undefined {
-  const sorted = [...warmMs].sort((a, b) => a - b);
-  return sorted.length ? (sorted[sorted.length >> 1] + sorted[(sorted.length - 1) >> 1]) / 2 : undefined;
+  return warmMs.length ? median(warmMs) : undefined;
 }
 
 async function measureCold(connection: Connection, entry: Entry, { packed, judge }: Staged): Promise<Measurement> {

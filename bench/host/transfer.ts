@@ -14,12 +14,15 @@ export interface PackedProblem {
   nested: boolean;
 }
 
-export function packProblem(problem: Problem, write: (file: string, bytes: Uint8Array) => void): PackedProblem {
+export function packProblem(
+  problem: Pick<Problem, 'x'>,
+  write: (file: string, bytes: Uint8Array) => void,
+): PackedProblem {
   const nested = Array.isArray(problem.x);
   const files: string[] = [];
-  const json = JSON.stringify(nested ? { ...problem, x: toFloat64(problem.x) } : problem, (key, value) => {
+  const json = JSON.stringify(nested ? { ...problem, x: toFloat64(problem.x) } : problem, (_, value) => {
     if (!ArrayBuffer.isView(value)) return value;
-    const file = `${key}.bin`;
+    const file = `${files.length}.bin`;
     files.push(file);
     write(file, new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
     return { file, type: value.constructor.name };
@@ -27,10 +30,10 @@ export function packProblem(problem: Problem, write: (file: string, bytes: Uint8
   return { json, files, nested };
 }
 
-export async function unpackProblem(
+export async function unpackProblem<P = Problem>(
   { json, files, nested }: PackedProblem,
   read: (file: string) => Promise<ArrayBuffer>,
-): Promise<Problem> {
+): Promise<P> {
   const buffers = await Promise.all(files.map(read));
   const revive = ({ file, type }: StoredArray) => new ARRAY_TYPES[type](buffers[files.indexOf(file)]);
   const problem = JSON.parse(json, (_, value) => (value?.file ? revive(value) : value));

@@ -19,14 +19,12 @@ export interface Target {
 export interface Race {
   label: string;
   results: Result[];
-  /** One for each of the table's comparisons. */
-  targets: (Target | undefined)[];
+  target?: Target;
 }
 
 /** One of gramian's entries against the fastest peer of a kind. */
 export interface Comparison {
   heading?: string;
-  threads?: number;
   foreign?: boolean;
 }
 
@@ -74,12 +72,12 @@ function verdict(ours: Measurement, bar: Measurement, ratio: number, target: Tar
 }
 
 /** Without gramian's result or a valid peer's there is no ratio to give. */
-function ratioRows({ label, results }: Race, { threads, foreign }: Comparison, target?: Target): string[][] {
-  const ours = results.find(({ name, settings }) => name === 'gramian' && settings?.threads === threads);
+function ratioRows({ label, results, target }: Race, { foreign }: Comparison): string[][] {
+  const ours = results.find(({ name, settings }) => name === 'gramian' && !settings?.threads);
   const [bar] = validPeers(results, foreign).sort((a, b) => warmOrNever(a) - warmOrNever(b));
   if (!ours || !isMeasured(ours) || !bar) return [];
   const ratio = warmOrNever(bar) / warmOrNever(ours);
-  const against = target ? [`${target.ratio}×`, verdict(ours, bar, ratio, target)] : [MISSING, MISSING];
+  const against = target ? [`${target.ratio}×`, verdict(ours, bar, ratio, target)] : [];
   return [[label, figure(warmMedian(ours)), bar.name, figure(warmMedian(bar)), `${ratio.toFixed(2)}×`, ...against]];
 }
 
@@ -90,10 +88,11 @@ export function printRaces(races: Race[], comparisons: Comparison[] = [{}]): voi
       results.map((result, i) => [i === 0 ? label : '', entryLabel(result), ...resultCells(result)]),
     ),
   );
-  for (const [index, comparison] of comparisons.entries()) {
+  const judged = races.some(({ target }) => target) ? ['Target', 'Verdict'] : [];
+  for (const comparison of comparisons) {
     printTable(
-      [comparison.heading ?? 'Workload', 'gramian ms', 'Best valid peer', 'Peer ms', 'Ratio', 'Target', 'Verdict'],
-      races.flatMap((race) => ratioRows(race, comparison, race.targets[index])),
+      [comparison.heading ?? 'Workload', 'gramian ms', 'Best valid peer', 'Peer ms', 'Ratio', ...judged],
+      races.flatMap((race) => ratioRows(race, comparison)),
     );
   }
 }

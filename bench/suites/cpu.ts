@@ -10,23 +10,9 @@ import { type Comparison, printRaces, type Race } from '../report/results.ts';
 import { type Context, labelOf, peers, raceSelected, type Suite, selected } from './suite.ts';
 
 const COMPARISONS: Comparison[] = [
-  { heading: 'One thread, over JavaScript', threads: 1 },
   { heading: 'All cores, over JavaScript' },
   { heading: 'All cores, over scikit-learn', foreign: true },
 ];
-
-/** The ratio to reach in each of the comparisons. */
-const TARGETS: Record<string, (number | undefined)[] | undefined> = {
-  A: [3.5, 5, 2.5],
-  B: [1.7, 4, 1.2],
-  C: [1, 2, 5],
-  D: [2, 5, 8],
-  E: [5, 10, 0.65],
-  E8: [undefined, undefined, 1.1],
-  F: [1.5, 3, 1.2],
-  G: [3, 50, 50],
-  H: [2, 4, 2],
-};
 
 /** Left to `--slow-peers`: they take seconds a call, and are slower than numpy-ts or set no target. */
 const SLOW: Record<string, ContenderName[] | undefined> = {
@@ -62,8 +48,7 @@ async function raceOnCpu(context: Context, heading: string, workloads: Workload[
       ...peers(...peerNames(workload, staged.problem, options.slowPeers)),
       ...(python && staged.problem.task.startsWith('fit') ? [{ name: SCIKIT_LEARN, runtime: python } as const] : []),
     ]);
-    const targets = (TARGETS[workload.id] ?? []).map((ratio) => (ratio ? { ratio } : undefined));
-    races.push({ label: labelOf(workload), results, targets });
+    races.push({ label: labelOf(workload), results });
   }
   if (races.length === 0) return;
   printHeading(

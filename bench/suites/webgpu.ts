@@ -14,7 +14,7 @@ import { labelOf, peers, raceSelected, type Suite, selected } from './suite.ts';
 interface Plan {
   ids: string[];
   settings: Settings;
-  target: Target;
+  target?: Target;
   /** gramian's CPU backend beside the GPU shows where 'auto' should switch. */
   extra: Entry[];
   /** Workloads on which tfjs and `lstsq` take most of a minute or more, and wait for `--slow-peers`. */
@@ -24,7 +24,6 @@ interface Plan {
 const SOFTWARE: Plan = {
   ids: ['A', 'B'],
   settings: { backend: 'webgpu', tolerance: 1e-4 },
-  target: { ratio: 2 },
   extra: [],
   slowOn: ['B'],
 };
@@ -53,7 +52,7 @@ export const webgpuSuite: Suite = async (context) => {
       ...peers('jax-webgpu'),
       ...(options.slowPeers || !plan.slowOn.includes(workload.id) ? peers(...others) : []),
     ]);
-    races.push({ label: labelOf(workload), results, targets: [plan.target] });
+    races.push({ label: labelOf(workload), results, target: plan.target });
     if (plan === HARDWARE && results[0]?.name === 'gramian' && isMeasured(results[0])) {
       const profile = await withConnection(runtime, (host) => ask(host, 'profile', plan.settings, staged.packed));
       profiles.set(labelOf(workload), profile);
@@ -61,7 +60,7 @@ export const webgpuSuite: Suite = async (context) => {
   }
   if (races.length === 0) return;
 
-  const caveat = adapter.software ? ' It is a software adapter: a sanity floor, which says nothing of a real GPU.' : '';
+  const caveat = adapter.software ? ' It is a software adapter, whose times say nothing of a real GPU.' : '';
   printHeading(`WebGPU, ${runtime.name}`, `Adapter: ${adapter.name}.${caveat}`);
   printRaces(races);
   if (plan === HARDWARE) {

@@ -1,0 +1,106 @@
+import { fitGroups, fitRolling, type GroupedFits, polynomial, predictIntervals, residuals } from 'gramian';
+import { linear } from '../data.ts';
+import { BATCH_ROWS, keysOf, tableOf, weightsOf } from '../forms.ts';
+import { type Data, type Job, job, python, type Shape } from '../job.ts';
+
+export const allCoefficients = ({ groups }: GroupedFits) => groups.flatMap(({ model }) => [...model.coefficients]);
+
+const narrow = { data: linear, shape: [200_000, 4] as Shape };
+const keys = (groupRows: number) => `keys = keys_of(y, ${groupRows})`;
+
+async function fitted(data: Data) {
+  const groupBy = keysOf(data, 100);
+  return { groupBy, fits: await fitGroups(data.x, data.y, { groupBy }) };
+}
+
+function streamOfGroups(id: string, title: string, weighted: boolean): Job {
+  return job({
+    id,
+    title,
+    ...narrow,
+    prepare(data) {
+      const table = { ...tableOf(data), key: keysOf(data, 200), ...(weighted && { weight: weightsOf(data) }) };
+      return Array.from({ length: Math.ceil(data.x.rows / BATCH_ROWS) }, (_, i) =>
+        Object.fromEntries(
+          Object.entries(table).map(([name, values]) => [name, values.subarray(i * BATCH_ROWS, (i + 1) * BATCH_ROWS)]),
+        ),
+      );
+    },
+    call: (_, batches) =>
+      fitGroups(() => batches, { target: 'y', groupBy: 'key', weights: weighted ? 'weight' : undefined }),
+    answer: allCoefficients,
+    peers: [
+      python(
+        'NumPy bincount sums',
+        'solve_sums(sum(sums_by_key(keys.max() + 1, *part) for part in parts))',
+        `${keys(200)}; parts = batches(x, y, ${BATCH_ROWS}, keys${weighted ? ', weights_of(y)' : ''})`,
+      ),
+    ],
+  });
+}
+
+export const groups: Job[] = [
+  job({
+    id: 'groups-large',
+    title: 'Groups of 1,000 rows',
+    data: linear,
+    shape: [500_000, 8],
+    prepare: (data) => keysOf(data, 1000),
+    call: ({ x, y }, groupBy) => fitGroups(x, y, { groupBy }),
+    answer: allCoefficients,
+    peers: [python('NumPy lstsq loop', 'lstsq_loop(x, y, keys)', keys(1000))],
+  }),
+  job({
+    id: 'groups-cubic',
+    title: 'A cubic for each group of 50',
+    data: linear,
+    shape: [200_000, 1],
+    prepare: (data) => keysOf(data, 50),
+    call: ({ x, y }, groupBy) => fitGroups(x, y, { groupBy, basis: polynomial({ degree: 3 }) }),
+    answer: allCoefficients,
+    peers: [python('NumPy lstsq loop', 'lstsq_loop(powers(x, 3), y, keys)', keys(50))],
+  }),
+  streamOfGroups('groups-stream', 'A stream of groups of 200', false),
+  streamOfGroups('groups-weighted', 'The same with weights', true),
+  job({
+    id: 'groups-predict',
+    title: 'predict by key, groups of 100',
+    ...narrow,
+    prepare: fitted,
+    call: ({ x }, { fits, groupBy }) => fits.predict(x, { groupBy }),
+    peers: [python('NumPy', 'predict_by_key(fits, x, keys)', `${keys(100)}; fits = group_fits(x, y, keys)`)],
+  }),
+  job({
+    id: 'groups-residuals',
+    title: 'residuals by key',
+    ...narrow,
+    prepare: fitted,
+    call: ({ x, y }, { fits, groupBy }) => residuals(fits, x, y, { groupBy }),
+    peers: [python('NumPy', 'y - predict_by_key(fits, x, keys)', `${keys(100)}; fits = group_fits(x, y, keys)`)],
+  }),
+  job({
+    id: 'groups-intervals',
+    title: 'Fit and predictIntervals by key',
+    ...narrow,
+    async call(data) {
+      const { fits, groupBy } = await fitted(data);
+      return (await predictIntervals(fits, data.x, { groupBy })).prediction.lower;
+    },
+    peers: [python('statsmodels loop', 'lower_bounds_by_key(x, y, keys)', keys(100))],
+  }),
+  job({
+    id: 'rolling-dependent',
+    title: 'Rolling, with a repeated column',
+    data: linear,
+    shape: [20_000, 4],
+    prepare: ({ x }) => ({ ...x, data: x.data.map((value, at) => (at % x.cols === 1 ? x.data[at - 1] : value)) }),
+    call: ({ y }, x) => fitRolling(x, y, { window: 250 }),
+    peers: [
+      python(
+        'statsmodels RollingOLS',
+        "RollingOLS(y, with_ones(x), window=250).fit('pinv', params_only=True).params[:, 1:]",
+        'x[:, 1] = x[:, 0]',
+      ),
+    ],
+  }),
+];
