@@ -41,7 +41,7 @@ export function detached<Result extends object>(result: Result): Result {
     if (value instanceof Float64Array) {
       // Asking a tiny array for its buffer makes the engine allocate one, which costs more than a copy.
       if (value.length <= 8 || value.byteLength !== value.buffer.byteLength)
-        result[key] = value.slice() as typeof value;
+        result[key] = new Float64Array(value) as typeof value;
     } else if (typeof value === 'object' && value !== null && !Array.isArray(value)) detached(value);
   }
   return result;

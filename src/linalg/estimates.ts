@@ -14,9 +14,10 @@ export const POWER_STEPS = 5;
  * of any M. With few entries they are the unit vectors, and the estimate is exact.
  */
 export function probesOf(size: number): Float64Array {
-  const random = randomSource(size);
-  if (size <= PROBES) return tabulate(size * size, (at) => Number(at % (size + 1) === 0));
-  return tabulate(PROBES * size, () => random() / Math.sqrt(PROBES));
+  if (size > PROBES) return scaleInPlace(tabulate(PROBES * size, randomSource(size)), 1 / Math.sqrt(PROBES));
+  const identity = floats(size * size);
+  for (let at = 0; at < identity.length; at += size + 1) identity[at] = 1;
+  return identity;
 }
 
 /** For each entry, the root of its sum of squares over the vectors. */

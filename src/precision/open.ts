@@ -51,12 +51,18 @@ async function solveRows<Solution extends Attempt>(
   return solveToTolerance(rows, problem, await routeOf(rows, options), job);
 }
 
-function opened<Options extends FitOptions>(rows: Omit<OpenRows<Options>, 'solve'>): OpenRows<Options> {
+function opened<Options extends FitOptions>({
+  options,
+  design,
+  streamed,
+  job,
+  source,
+}: Omit<OpenRows<Options>, 'solve'>): OpenRows<Options> {
   const solve: OpenRows<Options>['solve'] = (problem) => {
-    checkWidth(rows.design.width - 1);
-    return solveRows(rows.source(), problem, rows.options, rows.job);
+    checkWidth(design.width - 1);
+    return solveRows(source(), problem, options, job);
   };
-  return { ...rows, solve };
+  return { options, design, streamed, job, source, solve };
 }
 
 export function inMemory<Options extends FitOptions>(design: Design, options: Options, job: Job): OpenRows<Options> {

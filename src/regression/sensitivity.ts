@@ -37,14 +37,14 @@ export function* sensitivityOf(
   const count = rank && probes.length / rank;
   // The responses to errors in the right-hand side, and then those to errors in the targets, are solved together.
   const responses = floats(2 * probes.length);
-  for (let at = 0; at < probes.length; at++) responses[at] = probes[at] * size[at % rank];
+  for (let at = 0; at < probes.length; ) for (let i = 0; i < rank; i++, at++) responses[at] = probes[at] * size[i];
   const whitened = yield* solveTransposed(triangle, responses.subarray(0, probes.length));
   const fitted = dot(whitened, whitened);
   responses.set(probes, probes.length);
   yield* solveUpper(triangle, responses);
 
   let inverse = 0;
-  for (let at = 0; at < probes.length; at++) inverse += (responses[at] * size[at % rank]) ** 2;
+  for (let at = 0; at < probes.length; ) for (let i = 0; i < rank; i++) inverse += (responses[at++] * size[i]) ** 2;
   const changes = floats(2 * count * features);
   for (let k = 0; k < 2 * count; k++) {
     fromScaled(triangle, responses, changes, k * rank, k * features);
