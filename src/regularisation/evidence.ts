@@ -74,7 +74,8 @@ function scoreOf(goal: EvidenceGoal, alpha: number, unexplained: number, logDete
 
 function profileOf(goal: EvidenceGoal, point: RidgePoint, alpha: number): Measured<Profile> {
   const { weight, features } = point.system.moments;
-  const misfit = weight.hi[0] * (point.residualSquare + point.pull ** 2);
+  const penaltyRoot = Math.sqrt(alpha) * norm(point.terms.hi.subarray(0, features));
+  const misfit = weight.hi[0] * point.residualSquare + penaltyRoot ** 2;
   const unexplained = misfit + 2 * (goal.noisePrior.rate + alpha * goal.coefficientPrior.rate);
   const { value: logDeterminant, error } = point.logDeterminant;
   const accuracy = accuracyFrom((forecast) => {

@@ -5,7 +5,7 @@ import type { Factor } from '../linalg/triangle.js';
 import type { CallerMoments } from '../regression/penalty/caller-moments.js';
 import { gradedRidge } from '../regression/penalty/graded.js';
 import { inverseOf } from '../regression/penalty/inverse.js';
-import { freedomOf, outrunsFloat64, type RidgePoint } from '../regression/penalty/point.js';
+import { freedomOf, outrunsFloat64, type RidgePoint, ridgePull } from '../regression/penalty/point.js';
 import type { SolverGoal, Solvers } from '../regression/penalty/walk.js';
 import { solveLeastSquares } from '../regression/solution.js';
 import { systemOf } from '../regression/system.js';
@@ -35,6 +35,7 @@ export function* factoredPoint(
   const most = moments.count - Number(goal.intercept);
   const logOfPivot = (j: number, k: number) =>
     2 * Math.log(triangle.deviation[j] * triangle.upper[k * (triangle.kept.length + 1)]) - Math.log(system.ridge.hi);
+  const inverse = yield* inverseOf(triangle, size);
   return {
     system,
     factor,
@@ -44,10 +45,10 @@ export function* factoredPoint(
     },
     terms,
     residualSquare: fits[0].residualSquare,
-    ...(yield* inverseOf(triangle, size)),
+    ...inverse,
     rounding: tabulate(size, (j) => Math.sqrt(factor.rounding) * (triangle.deviation[j] ?? system.deviation[j])),
     leftover: fits[0].drift,
-    pull: Math.sqrt(fits[0].penalty),
+    pull: ridgePull(system.ridge.hi, terms.hi, inverse.leeway),
     coversCoefficients: solution.coversCoefficients,
     accuracy: solution,
     *freedom() {

@@ -11,6 +11,7 @@ import {
   logDeterminantOf,
   outrunsFloat64,
   type RidgePoint,
+  ridgePull,
   sumRounding,
 } from '../regression/penalty/point.js';
 import type { System } from '../regression/system.js';
@@ -119,7 +120,7 @@ export function* spectralPoints(system: System, spectrum: Spectrum, alphas: Floa
       leeway: rowOf(leeways, i, size),
       rounding,
       leftover: inverseNorm(spectrum, ridge, rowOf(found.gradients, i, size), rowOf(found.along, i, rank)),
-      pull: Math.sqrt(ridge) * norm(terms.subarray(0, size - 1)),
+      pull: ridgePull(ridge, terms, rowOf(leeways, i, size)),
       coversCoefficients: true,
       gradientNorm: (gradient) =>
         inverseNorm(

@@ -44,7 +44,7 @@ export const asGivenCases: Case[] = [
         () => fitLinear(objects, { ...options, target: 'y', features: ['x'] }),
         () => accumulate(X, list, options).then(solveLinear),
         () => fitGroups(X, typed, { ...options, groupBy: [0, 0, 0, 0] }).then((all) => all.get(0)),
-        () => fitRidgeCV(X, typed, { ...options, alphas: [1e-6] }).then(({ model }) => model),
+        () => fitRidgeCV(X, typed, { ...options, alphas: [1e-9] }).then(({ model }) => model),
       ];
       const model = await fitLinear(X, X);
       const pca = await fitPca([-1, 1]);

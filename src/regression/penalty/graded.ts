@@ -14,7 +14,15 @@ import { RANK_THRESHOLD, type WideFactor, wideCholesky } from '../../linalg/wide
 import { COEFFICIENT_CONDITION } from '../rank.js';
 import { type System, systemOf } from '../system.js';
 import type { CallerMoments } from './caller-moments.js';
-import { accuracyOf, freedomOf, logDeterminantOf, outrunsFloat64, type RidgePoint, residualNoise } from './point.js';
+import {
+  accuracyOf,
+  freedomOf,
+  logDeterminantOf,
+  outrunsFloat64,
+  type RidgePoint,
+  residualNoise,
+  ridgePull,
+} from './point.js';
 
 /** Rank times columns squared. The rotations then take some seconds. */
 const MOST_WORK = 1e7;
@@ -148,7 +156,7 @@ function pointAt(graded: Graded, alpha: number, tolerance: number): GradedPoint 
     leeway,
     rounding: floats(size),
     leftover: 0,
-    pull: Math.sqrt(ridge.hi) * norm(terms.hi.subarray(0, features)),
+    pull: ridgePull(ridge.hi, terms.hi, leeway),
     coversCoefficients: true,
     gradientNorm: (gradient) => sumOfProducts(leeway, gradient),
     squareError(_, move) {

@@ -9,7 +9,7 @@ import type { Steps } from '../../base/steps.js';
 import { inTurn, ready } from '../../base/steps.js';
 import { addScaledWide, type WideArray, wideArray } from '../../base/wide.js';
 import { nonZeroIndices } from '../../linalg/cholesky.js';
-import { normOfProducts, sumOfProducts } from '../../linalg/dense.js';
+import { norm, normOfProducts, sumOfProducts } from '../../linalg/dense.js';
 import type { Moments } from '../../moments/moments.js';
 import type { Attempt } from '../../precision/problem.js';
 import { roundingSquare, squareError } from '../residual-sum.js';
@@ -76,6 +76,11 @@ export function freedomOf(values: Float64Array, ridge: number, most: number): Om
     used: values.reduce((sum, value) => sum + value / (value + ridge), 0),
     left: values.reduce((sum, value) => sum + ridge / (value + ridge), most - values.length),
   };
+}
+
+/** A bound on the norm of a ridge's gradient λw. A is at least λI, and far more where the penalty is light. */
+export function ridgePull(ridge: number, terms: Float64Array, leeway: Float64Array): number {
+  return Math.min(Math.sqrt(ridge) * norm(terms.subarray(0, -1)), ridge * sumOfProducts(leeway, terms));
 }
 
 export function logDeterminantOf(values: Float64Array, ridge: number): number {
