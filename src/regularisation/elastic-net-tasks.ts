@@ -5,6 +5,7 @@ import { type CallerMoments, callerMoments, factorsOf, onOriginal } from '../reg
 import { elasticNetSolver } from '../regression/penalty/elastic-net.js';
 import { accuracyOf, EXACT, outrunsFloat64, type Point, worse } from '../regression/penalty/point.js';
 import { type PathSolver, walk } from '../regression/penalty/walk.js';
+import { systemOf } from '../regression/system.js';
 import { type Alphas, elasticNetGrid, variancesOf } from './alphas.js';
 import {
   type Choice,
@@ -41,7 +42,19 @@ export interface ElasticNetChoice extends Choice, ElasticNetCurve {
   readonly curves: readonly ElasticNetCurve[];
 }
 
-function checkGrid(l1Ratios: readonly number[], alphas?: Alphas): void {
+/**
+ * ‖w‖₁ has the units of y and ‖w‖² their square, so a fixed ratio weighs them by those units. Where α is placed from
+ * the data, the default weighs them as it would for a y of deviation 1.
+ */
+export function defaultL1Ratio(deviation: number, alphas?: Alphas): number {
+  return typeof alphas === 'object' || deviation === 0 ? DEFAULT_L1_RATIO : deviation / (1 + deviation);
+}
+
+function* l1RatioFor({ moments }: CallerMoments, { intercept }: Inputs, alphas?: Alphas): Steps<number> {
+  return defaultL1Ratio((yield* systemOf(moments, { alpha: 0, intercept })).deviation[moments.features], alphas);
+}
+
+function checkGrid(l1Ratios: readonly (number | undefined)[], alphas?: Alphas): void {
   if (typeof alphas === 'object' || !l1Ratios.includes(0)) return;
   const message =
     'With an l1Ratio of 0 no alpha makes every coefficient 0. List the alphas, or use ridgePath or fitRidgeCV.';
@@ -61,12 +74,12 @@ export function elasticNetTask(options: { alpha?: number; l1Ratio?: number }): T
 }
 
 export function elasticNetPathTask(options: { alphas?: Alphas; l1Ratio?: number }): Task<ElasticNetPath> {
-  const { l1Ratio = DEFAULT_L1_RATIO } = options;
-  checkGrid([l1Ratio], options.alphas);
+  checkGrid([options.l1Ratio], options.alphas);
   return {
     isPath: true,
     *run(inputs) {
       const caller = yield* callerMoments(inputs.moments, yield* factorsOf(inputs.moments, inputs));
+      const l1Ratio = options.l1Ratio ?? (yield* l1RatioFor(caller, inputs, options.alphas));
       const grid = yield* elasticNetGrid(caller.moments, inputs, l1Ratio, options.alphas);
       const { values, accuracy, wantsMore } = yield* followPath(inputs, grid, function* (alphas) {
         return yield* walk(yield* solverOf(caller, l1Ratio, inputs), alphas, inputs, (point, alpha) =>
@@ -84,8 +97,7 @@ export function elasticNetChoiceTask(
   options: { alphas?: Alphas; l1Ratio?: number | ArrayLike<number> } & ChoiceOptions,
   note?: (trial: Trial) => void,
 ): Task<ElasticNetChoice> {
-  const { l1Ratio: given = DEFAULT_L1_RATIO } = options;
-  const l1Ratios = typeof given === 'number' ? [given] : Array.from(given);
+  const l1Ratios = typeof options.l1Ratio === 'object' ? Array.from(options.l1Ratio) : [options.l1Ratio];
   checkGrid(l1Ratios, options.alphas);
   return {
     isPath: true,
@@ -95,7 +107,8 @@ export function elasticNetChoiceTask(
       const narrowest = Math.sqrt((yield* variancesOf(whole.moments, moments.basis, intercept)).at(-1) ?? 1);
       const curves: ElasticNetCurve[] = [];
       let [worst, wantsMore] = [EXACT, false];
-      for (const l1Ratio of l1Ratios) {
+      for (const given of l1Ratios) {
+        const l1Ratio = given ?? (yield* l1RatioFor(whole, inputs, options.alphas));
         const grid = yield* elasticNetGrid(whole.moments, inputs, l1Ratio, options.alphas);
         const solversFor = (training: CallerMoments) => ready(() => solverOf(training, l1Ratio, inputs));
         const onFit = note && ((step: Step, fold: number) => note({ ...step, l1: step.alpha * l1Ratio, fold }));

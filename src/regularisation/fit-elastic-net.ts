@@ -39,13 +39,15 @@ export interface SolveElasticNetOptions extends PenalisedOptions {
 export interface FitElasticNetOptions extends SolveElasticNetOptions, RowOptions {}
 
 export interface SolveElasticNetPathOptions extends Omit<SolveElasticNetOptions, 'alpha'> {
+  /** The penalty's share on ‖w‖₁. The default is 0.5 with a list of α, and else s/(1 + s) for y's deviation s. */
+  l1Ratio?: number;
   /** Values of α in any order, or how many to place from the data. The default is 100. */
   alphas?: Alphas;
 }
 export interface ElasticNetPathOptions extends SolveElasticNetPathOptions, RowOptions {}
 
 export interface SolveElasticNetCVOptions extends Omit<SolveElasticNetPathOptions, 'l1Ratio'>, ChoiceOptions {
-  /** The penalty's share on ‖w‖₁, or a list of shares to choose among. The default is 0.5. */
+  /** The penalty's share on ‖w‖₁, or a list of shares to choose among. The default is that of a path. */
   l1Ratio?: number | ArrayLike<number>;
 }
 export interface FitElasticNetCVOptions extends SolveElasticNetCVOptions, FoldOptions, RowOptions {}

@@ -35,6 +35,10 @@ const SEARCHES: Record<
     async (data, options, folds) => (await fitRidgeCV(...([...data, { ...options, folds }] as [never]))).model as Model,
     (folds, options) => gramian.solveRidgeCV(folds, options).model,
   ],
+  "an elastic net's folds": [
+    async (data, options, folds) => (await fitElasticNetCV(...([...data, { ...options, folds }] as [never]))).model,
+    (folds, options) => gramian.solveElasticNetCV(folds, options).model,
+  ],
   "a lasso's folds": [
     async (data, options, folds) =>
       (await fitElasticNetCV(...([...data, { ...options, folds, l1Ratio: 1 }] as [never]))).model,
@@ -72,6 +76,31 @@ export const unitCases: Case[] = [
     },
   })),
   {
+    name: "a default path is an even elastic net of y over its deviation, and a list of α keeps scikit-learn's ratio",
+    backends: ['cpu'],
+    async run() {
+      const x = range(8, (k) => [k, (k * k) % 5]);
+      const unit = [1, -1, -1, -1, 1, -1, 1, 1];
+      const prices = unit.map((value) => 3e5 + 4e4 * value);
+      const even = await gramian.elasticNetPath(x, unit, { l1Ratio: 0.5, alphas: 5 });
+      const path = await gramian.elasticNetPath(x, prices, { alphas: 5 });
+      expectDigits(path.l1Ratio, 40000 / 40001, 12);
+      expectClose(
+        path.coefficients.data.map((w) => w / 4e4),
+        even.coefficients.data,
+        1e-8,
+      );
+      expect((await gramian.elasticNetPath(x, prices, { alphas: [1] })).l1Ratio).to.equal(0.5);
+    },
+  },
+  {
+    name: 'a light ridge on a perfect line has its tiny residuals and their score',
+    async run({ options }) {
+      const problem = { x: [[1], [2], [3], [4]], y: [3, 6, 9, 12] };
+      await checkedPath(problem, { ...options, alphas: [1, 1e-9, 1e-10, 1e-11] });
+    },
+  },
+  {
     name: "a scaled ridge of groups takes each group's own deviations, and is saved as scaled",
     async run({ options }) {
       const first = { ...randomProblem(12, 2), weights: randomWeights(12), scale: true };
@@ -100,7 +129,11 @@ export const unitCases: Case[] = [
         const search = (own: Rows) => onRows([own.x, own.y], { ...options, scale, weights: own.weights }, own.folds);
         const standard = (model: Model, ofY = 1) => termsOf(model).map((w, j) => (w * (units[j - 1] ?? 1)) / ofY);
         const wanted = standard(await search(rows));
-        const [ofY, ofWeights] = [10 ** random.uniform(-12, 12), 10 ** random.uniform(-12, 12)];
+        // Past 1e9, an `l1Ratio` is too near 1 for float64 to hold six digits of the rest.
+        const [ofY, ofWeights] = [
+          10 ** random.uniform(-12, name.includes('elastic') ? 9 : 12),
+          10 ** random.uniform(-12, 12),
+        ];
         const rescaled = { ...rows, y: y.map((value) => value * ofY), weights: weights.map((s) => s * ofWeights) };
         expectClose(standard(await search(picked(rescaled, [...y.keys()].reverse())), ofY), wanted, 3e-6, 'rescaled');
 
