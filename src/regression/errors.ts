@@ -124,7 +124,9 @@ function measure(solved: Solved, fit: TargetFit, sensitivity: Sensitivity, pertu
   const unit = deviation[fit.column];
   const fitted = rightSide * sensitivity.fitted + targets;
   const residual = Math.sqrt(fit.residualSquare / unit ** 2 + unseen);
-  const pull = (2 * Math.sqrt(fit.penalty)) / unit;
+  // Under a penalty the residual sum has a slope, which is at most that of the penalty, and at most that of a square.
+  const greatestResidual = residual + Math.sqrt(perturbation.square) + fitted;
+  const pull = 2 * Math.min(Math.sqrt(fit.penalty) / unit, greatestResidual);
   const square = fit.interpolates ? 0 : perturbation.square + 2 * residual * targets + fitted * (fitted + pull);
   const residualSum = squareError(residual ** 2, square, roundingSquare(moments.mean.hi[fit.column] / unit, 1));
 
