@@ -21,9 +21,22 @@ function isAlike(a: unknown, b: unknown): boolean {
   return keys.every((key) => key === 'ranges' || isAlike(a[key], b[key]));
 }
 
-const TRAITS: [difference: string, of: (part: Moments) => unknown][] = [
-  ['a different basis', ({ basis }) => basis],
-  ['different columns', ({ schema, targetNames }) => [schema, targetNames]],
+const namesOf = ({ schema, targetNames }: Moments) => [schema?.map(({ name }) => name), targetNames];
+
+/** The first that differs is the cause of any others. */
+const TRAITS: [difference: string, of: (part: Moments) => unknown, remedy?: string][] = [
+  ['different columns', namesOf],
+  [
+    'different levels',
+    ({ schema }) => schema?.map(({ levels }) => levels),
+    'With a basis, or levels in an order of your own, give every part the same list of them in categories.',
+  ],
+  [
+    'a different basis',
+    ({ basis }) => basis,
+    'A basis given by count needs a domain, so that each part places it alike.',
+  ],
+  ['different columns', ({ schema }) => schema],
   ['a different number of columns in x', ({ inputs }) => inputs],
   ['a different number of targets', ({ targets }) => targets],
 ];
@@ -34,9 +47,11 @@ function* align(given: readonly Moments[]): Steps<readonly Moments[]> {
   parts.forEach((part, index) => {
     const trait = TRAITS.find(([, of]) => !isAlike(of(part), of(parts[0])));
     if (!trait) return;
-    const advice =
-      trait === TRAITS[0] ? ' A basis given by count needs a domain, so that each part places it alike.' : '';
-    throw new GramianError('INCOMPATIBLE_MOMENTS', `Part ${index} has ${trait[0]} from part 0.${advice}`);
+    const [difference, , remedy] = trait;
+    throw new GramianError(
+      'INCOMPATIBLE_MOMENTS',
+      `Part ${index} has ${difference} from part 0.${remedy ? ` ${remedy}` : ''}`,
+    );
   });
   return hasPolynomial(parts[0].basis) ? yield* onCommonRanges(parts) : parts;
 }

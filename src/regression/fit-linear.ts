@@ -1,6 +1,6 @@
 import { GramianError } from '../base/errors.js';
 import { finish } from '../base/steps.js';
-import { type Basis, basisRule } from '../basis/basis.js';
+import { type Basis, basisRule, hasPolynomial } from '../basis/basis.js';
 import { DEFAULT_TOLERANCE, type FitOptions, fitRules, toleranceRule } from '../job/options.js';
 import { momentsFor } from '../moments/change-levels.js';
 import { checkMoments, type Moments } from '../moments/moments.js';
@@ -76,8 +76,8 @@ export function fitLinear(...args: unknown[]) {
 async function fitRows({ options, design, job, solve }: OpenRows<FitLinearOptions>) {
   const solution = await solve(leastSquaresProblem(options));
   const remedy =
-    options.alpha && design.basis.kind === 'polynomial'
-      ? 'A penalty on powers of an x so far from 0 is too ill-conditioned: centre x, or lower the degree.'
+    options.alpha && hasPolynomial(design.basis)
+      ? 'A penalty on powers of an x so far from 0 is too ill-conditioned: pass { scale: true }, or centre x.'
       : 'The design is too ill-conditioned: raise the tolerance, use fewer basis functions, or add a ridge with alpha.';
   requireAccuracy(solution, options.tolerance ?? DEFAULT_TOLERANCE, remedy);
   return job.run(toModel(solution));

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { accumulate, fitLinear, fitPca, mergeMoments, summarize } from 'gramian';
+import { accumulate, fitLinear, fitPca, mergeMoments, polynomial, solveLinear, summarize } from 'gramian';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectError } from '../support/expect.ts';
@@ -159,6 +159,22 @@ export const tableInputCases: Case[] = [
     async run() {
       const parts = ['a', 'b'].map((name) => accumulate({ [name]: [1, 2], price: [3, 4] }, { target }));
       await expectError(async () => mergeMoments(await Promise.all(parts)), 'INCOMPATIBLE_MOMENTS', 'columns');
+    },
+  },
+  {
+    name: 'Moments in a basis merge only with the same levels, and the error says how to give those',
+    backends: ['cpu'],
+    async run() {
+      const shards = [
+        { x: [0, 1, 2, 3], kind: ['a', 'a', 'b', 'b'], price: [0, 1, 12, 13] },
+        { x: [4, 5, 6, 7], kind: ['b', 'b', 'c', 'c'], price: [14, 15, 26, 27] },
+      ];
+      const merged = async (categories?: { kind: string[] }) => {
+        const options = { target, categories, basis: polynomial({ degree: 1 }) };
+        return mergeMoments(await Promise.all(shards.map((shard) => accumulate(shard, options))));
+      };
+      await expectError(() => merged(), 'INCOMPATIBLE_MOMENTS', 'different levels', 'categories');
+      expectClose(solveLinear(await merged({ kind: ['a', 'b', 'c'] })).coefficients, [1, 10, 20]);
     },
   },
 ];
