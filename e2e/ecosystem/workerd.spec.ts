@@ -21,8 +21,10 @@ async function inWorkerd(app: string, settings: string, visit: (url: string) => 
     bundle: true,
     format: 'esm',
     conditions: ['workerd', 'worker', 'browser'],
+    loader: { '.wasm': 'copy' },
+    assetNames: '[name]',
   });
-  const modules = '[(name = "handler", esModule = embed "bundled-handler.js")]';
+  const modules = `[(name = "handler", esModule = embed "bundled-handler.js"), (name = "xxhash.wasm", wasm = embed "xxhash.wasm")]`;
   const config = `using Workerd = import "/workerd/workerd.capnp";
     const config :Workerd.Config = (
       services = [(name = "main", worker = (modules = ${modules}, ${settings})), (name = "internet", network = (allow = []))],

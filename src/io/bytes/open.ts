@@ -54,7 +54,7 @@ export async function openFile(source: Source, signal?: AbortSignal): Promise<Op
     await opened.close?.();
   }
   try {
-    queue = await unzipped(raw);
+    queue = await unzipped(raw, nameOf(source));
   } catch (error) {
     await close();
     throw error;

@@ -1,27 +1,16 @@
 // Files that are compressed as a whole, by gzip or Zstd.
 import crc32 from 'crc-32';
 import { Gunzip } from 'fflate';
-import { Decompress } from 'fzstd';
 import { hasNode, nodeModule } from '../../base/runtime.js';
 import { ByteQueue, concatBytes } from './queue.js';
+import { isZstd, unzstd } from './zstd.js';
 
 /** Few enough that what one step unpacks to is at most some tens of megabytes. */
-const [GZIP_STEP, ZSTD_STEP] = [1 << 15, 1 << 10];
+const GZIP_STEP = 1 << 15;
 const TRAILER_BYTES = 8;
 
-async function* inSteps(queue: ByteQueue, step: number): AsyncGenerator<Uint8Array> {
-  for (let bytes = await queue.take(step); bytes.length > 0; bytes = await queue.take(step)) yield bytes;
-}
-
-async function* unzstd(zipped: ByteQueue): AsyncGenerator<Uint8Array> {
-  const parts: Uint8Array[] = [];
-  const decoder = new Decompress((part) => parts.push(part));
-  for await (const bytes of inSteps(zipped, ZSTD_STEP)) {
-    decoder.push(bytes);
-    yield* parts.splice(0);
-  }
-  decoder.push(new Uint8Array(0), true);
-  yield* parts;
+async function* inSteps(queue: ByteQueue): AsyncGenerator<Uint8Array> {
+  for (let bytes = await queue.take(GZIP_STEP); bytes.length > 0; bytes = await queue.take(GZIP_STEP)) yield bytes;
 }
 
 /** A browser's DecompressionStream stops after one member. fflate reads them all, but leaves their checksums to us. */
@@ -38,7 +27,7 @@ export async function* gunzip(zipped: ByteQueue): AsyncGenerator<Uint8Array> {
     sum = 0;
   }
   decoder.onmember = endMember;
-  for await (const bytes of inSteps(zipped, GZIP_STEP)) {
+  for await (const bytes of inSteps(zipped)) {
     [read, recent] = [read + bytes.length, concatBytes([recent.subarray(-GZIP_STEP), bytes])];
     decoder.push(bytes);
     yield* parts.splice(0);
@@ -51,11 +40,11 @@ export async function* gunzip(zipped: ByteQueue): AsyncGenerator<Uint8Array> {
 /** Twice as fast, and on another thread. */
 async function* gunzipInNode(zipped: ByteQueue): AsyncGenerator<Uint8Array> {
   const [{ pipeline }, { createGunzip }] = [await nodeModule('stream'), await nodeModule('zlib')];
-  yield* pipeline(inSteps(zipped, GZIP_STEP), createGunzip({ chunkSize: 1 << 18 }), () => {});
+  yield* pipeline(inSteps(zipped), createGunzip({ chunkSize: 1 << 18 }), () => {});
 }
 
 /** The queue itself, if it is not compressed. */
-export async function unzipped(queue: ByteQueue): Promise<ByteQueue> {
+export async function unzipped(queue: ByteQueue, file: string): Promise<ByteQueue> {
   if (await queue.startsWith('\x1f\x8b')) return new ByteQueue((hasNode ? gunzipInNode : gunzip)(queue));
-  return (await queue.startsWith('\x28\xb5\x2f\xfd')) ? new ByteQueue(unzstd(queue)) : queue;
+  return (await isZstd(queue)) ? new ByteQueue(unzstd(queue, file)) : queue;
 }
