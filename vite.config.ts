@@ -34,14 +34,14 @@ export default defineConfig({
         rolldownOptions: { preserveEntrySignatures: 'allow-extension', output: { minify: true, comments: false } },
       },
     },
-    // As one file, the command line starts three times as fast.
+    // As one file, the command line starts three times as fast, and in ASCII it is parsed sooner.
     cli: {
       consumer: 'server',
       resolve: { noExternal: true },
       build: {
         outDir: 'dist/cli',
         license: { fileName: LICENSE_LIST },
-        rolldownOptions: { input: 'src/cli/main.ts', output: { minify: true, comments: false } },
+        rolldownOptions: { input: 'src/cli/main.ts', output: { minify: true, comments: false, charset: 'ascii' } },
       },
     },
   },

@@ -1,5 +1,4 @@
 // Results go to standard output, or to a file that appears whole or not at all.
-import { randomUUID } from 'node:crypto';
 import { fstatSync, rmSync } from 'node:fs';
 import { type FileHandle, open, realpath, rename, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
@@ -62,7 +61,7 @@ export async function writeFileWhole<Result>(
   // Renaming would replace a pipe or a device, and not write to it.
   const direct = existing && !existing.isFile();
   const target = existing && !direct ? await realpath(path) : path;
-  const draft = direct ? path : join(dirname(target), `.gramian-${randomUUID()}.tmp`);
+  const draft = direct ? path : join(dirname(target), `.gramian-${crypto.randomUUID()}.tmp`);
   const failure = (cause: NodeJS.ErrnoException): never => {
     throw new Error(`${path} cannot be written: ${cause.message.replace(/^\w+: |, \w+( '.*)?$/gs, '')}.`, { cause });
   };

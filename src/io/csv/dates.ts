@@ -1,5 +1,5 @@
 // Dates as milliseconds since 1970, by date-fns. One with no zone is in UTC, so that a file reads the same everywhere.
-import { utc } from '@date-fns/utc';
+import { UTCDateMini } from '@date-fns/utc/date/mini';
 import { parse } from 'date-fns/parse';
 
 export type DateOrder = 'dmy' | 'mdy';
@@ -17,6 +17,9 @@ const PARTS =
 const PIVOT = Date.UTC(2019, 0);
 const EARLIEST = Date.UTC(1000, 0);
 const MOST_REMEMBERED = 1 << 16;
+
+/** The package's own `utc` sets up Intl as it is imported, which takes longer than a small fit. */
+const utc = (time: Date | number | string) => new UTCDateMini(time);
 
 /** A pattern takes microseconds, and a file's days and minutes recur. */
 function remembering(compute: (text: string) => number): (text: string) => number {
