@@ -58,7 +58,10 @@ export async function loadFile<Kind extends SavedKind>(
     return kinds.includes(kindOf(result) as Kind) ? (result as Saved<Kind>) : load(saved, { kind: kinds[0] });
   } catch (cause) {
     const { code, message } = cause as NodeJS.ErrnoException;
-    const reason = code === 'ENOENT' ? 'there is no such file.' : message.replace(/^load: /, '');
+    const reason =
+      code === 'ENOENT'
+        ? 'there is no such file.'
+        : message.replace(/^load: /, '').replace('the text that save() wrote', 'a file that --out wrote');
     throw new GramianError('BAD_FILE', `${file === '-' ? 'Standard input' : file} cannot be loaded: ${reason}`, {
       cause,
     });

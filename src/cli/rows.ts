@@ -1,8 +1,11 @@
 // The rows of a command that fits, as the library's functions take them.
+import { GramianError } from '../base/errors.js';
+import { listed } from '../io/choose.js';
 import type { TableOptions } from '../io/options.js';
 import type { TableColumns } from '../io/piece.js';
 import { collect, type FileTable, type OneShotTable, openTable } from '../io/table.js';
 import type { FitOptions } from '../job/options.js';
+import { isMissing } from '../rows/categories.js';
 import { type Selected, Selection } from '../rows/selection.js';
 import type { BasisFlags } from './basis.js';
 import { locating, usageError } from './failure.js';
@@ -38,6 +41,26 @@ export function targetOf({ target }: RowFlags) {
   return { target: (target.length === 1 ? target[0] : target) as string };
 }
 
+const MAY_BE_TIME = /^\d+[:/]\d|^[a-z]{3}-\d\d$/i;
+
+/** An identifier is refused before any gap is met. What else the first rows show is said with it, to save a run. */
+async function withMoreAdvice(error: unknown, table: Table, used: Selected, { missing }: RowFlags): Promise<unknown> {
+  if (!(error instanceof GramianError) || error.code !== 'IDENTIFIER' || typeof table !== 'function') return error;
+  const advice = [error.message];
+  for await (const batch of table.select(new Selection(used).wanted())()) {
+    const cellsOf = (name: string) => batch[name] as unknown[];
+    const isRefused = (name: string) => error.message.includes(listed([name]));
+    const times = Object.keys(batch).filter((name) => isRefused(name) && MAY_BE_TIME.test(String(cellsOf(name)[0])));
+    const gapped = Object.keys(batch).filter((name) => !isRefused(name) && cellsOf(name).some(isMissing));
+    if (times.length > 0)
+      advice.push(`For dates or times in ${listed(times)}, give { dates } a pattern such as H:mm:ss.`);
+    if (gapped.length > 0 && !missing)
+      advice.push(`Values are also missing from ${listed(gapped)}: add { missing: 'drop' } to leave out those rows.`);
+    break;
+  }
+  return new GramianError(error.code, advice.join(' '), { cause: error });
+}
+
 export async function onRows<Result>(
   files: readonly string[],
   flags: RowFlags,
@@ -53,7 +76,11 @@ export async function onRows<Result>(
   const texts = [...categories, ...labels.filter((name) => name !== undefined)];
   const table = openTable(isPart ? sources : asOneTable(sources), { ...tableOptionsOf(flags), categories: texts });
   const options = { features, weights, categories: levels, missing, backend, threads, tolerance };
-  return withProgress(terminal, (onProgress) => locating(table, () => job(table, { ...options, onProgress })));
+  try {
+    return await withProgress(terminal, (onProgress) => locating(table, () => job(table, { ...options, onProgress })));
+  } catch (error) {
+    throw await withMoreAdvice(error, table, { features, weights, target: flags.target }, flags).catch(() => error);
+  }
 }
 
 /** For a job that takes no stream: the columns that it uses, and the options that then say which are categories. */

@@ -32,7 +32,7 @@ function countIn(table: Table, gaps: Gaps): void {
 
 /** Adds the gaps of the named columns to those so far. */
 export function countGaps({ x, y, weights }: { x: Table; y?: Table; weights?: Table }, gaps: Gaps = new Map()): Gaps {
-  for (const table of [x.coded ?? x, y, weights]) if (table) countIn(table, gaps);
+  for (const table of [x.coded ?? x, y?.unmarked ?? y, weights]) if (table) countIn(table, gaps);
   return gaps;
 }
 

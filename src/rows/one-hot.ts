@@ -128,6 +128,7 @@ export function withGapsOf(coded: Table, table: Table, isGap: (value: number) =>
     ...table,
     data: undefined,
     layout: undefined,
+    unmarked: table.unmarked ?? table,
     copyRows(start, count, into, at) {
       table.copyRows(start, count, into, at);
       for (let done = 0; done < count; done += BLOCK_ROWS) {

@@ -27,6 +27,7 @@ function tableOfRows(table: Table, rows: number, rowAt: (index: number) => numbe
     cols: table.cols,
     flat: table.flat,
     schema: table.schema,
+    unmarked: table.unmarked && tableOfRows(table.unmarked, rows, rowAt, contiguous),
     coded: table.coded && tableOfRows(table.coded, rows, rowAt, contiguous),
     layout: contiguous ? () => layoutOfRows(table, rowAt(0)) : undefined,
     rowNumber: (index) => table.rowNumber?.(rowAt(index)) ?? rowAt(index),

@@ -23,6 +23,8 @@ export interface Table {
   readonly layout?: () => Layout | undefined;
   /** If categories were expanded, the same rows with one column for each: its level's place in the schema. */
   readonly coded?: Table;
+  /** The table with its own gaps only, if it also carries those of other columns. */
+  readonly unmarked?: Table;
   /** A row's number as the caller counts, if this is a part of what they gave. */
   rowNumber?(row: number): number;
   copyRows(start: number, count: number, into: Float64Array, at: number): void;

@@ -241,6 +241,25 @@ test.each([3, 66_000])('when each of %i rows has a gap, the columns are named wi
   expect([code, err]).toEqual([4, expect.stringContaining(`"p" in ${(2 * rows) / 3}, "q" in ${rows / 3}. Leave such`)]);
 });
 
+test('the gaps of a category of one level are not counted against the target', async () => {
+  const input = 'x,p,q,y\n1,u,NA,2\n2,NA,1,4\n3,NA,2,7\n';
+  const { err } = await gramian(['fit', '-t', 'y', '--missing', 'drop'], { input });
+  expect(err).toContain('missing from "p" in 2, "q" in 1. Leave such');
+});
+
+test('the refusal of an identifier has all the advice that the next command needs', async () => {
+  const rows = Array.from(
+    { length: 30 },
+    (_, k) => `car ${k},9:${10 + k}:00,${k === 7 ? '' : k % 4},${k + 2 * (k % 4)}`,
+  );
+  const fit = ['fit', at('cars.csv', `name,time,x,y\n${rows.join('\n')}`), '-t', 'y'];
+  expect((await gramian(fit)).err).toMatch(
+    /--exclude name,time,.*"time", give --dates .* H:mm:ss.*"x": add --missing drop/,
+  );
+  const { coefficients } = await json([...fit, '--exclude', 'name', '--dates', 'H:mm:ss', '--missing', 'drop']);
+  expect([coefficients[0] * 60_000, coefficients[1]]).toEqual(near([1, 2]));
+});
+
 test.each([
   [['--folds', '3'], '--folds needs --cv.'],
   [['--cv', '--alpha', '1'], '--alpha does not go with --cv.'],
@@ -265,6 +284,7 @@ test("a refusal names none of the library's functions", async () => {
       '--interval',
       'confidence',
     ],
+    ['it needs a file that --out wrote', 'predict', line, line],
     ['--family multinomial.\n', 'fit', line, '-t', 'firm'],
     ['or leave out --l1-ratio.\n', 'fit', line, '-t', 'y', '-f', 'x', '--cv', '--l1-ratio', '0'],
   ]) {
