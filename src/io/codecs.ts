@@ -38,11 +38,14 @@ export function parquetCodecs(): Compressors {
     snappy ??= orRefuse(snappyUncompressor);
     return snappy(bytes, size);
   };
+  // The LZ4 decoders fail on the one byte that packs an empty page, such as the dictionary of a column with no values.
+  const unlessEmpty = (unpack: typeof decompressLz4) => (bytes: Uint8Array, size: number) =>
+    size === 0 ? new Uint8Array(0) : unpack(bytes, size);
   return {
     BROTLI: decompressBrotli,
     GZIP: (bytes, size) => gunzip(bytes, new Uint8Array(size)),
-    LZ4: decompressLz4,
-    LZ4_RAW: decompressLz4Raw,
+    LZ4: unlessEmpty(decompressLz4),
+    LZ4_RAW: unlessEmpty(decompressLz4Raw),
     // Given none, hyparquet uses its slower one in JavaScript.
     SNAPPY: isWorkerd ? undefined : unsnappy,
     ZSTD: unzstd,

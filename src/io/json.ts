@@ -1,4 +1,4 @@
-// JSON: an array of rows, which is parsed whole, or a row on each line. A row is an object or an array.
+// JSON: one value, which is parsed whole, or a row on each line. A row is an object or an array.
 import { GramianError, showValue } from '../base/errors.js';
 import { inputNames } from '../rows/schema.js';
 import type { OpenFile } from './bytes/source.js';
@@ -6,13 +6,11 @@ import { chooseColumns, refuseUnreadable } from './choose.js';
 import { bare, CellFault, holdsValues, textReader, ValueReader } from './csv/cells.js';
 import { cellError } from './csv/faults.js';
 import { lineError, textOf } from './csv/records.js';
+import { isRow, type JsonTable, type Row, tableIn } from './json-document.js';
 import { checkLimit } from './limits.js';
 import { badFile, type ColumnValues, type Piece, type ReaderOptions, toFloats, toTexts, toVectors } from './piece.js';
 
-type Row = Record<string, unknown>;
-
-interface Rows {
-  readonly rows: Row[];
+interface Rows extends JsonTable {
   /** Of each row, in JSON Lines. */
   readonly lines?: number[];
 }
@@ -21,8 +19,12 @@ interface Rows {
 const PIECE_ROWS = 4096;
 const PIECE_CHARACTERS = 1 << 22;
 const JUDGED_CELLS = 256;
+const START_CHARACTERS = 1024;
+const FORMS = 'JSON must be one value, or have a row on each line';
 /** An array whose first line is not the whole of a row of values. */
 const ARRAY_OF_ROWS = /^\s*\[\s*([{[\]]|$)/;
+/** An array or an object that starts with another, and so may be a whole table on one line. */
+const NESTED = /^\s*(\[|\{\s*"[^"]*"\s*:)\s*[[{]/;
 
 /** Past any comments, so that such a file is refused as JSON and not misread as CSV. */
 export const START_OF_JSON =
@@ -41,8 +43,6 @@ function parsed(text: string) {
   }
 }
 
-const isRow = (value: unknown) => typeof value === 'object' && value !== null;
-
 const isVector = (cell: unknown) =>
   Array.isArray(cell) && cell.every((entry) => entry === null || typeof entry === 'number');
 const isNested = (cells: readonly unknown[]) =>
@@ -59,8 +59,7 @@ async function* rowsOfLines(file: string, chunks: AsyncIterable<string>): AsyncG
       if (!isRow(row)) throw new Error('it is no object');
       piece.rows.push(row as Row);
     } catch (cause) {
-      const remedy = 'JSON must be one array of rows, or have a row on each line';
-      throw lineError('BAD_FILE', file, line, `is not a row: ${(cause as Error).message}. ${remedy}.`);
+      throw lineError('BAD_FILE', file, line, `is not a row: ${(cause as Error).message}. ${FORMS}.`);
     }
     piece.lines.push(line);
     characters += text.length;
@@ -81,16 +80,44 @@ async function* rowsOfLines(file: string, chunks: AsyncIterable<string>): AsyncG
   yield piece;
 }
 
-async function* rowsOfArray(file: string, chunks: AsyncIterable<string>): AsyncGenerator<Rows> {
-  let text = '';
-  for await (const chunk of chunks) {
-    text += chunk;
-    checkLimit(file, text.length, 'bytes of JSON in one array');
+function holdsRow(line: string): boolean {
+  try {
+    return isRow(parsed(line));
+  } catch {
+    return false;
   }
-  const rows: Row[] = parsed(text);
-  const stray = rows.findIndex((row) => !isRow(row));
-  if (stray >= 0) throw new Error(`row ${stray + 1} is ${showValue(rows[stray])}, and no object`);
-  yield { rows };
+}
+
+/** A file is JSON Lines if it has several lines, and its first or second is a row by itself. */
+async function* rowsOf(file: string, chunks: AsyncGenerator<string>): AsyncGenerator<Rows> {
+  let [text, start, breaks] = ['', '', 0];
+  async function readOn(): Promise<boolean> {
+    const { done, value } = await chunks.next();
+    if (done) return false;
+    text += value;
+    if (start.length < START_CHARACTERS) start = text.slice(0, START_CHARACTERS);
+    breaks += value.match(/[^\n]\n|^\n(?!\n)/g)?.length ?? 0;
+    if (breaks === 0 && !NESTED.test(start)) checkLimit(`Line 1 of ${file}`, text.length, 'characters in a line');
+    checkLimit(file, text.length, 'bytes of JSON in one value');
+    return true;
+  }
+  while ((breaks < 2 || text.length < START_CHARACTERS) && (await readOn()));
+  const lines = ARRAY_OF_ROWS.test(start) ? [] : text.trim().split(/\n\s*/, 2);
+  if (lines.length > 1 && lines.some(holdsRow)) {
+    async function* all() {
+      yield text;
+      yield* chunks;
+    }
+    return yield* rowsOfLines(file, all());
+  }
+  while (await readOn());
+  let document: unknown;
+  try {
+    document = parsed(text);
+  } catch (cause) {
+    throw badFile(file, `is not JSON: ${(cause as Error).message}. ${FORMS}.`);
+  }
+  yield tableIn(file, document, text);
 }
 
 function keysOf(rows: readonly Row[]): Set<string> {
@@ -119,7 +146,8 @@ function columnReader(asText: boolean, options: ReaderOptions) {
       cells.map((cell, row) => {
         if (cell === null || cell === undefined || (typeof cell === 'number' && reader.plain)) return cell;
         try {
-          return reader.read(String(cell));
+          // A number of JSON's own has a point, whatever the mark of those that are text.
+          return reader.read(typeof cell === 'number' ? String(cell).replace('.', reader.mark ?? '.') : String(cell));
         } catch (fault) {
           if (fault instanceof CellFault) onFault(fault, row);
           throw fault;
@@ -130,15 +158,15 @@ function columnReader(asText: boolean, options: ReaderOptions) {
 }
 
 export async function* readJson(file: OpenFile, options: ReaderOptions): AsyncGenerator<Piece> {
-  const isArray = ARRAY_OF_ROWS.test(new TextDecoder().decode(await file.queue.peek(256)));
-  const parts = (isArray ? rowsOfArray : rowsOfLines)(file.name, textOf(file, options.encoding));
-  let { rows, lines } = (await parts.next()).value as Rows;
+  const parts = rowsOf(file.name, textOf(file, options.encoding));
+  let { rows, lines, names: given } = (await parts.next()).value as Rows;
   if (rows.length === 0) throw new GramianError('NO_ROWS', `${file.name} has no rows.`);
-  if (lines?.length === 1 && Object.values(rows[0]).length > 1 && Object.values(rows[0]).every(isRow))
-    throw badFile(file.name, "is one object, and not rows. Save a list of them, as pandas' orient='records' does.");
   const known = keysOf(rows);
   const keys = [...known];
-  const choice = chooseColumns(file.name, Array.isArray(rows[0]) ? inputNames(undefined, keys.length) : keys, options);
+  if (given && given.length !== keys.length)
+    throw new Error(`it has ${given.length} names, but its rows have ${keys.length} values`);
+  const own = given ?? (Array.isArray(rows[0]) ? inputNames(undefined, keys.length) : keys);
+  const choice = chooseColumns(file.name, own, options);
   const { chosen, names } = choice;
   if (options.namesOnly) yield { names, columns: [] };
   const readers = chosen.map(({ asText }) => columnReader(asText, options));
@@ -153,7 +181,8 @@ export async function* readJson(file: OpenFile, options: ReaderOptions): AsyncGe
     const late = options.columns ? undefined : [...keysOf(rows)].find((key) => !known.has(key));
     if (late !== undefined) {
       const found = `${placeOf(rows.findIndex((row) => late in row))} of ${file.name} is the first with ${showValue(late)}`;
-      throw new GramianError('COLUMN', `${found}. Name the columns to use, with { columns }.`, { option: 'columns' });
+      const remedy = 'To leave it out, name the others with { columns }. To use it, give it in the first line, as null';
+      throw new GramianError('COLUMN', `${found}. ${remedy}.`, { option: 'columns' });
     }
     const cellsAt = (key: string) => rows.map((row) => (Object.hasOwn(row, key) ? row[key] : undefined));
     const cells = new Map(chosen.map(({ position }) => [position, cellsAt(keys[position])]));

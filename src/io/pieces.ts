@@ -26,14 +26,19 @@ const MAGIC: [string, Format][] = [
   ['\x93NUMPY', 'npy'],
 ];
 
+const SAVE = 'Save the table as CSV, JSON, Parquet, Arrow or .npy.';
+const UNPACK = 'Unpack it first.';
+
 /** Each would otherwise be taken for text in some other encoding, or with a stray quote. */
-const UNREAD: [string, string][] = [
-  ['PK\x03\x04', 'a zip archive, such as .xlsx or .npz'],
-  ['\xd0\xcf\x11\xe0', 'an .xls workbook'],
-  ['BZh91AY', 'compressed by bzip2'],
-  ['\xfd7zXZ', 'compressed by xz'],
-  ['SQLite format 3', 'an SQLite database'],
-  ['\x89HDF', 'an HDF5 file'],
+const UNREAD: [RegExp, string][] = [
+  [/^PK.{28}(\[Content_Types]|_rels\/|docProps\/|xl\/|mimetype)|^\xd0\xcf.\xe0/s, `a workbook or a document. ${SAVE}`],
+  [/^PK[^ -~]{2}/, `a zip archive, such as .zip or .npz. ${UNPACK}`],
+  [/^.{257}ustar *\0/s, `a tar archive. ${UNPACK}`],
+  [/^BZh\d1AY/, `compressed by bzip2. ${UNPACK}`],
+  [/^\xfd7zXZ/, `compressed by xz. ${UNPACK}`],
+  [/^FEA1\0/, 'in the first version of Feather. Save it in the second, which is Arrow.'],
+  [/^SQLite format 3/, `an SQLite database. ${SAVE}`],
+  [/^\x89HDF/, `an HDF5 file. ${SAVE}`],
 ];
 
 const NO_TABLES: [RegExp, string][] = [
@@ -51,8 +56,8 @@ async function formatOf({ name, queue }: OpenFile): Promise<Format> {
   const start = String.fromCharCode(...bytes);
   const [, format] = MAGIC.find(([magic]) => start.startsWith(magic)) ?? [];
   if (format) return format;
-  const [, kind] = UNREAD.find(([magic]) => start.startsWith(magic)) ?? [];
-  if (kind) throw badFile(name, `is ${kind}. Save the table as CSV, JSON, Parquet, Arrow or .npy.`);
+  const [, kind] = UNREAD.find(([pattern]) => pattern.test(start)) ?? [];
+  if (kind) throw badFile(name, `is ${kind}`);
   const [, other] = NO_TABLES.find(([pattern]) => pattern.test(start)) ?? [];
   if (other || isBinary(start)) throw badFile(name, `is not a table: it is ${other ?? 'binary data'}.`);
   return START_OF_JSON.test(new TextDecoder().decode(bytes)) ? 'json' : 'csv';

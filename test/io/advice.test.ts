@@ -151,6 +151,10 @@ describe('no option is needed for', () => {
     expect([model.featureNames, model.coefficients[0]]).toEqual([['SIZE'], expect.closeTo(2, 9)]);
   });
 
+  test("an accountant's zero", async () => {
+    expect(await read('a;b\n $-   ;-   €\n$4;2 €\n')).toEqual({ a: [0, 4], b: [0, 2] });
+  });
+
   test('a name used twice', async () => {
     expect(await read('Year a Year\n1 2 3\n')).toEqual({ Year: [1], a: [2], 'Year#2': [3] });
     expect(Object.keys(await read('a,a,a#2,a\n1,2,3,4\n'))).toEqual(['a', 'a#3', 'a#2', 'a#4']);

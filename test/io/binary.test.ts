@@ -56,6 +56,13 @@ test.each(['f8', 'f2', 'i8', 'fortran', 'images', 'big-endian'])('%s.npy gives i
   expect(plain(await readTable(path(`${name}.npy`), { columns: ['x2'] }))).toEqual({ x2: [2, 5, 8, 11] });
 });
 
+test('a column with no values is read from LZ4', async () => {
+  expect(plain(await readTable('test/io/files/unfilled-lz4.parquet'))).toEqual({
+    x: [1, 2],
+    none: [Number.NaN, Number.NaN],
+  });
+});
+
 test('complex numbers are refused', async () => {
   await expect(readTable(path('complex.npy'))).rejects.toThrow(/array of real numbers/);
 });

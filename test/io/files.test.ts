@@ -2,11 +2,12 @@
 import { mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { zipSync } from 'fflate';
 import { fitLinear } from 'gramian';
 import { openTable, readTable } from 'gramian/io';
 import { describe, expect, test } from 'vitest';
 import { ByteQueue } from '../../src/io/bytes/queue.ts';
-import { gunzip } from '../../src/io/bytes/unzip.ts';
+import { gunzip, unzipped } from '../../src/io/bytes/unzip.ts';
 import { scratchFolder } from '../cli/support.ts';
 import { range } from '../support/arrays.ts';
 import { file, following, inChunks, plain, read } from './support.ts';
@@ -38,6 +39,32 @@ describe('JSON', () => {
     await expect(read('// Export\n{"x": 1, "y": 2}\n')).rejects.toThrow(/^Line 1 .*JSON must/);
   });
 
+  const RECORDS = '[{"x":5,"y":"u"},{"x":3,"y":"v"}]';
+  test.each([
+    `{"status":"ok","data":${RECORDS}}`,
+    '{"x":[5,3],"y":["u","v"]}',
+    '[["x","y"],["5","u"],["3","v"]]',
+    // pandas' default, from a sorted frame, and its orients 'split' and 'table'.
+    '{"x":{"7":5,"2":3},"y":{"7":"u","2":"v"}}',
+    '{"columns":["x","y"],"index":[7,2],"data":[[5,"u"],[3,"v"]]}',
+    '{"schema":{"primaryKey":["index"]},"data":[{"index":7,"x":5,"y":"u"},{"index":2,"x":3,"y":"v"}]}',
+  ])('%s is a table, on one line or on many', async (text) => {
+    for (const form of [text, `${text}\n\n`, text.replaceAll(/[{[,]/g, '$&\n ')])
+      expect(plain(await readTable(inChunks(Buffer.from(form), 5)))).toEqual({ x: [5, 3], y: ['u', 'v'] });
+  });
+
+  test('one line may be one row, and what may be read in two ways is refused', async () => {
+    expect(await read('{"v":[1,2]}\n')).toEqual({ v: [[1, 2]] });
+    for (const text of ['{"0":{"x":1},"1":{"x":2}}', '{"a":{"2023":1},"b":{"2023":2}}', '{"a":[1],"b":[1,2]}'])
+      await expect(read(text)).rejects.toThrow(/orient='records'/);
+    await expect(read(`{"a":${RECORDS},"b":${RECORDS}}`)).rejects.toThrow(/several lists of rows: "a", "b"/);
+    await expect(read('[["x","y"],[1,2,3]]')).rejects.toThrow(/2 names, but its rows have 3 values/);
+  });
+
+  test('a number keeps its point beside text with a decimal comma', async () => {
+    expect((await read('[{"x":"2,5"},{"x":1.234}]', { decimal: ',', na: ['-9'] })).x).toEqual([2.5, 1.234]);
+  });
+
   test('a list of numbers is a vector', async () => {
     expect((await read('{"v":[1,null]}\n{"v":null}\n{"v":[3,4]}')).v).toEqual([[1, Number.NaN], null, [3, 4]]);
   });
@@ -54,7 +81,6 @@ describe('JSON', () => {
     await expect(read(jsonLines([...rows, { x: 'soon' }]))).rejects.toThrow(/^Line 5001 of t.csv, column "x"/);
     await expect(read(jsonLines([...rows, { z: 1 }]))).rejects.toThrow(/^Line 5001 of t.csv is the first with "z"/);
     expect((await read(jsonLines([...rows, { late: 'u' }]))).late.slice(-2)).toEqual([null, 'u']);
-    await expect(read('{"x":{"0":1},"y":{"0":2}}')).rejects.toThrow(/orient='records'/);
     expect((await following('{"x":1,"a":{},"b":{"c":1}}')).table).toEqual({ x: [1] });
   });
 });
@@ -76,9 +102,32 @@ describe('compression', () => {
       await expect(reader(bytes)).rejects.toMatchObject({ code: 'BAD_FILE' });
   });
 
-  test('Zstd', async () => {
+  const squares = range(400, (k) => k * k);
+  const summed = readFileSync('test/io/files/summed.csv.zst');
+  const unpacked = async (bytes: Uint8Array) => {
+    const queue = await unzipped(new ByteQueue(inChunks(bytes, 99)), 't.zst');
+    return new TextDecoder().decode(await queue.take(Infinity));
+  };
+
+  test('Zstd with a checksum is right or refused, whichever byte is damaged', async () => {
+    const skippable = Buffer.of(0x50, 0x2a, 0x4d, 0x18, 1, 0, 0, 0, 9);
+    const right = `x\n${squares.join('\n')}${'\n'.repeat(400_001)}`;
+    expect((await unpacked(Buffer.concat([skippable, summed]))) === right).toBe(true);
+    for (let at = 4; at < summed.length; at += 11)
+      expect((await unpacked(summed.with(at, summed[at] ^ 4)).catch(() => right)) === right, `byte ${at}`).toBe(true);
+    await expect(readTable(summed.with(-1, ~summed[summed.length - 1]))).rejects.toThrow(/fails its checksum/);
+    await expect(unpacked(summed.subarray(0, -4))).rejects.toThrow(/its end is missing/);
+  });
+
+  test('Zstd that claims a huge window is refused, in any frame', async () => {
+    const gigabyte = summed.with(5, 20 << 3);
+    for (const bytes of [gigabyte, Buffer.concat([summed, gigabyte])])
+      await expect(unpacked(bytes)).rejects.toThrow(/over 33,554,432 bytes in a Zstd window.* Unpack it first/);
+  });
+
+  test('Zstd of several frames', async () => {
     const bytes = readFileSync('test/io/files/squares.csv.zst');
-    expect([...(await readTable(bytes)).x]).toEqual(range(400, (k) => k * k));
+    expect([...(await readTable(bytes)).x]).toEqual(squares);
     await expect(readTable(bytes.subarray(0, -9))).rejects.toMatchObject({ code: 'BAD_FILE' });
   });
 });
@@ -149,4 +198,11 @@ test.each([
   [Buffer.from(Int32Array.of(1, 2, 200).buffer), 'binary data'],
 ])('%#: what is no table is said to be none', async (bytes, kind) => {
   await expect(readTable(file(bytes))).rejects.toThrow(`t.csv is not a table: it is ${kind}.`);
+});
+
+test.each([
+  ['t.csv', 'a zip archive, such as .zip or .npz. Unpack it first.'],
+  ['[Content_Types].xml', 'a workbook or a document. Save the table as CSV'],
+])('a zip archive that starts with %s gets advice that suits it', async (entry, message) => {
+  await expect(readTable(zipSync({ [entry]: Buffer.from('x\n1\n') }))).rejects.toThrow(message);
 });

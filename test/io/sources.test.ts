@@ -149,16 +149,19 @@ async function bundled(entry: string): Promise<Rolldown.OutputChunk> {
   return output[0];
 }
 
+let readers: Promise<Rolldown.OutputChunk> | undefined;
+const bundledReaders = () => (readers ??= bundled('src/io/index.ts'));
+
 test('the core entry imports none of the file libraries', async () => {
   const FILE_CODE =
     /\/src\/(io|cli)\/|node_modules\/(papaparse|hyparquet|@uwdata|npyjs|lz4js|commander|date-fns|fflate)/;
-  const fileCode = async (entry: string) => (await bundled(entry)).moduleIds.filter((id) => FILE_CODE.test(id));
-  expect(await fileCode('src/index.ts')).toEqual([]);
-  expect((await fileCode('src/io/index.ts')).join()).toMatch(/papaparse/);
+  const fileCode = ({ moduleIds }: Rolldown.OutputChunk) => moduleIds.filter((id) => FILE_CODE.test(id));
+  expect(fileCode(await bundled('src/index.ts'))).toEqual([]);
+  expect(fileCode(await bundledReaders()).join()).toMatch(/papaparse/);
 });
 
 test('Chromium reads the Files that a user picks, and URLs', async () => {
-  files.set('/io.js', Buffer.from((await bundled('src/io/index.ts')).code));
+  files.set('/io.js', Buffer.from((await bundledReaders()).code));
   const browser = await chromium.launch(chromiumLaunchOptions());
   try {
     const page = await browser.newPage();

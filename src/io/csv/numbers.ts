@@ -102,6 +102,8 @@ export function spellingOf(cell: string): Spelling | undefined {
   const text = cell
     .replace(/[！-～]+/g, (wide) => wide.normalize('NFKC'))
     .replace(/[−–]/g, '-')
+    // A spreadsheet's accounting format writes 0 as a dash beside the currency.
+    .replace(/^(\p{Sc})\s*-$|^-\s+(\p{Sc})$/u, (_, before, after) => `0${before ?? after}`)
     .replace(/^(\p{Sc}?\s?)\((.*)\)$/u, '-$1$2');
   if (/^[-+]?(inf(inity)?|∞)$/i.test(text)) {
     const value = text[0] === '-' ? -Infinity : Infinity;
