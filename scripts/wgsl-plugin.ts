@@ -47,15 +47,17 @@ export function wgslPlugin(): Plugin {
       const files = [...withIncludes(id)];
       for (const file of files) this.addWatchFile(file);
       const { uniforms, storage } = new WgslReflect(resourceDeclarations(files.map(codeOf).join('\n')));
-      const [parameters] = uniforms;
+      const [{ binding, members }] = uniforms;
+      const fields = members ?? [];
+      if (
+        binding !== 0 ||
+        fields.some(({ offset, type }, index) => offset !== 4 * index || !/^[iu]32$/.test(type.name))
+      )
+        this.error(`${id} must have its Parameters at binding 0, with only 32-bit integers in them.`);
       const shader = {
         name: basename(id, '.wgsl'),
         storage: Object.fromEntries(storage.map(({ name, binding }) => [name, binding])),
-        parameters: {
-          binding: parameters.binding,
-          size: parameters.size,
-          fields: parameters.members?.map(({ name, offset }) => ({ name, offset })),
-        },
+        parameters: fields.map(({ name }) => name),
       };
       // A file that several shaders include is one module.
       const included = files.slice(0, -1);

@@ -5,7 +5,7 @@
 //      constants: each family's, as its shape describes below.
 // Out: functions, row-major, `count` a row.
 
-struct Parameters { rows: u32, count: u32, axes: u32 }
+struct Parameters { firstGroup: u32, rows: u32, count: u32, axes: u32 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(1) var<storage, read> coordinates: array<vec2u>;
@@ -20,6 +20,7 @@ override shapes: u32 = 0u;
 struct Term { index: u32, first: u32, inputs: u32, start: u32 }
 
 #include "lib/fixed48.wgsl"
+#include "lib/thread.wgsl"
 
 // 2⁻ᵗ for 0 ≤ t: a table entry, times the series of 2⁻ᶠ for the remaining f < 2⁻⁸, whose terms are (−f·ln 2)ᵏ/k!.
 fn exp2Negative(term: Term, t: Fixed) -> Fixed {
@@ -132,8 +133,8 @@ fn evaluate(shape: u32, term: Term) -> Fixed {
 }
 
 @compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-  let thread = id.y * groups.x * 64u + id.x;
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let thread = threadOf(id);
   let row = thread / parameters.count;
   if (row >= parameters.rows) { return; }
   let fields = terms[thread % parameters.count];

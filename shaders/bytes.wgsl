@@ -1,12 +1,13 @@
 // One block of Z = [x − shift | 1] for 8-bit x, as signed bytes. Flipping an unsigned byte's top bit shifts it by 128.
 // Out: z, row-major, `stride` words a row, whose padding is all ones. A thread writes one word.
 
-struct Parameters { rows: u32, features: u32, firstX: u32, ordered: u32, stride: u32 }
+struct Parameters { firstGroup: u32, rows: u32, features: u32, firstX: u32, ordered: u32, stride: u32 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(2) var<storage, read_write> z: array<u32>;
 
 #include "lib/inputs.wgsl"
+#include "lib/thread.wgsl"
 
 fn signedByte(row: u32, j: u32) -> u32 {
   if (j >= parameters.features) { return 1u; }
@@ -15,8 +16,8 @@ fn signedByte(row: u32, j: u32) -> u32 {
 }
 
 @compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-  let thread = id.y * groups.x * 64u + id.x;
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let thread = threadOf(id);
   let row = thread / parameters.stride;
   if (row >= parameters.rows) { return; }
   var word = 0u;

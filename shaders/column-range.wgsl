@@ -3,7 +3,7 @@
 // extremes over all the segments, and then `half` 0 finds their low words.
 // Out: bounds, zero at first, five words a column: the complement of the least key, the greatest key, and the flaws.
 
-struct Parameters { rows: u32, width: u32, firstX: u32, ordered: u32, half: u32 }
+struct Parameters { firstGroup: u32, rows: u32, width: u32, firstX: u32, ordered: u32, half: u32 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(2) var<storage, read_write> bounds: array<atomic<u32>>;
@@ -20,8 +20,8 @@ fn raise(at: u32, key: vec2u) {
 }
 
 @compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-  let run = runOf(id, groups);
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let run = runOf(id);
   let column = columns[run.column];
   var least = ~vec2u();
   var greatest = vec2u();

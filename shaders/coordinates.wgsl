@@ -2,7 +2,7 @@
 // In:  x, with a column for each of `width` axes; axes, as basis-stage.ts writes them; records, for the rows' weights.
 // Out: coordinates, row-major, as Fixed. farthest: each axis's peak over the rows that count.
 
-struct Parameters { rows: u32, width: u32, firstX: u32, ordered: u32, recordWidth: u32 }
+struct Parameters { firstGroup: u32, rows: u32, width: u32, firstX: u32, ordered: u32, recordWidth: u32 }
 
 // From `start` up, the coordinate is base + (x − given)·(rate + rateLow). All are float64.
 struct Piece { start: vec2u, given: vec2u, base: vec2u, rate: vec2u, rateLow: vec2u }
@@ -44,8 +44,8 @@ fn toFixed(axis: Axis, value: Real) -> Fixed {
 }
 
 @compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-  let run = runOf(id, groups);
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let run = runOf(id);
   let axis = axes[run.column];
   let column = columns[run.column];
   var peak = 0u;

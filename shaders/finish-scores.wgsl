@@ -2,7 +2,7 @@
 // In:  totals, from product.wgsl; vectorPeaks, from scale-vectors.wgsl; offsets, as float64.
 // Out: scores, row-major, as floats of `bytes` bytes. A thread writes one.
 
-struct Parameters { rows: u32, vectors: u32, entries: u32, words: u32, bytes: u32 }
+struct Parameters { firstGroup: u32, rows: u32, vectors: u32, entries: u32, words: u32, bytes: u32 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(1) var<storage, read_write> scores: array<u32>;
@@ -10,10 +10,11 @@ struct Parameters { rows: u32, vectors: u32, entries: u32, words: u32, bytes: u3
 @group(0) @binding(4) var<storage, read> offsets: array<vec2u>;
 
 #include "lib/int128.wgsl"
+#include "lib/thread.wgsl"
 
 @compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-  let thread = id.y * groups.x * 64u + id.x;
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let thread = threadOf(id);
   let row = thread / parameters.vectors;
   let vector = thread % parameters.vectors;
   if (row >= parameters.rows) { return; }

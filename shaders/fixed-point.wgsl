@@ -5,7 +5,7 @@
 //      its runs' sums.
 
 struct Parameters {
-  rows: u32, width: u32, firstX: u32, ordered: u32, recordWidth: u32, weighted: u32,
+  firstGroup: u32, rows: u32, width: u32, firstX: u32, ordered: u32, recordWidth: u32, weighted: u32,
   stride: u32, words: u32, seed: u32, entries: u32,
 }
 
@@ -58,8 +58,8 @@ fn write(run: Run, column: Column, shift: Real) {
 }
 
 @compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-  let run = runOf(id, groups);
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let run = runOf(id);
   if (run.first >= parameters.rows) { return; }
   let column = columns[run.column];
   if (WRITES) { write(run, column, fromDouble(column.shift)); } else { measure(run, column, fromDouble(column.shift)); }

@@ -4,7 +4,9 @@
 // A thread takes entry (i, j). For ZᵀZ that lies in a packed lower triangle, and its totals in `tiles` tiles of
 // `edge` entries a side. For Zᵀ(ZW), which has no tiles, i is a vector, and the sums are row-major.
 
-struct Parameters { width: u32, height: u32, count: u32, entries: u32, words: u32, tiles: u32, edge: u32, hasUnits: u32 }
+struct Parameters {
+  firstGroup: u32, width: u32, height: u32, count: u32, entries: u32, words: u32, tiles: u32, edge: u32, hasUnits: u32,
+}
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(1) var<storage, read_write> sums: array<vec2u>;
@@ -12,6 +14,7 @@ struct Parameters { width: u32, height: u32, count: u32, entries: u32, words: u3
 @group(0) @binding(4) var<storage, read> columnPeaks: array<u32>;
 
 #include "lib/int128.wgsl"
+#include "lib/thread.wgsl"
 
 fn tiledEntries(i: u32, j: u32) -> vec4u {
   let edge = parameters.edge;
@@ -28,10 +31,10 @@ fn inUnits128(value: Real, unit: i32) -> vec4u {
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3u) {
-  let i = id.y;
-  let j = id.x;
+  let i = threadOf(id) / parameters.width;
+  let j = threadOf(id) % parameters.width;
   let triangular = parameters.tiles > 0u;
-  if (j >= select(parameters.width, i + 1u, triangular)) { return; }
+  if (i >= parameters.height || (triangular && j > i)) { return; }
   let at = select(i * parameters.width, i * (i + 1u) / 2u, triangular) + j;
   var entries = rowMajorEntries(j, i, parameters.height);
   if (triangular) { entries = tiledEntries(i, j); }

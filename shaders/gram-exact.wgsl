@@ -6,7 +6,7 @@
 // multiply-adds. The 4×4 byte products of two 32-bit values are then shifted into place and added.
 // 2¹⁴ a product and 4 products a place: an i32 holds a run of under 2¹⁵ rows.
 
-struct Parameters { rows: u32, stride: u32, octets: u32, tiles: u32, runRows: u32, entries: u32, valueBytes: u32 }
+struct Parameters { firstGroup: u32, rows: u32, stride: u32, octets: u32, tiles: u32, runRows: u32, entries: u32, valueBytes: u32 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(1) var<storage, read> z: array<vec4u>;

@@ -5,7 +5,7 @@
 // Repeated values make rounding errors pile up. A random gain for each run and column, taken out again at the end,
 // makes the errors independent, so that they average out on any data.
 
-struct Parameters { rows: u32, stride: u32, octets: u32, tiles: u32, runRows: u32, seed: u32 }
+struct Parameters { firstGroup: u32, rows: u32, stride: u32, octets: u32, tiles: u32, runRows: u32, seed: u32 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(1) var<storage, read> z: array<vec4i>;

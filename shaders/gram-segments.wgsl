@@ -5,7 +5,7 @@
 // A thread owns one row of a tile for one segment, so nothing is shared and nothing is atomic.
 // A segment must have under 2¹⁵ rows.
 
-struct Parameters { segments: u32, stride: u32, tiles: u32 }
+struct Parameters { firstGroup: u32, segments: u32, stride: u32, tiles: u32 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(1) var<storage, read> z: array<vec4u>;
@@ -14,6 +14,7 @@ struct Parameters { segments: u32, stride: u32, tiles: u32 }
 
 #include "lib/int96.wgsl"
 #include "lib/places.wgsl"
+#include "lib/thread.wgsl"
 
 fn load(row: u32, end: u32, quad: u32) -> vec4u {
   if (row >= end) { return vec4u(); }
@@ -25,8 +26,8 @@ fn bytesFrom(row: u32, end: u32, quad: u32) -> Bytes {
 }
 
 @compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-  let thread = id.y * groups.x * 64u + id.x;
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let thread = threadOf(id);
   let lane = thread % 4u;
   let segment = thread / 4u / parameters.tiles;
   if (segment >= parameters.segments) { return; }

@@ -4,13 +4,14 @@
 //     coefficients, as float64: w, the center, the level, and the link's a, b and 1/c.
 // A thread takes one row.
 
-struct Parameters { rows: u32, features: u32, targets: u32, given: u32, kind: u32, firstX: u32, ordered: u32 }
+struct Parameters { firstGroup: u32, rows: u32, features: u32, targets: u32, given: u32, kind: u32, firstX: u32, ordered: u32 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(2) var<storage, read> coefficients: array<vec2u>;
 
 #include "lib/elementary.wgsl"
 #include "lib/features.wgsl"
+#include "lib/thread.wgsl"
 
 // In the order of `LINKS`. Gamma with its expected weight is 3.
 const BINOMIAL = 0u;
@@ -71,8 +72,8 @@ fn familyTerms(y: Real, eta: Real, a: Real) -> Terms {
 }
 
 @compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-  let row = id.y * groups.x * 64u + id.x;
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let row = threadOf(id);
   if (row >= parameters.rows) { return; }
   let at = row * (1u + parameters.targets);
   let root = unpackReal(records[at]);

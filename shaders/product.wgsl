@@ -5,9 +5,11 @@
 //
 // A workgroup forms a tile of HEIGHT outputs by QUADS quads of columns from 512 terms, staged DEPTH steps of 4 terms at
 // a time; a thread keeps 2×4 of it. The tile is 32×16, or 128×4 where b is narrow.
-// Workgroups are dispatched as (tile row, tile column, stretch of terms).
+// Workgroups count through tile columns, which share their part of z, then tile rows, then stretches of terms.
 
-struct Parameters { outputs: u32, terms: u32, columns: u32, stride: u32, bStride: u32, words: u32, entries: u32 }
+struct Parameters {
+  firstGroup: u32, outputs: u32, terms: u32, columns: u32, stride: u32, bStride: u32, words: u32, entries: u32,
+}
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(1) var<storage, read> z: array<vec4u>;
@@ -78,8 +80,12 @@ fn store(places: Places, output: u32, column: u32) {
 }
 
 @compute @workgroup_size(64)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let corner = group.xy * vec2u(HEIGHT, QUADS * 4u);
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let tile = vec2u(HEIGHT, QUADS * 4u);
+  let tiles = (vec2u(parameters.outputs, parameters.columns) + tile - 1u) / tile;
+  let index = parameters.firstGroup + id.x;
+  let group = vec3u(index / tiles.y % tiles.x, index % tiles.y, index / tiles.y / tiles.x);
+  let corner = group.xy * tile;
   let half = HEIGHT / 2u;
   let place = vec2u(thread % half, thread / half);
   let output = corner.x + place.x;

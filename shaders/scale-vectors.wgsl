@@ -3,7 +3,7 @@
 // Out: b, a row for each column of Z, `stride` words a row and `words` a vector; vectorPeaks, which fix their units.
 // A workgroup takes one vector.
 
-struct Parameters { width: u32, stride: u32, words: u32, seed: u32 }
+struct Parameters { firstGroup: u32, width: u32, stride: u32, words: u32, seed: u32 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(1) var<storage, read> vectors: array<vec2u>;
@@ -24,7 +24,7 @@ fn entry(vector: u32, j: u32) -> Real {
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let vector = group.x;
+  let vector = parameters.firstGroup + group.x;
   var peak = 0u;
   for (var j = thread; j < parameters.width; j += 64u) { peak = max(peak, peakOf(entry(vector, j))); }
   atomicMax(&largest, peak);

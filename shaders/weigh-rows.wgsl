@@ -4,7 +4,7 @@
 // A thread takes one row.
 
 struct Parameters {
-  rows: u32, targets: u32, firstY: u32, firstWeight: u32, ordered: u32,
+  firstGroup: u32, rows: u32, targets: u32, firstY: u32, firstWeight: u32, ordered: u32,
   // The columns of y, which a link turns into the targets.
   given: u32,
   // The block's place among the rows of the pass.
@@ -24,10 +24,11 @@ struct Parameters {
 
 #include "lib/cells.wgsl"
 #include "lib/elementary.wgsl"
+#include "lib/thread.wgsl"
 
 @compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-  let row = id.y * groups.x * 64u + id.x;
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let row = threadOf(id);
   if (row >= parameters.rows) { return; }
   let record = row * (1u + parameters.targets);
   var flaw = flaws[row];

@@ -12,7 +12,7 @@ export async function asLargeCard(device: GPUDevice): Promise<GpuContext> {
   const context = await gpuContext(device);
   context.trials.has = () => true;
   const rates = Promise.resolve(LARGE_CARD);
-  return Object.assign(context, { software: false, rates, submissionWork: submissionWork(LARGE_CARD) });
+  return Object.assign(context, { rates, submissionWork: submissionWork(LARGE_CARD) });
 }
 
 /** The adapter, and the rates by which `'auto'` would choose on this machine. */

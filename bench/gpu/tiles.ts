@@ -4,7 +4,7 @@ import type { Design } from '../../src/backend/design.ts';
 import { CallRows } from '../../src/backend/webgpu/call-rows.ts';
 import type { GpuContext } from '../../src/backend/webgpu/context.ts';
 import { gpuGram } from '../../src/backend/webgpu/gram.ts';
-import { type GramTuning, gramTiling, SIDES, usualTuning } from '../../src/backend/webgpu/gram-plan.ts';
+import { type GramTuning, gramTiling, SIDES, USUAL_TUNING } from '../../src/backend/webgpu/gram-plan.ts';
 import { inSession, webgpuBackend } from '../../src/backend/webgpu/webgpu.ts';
 import { Job } from '../../src/job/job.ts';
 import { Random } from '../problems/random.ts';
@@ -96,7 +96,7 @@ export async function printKernelRates(gpu: GPU, tiny: boolean): Promise<void> {
       const [design, shape] = [designFor({ task: 'fitPca', x, components: 1 }), `${figure(x.rows)} × ${cols}`];
       for (const precision of ['f32', 'i32'] as const) {
         const { side } = gramTiling(design.width * (precision === 'f32' ? 1 : 4));
-        const usual = TUNINGS.findIndex((each) => each.sides[0] === side && each.groups === usualTuning(false).groups);
+        const usual = TUNINGS.findIndex((each) => each.sides[0] === side && each.groups === USUAL_TUNING.groups);
         const times = await sweep(context, design, precision, time);
         const rates = times.map(({ kernel }) => figure((2 * gramWork(design)) / kernel / 1e6));
         swept.push([shape, precision, ...rates.map((rate, at) => (at === usual ? `${rate} *` : rate))]);

@@ -3,8 +3,11 @@
 #include "real.wgsl"
 
 // As columns.ts writes it. `offset` and `stride` count bytes. `shift` is a float64.
-// A column with a level, which is a packed Real, is 1 where it equals that, and otherwise 0.
-struct Column { kind: u32, bytes: u32, offset: u32, stride: u32, hasLevel: u32, leastPeak: u32, shift: vec2u, level: vec4u }
+// A column with a level, which is a packed Real, is 1 where it equals that, and otherwise 0. `next` is for features.wgsl.
+struct Column { kind: u32, bytes: u32, offset: u32, stride: u32, next: u32, leastPeak: u32, shift: vec2u, level: vec4u }
+
+// In place of a level's sign.
+const NO_LEVEL = 2u;
 
 const FLOAT = 0u;
 const SIGNED = 1u;
@@ -47,7 +50,7 @@ fn partsOf(column: Column, bits: vec2u) -> Real {
 
 fn valueOf(column: Column, parts: Real) -> Real {
   let value = normalized(parts);
-  if (column.hasLevel == 1u) {
+  if (column.level.w != NO_LEVEL) {
     if (all(packReal(value) == column.level)) { return REAL_ONE; }
     return REAL_ZERO;
   }

@@ -19,6 +19,15 @@ fn featureParts(column: Column, row: u32) -> Real {
   return Real(magnitude(value), -48, isNegative(value));
 }
 
+// A product is its first factor, times the column that `next` names, and so on until that is 0.
 fn unshifted(column: Column, row: u32) -> Real {
-  return valueOf(column, featureParts(column, row));
+  var factor = column;
+  var product = REAL_ZERO;
+  for (var first = true; ; first = false) {
+    let value = valueOf(factor, featureParts(factor, row));
+    if (first) { product = value; } else { product = times(product, value); }
+    if (factor.next == 0u) { break; }
+    factor = columns[factor.next];
+  }
+  return product;
 }

@@ -3,7 +3,7 @@
 // Columns come in quads, and pairs of quads are octets. A thread owns the 8×8 tile of one pair of octets in the
 // lower triangle, in registers, over one run of rows. SIDE×SIDE threads stage their columns in workgroup memory,
 // DEPTH steps at a time. Narrow matrices use a small SIDE, and the workgroup then takes SLICES runs at once.
-// Workgroups are dispatched as (tile row, tile column, group of runs).
+// Workgroups count through tile rows, then tile columns, then groups of runs.
 //
 // The including kernel defines Quad, Sums, STEP_ROWS, begin, stage, multiplyAdd and store.
 
@@ -50,7 +50,10 @@ fn storeTile(tile: Tile, run: u32, octets: vec2u) {
 }
 
 @compute @workgroup_size(64)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let edge = (parameters.octets + SIDE - 1u) / SIDE;
+  let index = parameters.firstGroup + id.x;
+  let group = vec3u(index % edge, index / edge % edge, index / edge / edge);
   if (group.y > group.x) { return; }
   let lane = thread % (SIDE * SIDE);
   let slice = thread / (SIDE * SIDE);

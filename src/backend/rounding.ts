@@ -122,7 +122,7 @@ export function typicalValueError(precision: Precision, rows: number): number {
 }
 
 /** The relative error of a sum or a product in shaders/lib/real.wgsl. It truncates, so these errors need not cancel. */
-const REAL_ERROR = 2 ** -60;
+export const REAL_ERROR = 2 ** -60;
 
 /** A bound on the norm of the error that the GPU makes in shifting and weighting a column, and in cutting it to 64 bits. */
 export function fixedPointError(design: Design, norm: number, unit: number, count: number): number {

@@ -103,9 +103,8 @@ export function joinProgram(basis: JoinBasis, inputs: number): BasisProgram {
   return {
     ...(onHost ? { count, bind } : evaluation),
     error: errorOf,
-    // The shaders' fixed point cannot hold a product with an input, whose range has no bound.
     fixedPoint: (near) =>
-      onHost || products.length > 0 ? undefined : sections.flatMap((section) => inFixedPoint(section, near)),
+      onHost ? undefined : [...sections.flatMap((section) => inFixedPoint(section, near)), ...products],
     hasUnits,
   };
 }

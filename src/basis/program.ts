@@ -30,8 +30,13 @@ export interface BasisProgram extends Evaluation {
   pieces?(): Pieces;
 }
 
+/** One function, as in `Evaluation.products`. */
+export type Factors = readonly number[];
+
 /** A basis's functions in order. A number stands for that input as it is. */
-export type FixedPointProgram = readonly (Family | number)[];
+export type FixedPointProgram = readonly (Family | Factors | number)[];
+
+export const isFamily = (part: FixedPointProgram[number]): part is Family => Object(part).shape !== undefined;
 
 /** The kinds of function in shaders/basis.wgsl, which numbers them from 1. */
 export const SHAPES = ['chebyshev', 'gaussians', 'sigmoids', 'waves', 'splines'] as const;
@@ -60,7 +65,7 @@ export interface Family {
   readonly constants: readonly number[];
   /** The largest |u| at which the GPU can evaluate them. */
   readonly reach: number;
-  /** Function `index` stays within `radius` of the middle of its range. */
+  /** Function `index` stays within `radius` of the middle of its range, and so does 0. */
   radius(index: number, farthest: number): number;
   error(index: number, farthest: number): number;
 }
@@ -77,11 +82,11 @@ export interface Pieces {
 
 /**
  * The width of each function's range on the GPU, and its error, on rows like those that the basis was placed on.
- * An input that stands as it is has undefined.
+ * An input that stands as it is has undefined, and so has a product.
  */
 export function fixedPointBounds(program?: BasisProgram) {
   return (program?.fixedPoint() ?? []).flatMap((part) =>
-    typeof part === 'number'
+    !isFamily(part)
       ? undefined
       : Array.from({ length: part.count }, (_, index) => ({
           span: 2 * part.radius(index, 0),

@@ -107,9 +107,10 @@ async function applyInto(
   const values = new Float32Array(exact);
   if (values.includes(Number.POSITIVE_INFINITY) || values.includes(Number.NEGATIVE_INFINITY))
     throw new GramianError('OUT_OF_RANGE', `${caller} has a value too large for float32.`);
-  await inSession(context, (session) => {
-    session.scoped(() => session.write(target.buffer, offset, values));
-    return session.check();
+  await inSession(context, async (session) => {
+    session.send(target.buffer, values, offset);
+    await session.submit();
+    await session.check();
   });
   if (result) options.onDiagnostics?.(route.diagnostics(result.precision, result.error));
 }

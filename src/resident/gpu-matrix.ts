@@ -75,9 +75,7 @@ export class BufferRows {
     const count = Math.min(KNOWN_ROWS, rows);
     const picked = Array.from({ length: count }, (_, i) => sampleRow(i, count, rows));
     const sample = session.buffer(count * cols * 4);
-    session.scoped(() => {
-      for (const [i, row] of picked.entries()) this.copy(session, row, 1, sample, i);
-    });
+    for (const [i, row] of picked.entries()) this.copy(session, row, 1, sample, i);
     await session.read(sample, count * cols * 4, (data) => {
       const values = new Float32Array(data.slice(0));
       for (const [i, row] of picked.entries()) this.known.set(row, values.subarray(i * cols, (i + 1) * cols));

@@ -1,6 +1,7 @@
 import columnRange from '../../shaders/column-range.wgsl';
 import { encodeColumns, formatOf } from '../backend/webgpu/columns.js';
-import { type GpuSession, runGroups } from '../backend/webgpu/session.js';
+import { runs } from '../backend/webgpu/grid.js';
+import type { GpuSession } from '../backend/webgpu/session.js';
 import type { Store } from '../backend/webgpu/store.js';
 import { placesIn } from '../rows/layout.js';
 import type { ColumnFacts } from '../rows/on-device.js';
@@ -26,10 +27,7 @@ export async function measureColumns(session: GpuSession, store: Store, segments
     for (const [segment, x] of segments.entries()) {
       const rows = store.rowsIn(segment);
       const parameters = { rows, width, firstX: 0, ordered: 0, half };
-      session.scoped(() => {
-        session.dispatch(kernel, runGroups(rows, width), parameters, { x, columns, order: columns, bounds });
-        session.submit();
-      });
+      session.dispatch(kernel, runs(rows, width), parameters, { x, columns, order: columns, bounds });
     }
   }
   const facts: ColumnFacts[] = [];

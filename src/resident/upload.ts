@@ -80,7 +80,7 @@ function filled(context: GpuContext, sections: Section[], job: Job, source?: Buf
     const segments: GPUBuffer[] = [];
     for (let first = 0; first < store.rows; first += store.segmentRows) {
       const rows = store.rowsIn(segments.length);
-      const copy = source && (async (to: GPUBuffer) => session.scoped(() => source.copy(session, first, rows, to)));
+      const copy = source && (async (to: GPUBuffer) => source.copy(session, first, rows, to));
       segments.push(await store.segment(session, segments.length, job, copy));
       job.reportRows(first + rows, store.rows);
     }

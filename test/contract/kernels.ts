@@ -58,9 +58,8 @@ const PRODUCT_SHAPES: [...Shape, vectors: number][] = [
   [35, 531, 6],
 ];
 
-/** Tests run on software adapters, so the plans for real GPUs have to be asked for. The compiled kernels are shared. */
 async function backendOf({ device }: Context): Promise<Backend> {
-  return device ? webgpuBackend(Object.create(await gpuContext(device), { software: { value: false } })) : cpu;
+  return device ? webgpuBackend(await gpuContext(device)) : cpu;
 }
 
 function designFor(x: unknown, y?: unknown, weights?: number[], basis?: BasisSpec): Design {
@@ -299,9 +298,9 @@ export const kernelCases: Case[] = [
     async run({ device }) {
       const shared = await gpuContext(device);
       const standIn = (code: string) => (code + dotBytes).replaceAll('dot4I8Packed', 'standIn');
-      const kernel: GpuContext['kernel'] = (shader, constants) => {
+      const kernel: GpuContext['kernel'] = (shader, ...rest) => {
         const replaced = { ...shader, name: `${shader.name} with the stand-in`, code: standIn(shader.code) };
-        return shared.kernel(shader.code.includes('dot4I8Packed') ? replaced : shader, constants);
+        return shared.kernel(shader.code.includes('dot4I8Packed') ? replaced : shader, ...rest);
       };
       const context = Object.create(shared, { kernel: { value: kernel } });
       const { x, design } = fullIntegers([131, 6], LARGEST_32);

@@ -1,10 +1,10 @@
 // What a call sends, dispatches and reads back. These counts are the same on any adapter.
 import { expect } from 'chai';
-import { fitLinear, fitRidgeCV, upload } from 'gramian';
+import { bspline, fitLinear, fitRidgeCV, product, upload } from 'gramian';
 import { gpuContext } from '../../src/backend/webgpu/device.ts';
 import type { Case } from '../contract/case.ts';
 import { range, toMatrix } from '../support/arrays.ts';
-import { expectNoFallback } from '../support/expect.ts';
+import { expectClose, expectNoFallback } from '../support/expect.ts';
 import { expectLinearContract } from '../support/linear.ts';
 import { randomProblem } from '../support/problems.ts';
 import { trafficOf, withBindingsOf } from '../support/traffic.ts';
@@ -114,6 +114,28 @@ export const trafficCases: Case[] = [
         await expectLinearContract(context, { x: rounded, y }, model);
       }
       data.dispose();
+    },
+  },
+  {
+    name: 'a product of a spline, a number and a category is formed on the device, in any units',
+    async run(context) {
+      const problem = randomProblem(ROWS, COLS);
+      const basis = product([{ columns: 'a', basis: bspline({ count: 3 }) }, { columns: 'b' }, { columns: 'kind' }]);
+      for (const unit of [1e-20, 1e20]) {
+        const table = {
+          a: Float64Array.from(problem.x, (_, k) => k % 101),
+          b: Float64Array.from(problem.x, (row) => unit * row[1]),
+          kind: problem.x.map((_, k) => 'pq'[k % 2]),
+          y: Float64Array.from(problem.x, (row, k) => row[0] + (k % 2) * (k % 101) * row[1]),
+        };
+        const fitOn = (options = {}) => fitLinear(table, { ...options, target: 'y', basis });
+        const [{ sent }, model] = await trafficOf(context.device as GPUDevice, () => fitOn(context.options));
+        expectNoFallback(context, model.diagnostics);
+        expect(sent - (3 * 8 + 4) * ROWS).to.be.within(0, 4 * SPARE_BYTES);
+        const known = await fitOn({ backend: 'cpu', tolerance: 1e-10 });
+        expectClose(await model.predict(table, context.options), await known.predict(table, { backend: 'cpu' }));
+        expectClose([model.residualSumOfSquares as number], [known.residualSumOfSquares as number]);
+      }
     },
   },
   {

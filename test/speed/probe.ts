@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { bspline, fitGlm, fitGroups, fitLinear, fitPca, fourier, join, predictInto, upload } from 'gramian';
+import { bspline, fitGlm, fitGroups, fitLinear, fitPca, fourier, join, predictInto, product, upload } from 'gramian';
 import type { Design } from '../../src/backend/design.ts';
 import { LINKS } from '../../src/backend/link.ts';
 import { gramCheck } from '../../src/backend/webgpu/checks.ts';
@@ -141,6 +141,14 @@ const cases: Case[] = [
         'i32(dot4U8Packed(left,$1))',
       );
       await expectError(() => JOBS['a PCA of bytes'](on(faulty)), 'GPU_ERROR', 'gets its i8 sums wrong');
+    },
+  },
+  {
+    name: 'it catches a device that drops the factors of a product basis',
+    async run({ device }) {
+      const faulty = miscompiling(device as GPUDevice, 'fixed-point', /times\(product,value\)/, 'value');
+      const basis = product([{ columns: 0 }, { columns: 1 }]);
+      await expectError(() => fitLinear(x, y, { ...on(faulty), basis }), 'GPU_ERROR', 'sums wrong');
     },
   },
   {

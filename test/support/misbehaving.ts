@@ -19,14 +19,16 @@ export function deviceWith(device: GPUDevice, overrides: Overrides<GPUDevice> = 
 export const never = () => new Promise<never>(() => {});
 
 /** Asks `runs` before each dispatch, by the shader's name, and silently leaves out those that it refuses. */
-export function watchingDispatches(device: GPUDevice, runs: (shader: string) => boolean): GPUDevice {
+export function watchingDispatches(device: GPUDevice, runs: (shader: string, groups: number) => boolean): GPUDevice {
   return deviceWith(device, {
     createCommandEncoder() {
       const encoder = device.createCommandEncoder();
       const begin = encoder.beginComputePass.bind(encoder);
       encoder.beginComputePass = (descriptor) => {
         const pass = begin(descriptor);
-        return runs(descriptor?.label ?? '') ? pass : Object.assign(pass, { dispatchWorkgroups() {} });
+        const dispatch = pass.dispatchWorkgroups.bind(pass);
+        pass.dispatchWorkgroups = (groups) => (runs(descriptor?.label ?? '', groups) ? dispatch(groups) : undefined);
+        return pass;
       };
       return encoder;
     },

@@ -2,15 +2,17 @@
 import basis from '../../../shaders/basis.wgsl';
 import coordinates from '../../../shaders/coordinates.wgsl';
 import { Wide } from '../../base/wide.js';
-import { type Axis, type Family, type FixedPointProgram, SHAPES } from '../../basis/program.js';
+import { type Axis, type Factors, type Family, type FixedPointProgram, isFamily, SHAPES } from '../../basis/program.js';
 import { knownRanges } from '../../rows/on-device.js';
 import { Stager } from '../../rows/stager.js';
 import { sampleOf } from '../../rows/subset.js';
 import { withWorkspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
+import { REAL_ERROR } from '../rounding.js';
 import { encodeColumns, fromPeak, type ShaderColumn } from './columns.js';
+import { runs, threads, VALUE_WORK } from './grid.js';
 import type { DeviceInputs, InputBlock } from './inputs.js';
-import { type Bytes, type GpuSession, GpuUnsuitable, linearGroups, runGroups, type Storage } from './session.js';
+import { type Bytes, type GpuSession, GpuUnsuitable, type Storage } from './session.js';
 import type { Kernel } from './shader.js';
 
 const FIXED48_UNIT = 2 ** -48;
@@ -55,7 +57,9 @@ function piecesOf({ input, origin, rate, period, knots, slopes = [] }: Axis, nea
 /** A basis as the shaders see it, for one design's rows. */
 export class DeviceBasis {
   readonly families: Family[];
+  /** Those of the families, and then one for each input that multiplies a function, so that its peak is found. */
   readonly axes: Axis[];
+  private readonly multipliers: number[];
   readonly count: number;
   /** The instructions for a row. */
   readonly work: number;
@@ -64,8 +68,12 @@ export class DeviceBasis {
     readonly parts: FixedPointProgram,
     readonly near: Float64Array,
   ) {
-    this.families = parts.filter((part) => typeof part !== 'number');
-    this.axes = this.families.flatMap(({ axes }) => axes);
+    this.families = parts.filter(isFamily);
+    const mixed = parts.flatMap((part) => (Array.isArray(part) && part.some((factor) => factor >= 0) ? part : []));
+    this.multipliers = [...new Set(mixed)].filter((factor) => factor < 0);
+    this.axes = this.families
+      .flatMap(({ axes }) => axes)
+      .concat(this.multipliers.map((factor) => ({ input: -1 - factor, origin: 0, rate: 1 })));
     this.count = this.families.reduce((sum, { count }) => sum + count, 0);
     this.work = this.families.reduce(
       (sum, { count, axes }) => sum + count * (BASIS_WORK + INPUT_WORK * axes.length),
@@ -86,9 +94,15 @@ export class DeviceBasis {
   /** The columns of φ, given those of x. */
   columns(inputs: readonly ShaderColumn[]): ShaderColumn[] {
     const columns: ShaderColumn[] = [];
+    const productOf = (factors: Factors): ShaderColumn => {
+      const own = factors.map((factor) => (factor < 0 ? inputs[-1 - factor] : columns[factor]));
+      const size = factors.reduce((all, factor) => all * (Math.abs(this.near[-1 - factor]) || 1), 1);
+      const leastPeak = own.some((each) => each.leastPeak) ? LEAST_PEAK * size : 0;
+      return { ...own.reduceRight((times, each) => ({ ...each, times })), leastPeak };
+    };
     let offset = 0;
     for (const part of this.parts) {
-      if (typeof part === 'number') columns.push(inputs[part]);
+      if (!isFamily(part)) columns.push(typeof part === 'number' ? inputs[part] : productOf(part));
       else {
         for (let index = 0; index < part.count; index++)
           columns.push({ kind: 'function', offset: offset++, stride: this.count, leastPeak: LEAST_PEAK });
@@ -97,18 +111,34 @@ export class DeviceBasis {
     return columns;
   }
 
-  /** A bound on the error of each column of φ, given the peak of each axis. */
-  errors(peaks: Uint32Array): number[] {
+  /** A bound on the RMS error of each column of φ, given the peak of each axis and the RMS of each column. */
+  errors(peaks: Uint32Array, rms: Float64Array): number[] {
+    const first = this.axes.length - this.multipliers.length;
+    const sizes = new Map(this.multipliers.map((factor, at) => [factor, fromPeak(peaks[first + at])]));
+    const errors: number[] = [];
     let end = 0;
-    return this.parts.flatMap((part) => {
-      if (typeof part === 'number') return 0;
-      end += part.axes.length;
-      const farthest = fromPeak(peaks.subarray(end - part.axes.length, end).reduce((a, b) => Math.max(a, b), 0));
-      return Array.from({ length: part.count }, (_, index) => {
-        if (farthest <= part.reach && part.radius(index, farthest) <= LARGEST_VALUE) return part.error(index, farthest);
-        throw new OutOfReach('x lies outside the range where it can evaluate the basis');
-      });
-    });
+    for (const part of this.parts) {
+      if (typeof part === 'number') errors.push(0);
+      else if (isFamily(part)) {
+        end += part.axes.length;
+        const farthest = fromPeak(peaks.subarray(end - part.axes.length, end).reduce((a, b) => Math.max(a, b), 0));
+        for (let index = 0; index < part.count; index++) {
+          if (!(farthest <= part.reach && part.radius(index, farthest) <= LARGEST_VALUE))
+            throw new OutOfReach('x lies outside the range where it can evaluate the basis');
+          sizes.set(errors.length, 2 * part.radius(index, farthest));
+          errors.push(part.error(index, farthest));
+        }
+      } else {
+        // Each function's error is multiplied by the other factors.
+        let [size, inherited] = [1, 0];
+        for (const factor of part) {
+          const own = sizes.get(factor) ?? 1;
+          [size, inherited] = [size * own, inherited * own + size * (errors[factor] ?? 0)];
+        }
+        errors.push(inherited + part.length * REAL_ERROR * rms[errors.length]);
+      }
+    }
+    return errors;
   }
 }
 
@@ -174,7 +204,7 @@ export class BasisStage {
     const { session, kernels } = this;
     const [width, count] = [this.basis.axes.length, this.basis.count];
     const all = { ...storage, ...this.storage, records };
-    session.dispatch(kernels[0], runGroups(rows, width), { ...parameters, width, recordWidth }, all);
-    session.dispatch(kernels[1], linearGroups(rows * count), { rows, count, axes: width }, all);
+    session.dispatch(kernels[0], runs(rows, width, 4 * VALUE_WORK), { ...parameters, width, recordWidth }, all);
+    session.dispatch(kernels[1], threads(rows * count, this.basis.work / count), { rows, count, axes: width }, all);
   }
 }

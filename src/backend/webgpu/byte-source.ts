@@ -3,8 +3,9 @@ import { layoutOf } from '../../rows/layout.js';
 import type { Design } from '../design.js';
 import type { CallRows } from './call-rows.js';
 import { encodeColumns } from './columns.js';
+import { threads, VALUE_WORK } from './grid.js';
 import { DeviceInputs } from './inputs.js';
-import { type GpuSession, linearGroups } from './session.js';
+import type { GpuSession } from './session.js';
 import type { BlockSource } from './source.js';
 
 /** Whether the design's values are bytes, which the exact kernel can sum with no change of scale. */
@@ -29,8 +30,8 @@ export async function openByteSource(session: GpuSession, call: CallRows, design
     async *blocks(job) {
       for await (const block of inputs.blocks(job)) {
         const parameters = { ...block.parameters, features, stride: stride * 4 };
-        const groups = linearGroups(block.rows * stride * 4);
-        session.scoped(() => session.dispatch(kernel, groups, parameters, { ...block.storage, columns, z }));
+        const grid = threads(block.rows * stride * 4, VALUE_WORK);
+        session.dispatch(kernel, grid, parameters, { ...block.storage, columns, z });
         yield { ...block, z };
       }
     },

@@ -3,6 +3,7 @@ import type { NumericArray } from '../../rows/matrix.js';
 
 const KINDS = { float: 0, signed: 1, unsigned: 2, function: 3, target: 4, constant: 5 };
 const COLUMN_WORDS = 12;
+const NO_LEVEL = [0, 0, 0, 2];
 
 export interface ShaderColumn {
   readonly kind: keyof typeof KINDS;
@@ -10,6 +11,8 @@ export interface ShaderColumn {
   readonly offset?: number;
   readonly stride?: number;
   readonly level?: number;
+  /** The column's values are multiplied by this one's. */
+  readonly times?: ShaderColumn;
   /** The unit is chosen as if some value were this large. */
   readonly leastPeak?: number;
 }
@@ -52,15 +55,19 @@ function packReal(value: number): number[] {
   return [low << 11, (high << 11) | (low >>> 21) | (1 << 31), ((high >>> 20) & 2047) - 1086 - lift, high >>> 31];
 }
 
+/** The factors of products follow the columns themselves. */
 export function encodeColumns(columns: readonly ShaderColumn[], shift?: Float64Array): Uint32Array {
+  const all = [...columns];
+  const nexts: number[] = [];
+  for (const { times } of all) nexts.push(times ? all.push(times) - 1 : 0);
   // A binding must have room for one.
-  const words = new Uint32Array(Math.max(columns.length, 1) * COLUMN_WORDS);
+  const words = new Uint32Array(Math.max(all.length, 1) * COLUMN_WORDS);
   const doubles = new Float64Array(words.buffer);
-  columns.forEach(({ kind, bytes = 0, offset = 0, stride = 0, level, leastPeak = 0 }, j) => {
+  all.forEach(({ kind, bytes = 0, offset = 0, stride = 0, level, leastPeak = 0 }, j) => {
     const at = j * COLUMN_WORDS;
-    words.set([KINDS[kind], bytes, offset, stride, Number(level !== undefined), toPeak(leastPeak)], at);
+    words.set([KINDS[kind], bytes, offset, stride, nexts[j], toPeak(leastPeak)], at);
     doubles[at / 2 + 3] = shift?.[j] ?? 0;
-    if (level !== undefined) words.set(packReal(level), at + 8);
+    words.set(level === undefined ? NO_LEVEL : packReal(level), at + 8);
   });
   return words;
 }

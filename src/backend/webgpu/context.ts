@@ -20,6 +20,8 @@ function withMissingBuiltins(code: string): string {
   return lacking && code.includes('dot4I8Packed') ? code + dotBytes : code;
 }
 
+type Scoped = <Result>(work: () => Result) => Result;
+
 /** Instructions that the slowest GPU gets through in a fraction of a second. */
 export const UNTIMED_WORK = 2 ** 28;
 
@@ -63,15 +65,16 @@ export class GpuContext {
   }
 
   /** Compiles a shader once for each set of override constants. Callers share a compile that is in flight. */
-  kernel(shader: Shader, constants: Record<string, number> = {}, entryPoint = 'main'): Promise<Kernel> {
-    const key = shader.name + entryPoint + JSON.stringify(constants);
+  kernel(shader: Shader, constants: Record<string, number> | undefined, scoped: Scoped): Promise<Kernel> {
+    const key = shader.name + JSON.stringify(constants ?? {});
     let kernel = this.kernels.get(key);
     if (!kernel) {
-      const module = this.device.createShaderModule({ label: shader.name, code: withMissingBuiltins(shader.code) });
-      const compute = { module, entryPoint, constants };
-      kernel = this.device
-        .createComputePipelineAsync({ label: key, layout: 'auto', compute })
-        .then((pipeline) => ({ shader, pipeline }));
+      const compiling = scoped(() => {
+        const module = this.device.createShaderModule({ label: shader.name, code: withMissingBuiltins(shader.code) });
+        const compute = { module, entryPoint: 'main', constants };
+        return this.device.createComputePipelineAsync({ label: key, layout: 'auto', compute });
+      });
+      kernel = compiling.then((pipeline) => ({ shader, pipeline }));
       kernel.then(
         () => this.compiled++,
         () => this.kernels.delete(key),

@@ -2,7 +2,8 @@
 import fixedPoint from '../../../shaders/fixed-point.wgsl';
 import { roundUp } from '../../base/numbers.js';
 import { fromPeak, unitOf } from './columns.js';
-import { BINDING_STEP, type Bytes, type GpuSession, runGroups, type Storage } from './session.js';
+import { runs } from './grid.js';
+import { BINDING_STEP, type Bytes, type GpuSession, type Storage } from './session.js';
 import type { Kernel } from './shader.js';
 
 /** 32-bit words in a value. The second, if any, holds what the first leaves, times 2³⁰. */
@@ -60,7 +61,7 @@ export class FixedPointWriter {
     }));
     const parameters = { ...given, words, stride: 4 * quadsFor(width * words), entries: 2 * width };
     for (const kernel of this.kernels)
-      session.dispatch(kernel, runGroups(rows, width), parameters, { ...storage, peaks, totals });
+      session.dispatch(kernel, runs(rows, width), parameters, { ...storage, peaks, totals });
     return peaks;
   }
 

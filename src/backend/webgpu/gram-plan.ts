@@ -1,5 +1,5 @@
 // The geometry of shaders/lib/gram-tiles.wgsl.
-import type { Groups } from './session.js';
+import type { Grid } from './grid.js';
 
 /** The cost of staging a quad, in multiply-adds. */
 const STAGING_COST = 24;
@@ -15,9 +15,7 @@ export interface GramTuning {
 }
 
 /** Several workgroups for each of a large card's hundred or more cores. */
-export function usualTuning(software: boolean): GramTuning {
-  return { groups: software ? 16 : 1024 };
-}
+export const USUAL_TUNING: GramTuning = { groups: 1024 };
 
 export interface GramTiling {
   readonly octets: number;
@@ -37,9 +35,15 @@ export function gramTiling(columns: number, sides: readonly number[] = SIDES): G
   return { octets, tiles: triangle(octets), side };
 }
 
-export function gramGroups({ octets, side }: GramTiling, rows: number, runRows: number): Groups {
-  const edge = Math.ceil(octets / side);
-  return [edge, edge, Math.ceil(rows / runRows / (64 / side ** 2))];
+/** Workgroups along the triangle's edge, and groups of runs. */
+function extentOf({ octets, side }: GramTiling, rows: number, runRows: number): [edge: number, layers: number] {
+  return [Math.ceil(octets / side), Math.ceil(rows / runRows / (64 / side ** 2))];
+}
+
+/** `rowWork` counts a thread's instructions for a row. The workgroups above the diagonal end at once. */
+export function gramGrid(tiling: GramTiling, rows: number, runRows: number, rowWork: number): Grid {
+  const [edge, layers] = extentOf(tiling, rows, runRows);
+  return { groups: edge * edge * layers, work: (tiling.tiles * rows * rowWork) / (edge * edge * layers) };
 }
 
 /** The longest run, from `longest` down to `shortest`, that still gives the GPU `wantedGroups` workgroups. */
@@ -51,7 +55,7 @@ export function runLength(
 ): number {
   let runRows = longest;
   for (; runRows > shortest; runRows /= 2) {
-    const [edge, , layers] = gramGroups(tiling, rows, runRows);
+    const [edge, layers] = extentOf(tiling, rows, runRows);
     if (triangle(edge) * layers >= wantedGroups) break;
   }
   return runRows;

@@ -3,7 +3,7 @@ import fold from '../../../shaders/fold.wgsl';
 import gramExact from '../../../shaders/gram-exact.wgsl';
 import gramF32 from '../../../shaders/gram-f32.wgsl';
 import reduce from '../../../shaders/reduce.wgsl';
-import { clamp, roundUp } from '../../base/numbers.js';
+import { clamp } from '../../base/numbers.js';
 import { inTurn } from '../../base/steps.js';
 import { type WideArray, wideArray } from '../../base/wide.js';
 import type { Job } from '../../job/job.js';
@@ -13,8 +13,9 @@ import type { Precision } from '../diagnostics.js';
 import { f32ProductNoise, foldingNoise, RUN_ROWS, SAFETY, valueStep } from '../rounding.js';
 import { openByteSource } from './byte-source.js';
 import type { CallRows } from './call-rows.js';
-import { type GramTiling, type GramTuning, gramGroups, gramTiling, runLength, usualTuning } from './gram-plan.js';
-import { type Bytes, type GpuSession, linearGroups } from './session.js';
+import { type GramTiling, type GramTuning, gramGrid, gramTiling, runLength, USUAL_TUNING } from './gram-plan.js';
+import { threads, WIDE_WORK } from './grid.js';
+import type { Bytes, GpuSession } from './session.js';
 import { type BlockSource, FixedPointSource, type Statistics } from './source.js';
 
 /** Of shaders/reduce.wgsl. */
@@ -27,13 +28,7 @@ interface GramKernel {
   readonly edge: number;
   /** The 96-bit totals of shaders/lib/totals.wgsl. */
   readonly totals: Bytes;
-  /** The most rows in one submission. */
-  readonly sliceRows: number;
-  record(z: GPUBufferBinding, rows: number, seed: number): void;
-}
-
-function wholeRuns(rows: number, { blockRows }: BlockSource): number {
-  return clamp(Math.floor(rows / RUN_ROWS) * RUN_ROWS, RUN_ROWS, roundUp(blockRows, RUN_ROWS));
+  record(z: GPUBuffer, rows: number, seed: number): void;
 }
 
 async function floatKernel(
@@ -47,19 +42,23 @@ async function floatKernel(
   const entries = tiles * 64;
   const totals = { buffer: session.buffer(entries * 12), size: entries * 12 };
   const mostRuns = Math.floor(session.blockBytes / (entries * 4));
-  const sliceRows = wholeRuns(Math.min(session.context.submissionWork / entries, mostRuns * RUN_ROWS), source);
+  // A block is summed in slices whose partial sums fit in a buffer.
+  const sliceRows = clamp(mostRuns, 1, Math.ceil(source.blockRows / RUN_ROWS)) * RUN_ROWS;
   const shortest = sliceRows / 32 <= mostRuns ? 32 : RUN_ROWS;
   const runRows = runLength(tiling, sliceRows, [shortest, RUN_ROWS], tuning.groups);
   const partials = session.buffer((sliceRows / runRows) * entries * 4);
   const [kernel, reducer] = await Promise.all([session.kernel(gramF32, { SIDE: side }), session.kernel(reduce)]);
-  const record: GramKernel['record'] = (z, rows, seed) => {
-    const parameters = { rows, stride: source.stride, octets, tiles, runRows, seed };
-    session.dispatch(kernel, gramGroups(tiling, rows, runRows), parameters, { z, partials });
-    const splits = Math.ceil(rows / runRows);
-    const groups = linearGroups(entries, Math.ceil(splits / SPLITS_PER_THREAD));
-    session.dispatch(reducer, groups, { entries, splits }, { partials, totals });
+  const record: GramKernel['record'] = (buffer, blockRows, seed) => {
+    for (let done = 0; done < blockRows; done += sliceRows) {
+      const [rows, z] = [Math.min(sliceRows, blockRows - done), { buffer, offset: done * source.stride * 16 }];
+      const parameters = { rows, stride: source.stride, octets, tiles, runRows, seed: seed + done };
+      session.dispatch(kernel, gramGrid(tiling, rows, runRows, 64), parameters, { z, partials });
+      const splits = Math.ceil(rows / runRows);
+      const grid = threads(entries * Math.ceil(splits / SPLITS_PER_THREAD), 4 * SPLITS_PER_THREAD);
+      session.dispatch(reducer, grid, { entries, splits }, { partials, totals });
+    }
   };
-  return { tiling, edge: 8, totals, sliceRows, record };
+  return { tiling, edge: 8, totals, record };
 }
 
 /** The two words of a 64-bit value go through the kernel as neighbouring 32-bit columns. */
@@ -75,14 +74,13 @@ async function exactKernel(
   const edge = 8 / valueBytes;
   const entries = tiles * edge * edge;
   const totals = { buffer: session.buffer(entries * 12), size: entries * 12 };
-  const sliceRows = wholeRuns(session.context.submissionWork / (tiles * 16), source);
   // Each run ends in atomic additions, of which single bytes need 16 times as many.
-  const runRows = runLength(tiling, sliceRows, [valueBytes === 1 ? 512 : 64, 4096], tuning.groups);
+  const runRows = runLength(tiling, source.blockRows, [valueBytes === 1 ? 512 : 64, 4096], tuning.groups);
   const kernel = await session.kernel(gramExact, { SIDE: side });
   const fixed = { stride: source.stride, octets, tiles, runRows, entries, valueBytes };
   const record: GramKernel['record'] = (z, rows) =>
-    session.dispatch(kernel, gramGroups(tiling, rows, runRows), { ...fixed, rows }, { z, totals });
-  return { tiling, edge, totals, sliceRows, record };
+    session.dispatch(kernel, gramGrid(tiling, rows, runRows, 16), { ...fixed, rows }, { z, totals });
+  return { tiling, edge, totals, record };
 }
 
 function noiseOf(design: Design, precision: Precision, found: Statistics, blocks: number): Noise {
@@ -116,7 +114,7 @@ export async function gpuGram(
   design: Design,
   precision: Precision,
   job: Job,
-  tuning = usualTuning(session.context.software),
+  tuning = USUAL_TUNING,
 ): Promise<GramSums> {
   const { width } = design;
   const words = precision === 'i64' ? 2 : 1;
@@ -125,7 +123,7 @@ export async function gpuGram(
   const source = await (precision === 'i8'
     ? openByteSource(session, call, design)
     : FixedPointSource.open(session, call, design, { words }));
-  const [{ tiling, edge, totals, sliceRows, record }, folder] = await Promise.all([
+  const [{ tiling, edge, totals, record }, folder] = await Promise.all([
     precision === 'f32'
       ? floatKernel(session, source, width, tuning)
       : exactKernel(session, source, width * words, precision === 'i8' ? 1 : 4, tuning),
@@ -135,15 +133,11 @@ export async function gpuGram(
 
   let blocks = 0;
   for await (const { z, peaks, first, rows } of source.blocks(job)) {
-    session.scoped(() => session.clear(totals));
-    for (let done = 0; done < rows; done += sliceRows) {
-      if (done > 0) await session.advance();
-      const slice = { buffer: z, offset: done * source.stride * 16 };
-      session.scoped(() => record(slice, Math.min(sliceRows, rows - done), first + done));
-    }
+    session.clear(totals);
+    record(z, rows, first);
     const storage = { sums: onDevice, totals, rowPeaks: peaks ?? z, columnPeaks: peaks ?? z };
     const parameters = { ...shape, hasUnits: peaks ? 1 : 0 };
-    session.scoped(() => session.dispatch(folder, [Math.ceil(width / 64), width, 1], parameters, storage));
+    session.dispatch(folder, threads(width * width, WIDE_WORK / 2), parameters, storage);
     blocks++;
   }
   const sums = wideArray(width ** 2);

@@ -119,7 +119,7 @@ export class DeviceInputs {
             ? order.slice(first, first + rows)
             : (order as Uint32Array).subarray(first, first + rows),
         );
-        session.scoped(() => session.write(orderBuffer, 0, picked));
+        session.send(orderBuffer, picked);
       }
       const parameters = { rows, ordered: order ? 1 : 0, firstX, firstY, firstWeight };
       yield { ...span, parameters, storage: { x, y, weights, order: orderBuffer } };

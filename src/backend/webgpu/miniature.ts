@@ -4,7 +4,7 @@ import { randomSource } from '../../base/numbers.js';
 import { finish } from '../../base/steps.js';
 import { identity } from '../../basis/identity.js';
 import type { SimpleBasis } from '../../basis/kinds.js';
-import type { Family } from '../../basis/program.js';
+import { type Family, isFamily } from '../../basis/program.js';
 import { toDataset } from '../../rows/dataset.js';
 import { toTable } from '../../rows/table.js';
 import type { Design } from '../design.js';
@@ -15,7 +15,10 @@ import { survey } from '../survey.js';
 /** A run of f32 sums, and the start of another. */
 const ROWS = 131;
 
-const BASES: Record<Family['shape'], SimpleBasis> = {
+type Shape = Family['shape'] | 'products';
+
+const BASES: Record<Shape, SimpleBasis> = {
+  products: { kind: 'identity' },
   chebyshev: { kind: 'polynomial', degree: 3 },
   gaussians: { kind: 'gaussian', count: 3 },
   sigmoids: { kind: 'sigmoid', count: 3 },
@@ -32,7 +35,7 @@ export interface Reading {
   /** What an anchor does to a row, if there is one. */
   readonly step?: 'subtract' | Loss['kind'];
   /** Of the basis functions. */
-  readonly shapes?: readonly Family['shape'][];
+  readonly shapes?: readonly Shape[];
 }
 
 export function readingOf({ data, targets, anchor, link }: Design): Reading {
@@ -40,9 +43,9 @@ export function readingOf({ data, targets, anchor, link }: Design): Reading {
   return { type, targets: targets > 0, weights: !!data.weights, step: anchor && (link?.kind ?? 'subtract') };
 }
 
-/** One shader is compiled for each such set. */
-export function shapesOf({ program }: Design): Family['shape'][] {
-  return [...new Set(program?.fixedPoint()?.flatMap((part) => (typeof part === 'number' ? [] : part.shape)))].sort();
+export function shapesOf({ program }: Design): Shape[] {
+  const parts = program?.fixedPoint()?.filter((part) => typeof part !== 'number');
+  return [...new Set(parts?.map((part): Shape => (isFamily(part) ? part.shape : 'products')))].sort();
 }
 
 /** It is `width` wide, and a basis adds a few columns. Unless x holds integers, its second row has a missing value. */
@@ -58,8 +61,15 @@ export function miniature({ type, targets, weights, step, shapes }: Reading, wid
     y: targets ? column('y', () => 0.5 + random() / 4) : undefined,
     weights: weights ? column('weights', () => 2 + random()) : undefined,
   };
-  const parts = shapes?.map((shape) => ({ columns: [0], basis: BASES[shape] }));
-  const basis = parts ? ({ kind: 'join', parts: [{ basis: identity() }, ...parts] } as const) : identity();
+  const parts = shapes?.map((shape, factor) => ({
+    columns: [shape === 'products' ? 1 : 0],
+    basis: BASES[shape],
+    factor,
+  }));
+  const products = shapes?.includes('products')
+    ? shapes.map((_, factor) => [factor, shapes.indexOf('products')])
+    : undefined;
+  const basis = parts ? ({ kind: 'join', parts: [{ basis: identity() }, ...parts], products } as const) : identity();
   const design = survey(finish(designOf(finish(toDataset(tables, 'drop')), basis)), true);
   if (!step) return design;
   const anchor = tabulate(design.features, (j) => random() / design.spread[j] / Math.sqrt(design.features));

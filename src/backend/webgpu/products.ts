@@ -10,7 +10,8 @@ import { fixedDotError, valueStep } from '../rounding.js';
 import type { CallRows } from './call-rows.js';
 import { encodeColumns } from './columns.js';
 import { FixedPointWriter, precisionOf, quadsFor, type Words } from './fixed-point.js';
-import { type Bytes, type GpuSession, GpuUnsuitable, type Groups, linearGroups, MAX_GROUPS } from './session.js';
+import { threads, VALUE_WORK, WIDE_WORK } from './grid.js';
+import { type Bytes, type GpuSession, GpuUnsuitable } from './session.js';
 import type { Kernel } from './shader.js';
 import { type Block, FixedPointSource, type Statistics } from './source.js';
 
@@ -79,14 +80,7 @@ export class GpuProducts {
 
   static async open(session: GpuSession, call: CallRows, design: Design, shape: ProductShape): Promise<GpuProducts> {
     const { vectors, words, keep } = shape;
-    if (Math.max((design.width * words) / TILE[0], vectors) > MAX_GROUPS)
-      throw new GpuUnsuitable('there are too many columns to dispatch');
-    const mostRows = Math.min(
-      (MAX_GROUPS * TILE[0]) / words,
-      session.blockBytes / Math.max(12 * vectors * words ** 2, 16),
-      // A multiply-add is four instructions, and there may be two products.
-      session.context.submissionWork / (8 * design.width * vectors * words ** 2),
-    );
+    const mostRows = session.blockBytes / Math.max(12 * vectors * words ** 2, 16);
     const source = await FixedPointSource.open(session, call, design, { words, mostRows, keep });
     const [scale, multiply, finish] = await Promise.all([
       session.kernel(scaleVectors),
@@ -101,7 +95,9 @@ export class GpuProducts {
     const count = this.send(vectors);
     let reading: Promise<unknown> | undefined;
     for await (const block of source.blocks(job)) {
-      const scores = session.scoped(() => this.recordScores(block, count, 8));
+      const scores = this.recordScores(block, count, 8);
+      // The read is not waited for yet, so it must be left nothing that takes a wait to submit.
+      await session.submit();
       const use = (data: ArrayBuffer) => output.set(new Float64Array(data, 0, block.rows * count), block.first * count);
       const previous = reading;
       reading = block.last ? source.finish(scores, use, job) : session.readAll([scores], use);
@@ -116,12 +112,10 @@ export class GpuProducts {
   async multiplyInto(vectors: Float64Array, target: ScoreTarget, job: Job): Promise<ProductPass> {
     const { session, source, buffers } = this;
     const count = this.send(vectors);
-    session.scoped(() => session.write(buffers.offsets, 0, target.offsets));
+    session.send(buffers.offsets, target.offsets);
     for await (const block of source.blocks(job)) {
-      session.scoped(() => {
-        const { buffer, size } = this.recordScores(block, count, 4);
-        session.copy(buffer, 0, target.buffer, target.byteOffset + block.first * count * 4, size);
-      });
+      const { buffer, size } = this.recordScores(block, count, 4);
+      session.copy(buffer, 0, target.buffer, target.byteOffset + block.first * count * 4, size);
     }
     return this.passOf(vectors, await source.finish({ buffer: buffers.scores, size: 0 }, () => {}, job));
   }
@@ -135,15 +129,11 @@ export class GpuProducts {
       { length: count },
       (_, k) => ({ kind: 'float', bytes: 8, offset: 8 * k, stride: 8 * count }) as const,
     );
-    session.scoped(() => {
-      session.write(second.buffers.columns, 0, encodeColumns(columns));
-      session.clear({ buffer: second.buffers.sums, size: vectors.length * 16 });
-    });
+    session.send(second.buffers.columns, encodeColumns(columns));
+    session.clear({ buffer: second.buffers.sums, size: vectors.length * 16 });
     for await (const block of source.blocks(job)) {
-      session.scoped(() => {
-        this.recordScores(block, count, 8);
-        this.recordSecond(block, count, second);
-      });
+      this.recordScores(block, count, 8);
+      this.recordSecond(block, count, second);
     }
     const products = new Float64Array(vectors.length);
     const highParts = { buffer: second.buffers.sums, size: products.byteLength };
@@ -160,21 +150,23 @@ export class GpuProducts {
   /** Returns how many they are. */
   private send(vectors: Float64Array): number {
     if (!vectors.every(Number.isFinite)) throw new GpuUnsuitable('the vectors are not finite');
-    this.session.scoped(() => this.session.write(this.buffers.vectors, 0, vectors));
+    this.session.send(this.buffers.vectors, vectors);
     return vectors.length / this.design.width;
   }
 
   /** Leaves the totals of `outputs` values by `count` vectors, and returns how many totals those are. */
-  private recordProduct(kernel: ProductKernel, z: GPUBuffer, b: GPUBuffer, [outputs, count, terms]: Groups): number {
+  private recordProduct(kernel: ProductKernel, z: GPUBuffer, b: GPUBuffer, [outputs, count, terms]: number[]): number {
     const { session } = this;
     const { words } = this.shape;
     const { totals } = this.buffers;
     const sizes = { outputs: outputs * words, columns: count * words, terms };
     const entries = sizes.outputs * sizes.columns;
-    const [x, y, splits] = Object.values(sizes).map((size, axis) => Math.ceil(size / kernel.tile[axis]));
+    const groups = Object.values(sizes).reduce((all, size, axis) => all * Math.ceil(size / kernel.tile[axis]), 1);
+    // A thread keeps eight totals, and a multiply-add is four instructions.
+    const work = 64 * 8 * 4 * Math.min(terms, kernel.tile[2]);
     const parameters = { ...sizes, entries, words, stride: this.source.stride, bStride: quadsFor(sizes.columns) };
     session.clear({ buffer: totals, size: entries * 12 });
-    session.dispatch(kernel, [x, y, splits], parameters, { z, b, totals });
+    session.dispatch(kernel, { groups, work }, parameters, { z, b, totals });
     return entries;
   }
 
@@ -183,9 +175,15 @@ export class GpuProducts {
     const { session, kernels, buffers } = this;
     const [{ width }, { words }] = [this.design, this.shape];
     const scaling = { width, words, stride: 4 * quadsFor(vectors * words), seed: VECTOR_SEED + first };
-    session.dispatch(kernels.scale, [vectors, 1, 1], scaling, { ...buffers, peaks: peaks as GPUBufferBinding });
+    const eachVector = { groups: vectors, work: 2 * width * VALUE_WORK };
+    session.dispatch(kernels.scale, eachVector, scaling, { ...buffers, peaks: peaks as GPUBufferBinding });
     const entries = this.recordProduct(kernels.multiply, z, buffers.b, [rows, vectors, width]);
-    session.dispatch(kernels.finish, linearGroups(rows * vectors), { rows, vectors, entries, words, bytes }, buffers);
+    session.dispatch(
+      kernels.finish,
+      threads(rows * vectors, WIDE_WORK),
+      { rows, vectors, entries, words, bytes },
+      buffers,
+    );
     return { buffer: buffers.scores, size: rows * vectors * bytes };
   }
 
@@ -224,7 +222,7 @@ export class GpuProducts {
     const entries = this.recordProduct(second.multiply, z, b, [width, count, rows]);
     const parameters = { width, height: count, count: width * count, entries, words, tiles: 0, edge: 0, hasUnits: 1 };
     const storage = { sums, totals: buffers.totals, rowPeaks, columnPeaks: peaks as GPUBufferBinding };
-    session.dispatch(second.folder, [Math.ceil(width / 64), count, 1], parameters, storage);
+    session.dispatch(second.folder, threads(width * count, WIDE_WORK), parameters, storage);
   }
 
   private passOf(vectors: Float64Array, found: Statistics): ProductPass {

@@ -4,7 +4,7 @@ import { clamp } from '../../base/numbers.js';
 import type { Job } from '../../job/job.js';
 import { orAbort } from '../../rows/batches.js';
 import type { GpuContext } from './context.js';
-import { type GpuSession, linearGroups } from './session.js';
+import type { GpuSession } from './session.js';
 import { underWatch } from './trust.js';
 import { prompting } from './waiting.js';
 import { inSession } from './webgpu.js';
@@ -33,10 +33,9 @@ const [PIECE_BYTES, MOST_PIECES] = [1 << 20, 64];
 /** Windows resets a GPU after 2,000. */
 const SUBMISSION_MS = 100;
 
-/** In coarse steps, and the same on every fast GPU, because the cuts between submissions show in f32 sums' rounding. */
+/** The bounds keep a mistaken timing from doing harm. */
 export function submissionWork({ f32, integer }: DeviceRates): number {
-  const affordable = SUBMISSION_MS * KERNEL_SHARE * Math.min(f32, integer);
-  return 8 ** clamp(Math.floor(Math.log2(affordable) / 3), 8, 11);
+  return clamp(SUBMISSION_MS * KERNEL_SHARE * Math.min(f32, integer), 2 ** 24, 2 ** 33);
 }
 
 async function measure(session: GpuSession, signal?: AbortSignal): Promise<DeviceRates> {
@@ -45,17 +44,16 @@ async function measure(session: GpuSession, signal?: AbortSignal): Promise<Devic
   const [sink, piece] = [session.buffer(PIECE_BYTES), new Uint8Array(PIECE_BYTES).fill(1)];
   const time = async (record: () => void) => {
     const start = performance.now();
-    session.scoped(() => {
-      record();
-      session.submit();
-    });
+    record();
+    await session.submit();
     await prompting(device, orAbort(device.queue.onSubmittedWorkDone(), signal));
     return performance.now() - start;
   };
+  // Work that is being timed is not to be cut.
   const compute = (integer: number, groups: number, steps = STEPS) =>
-    session.dispatch(kernel, linearGroups(64 * groups), { integer, steps }, { sink });
+    session.dispatch(kernel, { groups, work: 0 }, { integer, steps }, { sink });
   const upload = (pieces: number) => {
-    for (let left = pieces; left > 0; left--) session.write(sink, 0, piece);
+    for (let left = pieces; left > 0; left--) session.send(sink, piece);
   };
 
   let latencyMs = Number.POSITIVE_INFINITY;

@@ -11,8 +11,9 @@ import { withWorkspace } from '../../simd/workspace.js';
 import type { Design } from '../design.js';
 import { LINKS } from '../link.js';
 import { encodeColumns } from './columns.js';
+import { runs, threads, VALUE_WORK, WIDE_WORK } from './grid.js';
 import type { DeviceInputs, InputBlock } from './inputs.js';
-import { type Bytes, type GpuSession, linearGroups, runGroups, type Storage } from './session.js';
+import type { Bytes, GpuSession, Storage } from './session.js';
 import type { Kernel } from './shader.js';
 
 /** The flaws of shaders/lib/cells.wgsl. */
@@ -46,6 +47,8 @@ export class RowStage {
   private readonly coefficients?: GPUBuffer;
   /** For each row. */
   private readonly stepThreads: number;
+  /** For each of those. */
+  private readonly stepWork: number;
 
   private constructor(
     private readonly session: GpuSession,
@@ -62,6 +65,7 @@ export class RowStage {
     const ofLink = anchor && link && Float64Array.from([...anchor, ...link.center, link.level, a, b, 1 / c]);
     this.coefficients = anchor && session.bufferWith(ofLink ?? anchor);
     this.stepThreads = link ? 1 : targets;
+    this.stepWork = 2 * features * VALUE_WORK + (link ? 10 * WIDE_WORK : 0);
     this.columns = {
       x: session.bufferWith(encodeColumns(x)),
       others: session.bufferWith(encodeColumns([...inputs.columnsOf('y'), ...weights])),
@@ -91,19 +95,16 @@ export class RowStage {
     const parameters = { ...block.parameters, ...this.parameters, first };
     const storage = { ...block.storage, flaws, records, findings: this.findings.buffer };
     session.clear({ buffer: flaws, size: rows * 4 });
-    if (this.parameters.width > 0)
-      session.dispatch(kernels.check, runGroups(rows, this.parameters.width), parameters, {
-        ...storage,
-        columns: columns.x,
-      });
-    session.dispatch(kernels.weigh, linearGroups(rows), parameters, { ...storage, columns: columns.others });
+    session.dispatch(kernels.check, runs(rows, this.parameters.width), parameters, { ...storage, columns: columns.x });
+    const grid = threads(rows, this.recordWidth * VALUE_WORK + this.parameters.weighted * WIDE_WORK);
+    session.dispatch(kernels.weigh, grid, parameters, { ...storage, columns: columns.others });
   }
 
   /** The step that takes each row's φ·w and changes its record. `features` binds shaders/lib/features.wgsl. */
   step({ rows, parameters }: InputBlock, features: Storage): void {
     const { session, kernels, coefficients } = this;
     if (!kernels.step || !coefficients) return;
-    const groups = linearGroups(rows * this.stepThreads);
-    session.dispatch(kernels.step, groups, { ...parameters, ...this.parameters }, { ...features, coefficients });
+    const grid = threads(rows * this.stepThreads, this.stepWork);
+    session.dispatch(kernels.step, grid, { ...parameters, ...this.parameters }, { ...features, coefficients });
   }
 }

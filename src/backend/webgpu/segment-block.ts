@@ -3,7 +3,8 @@ import gramSegments from '../../../shaders/gram-segments.wgsl';
 import { clamp } from '../../base/numbers.js';
 import { Wide, type WideArray } from '../../base/wide.js';
 import { LOW_WORD_BITS } from '../rounding.js';
-import { type GpuSession, linearGroups } from './session.js';
+import { threads } from './grid.js';
+import type { GpuSession } from './session.js';
 import type { Kernel } from './shader.js';
 
 /** Short enough that a few long groups still make many threads. */
@@ -60,9 +61,7 @@ export class SegmentBlock {
     this.stride = Math.ceil(width / 2);
     this.tiles = (this.stride * (this.stride + 1)) / 2;
     const [bytes, segmentBytes] = [Math.min(PACKED_BYTES, session.blockBytes), this.tiles * TILE_WORDS * 4];
-    // Each of a tile's 16 entries takes four instructions a row.
-    const affordable = Math.min(bytes / (this.stride * 16), session.context.submissionWork / (this.tiles * 64));
-    const rows = clamp(Math.floor(affordable), 1, most.rows);
+    const rows = clamp(Math.floor(bytes / (this.stride * 16)), 1, most.rows);
     const segments = clamp(Math.floor(bytes / segmentBytes), 1, most.groups + Math.ceil(rows / SEGMENT_ROWS));
     this.words = new Uint32Array(rows * this.stride * 4);
     this.starts = new Uint32Array(segments + 1);
@@ -90,17 +89,17 @@ export class SegmentBlock {
     this.starts[this.segments.push(segment)] = first + words.length / (this.stride * 4);
   }
 
-  /** Resolves once the segments so far are added to their sums. The block can be filled again at once. */
+  /** Resolves once the segments so far are added to their sums. */
   async run(): Promise<void> {
     const { session, buffers, segments, stride, tiles } = this;
     const count = segments.length;
     if (count === 0) return;
     this.segments = [];
-    session.scoped(() => {
-      session.write(buffers.z, 0, this.words.subarray(0, this.starts[count] * stride * 4));
-      session.write(buffers.starts, 0, this.starts.subarray(0, count + 1));
-      session.dispatch(this.kernel, linearGroups(count * tiles * 4), { segments: count, stride, tiles }, buffers);
-    });
+    session.send(buffers.z, this.words.subarray(0, this.starts[count] * stride * 4));
+    session.send(buffers.starts, this.starts.subarray(0, count + 1));
+    // A thread has four entries, each of which takes four instructions a row, and packs the bytes for them itself.
+    const grid = threads(count * tiles * 4, (32 * this.starts[count]) / count);
+    session.dispatch(this.kernel, grid, { segments: count, stride, tiles }, buffers);
     await session.read(buffers.sums, count * tiles * TILE_WORDS * 4, (data) => {
       const words = new Uint32Array(data);
       for (const [index, segment] of segments.entries()) addTotals(words, index * tiles * TILE_WORDS, segment);

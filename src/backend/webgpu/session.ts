@@ -1,11 +1,10 @@
 import { GramianError } from '../../base/errors.js';
-import { roundUp } from '../../base/numbers.js';
+import { clamp, roundUp } from '../../base/numbers.js';
 import { orAbort } from '../../rows/batches.js';
-import { RUN_ROWS } from '../rounding.js';
 import { bindGroupOf } from './bind-groups.js';
 import type { BufferKind } from './buffer-pool.js';
 import type { GpuContext } from './context.js';
-import { restDuring } from './rest.js';
+import type { Grid } from './grid.js';
 import { encodeParameters, type Kernel, type Shader } from './shader.js';
 import { prompting } from './waiting.js';
 
@@ -13,7 +12,7 @@ const ERROR_FILTERS = ['validation', 'out-of-memory', 'internal'] as const;
 /** Dispatches that one submission may hold, each with a slot of parameters. */
 const SLOTS = 64;
 const SLOT_BYTES = 256;
-export const MAX_GROUPS = 65535;
+const MAX_GROUPS = 65535;
 const MAP_READ = 1;
 /** Dawn stages writes in a ring of 4 MB. Writes that outrun it between submissions take ten times as long. */
 const FLUSH_BYTES = 1 << 19;
@@ -33,7 +32,11 @@ export interface Bytes {
 
 export type Storage = Record<string, GPUBuffer | GPUBufferBinding>;
 
-export type Groups = readonly [x: number, y: number, z: number];
+interface Command {
+  /** See `Grid`. */
+  readonly work: number;
+  encode(encoder: GPUCommandEncoder): void;
+}
 
 /** A job that the GPU cannot do, though nothing is wrong with it. The CPU takes it over. */
 export class GpuUnsuitable extends Error {}
@@ -41,25 +44,14 @@ export class GpuUnsuitable extends Error {}
 /** For want of room in a buffer. */
 export class PastLimit extends GpuUnsuitable {}
 
-/** Workgroups of 64 for `threads` threads, folded into two dimensions to stay under the dispatch limit. */
-export function linearGroups(threads: number, layers = 1): Groups {
-  const groups = Math.ceil(threads / 64);
-  const folds = Math.ceil(groups / MAX_GROUPS);
-  return [Math.ceil(groups / folds), folds, layers];
-}
-
-/** For a shader that includes lib/runs.wgsl. */
-export function runGroups(rows: number, width: number): Groups {
-  return linearGroups(Math.ceil(rows / RUN_ROWS) * width);
-}
-
 function toBinding(resource: GPUBuffer | GPUBufferBinding): GPUBufferBinding {
   return 'buffer' in resource ? resource : { buffer: resource };
 }
 
 /**
- * One job's use of a device. WebGPU answers most faults with zeros, so all calls happen inside `scoped`,
- * and no result is handed out before every scope has come back clean.
+ * One job's use of a device. Its commands are recorded, and then submitted in parts that each keep the device busy for
+ * only a moment. WebGPU answers most faults with zeros, so all calls to it happen inside `scoped`, and no result is
+ * handed out before every scope has come back clean.
  */
 export class GpuSession {
   readonly context: GpuContext;
@@ -70,7 +62,7 @@ export class GpuSession {
   private readonly inFlight: Promise<void>[] = [];
   private readonly endings: ((sound: boolean) => void)[] = [];
   private fault?: string;
-  private encoder?: GPUCommandEncoder;
+  private readonly recorded: Command[] = [];
   private uniforms?: GPUBuffer;
   private slot = 0;
   private unflushed = 0;
@@ -104,7 +96,7 @@ export class GpuSession {
   }
 
   async kernel(shader: Shader, constants?: Record<string, number>): Promise<Kernel> {
-    const compiling = this.scoped(() => this.context.kernel(shader, constants));
+    const compiling = this.context.kernel(shader, constants, (compile) => this.scoped(compile));
     await this.watch(compiling.then(() => null));
     if (this.fault || this.context.loss) await this.check();
     return compiling;
@@ -122,13 +114,13 @@ export class GpuSession {
 
   zeros(size: number): Bytes {
     const bytes = { buffer: this.buffer(size), size };
-    this.scoped(() => this.clear(bytes));
+    this.clear(bytes);
     return bytes;
   }
 
   bufferWith(data: ArrayBufferView): GPUBuffer {
     const buffer = this.buffer(data.byteLength);
-    this.scoped(() => this.write(buffer, 0, data));
+    this.send(buffer, data);
     return buffer;
   }
 
@@ -139,7 +131,12 @@ export class GpuSession {
     return all || [this.buffer(bytes)];
   }
 
-  /** The write comes before any command that is not yet submitted. Its last word is padded with zeros. */
+  /** Records a write, which may overtake the other commands that are not yet submitted. */
+  send(buffer: GPUBuffer, data: ArrayBufferView, offset = 0): void {
+    this.recorded.push({ work: 0, encode: () => this.write(buffer, offset, data) });
+  }
+
+  /** Writes at once, and so must be `scoped`. The last word is padded with zeros. */
   write(buffer: GPUBuffer, offset: number, data: ArrayBufferView): void {
     const { queue } = this.device;
     const all = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
@@ -167,11 +164,12 @@ export class GpuSession {
   }
 
   clear({ buffer, size }: Bytes): void {
-    this.commands().clearBuffer(buffer, 0, size);
+    this.recorded.push({ work: 0, encode: (encoder) => encoder.clearBuffer(buffer, 0, size) });
   }
 
   copy(from: GPUBuffer, fromOffset: number, to: GPUBuffer, toOffset: number, bytes: number): void {
-    this.commands().copyBufferToBuffer(from, fromOffset, to, toOffset, bytes);
+    const encode: Command['encode'] = (encoder) => encoder.copyBufferToBuffer(from, fromOffset, to, toOffset, bytes);
+    this.recorded.push({ work: 0, encode });
   }
 
   /** Hands a buffer over to the caller, who must destroy it. */
@@ -184,38 +182,30 @@ export class GpuSession {
     this.endings.push(ending);
   }
 
-  dispatch(kernel: Kernel, groups: Groups, parameters: Record<string, number>, storage: Storage): void {
-    const { shader, pipeline } = kernel;
-    if (this.slot === SLOTS) this.submit();
-    this.uniforms ??= this.buffer(SLOTS * SLOT_BYTES, 'uniform');
-    const offset = this.slot++ * SLOT_BYTES;
-    this.parameters.set(encodeParameters(shader, parameters), offset / 4);
-    const entries = [
-      { binding: shader.parameters.binding, resource: { buffer: this.uniforms, offset, size: SLOT_BYTES } },
-      ...Object.entries(shader.storage).map(([name, binding]) => ({ binding, resource: toBinding(storage[name]) })),
-    ];
-    const pass = this.commands().beginComputePass({ label: shader.name });
-    pass.setPipeline(pipeline);
-    pass.setBindGroup(0, bindGroupOf(this.device, pipeline, entries));
-    pass.dispatchWorkgroups(...groups);
-    pass.end();
+  dispatch(kernel: Kernel, { groups, work }: Grid, parameters: Record<string, number>, storage: Storage): void {
+    const most = clamp(Math.floor(this.context.submissionWork / work), 1, MAX_GROUPS);
+    for (let firstGroup = 0; firstGroup < groups; firstGroup += most) {
+      const count = Math.min(most, groups - firstGroup);
+      const encode: Command['encode'] = (encoder) => {
+        const pass = encoder.beginComputePass({ label: kernel.shader.name });
+        pass.setPipeline(kernel.pipeline);
+        pass.setBindGroup(0, this.bind(kernel, { ...parameters, firstGroup }, storage));
+        pass.dispatchWorkgroups(count);
+        pass.end();
+      };
+      this.recorded.push({ work: count * work, encode });
+    }
   }
 
-  submit(): void {
-    if (!this.encoder) return;
-    if (this.uniforms) this.write(this.uniforms, 0, this.parameters.subarray(0, (this.slot * SLOT_BYTES) / 4));
-    this.device.queue.submit([this.encoder.finish()]);
-    this.encoder = undefined;
-    this.slot = 0;
+  /** Submits what is recorded. Between its parts it waits, so that an abort leaves the device little to finish. */
+  async submit(): Promise<void> {
+    while (this.submitPart()) await this.keepPace();
   }
 
-  /** Submits what is recorded, and waits for the submission before it: the host then works one block ahead. */
+  /** Submits what is recorded, and waits for the submission before the last: the host then works one block ahead. */
   async advance(): Promise<void> {
-    this.scoped(() => this.submit());
-    this.unawaited = 0;
-    this.inFlight.push(this.watch(this.device.queue.onSubmittedWorkDone().then(() => null)));
-    if (this.inFlight.length > 1) await this.waitFor(this.inFlight.shift() as Promise<void>);
-    if (this.fault || this.context.loss) await this.check();
+    await this.submit();
+    await this.keepPace();
   }
 
   /** Submits what is recorded, and hands the first `size` bytes of the buffer to `use` once the GPU has written them. */
@@ -227,12 +217,10 @@ export class GpuSession {
   async readAll(parts: readonly Bytes[], use: (data: ArrayBuffer) => unknown): Promise<void> {
     const bytes = parts.reduce((sum, { size }) => sum + size, 0);
     const staging = this.buffer(bytes, 'readback');
-    const mapping = this.scoped(() => {
-      for (let index = 0, at = 0; index < parts.length; at += parts[index++].size)
-        this.copy(parts[index].buffer, 0, staging, at, parts[index].size);
-      this.submit();
-      return staging.mapAsync(MAP_READ, 0, bytes);
-    });
+    for (let index = 0, at = 0; index < parts.length; at += parts[index++].size)
+      this.copy(parts[index].buffer, 0, staging, at, parts[index].size);
+    while (this.submitPart()) await this.keepPace();
+    const mapping = this.scoped(() => staging.mapAsync(MAP_READ, 0, bytes));
     await this.waitFor(this.watch(mapping.then(() => null)));
     await this.check();
     const data = staging.getMappedRange(0, bytes);
@@ -261,6 +249,7 @@ export class GpuSession {
       else buffer.destroy();
     }
     this.owned.clear();
+    this.recorded.length = 0;
     for (const ending of this.endings.splice(0)) ending(sound);
   }
 
@@ -275,14 +264,46 @@ export class GpuSession {
     throw new GramianError('GPU_ERROR', `WebGPU failed: ${cause}. Pass { backend: 'cpu' } to avoid it.`, { cause });
   }
 
-  private waitFor(work: Promise<void>): Promise<void> {
-    const waiting = prompting(this.device, orAbort(work, this.signal));
-    return this.context.software ? restDuring(waiting) : waiting;
+  /** Returns whether commands are left. */
+  private submitPart(): boolean {
+    const { recorded, device } = this;
+    if (recorded.length === 0) return false;
+    this.scoped(() => {
+      const encoder = device.createCommandEncoder();
+      let room = this.context.submissionWork;
+      this.slot = 0;
+      do {
+        const { work, encode } = recorded.shift() as Command;
+        encode(encoder);
+        room -= work;
+      } while (recorded.length > 0 && recorded[0].work <= room && this.slot < SLOTS);
+      if (this.slot > 0)
+        this.write(this.uniforms as GPUBuffer, 0, this.parameters.subarray(0, (this.slot * SLOT_BYTES) / 4));
+      device.queue.submit([encoder.finish()]);
+    });
+    return recorded.length > 0;
   }
 
-  private commands(): GPUCommandEncoder {
-    this.encoder ??= this.device.createCommandEncoder();
-    return this.encoder;
+  /** Gives a dispatch the next slot of parameters. */
+  private bind({ shader, pipeline }: Kernel, parameters: Record<string, number>, storage: Storage): GPUBindGroup {
+    this.uniforms ??= this.buffer(SLOTS * SLOT_BYTES, 'uniform');
+    const offset = this.slot++ * SLOT_BYTES;
+    this.parameters.set(encodeParameters(shader, parameters), offset / 4);
+    return bindGroupOf(this.device, pipeline, [
+      { binding: 0, resource: { buffer: this.uniforms, offset, size: SLOT_BYTES } },
+      ...Object.entries(shader.storage).map(([name, binding]) => ({ binding, resource: toBinding(storage[name]) })),
+    ]);
+  }
+
+  private async keepPace(): Promise<void> {
+    this.unawaited = 0;
+    this.inFlight.push(this.watch(this.device.queue.onSubmittedWorkDone().then(() => null)));
+    if (this.inFlight.length > 1) await this.waitFor(this.inFlight.shift() as Promise<void>);
+    if (this.fault || this.context.loss) await this.check();
+  }
+
+  private waitFor(work: Promise<void>): Promise<void> {
+    return prompting(this.device, orAbort(work, this.signal));
   }
 
   /** Notes the first error that any outcome reports, or rejects with. */

@@ -4,12 +4,8 @@ export interface Shader {
   readonly code: string;
   /** Each storage buffer's binding. */
   readonly storage: Readonly<Record<string, number>>;
-  /** The one uniform struct, whose fields are 32-bit integers. */
-  readonly parameters: {
-    readonly binding: number;
-    readonly size: number;
-    readonly fields: readonly { readonly name: string; readonly offset: number }[];
-  };
+  /** The fields of the one uniform struct, at binding 0. All are 32-bit integers. */
+  readonly parameters: readonly string[];
 }
 
 /** A compiled shader. */
@@ -18,11 +14,9 @@ export interface Kernel {
   readonly pipeline: GPUComputePipeline;
 }
 
-export function encodeParameters(shader: Shader, values: Readonly<Record<string, number>>): Uint32Array<ArrayBuffer> {
-  const words = new Uint32Array(shader.parameters.size / 4);
-  for (const { name, offset } of shader.parameters.fields) {
-    if (!(name in values)) throw new Error(`${shader.name}.wgsl needs the parameter ${name}.`);
-    words[offset / 4] = values[name];
-  }
-  return words;
+export function encodeParameters(shader: Shader, values: Readonly<Record<string, number>>): number[] {
+  return shader.parameters.map((name) => {
+    if (name in values) return values[name];
+    throw new Error(`${shader.name}.wgsl needs the parameter ${name}.`);
+  });
 }

@@ -131,7 +131,7 @@ export class FixedPointSource implements BlockSource {
     const { basis, layouts, onHost } = basisAndLayouts(session, call, design);
     const rowBytes = 16 * quadsFor(width * words);
     const widest = Math.max(rowBytes, RECORD_BYTES * (1 + targets), 8 * basis.count, 8 * basis.axes.length);
-    const limit = Math.min(mostRows, session.blockBytes / widest, session.context.submissionWork / basis.work);
+    const limit = Math.min(mostRows, session.blockBytes / widest);
     const inputs = await DeviceInputs.open(session, call, layouts, data.rows, limit);
     const blocks = inputs.spans.length;
     const [rows, functions, writer] = await Promise.all([
@@ -150,17 +150,11 @@ export class FixedPointSource implements BlockSource {
   }
 
   async *blocks(job: Job): AsyncGenerator<Block> {
-    const { session, made } = this;
-    if (!this.statistics) {
-      for await (const input of this.stages.inputs.blocks(job)) {
-        made.push(session.scoped(() => this.record(input)));
-        yield made[input.index];
-      }
-      return;
-    }
-    for (const block of made) {
-      yield block;
-      session.scoped(() => session.submit());
+    const { made } = this;
+    if (this.statistics) return yield* made;
+    for await (const input of this.stages.inputs.blocks(job)) {
+      made.push(this.record(input));
+      yield made[input.index];
     }
   }
 
@@ -198,7 +192,7 @@ export class FixedPointSource implements BlockSource {
 
   private async interpret(words: Uint32Array, job: Job): Promise<Statistics> {
     const { design } = this;
-    const { basis, onHost, functions, writer } = this.stages;
+    const { basis, onHost, writer } = this.stages;
     const [dropped, refused] = words;
     if (refused && onHost) throw new GpuUnsuitable('the basis functions are not finite');
     if (refused) await nameFlaw(design.data, ~refused >>> 0, job);
@@ -208,14 +202,12 @@ export class FixedPointSource implements BlockSource {
     const { peak, unit, energy } = sizes;
     const norms = energy.map((squares, j) => Math.sqrt(squares) * unit[j]);
     const rootWeight = norms[design.width - 1];
-    const valueError = onHost
-      ? evaluationError(
-          design,
-          norms.map((norm) => norm * norm),
-          false,
-        )
-      : new Float64Array(design.width);
-    if (functions) valueError.set(basis.errors(words.subarray(-basis.axes.length)).map((error) => error * rootWeight));
+    const squares = norms.map((norm) => norm * norm);
+    const valueError = onHost ? evaluationError(design, squares, false) : new Float64Array(design.width);
+    if (design.program && !onHost) {
+      const rms = norms.map((norm, j) => (norm / rootWeight || 0) + Math.abs(design.shift[j]));
+      valueError.set(basis.errors(words.subarray(-basis.axes.length), rms).map((error) => error * rootWeight));
+    }
     if (peak.some((size) => size > LARGEST_PEAK)) throw new GpuUnsuitable('the values are too large for fixed point');
     const inherited = anchorError(design, norms, valueError);
     for (let j = 0; j < design.width; j++)

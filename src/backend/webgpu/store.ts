@@ -97,7 +97,10 @@ export class Store {
     });
   }
 
-  /** The buffer that holds a segment. If none does yet, `write` fills one, by default from the sections. */
+  /**
+   * The buffer that holds a segment. If none does yet, `write` fills one, by default from the sections. Commands that
+   * read an earlier segment must have been submitted.
+   */
   async segment(
     session: GpuSession,
     segment: number,
@@ -141,8 +144,6 @@ export class Store {
   private async upload(session: GpuSession, buffer: GPUBuffer, segment: number, job: Job): Promise<void> {
     const writes = this.writes(segment);
     const writeUntilDue = () => {
-      // Commands that read what the buffer held must go first.
-      session.submit();
       for (let next = writes.next(); !next.done; next = writes.next()) {
         session.write(buffer, ...next.value);
         if (session.saturated || job.due) return true;
