@@ -105,8 +105,6 @@ export class Wide {
   }
 }
 
-const entry = /* @__PURE__ */ new Wide();
-
 /** to[toStart + i] += factor·from[fromStart + i] over `length` entries. */
 export function addScaledWide(
   to: WideArray,
@@ -117,8 +115,18 @@ export function addScaledWide(
   factorHi: number,
   factorLo = 0,
 ): void {
-  for (let i = 0; i < length; i++) {
-    entry.load(to, toStart + i).addProduct(factorHi, factorLo, from.hi[fromStart + i], from.lo[fromStart + i]);
-    entry.store(to, toStart + i);
+  const { hi: toHi, lo: toLo } = to;
+  const { hi: fromHi, lo: fromLo } = from;
+  // This is `addProduct`, which takes twice as long through a register's fields.
+  for (let i = toStart, j = fromStart; i < toStart + length; i++, j++) {
+    const before = toHi[i];
+    const value = fromHi[j];
+    const product = factorHi * value;
+    const lost = productError(factorHi, value, product) + (factorHi * fromLo[j] + factorLo * value);
+    const sum = before + product;
+    const part = sum - before;
+    const small = before - (sum - part) + (product - part) + (toLo[i] + lost);
+    toHi[i] = sum + small;
+    toLo[i] = small - (sum + small - sum);
   }
 }

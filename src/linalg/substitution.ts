@@ -44,7 +44,7 @@ export class Substitution {
           space.f64[rows / 8 + (to - from) * size] = 0;
         }
         this.held = height < size ? undefined : upper;
-        space.kernels[sweep](rows, size, start, start + to - from, at, count);
+        space.kernels[sweep](rows, size, start, start + to - from, at, count, size);
       };
       yield* inStretches(size, overRows, height + Number(height === size));
     }

@@ -23,8 +23,10 @@ export interface Factor {
   solve(rightSide: WideArray, start: number): Steps<WideArray>;
 }
 
+export type Scaling = Pick<Triangle, 'kept' | 'deviation'>;
+
 /** The kept entries of D⁻¹·values, in the order of R. */
-export function toScaled({ kept, deviation }: Triangle, values: Float64Array, start = 0): Float64Array {
+export function toScaled({ kept, deviation }: Scaling, values: Float64Array, start = 0): Float64Array {
   const scaled = floats(kept.length);
   for (let i = 0; i < kept.length; i++) scaled[i] = values[start + kept[i]] / deviation[kept[i]];
   return scaled;
@@ -32,7 +34,7 @@ export function toScaled({ kept, deviation }: Triangle, values: Float64Array, st
 
 /** Writes D⁻¹·scaled to the kept entries of `into`. The vectors start at `from` and at `to`. */
 export function fromScaled(
-  { kept, deviation }: Triangle,
+  { kept, deviation }: Scaling,
   scaled: Float64Array,
   into: Float64Array,
   from = 0,

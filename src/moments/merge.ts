@@ -92,10 +92,13 @@ export function* merge(parts: readonly Moments[]): Steps<Moments> {
   });
   const covariance = wideArray(size * size);
   yield* inTurn(size, 8 * size * terms.length, (i) => {
+    const diagonal = i * (size + 1);
     for (const { own, share, distance, scaled } of terms) {
-      addScaledWide(covariance, i * size, own, i * size, size, share.hi, share.lo);
-      addScaledWide(covariance, i * size, distance, 0, size, scaled.hi[i], scaled.lo[i]);
+      addScaledWide(covariance, diagonal, own, diagonal, size - i, share.hi, share.lo);
+      addScaledWide(covariance, diagonal, distance, i, size - i, scaled.hi[i], scaled.lo[i]);
     }
+    for (const half of [covariance.hi, covariance.lo])
+      for (let j = 0; j < i; j++) half[i * size + j] = half[j * size + i];
   });
 
   const weight = wideArray(1);

@@ -9,6 +9,7 @@ import { merge } from '../moments/merge.js';
 import type { Moments } from '../moments/moments.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
 import { type CallerMoments, callerMoments } from '../regression/penalty/caller-moments.js';
+import { PlainMatrix } from '../regression/penalty/plain-matrix.js';
 import {
   type Accuracy,
   accuracyFrom,
@@ -76,14 +77,19 @@ function* scorer(test: Moments, training: Moments, intercept: boolean, floor: nu
   const { matrix, size } = second;
   const deviation = deviationsOf(matrix.hi, size, size);
   const wide = outrunsFloat64(test);
+  let plain: PlainMatrix | undefined;
   let together: { terms: Float64Array; gradients: Float64Array } | undefined;
   function* gradientAt({ terms, among }: Point): Steps<WideArray> {
-    if (wide || !among) return yield* timesSparse(matrix, terms, wide);
+    if (wide) return yield* timesSparse(matrix, terms);
+    if (!among) {
+      plain ??= yield* PlainMatrix.of(second);
+      return yield* plain.times(terms);
+    }
     if (together?.terms !== among.terms)
       together = { terms: among.terms, gradients: yield* combineRows(among.terms, matrix.hi, size) };
     return widen(rowOf(together.gradients, among.row, size));
   }
-  return function* (point: Point) {
+  function* score(point: Point) {
     const { terms } = point;
     const gradient = yield* gradientAt(point);
     const value = Math.max(new Wide().addDot(terms, 0, gradient, 0, size).hi, 0);
@@ -100,7 +106,8 @@ function* scorer(test: Moments, training: Moments, intercept: boolean, floor: nu
     });
     const tied = !!point.ties && (yield* breaksAny(yield* point.ties(), second, deviation));
     return { value: { error: value, residualSquare: point.residualSquare, tied }, accuracy };
-  };
+  }
+  return { score, close: () => plain?.space.release() };
 }
 
 /** With no folds to hold out, the errors of the fits themselves stand in for those of their scores. */
@@ -134,11 +141,12 @@ export function* crossValidate(
     yield;
     const training = yield* callerMoments(others, whole.factors, target);
     const test = yield* callerMoments(parts[folds.length], whole.factors, target);
-    const score = yield* scorer(test.moments, training.moments, intercept, floor);
+    const { score, close } = yield* scorer(test.moments, training.moments, intercept, floor);
     const found = yield* walk(yield* (yield* solversFor(training))(reached), reached, inputs, (point, alpha) => {
       onFit?.(stepOf(training, point, alpha), folds.length);
       return score(point);
     });
+    close();
     folds.push(found.values);
     [reached, accuracy] = [reached.subarray(0, found.values.length), worse(accuracy, found.accuracy)];
     miss = found.miss ?? miss;

@@ -29,6 +29,7 @@ type KernelName =
   | 'levelSums'
   | 'linearPredictors'
   | 'orthogonalize'
+  | 'removeColumn'
   | 'reweigh'
   | 'seedDither'
   | 'softmax'

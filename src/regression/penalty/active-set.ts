@@ -1,15 +1,15 @@
 // Once the signs of its coefficients are known, an elastic net is a linear system. So Newton steps finish what
 // coordinate descent began: solve on the active columns, drop those that reach 0, admit those that gain, and repeat.
 
+import { clamp } from '../../base/numbers.js';
 import type { Steps } from '../../base/steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../../base/wide.js';
 import { nonZeroIndices } from '../../linalg/cholesky.js';
 import { sumOfProducts } from '../../linalg/dense.js';
-import type { Factor } from '../../linalg/triangle.js';
 import type { System } from '../system.js';
 import { excessOf, type Penalty } from './descent.js';
 import { addScaledPlain, sumRounding } from './point.js';
-import type { SubsetFactors } from './subset-factors.js';
+import type { SubsetFactor, SubsetFactors } from './subset-factors.js';
 
 /** Columns admitted in one round. With more columns than rows, admitting all would only make the system singular. */
 const MOST_ADMITTED = 16;
@@ -44,7 +44,7 @@ function firstCrossing(terms: Float64Array, signs: Float64Array, step: Float64Ar
 
 /** Takes away the step, holding at 0 each column that gets there. Returns whether any did. */
 function* takeStep(
-  factor: Factor,
+  factor: SubsetFactor,
   terms: WideArray,
   signs: Float64Array,
   step: WideArray,
@@ -79,7 +79,7 @@ function* takeStep(
 
 /** Gives a sign to the columns that would lower the objective fastest. Returns whether there were any. */
 function admit(
-  { deviation }: System,
+  { deviation, moments, intercept }: System,
   gradient: Float64Array,
   signs: Float64Array,
   penalty: Penalty,
@@ -87,8 +87,13 @@ function admit(
 ): boolean {
   const gain = (j: number) => excessOf(gradient[j], penalty) / deviation[j];
   const wanting: number[] = [];
-  for (let j = 0; j < signs.length; j++) if (signs[j] === 0 && deviation[j] > 0 && gain(j) > slack) wanting.push(j);
-  for (const j of wanting.sort((a, b) => gain(b) - gain(a)).slice(0, MOST_ADMITTED)) signs[j] = -Math.sign(gradient[j]);
+  let room = penalty.l2 > 0 ? Number.POSITIVE_INFINITY : moments.count - Number(intercept);
+  for (let j = 0; j < signs.length; j++) {
+    if (signs[j] !== 0) room--;
+    else if (deviation[j] > 0 && gain(j) > slack) wanting.push(j);
+  }
+  for (const j of wanting.sort((a, b) => gain(b) - gain(a)).slice(0, clamp(room, 1, MOST_ADMITTED)))
+    signs[j] = -Math.sign(gradient[j]);
   return wanting.length > 0;
 }
 

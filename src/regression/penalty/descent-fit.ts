@@ -1,6 +1,6 @@
 // The elastic net at one α, which is also how a fit is held positive.
 
-import { ready, type Steps } from '../../base/steps.js';
+import { mapSteps, ready, type Steps } from '../../base/steps.js';
 import { copyWide } from '../../base/wide.js';
 import { nonZeroIndices } from '../../linalg/cholesky.js';
 import { missingFrom } from '../../linalg/dense.js';
@@ -25,7 +25,7 @@ function* fitOf(caller: CallerMoments, point: ElasticNetPoint): Steps<CallerFit>
   const { system, factor, terms, residualSquare, coversCoefficients } = point;
   const { features } = system.moments;
   const coefficients = unscaled(caller, copyWide(terms, 0, features));
-  const { dependent, triangle } = factor;
+  const [{ dependent }, triangle] = [factor, yield* factor.triangle()];
   const constant = missingFrom(nonZeroIndices(system.deviation), features);
   const used = triangle.kept.filter((j) => dependent.length > 0 || coefficients.hi[j] !== 0);
   const condition = yield* conditionOf(triangle);
@@ -50,12 +50,12 @@ export function* solveByDescent(
       solver,
       [strength],
       { tolerance: Number.MAX_VALUE, enough },
-      (value) => ready({ value, accuracy: accuracyOf(value) }),
+      (point) => mapSteps(fitOf(caller, point), (fit) => ({ value: { fit, point }, accuracy: accuracyOf(point) })),
     );
     if (miss) return { moments, ...onOriginal(caller, miss), condition: miss.error, coversCoefficients: false };
-    fits.push(yield* fitOf(caller, values[0]));
+    fits.push(values[0].fit);
     worst = worse(worst, onOriginal(caller, accuracy));
-    apartFromResiduals = worse(apartFromResiduals, onOriginal(caller, accuracyOf(values[0], false)));
+    apartFromResiduals = worse(apartFromResiduals, onOriginal(caller, accuracyOf(values[0].point, false)));
   }
   const solutionOf = (accuracy: Accuracy, lacksResidualSum?: boolean): DescentSolution => ({
     ...accuracy,

@@ -6,7 +6,6 @@ import type { Steps } from '../../base/steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, wideArray } from '../../base/wide.js';
 import { nonZeroIndices } from '../../linalg/cholesky.js';
 import { largestMagnitude } from '../../linalg/dense.js';
-import type { Factor } from '../../linalg/triangle.js';
 import { RANK_THRESHOLD } from '../../linalg/wide-cholesky.js';
 import { COEFFICIENT_CONDITION } from '../rank.js';
 import { type System, systemOf } from '../system.js';
@@ -15,17 +14,19 @@ import type { CallerMoments } from './caller-moments.js';
 import { converge, descend, excessOf, type Penalty } from './descent.js';
 import { PlainMatrix } from './plain-matrix.js';
 import { boundsOf, outrunsFloat64, type Point, sumRounding } from './point.js';
-import { SubsetFactors } from './subset-factors.js';
+import { PlainFactors, type SubsetFactor, type SubsetFactors, WideFactors } from './subset-factors.js';
 import type { PathSolver, SolverGoal } from './walk.js';
 
 /** Up to this many columns, a factorisation at each α costs no more than descent would. */
 const NARROW = 32;
+/** Above this share of the α before, so few signs change that Newton steps find them sooner than descent. */
+const NEAR = 0.7;
 /** The last sweep's change of the fitted values, over y's deviation, where descent is left to finish alone. */
 const CONVERGED = 1e-12;
 
 export interface ElasticNetPoint extends Point {
-  /** Of A, on the columns that are active or within error of it. */
-  readonly factor: Factor;
+  /** Of A, on the columns that are active or within error of it. It holds until the next point is found. */
+  readonly factor: SubsetFactor;
 }
 
 /** Whether the Moments can tell columns that depend on each other from columns that are only close. */
@@ -35,13 +36,13 @@ function resolvesDependence({ second, moments, deviation }: System, columns: rea
 }
 
 /** How far the fit could move along the directions that a factor dropped. No solution has λ₁‖w‖₁ above half y's variance. */
-function droppedReach({ deviation }: System, { dependent }: Factor, { l1 }: Penalty): number {
+function droppedReach({ deviation }: System, { dependent }: SubsetFactor, { l1 }: Penalty): number {
   const length = RANK_THRESHOLD * dependent.reduce((sum, j) => sum + deviation[j], 0);
   return (length * deviation[deviation.length - 1] ** 2) / l1;
 }
 
 /** Each dependent column's combination of the kept ones, less itself. */
-function* tiesOf({ second }: System, factor: Factor): Steps<WideArray[]> {
+function* tiesOf({ second }: System, factor: SubsetFactor): Steps<WideArray[]> {
   const ties: WideArray[] = [];
   for (const column of factor.dependent) {
     const tie = wideArray(second.size);
@@ -74,12 +75,12 @@ function* certify(
   const residualSquare = Math.max(new Wide().addDot(terms, 0, gradient, 0, size).hi, 0);
   for (const inPlay = everyColumn ? deviation.slice(0, size - 1) : signs.slice(); ; ) {
     const columns = nonZeroIndices(inPlay);
-    const factor = yield* factors.withInverse(columns, everyColumn ? 0 : penalty.l2);
+    const factor = yield* factors.exact(columns, everyColumn ? 0 : penalty.l2);
     const tied = factor?.dependent.length !== 0;
     if (!factor || (tied && !resolvesDependence(system, columns))) return undefined;
-    const { leeway, gradientNorm, triangle } = factor;
+    const { leeway, gradientNorm } = yield* factor.inverse();
     const root = Math.sqrt(factor.rounding + sumRounding(columns.length, factors.wide));
-    const loosest = largestMagnitude(tabulate(size - 1, (j) => leeway[j] * triangle.deviation[j]));
+    const loosest = largestMagnitude(tabulate(size - 1, (j) => leeway[j] * factor.deviation[j]));
     const point: ElasticNetPoint = {
       system,
       terms,
@@ -87,7 +88,7 @@ function* certify(
       factor,
       leeway,
       gradientNorm,
-      rounding: tabulate(size, (j) => root * (triangle.deviation[j] || deviation[j])),
+      rounding: tabulate(size, (j) => root * (factor.deviation[j] || deviation[j])),
       leftover: gradientNorm(left) + (hasPowers && tied ? droppedReach(system, factor, penalty) : 0),
       pull: gradientNorm(gradient.hi),
       ties: tied ? () => tiesOf(system, factor) : undefined,
@@ -117,21 +118,19 @@ export function* elasticNetSolver(
   const terms = wideArray(second.size);
   terms.hi[second.size - 1] = -1;
   const matrix = yield* PlainMatrix.of(second);
-  const [plain, wide] = [new SubsetFactors(second, matrix), new SubsetFactors(second)];
+  const [plain, wide] = [new PlainFactors(matrix), new WideFactors(second)];
   let gradient = yield* plain.times(terms);
-  function* solveWith(factors: SubsetFactors, penalty: Penalty) {
+  function* solveWith(factors: SubsetFactors, penalty: Penalty, isFar = false) {
     if (factors.wide) gradient = yield* factors.times(terms);
-    else {
-      terms.lo.fill(0);
-      yield* descend(matrix, terms.hi, gradient.hi, penalty);
-    }
+    else terms.lo.fill(0);
+    if (isFar) yield* descend(matrix, terms.hi, gradient.hi, penalty);
     gradient = yield* polish(system, factors, terms, gradient, penalty);
     return yield* certify(system, factors, copyWide(terms), gradient, penalty, hasPowers);
   }
   // Where columns are nearly independent, descent alone reaches the minimum, and one factor vouches for the whole path.
-  const whole = new SubsetFactors(second, matrix);
+  const whole = new PlainFactors(matrix);
   let descentSuffices = moments.features > NARROW && moments.count > moments.features;
-  let factoringWork = 0;
+  let [factoringWork, previous] = [0, Number.POSITIVE_INFINITY];
   function* solveByDescent(penalty: Penalty) {
     terms.lo.fill(0);
     const enough = CONVERGED * system.deviation[moments.features];
@@ -148,8 +147,11 @@ export function* elasticNetSolver(
         // Another offer is wanted only if that one fell short.
         descentSuffices = false;
       }
-      factoringWork += nonZeroIndices(terms.hi).length ** 3;
-      yield solveWith(plain, penalty);
+      // Only a change of the ridge needs a new factor.
+      if (penalty.l2 > 0) factoringWork += nonZeroIndices(terms.hi).length ** 3;
+      const isFar = !(alpha > NEAR * previous);
+      previous = alpha;
+      yield solveWith(plain, penalty, isFar);
       if (outrunsFloat64(moments)) yield solveWith(wide, penalty);
     },
     close: () => matrix.space.release(),

@@ -1,10 +1,9 @@
-import { copyOf } from '../../base/floats.js';
+import { copyOf, floats } from '../../base/floats.js';
 import { roundUp } from '../../base/numbers.js';
 import { inStretches, STEP_WORK, type Steps } from '../../base/steps.js';
 import { type WideArray, widen } from '../../base/wide.js';
 import { cholesky } from '../../linalg/cholesky.js';
 import { writeAll } from '../../linalg/copies.js';
-import { Substitution, solveWith } from '../../linalg/substitution.js';
 import type { Factor } from '../../linalg/triangle.js';
 import type { SecondMoments } from '../../moments/second-moments.js';
 import { Workspace } from '../../simd/workspace.js';
@@ -14,11 +13,10 @@ export function overRows(count: number, pass: (start: number, end: number) => vo
   return inStretches(count, pass, Math.ceil((4 * STEP_WORK) / (count + 1)));
 }
 
-/** An elastic net's matrix in float64, which stays in WebAssembly memory for a whole path, with its latest factor. */
+/** An elastic net's matrix in float64, which stays in WebAssembly memory for a whole path. */
 export class PlainMatrix {
   readonly space = Workspace.borrow();
   readonly kernels = this.space.kernels;
-  readonly substitution = new Substitution(this.space);
   readonly address: number;
   /** Room for three vectors. */
   readonly vectors: number[];
@@ -54,10 +52,12 @@ export class PlainMatrix {
     return widen(copyOf(space.f64, sums / 8, size));
   }
 
-  /** The factor with this diagonal, which leaves out the columns where that is 0. */
-  *factor(diagonal: Float64Array): Steps<Factor | undefined> {
+  /** The factor on these columns. The ridge is added to their diagonal, and then the damping, as a share of it. */
+  *factor(columns: readonly number[], ridge: number, damping: number): Steps<Factor | undefined> {
     const { size } = this;
     const matrix = this.space.f64.subarray(this.address / 8);
+    const diagonal = floats(size - 1);
+    for (const j of columns) diagonal[j] = (matrix[j * (size + 1)] + ridge) * (1 + damping);
     const exchange = () => {
       for (let j = 0; j < diagonal.length; j++) {
         const own = matrix[j * (size + 1)];
@@ -68,11 +68,6 @@ export class PlainMatrix {
     exchange();
     const factor = yield* cholesky(matrix, size, diagonal.length);
     exchange();
-    return (
-      factor && {
-        ...factor,
-        solve: (rightSide, start) => solveWith(factor.triangle, rightSide, start, this.substitution),
-      }
-    );
+    return factor;
   }
 }

@@ -108,27 +108,13 @@ export const addScaledPlain: typeof addScaledWide = ({ hi: to }, toStart, { hi: 
 };
 
 /** A symmetric matrix times a vector, at a cost in proportion to the vector's non-zero entries. */
-export function* timesSparse(matrix: WideArray, vector: WideArray, wide: boolean): Steps<WideArray> {
+export function* timesSparse(matrix: WideArray, vector: WideArray): Steps<WideArray> {
   const size = vector.hi.length;
   const product = wideArray(size);
   const rows = nonZeroIndices(vector.hi);
-  if (wide) {
-    yield* inTurn(rows.length, 4 * size, (at) => {
-      const j = rows[at];
-      addScaledWide(product, 0, matrix, j * size, size, vector.hi[j], vector.lo[j]);
-    });
-    return product;
-  }
-  const [sums, entries, factors] = [product.hi, matrix.hi, vector.hi];
-  // Four rows at a time make a quarter of the passes over the sums. The last four are padded with zero factors.
-  const startOf = (at: number) => (rows[at] ?? 0) * size;
-  const factorOf = (at: number) => (at < rows.length ? factors[rows[at]] : 0);
-  yield* inTurn(Math.ceil(rows.length / 4), size, (quad) => {
-    const at = 4 * quad;
-    const [a, b, c, d] = [startOf(at), startOf(at + 1), startOf(at + 2), startOf(at + 3)];
-    const [fa, fb, fc, fd] = [factorOf(at), factorOf(at + 1), factorOf(at + 2), factorOf(at + 3)];
-    for (let i = 0; i < size; i++)
-      sums[i] += fa * entries[a + i] + fb * entries[b + i] + (fc * entries[c + i] + fd * entries[d + i]);
+  yield* inTurn(rows.length, 4 * size, (at) => {
+    const j = rows[at];
+    addScaledWide(product, 0, matrix, j * size, size, vector.hi[j], vector.lo[j]);
   });
   return product;
 }

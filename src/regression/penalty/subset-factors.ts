@@ -1,39 +1,72 @@
-import { floats } from '../../base/floats.js';
-import type { Steps } from '../../base/steps.js';
+// Factors of C + λI on subsets of the columns, in float64 and in wide arithmetic. Each holds until the next is asked for.
+
+import { ready, type Steps } from '../../base/steps.js';
 import { Wide, type WideArray } from '../../base/wide.js';
 import { copyLargeWide } from '../../linalg/copies.js';
-import type { Factor } from '../../linalg/triangle.js';
+import type { Factor, Scaling, Triangle } from '../../linalg/triangle.js';
 import { wideCholesky } from '../../linalg/wide-cholesky.js';
 import type { SecondMoments } from '../../moments/second-moments.js';
 import { type Inverse, inverseOf } from './inverse.js';
 import type { PlainMatrix } from './plain-matrix.js';
 import { timesSparse } from './point.js';
+import { LEAST_DAMPING, UpdatedFactor } from './updated-factor.js';
 
-export type SubsetFactor = Factor & Inverse;
+export interface SubsetFactor extends Omit<Factor, 'triangle'>, Scaling {
+  inverse(): Steps<Inverse>;
+  triangle(): Steps<Triangle>;
+}
 
-/** Factors of C + λI on subsets of the columns. The last is kept, since a lasso's columns change only now and then. */
-export class SubsetFactors {
+export interface SubsetFactors {
+  readonly wide: boolean;
+  /** C times the terms, in the same arithmetic. */
+  times(terms: WideArray): Steps<WideArray>;
+  /** Undefined if float64 breaks down. In wide arithmetic the factor names dependent columns instead. */
+  exact(columns: readonly number[], ridge: number): Steps<SubsetFactor | undefined>;
+  /** Raises a singular matrix's diagonal a little. A Newton step then runs along its null space until a column drops. */
+  damped(columns: readonly number[], ridge: number): Steps<SubsetFactor | undefined>;
+}
+
+export class PlainFactors implements SubsetFactors {
+  readonly wide = false;
+  private readonly factor: UpdatedFactor;
+
+  constructor(private readonly matrix: PlainMatrix) {
+    this.factor = new UpdatedFactor(matrix);
+  }
+
+  times(terms: WideArray): Steps<WideArray> {
+    return this.matrix.times(terms);
+  }
+
+  *exact(columns: readonly number[], ridge: number): Steps<SubsetFactor | undefined> {
+    const { factor } = this;
+    const found = (yield* factor.update(columns, ridge)) || (yield* factor.remake(columns, ridge, 0));
+    return found && !factor.isDamped ? factor : undefined;
+  }
+
+  *damped(columns: readonly number[], ridge: number): Steps<SubsetFactor | undefined> {
+    const { factor } = this;
+    if (yield* factor.update(columns, ridge)) return factor;
+    for (let damping = 0; damping < 1; damping = 1e3 * damping || LEAST_DAMPING)
+      if (yield* factor.remake(columns, ridge, damping)) return factor;
+    return undefined;
+  }
+}
+
+export class WideFactors implements SubsetFactors {
+  readonly wide = true;
   /** Factorisations leave out a column whose diagonal entry is 0, so only this copy's diagonal ever changes. */
   private matrix?: WideArray;
-  private last?: { columns: readonly number[]; ridge: number; factor?: Factor; inverse?: SubsetFactor };
+  /** A lasso's columns change only now and then. */
+  private last?: { columns: readonly number[]; ridge: number; factor: SubsetFactor };
 
-  constructor(
-    private readonly second: SecondMoments,
-    /** Without it, the arithmetic is wide. */
-    private readonly plain?: PlainMatrix,
-  ) {}
+  constructor(private readonly second: SecondMoments) {}
 
-  get wide(): boolean {
-    return !this.plain;
-  }
-
-  /** C times the terms, in the same arithmetic. */
   times(terms: WideArray): Steps<WideArray> {
-    return this.plain?.times(terms) ?? timesSparse(this.second.matrix, terms, true);
+    return timesSparse(this.second.matrix, terms);
   }
 
-  /** Undefined if float64 breaks down. In wide arithmetic the factor names dependent columns instead. */
-  *exact(columns: readonly number[], ridge: number): Steps<Factor | undefined> {
+  *exact(columns: readonly number[], ridge: number): Steps<SubsetFactor> {
     const { last } = this;
     const same = last?.columns.length === columns.length && last.columns.every((j, at) => j === columns[at]);
     if (same && last.ridge === ridge) return last.factor;
@@ -41,34 +74,16 @@ export class SubsetFactors {
     return this.last.factor;
   }
 
-  *withInverse(columns: readonly number[], ridge: number): Steps<SubsetFactor | undefined> {
-    const factor = yield* this.exact(columns, ridge);
-    if (factor && this.last)
-      this.last.inverse ??= {
-        ...factor,
-        ...(yield* inverseOf(factor.triangle, this.second.size, this.plain?.substitution)),
-      };
-    return this.last?.inverse;
-  }
-
-  /** Raises a singular matrix's diagonal a little. A Newton step then runs along its null space until a column drops. */
-  *damped(columns: readonly number[], ridge: number): Steps<Factor | undefined> {
+  *damped(columns: readonly number[], ridge: number): Steps<SubsetFactor | undefined> {
     let factor = yield* this.exact(columns, ridge);
-    const singular = () => !factor || factor.dependent.length > 0;
-    for (let damping = this.wide ? 1e-20 : 1e-12; singular() && damping < 1; damping *= 1e3) {
+    for (let damping = 1e-20; factor.dependent.length > 0 && damping < 1; damping *= 1e3)
       factor = yield* this.factor(columns, ridge, damping);
-    }
-    return singular() ? undefined : factor;
+    return factor.dependent.length > 0 ? undefined : factor;
   }
 
-  private *factor(columns: readonly number[], ridge: number, damping: number): Steps<Factor | undefined> {
-    const { second, plain } = this;
+  private *factor(columns: readonly number[], ridge: number, damping: number): Steps<SubsetFactor> {
+    const { second } = this;
     const { size } = second;
-    if (plain) {
-      const diagonal = floats(size - 1);
-      for (const j of columns) diagonal[j] = (second.matrix.hi[j * (size + 1)] + ridge) * (1 + damping);
-      return yield* plain.factor(diagonal);
-    }
     this.matrix ??= yield* copyLargeWide(second.matrix);
     const { matrix } = this;
     const value = new Wide();
@@ -81,6 +96,7 @@ export class SubsetFactors {
         .add(damping * value.hi)
         .store(matrix, at);
     }
-    return yield* wideCholesky(matrix, size, size - 1);
+    const { triangle, ...factor } = yield* wideCholesky(matrix, size, size - 1);
+    return { ...factor, ...triangle, triangle: () => ready(triangle), inverse: () => inverseOf(triangle, size) };
   }
 }
