@@ -13,8 +13,11 @@ const FLAGS = ['-O3', '--runtime', 'stub', '--noAssert', '--enable', 'simd', '--
 const sources = fileURLToPath(new URL('../src/simd/assembly', import.meta.url));
 const cache = fileURLToPath(new URL('../.cache/wasm', import.meta.url));
 
-function compile(files: string[]): Buffer {
-  const args = ['index.ts', ...FLAGS, '--initialMemory', '1'];
+/** The second module's own data lies after the first's, and before any that a Workspace lays out. */
+const MODULES = [['index.ts'], ['fused.ts', '--enable', 'relaxed-simd', '--importMemory', '--memoryBase', '3072']];
+
+function compile(files: string[], module: string[]): Buffer {
+  const args = [...module, ...FLAGS, '--initialMemory', '1'];
   const hash = createHash('sha256').update(args.join());
   for (const file of files) hash.update(readFileSync(file));
   const binary = join(cache, `${hash.digest('hex').slice(0, 16)}.wasm`);
@@ -38,7 +41,7 @@ export function assemblyScriptPlugin(): Plugin {
       if (id !== RESOLVED_ID) return;
       const files = readdirSync(sources).map((name) => join(sources, name));
       for (const file of files) this.addWatchFile(file);
-      return `export const binary = ${JSON.stringify(toText(compile(files)))};`;
+      return `export const binaries = ${JSON.stringify(MODULES.map((module) => toText(compile(files, module))))};`;
     },
   };
 }

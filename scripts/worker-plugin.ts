@@ -26,7 +26,7 @@ export function workerPlugin(): Plugin {
             name: 'no-kernels',
             setup(bundler) {
               bundler.onResolve({ filter: /^virtual:/ }, ({ path }) => ({ path, namespace: 'absent' }));
-              bundler.onLoad({ filter: /./, namespace: 'absent' }, () => ({ contents: 'export const binary = ""' }));
+              bundler.onLoad({ filter: /./, namespace: 'absent' }, () => ({ contents: 'export const binaries = []' }));
             },
           },
         ],

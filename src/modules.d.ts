@@ -4,7 +4,7 @@ declare module '*.wgsl' {
 }
 
 declare module 'virtual:simd-kernels' {
-  export const binary: string;
+  export const binaries: [plain: string, fused: string];
 }
 
 declare module '*.wgsl?code' {

@@ -1,4 +1,4 @@
-import { binary } from 'virtual:simd-kernels';
+import { binaries } from 'virtual:simd-kernels';
 import { isWorkerd } from '../base/runtime.js';
 import { orRefuse } from './refusal.js';
 import { fromText } from './text.js';
@@ -45,17 +45,25 @@ type KernelName =
 /** The exports of ./assembly/index.ts. Each is documented in its source. */
 export type Kernels = Record<KernelName, Kernel> & { memory: WebAssembly.Memory };
 
-let compiled: WebAssembly.Module | undefined;
+/** The second replaces some of the first's kernels, where the runtime has relaxed SIMD. */
+export type KernelModules = readonly [plain: WebAssembly.Module, fused?: WebAssembly.Module];
 
-/** A worker is given the calling thread's module, and holds no binary of its own. */
-export function kernelModule(given?: WebAssembly.Module): WebAssembly.Module {
-  compiled ??= given ?? orRefuse(() => new WebAssembly.Module(fromText(binary)));
+let compiled: KernelModules | undefined;
+
+function compile(): KernelModules {
+  const [plain, fused] = binaries.map(fromText);
+  return [new WebAssembly.Module(plain), WebAssembly.validate(fused) ? new WebAssembly.Module(fused) : undefined];
+}
+
+/** A worker is given the calling thread's modules, and holds no binaries of its own. */
+export function kernelModules(given?: KernelModules): KernelModules {
+  compiled ??= given ?? orRefuse(compile);
   return compiled;
 }
 
 if (isWorkerd) {
   try {
-    kernelModule();
+    kernelModules();
   } catch {
     // The first call that needs the kernels tries again, and reports it.
   }
@@ -63,6 +71,9 @@ if (isWorkerd) {
 
 /** The kernels, on a new memory. */
 export function instantiateKernels(): Kernels {
-  const module = kernelModule();
-  return orRefuse(() => new WebAssembly.Instance(module).exports as Kernels);
+  const [plain, fused] = kernelModules();
+  return orRefuse(() => {
+    const env = new WebAssembly.Instance(plain).exports;
+    return { ...env, ...(fused && new WebAssembly.Instance(fused, { env }).exports) } as Kernels;
+  });
 }

@@ -1,16 +1,11 @@
 // Dot products of many vectors with many, from one register tile of 2 by 4. Lanes run along the vectors, so nothing is
 // splatted. Eight sums, six operands and a product are all the registers that x86-64 has to spare.
-import { addTo } from './matmul';
+import { addProduct, addTo } from './matmul';
 import { columnAt, STEP_BYTES } from './panels';
 
 @inline
 function add<T>(a: v128, b: v128): v128 {
   return sizeof<T>() === 2 ? i32x4.add(a, b) : v128.add<T>(a, b);
-}
-
-@inline
-function addProduct<T>(sum: v128, a: v128, b: v128): v128 {
-  return add<T>(sum, sizeof<T>() === 2 ? i32x4.dot_i16x8_s(a, b) : v128.mul<T>(a, b));
 }
 
 @inline

@@ -19,7 +19,9 @@ function flush<T>(sums: usize, values: v128, gain: v128): void {
 }
 
 @inline
-function addProduct<T>(sum: v128, a: v128, b: v128): v128 {
+export function addProduct<T>(sum: v128, a: v128, b: v128): v128 {
+  if (sizeof<T>() === 2) return i32x4.add(sum, i32x4.dot_i16x8_s(a, b));
+  if (ASC_FEATURE_RELAXED_SIMD) return v128.relaxed_madd<T>(a, b, sum);
   return v128.add<T>(sum, v128.mul<T>(a, b));
 }
 

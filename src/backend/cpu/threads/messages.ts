@@ -1,5 +1,7 @@
 // What passes between the calling thread and a worker. For each pass: one opening, chunks of rows, and a closing.
+
 import type { NumericArray } from '../../../rows/matrix.js';
+import type { KernelModules } from '../../../simd/kernels.js';
 import type { Design } from '../../design.js';
 import type { Subtotal } from '../accumulators/share.js';
 import type { Summation } from '../accumulators/summation.js';
@@ -18,7 +20,7 @@ export interface Chunk {
 }
 
 export type Request =
-  | { readonly kind: 'start'; readonly kernels: WebAssembly.Module }
+  | { readonly kind: 'start'; readonly kernels: KernelModules }
   /** The design is an outline, with only the fields that summing reads. */
   | { readonly kind: 'open'; readonly design: Design; readonly summation: Summation }
   | { readonly kind: 'add'; readonly chunk: Chunk }

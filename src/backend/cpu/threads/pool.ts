@@ -1,6 +1,6 @@
 // The workers. Each is lent to one pass at a time, and they start only as work shows that they would repay it.
 import { isWorkerd } from '../../../base/runtime.js';
-import { kernelModule } from '../../../simd/kernels.js';
+import { kernelModules } from '../../../simd/kernels.js';
 import { machine } from './machine.js';
 import type { Reply } from './messages.js';
 import { findPlatform, type Platform, type Thread } from './spawn.js';
@@ -21,7 +21,7 @@ export class Helper {
   constructor(platform: Platform) {
     this.thread = platform.spawn((reply) => this.hear(reply));
     pool.helpers.add(this);
-    this.thread.postMessage({ kind: 'start', kernels: kernelModule() });
+    this.thread.postMessage({ kind: 'start', kernels: kernelModules() });
   }
 
   get idle(): boolean {

@@ -1,6 +1,6 @@
 // A worker's whole program. The build inlines it as a string, with a copy of all that it imports.
 import type { Table } from '../../../rows/table.js';
-import { kernelModule } from '../../../simd/kernels.js';
+import { kernelModules } from '../../../simd/kernels.js';
 import { Workspace } from '../../../simd/workspace.js';
 import { Share } from '../accumulators/share.js';
 import { type Chunk, type Reply, type Request, TABLES } from './messages.js';
@@ -24,7 +24,7 @@ function readFromChunks(table: Table, name: (typeof TABLES)[number]): void {
 
 function serve(request: Request): void {
   if (request.kind === 'start') {
-    kernelModule(request.kernels);
+    kernelModules(request.kernels);
     port.postMessage({ kind: 'ready' });
   } else if (request.kind === 'open') {
     const { design, summation } = request;
