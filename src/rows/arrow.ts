@@ -1,6 +1,6 @@
 // The little that apache-arrow, flechette and DuckDB-Wasm's results have in common, so that none is imported.
-import type { Column } from './columns.js';
-import { fromHalves } from './halves.js';
+import type { Column, Stretch } from './columns.js';
+import { halvesAt } from './halves.js';
 import type { ArrowTable, NumericArray } from './matrix.js';
 
 /** Type ids of the Arrow format. */
@@ -100,7 +100,7 @@ export function buffersOf({ type, data }: ArrowVector): Float64Array[] {
 
 /** Each list is a view of its chunk's buffer, which is far cheaper than the libraries' own object for it. */
 function listsColumn(vector: ArrowVector, entry: ArrowType): Column {
-  const { type, data, length } = vector;
+  const { type, data } = vector;
   const size = type.typeId === FIXED_SIZE_LIST ? (type.listSize ?? type.stride) : undefined;
   const startOf = ({ valueOffsets, offsets }: Chunk, index: number) =>
     size === undefined ? Number((valueOffsets ?? offsets)?.[index]) : index * size;
@@ -113,15 +113,23 @@ function listsColumn(vector: ArrowVector, entry: ArrowType): Column {
     const [chunk, first] = find(row);
     const [entries, start, end] = [entriesOf(chunk), startOf(chunk, row - first), startOf(chunk, row - first + 1)];
     if (!entries) return vector.get(row);
-    return isHalf(entry) ? fromHalves(entries as unknown as Uint16Array, start, end) : entries.subarray(start, end);
+    return isHalf(entry) ? halvesAt(entries as unknown as Uint16Array, start, end) : entries.subarray(start, end);
   };
-  const entries = data.length === 1 && !isHalf(entry) ? entriesOf(data[0]) : undefined;
-  if (!entries) return { at };
-  const start = startOf(data[0], 0);
-  const cols = startOf(data[0], 1) - start;
-  for (let row = 2; size === undefined && row <= length; row++)
-    if (startOf(data[0], row) !== start + row * cols) return { at };
-  return { at, contiguous: entries.subarray(start, start + length * cols) };
+  const evenValuesOf = (chunk: Chunk) => {
+    const start = startOf(chunk, 0);
+    const cols = startOf(chunk, 1) - start;
+    for (let row = 2; size === undefined && row <= chunk.length; row++)
+      if (startOf(chunk, row) !== start + row * cols) return undefined;
+    return entriesOf(chunk)?.subarray(start, start + chunk.length * cols);
+  };
+  const stretches = new Map<number, Stretch>();
+  const vectorsAt = (row: number) => {
+    const [chunk, first] = find(row);
+    if (!stretches.has(first))
+      stretches.set(first, { first, end: first + chunk.length, values: evenValuesOf(chunk), halves: isHalf(entry) });
+    return stretches.get(first) as Stretch;
+  };
+  return { at, vectorsAt, contiguous: data.length === 1 && !isHalf(entry) ? evenValuesOf(data[0]) : undefined };
 }
 
 /** The entries of an ordered dictionary of text. */

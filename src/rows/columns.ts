@@ -14,6 +14,8 @@ export interface Stretch {
   readonly end: number;
   /** Absent unless they are all plain numbers. */
   readonly values?: ArrayLike<number | bigint>;
+  /** Set if `values` holds the bits of float16 values, which only vectors' may. */
+  readonly halves?: boolean;
 }
 
 export interface Column {
@@ -27,6 +29,8 @@ export interface Column {
   at(row: number): unknown;
   /** The stretch around a row that lies in one buffer, which is faster to read than `at`. */
   stretchAt?(row: number): Stretch;
+  /** The same for vectors. It has their values, end to end, if all are of one length. */
+  vectorsAt?(row: number): Stretch;
 }
 
 export interface Columns {

@@ -9,10 +9,20 @@ function halfOf(bits: number): number {
   return bits >> 15 ? -size : size;
 }
 
-/** The float16 values whose bits lie from `start` up to `end`. A plain array is the quickest to make. */
-export function fromHalves(bits: Uint16Array, start: number, end: number): number[] {
+/** Writes the float16 values whose bits lie from `start` up to `end`. */
+export function fromHalves<Values extends Float32Array | Float64Array>(
+  bits: Uint16Array,
+  start: number,
+  end: number,
+  into: Values,
+  at = 0,
+): Values {
   valuesByBits ??= new Float32Array(2 ** 16).map((_, each) => halfOf(each));
-  const values = new Array<number>(end - start);
-  for (let at = start; at < end; at++) values[at - start] = valuesByBits[bits[at]];
-  return values;
+  const values = valuesByBits;
+  for (let from = start; from < end; from++) into[at++] = values[bits[from]];
+  return into;
 }
+
+/** The same in an array of their own. */
+export const halvesAt = (bits: Uint16Array, start: number, end: number) =>
+  fromHalves(bits, start, end, new Float32Array(end - start));

@@ -43,37 +43,43 @@ export function typedSection(values: NumericArray, cols: number): Section {
   return { rows: values.length / cols, cols, like: values, pieces };
 }
 
-/** For values that the host must first turn into float64. */
-export function convertedSection({ rows, cols, copyRows }: Pick<Table, 'rows' | 'cols' | 'copyRows'>): Section {
+/** For values that the host must first turn into float64, or float32 where that holds them. */
+export function convertedSection(
+  { rows, cols, copyRows }: Pick<Table, 'rows' | 'cols' | 'copyRows'>,
+  Type: Float64ArrayConstructor | Float32ArrayConstructor = Float64Array,
+): Section {
   const step = Math.ceil(CONVERTED_VALUES / cols);
   function* pieces(first: number, count: number) {
-    const values = new Float64Array(Math.min(step, count) * cols);
+    const values = new Type(Math.min(step, count) * cols) as Float64Array;
     for (let done = 0; done < count; done += step) {
       const size = Math.min(step, count - done);
       copyRows(first + done, size, values, 0);
       yield values.subarray(0, size * cols);
     }
   }
-  return { rows, cols, like: new Float64Array(0), pieces };
+  return { rows, cols, like: new Type(0), pieces };
 }
 
-/** Undefined unless all of the column lies in typed arrays of one type. */
-export function columnSection({ stretchAt }: Column, rows: number): Section | undefined {
+/** Undefined unless all of the column lies in typed arrays of one type. Vectors must all have the `length` given. */
+export function columnSection(column: Column, rows: number, length?: number): Section | undefined {
+  const [stretchAt, cols] = length ? [column.vectorsAt, length] : [column.stretchAt, 1];
   const like = rows > 0 && (stretchAt?.(0).values as NumericArray | undefined);
   if (!like || !stretchAt) return undefined;
   for (let row = 0; row < rows; row = stretchAt(row).end) {
+    const { first, end, values, halves } = stretchAt(row);
     const unaligned = row > 0 && like.BYTES_PER_ELEMENT < 4;
-    if (unaligned || stretchAt(row).values?.constructor !== like.constructor) return undefined;
+    if (unaligned || halves || values?.constructor !== like.constructor) return undefined;
+    if (length && values.length !== (end - first) * length) return undefined;
   }
   const pieces = function* (start: number, count: number) {
     for (let row = start; row < start + count; ) {
       const { first, end, values } = stretchAt(row);
       const until = Math.min(end, start + count);
-      yield (values as NumericArray).subarray(row - first, until - first);
+      yield (values as NumericArray).subarray((row - first) * cols, (until - first) * cols);
       row = until;
     }
   };
-  return { rows, cols: 1, like, pieces };
+  return { rows, cols, like, pieces };
 }
 
 export function placesIn(section: Section): Place[] {
@@ -108,6 +114,11 @@ export function ownLayout(table: Table): Layout {
 
 export function layoutOf(table: Table): Layout {
   return table.layout?.() ?? ownLayout(table);
+}
+
+/** Whether `copyRows` loses nothing in a Float32Array. */
+export function fitsFloat32(table: Table): boolean {
+  return !!table.layout?.()?.places.every(({ section }) => section.like instanceof Float32Array);
 }
 
 /** For other columns of the same rows as a table's. */

@@ -1,7 +1,8 @@
 import { type ErrorCode, GramianError, showValue } from '../base/errors.js';
 import { arrowColumn, isArrowVector } from './arrow.js';
 import type { Column } from './columns.js';
-import { type Layout, lazyLayout, placesIn, typedSection } from './layout.js';
+import { fromHalves } from './halves.js';
+import { columnSection, convertedSection, type Layout, lazyLayout, placesIn, typedSection } from './layout.js';
 import type { NumericArray } from './matrix.js';
 import { residentAccess } from './on-device.js';
 import { type Schema, sourceColumns } from './schema.js';
@@ -63,13 +64,9 @@ export function isStream(value: unknown): boolean {
 export function toNumber(cell: unknown, table: Table, row: number, column: number): number {
   if (cell === null || cell === undefined) return Number.NaN;
   if (typeof cell === 'bigint' || typeof cell === 'boolean' || cell instanceof Date) return Number(cell);
-  throw cellError(
-    'NOT_NUMERIC',
-    table,
-    row,
-    column,
-    `is ${showValue(cell)}, not a number. Convert it before the call.`,
-  );
+  const isTargets = table.name === 'target' && valuesOfCell(cell);
+  const remedy = isTargets ? 'To fit vectors, pass them as y, after x' : 'Convert it before the call';
+  throw cellError('NOT_NUMERIC', table, row, column, `is ${showValue(cell)}, not a number. ${remedy}.`);
 }
 
 function denseTable(name: string, data: ArrayLike<unknown>, rows: number, cols: number, flat: boolean): Table {
@@ -121,6 +118,25 @@ export function copyPlainRows(
   return row;
 }
 
+/** Whether every vector is in float32 or float16, or is missing. */
+function isNarrow(column: Column, rows: number): boolean {
+  for (let row = 0; row < rows; ) {
+    const { values, end = 0, halves } = column.vectorsAt?.(row) ?? {};
+    const cell = values ?? column.at(row);
+    if (!halves && !(cell instanceof Float32Array) && cell !== null && cell !== undefined) return false;
+    row = values ? end : row + 1;
+  }
+  return true;
+}
+
+function firstCell(column: Column, rows: number): [cell: unknown, row: number] {
+  for (let row = 0; row < rows; row++) {
+    const cell = column.at(row);
+    if (cell !== null && cell !== undefined) return [cell, row];
+  }
+  return [undefined, rows];
+}
+
 /** A column of vectors of `cols` values. Where a vector is missing, so are all its values. */
 export function vectorTable(name: string, column: Column, rows: number, cols: number, schema?: Schema): Table {
   if (column.contiguous?.length === rows * cols && typeof column.contiguous[0] === 'number') {
@@ -132,31 +148,49 @@ export function vectorTable(name: string, column: Column, rows: number, cols: nu
     const row = table.rowNumber?.(index) ?? index;
     const place = schema ? namedCell(schema[0].name, row) : `${name}[${row}]`;
     const found = length === undefined ? `is ${showValue(cell)}` : `has ${length} values`;
-    const message = `${place} ${found}, but other rows have ${cols}.`;
+    const [first, firstRow] = firstCell(column, rows);
+    const precedent = valuesOfCell(first)?.length === cols && (table.rowNumber?.(firstRow) ?? firstRow);
+    const message = `${place} ${found}, but ${precedent === false ? `${cols} are needed` : `row ${precedent} has ${cols}`}.`;
     return new GramianError('SHAPE', message, { row, column: Math.min(length ?? 0, cols) });
   };
+  /** Copies rows up to `limit` from one buffer, and returns the row after them. */
+  const copyStretch = (row: number, limit: number, into: Float64Array, at: number) => {
+    const { first = 0, end = 0, values, halves } = column.vectorsAt?.(row) ?? {};
+    if (values?.length !== (end - first) * cols || typeof values[0] !== 'number') return row;
+    const [from, to] = [(row - first) * cols, (Math.min(end, limit) - first) * cols];
+    if (halves) fromHalves(values as Uint16Array, from, to, into, at);
+    else into.set((values as Float64Array).subarray(from, to), at);
+    return Math.min(end, limit);
+  };
+  const copyVector = (row: number, into: Float64Array, at: number) => {
+    const cell = column.at(row);
+    const cells = valuesOfCell(cell);
+    if (cell === null || cell === undefined) into.fill(Number.NaN, at, at + cols);
+    else if (cells?.length !== cols) throw ragged(row, cell, cells?.length);
+    else if (cols > FEW_VALUES && isTyped(cells) && typeof cells[0] === 'number') into.set(cells as Float64Array, at);
+    else {
+      for (let k = 0; k < cols; k++) {
+        const value = cells[k];
+        into[at + k] = typeof value === 'number' ? value : toNumber(value, table, row, k);
+      }
+    }
+  };
+  const sectionOf = () =>
+    columnSection(column, rows, cols) ?? convertedSection(table, isNarrow(column, rows) ? Float32Array : Float64Array);
   const table: Table = {
     name,
     rows,
     cols,
     flat: false,
     schema,
+    layout: lazyLayout(() => placesIn(sectionOf())),
     copyRows(start, count, into, at) {
-      const plain = column.list ? copyPlainRows(column.list, cols, start, start + count, into, at) : start;
-      at += (plain - start) * cols;
-      for (let row = plain; row < start + count; row++, at += cols) {
-        const cell = column.at(row);
-        const cells = valuesOfCell(cell);
-        if (cell === null || cell === undefined) into.fill(Number.NaN, at, at + cols);
-        else if (cells?.length !== cols) throw ragged(row, cell, cells?.length);
-        else if (cols > FEW_VALUES && isTyped(cells) && typeof cells[0] === 'number')
-          into.set(cells as Float64Array, at);
-        else {
-          for (let k = 0; k < cols; k++) {
-            const value = cells[k];
-            into[at + k] = typeof value === 'number' ? value : toNumber(value, table, row, k);
-          }
-        }
+      const end = start + count;
+      for (let row = column.list ? copyPlainRows(column.list, cols, start, end, into, at) : start; row < end; ) {
+        const to = at + (row - start) * cols;
+        const next = column.vectorsAt ? copyStretch(row, end, into, to) : row;
+        if (next > row) row = next;
+        else copyVector(row++, into, to);
       }
     },
   };
@@ -165,9 +199,7 @@ export function vectorTable(name: string, column: Column, rows: number, cols: nu
 
 /** One column with no name, of numbers or of vectors. */
 function columnTable(name: string, column: Column, rows: number): Table {
-  let first: unknown;
-  for (let row = 0; row < rows && (first === null || first === undefined); row++) first = column.at(row);
-  const length = valuesOfCell(first)?.length;
+  const length = valuesOfCell(firstCell(column, rows)[0])?.length;
   if (length !== undefined) return vectorTable(name, column, rows, length);
   const whole = rows > 0 ? column.stretchAt?.(0) : undefined;
   const values = column.list ?? (whole?.end === rows ? (whole.values as Float64Array)?.subarray(0, rows) : undefined);

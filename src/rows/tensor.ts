@@ -1,7 +1,7 @@
 // A Matrix, and the tensors of ONNX Runtime, Transformers.js, npyjs and ndarray, behind one shape.
 import { GramianError, showValue } from '../base/errors.js';
 import type { Column } from './columns.js';
-import { fromHalves } from './halves.js';
+import { halvesAt } from './halves.js';
 import { isList, isTyped } from './table.js';
 
 /** Row-major values. */
@@ -18,7 +18,7 @@ export interface Block {
 type Fields = Record<string, unknown> & { readonly data: ArrayLike<unknown> };
 
 /** All that is read of a Matrix or a tensor. */
-export const TENSOR_FIELDS = 'data rows cols dims shape type dtype stride strides fortranOrder'.split(' ');
+export const TENSOR_FIELDS = 'data rows cols dims shape type dtype stride strides order fortranOrder'.split(' ');
 
 const isCount = (value: unknown) => Number.isInteger(value) && (value as number) >= 0;
 const product = (sizes: readonly number[]) => sizes.reduce((all, size) => all * size, 1);
@@ -37,8 +37,9 @@ export function isTensor(value: unknown): value is Fields {
   return axes.every(isCount) && (axes.length !== fields.data.length || product(axes) === fields.data.length);
 }
 
-function isRowMajor({ stride, strides, fortranOrder }: Fields, [rows, cols = 1]: readonly number[]): boolean {
-  const [byRow = cols, byColumn = 1] = (stride ?? strides ?? (fortranOrder ? [1, rows] : [])) as number[];
+function isRowMajor({ stride, strides, order, fortranOrder }: Fields, [rows, cols = 1]: readonly number[]): boolean {
+  const byColumns = fortranOrder || order === 'F' || order === 'column-major';
+  const [byRow = cols, byColumn = 1] = (stride ?? strides ?? (byColumns ? [1, rows] : [])) as number[];
   return (rows === 1 || byRow === cols) && (cols === 1 || byColumn === 1);
 }
 
@@ -52,17 +53,22 @@ export function blockOf(name: string, tensor: Fields): Block {
   if (!isCount(rows) || !isCount(cols) || rows * cols !== data.length)
     throw refuse(`.data has ${data.length} values, but rows is ${showValue(rows)} and cols is ${showValue(cols)}.`);
   if (axes && !isRowMajor(tensor, axes)) throw refuse(' does not lie row by row. Pass a copy that does.');
-  const halves = data instanceof Uint16Array && (tensor.type ?? tensor.dtype) === 'float16';
+  // Floats for which JavaScript has no array come as their bits, in one of integers.
+  const type = String(tensor.type ?? tensor.dtype);
+  const isBits = /float|^[<=|]?b?fp?\d/i.test(type) && /int/i.test((data as Uint8Array)[Symbol.toStringTag]);
+  const halves = isBits && data instanceof Uint16Array && /^(float16|fp?16|[<=]?f2)$/i.test(type);
+  if (isBits && !halves) throw refuse(` holds the bits of ${showValue(type)} values. Convert it to float32.`);
   return { data, rows, cols, flat: axes?.length === 1, halves };
 }
 
 /** A column that holds a vector for each row, or a number if the block is flat. */
-export function blockColumn({ data, cols, flat, halves }: Block): Column {
+export function blockColumn({ data, rows, cols, flat, halves }: Block): Column {
   const valuesAt = (row: number) => {
     const [start, end] = [row * cols, (row + 1) * cols];
-    if (halves) return fromHalves(data as Uint16Array, start, end);
+    if (halves) return halvesAt(data as Uint16Array, start, end);
     return isTyped(data) ? data.subarray(start, end) : (data as unknown[]).slice(start, end);
   };
   if (flat) return { at: halves ? (row) => valuesAt(row)[0] : (row) => data[row] };
-  return { at: valuesAt, contiguous: isTyped(data) && !halves ? data : undefined };
+  if (halves) return { at: valuesAt, vectorsAt: () => ({ first: 0, end: rows, values: data as Uint16Array, halves }) };
+  return { at: valuesAt, contiguous: isTyped(data) ? data : undefined };
 }

@@ -8,6 +8,8 @@ export function valuesOfCell(cell: unknown): ArrayLike<unknown> | undefined {
   if (isList(cell)) return cell;
   if (isArrowVector(cell)) {
     const column = arrowColumn(cell);
+    const { end, values } = (cell.length > 0 && column.stretchAt?.(0)) || {};
+    if (values && end === cell.length) return (values as Float64Array).subarray(0, end);
     return Array.from({ length: cell.length }, (_, k) => column.at(k));
   }
   if (!isTensor(cell)) return undefined;

@@ -28,6 +28,7 @@ const FORMS = {
   'a tensor with dims': new Tensor(),
   'a tensor with a shape': { data: FLAT, shape: [ROWS, 3] },
   'a float16 tensor': { data: BITS, dims: [ROWS, 3], type: 'float16' },
+  "a float16 tensor with NumPy's name for that": { data: BITS, shape: [ROWS, 3], dtype: '<f2' },
   'a tensor for each row': VECTORS.map((data) => ({ data: Float32Array.from(data), dims: [1, 3] })),
   'a Matrix': { data: FLAT, rows: ROWS, cols: 3 },
 };
@@ -94,6 +95,15 @@ export const vectorCases: Case[] = [
     },
   },
   {
+    name: 'vectors to fit are given as y, and the error for a target of them says so',
+    backends: ['cpu'],
+    async run() {
+      const y = MIXED.map(({ z }) => Float32Array.of(2 * z, 1 - z));
+      expectClose((await fitLinear(MIXED, y, { features: ['z'] })).coefficients.data, [2, -1]);
+      await expectError(() => fitLinear(MIXED, { target: 'v' }), 'NOT_NUMERIC', 'column "v"', 'pass them as y');
+    },
+  },
+  {
     name: 'a PCA takes a column of vectors',
     async run({ options }) {
       const rows = range(5, (k) => ({ id: `r${k}`, embedding: Float32Array.of(3 * (k - 2), -4 * (k - 2)) }));
@@ -122,16 +132,30 @@ export const vectorCases: Case[] = [
         }
       }
       const model = await fitLinear(MIXED, { target });
-      await expectError(() => model.predict([{ z: 0, kind: 'a', v: [1, 2] }]), 'SHAPE', 'Row 0', '2 values', '3');
+      await expectError(
+        () => model.predict([{ z: 0, kind: 'a', v: [1, 2] }]),
+        'SHAPE',
+        'Row 0',
+        '2 values',
+        '3 are needed',
+      );
+      await expectError(() => fitPca([[1, 2], ...VECTORS]), 'SHAPE', 'has 3 values, but row 0 has 2');
     },
   },
   {
-    name: 'a tensor that is no matrix of rows is refused',
+    name: 'a tensor that is no matrix of rows, or holds the bits of other floats, is refused',
     backends: ['cpu'],
     async run() {
       await expectError(() => fitPca({ data: FLAT, dims: [2, 12, 3] }), 'SHAPE', '[2, 12, 3]');
       await expectError(() => fitPca({ data: FLAT, dims: [ROWS, 2] }), 'SHAPE', '72 values');
       await expectError(() => fitPca({ data: FLAT, shape: [3, ROWS], stride: [1, 3] }), 'SHAPE', 'row by row');
+      await expectError(() => fitPca({ data: FLAT, shape: [3, ROWS], order: 'F' } as never), 'SHAPE', 'row by row');
+      for (const [data, type] of [
+        [BITS, 'bfloat16'],
+        [BITS, 'BF16'],
+        [Uint8Array.from(BITS), 'float8e4m3fn'],
+      ])
+        await expectError(() => fitPca({ data, dims: [ROWS, 3], type } as never), 'SHAPE', `bits of "${type}"`);
       const table = { data: [1, 2, 3], shape: [2, 4, 6] };
       expectClose((await fitLinear(table, { target: 'shape' })).coefficients, [2]);
     },

@@ -4,12 +4,16 @@ import { roundUp } from '../../../base/numbers.js';
 import { inStretches, type Steps } from '../../../base/steps.js';
 import type { Evaluation } from '../../../basis/program.js';
 import type { Dataset } from '../../../rows/dataset.js';
+import { fitsFloat32 } from '../../../rows/layout.js';
 import type { NumericArray } from '../../../rows/matrix.js';
 import type { Table } from '../../../rows/table.js';
 import type { Design } from '../../design.js';
 import { type Chunk, TABLES } from './messages.js';
 
-type ArrayType = new (buffer: ArrayBuffer, byteOffset: number, length: number) => NumericArray;
+interface ArrayType {
+  readonly BYTES_PER_ELEMENT: number;
+  new (buffer: ArrayBuffer, byteOffset: number, length: number): NumericArray;
+}
 
 /** Copies of this size overwrite cache lines that another core holds without fetching them first. Longer ones fetch. */
 const PIECE_VALUES = 8192;
@@ -49,6 +53,12 @@ function isShared({ data }: Table): boolean {
   return data?.buffer[Symbol.toStringTag] === 'SharedArrayBuffer' && globalThis.crossOriginIsolated !== false;
 }
 
+function typeOf(table: Table): ArrayType {
+  // By name, since a subclass such as Node's Buffer may take other arguments.
+  const name = table.data?.[Symbol.toStringTag] ?? (fitsFloat32(table) ? 'Float32Array' : 'Float64Array');
+  return (globalThis as unknown as Record<string, ArrayType>)[name];
+}
+
 /** Copies rows in their own type, into `spare` if that is large enough. Rows in shared memory need no copy. */
 export function* chunkOf(
   data: Dataset,
@@ -59,7 +69,7 @@ export function* chunkOf(
 ): Steps<Chunk> {
   const rows = end - start;
   const bytesOf = (table?: Table) =>
-    table && !isShared(table) ? roundUp(rows * table.cols * (table.data?.BYTES_PER_ELEMENT ?? 8), 8) : 0;
+    table && !isShared(table) ? roundUp(rows * table.cols * typeOf(table).BYTES_PER_ELEMENT, 8) : 0;
   const needed = rows * outputs * 8 + bytesOf(data.x) + bytesOf(data.y) + bytesOf(data.weights);
   const buffer = spare && spare.byteLength >= needed ? spare : new ArrayBuffer(needed);
   const tables: Chunk['tables'] = {};
@@ -73,9 +83,7 @@ export function* chunkOf(
       tables[name] = own;
       continue;
     }
-    // By name, since a subclass such as Node's Buffer may take other arguments.
-    const Type = (globalThis as unknown as Record<string, ArrayType>)[own?.[Symbol.toStringTag] ?? 'Float64Array'];
-    const copy = new Type(buffer, offset, rows * table.cols) as Float64Array;
+    const copy = new (typeOf(table))(buffer, offset, rows * table.cols) as Float64Array;
     const { cols } = table;
     const copyPiece = (from: number, to: number) => {
       if (own) copy.set(own.subarray(from * cols, to * cols), from * cols);
