@@ -208,22 +208,24 @@ export async function evaluateMap(
   return result;
 }
 
-/** Writes the map of the rows of x to the start of `data`. */
+/** Writes the map of the rows of x to the start of `data`, and returns its error. */
 export async function mapRows(
   caller: string,
   map: LinearMap,
   x: Table,
   options: ApplyOptions,
   data: Float64Array,
-): Promise<void> {
-  if (x.rows === 0) return;
+  magnification?: number,
+): Promise<number> {
+  if (x.rows === 0) return 0;
   const cols = map.offset.length;
   const job = new Job(options);
   const design = plainDesign(finish(toDataset({ x }, 'refuse')), map.basis);
   const route = await chooseRoute(options, design, design.width * cols, cols);
   const written = data.length > x.rows * cols ? data.subarray(0, x.rows * cols) : data;
-  const { precision, error } = await evaluateMap(caller, map, design, route, job, written);
+  const { precision, error } = await evaluateMap(caller, map, design, route, job, written, magnification);
   options.onDiagnostics?.(route.diagnostics(precision, error));
+  return error;
 }
 
 export function applyMap(

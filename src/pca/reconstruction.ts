@@ -1,6 +1,6 @@
-// ‖z − Vᵀs‖² for each row z and its scores s. Unlike ‖z‖² − ‖s‖² it does not cancel, and since the true scores
-// minimise it, their errors enter only squared. So the scores may come from either backend, in any precision. Where
-// even that square would show, the residuals are scored in their turn.
+// ‖z − Vᵀs‖² for each row z and its scores s. It is ‖z‖² − ‖s‖² where the scores have the digits that this cancels.
+// Otherwise the residual is formed. The true scores minimise it, so their errors enter only squared, and where even that
+// square would show, the residuals are scored in their turn.
 
 import { type LinearMap, mapRows, type PredictOptions, predictRules, readMapInputs } from '../apply/linear-map.js';
 import { eachBlock } from '../backend/cpu/accumulators/blocks.js';
@@ -23,6 +23,8 @@ import { sum } from './spectrum.js';
 const BLOCK_VALUES = 2 ** 14;
 /** Each round gains 13 digits, and deviations differ by less than 1e270. */
 const MOST_ROUNDS = 22;
+/** The scores' error is known as a mean over the rows, which one row may exceed by far. */
+const ROW_MARGIN = 1024;
 
 /** The span of orthonormal vectors, among rows that are centred and then multiplied by `factors`. */
 interface Span {
@@ -65,7 +67,7 @@ export function eachDistance(
     memory.fill(1, ones / 8, ones / 8 + count);
     const scoring = vectors.map((entry, at) => entry * factors[at % cols]);
     const unscaled = vectors.map((entry, at) => entry && entry / factors[at % cols]);
-    transposeInto(scoring, cols, memory, toScores / 8, scoreStride);
+    finish(transposeInto(scoring, cols, memory, toScores / 8, scoreStride));
     space.writeRows(unscaled, cols, fromScores, stride);
     const [rowBytes, scoreBytes] = [stride * 8, scoreStride * 8];
 
@@ -73,15 +75,27 @@ export function eachDistance(
       space.clear(scores, blockRows * scoreStride);
       kernels.multiplyAddF64(block, rowBytes, 8, toScores, scoreBytes, scores, scoreBytes, rows, count, cols, 1);
     };
-    /** Returns whether errors of this share of the scores would leave the distances within the tolerance. */
-    const subtract = (rows: number, step: number, error: number, typical: number) => {
-      kernels.multiplyAddF64(scores, step, 8, fromScores, rowBytes, block, rowBytes, rows, cols, count, -1);
+    const measure = (rows: number, step: number) => {
       kernels.squaredLengths(block, rowBytes, rows, cols, factorsAt, distancesAt);
       kernels.squaredLengths(scores, step, rows, count, ones, scoreSquares);
-      const share = (64 * error * error) / job.tolerance;
-      for (let row = 0; row < rows; row++)
-        if (share * (memory[scoreSquares / 8 + row] + typical * typical) > memory[distancesAt / 8 + row]) return false;
+    };
+    /** Whether errors of this share of the scores' squares would leave the distances within the tolerance. */
+    const tolerates = (rows: number, share: number, typical: number) => {
+      for (let row = 0; row < rows; row++) {
+        const error = share * (memory[scoreSquares / 8 + row] + typical * typical);
+        if (error > job.tolerance * memory[distancesAt / 8 + row]) return false;
+      }
       return true;
+    };
+    const subtractSquares = (rows: number, { error, typical }: Scores) => {
+      measure(rows, count * 8);
+      for (let row = 0; row < rows; row++) memory[distancesAt / 8 + row] -= memory[scoreSquares / 8 + row];
+      return kernels.allFinite(distancesAt, rows) && tolerates(rows, ROW_MARGIN * error, typical);
+    };
+    const subtract = (rows: number, step: number, error: number, typical: number) => {
+      kernels.multiplyAddF64(scores, step, 8, fromScores, rowBytes, block, rowBytes, rows, cols, count, -1);
+      measure(rows, step);
+      return tolerates(rows, 64 * error * error, typical);
     };
     return eachBlock(job, packer.stager, { total: design.data.rows, width: design.width }, (done) => {
       const rows = packer.pack('packF64', blockRows, { address: block, rowBytes });
@@ -102,7 +116,7 @@ export function eachDistance(
           -1,
         );
       if (known) memory.set(known.data.subarray(done * count, (done + rows) * count), scores / 8);
-      let settled = known && subtract(rows, count * 8, known.error, known.typical);
+      let settled = known && (subtractSquares(rows, known) || subtract(rows, count * 8, job.tolerance, known.typical));
       for (let round = 0; !settled && round < MOST_ROUNDS; round++) {
         score(rows);
         settled = subtract(rows, scoreBytes, F64_DOT_ERROR, 0);
@@ -127,12 +141,12 @@ export async function squaredDistances(
   const { rows: count, cols } = components;
   const [scores, distances] = [new Float64Array(x.rows * count), new Float64Array(total)];
   if (x.rows === 0) return distances.fill(Number.NaN);
-  await mapRows('reconstructionError', toScores, x, options, scores);
+  const error = await mapRows('reconstructionError', toScores, x, options, scores, ROW_MARGIN);
   const design = plainDesign(finish(toDataset({ x }, 'refuse')), toScores.basis);
   const factors = mean.map((_, j) => 1 / (scale?.[j] ?? 1));
   const needsRemainder = meanRemainder.some((lo, j) => Math.abs(lo) > F64_DOT_ERROR * deviation[j]);
   const span = { mean, meanLo: needsRemainder ? meanRemainder : undefined, factors, vectors: components.data };
-  const known = { data: scores, error: job.tolerance, typical: Math.sqrt(sum(explainedVariance)) };
+  const known = { data: scores, error: Math.max(error, F64_DOT_ERROR), typical: Math.sqrt(sum(explainedVariance)) };
   const take = (found: Float64Array, first: number) => {
     if (found.includes(Number.POSITIVE_INFINITY)) {
       const index = first + found.indexOf(Number.POSITIVE_INFINITY);

@@ -42,6 +42,22 @@ export const pcaCases: Case[] = [
     },
   },
   {
+    name: 'so does the noise variance of many components of very wide rows',
+    backends: ['cpu'],
+    async run({ options }) {
+      const [rows, cols, components] = [64, 8192, 32];
+      // Each row repeats every 64 columns, and only its last direction is small.
+      const size = (k: number) => (k < components ? 1 + k / 8 : 1e-5);
+      const entry = (i: number, j: number) =>
+        range(components + 1, (k) => size(k) * walsh(i, k + 1) * walsh(j, k + 1)).reduce((sum, term) => sum + term);
+      const x = range(rows, (i) => range(64, (j) => entry(i, j))).map((row) => range(cols, (j) => row[j % 64]));
+      const pca = await fitPca(x, { ...options, components, solver: 'subspace' });
+      const distance = 1e-10 * cols;
+      expectDigits(pca.noiseVariance, (distance * rows) / (rows - 1) / (rows - components), 6);
+      expectDigits(await pca.reconstructionError(x, options), Array(rows).fill(distance), 6);
+    },
+  },
+  {
     name: 'f32 sums are kept where they give the noise variance',
     backends: ['webgpu'],
     async run({ options }) {
