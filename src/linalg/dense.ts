@@ -20,7 +20,10 @@ export function dot(a: Float64Array, b: Float64Array): number {
 
 export function largestMagnitude(values: Float64Array): number {
   let largest = 0;
-  for (let i = 0; i < values.length; i++) largest = Math.max(largest, Math.abs(values[i]));
+  for (let i = 0; i < values.length; i++) {
+    const size = Math.abs(values[i]);
+    if (!(size <= largest)) largest = Math.max(largest, size);
+  }
   return largest;
 }
 
@@ -90,18 +93,28 @@ export function rowOf(matrix: Float64Array, index: number, cols: number): Float6
 /** Rows that a transpose reads together, whose cache lines last until all their entries are taken. */
 const TILE_ROWS = 32;
 
+function transposeColumns(
+  from: Float64Array,
+  cols: number,
+  firstCol: number,
+  endCol: number,
+  to: Float64Array,
+  at: number,
+  stride: number,
+): void {
+  for (let first = 0; first < from.length; first += TILE_ROWS * cols, at += TILE_ROWS) {
+    const end = Math.min(first + TILE_ROWS * cols, from.length);
+    for (let j = firstCol; j < endCol; j++)
+      for (let source = first + j, target = at + j * stride; source < end; source += cols) to[target++] = from[source];
+  }
+}
+
 /** Writes the transpose of a matrix with `cols` columns to rows of `stride` values, from index `at`. */
 export function transposeInto(from: Float64Array, cols: number, to: Float64Array, at: number, stride: number) {
-  const rows = (from.length / cols) | 0;
-  const write = (firstCol: number, endCol: number) => {
-    for (let first = 0; first < rows; first += TILE_ROWS) {
-      const end = Math.min(first + TILE_ROWS, rows);
-      for (let j = firstCol, start = (at + j * stride) | 0; j < endCol; j++, start += stride) {
-        for (let i = first; i < end; i++) to[start + i] = from[i * cols + j];
-      }
-    }
-  };
-  return inStretches(cols, write, Math.ceil(STEP_WORK / (rows + 1)));
+  // Quotients reach here as floats, which would make floats of every index.
+  const write = (first: number, end: number) =>
+    transposeColumns(from, cols | 0, first | 0, end | 0, to, at | 0, stride | 0);
+  return inStretches(cols, write, Math.ceil(STEP_WORK / (from.length / cols + 1)));
 }
 
 export function* transpose(matrix: Float64Array, cols: number): Steps<Float64Array> {

@@ -6,7 +6,7 @@ import { EPSILON_64, powerOfTwoBelow } from '../base/numbers.js';
 import type { Steps } from '../base/steps.js';
 import { inTurn } from '../base/steps.js';
 import { paddedStride, type Workspace, withWorkspaceSteps } from '../simd/workspace.js';
-import { largestMagnitude, rowOf, scaleInPlace } from './dense.js';
+import { largestMagnitude, scaleInPlace } from './dense.js';
 
 const SWEEPS_PER_STEP = 64;
 /** Vectors that are found together, and stay in cache meanwhile. */
@@ -111,16 +111,21 @@ function* vectorsOf(
   return vectors;
 }
 
-/** Writes a square matrix to padded rows, divided by the power of two that brings it near 1. Returns that power. */
+/**
+ * Writes a symmetric matrix to padded rows, divided by the power of two that brings it near 1, and returns that power.
+ * The kernels read no further left than the 4 × 4 blocks on the diagonal.
+ */
 export function* writeScaled(space: Workspace, matrix: Float64Array, size: number, address: number): Steps<number> {
+  const upperPart = (row: number) => matrix.subarray(row * size + (row & ~3), (row + 1) * size);
   let largest = 0;
-  yield* inTurn(size, size, (row) => {
-    largest = Math.max(largest, largestMagnitude(rowOf(matrix, row, size)));
+  yield* inTurn(size, size / 2, (row) => {
+    largest = Math.max(largest, largestMagnitude(upperPart(row)));
   });
   const unit = powerOfTwoBelow(largest) || 1;
-  yield* inTurn(size, size, (row) => {
-    const copy = rowOf(space.f64.subarray(address / 8), row, paddedStride(size)).subarray(0, size);
-    copy.set(rowOf(matrix, row, size));
+  yield* inTurn(size, size / 2, (row) => {
+    const start = address / 8 + row * paddedStride(size);
+    const copy = space.f64.subarray(start + (row & ~3), start + size);
+    copy.set(upperPart(row));
     scaleInPlace(copy, 1 / unit);
   });
   return unit;

@@ -4,7 +4,7 @@ import type { Noise } from '../backend/backend.js';
 import { inTurn, type Steps } from '../base/steps.js';
 import type { Wide } from '../base/wide.js';
 import { nonZeroIndices } from '../linalg/cholesky.js';
-import { combineWideRows, dotRows } from '../linalg/dense.js';
+import { combineWideRows, dotRows, rowOf, scaleEach } from '../linalg/dense.js';
 import type { Moments } from '../moments/moments.js';
 import { type SecondMoments, secondMoments } from '../moments/second-moments.js';
 import { type Columns, columnFactors, possibleRank, rankFloors, scaledDeviations } from './spectrum.js';
@@ -58,13 +58,12 @@ export class Covariance {
   *matrix(): Steps<Float64Array> {
     const { varying, factors, second } = this;
     const size = varying.length;
-    const matrix = new Float64Array(size * size);
+    const [matrix, own] = [new Float64Array(size * size), this.onVarying(factors)];
     yield* inTurn(size, size, (row) => {
-      const i = varying[row];
-      for (let col = 0; col < size; col++) {
-        matrix[row * size + col] =
-          second.matrix.hi[i * second.size + varying[col]] * factors[i] * factors[varying[col]];
-      }
+      const [from, to] = [rowOf(second.matrix.hi, varying[row], second.size), rowOf(matrix, row, size)];
+      if (size === factors.length) to.set(from.subarray(0, size));
+      else for (let col = 0; col < size; col++) to[col] = from[varying[col]];
+      if (this.scale) scaleEach(to, own, own[row]);
     });
     return matrix;
   }

@@ -76,6 +76,7 @@ const fits: Record<string, () => [precision: string, Table, FitLinearOptions?]> 
     table(ROWS, 2),
     { basis: bspline({ count: 6, degree: 2 }), tolerance: 1e-9 },
   ],
+  'of cubic splines, summed sparsely': () => ['f64', table(ROWS, 4), { basis: bspline({ count: 8 }), tolerance: 1e-4 }],
   'of Gaussians': () => [
     'f64',
     table(ROWS, 2),
@@ -102,6 +103,12 @@ const cases: Record<string, (watch: Watch) => Promise<void>> = {
     const inputs: Parameters<typeof fitPca>[0][] = [
       ...[Uint8Array, Float32Array].map((Type) => ({ data: new Type(values), rows, cols })),
       range(rows, (k) => Array.from(values.subarray(k * cols, (k + 1) * cols))),
+      // One that float32 cannot hold keeps all of them from crossing as float32.
+      ...[undefined, 9000].map((odd) =>
+        range(rows, (k) => values.slice(k * cols, (k + 1) * cols)).map((row, k) =>
+          k === odd ? row.map((value) => value + 1e-9) : Float32Array.from(row),
+        ),
+      ),
     ];
     // Browsers have shared memory only on isolated pages.
     if (typeof SharedArrayBuffer === 'function') {

@@ -17,6 +17,16 @@ type Vectors = Pick<WideArray, 'hi'> & Partial<WideArray>;
 
 const ROUNDING = { f32: F32_DOT_ERROR, f64: F64_DOT_ERROR, extended: WIDE_DOT_ERROR };
 
+function writeColumn(
+  vector: Float64Array,
+  factors: Float64Array,
+  gain: number,
+  to: Float32Array | Float64Array,
+  stride: number,
+): void {
+  for (let j = 0; j < vector.length; j++) to[j * stride] = vector[j] * factors[j] * gain;
+}
+
 /** For f32, Z's columns and the vectors are brought near 1. `vectorScale` is what the vectors were multiplied by. */
 function* operandOf(
   { width, spread }: Design,
@@ -37,9 +47,9 @@ function* operandOf(
   const operand: Operand = { arithmetic, count, scale, columns: room(), lowColumns: lo && room() };
   const pack = (vectors: Float64Array, packed: Float64Array) => {
     const columns = narrow ? new Float32Array(packed.buffer, packed.byteOffset, width * stride) : packed;
-    return inTurn(width, count, (j) => {
-      for (let k = 0; k < count; k++) columns[j * stride + k] = vectors[k * width + j] * inverse[j] * vectorScale[k];
-    });
+    return inTurn(count, width, (k) =>
+      writeColumn(rowOf(vectors, k, width), inverse, vectorScale[k], columns.subarray(k), stride | 0),
+    );
   };
   yield* pack(hi, operand.columns);
   if (lo) yield* pack(lo, operand.lowColumns as Float64Array);

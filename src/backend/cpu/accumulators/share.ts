@@ -17,7 +17,7 @@ import { outputsOf, type PassSums, type Summation } from './summation.js';
 export interface Subtotal {
   readonly count: number;
   readonly peak: Float64Array;
-  readonly totals: Float64Array[];
+  readonly totals: Float64Array;
 }
 
 function accumulatorFor(space: Workspace, design: Design, summation: Summation): Accumulator {
@@ -53,6 +53,11 @@ export function runRowsOf({ data, width }: Design, summation: Summation): number
   const divisible = Math.max(data.rows / 6, 256, 2 ** 23 / (width * width));
   const longest = kind === 'chebyshev' ? LONG_SLAB_ROWS : clamp(2 ** 19 / width, 1024, 4096);
   return powerOfTwoBelow(Math.min(longest, divisible));
+}
+
+function raise(peak: Float64Array, to: Float64Array): Float64Array {
+  for (let j = 0; j < peak.length; j++) peak[j] = Math.max(peak[j], to[j]);
+  return peak;
 }
 
 /** The rows of a pass that fall to one thread. A run's sums are the same whichever thread makes them. */
@@ -116,7 +121,7 @@ export class Share {
   *absorb({ count, peak, totals }: Subtotal): Steps<void> {
     yield* this.settle();
     this.count += count;
-    this.othersPeak.set(peak.map((size, j) => Math.max(size, this.othersPeak[j])));
+    raise(this.othersPeak, peak);
     yield* this.accumulator.totals.absorb(totals);
   }
 
@@ -132,8 +137,6 @@ export class Share {
 
   private peak(): Float64Array {
     const { othersPeak, accumulator } = this;
-    const peak = accumulator.frames?.read('peak') ?? othersPeak;
-    for (let j = 0; j < peak.length; j++) peak[j] = Math.max(peak[j], othersPeak[j]);
-    return peak;
+    return raise(accumulator.frames?.read('peak') ?? othersPeak, othersPeak);
   }
 }

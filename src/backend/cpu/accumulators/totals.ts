@@ -1,7 +1,7 @@
 import { roundUp } from '../../../base/numbers.js';
 import { inStretches, inTurn, STEP_WORK, type Steps } from '../../../base/steps.js';
 import type { WideArray } from '../../../base/wide.js';
-import { readRows, writeAll } from '../../../linalg/copies.js';
+import { readRows } from '../../../linalg/copies.js';
 import { paddedStride, type Workspace } from '../../../simd/workspace.js';
 
 /**
@@ -69,15 +69,36 @@ export class Totals {
     };
   }
 
-  /** The high and the low parts, for another thread's `absorb`. */
-  copyOut(): Float64Array[] {
-    return [this.hi, this.lo].map((address) => this.space.f64.slice(address / 8, address / 8 + this.length));
+  /** The high and then the low parts of each row, for another thread's `absorb`. */
+  copyOut(): Float64Array {
+    const { space, hi, lo, rows, cols } = this;
+    const packed = new Float64Array(2 * cols + rows * (this.triangular ? rows + 1 : 2 * cols));
+    for (let row = 0, to = 0; row <= rows; row++) {
+      const [offset, length] = this.placeOf(row);
+      for (const from of [(hi + offset) / 8, (lo + offset) / 8]) {
+        packed.set(space.f64.subarray(from, from + length), to);
+        to += length;
+      }
+    }
+    return packed;
   }
 
-  *absorb(parts: Float64Array[]): Steps<void> {
-    for (const part of parts) {
-      yield* writeAll(this.space, part, this.recent);
-      yield* this.fold();
-    }
+  /** The calling thread does this for every worker, so all rows pass through the first, which stays in cache. */
+  absorb(packed: Float64Array): Steps<void> {
+    const { space, recent, hi, lo } = this;
+    let from = 0;
+    return inTurn(this.rows + 1, 4 * this.cols, (row) => {
+      const [offset, length] = this.placeOf(row);
+      for (let part = 0; part < 2; part++, from += length) {
+        space.f64.set(packed.subarray(from, from + length), recent / 8);
+        space.kernels.foldWide(recent, hi + offset - recent, lo + offset - recent, 0, 1, length, 0);
+      }
+    });
+  }
+
+  /** Where a row starts, in bytes, and how many of its values count. The sizes come after the last. */
+  private placeOf(row: number): [offset: number, length: number] {
+    if (row === this.rows) return [this.recentSizes - this.recent, this.cols];
+    return [row * this.stride * 8, this.triangular ? row + 1 : this.cols];
   }
 }

@@ -52,13 +52,12 @@ export const byteMethod: GramMethod = {
     if (!pass) return undefined;
     const { sums, peak } = pass;
     const value = new Wide();
-    const unit = (j: number) => (j < features ? divisor : 1);
+    // Only the last column, of ones, was not multiplied by the divisor.
+    const [once, twice] = [divisor, divisor * divisor].map((unit) => new Wide(1).divide(unit));
     const divide = (i: number) => {
-      for (let j = 0, at = i * width; j <= i; j++, at++)
-        value
-          .load(sums, at)
-          .divide(unit(i) * unit(j))
-          .store(sums, at);
+      const { hi, lo } = i < features ? twice : once;
+      for (let at = i * width, end = at + Math.min(i + 1, features); at < end; at++)
+        value.load(sums, at).multiply(hi, lo).store(sums, at);
     };
     await job.run(inTurn(divisor > 1 ? width : 0, 4 * width, divide));
     // x and its shift are the quotients, rounded, and those are at most 1.

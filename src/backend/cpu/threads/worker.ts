@@ -39,10 +39,7 @@ function serve(request: Request): void {
   } else {
     const subtotal = share.subtotal();
     space.release();
-    port.postMessage(
-      { kind: 'closed', subtotal },
-      subtotal.totals.map(({ buffer }) => buffer),
-    );
+    port.postMessage({ kind: 'closed', subtotal }, [subtotal.totals.buffer]);
   }
 }
 
