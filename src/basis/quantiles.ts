@@ -11,6 +11,10 @@ const SLOTS = 2 * MOST_VALUES;
 const [COUNT_ALONE, COUNT_AMONG_OTHERS] = [40, 20];
 /** The ratio of neighbouring intervals past which default knots divide the longer. */
 const STEEPEST_GRADE = 4;
+/** A gap's margin would hold this share of the values, at their density beside it. */
+const MARGIN_SHARE = 0.1;
+/** A gap is at least so many of its margins, and this share of the range. */
+const [GAP_MARGINS, LEAST_GAP] = [4, 0.05];
 /** Values that are closer than this share of their size, or of the range, differ only by rounding. */
 const SAME_VALUE = 1e-13;
 
@@ -94,7 +98,27 @@ function knotsAmong(values: readonly number[], wanted: number): number[] {
   return areKnots(knots) ? knots : evenlySpaced([values[0], values[last]], 2);
 }
 
-/** A tail or a gap leaves one interval far longer than its neighbours. Halving its values again and again grades the change. */
+/**
+ * A gap gets three knots near each of its sides and none between. The curve then has room to turn there, and a smooth
+ * can hold the long interval straight, where a cubic would carry the slopes at its sides far out of the range of y.
+ */
+function withGaps(knots: number[], values: readonly number[]): number[] {
+  const range = values[values.length - 1] - values[0];
+  const step = Math.max(Math.ceil(values.length / COUNT_ALONE), 3);
+  for (let i = 1; i < values.length; i++) {
+    const [left, right] = [values[i - 1], values[i]];
+    if (right - left < LEAST_GAP * range) continue;
+    const spans = [left - values[i - 1 - step], values[i + step] - right].filter((span) => span > 0);
+    const margin = Math.min(...spans) * Math.max((MARGIN_SHARE * values.length) / step, 1);
+    if (!(right - left > GAP_MARGINS * margin)) continue;
+    const turns = [0.1, 0.5, 1].flatMap((share) => [left + share * margin, right - share * margin]);
+    const divided = [...knots.filter((knot) => knot <= left || knot >= right), ...turns].sort((a, b) => a - b);
+    if (areKnots(divided)) knots = divided;
+  }
+  return knots;
+}
+
+/** A tail leaves one interval far longer than its neighbours. Halving its values again and again grades the change. */
 function graded(knots: number[], values: readonly number[]): number[] {
   const lengthAt = (i: number) => knots[i + 1] - knots[i] || 0;
   for (let i = 0; knots.length > 2 && i < knots.length - 1; i++) {
@@ -122,6 +146,6 @@ export function withQuantileKnots(
       part;
     const values = sample.sorted(ranges[input]);
     const knots = knotsAmong(values, count - leastCount(part) + 1);
-    return { ...shape, knots: part.count ? knots : graded(knots, values) };
+    return { ...shape, knots: part.count ? knots : graded(withGaps(knots, values), values) };
   });
 }

@@ -72,6 +72,10 @@ export interface SmoothCurve {
   readonly effectiveParameters: number;
   /** The power of each knot interval's length by which its curvature counts. At 0 the penalty is ∫f″². */
   readonly stiffening: number;
+  /** Whether it crosses the gaps in its column nearly straight. */
+  readonly bridged: boolean;
+  /** The places of its coefficients. */
+  readonly terms: readonly number[];
 }
 
 /** What a Huber fit knows beyond its coefficients. */

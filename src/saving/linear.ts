@@ -90,7 +90,15 @@ const fields = {
   effectiveParameters: v.optional(v.number()),
   smoothing: v.optional(floats),
   curves: v.optional(
-    v.array(v.looseObject({ name: v.string(), effectiveParameters: v.number(), stiffening: v.number() })),
+    v.array(
+      v.looseObject({
+        name: v.string(),
+        effectiveParameters: v.number(),
+        stiffening: v.number(),
+        bridged: v.boolean(),
+        terms: v.array(count),
+      }),
+    ),
   ),
 };
 

@@ -25,6 +25,7 @@ import {
   type Task,
 } from '../regularisation/task.js';
 import type { FitArguments } from '../rows/call.js';
+import { bridgedIfWild } from './bridges.js';
 import { curvesOf } from './curves.js';
 import { chooseSmoothing, type Smoothing } from './smoothing.js';
 
@@ -75,14 +76,17 @@ const smoothTask: Task<SmoothModel> = {
   isPath: true,
   remedy: 'Remove columns that nearly repeat others, or values of x far from all the rest, or raise the tolerance.',
   *run({ moments, intercept, tolerance, small }) {
-    const curves = curvesOf(moments);
-    const smoothing = yield* chooseSmoothing(yield* systemOf(moments, { alpha: 0, intercept }), curves);
-    if (!smoothing) return outOfReach(UNRESOLVED);
-    const penalised = curves.length > 0 ? { alpha: 1, penalty: smoothing.penalty } : { alpha: 0 };
-    return yield* outcomeOf(
-      yield* solveLeastSquares(moments, { ...penalised, intercept, tolerance }, small),
-      smoothing,
-    );
+    const system = yield* systemOf(moments, { alpha: 0, intercept });
+    for (let curves = curvesOf(moments); ; ) {
+      const smoothing = yield* chooseSmoothing(system, curves);
+      if (!smoothing) return outOfReach(UNRESOLVED);
+      const penalised = curves.length > 0 ? { alpha: 1, penalty: smoothing.penalty } : { alpha: 0 };
+      const solution = yield* solveLeastSquares(moments, { ...penalised, intercept, tolerance }, small);
+      const { solved } = solution;
+      const tamed = curves.map((curve) => (solved && !curve.bridges ? bridgedIfWild(curve, solved) : curve));
+      if (tamed.every((curve, j) => curve === curves[j])) return yield* outcomeOf(solution, smoothing);
+      curves = tamed;
+    }
   },
 };
 

@@ -11,7 +11,7 @@ import { eigen } from '../linalg/eigen.js';
 import { wideCholesky } from '../linalg/wide-cholesky.js';
 import { onBothSides } from '../moments/change-range.js';
 import type { System } from '../regression/system.js';
-import type { Polygon, Roughness } from './roughness.js';
+import type { Gap, Polygon, Roughness } from './roughness.js';
 
 /** A spline part of the basis, or its product with one other function. */
 export interface Curve {
@@ -19,6 +19,8 @@ export interface Curve {
   /** Its basis functions, in the spline's order. */
   readonly columns: readonly number[];
   readonly polygon: Polygon;
+  /** The gaps that it is held straight across. */
+  readonly bridges?: readonly Gap[];
 }
 
 /** Mean products of every curve's kinks, and then y, less what the unpenalised directions explain. */

@@ -13,6 +13,8 @@ import { type BsplineBasis, extended } from '../basis/bspline.js';
 const STIFFENINGS = [0, 1.5, 3];
 /** Under this ratio of the longest interval to the shortest, stiffening changes too little to try. */
 const NEARLY_EVEN = 4;
+/** The intervals at each side of a gap that are left free to turn in. */
+const MARGIN = 2;
 /** The most that the penalties of two intervals may differ by. */
 const WIDEST_SPREAD = 1e11;
 
@@ -23,10 +25,13 @@ export interface Roughness {
   readonly below: Float64Array;
 }
 
+/** The functions of a cubic spline, from `first` up to `end`, that lie wholly in a gap. */
+export type Gap = readonly [first: number, end: number];
+
 export class Polygon {
   /** The corners that may bend. */
   readonly kinks: number;
-  private readonly degree: number;
+  readonly degree: number;
   /** From each function's centre to the next. */
   private readonly gaps: Float64Array;
   /** Of the knot intervals, with `degree` more beyond each end. */
@@ -61,13 +66,16 @@ export class Polygon {
     return rows;
   }
 
-  /** The penalties to choose among, the plainest first. */
-  roughnesses(): Roughness[] {
-    const ratio = Math.max(...this.lengths) / Math.min(...this.lengths);
-    const usable = STIFFENINGS.filter(
-      (power) => ratio ** (3 - power) <= WIDEST_SPREAD && (power === 0 || ratio > NEARLY_EVEN),
-    );
-    return usable.map((power) => this.roughness(power));
+  /** The penalties to choose among, the plainest first. They hold the curve nearly straight across `bridges`. */
+  roughnesses(bridges: readonly Gap[] = []): Roughness[] {
+    const { degree, lengths } = this;
+    const spreadOf = (values: Float64Array) => Math.max(...values) / Math.min(...values);
+    const powers = spreadOf(lengths) > NEARLY_EVEN ? STIFFENINGS : [0];
+    return powers.flatMap((power, at) => {
+      const weights = this.weights(power, bridges);
+      const spread = spreadOf(weights.map((weight, i) => weight / lengths[i + degree] ** 3));
+      return spread <= WIDEST_SPREAD || at === powers.length - 1 ? this.roughness(power, weights) : [];
+    });
   }
 
   /** Square, with rows of 0 at the end. The penalty is the squared length of this times the coefficients. */
@@ -96,16 +104,30 @@ export class Polygon {
     return rows;
   }
 
-  private roughness(stiffening: number): Roughness {
+  /** What the curvature in each interval of a cubic spline counts by. */
+  private weights(stiffening: number, bridges: readonly Gap[]): Float64Array {
+    const lengths = this.lengths.subarray(this.degree, this.lengths.length - this.degree);
+    const weights = lengths.map((length) => (length * lengths.length) ** stiffening);
+    const span = (from: number, to: number) => lengths.subarray(from, to).reduce((sum, length) => sum + length, 0);
+    for (const [first, end] of bridges) {
+      // A function reaches its own interval and the three before.
+      const [from, to] = [first - 3 + MARGIN, end - MARGIN];
+      const ratio = span(from, to) / (span(from - MARGIN, from) + span(to, end));
+      // The square bounds the curve's swing however long the gap, and lets the bands grow as a random walk's do.
+      if (ratio > 1) weights.fill(Math.max(weights[from - 1], weights[to]) * ratio ** 2, from, to);
+    }
+    return weights;
+  }
+
+  private roughness(stiffening: number, weights: Float64Array): Roughness {
     const { kinks, gaps, lengths, degree } = this;
     const intervals = lengths.length - 2 * degree;
-    const weightOf = (length: number) => (length * intervals) ** stiffening;
     const [diagonal, below] = [floats(kinks), floats(kinks)];
     if (degree === 3) {
       // f″ is linear on each interval, and at a knot it is the kink over the mean of the intervals on either side.
       const perKink = (knot: number) => 2 / (lengths[knot + 2] + lengths[knot + 3]);
       for (let i = 0; i < intervals; i++) {
-        const share = (weightOf(lengths[i + 3]) * lengths[i + 3]) / 3;
+        const share = (weights[i] * lengths[i + 3]) / 3;
         diagonal[i] += share * perKink(i) ** 2;
         diagonal[i + 1] += share * perKink(i + 1) ** 2;
         below[i] = (share * perKink(i) * perKink(i + 1)) / 2;
@@ -114,7 +136,7 @@ export class Polygon {
       // Each kink is spread over the distance between the sides' middles.
       for (let i = 0, width = 0; i < kinks; i++) {
         width = (gaps[i] + gaps[i + 1]) / 2;
-        diagonal[i] = weightOf(width) / width;
+        diagonal[i] = (width * intervals) ** stiffening / width;
       }
     }
     for (let i = 0; i < kinks; i++) {

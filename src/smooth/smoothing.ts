@@ -61,7 +61,7 @@ function* problemOf(system: System, projected: Projected, curves: readonly Curve
 function* choose(system: System, projected: Projected, curves: readonly Curve[]) {
   const choices: Axes[][] = curves.map(() => []);
   for (let j = 0, first = 0; j < curves.length; first += curves[j++].polygon.kinks)
-    for (const roughness of curves[j].polygon.roughnesses())
+    for (const roughness of curves[j].polygon.roughnesses(curves[j].bridges))
       choices[j].push(yield* axesOf(projected, first, roughness));
   let axes = choices.map(([plainest]) => plainest);
   let optimum = yield* minimizeReml(yield* problemOf(system, projected, curves, axes));
@@ -125,10 +125,12 @@ export function* chooseSmoothing(system: System, curves: readonly Curve[]): Step
   return {
     penalty: blockDiagonal(features, blocks, 0),
     smoothing,
-    curves: curves.map(({ name }, j) => ({
+    curves: curves.map(({ name, columns, bridges }, j) => ({
       name,
       effectiveParameters: 1 + optimum.freedoms[j],
       stiffening: axes[j].roughness.stiffening,
+      bridged: !!bridges,
+      terms: columns,
     })),
     effectiveParameters: optimum.freedoms.reduce((sum, freedom) => sum + freedom, fixed),
     errorBeside: (errors) => errorOf(system, curves, optimum, count - fixed, errors),

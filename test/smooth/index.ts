@@ -86,6 +86,26 @@ export const smoothContract: Case[] = topic('smooths', [
     },
   })),
   {
+    name: 'a curve stays near the range of y across a long gap, and only such a gap is bridged',
+    backends: ['cpu'],
+    async run() {
+      const clusters = (starts: number[]) => (random: Random) =>
+        starts[random.integer(starts.length)] + random.uniform();
+      const lone = (random: Random) => (random.integer(100) ? random.uniform() : 10);
+      for (const draw of [clusters([0, 5]), clusters([0, 100]), clusters([0, 10, 20, 30]), lone]) {
+        const { x, y } = scatter(8, 200, draw, (value) => Math.sin(9 * value), 0.05);
+        const model = await fitSmooth(x, y);
+        const across = await model.predict(linspace(0, Math.max(...x), 500));
+        expect(Math.max(...across.map(Math.abs))).to.be.below(2.5);
+        expectWithin(await model.predict(x), y, 0.25);
+      }
+      const short = scatter(1, 200, clusters([0, 2]), (value) => (value - 1.5) ** 2, 0.05);
+      const model = await fitSmooth(short.x, short.y);
+      expect(model.curves[0].bridged).to.equal(false);
+      expectWithin(await model.predict([1.5]), 0, 0.1);
+    },
+  },
+  {
     name: 'points on a line give that line, and points on a curve that curve',
     backends: ['cpu'],
     async run() {

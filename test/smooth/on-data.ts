@@ -1,6 +1,6 @@
 // Smooths of the reference tables, against mgcv's at the same knots and penalty.
 import { expect } from 'chai';
-import { bspline, fitSmooth, predictIntervals, product, type SmoothModel } from 'gramian';
+import { bspline, fitSmooth, predictIntervals, product, type SmoothModel, summarize } from 'gramian';
 import { type Case, type Context, topic } from '../contract/case.ts';
 import { load } from '../inference/on-data.ts';
 import { range } from '../support/arrays.ts';
@@ -32,7 +32,16 @@ export function smoothOnData(): Case[] {
       async run(context) {
         const { rows, fit, picked } = load(expected);
         const basis = bspline({ knots: 'quantile', count: expected.count });
-        await expectAgreement(context, await fitSmooth(rows, { ...context.options, ...fit, basis }), picked, expected);
+        const model = await fitSmooth(rows, { ...context.options, ...fit, basis });
+        await expectAgreement(context, model, picked, expected);
+        const summary = summarize(model);
+        const levels = summary.terms.slice(1).filter((term) => term.standardError !== null);
+        expect(levels).to.have.length(expected.levels.p.length);
+        for (const [at, { standardError, p }] of levels.entries()) {
+          expectDigits(standardError, expected.levels.standardError[at], 4, "a level's error");
+          expectDigits(Math.log(p as number), Math.log(expected.levels.p[at]), 3, 'its p');
+        }
+        expect(String(summary)).to.include(`Curve of ${expected.features[0]}`).and.not.include('spline');
       },
     })),
     {

@@ -26,7 +26,8 @@ function probability(p: number | null): string {
   return p !== null && p < 2e-16 ? '<2e-16' : figure(p, 3);
 }
 
-function tableOf({ terms, level, family }: Summary): string[] {
+function tableOf({ terms: all, level, family, centered, curves = [] }: Summary): string[] {
+  const terms = all.filter((_, at) => !curves.some((curve) => curve.terms.includes(at - Number(centered))));
   const percent = (share: number) => `${Number((100 * share).toPrecision(8))}%`;
   const cellsOf = ({ name, estimate, standardError, t, p, lower, upper, vif }: Term) => [
     printable(name),
@@ -57,7 +58,8 @@ function errorsInWords({ errors, clusters, lags }: Summary): string {
 function leastSquaresLines(summary: Summary): (string | false)[] {
   const { rank, df, residualSd, r2, adjustedR2, f, fP } = summary;
   return [
-    residualSd !== null && `Residual standard error: ${figure(residualSd, 4)} on ${df} degrees of freedom`,
+    residualSd !== null &&
+      `Residual standard error: ${figure(residualSd, 4)} on ${Number(df.toFixed(2))} degrees of freedom`,
     `R-squared${summary.centered ? '' : ' (uncentred)'}: ${figure(r2, 4)}${adjustedR2 === null ? '' : `, adjusted: ${figure(adjustedR2, 4)}`}`,
     f !== null && `F-statistic: ${figure(f, 4)} on ${rank} and ${testDfOf(summary)} DF, p-value: ${probability(fP)}`,
   ];
@@ -81,6 +83,10 @@ export function formatSummary(summary: Summary): string {
     ...tableOf(summary),
     terms.some((term) => term.p !== null) && `---\nSignif. codes: ${legend}`,
     '',
+    ...(summary.curves ?? []).map(
+      ({ name, effectiveParameters }) =>
+        `Curve of ${printable(name)}: ${figure(effectiveParameters, 3)} effective parameters`,
+    ),
     `Rows: ${count}`,
     ...(summary.family ? glmLines(summary) : leastSquaresLines(summary)),
     logLikelihood !== null &&

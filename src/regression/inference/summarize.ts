@@ -38,10 +38,15 @@ export function* determinedLoadings(model: AnyLinearModel, whitening: WideArray)
   return rows.map((row, index) => (undetermined.has(index - 1) ? null : row));
 }
 
+const isSmooth = ({ curves }: AnyLinearModel) => !!curves?.length;
+
+/** A smooth's penalty is a prior, whose posterior gives errors for the terms outside its curves. */
+const ruledOutBy = (model: AnyLinearModel) => (isSmooth(model) ? undefined : restrictionOf(model));
+
 /** Whether the residuals can estimate the noise. */
 function hasClassicalErrors(model: AnyLinearModel, glm?: GlmMeasures): boolean {
   if (glm) return !restrictionOf(model) && glm.dispersion !== null;
-  return !restrictionOf(model) && degreesOfFreedom(model) > 0 && model.residualSumOfSquares !== null;
+  return !ruledOutBy(model) && degreesOfFreedom(model) > 0 && model.residualSumOfSquares !== null;
 }
 
 function ratio(top: number, bottom: number | null): number | null {
@@ -56,9 +61,13 @@ function notesOn(
 ): string[] {
   const { inference, diagnostics } = model;
   const classical = hasClassicalErrors(model, glm);
-  const restriction = restrictionOf(model);
+  const restriction = ruledOutBy(model);
   const notes: [boolean, string][] = [
     [!!restriction, `Classical standard errors and tests do not apply to ${restriction}.`],
+    [
+      classical && isSmooth(model),
+      "The errors are those of the smooth's posterior. Its curves have bands instead, from predictIntervals.",
+    ],
     [
       !model.hasIntercept && !glm,
       'With no intercept, R-squared is uncentred: it compares the fit with 0, not with the mean.',
@@ -81,7 +90,8 @@ function notesOn(
 }
 
 function likelihoodOf(model: AnyLinearModel, { residualSumOfSquares }: TargetView) {
-  if (!hasClassicalErrors(model) || !residualSumOfSquares) return { logLikelihood: null, aic: null, bic: null };
+  if (!hasClassicalErrors(model) || isSmooth(model) || !residualSumOfSquares)
+    return { logLikelihood: null, aic: null, bic: null };
   const { count, inference } = model;
   const parameters = count - degreesOfFreedom(model);
   const deviance = count * (Math.log((2 * Math.PI * residualSumOfSquares) / count) + 1) - inference.logWeight;
@@ -102,7 +112,10 @@ function classicalUncertainty(
   return {
     errors: 'classical',
     standardErrors: loadings.map((row) => row && Math.sqrt((variance ?? 0) / model.inference.weightSum) * norm(row)),
-    f: rank > 0 ? ratio(Math.max(totalSumOfSquares - residualSumOfSquares, 0) / rank, variance) : null,
+    f:
+      rank > 0 && !isSmooth(model)
+        ? ratio(Math.max(totalSumOfSquares - residualSumOfSquares, 0) / rank, variance)
+        : null,
     notes: [],
     ...(variance !== null && { covariance: { loadings, scale: Math.sqrt(variance / model.inference.weightSum) } }),
   };
@@ -157,6 +170,7 @@ export function summariesOf(
       fP: f === null ? null : upperTail(f, rank, testDf),
       ...likelihoodOf(model, target),
       ...glm,
+      ...(isSmooth(model) && { curves: model.curves }),
       notes: [...notesOn(model, target, index, glm), ...notes],
     };
     const ofTerms = covariance && { ...covariance, loadings: covariance.loadings.slice(Number(!hasIntercept)) };
@@ -170,6 +184,7 @@ export function summaryOf(model: AnyLinearModel, options: SummaryOptions, glm?: 
   checkModel('summarize', model);
   checkOptions('summarize', options, { level: levelRule });
   const loadings = hasClassicalErrors(model, glm) ? finish(determinedLoadings(model, finish(whiteningOf(model)))) : [];
+  for (const { terms } of (loadings.length > 0 && model.curves) || []) for (const j of terms) loadings[j + 1] = null;
   return summariesOf(
     model,
     loadings,

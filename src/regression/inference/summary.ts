@@ -1,6 +1,6 @@
 import { GramianError, showValue } from '../../base/errors.js';
 import type { Matrix } from '../../rows/matrix.js';
-import type { AnyLinearModel } from '../model.js';
+import type { AnyLinearModel, SmoothCurve } from '../model.js';
 import { type CovarianceFactors, covarianceOf } from './covariance.js';
 import { formatSummary } from './format.js';
 
@@ -105,6 +105,8 @@ export class Summary {
   declare readonly deviance?: number;
   declare readonly nullDeviance?: number;
   declare readonly dispersion?: number | null;
+  /** For a smooth. Their terms have no errors, and are printed as one line a curve. */
+  declare readonly curves?: readonly SmoothCurve[];
   declare readonly notes: string[];
 
   constructor(fields: Omit<Summary, 'toString' | 'covariance'>, source: Source) {
