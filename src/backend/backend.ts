@@ -48,6 +48,13 @@ export interface GramOperator {
   dispose(): void;
 }
 
+export interface SoftmaxSums {
+  /** One for each class. */
+  readonly products: Float64Array[];
+  /** With no directions: the weighted cross-entropy, and then each class's Σ weight·p(1 − p). */
+  readonly sums: Float64Array;
+}
+
 /** One way to form ZᵀZ. */
 export interface GramMethod {
   readonly precision: Precision;
@@ -70,7 +77,12 @@ export interface Backend {
   gramOperator(design: Design, maxVectors: number, resident: boolean): GramOperator;
   /** Writes ZW to `output`, row-major. The design must keep all its rows. */
   multiply(design: Design, vectors: Float64Array, output: Float64Array, job: Job): Promise<ProductPass>;
-  /** The arithmetic of those two. */
+  /**
+   * Zᵀ·softmax′(ZW), with a vector for each class and then, for the second derivative, a direction for each. Z's target
+   * is each row's class, with no shift and a spread of 1. It is summed in 64 bits, or if `rough` in 32.
+   */
+  softmax(design: Design, vectors: Float64Array, classes: number, rough: boolean, job: Job): Promise<SoftmaxSums>;
+  /** The arithmetic of `gramOperator` and `multiply`. */
   readonly productPrecision: Precision;
   /** The same backend with more digits in its products. */
   readonly finer?: Backend;

@@ -119,12 +119,12 @@ const robustErrors: Estimator = {
 };
 
 const generalised: Estimator = {
-  flags: ['family', 'offset', 'alpha', ...ERRORS],
+  flags: ['family', 'offset', 'alpha', 'scale', ...ERRORS],
   reading: ({ clusters }) => ({ again: true, labels: [clusters] }),
   async fit(table, options, flags) {
     const { family = 'binomial', errors, level } = flags;
     if (family === 'multinomial' && (errors ?? level)) throw usageError('A multinomial model has no standard errors.');
-    const all = { ...options, family, ...given(flags, 'offset', 'alpha') };
+    const all = { ...options, family, ...given(flags, 'offset', 'alpha', 'scale') };
     const model = await fitGlm(withoutClusters(table, options, flags), all);
     if (model.family === 'multinomial') return { model, report: glmReport(model) };
     const summary = errors
@@ -135,10 +135,10 @@ const generalised: Estimator = {
 };
 
 const huber: Estimator = {
-  flags: ['huber', 'epsilon', 'alpha'],
+  flags: ['huber', 'epsilon', 'alpha', 'scale'],
   reading: () => ({ again: true }),
   async fit(table, options, flags) {
-    const model = await fitHuber(table, { ...options, ...given(flags, 'epsilon', 'alpha') });
+    const model = await fitHuber(table, { ...options, ...given(flags, 'epsilon', 'alpha', 'scale') });
     return plain(model, flags, { huber: model.huber }, `Scale: ${model.huber.scale.toPrecision(4)}`);
   },
 };

@@ -16,9 +16,7 @@ import { readOutcomes } from './outcomes.js';
 import { type OffsetOptions, offsetRule } from './predict.js';
 import { checkRereadable, Reweighting } from './reweighting.js';
 
-export interface FitGlmOptions<Name extends Family = Family>
-  extends Omit<FitLinearOptions, 'scale' | 'positive'>,
-    OffsetOptions {
+export interface FitGlmOptions<Name extends Family = Family> extends Omit<FitLinearOptions, 'positive'>, OffsetOptions {
   /** The distribution of the target. Their links are the logit, the softmax, and for the last two the logarithm. */
   family: Name;
 }
@@ -31,6 +29,9 @@ export type GlmArguments<Options> =
   | [x: MatrixInput | TableInput, y: Targets, options: Options]
   | [table: TableInput | Batches, options: Options & { target: string }]
   | [batches: Batches<{ x: MatrixInput | TableInput; y: Targets; weights?: VectorInput }>, options: Options];
+
+/** The passes that a fit usually takes, when a backend is chosen for it. */
+const [USUAL_STEPS, USUAL_PRODUCTS] = [4, 100];
 
 const signature: Signature<FitGlmOptions> = {
   caller: 'fitGlm',
@@ -55,15 +56,20 @@ export async function fitGlm(...args: unknown[]) {
 }
 
 async function fitRows({ options, design, job, source }: OpenRows<FitGlmOptions & Selected>) {
-  const { family, offset, target, alpha = 0, intercept = true } = options;
+  const { family, offset, target, scale, alpha = 0, intercept = true } = options;
   if (offset === undefined) checkOneColumn(design.data.y as Table);
   const { source: outcomes, classes } = await readOutcomes(source(), family, options.classes?.labels ?? []);
-  const rows = new Reweighting(outcomes, intercept, await routeOf(outcomes, options), job);
-  const fit = await rows.route.keepingRows(() =>
-    family === 'multinomial'
-      ? fitMultinomial(rows, classes?.length as number, alpha)
-      : fitOneResponse(rows, family, alpha, !!classes),
-  );
+  const count = classes?.length as number;
+  const route = await (family === 'multinomial'
+    ? routeOf(outcomes, options, USUAL_PRODUCTS, 3 * count * design.width)
+    : routeOf(outcomes, options, USUAL_STEPS));
+  const rows = new Reweighting(outcomes, intercept, route, job);
+  const fit = await route.keepingRows(async () => {
+    if (scale) await rows.findScales();
+    return family === 'multinomial'
+      ? fitMultinomial(rows, count, alpha)
+      : fitOneResponse(rows, family, alpha, !!classes);
+  });
   const names = typeof target === 'string' && { targetNames: [target] };
   for (const linear of [fit.working, fit.observed]) if (linear) Object.assign(linear, names);
   return new FittedGlm({
@@ -73,6 +79,7 @@ async function fitRows({ options, design, job, source }: OpenRows<FitGlmOptions 
     ...((classes && { classes }) as { classes: typeof classes }),
     offset: typeof offset === 'string' ? offset : offset !== undefined,
     alpha,
+    ...(scale && { scale }),
     hasIntercept: intercept,
   }) as AnyGlmModel;
 }

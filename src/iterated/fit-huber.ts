@@ -22,7 +22,7 @@ import { about, combined, type Estimate, estimateOf, mapOfEstimates, termsOf } f
 import { type Iterate, iterateOf, penaltyAt, toleranceOf } from './newton.js';
 import { checkRereadable, Reweighting, type Step, tooIllConditioned } from './reweighting.js';
 
-export interface FitHuberOptions extends Omit<FitLinearOptions, 'scale' | 'positive'> {
+export interface FitHuberOptions extends Omit<FitLinearOptions, 'positive'> {
   /** A residual beyond this many scales counts by its size, and not by its square. The default is 1.35. */
   epsilon?: number;
 }
@@ -36,7 +36,7 @@ const signature: Signature<FitHuberOptions> = {
   target: 'required',
 };
 
-const MOST_ITERATIONS = 500;
+const [USUAL_PASSES, MOST_ITERATIONS] = [9, 500];
 /** With a greater share of their bounding weight, the far rows could make a step look shorter than the error is. */
 const [LEAST_DAMPING, FINAL_DAMPING] = [1e-3, 0.02];
 /** The link's targets. */
@@ -63,7 +63,7 @@ function scaleSlope({ moments }: Step, scale: number, { weight }: Problem): numb
 function slopeAlong(step: Iterate, at: Point, from: Point, to: Point, problem: Problem): number {
   const move = combined(-1, from.estimate, 1, to.estimate);
   const penalty = (sign: number) =>
-    penaltyAt(combined(sign, move, 1, at.estimate), problem.alpha, step.solution.solved.system.powers);
+    penaltyAt(combined(sign, move, 1, at.estimate), problem.alpha, step.solution.solved.system);
   const ofLoss = (-2 * productWith(step.moments, PULL, move)) / at.scale;
   return ofLoss + (penalty(1) - penalty(-1)) / 2 + scaleSlope(step, at.scale, problem) * (to.scale - from.scale);
 }
@@ -101,9 +101,9 @@ async function converge(rows: Reweighting, problem: Problem, start: Point) {
       rows,
     );
     if (!step) throw tooIllConditioned(CALLER);
-    const { powers, deviation } = step.solution.solved.system;
+    const { system } = step.solution.solved;
     // Where most rows fit exactly the best scale is 0, and it stops at the rounding of their residuals.
-    const rounding = 8 * EPSILON_64 * (Math.abs(step.next.level) + sumOfProducts(step.next.weights, deviation));
+    const rounding = 8 * EPSILON_64 * (Math.abs(step.next.level) + sumOfProducts(step.next.weights, system.deviation));
     const next = await rows.job.run(nextPoint(step, point, problem, Math.max(100 * rounding, 1e-60 * start.scale)));
     const isAtRest = next.scale < 200 * rounding || next.scale < 2e-60 * start.scale;
     const moved = step.fitted * step.yardstick;
@@ -115,7 +115,7 @@ async function converge(rows: Reweighting, problem: Problem, start: Point) {
     }
 
     // A few huge residuals hide all else in the objective, but not in its slope.
-    const objective = weight * scale + step.loss + penaltyAt(estimate, alpha, powers);
+    const objective = weight * scale + step.loss + penaltyAt(estimate, alpha, system);
     const slopeAt = (at: typeof last & object) => slopeAlong(at.step, at.point, (last ?? at).point, point, problem);
     const current = { point, step, objective };
     const rose = last && objective - step.lossError - last.step.lossError > last.objective * (1 + 1e-12);
@@ -165,8 +165,9 @@ async function fitRows({ options, design, job, source }: OpenRows<FitHuberOption
   const { epsilon = 1.35, alpha = 0, intercept = true } = options;
   checkOneColumn(design.data.y as Table);
   const all = source();
-  const rows = new Reweighting(all, intercept, await routeOf(all, options), job);
+  const rows = new Reweighting(all, intercept, await routeOf(all, options, USUAL_PASSES), job);
   return rows.route.keepingRows(async () => {
+    if (options.scale) await rows.findScales();
     const { solved, moments } = await rows.leastSquares(alpha);
     const [fit] = solved.fits;
     // A start that fits too well to measure still needs a scale to start from.

@@ -4,6 +4,7 @@ import { LEAST_WEIGHT, REACH } from '../backend/link.js';
 import { GramianError } from '../base/errors.js';
 import { clamp } from '../base/numbers.js';
 import { FittedRows, type SecondPassOptions } from '../regression/inference/fitted-rows.js';
+import { joined, residualsOf } from '../regression/inference/per-row.js';
 import type { LinearModel } from '../regression/model.js';
 import { Classes } from '../rows/classes.js';
 import { type Dataset, toDataset } from '../rows/dataset.js';
@@ -71,8 +72,18 @@ export class GlmRows<Options extends SecondPassOptions & OffsetOptions> extends 
 
 /** The model's own rows as those of its last least-squares problem, whose robust errors are the model's. */
 export class WorkingRows<Options extends SecondPassOptions & OffsetOptions> extends GlmRows<Options> {
-  constructor(caller: string, glm: GlmModel, args: readonly unknown[], rules: Omit<Rules<Options>, 'offset'>) {
-    const working = glm.observed ?? workingOf(caller, glm);
+  /** Of each dataset of the latest reading: y less its mean, or NaN for a row that does not count. */
+  private errors?: Float64Array[];
+
+  /** The two kinds of `information` differ only for gamma. */
+  constructor(
+    caller: string,
+    glm: GlmModel,
+    args: readonly unknown[],
+    rules: Omit<Rules<Options>, 'offset'>,
+    private readonly information: 'observed' | 'expected' = 'observed',
+  ) {
+    const working = (information === 'observed' && glm.observed) || workingOf(caller, glm);
     // That problem's weights came from the iterate before, so its sums differ from these by more than its error.
     const errorEstimate = Math.max(100 * working.diagnostics.errorEstimate, 1e-8);
     super(caller, glm, args, rules, {
@@ -82,15 +93,23 @@ export class WorkingRows<Options extends SecondPassOptions & OffsetOptions> exte
   }
 
   override each(use: (data: Dataset, total?: number) => Promise<void>): Promise<void> {
-    const { weight, pull } = DISTRIBUTIONS[(this.glm as GlmModel).family];
+    const { mean, weight, pull } = DISTRIBUTIONS[(this.glm as GlmModel).family];
+    const isExpected = this.information === 'expected';
+    this.errors &&= [];
     return super.each(async (data, total) => {
       const [targets, weights] = [new Float64Array(data.rows), new Float64Array(data.rows)];
+      const errors = this.errors && new Float64Array(data.rows).fill(Number.NaN);
+      if (errors) this.errors?.push(errors);
       await this.predict(data, ({ rows, y, cols, weights: own, values, stride, first, places }) => {
         for (let row = 0; row < rows; row++) {
           const [target, predictor] = [y[row * cols], values[row * stride + first]];
           const eta = predictor + (cols > 1 ? y[2 * row + 1] : 0);
           const held = this.glm.family === 'gamma' ? eta : clamp(eta, -REACH, REACH);
-          const curvature = Math.max(weight(target, held), LEAST_WEIGHT * Math.abs(pull(target, held)));
+          const curvature = Math.max(
+            weight(isExpected ? mean(held) : target, held),
+            LEAST_WEIGHT * Math.abs(pull(target, held)),
+          );
+          if (errors) errors[places[row]] = target - mean(eta);
           targets[places[row]] = predictor + pull(target, held) / curvature;
           weights[places[row]] = curvature * (own?.[row] ?? 1);
         }
@@ -99,10 +118,17 @@ export class WorkingRows<Options extends SecondPassOptions & OffsetOptions> exte
       return use(await this.job.run(toDataset(tables, data.missing)), total);
     });
   }
+
+  /** The working problem's own residuals are not wanted, but finding them checks that these are the model's rows. */
+  async residuals(): Promise<Float64Array> {
+    this.errors = [];
+    await residualsOf(this);
+    return this.job.run(joined(this.errors));
+  }
 }
 
 export function workingOf(caller: string, { working }: AnyGlmModel): LinearModel {
   if (working) return working;
-  const remedy = "For standard errors, fit two classes at a time with { family: 'binomial' }";
+  const remedy = "Fit two classes at a time with { family: 'binomial' }";
   throw new GramianError('UNSUPPORTED', `${caller} does not apply to a multinomial model. ${remedy}.`);
 }

@@ -173,8 +173,10 @@ export function residuals<Model extends AnyLinearModel>(
   fits: GroupedFits<Model>,
   ...data: FittedData<SecondPassOptions & KeyOptions>
 ): Promise<Model['coefficients']>;
+export function residuals(model: GlmModel, ...data: GlmData<SecondPassOptions & OffsetOptions>): Promise<Float64Array>;
 export function residuals(fitted: object, ...args: unknown[]): Promise<unknown> {
   return asGiven(args, async (data) => {
+    if (isGlm(fitted)) return new WorkingRows('residuals', fitted as GlmModel, data, secondPassRules).residuals();
     const model = isGrouped(fitted) ? anyModelOf(fitted) : (fitted as AnyLinearModel);
     const values = isGrouped(fitted)
       ? perRowByKey('residuals', fitted, data, model.predictor.offset.length, residualsOf)
@@ -184,15 +186,17 @@ export function residuals(fitted: object, ...args: unknown[]): Promise<unknown> 
 }
 
 /**
- * The diagonal of the hat matrix of a least-squares or ridge fit, for each of the rows that it was fitted on.
+ * The diagonal of the hat matrix of a least-squares, ridge or generalised fit, for each of the rows that it was fitted on.
  * A row that the fit left out has NaN. Other data fail with `DIFFERENT_DATA`.
  */
 export function leverage(model: AnyLinearModel, ...data: FittedData<SecondPassOptions>): Promise<Float64Array>;
 export function leverage(fits: AnyFits, ...data: FittedData<SecondPassOptions & KeyOptions>): Promise<Float64Array>;
-export function leverage(model: AnyLinearModel | AnyFits, ...args: unknown[]) {
-  return asGiven(args, async (data) =>
-    isGrouped(model)
+export function leverage(model: GlmModel, ...data: GlmData<SecondPassOptions & OffsetOptions>): Promise<Float64Array>;
+export function leverage(model: AnyLinearModel | GlmModel | AnyFits, ...args: unknown[]) {
+  return asGiven(args, async (data) => {
+    if (isGlm(model)) return leverageOf(new WorkingRows('leverage', model, data, secondPassRules, 'expected'));
+    return isGrouped(model)
       ? perRowByKey('leverage', model, data, 1, leverageOf)
-      : leverageOf(new FittedRows('leverage', model, data, secondPassRules)),
-  );
+      : leverageOf(new FittedRows('leverage', model, data, secondPassRules));
+  });
 }

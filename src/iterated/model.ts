@@ -37,6 +37,8 @@ export class FittedGlm<Name extends Family, PerClass, Values> {
   declare readonly count: number;
   declare readonly basis: Basis;
   declare readonly alpha: number;
+  /** Present if the ridge is on each coefficient times its basis function's deviation. */
+  declare readonly scale?: boolean;
   declare readonly hasIntercept: boolean;
   declare readonly diagnostics: GlmDiagnostics;
   /** What `predict` evaluates, before the offset and the link. */

@@ -3,10 +3,9 @@
 import type { Loss } from '../backend/link.js';
 import { clamp } from '../base/numbers.js';
 import { widen } from '../base/wide.js';
-import type { Powers } from '../basis/powers.js';
 import { DEFAULT_TOLERANCE } from '../job/options.js';
 import { norm } from '../linalg/dense.js';
-import { callerCoefficients } from '../regression/system.js';
+import { penalisedCoefficients, type System } from '../regression/system.js';
 import { productWith, Reach } from './change.js';
 import { combined, type Estimate, estimateOf } from './estimate.js';
 import type { Found, Reweighting, Step } from './reweighting.js';
@@ -44,8 +43,8 @@ export function toleranceOf({ job }: Reweighting): number {
   return Math.min(job.tolerance, DEFAULT_TOLERANCE);
 }
 
-export function penaltyAt({ weights }: Estimate, alpha: number, powers?: Powers): number {
-  return alpha && alpha * norm(callerCoefficients({ powers }, widen(weights)).hi) ** 2;
+export function penaltyAt({ weights }: Estimate, alpha: number, units: Pick<System, 'powers' | 'scales'>): number {
+  return alpha && alpha * norm(penalisedCoefficients(units, widen(weights)).hi) ** 2;
 }
 
 /** Only the last step needs all its digits. Each is about the square of the one before. */
@@ -82,7 +81,7 @@ export async function* newtonSteps(
   for (;;) {
     const exact = aim === tolerance ? { sizeOfLoss } : {};
     const step = await rows.step({ from, loss, alpha, aim, ceiling: 2 * bound + Number.MIN_VALUE, ...exact });
-    const objective = step.loss + penaltyAt(from, alpha, step.solution?.solved.system.powers);
+    const objective = step.loss + penaltyAt(from, alpha, step.solution?.solved.system ?? rows);
     const isWorse = objective - step.lossError > bound * (1 + SLACK) + (last?.lossError ?? 0);
     if (isWorse && (last || from !== fallback.estimate)) {
       const kept = step.solution ? 0.5 : 0.1;

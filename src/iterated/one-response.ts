@@ -46,7 +46,7 @@ async function settleOnSample(
   const { design } = await all.open();
   const [data, job] = [sampleOf(design.data, Math.ceil(count), SAMPLE_RUN), all.job.quiet()];
   const source = wholeSource({ design: { ...design, data }, job }, design.data.rows);
-  const rows = new Reweighting(source, all.intercept, new Route(), job);
+  const rows = Object.assign(new Reweighting(source, all.intercept, new Route(), job), { scales: all.scales });
   const own = { ...objective, alpha: (objective.alpha * data.rows) / design.data.rows };
   let left = 'weights' in start ? 2 : SAMPLE_ITERATIONS;
   try {
@@ -109,7 +109,7 @@ async function converge(rows: Reweighting, family: OneResponseFamily, objective:
     last = iterate ?? last;
     if (last && isDue(iterations) && last.change > 1e-3)
       await check(last, iterations < LENIENT_FROM ? STRICT : LENIENT);
-    if (iterations === MOST_ITERATIONS) throw notConverged(iterations, objective.alpha);
+    if (iterations === MOST_ITERATIONS) throw notConverged(objective.alpha);
   }
   if (last) await check(last, LENIENT);
   throw tooIllConditioned('fitGlm');

@@ -13,6 +13,7 @@ import { type Dataset, mayDropRows } from '../rows/dataset.js';
 import { Stager } from '../rows/stager.js';
 import type { Table } from '../rows/table.js';
 import { withWorkspaceAsync } from '../simd/workspace.js';
+import type { Reweighting } from './reweighting.js';
 
 /** Some rows that count. The next block overwrites them. */
 export interface Responses {
@@ -77,6 +78,13 @@ export class Predictions {
     private readonly options: JobOptions,
     private readonly job: Job,
   ) {}
+
+  /** One reading of a fit's own rows, to the last digit. */
+  static async readAll(rows: Reweighting, map: LinearMap, use: (block: Predicted) => void): Promise<void> {
+    const { signal, threads } = rows.job;
+    const predictions = new Predictions('fitGlm', map, { backend: 'cpu', signal, threads, tolerance: 1e-14 }, rows.job);
+    await (await rows.open()).read({ add: ({ design }) => predictions.read(design.data, use) });
+  }
 
   async read(data: Dataset, use: (block: Predicted) => void): Promise<void> {
     const table = data.y as Table;

@@ -16,12 +16,15 @@ import { solveToTolerance } from '../precision/loop.js';
 import type { Attempt } from '../precision/problem.js';
 import type { Pass, RowSource } from '../precision/source.js';
 import { type Errors, errorsOf, type Solved } from '../regression/errors.js';
-import { leastSquaresProblem } from '../regression/fit-linear.js';
 import { oneTarget } from '../regression/penalty/one-target.js';
-import { type Solution, solveLeastSquares } from '../regression/solution.js';
+import { type Goal, type Solution, solveLeastSquares } from '../regression/solution.js';
+import { systemOf } from '../regression/system.js';
 import type { Route } from '../routing/route.js';
 import { isStream } from '../rows/table.js';
 import type { Estimate } from './estimate.js';
+
+const WITH_PILOT = { rowsToRepayPilot: 0, magnification: 200 };
+const PILOTLESS = { ...WITH_PILOT, rowsToRepayPilot: Number.POSITIVE_INFINITY };
 
 /** What a step is asked for. */
 export interface Request {
@@ -74,8 +77,9 @@ function* workingMoments(summed: Moments, { center, level, weights: anchor }: Es
   return { moments, noiseFrom };
 }
 
-function* solveStep(summed: Moments, request: Request, intercept: boolean, tolerance: number): Steps<Step> {
-  const { from, alpha, aim, unit = 1, ceiling = Number.POSITIVE_INFINITY, sizeOfLoss } = request;
+function* solveStep(summed: Moments, request: Request, goal: Goal): Steps<Step> {
+  const { tolerance } = goal;
+  const { from, aim, unit = 1, ceiling = Number.POSITIVE_INFINITY, sizeOfLoss } = request;
   const { features, targets, mean, weight } = summed;
   const loss = mean.hi[features + 1] * weight.hi[0];
   const errorOfLoss = ({ products, values }: Noise) =>
@@ -86,7 +90,7 @@ function* solveStep(summed: Moments, request: Request, intercept: boolean, toler
   };
   if (loss > ceiling) return unsolved(0);
   const { moments, noiseFrom } = yield* workingMoments(summed, from);
-  const solution = yield* solveLeastSquares(moments, { alpha, intercept, tolerance });
+  const solution = yield* solveLeastSquares(moments, goal);
   const { solved, coversCoefficients } = solution;
   if (!solved) return unsolved(Number.POSITIVE_INFINITY);
 
@@ -143,6 +147,8 @@ export function mappedSource(rows: RowSource, change: (design: Design) => Design
 export class Reweighting {
   /** Once it is placed on all the rows. Coefficients mean nothing on any other. */
   basis?: Basis;
+  /** With `scale`: the functions' deviations under the rows' own weights, which stay as the steps reweigh them. */
+  scales?: Float64Array;
 
   constructor(
     private readonly rows: RowSource,
@@ -163,12 +169,25 @@ export class Reweighting {
     };
   }
 
+  async findScales(): Promise<void> {
+    const { intercept, route, job } = this;
+    const solve = (moments: Moments) => ready({ moments, error: 0, errorUnder: () => ready(0) });
+    const { moments } = await solveToTolerance(await this.open(), { ...PILOTLESS, solve }, route, job);
+    this.basis = moments.basis;
+    this.scales = (await job.run(systemOf(moments, { alpha: 0, intercept, scale: true }))).scales;
+  }
+
+  private goalOf(alpha: number): Goal {
+    const { intercept, scales, job } = this;
+    return { alpha, intercept, scale: !!scales, scales, tolerance: job.tolerance };
+  }
+
   /** The plain fit of y, to a few digits. */
   async leastSquares(alpha: number): Promise<Found> {
-    const { intercept, route, job } = this;
+    const { route, job } = this;
     const rough = new Job({ tolerance: 1e-3, signal: job.signal, threads: job.threads });
-    const problem = leastSquaresProblem({ alpha, intercept, tolerance: job.tolerance });
-    const solution = await solveToTolerance(await this.open(), problem, route, rough);
+    const solve = (moments: Moments, small: boolean) => solveLeastSquares(moments, this.goalOf(alpha), small);
+    const solution = await solveToTolerance(await this.open(), { ...WITH_PILOT, solve }, route, rough);
     const { solved, error, moments } = solution;
     if (!solved || !(error < 1)) throw tooIllConditioned('The fit');
     this.basis = moments.basis;
@@ -177,12 +196,12 @@ export class Reweighting {
 
   /** The step's `error` is in the request's own terms, and may still miss its aim. */
   async step(request: Request): Promise<Step> {
-    const { intercept, route, job } = this;
-    const { from, loss, aim, unit } = request;
+    const { route, job } = this;
+    const { from, loss, alpha, aim, unit } = request;
     const link = { ...loss, center: from.center, level: from.level };
     const rows = mappedSource(await this.open(), (design) => withLink(design, from.weights, link, unit));
-    const solve = (moments: Moments) => solveStep(moments, request, intercept, job.tolerance);
-    const step = await solveToTolerance(rows, { solve, rowsToRepayPilot: 0, magnification: 200 }, route, job);
+    const solve = (moments: Moments) => solveStep(moments, request, this.goalOf(alpha));
+    const step = await solveToTolerance(rows, { ...WITH_PILOT, solve }, route, job);
     this.basis = step.moments.basis;
     return { ...step, error: (step.error * aim) / job.tolerance };
   }

@@ -11,10 +11,10 @@ import { type Predicted, Predictions } from './responses.js';
 import type { Reweighting } from './reweighting.js';
 
 /**
- * The harm, against the most gain, that passes for rounding. One row far out can make steps look alike to nine digits,
+ * The harm, against the most gain, that passes for rounding. One row far out can make steps look alike to twelve digits,
  * but is done with before the lenient limit applies.
  */
-export const [STRICT, LENIENT] = [1e-11, 1e-6];
+export const [STRICT, LENIENT] = [1e-14, 1e-6];
 export const LENIENT_FROM = 45;
 /** Under separation the harm falls by about e each step, so these are the steps worth a pass. */
 export const isDue = (iteration: number) => iteration >= 10 && iteration % 5 === 0;
@@ -62,17 +62,14 @@ function separated(family: Family, { moments, moves, reach }: Direction): Gramia
 
 /** Throws if the direction harms no row by more than `slack` of its most gain. */
 export async function refuseSeparation(rows: Reweighting, family: Family, direction: Direction, slack: number) {
-  const { signal, threads } = rows.job;
-  const map = mapOfEstimates(direction.moments, direction.moves);
-  const predictions = new Predictions('fitGlm', map, { backend: 'cpu', signal, threads }, rows.job);
   const gains: [number, number] = [0, 0];
   const widen = (block: Predicted) => widenGains(family, block, direction.moves.length, gains);
-  await (await rows.open()).read({ add: ({ design }) => predictions.read(design.data, widen) });
+  await Predictions.readAll(rows, mapOfEstimates(direction.moments, direction.moves), widen);
   if (gains[1] > 0 && -gains[0] <= slack * gains[1]) throw separated(family, direction);
 }
 
-export function notConverged(iterations: number, alpha: number): GramianError {
-  const remedy = alpha > 0 ? 'Raise alpha, or put the columns in like units' : 'Add a ridge, such as { alpha: 1 }';
-  const cause = 'The outcomes are separated by x, or very nearly so';
-  return new GramianError('NOT_CONVERGED', `fitGlm did not settle in ${iterations} iterations. ${cause}. ${remedy}.`);
+export function notConverged(alpha: number): GramianError {
+  const remedy = alpha > 0 ? 'Raise alpha, or pass { scale: true }' : 'Add a ridge, such as { alpha: 1 }';
+  const cause = 'The outcomes are separated by x, or very nearly so, or a column has a value far from all the rest';
+  return new GramianError('NOT_CONVERGED', `fitGlm did not settle. ${cause}. ${remedy}.`);
 }

@@ -6,7 +6,7 @@ import type { Basis } from '../basis/basis.js';
 import { Job } from '../job/job.js';
 import type { FitOptions } from '../job/options.js';
 import { checkWidth } from '../moments/moments.js';
-import { chooseGramRoute, type Route } from '../routing/route.js';
+import { chooseGramRoute, chooseRoute, type Route } from '../routing/route.js';
 import { asGiven } from '../rows/as-given.js';
 import { readRowsOfCall, type Signature, splitArguments } from '../rows/call.js';
 import type { Dataset } from '../rows/dataset.js';
@@ -37,9 +37,11 @@ function* readDesign(rows: Steps<Dataset>, basis?: Basis): Steps<Design> {
   return yield* designOf(yield* rows, basis);
 }
 
-export function routeOf({ design, streamed }: RowSource, options: FitOptions): Promise<Route> {
+/** For so many passes. Each forms the Gram matrix, or else products of `rowWork` multiply-adds a row. */
+export function routeOf({ design, streamed }: RowSource, options: FitOptions, passes = 1, rowWork = 0): Promise<Route> {
   const presumed = streamed ? { ...design, data: { ...design.data, rows: design.data.rows * ROUTED_CHUNKS } } : design;
-  return chooseGramRoute(options, presumed);
+  const readings = { passes, uploads: streamed ? passes : 1 };
+  return rowWork ? chooseRoute(options, presumed, rowWork, 0, readings) : chooseGramRoute(options, presumed, readings);
 }
 
 async function solveRows<Solution extends Attempt>(

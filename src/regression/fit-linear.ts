@@ -42,7 +42,7 @@ export const solveRules: Rules<SolveLinearOptions> = {
   tolerance: toleranceRule,
 };
 export const leastSquaresRules: Rules<FitLinearOptions> = { basis: basisRule, ...solveRules, ...fitRules };
-const { scale: _, positive: __, ...sharedRules } = leastSquaresRules;
+const { positive: _, ...sharedRules } = leastSquaresRules;
 /** The options that iterated fits have too. */
 export const linearRules = sharedRules;
 const signature: Signature<FitLinearOptions> = { caller: 'fitLinear', rules: leastSquaresRules, target: 'required' };

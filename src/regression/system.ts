@@ -20,6 +20,8 @@ export interface Objective {
   readonly intercept: boolean;
   /** Whether the penalty is on each coefficient times its basis function's deviation. */
   readonly scale?: boolean;
+  /** With `scale`, what the penalty multiplies each `reported` coefficient by. By default it is found from the Moments. */
+  readonly scales?: Float64Array;
   /** S, square over the fitted columns, for a penalty of α·wᵀSw. */
   readonly penalty?: WideArray;
 }
@@ -35,8 +37,6 @@ export interface System extends Objective {
   readonly deviation: Float64Array;
   /** The same for the basis functions that `reported` coefficients multiply. */
   readonly reportedDeviation: Float64Array;
-  /** With `scale`, what the penalty multiplies each `reported` coefficient by. */
-  readonly scales?: Float64Array;
   /** α over the sum of the weights. */
   readonly ridge: Wide;
 }
@@ -90,7 +90,8 @@ function scalesOf(features: number, deviation: Float64Array, reportedDeviation: 
   return tabulate(features, (j) => (reportedDeviation[j] > rounding(j) ? reportedDeviation[j] : 1));
 }
 
-export function* systemOf(moments: Moments, { alpha, intercept, scale, penalty }: Objective): Steps<System> {
+export function* systemOf(moments: Moments, objective: Objective): Steps<System> {
+  const { alpha, intercept, scale, penalty } = objective;
   const powers = hasPolynomial(moments.basis) ? yield* powersOf(moments.basis) : undefined;
   let fromOrigin = moments.mean;
   if (powers) {
@@ -104,7 +105,9 @@ export function* systemOf(moments: Moments, { alpha, intercept, scale, penalty }
   if (!deviation.every(Number.isFinite) && moments.precision !== 'f32') throw outOfRange();
   const reportedDeviation = powers ? yield* powerDeviations(powers, moments, intercept) : deviation;
   const ridge = new Wide(alpha).divide(moments.weight.hi[0], moments.weight.lo[0]);
-  const scales = scale ? scalesOf(moments.features, deviation, reportedDeviation, powers) : undefined;
+  const scales = scale
+    ? (objective.scales ?? scalesOf(moments.features, deviation, reportedDeviation, powers))
+    : undefined;
   return {
     alpha,
     intercept,
@@ -122,7 +125,7 @@ export function* systemOf(moments: Moments, { alpha, intercept, scale, penalty }
 }
 
 /** S for a ridge on powers. */
-function* penaltyOnSeries({ powers, scales }: System): Steps<WideArray | undefined> {
+export function* penaltyOnSeries({ powers, scales }: System): Steps<WideArray | undefined> {
   if (!powers) return undefined;
   const polynomials = scales
     ? scaleColumns(yield* transposeWide(powers.fromSeries, powers.size), scales)
@@ -166,16 +169,21 @@ export function* penaltyGradient({ ridge, scales, penalty }: System, weights: Wi
   return scales ? scaleColumns(scaleColumns(pull, scales), scales) : pull;
 }
 
+/** The w of a ridge's α‖w‖². */
+export function penalisedCoefficients(system: Pick<System, 'powers' | 'scales'>, weights: WideArray): WideArray {
+  const { powers, scales } = system;
+  return scales ? scaleColumns(reported(powers, weights), scales) : callerCoefficients(system, weights);
+}
+
 /** α‖w‖² over the sum of the weights. */
 export function penaltyOf(system: System, weights: WideArray): Wide {
   if (system.alpha === 0) return new Wide();
-  const { powers, scales } = system;
   if (system.penalty) {
     const form = finish(quadraticForm(system.penalty, weights.hi.length, weights));
     // It cancels to rounding for coefficients that the penalty leaves free.
     return form.hi > 0 ? form.multiply(system.ridge.hi, system.ridge.lo) : new Wide();
   }
-  const w = scales ? scaleColumns(reported(powers, weights), scales) : callerCoefficients(system, weights);
+  const w = penalisedCoefficients(system, weights);
   const scaled = wideArray(w.hi.length);
   addScaledWide(scaled, 0, w, 0, w.hi.length, system.ridge.hi, system.ridge.lo);
   return new Wide().addDot(scaled, 0, w, 0, w.hi.length);

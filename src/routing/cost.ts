@@ -9,6 +9,14 @@ export interface Load {
   readonly gpu: { readonly host: number; readonly bytes: number; readonly f32: number; readonly integer: number };
 }
 
+/** How often a job repeats its load, and how many of those times its rows must cross to the device. */
+export interface Readings {
+  readonly passes: number;
+  readonly uploads: number;
+}
+
+export const ONCE: Readings = { passes: 1, uploads: 1 };
+
 export interface Rates extends DeviceRates {
   /** Float64 multiply-adds a millisecond, on one thread. */
   readonly cpu: number;
@@ -26,16 +34,17 @@ export function cpuMs({ cpu: { serial, shared, threads } }: Load, rates: Rates):
   return (serial + shared / threads) / rates.cpu;
 }
 
-export function gpuMs({ gpu: { host, bytes, f32, integer } }: Load, rates: Rates): number {
+/** For one of the passes. */
+export function gpuMs({ gpu: { host, bytes, f32, integer } }: Load, rates: Rates, { passes, uploads } = ONCE): number {
   const kernels = (f32 / rates.f32 + integer / rates.integer) / KERNEL_SHARE;
-  return WAITS * rates.latencyMs + host / rates.cpu + bytes / rates.upload + kernels;
+  return WAITS * rates.latencyMs + host / rates.cpu + (bytes * uploads) / passes / rates.upload + kernels;
 }
 
 /** Whether any GPU could gain on the CPU, so that it is worth looking for one and timing it. */
-export function mayGain(load: Load, started: boolean): boolean {
-  return gpuMs(load, BEST_CASE) + (started ? 0 : START_MS) < cpuMs(load, BEST_CASE);
+export function mayGain(load: Load, started: boolean, readings = ONCE): boolean {
+  return gpuMs(load, BEST_CASE, readings) + (started ? 0 : START_MS / readings.passes) < cpuMs(load, BEST_CASE);
 }
 
-export function prefersGpu(load: Load, rates: Rates): boolean {
-  return gpuMs(load, rates) < cpuMs(load, rates);
+export function prefersGpu(load: Load, rates: Rates, readings = ONCE): boolean {
+  return gpuMs(load, rates, readings) < cpuMs(load, rates);
 }

@@ -10,7 +10,7 @@ import { isDeviceFault } from '../backend/webgpu/trust.js';
 import { DEFAULT_TOLERANCE, type JobOptions } from '../job/options.js';
 import { orAbort } from '../rows/batches.js';
 import { deviceOf, residentRows } from '../rows/on-device.js';
-import { type Load, mayGain, prefersGpu, type Rates } from './cost.js';
+import { type Load, mayGain, ONCE, prefersGpu, type Rates, type Readings } from './cost.js';
 import { gramLoad, likelyMethod, productLoad } from './load.js';
 import { ratesWith } from './rates.js';
 
@@ -22,6 +22,7 @@ export class Route {
   passes = 0;
   /** Set if these took the job to the GPU, and not the caller. */
   rates?: Rates;
+  readings = ONCE;
   private gpu?: Backend;
   private adapter?: string;
   private fallback?: string;
@@ -100,7 +101,7 @@ export class Route {
 
   /** For work in `run` that has found which methods the rows need: throws if the CPU's is the quicker after all. */
   reconsider(design: Design, threads: number | undefined, onCpu: GramMethod, onGpu: GramMethod): void {
-    if (this.rates && !prefersGpu(gramLoad(design, threads, onCpu, onGpu), this.rates))
+    if (this.rates && !prefersGpu(gramLoad(design, threads, onCpu, onGpu), this.rates, this.readings))
       throw new GpuUnsuitable(`the rows need the GPU's ${onGpu.precision} arithmetic, which would take it longer`);
   }
 
@@ -124,25 +125,37 @@ async function hardwareFor(held?: GPUDevice): Promise<GpuContext | undefined> {
 }
 
 /** `price` gives the job's load. Until it is shown a GPU's methods, it leaves their work out. */
-async function routeFor(options: JobOptions, design: Design, price: (gpu?: Backend) => Load): Promise<Route> {
+async function routeFor(
+  options: JobOptions,
+  design: Design,
+  price: (gpu?: Backend) => Load,
+  readings: Readings,
+): Promise<Route> {
   const { x } = design.data;
   const [lent, held] = [options.device, deviceOf(x)] as (GPUDevice | undefined)[];
   if (options.backend === 'webgpu') return new Route(await gpuContext(lent ?? held), true);
   if (options.backend === 'cpu' || isSmall(design)) return new Route();
   // The CPU would first have to download rows that came from a GPUBuffer.
   if (lent || (held && residentRows(x)?.sampled)) return new Route(await gpuContext(lent ?? held));
-  const context = mayGain(price(), !!held || hasStarted()) && (await orAbort(hardwareFor(held), options.signal));
+  const context =
+    mayGain(price(), !!held || hasStarted(), readings) && (await orAbort(hardwareFor(held), options.signal));
   if (!context) return new Route();
-  const route = new Route(context);
+  const route = Object.assign(new Route(context), { readings });
   await route.run(async () => {
     if (route.onGpu) route.rates = await orAbort(ratesWith(context), options.signal);
   });
-  return !route.rates || prefersGpu(price(route.backend), route.rates) ? route : new Route();
+  return !route.rates || prefersGpu(price(route.backend), route.rates, readings) ? route : new Route();
 }
 
 /** The route for products with vectors. See `productLoad`. */
-export function chooseRoute(options: JobOptions, design: Design, rowWork: number, outputs = 0): Promise<Route> {
-  return routeFor(options, design, () => productLoad(design, options.threads, rowWork, outputs));
+export function chooseRoute(
+  options: JobOptions,
+  design: Design,
+  rowWork: number,
+  outputs = 0,
+  readings = ONCE,
+): Promise<Route> {
+  return routeFor(options, design, () => productLoad(design, options.threads, rowWork, outputs), readings);
 }
 
 /** For one pass that always runs on the CPU. Under `'webgpu'` that is a fallback, for this reason. */
@@ -153,9 +166,14 @@ export async function cpuRoute({ backend, device }: JobOptions, reason: string):
   return route;
 }
 
-export function chooseGramRoute(options: JobOptions, design: Design): Promise<Route> {
+export function chooseGramRoute(options: JobOptions, design: Design, readings = ONCE): Promise<Route> {
   const likely = (backend: Backend) => likelyMethod(backend, design, options.tolerance ?? DEFAULT_TOLERANCE);
-  return routeFor(options, design, (gpu) => gramLoad(design, options.threads, likely(cpu), gpu && likely(gpu)));
+  return routeFor(
+    options,
+    design,
+    (gpu) => gramLoad(design, options.threads, likely(cpu), gpu && likely(gpu)),
+    readings,
+  );
 }
 
 /** What work throws in `Route.run` when the GPU's arithmetic falls short. With no `error`, it was only forecast to. */

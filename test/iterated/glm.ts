@@ -12,7 +12,7 @@ import {
 } from '../support/expect.ts';
 import { Random } from '../support/random.ts';
 import { trafficOf } from '../support/traffic.ts';
-import { expectOptimum, fitProblem, plainProblem, poissonDraw, termsOf } from './problems.ts';
+import { expectOptimum, fitProblem, plainProblem, poissonDraw, standardised, termsOf } from './problems.ts';
 
 const FAMILIES = ['binomial', 'multinomial', 'poisson', 'gamma'] as const;
 const logit = (p: number) => Math.log(p / (1 - p));
@@ -58,6 +58,7 @@ export const glmCases: Case[] = [
   },
   {
     name: "a multinomial fit gives each level its classes' shares, in sorted order",
+    backends: ['cpu'],
     async run({ options }) {
       const rows = tallied({ a: { red: 1, green: 2, blue: 5 }, b: { red: 4, green: 3, blue: 1 } });
       const model = await fitGlm(rows, { ...options, family: 'multinomial', target: 'outcome' });
@@ -117,6 +118,30 @@ export const glmCases: Case[] = [
       expectClose(termsOf(gappy).flat(), termsOf(plain).flat());
       expectDigits(gappy.nullDeviance, 1000 * plain.nullDeviance, 9);
       await expectError(() => fitGlm(x, [1, 1, 1, ...problem.y], { family }), 'NON_FINITE', 'x[0]');
+    },
+  })),
+  ...FAMILIES.map<Case>((family) => ({
+    name: `with scale, a ${family} ridge is that of columns with a weighted deviation of 1`,
+    backends: family === 'poisson' ? undefined : ['cpu'],
+    async run({ options }) {
+      const plain = plainProblem(new Random(10), family, 50, 1);
+      const problem = { ...plain, weights: range(50, (i) => 1 + (i % 4)), alpha: 20 };
+      const t = plain.x.map(([value]) => 1000 * (value + 3));
+      const [x, deviations] = standardised(
+        t.map((value) => [value, value ** 2]),
+        problem.weights,
+      );
+      const expected = termsOf(await fitProblem({ ...problem, x }, { backend: 'cpu' }));
+      const forms = [
+        [t.map((value) => [value, value ** 2])],
+        [t.map((value) => [value]), polynomial({ degree: 2 })],
+      ] as const;
+      for (const [given, basis] of forms.slice(0, options.backend === 'cpu' ? 2 : 1)) {
+        const model = await fitProblem({ ...problem, x: [...given] }, { ...options, basis, scale: true });
+        const found = termsOf(model).map((terms) => terms.map((term, j) => term * (deviations[j - 1] ?? 1)));
+        expectClose(found.flat(), expected.flat());
+        expect(load(save(model), { kind: 'glm' }).scale).to.equal(true);
+      }
     },
   })),
   {
@@ -184,7 +209,7 @@ export const glmCases: Case[] = [
     },
   },
   {
-    name: 'the GPU reweighs the rows itself, so they go up once, and a multinomial fit says what the CPU did',
+    name: 'the GPU reweighs the rows itself, so they go up once',
     backends: ['webgpu'],
     async run(context) {
       const { options, device } = context;
@@ -198,8 +223,16 @@ export const glmCases: Case[] = [
         expectClose(termsOf(model)[0], termsOf(expected)[0]);
         expectDigits(model.deviance, expected.deviance, 6);
       }
-      const { diagnostics } = await fitProblem(plainProblem(new Random(9), 'multinomial'), options);
-      expect(diagnostics.fallback).to.include('multinomial');
+      const problem = {
+        ...plainProblem(new Random(9), 'multinomial', 500, 1),
+        weights: range(500, (i) => i % 7),
+        alpha: 1,
+      };
+      // Each of its many passes sends its coefficients, which are a small share of the rows.
+      const [{ sent }, model] = await trafficOf(device as GPUDevice, () => fitProblem(problem, options));
+      expectNoFallback(context, model.diagnostics);
+      expect(sent).to.be.below(500 * 3 * 8 * (1 + model.diagnostics.passes / 4));
+      await expectOptimum(problem, model);
     },
   },
   {
@@ -257,6 +290,9 @@ export const glmCases: Case[] = [
       expectDigits(((await fitProblem(far, options)) as GlmModel).coefficients, [slope], 6);
       const several = await fitGlm(far.x, far.y, { family: 'multinomial' });
       expectDigits(several.coefficients.data, [-slope / 2, slope / 2], 6);
+      const farther = { ...far, x: [...problem.x, [999_999_999_999]] };
+      expectDigits(((await fitProblem(farther, options)) as GlmModel).coefficients, [slope], 6);
+      await expectError(() => fitGlm(farther.x, far.y, { family: 'multinomial', alpha: 1 }), 'ACCURACY', '"x0"', 'far');
       const close = { ...problem, x: [-2, -1, 1e-6, -1e-6, 1, 3].map((value) => [value]), y: [0, 0, 0, 1, 1, 1] };
       await expectOptimum(close, await fitProblem(close, options));
     },

@@ -4,7 +4,7 @@ import type { Case } from '../contract/case.ts';
 import { columnOf, range } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectError, expectNoFallback, expectWithin } from '../support/expect.ts';
 import { Random } from '../support/random.ts';
-import { expectHuberOptimum, plainProblem, termsOf } from './problems.ts';
+import { expectHuberOptimum, plainProblem, standardised, termsOf } from './problems.ts';
 
 export const huberCases: Case[] = [
   {
@@ -23,6 +23,18 @@ export const huberCases: Case[] = [
       expect(load(save(model))).to.deep.equal(model);
       expect(summarize(model).notes.join()).to.include('a Huber fit');
       await expectError(() => predictIntervals(model, x), 'UNSUPPORTED', 'a Huber fit');
+    },
+  },
+  {
+    name: 'with scale, its ridge is that of columns with a deviation of 1',
+    backends: ['cpu'],
+    async run() {
+      const { x, y } = plainProblem(new Random(2), 'huber');
+      const given = x.map(([first, second]) => [1e6 * first, 1e-3 * second]);
+      const [unit, deviations] = standardised(given);
+      const model = await fitHuber(given, y, { alpha: 30, scale: true });
+      const coefficients = model.coefficients.map((value, j) => value * deviations[j]);
+      expectHuberOptimum({ family: 'huber', x: unit, y, alpha: 30 }, { ...model, coefficients } as typeof model);
     },
   },
   {

@@ -2,10 +2,12 @@ import { expect } from 'chai';
 import {
   fitGlm,
   type GlmModel,
+  leverage,
   load,
   predictBatches,
   predictIntervals,
   predictInto,
+  residuals,
   type Summary,
   save,
   score,
@@ -33,6 +35,24 @@ export const glmInferenceCases: Case[] = [
         expect(String(summary)).to.include(words);
       const { confidence } = await predictIntervals(model, [0]);
       expectDigits(confidence.upper, 1 / (1 + 3 * Math.exp(-1.959963985 * Math.sqrt(4 / 3))), 6);
+    },
+  },
+  {
+    name: "a row's residual is from its level's mean, and its leverage is its share of that level",
+    backends: ['cpu'],
+    async run() {
+      const rows = [1, 5, Number.NaN, 2, 9, 4].map((y, i) => ({ kind: i < 3 ? 'a' : 'b', y }));
+      for (const family of ['poisson', 'gamma'] as const) {
+        const model = await fitGlm(rows, { family, target: 'y', missing: 'drop' });
+        const [errors, shares] = await Promise.all([
+          residuals(model, rows, { missing: 'drop' }),
+          leverage(model, rows, { missing: 'drop' }),
+        ]);
+        expect([errors[2], shares[2]]).to.deep.equal([Number.NaN, Number.NaN]);
+        expectClose(errors.filter(Number.isFinite), [-2, 2, -3, 4, -1]);
+        expectClose(shares.filter(Number.isFinite), [1 / 2, 1 / 2, 1 / 3, 1 / 3, 1 / 3]);
+        await expectError(() => residuals(model, rows.slice(3)), 'DIFFERENT_DATA');
+      }
     },
   },
   {

@@ -36,6 +36,17 @@ export function fitProblem({ x, y, family, ...rest }: IteratedProblem, options: 
   return fitGlm(x, y, { family: family as 'binomial' | 'multinomial', ...rest, ...options });
 }
 
+/** Each column over its weighted deviation, and those deviations. */
+export function standardised(x: number[][], weights = x.map(() => 1)): [number[][], number[]] {
+  const meanOf = (values: number[]) =>
+    values.reduce((sum, value, i) => sum + value * weights[i], 0) / weights.reduce((sum, weight) => sum + weight);
+  const deviations = range(x[0].length, (j) => {
+    const mean = meanOf(columnOf(x, j));
+    return Math.sqrt(meanOf(columnOf(x, j).map((value) => (value - mean) ** 2)));
+  });
+  return [x.map((row) => row.map((value, j) => value / deviations[j])), deviations];
+}
+
 type Fitted = Pick<GlmModel | MultinomialModel, 'intercept' | 'coefficients'>;
 
 export function termsOf({ intercept, coefficients }: Fitted): number[][] {

@@ -52,9 +52,7 @@ async function glmTrial(family: Exclude<Family, 'huber'>, seed: number, { option
     await expectOptimum(problem, await refit(options.alpha), table);
     return true;
   } catch (error) {
-    // A ridge on a column in large units is too weak to end a separation within float64.
-    const excuse = options.alpha === 0 ? 'SEPARATED' : family === 'multinomial' && 'NOT_CONVERGED';
-    if (!(error instanceof GramianError && error.code === excuse)) throw error;
+    if (!(error instanceof GramianError && error.code === 'SEPARATED' && options.alpha === 0)) throw error;
     return false;
   }
 }
@@ -69,14 +67,13 @@ async function huberTrial(seed: number, { options: backend }: Context) {
 }
 
 /** Draws that long sweeps found: flat directions, separation that rounding hides, huge counts, and heavy rows. */
-const HARD_SEEDS = { multinomial: [131, 154, 164], poisson: [179, 198, 7015, 7030] };
+const HARD_SEEDS = { multinomial: [131, 154, 164, 9059, 9113, 9375, 9387], poisson: [179, 198, 7015, 7030] };
 
 export const hardIteratedCases = Object.entries(HARD_SEEDS).map<Case>(([family, seeds]) => ({
   name: `hard ${family} fits reach the exact optimum, where it has one`,
   backends: family === 'poisson' ? undefined : ['cpu'],
   async run(context) {
-    for (const seed of seeds)
-      expect(await glmTrial(family as 'poisson', seed, context)).to.equal(![131, 164].includes(seed));
+    for (const seed of seeds) expect(await glmTrial(family as 'poisson', seed, context)).to.equal(seed !== 131);
   },
 }));
 

@@ -37,6 +37,7 @@ const JOBS: Record<string, (options: OnDevice) => Promise<unknown>> = {
     return fitLinear(x, y, { ...options, ...loosely, basis: join(parts) });
   },
   'a Poisson fit': (options) => fitGlm(x, y.map(Math.abs), { ...options, ...loosely, family: 'poisson' }),
+  'a multinomial fit': (options) => fitGlm(x, y.map(Math.sign), { ...options, family: 'multinomial', alpha: 1e4 }),
   'a PCA of bytes': (options) => fitPca({ data: Uint8Array.from(x.flat()), rows: x.length, cols: 2 }, options),
   'an iterative PCA': (options) => fitPca(x, { ...options, ...loosely, solver: 'subspace', components: 1 }),
   'a prediction': async (options) => (await fitLinear(x, y)).predict(x, options),

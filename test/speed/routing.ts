@@ -76,6 +76,16 @@ const onCpu: Case[] = [
     },
   },
   {
+    name: 'many passes repay an upload and a start that one would not, unless each must send its rows again',
+    run() {
+      const load = fitLoad(1e6, columns(128), { threads: 8 });
+      const readings = [1, 4].map((uploads) => ({ passes: 4, uploads }));
+      expect([undefined, ...readings].map((each) => prefersGpu(load, WORKSTATION, each))).to.eql([false, true, false]);
+      const short = fitLoad(3e4, columns(256));
+      expect([undefined, { passes: 100, uploads: 1 }].map((each) => mayGain(short, false, each))).to.eql([false, true]);
+    },
+  },
+  {
     name: 'an emulated dot product keeps exact sums and products on the CPU, but not f32 sums',
     run() {
       const design = designLike(1e6, columns(256));

@@ -6,7 +6,7 @@ import { chebyshevMethod } from './methods/chebyshev.js';
 import { f32Method, f64Method, slicedMethod } from './methods/dense.js';
 import { preconditionedMethod } from './methods/preconditioned.js';
 import { splineMethod } from './methods/splines.js';
-import { cpuGramOperator, cpuMultiply } from './products.js';
+import { cpuGramOperator, cpuMultiply, cpuSoftmax } from './products.js';
 
 /**
  * WebAssembly SIMD on the calling thread and any workers. Of methods that cost the same, the earlier is tried first.
@@ -31,5 +31,6 @@ export const cpu: Backend = {
   ],
   gramOperator: (design) => cpuGramOperator(design),
   multiply: cpuMultiply,
+  softmax: cpuSoftmax,
   productPrecision: 'f64',
 };

@@ -118,18 +118,8 @@ export async function cpuResidualSums(design: Design, { hi, lo }: WideArray, wid
   return { products: sums.hi, squares: sizes };
 }
 
-/**
- * Zᵀ·softmax′(ZW), with a vector for each class and then, for the second derivative, a direction for each. Z's target
- * is each row's class, with no shift and a spread of 1. `sums` are the kernel's.
- */
-export async function cpuSoftmax(
-  design: Design,
-  vectors: Float64Array,
-  classes: number,
-  arithmetic: 'f32' | 'f64',
-  job: Job,
-) {
-  const { operand, inverse } = await job.run(operandOf(design, arithmetic, vectors, undefined, false));
+export async function cpuSoftmax(design: Design, vectors: Float64Array, classes: number, rough: boolean, job: Job) {
+  const { operand, inverse } = await job.run(operandOf(design, rough ? 'f32' : 'f64', vectors, undefined, false));
   const { sums, sizes } = await sumRows(design, { kind: 'products', operand, classes }, job);
   const products = Array.from({ length: classes }, (_, k) =>
     inverse.map((by, j) => by * sums.hi[k * sizes.length + j]),

@@ -115,3 +115,21 @@ export function productCheck(context: GpuContext, precision: Precision, vectorCo
   };
   return { name: `${name} by ${count}`, width: LEAST_WIDTH, run };
 }
+
+export function softmaxCheck(context: GpuContext, rough: boolean, directions: boolean): Check {
+  const [precision, classes] = [rough ? 'i32' : 'i64', 3] as const;
+  const name = `${precision} softmax's ${directions ? 'second' : 'first'} derivative`;
+  const run: Check['run'] = async (miniature, job) => {
+    const { width, features, spread } = miniature;
+    const design = { ...miniature, shift: miniature.shift.slice().fill(0, features) };
+    const random = randomSource(3);
+    const vectors = tabulate((directions ? 2 : 1) * classes * width, (at) => random() / spread[at % width]);
+    for (let at = features; at < vectors.length; at += width) vectors[at] = 0;
+    const answer = async (backend: Backend, isRough: boolean) => {
+      const { products, sums } = await backend.softmax(design, vectors, classes, isRough, job);
+      return Float64Array.from([...products, sums.subarray(0, classes + 1)].flatMap((values) => [...values]));
+    };
+    return judgeProducts(name, precision, await answer(webgpuBackend(context), rough), await answer(cpu, false));
+  };
+  return { name, width: LEAST_WIDTH, run };
+}

@@ -4,7 +4,7 @@ import { orAbort } from '../../rows/batches.js';
 import type { Backend, GramMethod } from '../backend.js';
 import type { Design } from '../design.js';
 import type { Precision } from '../diagnostics.js';
-import { batchCheck, type Check, gramCheck, productCheck } from './checks.js';
+import { batchCheck, type Check, gramCheck, productCheck, softmaxCheck } from './checks.js';
 import { type GpuContext, UNTIMED_WORK } from './context.js';
 import { miniature, type Reading, readingOf, shapesOf } from './miniature.js';
 import { ratesOf } from './rates.js';
@@ -66,6 +66,12 @@ export function probed(context: GpuContext, backend = webgpuBackend(context)): B
     async multiply(design, vectors, output, job) {
       await readyForProducts(context, productPrecision, design, vectors.length / design.width, job);
       return backend.multiply(design, vectors, output, job);
+    },
+
+    async softmax(design, vectors, classes, rough, job) {
+      const check = softmaxCheck(context, rough, vectors.length > classes * design.width);
+      await ready(context, check, design, (rough ? 8 : 32) * vectors.length, job);
+      return backend.softmax(design, vectors, classes, rough, job);
     },
 
     gramOperator(design, maxVectors, resident) {

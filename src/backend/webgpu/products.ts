@@ -38,6 +38,12 @@ export interface ScoreTarget {
   readonly offsets: Float64Array;
 }
 
+/** Stands between the two products, and turns each row's float64 scores into so many others. */
+export interface ScoreStep {
+  readonly outputs: number;
+  record(scores: GPUBuffer, rows: number): GPUBuffer;
+}
+
 interface ProductKernel extends Kernel {
   readonly tile: number[];
 }
@@ -120,22 +126,27 @@ export class GpuProducts {
     return this.passOf(vectors, await source.finish({ buffer: buffers.scores, size: 0 }, () => {}, job));
   }
 
-  async gramTimes(vectors: Float64Array, job: Job): Promise<ProductPass & { products: Float64Array }> {
+  async gramTimes(
+    vectors: Float64Array,
+    job: Job,
+    step?: ScoreStep,
+  ): Promise<ProductPass & { products: Float64Array }> {
     const { session, source } = this;
     this.second ??= await this.openSecond();
     const { second } = this;
-    const count = this.send(vectors);
+    const inputs = this.send(vectors);
+    const count = step?.outputs ?? inputs;
+    const products = new Float64Array(count * this.design.width);
     const columns = Array.from(
       { length: count },
       (_, k) => ({ kind: 'float', bytes: 8, offset: 8 * k, stride: 8 * count }) as const,
     );
     session.send(second.buffers.columns, encodeColumns(columns));
-    session.clear({ buffer: second.buffers.sums, size: vectors.length * 16 });
+    session.clear({ buffer: second.buffers.sums, size: products.length * 16 });
     for await (const block of source.blocks(job)) {
-      this.recordScores(block, count, 8);
-      this.recordSecond(block, count, second);
+      const { buffer } = this.recordScores(block, inputs, 8);
+      this.recordSecond(block, step?.record(buffer, block.rows) ?? buffer, count, second);
     }
-    const products = new Float64Array(vectors.length);
     const highParts = { buffer: second.buffers.sums, size: products.byteLength };
     const found = await source.finish(
       highParts,
@@ -206,7 +217,12 @@ export class GpuProducts {
   }
 
   /** The scores go into fixed point as any float64 columns do. */
-  private recordSecond({ z, peaks, first, rows }: Block, count: number, second: SecondProduct): void {
+  private recordSecond(
+    { z, peaks, first, rows }: Block,
+    scores: GPUBuffer,
+    count: number,
+    second: SecondProduct,
+  ): void {
     const { session, buffers } = this;
     const [{ width }, { words }] = [this.design, this.shape];
     const { columns, records, b, sums } = second.buffers;
@@ -214,7 +230,7 @@ export class GpuProducts {
     const plain = { rows, width: count, firstX: 0, ordered: 0, recordWidth: 0, weighted: 0, seed: SCORE_SEED + first };
     const rowPeaks = second.writer.record(0, plain, {
       ...this.source.features,
-      x: buffers.scores,
+      x: scores,
       columns,
       records,
       z: b,

@@ -9,6 +9,7 @@ import { gpuMethods } from './methods.js';
 import { GpuProducts, type ProductShape } from './products.js';
 import { sumSegments } from './segments.js';
 import { GpuSession } from './session.js';
+import { gpuSoftmax } from './softmax.js';
 import { runPass } from './source.js';
 
 export async function inSession<T>(
@@ -97,6 +98,13 @@ export function webgpuBackend(context: GpuContext): Backend {
         suits: (design: Design) => !summed.suits(design) && each.suits(design),
       }));
       return { ...this, methods: [summed, ...others] };
+    },
+
+    softmax(design, vectors, classes, rough, job) {
+      const shape = { vectors, classes, words: rough ? 1 : 2 } as const;
+      return runPass(call, design, () =>
+        inSession(context, (session) => gpuSoftmax(session, call, design, shape, job), job.signal),
+      );
     },
 
     ...productsOn(context, call, 1),

@@ -9,7 +9,7 @@ import { type Layout, type Reader, secondPass } from './second-pass.js';
 import type { Block, Sweep } from './sweep.js';
 import { whiteningOf } from './whitening.js';
 
-function* joined(parts: readonly Float64Array[]): Steps<Float64Array> {
+export function* joined(parts: readonly Float64Array[]): Steps<Float64Array> {
   const all = new Float64Array(parts.reduce((length, part) => length + part.length, 0));
   for (let index = 0, at = 0; index < parts.length; at += parts[index++].length) {
     all.set(parts[index], at);
