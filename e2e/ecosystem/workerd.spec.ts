@@ -43,6 +43,13 @@ async function inWorkerd(app: string, settings: string, visit: (url: string) => 
   }
 }
 
+/** A Zstd frame of one block, which is stored as it is. */
+function inZstdFrame(bytes: Buffer): Buffer<ArrayBuffer> {
+  const header = Buffer.of(0x28, 0xb5, 0x2f, 0xfd, 0, 0x58, 0, 0, 0);
+  header.writeUIntLE(8 * bytes.length + 1, 6, 3);
+  return Buffer.concat([header, bytes]);
+}
+
 const jsonAt = async (url: string, init?: RequestInit) => (await fetch(url, init)).json();
 
 for (const settings of [
@@ -55,10 +62,10 @@ for (const settings of [
       const body = readFileSync(join(checkout, 'test/io/files/snappy.parquet'));
       const answers = await Promise.all([
         ...[url, `${url}large`, url, `${url}large`].map((address) => jsonAt(address)),
-        ...[body, gzipSync(body)].map((bytes) => jsonAt(url, { method: 'POST', body: bytes })),
+        ...[body, gzipSync(body), inZstdFrame(body)].map((bytes) => jsonAt(url, { method: 'POST', body: bytes })),
       ]);
       const [report, slope] = [expectedReport('cpu'), [expect.closeTo(2, 6)]];
-      expect(answers).toEqual([report, expectedLarge, report, expectedLarge, slope, slope]);
+      expect(answers).toEqual([report, expectedLarge, report, expectedLarge, slope, slope, slope]);
     }));
 }
 

@@ -96,9 +96,7 @@ async function bandsOf(model: LinearModel, rows: Resident, job: JobOptions) {
     return { confidence: half(confidence.upper), prediction: half(prediction.upper) };
   } catch (error) {
     if (!(error instanceof GramianError && error.code === 'ACCURACY')) throw error;
-    if (isSmooth) return 'they cannot be found accurately for these points.';
-    // Powers are fitted as a Chebyshev series, and there it is the penalty that is ill-conditioned.
-    return `they cannot be found accurately with this many functions. Lower M${model.alpha > 0 ? ', or lower α' : ''}.`;
+    return 'they cannot be found accurately for these points.';
   }
 }
 

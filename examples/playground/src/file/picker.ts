@@ -61,7 +61,12 @@ export class ColumnPicker {
     this.boxes = columns.map(({ name }) => el('input', { type: 'checkbox', checked: isTicked(name) }));
     this.list.replaceChildren(
       ...columns.map((column, place) =>
-        el('label', {}, this.boxes[place], el('span', {}, column.name), el('small', {}, tagOf(column))),
+        el(
+          'label',
+          {},
+          this.boxes[place],
+          el('span', {}, el('span', {}, column.name), ' ', el('small', {}, tagOf(column))),
+        ),
       ),
     );
     this.disableBoxes();

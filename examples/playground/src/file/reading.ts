@@ -26,7 +26,7 @@ const OPTIONS: Record<Exclude<keyof TableOptions, 'signal'>, ReaderOption> = {
   delimiter: {
     label: 'Delimiter',
     choices: { Comma: ',', Semicolon: ';', Tab: '\t', Spaces: ' ', Bar: '|' },
-    typed: ['One character, Tab or Spaces', String],
+    typed: ['Such as ; or Tab or Spaces', String],
   },
   decimal: { label: 'Decimal mark', choices: { Point: '.', Comma: ',' } },
   dates: {
@@ -38,7 +38,7 @@ const OPTIONS: Record<Exclude<keyof TableOptions, 'signal'>, ReaderOption> = {
   encoding: {
     label: 'Encoding',
     choices: { 'Windows-1252': 'windows-1252', 'UTF-16': 'utf-16le', 'Shift JIS': 'shift_jis' },
-    typed: ['A name such as Windows-1252', String],
+    typed: ['Such as Windows-1252', String],
   },
   columns: listOption('Columns to read'),
   exclude: listOption('Columns to leave unread'),
