@@ -186,10 +186,11 @@ test('a link may spell a number in any way, and is told of a value that no contr
   await expect(page.getByRole('alert')).toBeHidden();
 });
 
-test('a penalty that leaves only the intercept gives the interval of a mean', async ({ app, page }) => {
+test('a penalty that leaves only the intercept gives a mean’s interval @both', async ({ app, page }) => {
   await app.open('curve', { n: 1000, basis: 'polynomial', m: 64, alpha: 1e6 });
   // 1.96 × 0.524 / √800, from the training error and the points fitted.
   await expect(page.getByText(/^±0\.036/)).toBeVisible();
+  await expect(page.getByText(/^No intervals|raise α/i)).toBeHidden();
 });
 
 test('the advice on missing intervals brings them back', async ({ app, page }) => {

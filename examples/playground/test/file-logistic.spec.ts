@@ -35,7 +35,7 @@ test('fits the sample’s five classes as scikit-learn does @both', async ({ app
   await expect(app.figure('Rows fitted')).toHaveText('1,461');
   if (app.backend === 'webgpu') await page.getByLabel('Run on').selectOption('WebGPU');
   await app.reaches('done');
-  await expect(app.message).toHaveText(app.backend === 'webgpu' ? /^Finished on the CPU: the GPU/ : '');
+  await app.expectStatus();
   const { classes, coefficients, confusion } = expected.multinomial;
   await expect(page.locator('.legend li')).toHaveText(classes);
   const [, ...found] = await numbersOf(app, 'Summary');
