@@ -2,12 +2,10 @@
 // than the fit does, so those of its inner parts that hold the same values are one array.
 
 import type { Design } from '../backend/design.js';
-import { randomSource } from '../base/numbers.js';
 import { Wide, type WideArray } from '../base/wide.js';
 import type { Basis } from '../basis/basis.js';
 import { DEFAULT_TOLERANCE } from '../job/options.js';
 import { missingFrom } from '../linalg/dense.js';
-import { POWER_STEPS } from '../linalg/estimates.js';
 import type { SolveLinearOptions } from '../regression/fit-linear.js';
 import { FittedLinear, type LinearFields, type LinearModel, TRIANGLE_CONDITION } from '../regression/model.js';
 import { missesSmallJobAim } from '../regression/solution.js';
@@ -34,10 +32,6 @@ export class BatchedModels {
   private readonly featureNames: string[];
   private readonly targetNames?: string[];
   private readonly targets: number;
-  /** For the power method. */
-  private readonly probes: Float64Array[] = [];
-  private readonly vector: Float64Array;
-  private readonly image: Float64Array;
 
   /** `small` jobs aim beyond the tolerance. */
   constructor(
@@ -51,7 +45,6 @@ export class BatchedModels {
     this.featureNames = inputNames(data.x.schema, features);
     this.targetNames = data.y?.schema?.map(({ name }) => name);
     this.targets = sums.columns - features;
-    [this.vector, this.image] = [new Float64Array(features), new Float64Array(features)];
   }
 
   /** Undefined if the solver cannot vouch for it. */
@@ -68,7 +61,7 @@ export class BatchedModels {
   private assemble(record: number, errorEstimate: number, droppedRows: number): LinearModel | undefined {
     const { solver, sums, targets } = this;
     const { features, rank, objective, deviation } = solver;
-    const condition = rank > 1 ? Math.max(this.normOf(solver.upper) * this.normOf(solver.inverse), 1) : 1;
+    const condition = solver.condition();
     const weightSum = sums.weight(record) / sums.weightScale;
     let largest = 0;
     for (let j = features; j < sums.columns; j++) largest = Math.max(largest, deviation[j]);
@@ -149,32 +142,5 @@ export class BatchedModels {
     const yardstick = partOf(solver.deviation, features, targets);
     const predictor = { basis, inputs: features, shift: mean.hi, vectors, offset, spread, yardstick };
     return schema ? Object.assign(predictor, { schema }) : predictor;
-  }
-
-  /** The largest singular value of one of the solver's triangles, as `conditionOf` estimates it. */
-  private normOf(triangle: Float64Array): number {
-    const { vector, image } = this;
-    const { features: stride, rank } = this.solver;
-    this.probes[rank] ??= new Float64Array(rank).map(randomSource(rank));
-    const probe = this.probes[rank];
-    for (let j = 0; j < rank; j++) vector[j] = probe[j];
-    let [before, after] = [0, 0];
-    // The solver's bound on the inverse keeps these powers in range.
-    for (let step = 0; step < POWER_STEPS; step++) {
-      for (let i = 0; i < rank; i++) {
-        let sum = 0;
-        for (let j = 0; j < rank; j++) sum += triangle[i * stride + j] * vector[j];
-        image[i] = sum;
-      }
-      before = after;
-      after = 0;
-      for (let j = 0; j < rank; j++) {
-        let sum = 0;
-        for (let i = 0; i < rank; i++) sum += triangle[i * stride + j] * image[i];
-        vector[j] = sum;
-        after += sum * sum;
-      }
-    }
-    return Math.sqrt(Math.sqrt(after / before));
   }
 }

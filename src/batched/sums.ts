@@ -1,40 +1,60 @@
 // Sums of products of z = [x − shift | y − shift | 1], for many small sets of rows. Each set has a record: the lower
 // triangle of Σ weight·zzᵀ, row by row, and then its count of rows and its Σ log(weight). Rows are only ever added.
 
-import { EPSILON_64 } from '../base/numbers.js';
-import { productError, Wide, type WideArray, wideArray } from '../base/wide.js';
+import { Wide, type WideArray, wideArray } from '../base/wide.js';
+import type { Kernel } from '../simd/kernels.js';
+import { Workspace } from '../simd/workspace.js';
 
-/** The error of a float64 sum, against the sum of its terms' sizes: four roundings in a term, and four in adding. */
-export const SUM_ERROR = 8 * EPSILON_64;
-
-/** Added to each square that is not truly 0, so that underflow cannot pass for a constant column. */
-const TRACE = 1e-300;
 /** Sums and mean squares between this and its inverse lose nothing to the range of float64. */
 const LEAST_SQUARE = 1e-200;
 
-/** Where the lower triangle's row i starts. */
-export const triangular = (i: number) => (i * (i + 1)) >> 1;
+/** Where the triangle's row i starts. Each row is padded to an even length, for the kernel's vectors. */
+export const rowStart = (i: number) => (((i + 1) * (i + 1)) >> 2) << 1;
 
-export const recordLength = (columns: number) => triangular(columns + 1) + 2;
+/** The values that a BatchedSolver works in, at most. */
+const solverRoom = (columns: number) => 2 * columns * (columns + 10) + 32;
+
+export const recordLength = (columns: number) => rowStart(columns + 1) + 2;
 
 /** Records in float64. Kahan's compensation keeps their error the same for any number of rows. */
 export class Sums {
   readonly shift: Float64Array;
+  /** The records, and after them z. */
   readonly values: WideArray;
   readonly length: number;
-  protected readonly z: WideArray;
+  /** In the same memory, for a solver. */
+  readonly spare: Float64Array;
+  protected readonly z: number;
+  private readonly space = Workspace.borrow();
+  readonly kernels = this.space.kernels;
+  protected kernel: Kernel = this.kernels.addToRecord;
+  private readonly address: number;
+  private readonly lowOffset: number;
 
   /** `columns` counts those of x and y. Weights are multiplied by `weightScale`. */
   constructor(
     readonly columns: number,
     records: number,
-    readonly weightScale: number,
+    public weightScale: number,
   ) {
     this.length = recordLength(columns);
-    const zeros = (length: number) => ({ hi: new Float64Array(length), lo: new Float64Array(length) });
-    [this.values, this.z] = [zeros(records * this.length), zeros(columns + 1)];
-    this.shift = new Float64Array(columns);
-    this.z.hi[columns] = 1;
+    this.z = records * this.length;
+    const [size, room] = [this.z + columns + 2, solverRoom(columns)];
+    [this.address, this.lowOffset] = [this.space.zeros(2 * size + columns + room), 8 * size];
+    const part = (start: number, length: number) =>
+      new Float64Array(this.space.f64.buffer, this.address + 8 * start, length);
+    this.values = { hi: part(0, size), lo: part(size, size) };
+    [this.shift, this.spare] = [part(2 * size, columns), part(2 * size + columns, room)];
+    this.values.hi[this.z + columns] = 1;
+  }
+
+  /** Lets another job have the memory. */
+  release(): void {
+    this.space.release();
+  }
+
+  addressOf(record: number): number {
+    return this.address + 8 * record * this.length;
   }
 
   count(record: number): number {
@@ -47,15 +67,15 @@ export class Sums {
 
   /** As scaled. */
   weight(record: number): number {
-    return this.values.hi[(record + 1) * this.length - 3];
+    return this.values.hi[record * this.length + rowStart(this.columns) + this.columns];
   }
 
   /** Whether the record is safe from overflow and underflow. */
   isInRange(record: number): boolean {
     const weight = this.weight(record);
+    const least = LEAST_SQUARE * (weight > 1 ? weight : 1);
     for (let j = 0; j < this.columns; j++) {
-      const square = this.values.hi[record * this.length + triangular(j) + j];
-      const least = LEAST_SQUARE * Math.max(weight, 1);
+      const square = this.values.hi[record * this.length + rowStart(j) + j];
       if (square !== 0 && !(square > least && square * LEAST_SQUARE < weight)) return false;
     }
     return weight > LEAST_SQUARE;
@@ -71,62 +91,37 @@ export class Sums {
       part.copyWithin(to * this.length, from * this.length, (from + 1) * this.length);
   }
 
-  /** Writes the first record and the shift to one array, which `resume` takes. */
-  suspend(state: Float64Array = new Float64Array(2 * this.length + this.columns)): Float64Array {
-    const { length, columns, values, shift } = this;
-    for (let k = 0; k < length; k++) {
-      state[k] = values.hi[k];
-      state[length + k] = values.lo[k];
-    }
-    for (let j = 0; j < columns; j++) state[2 * length + j] = shift[j];
-    return state;
-  }
-
-  resume(state: Float64Array): void {
-    const { length, columns, values, shift } = this;
-    for (let k = 0; k < length; k++) {
-      values.hi[k] = state[k];
-      values.lo[k] = state[length + k];
-    }
-    for (let j = 0; j < columns; j++) shift[j] = state[2 * length + j];
-  }
-
   /** Record `to` becomes record `from` with one more row. */
   add(row: Float64Array, weight: number, from: number, to: number): void {
     if (weight === 0) {
       this.copy(from, to);
       return;
     }
-    const { length } = this;
+    const { length, address } = this;
     const { hi } = this.values;
-    this.addProducts(row, weight * this.weightScale, from * length, to * length);
+    this.stage(row);
+    const scaled = weight * this.weightScale;
+    this.kernel(
+      address + 8 * this.z,
+      this.columns + 1,
+      scaled,
+      this.addressOf(from),
+      this.addressOf(to),
+      this.lowOffset,
+    );
     hi[(to + 1) * length - 2] = this.count(from) + 1;
     hi[(to + 1) * length - 1] = this.logWeight(from) + (weight === 1 ? 0 : Math.log(weight));
   }
 
   /** Record `to` gets the rows of two others. */
   join(first: number, second: number, to: number): void {
-    const { length } = this;
-    const { hi } = this.values;
-    for (let k = 0; k < length; k++) hi[to * length + k] = hi[first * length + k] + hi[second * length + k];
+    this.kernels.joinRecords(this.addressOf(first), this.addressOf(second), this.addressOf(to), 8 * this.length);
   }
 
-  protected addProducts(row: Float64Array, weight: number, from: number, to: number): void {
-    const { columns, shift } = this;
-    const { hi, lo } = this.values;
-    const z = this.z.hi;
-    for (let j = 0; j < columns; j++) z[j] = row[j] - shift[j];
-    for (let i = 0; i <= columns; i++) {
-      const left = weight * z[i];
-      for (let j = 0; j <= i; j++, from++, to++) {
-        const before = hi[from];
-        const term = left * z[j] + lo[from];
-        const sum = before + term;
-        hi[to] = sum;
-        lo[to] = term - (sum - before);
-      }
-      if (z[i] !== 0) hi[to - 1] += TRACE;
-    }
+  protected stage(row: Float64Array): void {
+    const { columns, shift, z } = this;
+    const { hi } = this.values;
+    for (let j = 0; j < columns; j++) hi[z + j] = row[j] - shift[j];
   }
 }
 
@@ -134,6 +129,8 @@ const entry = /* @__PURE__ */ new Wide();
 
 /** Records in double-double. */
 export class WideSums extends Sums {
+  protected override kernel = this.kernels.addToRecordWide;
+
   override join(first: number, second: number, to: number): void {
     const { length, values } = this;
     for (let k = 0, other = second * length; k < length; k++, other++) {
@@ -146,29 +143,18 @@ export class WideSums extends Sums {
   square(record: number): WideArray {
     const width = this.columns + 1;
     const matrix = wideArray(width * width);
-    for (let i = 0, at = record * this.length; i < width; i++)
-      for (let j = 0; j <= i; j++) entry.load(this.values, at++).store(matrix, i * width + j);
+    for (let i = 0; i < width; i++)
+      for (let j = 0; j <= i; j++)
+        entry.load(this.values, record * this.length + rowStart(i) + j).store(matrix, i * width + j);
     return matrix;
   }
 
-  protected override addProducts(row: Float64Array, weight: number, from: number, to: number): void {
-    const { columns, shift, z } = this;
-    const { hi, lo } = this.values;
-    for (let j = 0; j < columns; j++) entry.set(row[j]).add(-shift[j]).store(z, j);
-    for (let i = 0; i <= columns; i++) {
-      // This is `Wide.addProduct` in local variables, which halves its time.
-      const left = weight * z.hi[i];
-      const leftLo = weight * z.lo[i] + (weight === 1 ? 0 : productError(weight, z.hi[i], left));
-      for (let j = 0; j <= i; j++, from++, to++) {
-        const product = left * z.hi[j];
-        const small = productError(left, z.hi[j], product) + (left * z.lo[j] + leftLo * z.hi[j]);
-        const sum = hi[from] + product;
-        const part = sum - hi[from];
-        const rest = hi[from] - (sum - part) + (product - part) + (lo[from] + small);
-        hi[to] = sum + rest;
-        lo[to] = rest - (hi[to] - sum);
-      }
-      if (z.hi[i] !== 0) hi[to - 1] += TRACE;
-    }
+  protected override stage(row: Float64Array): void {
+    const { columns, shift, values, z } = this;
+    for (let j = 0; j < columns; j++)
+      entry
+        .set(row[j])
+        .add(-shift[j])
+        .store(values, z + j);
   }
 }

@@ -153,6 +153,7 @@ export class Batch {
       if (this.outcomes[code]) onFitted(code);
     };
     await this.job.run(eachGroupRows(sorted, (_, rows) => isSmall(rows, whole), fit));
+    groups.release();
   }
 
   /** Picks the backend once, for `rows` rows like the design's. */

@@ -2,7 +2,6 @@
 
 import { STEP_WORK, type Steps } from '../base/steps.js';
 import { Slab } from '../batched/slab.js';
-import { triangular } from '../batched/sums.js';
 import type { SortedRows } from './sorted-rows.js';
 
 /** What a group takes beyond its rows, in products. */
@@ -10,7 +9,7 @@ const GROUP_WORK = 2 ** 11;
 
 /** A measure of the work of summing and solving a group. `width` counts x, y and the constant. */
 export function productsOf(rows: number, width: number): number {
-  return Math.max(rows, width) * triangular(width);
+  return (Math.max(rows, width) * width * (width + 1)) / 2;
 }
 
 /** A group's rows, until the next group's replace them. */

@@ -42,6 +42,10 @@ export class SmallGroups {
     return this.models.of(0, dropped);
   }
 
+  release(): void {
+    this.sums.release();
+  }
+
   /** Averaging distances from one row keeps a constant column exactly constant. */
   private shiftToMeans(rows: GroupRows): void {
     const { totals } = this;

@@ -3,9 +3,9 @@
 
 import type { Design } from '../backend/design.js';
 import type { Steps } from '../base/steps.js';
+import { GrowingSums } from '../batched/growing-sums.js';
 import { BatchedModels } from '../batched/model.js';
 import { momentsOfRecord } from '../batched/moments.js';
-import { WideSums } from '../batched/sums.js';
 import { refuseTinyColumns } from '../moments/constants.js';
 import { solveSummed } from '../precision/loop.js';
 import type { Batch } from './batch.js';
@@ -19,7 +19,7 @@ const isSparse = (rows: number, { width }: Design) => rows > 0 && productsOf(row
 
 interface Open {
   readonly design: Design;
-  readonly sums: WideSums;
+  readonly sums: GrowingSums;
 }
 
 export class SparseGroups {
@@ -38,12 +38,11 @@ export class SparseGroups {
   /** Adds a chunk's rows to its own groups, and takes those that are sparse and `isNew`. */
   async add(sorted: SortedRows, isNew: (code: number) => boolean): Promise<void> {
     const { batch } = this;
-    const { x, weights } = sorted.data;
-    // A late level would change the columns, and late weights could leave the first row a useless shift.
-    if (weights || x.coded) return;
+    // A late level would change the columns.
+    if (sorted.data.x.coded) return;
     const design = this.open?.design ?? (await batch.batchedDesign(sorted, isSparse));
     if (!design) return;
-    const sums = this.open?.sums ?? new WideSums(design.width - 1, 1, 1);
+    const sums = this.open?.sums ?? new GrowingSums(design.width - 1);
     const wants = (code: number, rows: number) =>
       !batch.outcomes[code] && (this.has(code) || (isNew(code) && isSparse(rows, design)));
     const add = (code: number, rows: GroupRows) => {
@@ -77,17 +76,15 @@ export class SparseGroups {
     }
   }
 
-  private addRows(code: number, rows: GroupRows, sums: WideSums): void {
+  private addRows(code: number, rows: GroupRows, sums: GrowingSums): void {
     const state = this.states[code];
     if (state) sums.resume(state);
     else sums.clear(0);
     let dropped = this.dropped[code] ?? 0;
     for (let i = 0; i < rows.length; i++) {
-      if (rows.read(i) === 0) dropped++;
-      else {
-        if (sums.count(0) === 0) sums.shift.set(rows.row);
-        sums.add(rows.row, 1, 0, 0);
-      }
+      const weight = rows.read(i);
+      if (weight > 0) sums.append(rows.row, weight);
+      else if (!rows.isWeightless(i)) dropped++;
     }
     if (sums.count(0) === 0) return;
     this.states[code] = sums.suspend(state);
@@ -96,7 +93,8 @@ export class SparseGroups {
 
   private *solveWide(code: number, { design: first, sums }: Open, rereadable: boolean): Steps<void> {
     const { batch } = this;
-    const design = { ...first, data: { ...first.data, rows: sums.count(0) + this.dropped[code] } };
+    const own = { rows: sums.count(0) + this.dropped[code], zeroWeights: 0, logWeight: sums.logWeight(0) };
+    const design = { ...first, data: { ...first.data, ...own, weightScale: sums.weightScale } };
     const moments = yield* momentsOfRecord(design, sums, 0);
     refuseTinyColumns(moments, design);
     const outline = { design, streamed: true, rereadable, work: Number.POSITIVE_INFINITY };

@@ -77,6 +77,8 @@ export class Windows {
   async fitAll(): Promise<void> {
     const { data, job, result } = this;
     await job.run(this.sweep());
+    this.narrow.sums.release();
+    this.wide?.sums.release();
     if (this.counted === 0) throw noRowsError(data);
     for (const last of this.unsolved) {
       this.keepModel(last, await fitFromRows(this.windowAt(last), this.problem, job.quiet()));

@@ -16,6 +16,9 @@ type KernelName =
   | `substitute${'' | 'Back' | 'Forward'}`
   | `apply${'Reflector' | 'Rotations'}`
   | `${'bin' | 'chebyshev' | 'spline'}Sums`
+  | `addToRecord${'' | 'Wide'}`
+  | `${'conditionOf' | 'solve'}Record`
+  | 'joinRecords'
   | 'addEffects'
   | 'addRows'
   | 'allFinite'

@@ -10,6 +10,8 @@ export { multiplyAddF32, multiplyAddF64 } from './matmul';
 export { dotQuads, packF32, packF64, packFixed64, seedDither } from './pack';
 export { panelsF32, panelsF64, panelsI16, substitute } from './panels';
 export * from './penalised';
+export { conditionOfRecord, solveRecord } from './record-solver';
+export * from './records';
 export { allFinite, copyColumns, finishScores, squareRoots, subtractProducts, toBytes, widenRange } from './rows';
 export { foldWide, multiplyWide, packWide, sliceWide } from './slices';
 export * from './triangle';
