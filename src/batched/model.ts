@@ -1,65 +1,63 @@
-// The model that `toModel` would give for the record that a batched solver has solved. Making its arrays takes longer
-// than the fit does, so those of its inner parts that hold the same values are one array.
+// The model that `toModel` would give for the record that a batched solver has solved.
 
 import type { Design } from '../backend/design.js';
-import { Wide, type WideArray } from '../base/wide.js';
-import type { Basis } from '../basis/basis.js';
+import { type Basis, featureNames } from '../basis/basis.js';
 import { DEFAULT_TOLERANCE } from '../job/options.js';
-import { missingFrom } from '../linalg/dense.js';
 import type { SolveLinearOptions } from '../regression/fit-linear.js';
 import { FittedLinear, type LinearFields, type LinearModel, TRIANGLE_CONDITION } from '../regression/model.js';
 import { missesSmallJobAim } from '../regression/solution.js';
-import type { Dataset } from '../rows/dataset.js';
-import { inputNames } from '../rows/schema.js';
+import { defineInnerParts, Packer } from './inner-parts.js';
+import { BatchedPolynomial } from './polynomial.js';
 import { BatchedSolver } from './solver.js';
 import type { Sums } from './sums.js';
 
 type Unfinished = { -readonly [Field in keyof LinearFields]: LinearFields[Field] };
 
-function partOf(values: Float64Array, start: number, length: number): Float64Array {
-  const part = new Float64Array(length);
-  for (let j = 0; j < length; j++) part[j] = values[start + j];
-  return part;
-}
-
-const level = /* @__PURE__ */ new Wide();
-
 export class BatchedModels {
+  /** If the basis is one, the caller places it and sums its values. */
+  readonly polynomial?: BatchedPolynomial;
   private readonly solver: BatchedSolver;
-  private readonly data: Dataset;
+  private readonly packer: Packer;
   private readonly basis: Basis;
   private readonly tolerance: number;
   private readonly featureNames: string[];
   private readonly targetNames?: string[];
   private readonly targets: number;
+  private readonly flat: boolean;
 
   /** `small` jobs aim beyond the tolerance. */
   constructor(
     private readonly sums: Sums,
-    { data, basis, features }: Design,
+    { data: { x, y }, basis, features, targets }: Design,
     options: SolveLinearOptions,
     private readonly small: boolean,
   ) {
-    [this.data, this.basis, this.tolerance] = [data, basis, options.tolerance ?? DEFAULT_TOLERANCE];
+    [this.basis, this.tolerance] = [basis, options.tolerance ?? DEFAULT_TOLERANCE];
+    [this.targets, this.flat] = [targets, !!y?.flat];
     this.solver = new BatchedSolver(sums, features, options);
-    this.featureNames = inputNames(data.x.schema, features);
-    this.targetNames = data.y?.schema?.map(({ name }) => name);
-    this.targets = sums.columns - features;
+    const { intercept } = this.solver.objective;
+    this.packer = new Packer(this.solver, sums, { features, targets, inputs: x.cols, intercept, schema: x.schema });
+    if (basis.kind === 'polynomial') this.polynomial = new BatchedPolynomial(this.solver, targets);
+    this.featureNames = featureNames(basis, features, x.cols, x.schema);
+    this.targetNames = y?.schema?.map(({ name }) => name);
   }
 
   /** Undefined if the solver cannot vouch for it. */
   of(record: number, droppedRows: number): LinearModel | undefined {
-    const fit = this.solver.solve(record);
-    const { residualSumError: residualSum, eachCoefficientError: eachCoefficient } = this.solver;
-    const error = Math.max(fit, residualSum);
-    if (!(error <= this.tolerance)) return undefined;
+    const { solver, polynomial, tolerance } = this;
+    const fit = solver.solve(record);
+    if (!(fit <= tolerance)) return undefined;
+    const residualSum = solver.residualSumError;
+    const error = Math.max(fit, residualSum, polynomial?.convert() ?? 0);
+    if (!(error <= tolerance)) return undefined;
+    const eachCoefficient = (polynomial ?? solver).eachCoefficientError;
     if (this.small && missesSmallJobAim({ fit, residualSum, eachCoefficient }, 'f64')) return undefined;
     return this.assemble(record, error, droppedRows);
   }
 
   /** Undefined if a float64 triangle is too coarse for its standard errors, or a sum of squares overflows. */
   private assemble(record: number, errorEstimate: number, droppedRows: number): LinearModel | undefined {
-    const { solver, sums, targets } = this;
+    const { solver, sums, targets, flat, polynomial } = this;
     const { features, rank, objective, deviation } = solver;
     const condition = solver.condition();
     const weightSum = sums.weight(record) / sums.weightScale;
@@ -67,23 +65,17 @@ export class BatchedModels {
     for (let j = features; j < sums.columns; j++) largest = Math.max(largest, deviation[j]);
     if (!(condition <= TRIANGLE_CONDITION && largest * largest * weightSum < Infinity)) return undefined;
 
-    const [kept, upper] = [new Array<number>(rank), new Float64Array(rank * rank)];
-    for (let i = 0; i < rank; i++) {
-      kept[i] = solver.kept[i];
-      for (let j = i; j < rank; j++) upper[i * rank + j] = solver.upper[i * features + j];
-    }
-    const dependentColumns = rank < features ? missingFrom(kept, features) : [];
-    const mean = { hi: partOf(solver.mean, 0, features), lo: new Float64Array(features) };
-    for (let j = 0; j < features; j++) mean.lo[j] = level.set(sums.shift[j]).add(solver.offset[j]).lo;
-    const deviations = partOf(deviation, 0, features);
-    const flat = this.data.y?.flat;
+    const dependentColumns: number[] = [];
+    for (let j = 0; j < features; j++) if (solver.scale[j] === 0) dependentColumns.push(j);
+    const reported = polynomial ?? solver;
     const perTarget = (value: (target: number) => number) =>
       flat ? value(0) : new Float64Array(targets).map((_, target) => value(target));
-    const coefficients = partOf(solver.coefficients, 0, targets * features);
+    const coefficients = new Float64Array(targets * features);
+    for (let at = 0; at < coefficients.length; at++) coefficients[at] = reported.coefficients[at];
 
     // The constructor would copy every array again.
     const model: Unfinished = Object.create(FittedLinear.prototype);
-    model.intercept = perTarget((target) => solver.intercepts[target]);
+    model.intercept = perTarget((target) => reported.intercepts[target]);
     model.coefficients = flat ? coefficients : { data: coefficients, rows: targets, cols: features };
     model.featureNames = this.featureNames.slice();
     if (this.targetNames) model.targetNames = this.targetNames.slice();
@@ -91,7 +83,7 @@ export class BatchedModels {
     model.residualSumOfSquares = perTarget((target) => solver.residualSquare[target] * weightSum);
     model.totalSumOfSquares = perTarget((target) => deviation[features + target] ** 2 * weightSum);
     model.count = sums.count(record);
-    model.basis = this.basis;
+    model.basis = polynomial ? ({ ...this.basis, ranges: [polynomial.range] } as Basis) : this.basis;
     model.alpha = objective.alpha;
     if (objective.scale) model.scale = true;
     model.hasIntercept = objective.intercept;
@@ -106,41 +98,7 @@ export class BatchedModels {
       covers: 'coefficients',
       droppedRows,
     };
-    model.predictor = this.predictorAbout(mean);
-    model.inference = {
-      triangle: { kept, deviation: objective.alpha > 0 ? partOf(solver.scale, 0, features) : deviations, upper },
-      inverseError: errorEstimate,
-      fromOrigin: mean,
-      meanLow: mean.lo,
-      deviation: deviations,
-      unidentified: dependentColumns.slice(),
-      weightSum,
-      logWeight: sums.logWeight(record),
-    };
+    defineInnerParts(model, this.packer.pack(record, model.basis, reported.deviation, errorEstimate));
     return model as LinearModel;
-  }
-
-  private predictorAbout(mean: WideArray): LinearFields['predictor'] {
-    const { solver, sums, targets, basis } = this;
-    const { features, coefficients } = solver;
-    const [length, { schema }] = [targets * (features + 1), this.data.x];
-    const vectors = { hi: new Float64Array(length), lo: new Float64Array(length) };
-    const [offset, spread] = [new Float64Array(targets), new Float64Array(features)];
-    for (let j = 0; j < features; j++) spread[j] = 2 * Math.sqrt(solver.variance[j]);
-    for (let target = 0, from = 0, to = 0; target < targets; target++, from += features, to += features + 1) {
-      level.set(0);
-      if (solver.objective.intercept) level.add(sums.shift[features + target]).add(solver.offset[features + target]);
-      else for (let j = 0; j < features; j++) level.addProduct(mean.hi[j], mean.lo[j], coefficients[from + j], 0);
-      offset[target] = level.hi;
-      let rest = level.lo;
-      for (let j = 0; j < features; j++) {
-        vectors.hi[to + j] = coefficients[from + j];
-        rest -= mean.lo[j] * coefficients[from + j];
-      }
-      vectors.hi[to + features] = rest;
-    }
-    const yardstick = partOf(solver.deviation, features, targets);
-    const predictor = { basis, inputs: features, shift: mean.hi, vectors, offset, spread, yardstick };
-    return schema ? Object.assign(predictor, { schema }) : predictor;
   }
 }

@@ -25,7 +25,6 @@ export class BatchedSolver {
   readonly deviation: Float64Array;
   /** The roots of the diagonal once a ridge is added. A column with 0 here is left out. */
   readonly scale: Float64Array;
-  readonly kept: Int32Array;
   /** R, where RᵀR is the scaled matrix of the kept columns. Its rows have `features` entries. */
   readonly upper: Float64Array;
   /** One row a target, and a bound on each one's error. */
@@ -64,7 +63,7 @@ export class BatchedSolver {
     [this.upper] = [next(features ** 2), next(features ** 2)];
     const perTarget = (columns - features) * features;
     [this.coefficients, this.coefficientErrors] = [next(perTarget), next(perTarget)];
-    this.kept = new Int32Array(spare.buffer, next().byteOffset, features);
+    next();
   }
 
   get rank(): number {

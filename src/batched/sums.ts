@@ -19,7 +19,7 @@ export const recordLength = (columns: number) => rowStart(columns + 1) + 2;
 /** Records in float64. Kahan's compensation keeps their error the same for any number of rows. */
 export class Sums {
   readonly shift: Float64Array;
-  /** The records, and after them z. */
+  /** The records, and after them rows of z, each with room for its weight. */
   readonly values: WideArray;
   readonly length: number;
   /** In the same memory, for a solver. */
@@ -29,17 +29,18 @@ export class Sums {
   readonly kernels = this.space.kernels;
   protected kernel: Kernel = this.kernels.addToRecord;
   private readonly address: number;
-  private readonly lowOffset: number;
+  protected readonly lowOffset: number;
 
   /** `columns` counts those of x and y. Weights are multiplied by `weightScale`. */
   constructor(
     readonly columns: number,
     records: number,
     public weightScale: number,
+    rows = 1,
   ) {
     this.length = recordLength(columns);
     this.z = records * this.length;
-    const [size, room] = [this.z + columns + 2, solverRoom(columns)];
+    const [size, room] = [this.z + rows * (columns + 2), solverRoom(columns)];
     [this.address, this.lowOffset] = [this.space.zeros(2 * size + columns + room), 8 * size];
     const part = (start: number, length: number) =>
       new Float64Array(this.space.f64.buffer, this.address + 8 * start, length);
@@ -73,7 +74,7 @@ export class Sums {
   /** Whether the record is safe from overflow and underflow. */
   isInRange(record: number): boolean {
     const weight = this.weight(record);
-    const least = LEAST_SQUARE * (weight > 1 ? weight : 1);
+    const least = LEAST_SQUARE * Math.max(weight, 1);
     for (let j = 0; j < this.columns; j++) {
       const square = this.values.hi[record * this.length + rowStart(j) + j];
       if (square !== 0 && !(square > least && square * LEAST_SQUARE < weight)) return false;
@@ -122,6 +123,47 @@ export class Sums {
     const { columns, shift, z } = this;
     const { hi } = this.values;
     for (let j = 0; j < columns; j++) hi[z + j] = row[j] - shift[j];
+  }
+}
+
+/** One record, of rows that are all at hand and so can be shifted by their means. */
+export class CentredSums extends Sums {
+  private held = 0;
+  private logWeights = 0;
+
+  constructor(columns: number, mostRows: number, weightScale: number) {
+    super(columns, 1, weightScale, mostRows);
+  }
+
+  override clear(): void {
+    super.clear(0);
+    this.held = this.logWeights = 0;
+  }
+
+  /** The weight must be positive. */
+  hold(row: Float64Array, weight: number): void {
+    const { columns } = this;
+    const { hi } = this.values;
+    const at = this.z + this.held++ * (columns + 2);
+    for (let j = 0; j < columns; j++) hi[at + j] = row[j];
+    hi[at + columns] = 1;
+    hi[at + columns + 1] = weight * this.weightScale;
+    if (weight !== 1) this.logWeights += Math.log(weight);
+  }
+
+  /** Sums the rows that are held. */
+  total(): void {
+    const { held, columns, length, values } = this;
+    this.kernels.addAboutMeans(
+      this.addressOf(1),
+      held,
+      columns,
+      this.shift.byteOffset,
+      this.addressOf(0),
+      this.lowOffset,
+    );
+    values.hi[length - 2] = held;
+    values.hi[length - 1] = this.logWeights;
   }
 }
 

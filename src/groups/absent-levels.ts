@@ -22,10 +22,15 @@ function meanOf({ basis, featureNames, predictor }: Model, name: string): number
   return terms.reduce((sum, [column, factor]) => sum + factor * predictor.shift[column], constant);
 }
 
+/** Without a ridge, an absent level leaves a constant column or a dependence. */
+export function mayLackLevels({ diagnostics, alpha }: Model): boolean {
+  return diagnostics.dependentColumns.length > 0 || alpha > 0;
+}
+
 /** The model's schema, with the levels marked that its rows say nothing of. */
 export function withAbsentLevels(model: Model): Schema | undefined {
   const { schema } = model.predictor;
-  if (model.diagnostics.dependentColumns.length === 0 && model.alpha === 0) return schema;
+  if (!mayLackLevels(model)) return schema;
   return schema?.map((column) => {
     if (!column.levels) return column;
     const shares = inputNames([column], 0).map((each) => meanOf(model, each));

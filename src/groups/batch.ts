@@ -2,11 +2,12 @@
 
 import type { Backend } from '../backend/backend.js';
 import { type Design, plainDesign } from '../backend/design.js';
-import { designOf } from '../backend/placement.js';
+import { designOf, placeBasis } from '../backend/placement.js';
 import { survey } from '../backend/survey.js';
 import { type ErrorCode, GramianError } from '../base/errors.js';
 import type { Steps } from '../base/steps.js';
 import { identity } from '../basis/identity.js';
+import { isBatchedPolynomial } from '../batched/polynomial.js';
 import type { Job } from '../job/job.js';
 import { checkWidth } from '../moments/moments.js';
 import { solveToTolerance } from '../precision/loop.js';
@@ -117,12 +118,13 @@ export class Batch {
       reported = done;
       job.reportRows(done, total);
     };
-    await this.fitSmall(rows, report);
+    const declined = await this.fitSmall(rows, report);
     function* designFor(_: number, data: Dataset): Steps<Design> {
       return shifted(yield* designOf(data, options.basis));
     }
     await this.eachGroup(rows, designFor, async (code, design, backend) => {
-      const source = wholeSource({ design, job: quiet }, total);
+      // As a job of its own, a tiny group skips the float64 pass that has already fallen short.
+      const source = wholeSource({ design, job: quiet }, declined.has(code) ? undefined : total);
       await job.run(this.finish(code, await solveToTolerance(source, problem, this.route.branch(backend), quiet)));
       report(code);
     });
@@ -132,18 +134,23 @@ export class Batch {
   /** The design of all the rows, if they suit the batched solver and it `wants` some group of them. */
   async batchedDesign(rows: SortedRows, wants: (rows: number, whole: Design) => boolean): Promise<Design | undefined> {
     const { basis = identity() } = this.options;
-    if (basis.kind !== 'identity') return undefined;
-    const whole = plainDesign(rows.data, basis);
+    const { data } = rows;
+    if (basis.kind !== 'identity' && !isBatchedPolynomial(basis, data.x, this.options)) return undefined;
+    // Each group has a range of its own.
+    const whole = plainDesign(data, placeBasis(basis, new Array(data.x.cols).fill([-1, 1])));
     if (!rows.starts.some((_, code) => code < rows.groups && wants(rows.sizeOf(code), whole))) return undefined;
     if (!this.routed) await this.chooseRoute(whole, rows.data.rows);
     return this.route.onGpu ? undefined : whole;
   }
 
-  /** Leaves the groups that the batched solver cannot vouch for without an outcome. */
-  private async fitSmall(sorted: SortedRows, onFitted: (code: number) => void): Promise<void> {
-    const whole = await this.batchedDesign(sorted, isSmall);
-    if (!whole) return;
-    const groups = new SmallGroups(whole, this.options);
+  /** Returns the groups that the batched solver cannot vouch for, which are left without an outcome. */
+  private async fitSmall(sorted: SortedRows, onFitted: (code: number) => void): Promise<Set<number>> {
+    const [whole, declined] = [await this.batchedDesign(sorted, isSmall), new Set<number>()];
+    if (!whole || this.options.positive) return declined;
+    let mostRows = 0;
+    for (let code = 0; code < sorted.groups; code++)
+      if (isSmall(sorted.sizeOf(code), whole)) mostRows = Math.max(mostRows, sorted.sizeOf(code));
+    const groups = new SmallGroups(whole, mostRows, this.options);
     const fit = (code: number, rows: GroupRows) => {
       try {
         this.outcomes[code] = groups.modelOf(rows);
@@ -151,9 +158,11 @@ export class Batch {
         this.fail(code, error);
       }
       if (this.outcomes[code]) onFitted(code);
+      else declined.add(code);
     };
     await this.job.run(eachGroupRows(sorted, (_, rows) => isSmall(rows, whole), fit));
     groups.release();
+    return declined;
   }
 
   /** Picks the backend once, for `rows` rows like the design's. */

@@ -8,7 +8,7 @@ import { toColumns } from '../rows/columns.js';
 import { invalidOption } from '../rows/options.js';
 import { keyColumnsOf } from '../rows/selection.js';
 import { isStream } from '../rows/table.js';
-import { withAbsentLevels } from './absent-levels.js';
+import { mayLackLevels, withAbsentLevels } from './absent-levels.js';
 import { Batch } from './batch.js';
 import type { Keys } from './keys.js';
 import { failureOf, GroupedFits, type GroupFailure, type GroupFit } from './model.js';
@@ -57,7 +57,8 @@ function resultOf({ outcomes, route }: Batch, keys: Keys): GroupedFits<LinearMod
     if (outcome instanceof GramianError) {
       failures.push(failureOf(key, outcome));
     } else {
-      if (outcome.predictor.schema) Object.assign(outcome.predictor, { schema: withAbsentLevels(outcome) });
+      if (mayLackLevels(outcome) && outcome.predictor.schema)
+        Object.assign(outcome.predictor, { schema: withAbsentLevels(outcome) });
       groups.push({ key, model: outcome });
     }
   }

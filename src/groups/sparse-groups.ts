@@ -13,7 +13,7 @@ import { eachGroupRows, type GroupRows, productsOf } from './group-rows.js';
 import type { SortedRows } from './sorted-rows.js';
 
 /** In the chunk where a group first appears. Later chunks are larger. */
-const MOST_PRODUCTS = 2 ** 11;
+const MOST_PRODUCTS = 2 ** 13;
 
 const isSparse = (rows: number, { width }: Design) => rows > 0 && productsOf(rows, width) <= MOST_PRODUCTS;
 
@@ -38,8 +38,8 @@ export class SparseGroups {
   /** Adds a chunk's rows to its own groups, and takes those that are sparse and `isNew`. */
   async add(sorted: SortedRows, isNew: (code: number) => boolean): Promise<void> {
     const { batch } = this;
-    // A late level would change the columns.
-    if (sorted.data.x.coded) return;
+    // A late level would change the columns, and a late row a polynomial's range.
+    if (sorted.data.x.coded || batch.options.basis?.kind === 'polynomial') return;
     const design = this.open?.design ?? (await batch.batchedDesign(sorted, isSparse));
     if (!design) return;
     const sums = this.open?.sums ?? new GrowingSums(design.width - 1);

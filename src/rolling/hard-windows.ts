@@ -11,6 +11,7 @@ import type { Job } from '../job/job.js';
 import { solveToTolerance } from '../precision/loop.js';
 import { bestOf, type Problem, requireAccuracy } from '../precision/problem.js';
 import { wholeSource } from '../precision/source.js';
+import type { Combination } from '../regression/combinations.js';
 import type { LinearModel } from '../regression/model.js';
 import type { Solution } from '../regression/solution.js';
 import { toModel } from '../regression/to-model.js';
@@ -34,18 +35,20 @@ function momentsOf({ data, start, last }: Window, wide: WideSums) {
   return momentsOfRecord(plainDesign(own, identity()), wide, TOTAL);
 }
 
-/** The window's model, if its wide sums are enough. The residual sum is not needed, and may be left unresolved. */
+/** The window's model and the relations among its columns, if its wide sums are enough for all but the residual sum. */
 export function* fitFromSums(
   window: Window,
   sums: WideSums,
   problem: Problem<Solution>,
   tolerance: number,
-): Steps<LinearModel | undefined> {
+): Steps<{ model: LinearModel; relations?: readonly Combination[] } | undefined> {
   if (!sums.isInRange(TOTAL)) return undefined;
   try {
     const solution = yield* bestOf(yield* problem.solve(yield* momentsOf(window, sums), false), tolerance);
     const isEnough = solution.error <= tolerance && !solution.solved?.undecided;
-    return isEnough ? ((yield* toModel(solution)) as LinearModel) : undefined;
+    if (!isEnough) return undefined;
+    const relations = solution.coversCoefficients ? solution.solved?.dependence?.fitted : undefined;
+    return { model: (yield* toModel(solution)) as LinearModel, relations };
   } catch (error) {
     // A fit of the rows will have a better shift, or else the same fault.
     if (error instanceof GramianError) return undefined;

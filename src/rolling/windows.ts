@@ -1,11 +1,12 @@
 // Fits each window by the cheapest way that proves to be enough: float64 sums, wide sums, or its rows.
 
 import type { Precision } from '../backend/diagnostics.js';
-import { STEP_WORK, type Steps } from '../base/steps.js';
+import { inTurn, STEP_WORK, type Steps } from '../base/steps.js';
 import { BatchedSolver } from '../batched/solver.js';
 import { Sums, WideSums } from '../batched/sums.js';
 import type { Job } from '../job/job.js';
 import type { Problem } from '../precision/problem.js';
+import type { Combination } from '../regression/combinations.js';
 import { leastSquaresProblem, type SolveLinearOptions } from '../regression/fit-linear.js';
 import type { LinearModel } from '../regression/model.js';
 import type { Solution } from '../regression/solution.js';
@@ -13,11 +14,15 @@ import { type Dataset, noRowsError } from '../rows/dataset.js';
 import { inputNames } from '../rows/schema.js';
 import { fitFromRows, fitFromSums, type Window } from './hard-windows.js';
 import { RecentRows } from './recent-rows.js';
+import { Relations } from './relations.js';
 import type { RollingFit } from './result.js';
 import { TOTAL, WindowSums } from './window-sums.js';
 
 /** Stretches of work between reports of progress. */
 const REPORT_STRETCHES = 16;
+
+/** The general solver takes at least as long for a window as checking this many rows against its relations does. */
+const CHECKS_A_SOLVE = 64;
 
 export interface WindowSettings extends SolveLinearOptions {
   readonly window: number;
@@ -41,6 +46,9 @@ export class Windows {
   /** The last row so far that counts, and the number of those. */
   private newest = -1;
   private counted = 0;
+  /** Those that have held since the window in which they were found, and the row from which new ones are worth checking. */
+  private relations?: Relations;
+  private nextCheck = 0;
 
   constructor(
     private readonly data: Dataset,
@@ -106,6 +114,7 @@ export class Windows {
       if (this.rows.read(last) > 0) {
         this.newest = last;
         this.counted++;
+        this.relations?.note(this.rows.row);
       }
       const start = this.startOf(last);
       if (last < this.firstFull) this.keepNone(last, this.counted);
@@ -125,10 +134,36 @@ export class Windows {
     this.wide ??= new WindowSums(this.rows, this.span - 1, WideSums);
     yield* this.wide.prepare(start, last, newest);
     this.wide.total(start, last);
-    const model = yield* fitFromSums(this.windowAt(last), this.wide.sums, this.problem, this.job.tolerance);
-    if (model) this.keepModel(last, model);
+    const found = yield* fitFromSums(this.windowAt(last), this.wide.sums, this.problem, this.job.tolerance);
+    if (found) this.keepModel(last, found.model);
     else this.unsolved.push(last);
+    if (found?.relations && last >= this.nextCheck) yield* this.adopt(found.relations, start, last);
     yield;
+  }
+
+  private *adopt(combinations: readonly Combination[], start: number, last: number): Steps<void> {
+    const { rows, solver, settings } = this;
+    if (settings.alpha || settings.positive) return;
+    rows.read(this.newest);
+    const origin = rows.row.slice(0, solver.features);
+    const relations = new Relations(combinations, solver.objective.intercept ? origin : origin.fill(0));
+    yield* inTurn(last + 1 - start, 4 * combinations.length * solver.features, (index) => {
+      if (rows.read(start + index) > 0) relations.note(rows.row);
+    });
+    for (const column of relations.columns) solver.excluded[column] = 1;
+    [this.relations, this.nextCheck] = [relations, last + (last - start) / CHECKS_A_SOLVE];
+  }
+
+  /** Returns a bound on the error of the fit that the solver then holds. */
+  private solve(): number {
+    const { solver, relations, job } = this;
+    const error = solver.solve(TOTAL);
+    if (!relations) return error;
+    const withShortening = error <= job.tolerance ? error + relations.shorten(solver) : error;
+    if (withShortening <= job.tolerance) return withShortening;
+    this.relations = undefined;
+    solver.excluded.fill(0);
+    return solver.solve(TOTAL);
   }
 
   /** Returns whether that settles the window. */
@@ -141,7 +176,7 @@ export class Windows {
       return true;
     }
     result.counts[last] = count;
-    const error = solver.solve(TOTAL);
+    const error = this.solve();
     if (error > this.job.tolerance) return false;
     this.keep(last, solver.intercepts[0], solver.coefficients, solver.r2(0), solver.rank);
     this.note(error, 'f64');

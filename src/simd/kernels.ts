@@ -19,6 +19,7 @@ type KernelName =
   | `addToRecord${'' | 'Wide'}`
   | `${'conditionOf' | 'solve'}Record`
   | 'joinRecords'
+  | 'addAboutMeans'
   | 'addEffects'
   | 'addRows'
   | 'allFinite'

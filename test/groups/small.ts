@@ -1,6 +1,7 @@
 import { expect } from 'chai';
-import { type FitLinearOptions, fitGroups, fitLinear, load, save } from 'gramian';
+import { type FitLinearOptions, fitGroups, fitLinear, load, polynomial, save } from 'gramian';
 import type { Case } from '../contract/case.ts';
+import type { LinearProblem } from '../oracle/least-squares.ts';
 import { range } from '../support/arrays.ts';
 import { expectClose, expectWithin } from '../support/expect.ts';
 import { expectLinearContract } from '../support/linear.ts';
@@ -32,6 +33,20 @@ export function expectAlike(found: unknown, expected: unknown, path = 'model'): 
   }
 }
 
+const ON_CPU = { options: { backend: 'cpu' } } as const;
+
+/** Each problem is a group. One large group more makes this no small job, which would aim beyond the tolerance. */
+function fitAmongMany(problems: LinearProblem[], options: FitLinearOptions = {}) {
+  const own = problems.flatMap(({ x, y }, key) => x.map((row, i) => ({ key, row, y: y[i] })));
+  const cols = own[0].row.length;
+  const rows = own.length + 480_000 / cols;
+  const [x, y] = [new Float64Array(cols * rows), new Float64Array(rows)];
+  x.set(own.flatMap(({ row }) => row));
+  y.set(own.map((each) => each.y));
+  const groupBy = new Int32Array(rows).map((_, row) => own[row]?.key ?? -1);
+  return fitGroups({ data: x, rows, cols }, y, { ...options, groupBy, backend: 'cpu' });
+}
+
 const cases: Case[] = [
   {
     name: 'a small group gets the model that fitLinear gives, field for field, and it saves and clones',
@@ -50,6 +65,8 @@ const cases: Case[] = [
         { alpha: 3, scale: true, intercept: false },
         { target: ['u', 'v'] },
         { positive: true },
+        { features: ['a'], basis: polynomial({ degree: 3 }), weights: 'w' },
+        { features: ['a'], basis: polynomial({ degree: 2 }), target: ['u', 'v'] },
       ];
       for (const setting of settings) {
         const call = { features: ['kind', 'a', 'c'], target: 'u', missing: 'drop', ...setting } as { target: string };
@@ -63,7 +80,7 @@ const cases: Case[] = [
           expectClose(model.diagnostics.condition, own.diagnostics.condition, 0.3);
         }
         expect(load(save(fits))).to.deep.equal(fits);
-        expect(structuredClone(fits.groups[0].model).coefficients).to.deep.equal(fits.groups[0].model.coefficients);
+        expect(structuredClone(fits.groups[0].model)).to.deep.equal({ ...fits.groups[0].model });
       }
     },
   },
@@ -90,21 +107,66 @@ const cases: Case[] = [
         moved((value, j) => (j ? value : 1e16 + 2 * Math.round(value))),
       ];
       const problems = [...easy, ...hard];
-      // One large group makes this no small job, which would aim beyond the tolerance.
-      const [filler, own] = [120_000, problems.flatMap(({ x, y }, key) => x.map((row, i) => ({ key, row, y: y[i] })))];
-      const rows = own.length + filler;
-      const [x, y] = [new Float64Array(4 * rows), new Float64Array(rows)];
-      x.set(own.flatMap(({ row }) => row));
-      y.set(own.map((each) => each.y));
-      const groupBy = new Int32Array(rows).fill(-1).map((_, row) => own[row]?.key ?? -1);
-      const fits = await fitGroups({ data: x, rows, cols: 4 }, y, { groupBy, backend: 'cpu' });
+      const fits = await fitAmongMany(problems);
       for (const [key, problem] of problems.entries()) {
         // The oracle knows no column that is constant by the rank rule alone.
-        if (key < problems.length - 1)
-          await expectLinearContract({ options: { backend: 'cpu' } }, problem, fits.get(key));
+        if (key < problems.length - 1) await expectLinearContract(ON_CPU, problem, fits.get(key));
         if (key < easy.length) expect(fits.get(key).diagnostics.precision, `group ${key}`).to.equal('f64');
       }
       expect(fits.get(problems.length - 1).diagnostics.dependentColumns).to.deep.equal([0]);
+    },
+  },
+  {
+    name: 'polynomials of small groups meet the contract, on dates, clusters and too few values',
+    async run() {
+      const random = new Random(5);
+      const inputs: ((row: number) => number)[] = [
+        () => random.normal(),
+        (row) => 1990 + row,
+        (row) => 1.7e12 + 864e5 * row,
+        (row) => (row ? 1e-3 * random.uniform() : 1),
+        (row) => row % 3,
+        () => 7,
+        () => 1e-30 * random.normal(),
+      ];
+      for (const degree of [1, 3, 6]) {
+        const problems = inputs.map((input) => ({
+          x: range(20, (row) => [input(row)]),
+          y: range(20, (row) => Math.sin(row / 4) + 0.1 * random.normal()),
+          basis: { kind: 'polynomial', degree } as const,
+        }));
+        const fits = await fitAmongMany(problems, { basis: polynomial({ degree }) });
+        for (const [key, problem] of problems.entries()) await expectLinearContract(ON_CPU, problem, fits.get(key));
+        expect(fits.get(0).diagnostics.precision).to.equal('f64');
+      }
+    },
+  },
+  {
+    name: 'the sparse groups of a weighted stream meet the contract, however late the heavy rows come',
+    async run() {
+      const plain = randomProblem(30, 2);
+      const farStart = plain.x.map(([a, b], row) => [row < 3 ? 1e12 : a, b]);
+      const problems = [
+        { ...plain, weights: range(30, (row) => row % 7) },
+        { ...plain, weights: range(30, (row) => 1e-90 * 3 ** row) },
+        { ...plain, weights: range(30, (row) => 1e90 / 3 ** row) },
+        { ...plain, x: farStart, weights: range(30, (row) => (row < 3 ? 1e-40 : 1)) },
+      ];
+      const rows = problems.flatMap(({ x, y, weights }, key) =>
+        x.map(([a, b], i) => ({ i, key, a, b, y: y[i], w: weights[i] })),
+      );
+      const ones = new Float64Array(2 ** 16).fill(1);
+      function* batches() {
+        yield rows.filter(({ i }) => i < 9);
+        yield { key: ones.map(() => -1), a: ones, b: ones, y: ones, w: ones };
+        yield rows.filter(({ i }) => i >= 9);
+      }
+      const call = { target: 'y', features: ['a', 'b'], groupBy: 'key', weights: 'w', backend: 'cpu' } as const;
+      const fits = await fitGroups(batches(), call);
+      for (const [key, problem] of problems.entries()) {
+        await expectLinearContract(ON_CPU, problem, fits.get(key));
+        expect(fits.get(key).diagnostics.precision).to.equal('f64');
+      }
     },
   },
   {
@@ -140,7 +202,7 @@ const cases: Case[] = [
           [8, 'NON_FINITE'],
         ]);
         for (const key of range(source === batches ? 6 : 5, Number))
-          await expectLinearContract({ options: { backend: 'cpu' } }, problems[key], fits.get(key));
+          await expectLinearContract(ON_CPU, problems[key], fits.get(key));
         expect(fits.get(0).diagnostics).to.include({ precision: 'f64', passes: 1, droppedRows: 1 });
         expect(fits.get(3).diagnostics).to.include({ precision: 'extended', passes: 1, rank: 1 });
         expect(fits.get(5).diagnostics.passes > 1).to.equal(source === batches);

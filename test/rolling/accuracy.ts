@@ -155,6 +155,23 @@ const cases: Case[] = [
     },
   },
   {
+    name: 'a relation among the columns serves the windows in which it holds, and no others',
+    async run() {
+      const { x, y } = randomProblem(50, 2);
+      const whole = x.map((row) => row.map((value) => Math.round(1000 * value)));
+      for (const [intercept, miss] of [
+        [true, 1],
+        [true, 1e-3],
+        [false, 1],
+      ] as const) {
+        const level = intercept ? 1e6 : 0;
+        const withTotal = whole.map(([a, b], row) => [a, b, a + 4 * b + level + (row === 25 ? miss : 0)]);
+        const dependent = (last: number) => (last >= 25 && last < 35 ? [] : [2]);
+        await checkedWindows({ x: withTotal, y, intercept }, 10, { dependent });
+      }
+    },
+  },
+  {
     name: "a scaled ridge and positive coefficients are fitLinear's",
     async run() {
       const { x, y } = randomProblem(16, 3);

@@ -41,6 +41,25 @@ export function addToRecordWide(z: usize, width: usize, weight: f64, from: usize
   addRow(z, width, weight, from, to, low, true);
 }
 
+/**
+ * Adds rows of [values | 1 | weight] to a record, about their weighted means, which go to `shift`. The rows are changed.
+ * Averaging distances from one row keeps a constant column exactly constant.
+ */
+export function addAboutMeans(rows: usize, count: usize, columns: usize, shift: usize, record: usize, low: usize): void {
+  const stride = (columns + 2) << 3, end = rows + count * stride, weightAt = stride - 8;
+  let total: f64 = 0;
+  for (let row = rows; row < end; row += stride) total += load<f64>(row + weightAt);
+  for (let at: usize = 0; at < columns << 3; at += 8) {
+    const first = load<f64>(rows + at);
+    let sum: f64 = 0;
+    for (let row = rows; row < end; row += stride) sum += load<f64>(row + weightAt) * (load<f64>(row + at) - first);
+    const mean = first + sum / total;
+    store<f64>(shift + at, mean);
+    for (let row = rows; row < end; row += stride) store<f64>(row + at, load<f64>(row + at) - mean);
+  }
+  for (let row = rows; row < end; row += stride) addToRecord(row, columns + 1, load<f64>(row + weightAt), record, record, low);
+}
+
 /** Adds the high parts of two records. */
 export function joinRecords(first: usize, second: usize, to: usize, bytes: usize): void {
   for (let at: usize = 0; at < bytes; at += 16) v128.store(to + at, f64x2.add(v128.load(first + at), v128.load(second + at)));

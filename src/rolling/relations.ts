@@ -1,0 +1,98 @@
+// Linear relations among the columns, such as a copy or a total, usually last for many windows. Once the general solver
+// has found some, each new row is checked against them. While they hold, the float64 solver fits the other columns,
+// and a projection makes the coefficients the shortest.
+
+import { EPSILON_64, relative } from '../base/numbers.js';
+import type { BatchedSolver } from '../batched/solver.js';
+import { addScaled, dot, norm, scaleInPlace } from '../linalg/dense.js';
+import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
+import type { Combination } from '../regression/combinations.js';
+
+/** Σ cⱼ(xⱼ − originⱼ) = 0, where c is −1 at the dependent column. */
+interface Relation {
+  readonly column: number;
+  readonly terms: Float64Array;
+  /** The most that any row so far has missed it by. */
+  miss: number;
+}
+
+export class Relations {
+  private readonly relations: Relation[];
+  /** An orthonormal basis of the relations. */
+  private readonly directions: Float64Array[] = [];
+  private readonly involved: number[];
+  /** The rounding of that basis and of a projection, against the length of what is projected. */
+  private readonly rounding: number;
+
+  /** `origin` is a row that counts, or with no intercept 0. */
+  constructor(
+    combinations: readonly Combination[],
+    private readonly origin: Float64Array,
+  ) {
+    this.relations = combinations.map(({ column, weights, sizes, doubt }) => {
+      const terms = weights.hi.map((weight, j) => (j === column ? -1 : sizes[j] > doubt ? weight : 0));
+      return { column, terms, miss: 0 };
+    });
+    for (const { terms } of this.relations) {
+      const direction = terms.slice();
+      // A second round restores what the first lost to cancellation.
+      for (const other of [...this.directions, ...this.directions]) addScaled(direction, other, -dot(direction, other));
+      this.directions.push(scaleInPlace(direction, 1 / norm(direction)));
+    }
+    this.involved = [...origin.keys()].filter((j) => this.relations.some(({ terms }) => terms[j] !== 0));
+    // Each relation has a column to itself, so no combination of them is shorter than its weights.
+    const length = Math.hypot(...this.relations.map(({ terms }) => norm(terms)));
+    this.rounding = 4 * (this.involved.length + 2) * EPSILON_64 * length;
+  }
+
+  get columns(): number[] {
+    return this.relations.map(({ column }) => column);
+  }
+
+  /** Takes account of a row that counts. */
+  note(row: Float64Array): void {
+    const { origin, involved } = this;
+    for (const relation of this.relations) {
+      let [sum, size] = [0, 0];
+      for (const j of involved) {
+        const term = relation.terms[j] * (row[j] - origin[j]);
+        sum += term;
+        size += Math.abs(term);
+      }
+      relation.miss = Math.max(relation.miss, Math.abs(sum) + (involved.length + 1) * EPSILON_64 * size);
+    }
+  }
+
+  /**
+   * Makes the solver's coefficients, found without the dependent columns, the shortest. Returns a bound on their error
+   * and that of the fitted values, which is infinite unless the rank rule would drop just those columns.
+   */
+  shorten(solver: BatchedSolver): number {
+    const { coefficients, coefficientErrors, deviation, mean, features, intercepts } = solver;
+    const { relations, involved } = this;
+    let [share, narrowest, widest, length, error] = [0, Number.POSITIVE_INFINITY, 0, 0, 0];
+    for (const { column, miss } of relations) share += miss / deviation[column];
+    for (const j of involved) {
+      narrowest = Math.min(narrowest, deviation[j]);
+      widest = Math.max(widest, deviation[j]);
+      length += coefficients[j] ** 2;
+      error += coefficientErrors[j] ** 2;
+    }
+    if (!(share <= RANK_THRESHOLD / 2 && narrowest > 0)) return Number.POSITIVE_INFINITY;
+    for (const direction of this.directions) {
+      let along = 0;
+      for (const j of involved) along += direction[j] * coefficients[j];
+      for (const j of involved) {
+        coefficients[j] -= along * direction[j];
+        if (solver.objective.intercept) intercepts[0] += along * direction[j] * mean[j];
+      }
+    }
+    // A relation that rows miss leaves its terms in doubt. No coefficient has moved by more than their length.
+    const tilt = share * solver.condition() * (widest / narrowest);
+    const moved = (Math.sqrt(error) + (this.rounding + tilt) * Math.sqrt(length)) * widest;
+    const drift = (this.rounding * involved.length + share) * Math.sqrt(length) * widest;
+    let largest = deviation[features];
+    for (let j = 0; j < features; j++) largest = Math.max(largest, Math.abs(coefficients[j]) * deviation[j]);
+    return Math.max(relative(moved, largest), relative(2 * drift, deviation[features]));
+  }
+}
