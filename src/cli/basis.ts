@@ -1,4 +1,4 @@
-// --basis name:settings@columns
+// --basis name:settings@columns, and --product of such parts.
 
 import { showValue } from '../base/errors.js';
 import { type Basis, needsDomain, place } from '../basis/basis.js';
@@ -10,6 +10,7 @@ import { join } from '../basis/join.js';
 import { isRange, type Range } from '../basis/kind.js';
 import type { SimpleBasis } from '../basis/kinds.js';
 import { polynomial } from '../basis/polynomial.js';
+import { product } from '../basis/product.js';
 import { randomFourier } from '../basis/random-fourier.js';
 import { sigmoid } from '../basis/sigmoid.js';
 import { sourceColumns } from '../rows/schema.js';
@@ -21,6 +22,7 @@ export interface BasisFlags {
   categories?: readonly string[];
   levels?: Record<string, string[]>;
   basis?: string[];
+  product?: string[];
   range?: Record<string, number[]>;
 }
 
@@ -42,7 +44,11 @@ A basis is NAME:SETTINGS, for all the features, or NAME:SETTINGS@COLUMNS:
   gaussian:20,width=0.5        20 Gaussians; sigmoid is alike
   fourier:24,harmonics=3@hour  a period of 24
   randomFourier:500,width=2    500 random features
-A feature that no basis names is used as it stands.`;
+A feature that no basis names is used as it stands.
+
+A product joins columns, or such bases of columns, with *:
+  'dose*sex'                   both, and their interaction
+  'bspline:8@hour*weekday'     a curve for each weekday`;
 
 function settingsOf(text: string, first: string): object {
   const named = /^[-+.\d]/.test(text) ? `${first}=${text}` : text;
@@ -65,11 +71,24 @@ function parsePart(text: string): { basis: SimpleBasis; columns?: string[] } {
   };
 }
 
-function parseBasis(texts: readonly string[], features: readonly string[] = []): Basis {
-  const parts = texts.map(parsePart);
-  if (parts.some(({ columns }) => !columns)) return parts.length === 1 ? parts[0].basis : join(parts);
-  const others = features.filter((name) => !parts.some(({ columns }) => columns?.includes(name)));
-  return join(others.length > 0 ? [...parts, { columns: others }] : parts);
+/** The parts between the stars. One that is quoted belongs to a name. */
+function parseFactors(text: string) {
+  const factors = text.match(/(?:"[^"]*"|[^*])+/g)?.map((factor) => factor.trim()) ?? [];
+  if (factors.length < 2)
+    throw usageError(`--product needs two or more parts, as in 'x*kind', not ${showValue(text)}.`);
+  return factors.map((factor) => {
+    const { basis, columns = [] } = parsePart(/^\w+(:[^@]*)?@/.test(factor) ? factor : `identity@${factor}`);
+    return { basis, columns };
+  });
+}
+
+function parseBasis({ basis = [], product: products = [], features = [] }: BasisFlags): Basis {
+  const [parts, factors] = [basis.map(parsePart), products.map(parseFactors)];
+  const terms = [...parts, ...factors.map(product)];
+  if (parts.some(({ columns }) => !columns)) return terms.length === 1 ? parts[0].basis : join(terms);
+  const named = [parts, ...factors].flat().flatMap(({ columns }) => columns);
+  const others = features.filter((name) => !named.includes(name));
+  return join(others.length > 0 ? [...terms, { columns: others }] : terms);
 }
 
 function placeOnRanges(
@@ -94,11 +113,11 @@ function placeOnRanges(
 
 /** With `shared`, the basis must be the same whichever rows it meets, so that Moments can merge. */
 export function basisOf(flags: BasisFlags, { shared = false } = {}): Basis | undefined {
-  if (!flags.basis) {
+  if (!flags.basis && !flags.product) {
     if (flags.range) throw usageError('--range has no use without --basis.');
     return undefined;
   }
-  const basis = parseBasis(flags.basis, flags.features);
+  const basis = parseBasis(flags);
   if (!needsDomain(basis)) return basis;
   if (flags.range) return placeOnRanges(basis, flags, flags.range);
   if (!shared) return basis;

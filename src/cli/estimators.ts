@@ -4,8 +4,10 @@ import { fitGlm } from '../iterated/fit-glm.js';
 import { fitHuber } from '../iterated/fit-huber.js';
 import { summarize, summarizeRobust } from '../iterated/inference.js';
 import type { Moments } from '../moments/moments.js';
+import { fitPcr, solvePcr } from '../pca/pcr.js';
 import { type FitLinearOptions, fitLinear, solveLinear } from '../regression/fit-linear.js';
 import type { AnyLinearModel } from '../regression/model.js';
+import { type BayesianLinearModel, fitBayesianLinear, solveBayesianLinear } from '../regularisation/bayesian.js';
 import type { Choice, Curve } from '../regularisation/choice.js';
 import {
   fitElasticNet,
@@ -169,6 +171,31 @@ const smooth: Estimator = {
   solve: async ({ merged }, flags) => withCurves(solveSmooth(await merged(), given(flags, ...SOLVING)), flags),
 };
 
+function withPosterior(model: BayesianLinearModel, flags: FitFlags): Fitted {
+  return plain(model, flags, { alpha: model.alpha }, `Chosen alpha: ${model.alpha.toPrecision(4)}`);
+}
+
+const bayesian: Estimator = {
+  flags: ['bayesian', 'scale'],
+  fit: async (table, options, flags) =>
+    withPosterior(await fitBayesianLinear(table, { ...options, ...given(flags, 'scale') }), flags),
+  solve: async ({ merged }, flags) =>
+    withPosterior(solveBayesianLinear(await merged(), given(flags, 'scale', ...SOLVING)), flags),
+};
+
+function componentsOf({ components = 0, scale, tolerance, intercept }: FitFlags) {
+  if (intercept === false) throw usageError('--no-intercept does not go with --components.');
+  return { components, scale, tolerance };
+}
+
+const onComponents: Estimator = {
+  flags: ['components', 'scale'],
+  fit: async (table, { intercept: _, ...options }, flags) =>
+    plain(await fitPcr(table, { ...options, ...componentsOf(flags) }), flags),
+  solve: async ({ merged }, flags) => plain(solvePcr(await merged(), componentsOf(flags)), flags),
+};
+
 export function estimatorOf(flags: FitFlags): Estimator {
-  return chosenBy(flags, [byGroup, generalised, huber, smooth, crossValidated, robustErrors, elasticNet], leastSquares);
+  const kinds = [byGroup, generalised, huber, smooth, bayesian, onComponents, crossValidated, robustErrors, elasticNet];
+  return chosenBy(flags, kinds, leastSquares);
 }

@@ -13,6 +13,8 @@ export interface EstimatorFlags extends ChoiceOptions, Pick<RobustOptions, 'erro
   scale?: boolean;
   positive?: boolean;
   smooth?: boolean;
+  bayesian?: boolean;
+  components?: number;
   cv?: boolean;
   alphas?: number[];
   folds?: number | string;
@@ -57,6 +59,11 @@ const FLAGS: Record<string, Option[]> = {
   ],
   'Other models:': [
     new Option('--smooth', 'fit a smooth curve of each numeric feature'),
+    new Option('--bayesian', 'fit a Bayesian ridge, which chooses its own penalty and has intervals'),
+    new Option(
+      '--components <count>',
+      'regress on so many principal components, or this share of the variance',
+    ).argParser(aNumber),
     new Option('--family <family>', 'fit a generalised linear model').choices([
       'binomial',
       'multinomial',
@@ -92,7 +99,9 @@ export function chosenBy<Kind extends TakesFlags>(flags: EstimatorFlags, kinds: 
     (option) => flags[nameOf(option)] !== undefined && !(chosen ?? usual).flags.includes(nameOf(option)),
   );
   if (!stray) return chosen ?? usual;
-  if (chosen) throw usageError(`${stray.long} does not go with ${flagOf(chosen)}.`);
+  // These imply --errors, which may never have been typed.
+  const typed = (['clusters', 'lags'] as const).find((name) => chosen?.flags[0] === 'errors' && name in flags);
+  if (chosen) throw usageError(`${stray.long} does not go with ${typed ? `--${typed}` : flagOf(chosen)}.`);
   const needed = kinds.filter((kind) => kind.flags.includes(nameOf(stray))).map(flagOf);
   throw usageError(`${stray.long} needs ${needed.join(' or ')}.`);
 }

@@ -1,7 +1,9 @@
 // `gramian fit`, `pca`, `accumulate` and `merge`.
 import { needsDomain } from '../basis/basis.js';
 import { type FitPcaOptions, fitPca, solvePca } from '../pca/fit-pca.js';
+import type { PcaModel } from '../pca/model.js';
 import { accumulate } from '../regression/accumulate.js';
+import type { Selected } from '../rows/selection.js';
 import { save } from '../saving/save.js';
 import { basisOf } from './basis.js';
 import { estimatorOf, type FitFlags, type Fitted } from './estimators.js';
@@ -9,7 +11,7 @@ import { usageError } from './failure.js';
 import { areMoments, loadFile, mergeFiles, orStandardInput } from './inputs.js';
 import { isStandardOutput, refuseOverwriting, writeOutput, writerTo } from './output.js';
 import { jsonText, pcaReport } from './reports.js';
-import { inMemory, onRows, type RowFlags, targetOf } from './rows.js';
+import { gapsIn, inMemory, onRows, type RowFlags, type Table, targetOf } from './rows.js';
 import { counted, note, type Terminal } from './terminal.js';
 import { inFlags } from './wording.js';
 
@@ -24,6 +26,7 @@ const SETTLED = [
   'categories',
   'levels',
   'basis',
+  'product',
   'range',
   'missing',
 ] as const;
@@ -42,6 +45,14 @@ async function momentsIn(named: readonly string[], flags: RowFlags, terminal: Te
 
 function noteDropped(terminal: Terminal, rows: number): void {
   if (rows > 0) note(terminal, `left out ${counted(rows, 'row')} with a missing value.`);
+}
+
+/** A few sparse columns can cost a fit most of its rows. If they did, a file is read again to name them. */
+async function withNotesOnGaps(fitted: Fitted, table: Table, used: Selected): Promise<Fitted> {
+  const { model, notes = [] } = fitted;
+  const kept = 'groups' in model ? model.groups.reduce((sum, group) => sum + group.model.count, 0) : model.count;
+  if (model.diagnostics.droppedRows <= kept || typeof table !== 'function') return fitted;
+  return { ...fitted, notes: [await gapsIn(table, used), ...notes] };
 }
 
 /** Fits a model, saves it if asked, and prints its report. */
@@ -75,9 +86,10 @@ export function fitFiles(files: readonly string[], flags: FitFlags, terminal: Te
     if (moments && estimator.solve) return estimator.solve(moments, flags);
     const extra = { ...targetOf(flags), basis: basisOf(flags), intercept: flags.intercept };
     const reading = { again: extra.basis && needsDomain(extra.basis), ...estimator.reading?.(flags) };
-    return onRows(files, flags, terminal, reading, (table, options) =>
-      estimator.fit(table, { ...options, ...extra }, flags),
-    );
+    return onRows(files, flags, terminal, reading, async (table, options) => {
+      const all = { ...options, ...extra };
+      return withNotesOnGaps(await estimator.fit(table, all, flags), table, all);
+    });
   });
 }
 
@@ -86,14 +98,14 @@ export function pcaOfFiles(files: readonly string[], flags: PcaFlags, terminal: 
   const goal = { components, center, scale, whiten, tolerance };
   return deliver(files, flags, terminal, async () => {
     const moments = await momentsIn(files, flags, terminal);
-    const model = moments
-      ? solvePca(await moments.merged(), goal)
-      : await onRows(files, flags, terminal, {}, async (table, options) =>
-          solver === 'subspace'
-            ? fitPca(...(await inMemory(table, { ...options, ...goal, solver })))
-            : fitPca(table, { ...options, ...goal }),
-        );
-    return { model, report: pcaReport(model) };
+    const fitted = (model: PcaModel) => ({ model, report: pcaReport(model) });
+    if (moments) return fitted(solvePca(await moments.merged(), goal));
+    return onRows(files, flags, terminal, {}, async (table, options) => {
+      const model = await (solver === 'subspace'
+        ? fitPca(...(await inMemory(table, { ...options, ...goal, solver })))
+        : fitPca(table, { ...options, ...goal }));
+      return withNotesOnGaps(fitted(model), table, options);
+    });
   });
 }
 

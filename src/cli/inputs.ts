@@ -58,10 +58,7 @@ export async function loadFile<Kind extends SavedKind>(
     return kinds.includes(kindOf(result) as Kind) ? (result as Saved<Kind>) : load(saved, { kind: kinds[0] });
   } catch (cause) {
     const { code, message } = cause as NodeJS.ErrnoException;
-    const reason =
-      code === 'ENOENT'
-        ? 'there is no such file.'
-        : message.replace(/^load: /, '').replace('the text that save() wrote', 'a file that --out wrote');
+    const reason = code === 'ENOENT' ? 'there is no such file.' : message.replace(/^load: /, '');
     throw new GramianError('BAD_FILE', `${file === '-' ? 'Standard input' : file} cannot be loaded: ${reason}`, {
       cause,
     });

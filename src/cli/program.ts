@@ -32,10 +32,13 @@ Exit codes:
   ${EXIT.accuracy}  The tolerance cannot be met
   ${EXIT.empty}  There are no rows to use`;
 
+const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
+
 function addModelFlags(command: Command): Command {
   command.option('-t, --target <columns>', 'the column to fit, or several', someNames);
   return addColumnFlags(command)
-    .option('-b, --basis <basis>', 'see below; repeatable', (text, earlier: string[] = []) => [...earlier, text])
+    .option('-b, --basis <basis>', 'see below; repeatable', repeated)
+    .option('--product <parts>', 'interactions, see below; repeatable', repeated)
     .option(
       '--range <column=least,greatest>',
       "place the basis on this range, not the rows' own; repeatable",
@@ -50,7 +53,7 @@ function addReportFlags(command: Command): Command {
 
 function addFitting(program: Command, terminal: Terminal): void {
   const fitCommand = addModelFlags(program.command('fit'))
-    .description('fit a linear model by least squares')
+    .description('fit a linear model, by default by least squares')
     .argument('[files...]', FILES_OR_MOMENTS)
     .action((files, flags) => fitFiles(files, flags, terminal));
   const solvers = 'subspace holds the rows in memory, and suits thousands of columns (default: covariance)';

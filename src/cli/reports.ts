@@ -8,6 +8,7 @@ import { printable } from '../regression/inference/format.js';
 import type { Summary } from '../regression/inference/summary.js';
 import type { AnyLinearModel } from '../regression/model.js';
 import type { Matrix } from '../rows/matrix.js';
+import { inFlags } from './wording.js';
 
 /** As a table for people, or as the fields of `--json`. */
 export interface Report {
@@ -32,7 +33,11 @@ export function jsonText(value: object): string {
   return `${JSON.stringify(value, plain, 2).replace(/[^\n]+/g, printable)}\n`;
 }
 
-const summaryText = (summary: Summary | Summary[]) => `${[summary].flat().join('\n\n')}\n`;
+const summaryText = (summary: Summary | Summary[]) =>
+  `${[summary]
+    .flat()
+    .join('\n\n')
+    .replace(/^Note: .*/gm, inFlags)}\n`;
 
 function linearFields(model: AnyLinearModel, summary: Summary | Summary[]) {
   const { intercept, coefficients, featureNames, targetNames, r2, count, diagnostics } = model;

@@ -6,6 +6,7 @@ import type { TableColumns } from '../io/piece.js';
 import { collect, type FileTable, type OneShotTable, openTable } from '../io/table.js';
 import type { FitOptions } from '../job/options.js';
 import { isMissing } from '../rows/categories.js';
+import { describeGaps, type Gaps } from '../rows/gaps.js';
 import { type Selected, Selection } from '../rows/selection.js';
 import type { BasisFlags } from './basis.js';
 import { locating, usageError } from './failure.js';
@@ -59,6 +60,20 @@ async function withMoreAdvice(error: unknown, table: Table, used: Selected, { mi
     break;
   }
   return new GramianError(error.code, advice.join(' '), { cause: error });
+}
+
+export async function gapsIn(table: FileTable, used: Selected): Promise<string> {
+  const gaps: Gaps = new Map();
+  let rows = 0;
+  for await (const batch of table.select(new Selection(used).wanted())()) {
+    const columns = Object.entries(batch) as [string, unknown[]][];
+    rows += columns[0][1].length;
+    for (const [name, cells] of columns) {
+      const missing = cells.filter(isMissing).length;
+      if (missing > 0) gaps.set(name, (gaps.get(name) ?? 0) + missing);
+    }
+  }
+  return describeGaps(gaps, rows);
 }
 
 export async function onRows<Result>(

@@ -36,10 +36,15 @@ export function countGaps({ x, y, weights }: { x: Table; y?: Table; weights?: Ta
   return gaps;
 }
 
-export function noCompleteRows(gaps: Gaps, rows: number): GramianError {
+/** Names the emptiest columns. */
+export function describeGaps(gaps: Gaps, rows: number): string {
   const worst = [...gaps].sort((a, b) => b[1] - a[1]).slice(0, MOST_NAMED);
   const counts = worst.map(([name, count]) => `${showValue(name)} in ${count}`).join(', ');
   const found = `Of ${rows} rows, values are missing from ${counts}${gaps.size > MOST_NAMED ? ', …' : ''}`;
-  const cause = gaps.size > 0 ? ` ${found}. Leave such columns out of features.` : '';
+  return `${found}. Leave such columns out of features.`;
+}
+
+export function noCompleteRows(gaps: Gaps, rows: number): GramianError {
+  const cause = gaps.size > 0 ? ` ${describeGaps(gaps, rows)}` : '';
   return new GramianError('NO_ROWS', `No rows are left: each has a missing value or a zero weight.${cause}`);
 }

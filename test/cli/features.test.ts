@@ -92,9 +92,40 @@ test('--smooth follows a curve, and its model has bands', async () => {
   );
   const { effectiveParameters } = await json(['fit', '-t', 'y', '--smooth', '-o', at('smooth.json')], input);
   expect(effectiveParameters).toBeGreaterThan(5);
+  expect((await gramian(['fit', '-t', 'y', '--smooth'], { input })).out).not.toMatch(/[a-z][A-Z]/);
   const { out } = await gramian(['predict', at('smooth.json'), '--interval', 'confidence'], { input: 'x\n2\n' });
   const [[mean, lower, upper]] = numbersIn(out);
   expect([mean, lower < Math.sin(2), upper > Math.sin(2)]).toEqual([expect.closeTo(Math.sin(2), 1), true, true]);
+});
+
+test('--product gives a slope or a curve for each level, whole or in parts', async () => {
+  const rows = range(24, (k) => [k, k % 2 ? 'v' : 'u', (k * k) % 5, k % 2 ? 4 + 5 * k : 1 + 2 * k, k % 2 ? k * k : k]);
+  const input = csv('x,kind,a*b,y,curve', rows);
+  const slopes = await json(['fit', '-t', 'y', '-f', 'x,kind,a*b', '--product', 'x * kind'], input);
+  expect(slopes.featureNames).toEqual(['x', 'kind=v', 'a*b', 'x:kind=v']);
+  expect([slopes.intercept, ...slopes.coefficients]).toEqual(near([1, 2, 3, 0, 3]));
+  expect((await json(['fit', '-t', 'y', '--product', '"a*b"*x'], input)).featureNames).toEqual(['a*b', 'x', 'a*b:x']);
+  const curves = ['-t', 'curve', '--product', 'bspline:4@x*kind', '--levels', 'kind=u,v', '--range', 'x=0,23'];
+  await gramian(['accumulate', ...curves, '-o', at('curves.json')], { input });
+  await gramian(['fit', at('curves.json'), '-o', at('product.json')]);
+  const { out } = await gramian(['predict', at('product.json')], { input: 'x,kind\n4,v\n5,u\n' });
+  expect(numbersIn(out).flat()).toEqual(near([16, 5]));
+});
+
+test('--components regresses on the leading ones', async () => {
+  // The centred columns are orthogonal, and a has the larger variance.
+  const input = 'a,b,y\n2,1,7\n2,-1,1\n-2,1,-1\n-2,-1,-7\n';
+  expect((await json(['fit', '-t', 'y', '--components', '1'], input)).coefficients).toEqual(near([2, 0]));
+});
+
+test('--bayesian chooses its penalty, and its model has intervals', async () => {
+  const input = 'x,y\n1,1.1\n2,1.9\n3,3.2\n4,3.9\n5,5.1\n6,5.8\n';
+  const { coefficients } = await json(['fit', '-t', 'y', '--bayesian', '-o', at('bayesian.json')], input);
+  // From scikit-learn's BayesianRidge.
+  expect(coefficients[0]).toBeCloseTo(0.9645, 3);
+  const { out } = await gramian(['predict', at('bayesian.json'), '--interval', 'prediction'], { input: 'x\n3.5\n' });
+  const [[mean, lower, upper]] = numbersIn(out);
+  expect([mean, lower < 3.3, upper > 3.7]).toEqual([expect.closeTo(3.5, 7), true, true]);
 });
 
 test('--positive and --huber', async () => {
@@ -241,6 +272,15 @@ test.each([3, 66_000])('when each of %i rows has a gap, the columns are named wi
   expect([code, err]).toEqual([4, expect.stringContaining(`"p" in ${(2 * rows) / 3}, "q" in ${rows / 3}. Leave such`)]);
 });
 
+test.each([['fit', '-t', 'y'], ['pca']])('%s names the columns that cost it most of its rows', async (...command) => {
+  const rows = range(20, (k) => [k, k < 5 ? k * k : '', k === 19 ? '' : k % 3]);
+  const args = [...command, at('sparse.csv', csv('x,p,y', rows)), '--missing', 'drop'];
+  expect((await gramian(args)).err).toContain(
+    'missing from "p" in 15, "y" in 1. Leave such columns out with --exclude.',
+  );
+  expect((await gramian([...args, '--exclude', 'p'])).err).toBe('gramian: left out 1 row with a missing value.\n');
+});
+
 test('the gaps of a category of one level are not counted against the target', async () => {
   const input = 'x,p,q,y\n1,u,NA,2\n2,NA,1,4\n3,NA,2,7\n';
   const { err } = await gramian(['fit', '-t', 'y', '--missing', 'drop'], { input });
@@ -263,6 +303,8 @@ test('the refusal of an identifier has all the advice that the next command need
 test.each([
   [['--folds', '3'], '--folds needs --cv.'],
   [['--cv', '--alpha', '1'], '--alpha does not go with --cv.'],
+  [['--lags', '1', '--alpha', '1'], '--alpha does not go with --lags.'],
+  [['--product', 'x'], '--product needs two or more parts'],
   [['--cv', '--folds', '1'], '--folds must be'],
   [['--lags', '9'], "--lags must be under the fit's 5 rows"],
   [['--errors', 'cluster'], '--clusters must be a column name.'],
@@ -277,7 +319,7 @@ test("a refusal names none of the library's functions", async () => {
   await gramian(['fit', line, '-t', 'y', '-f', 'x', '--alpha', '1', '-o', ridge]);
   for (const [message, ...args] of [
     [
-      '--interval does not apply to a penalised fit. Fit with no penalty.\n',
+      '--interval does not apply to a penalised fit. Fit with no penalty, or with --bayesian.\n',
       'predict',
       ridge,
       line,
@@ -285,11 +327,15 @@ test("a refusal names none of the library's functions", async () => {
       'confidence',
     ],
     ['it needs a file that --out wrote', 'predict', line, line],
+    ['this is not a file that --out wrote: it has no "format": "gramian".\n', 'predict', at('other.json', '{}'), line],
+    ['The table has no rows.\n', 'fit', at('bare.csv', 'x,y\n'), '-t', 'y'],
+    ['--target has 2 columns, but this fit takes one.\n', 'fit', line, '-t', 'x,y', '--huber'],
+    ['can only be a feature.\n', 'fit', at('vectors.json', '[{"x":1,"v":[1,2]}]'), '-t', 'v'],
     ['--family multinomial.\n', 'fit', line, '-t', 'firm'],
     ['or leave out --l1-ratio.\n', 'fit', line, '-t', 'y', '-f', 'x', '--cv', '--l1-ratio', '0'],
   ]) {
     const { err } = await gramian(args);
     expect(err).toContain(message);
-    expect(err.replace(line, '')).not.toMatch(/[a-z][A-Z]|batch/);
+    expect(err.replace(at(), '')).not.toMatch(/[a-z][A-Z]|batch/);
   }
 });
