@@ -3,7 +3,6 @@ import { GramianError } from '../../base/errors.js';
 import { BufferPool } from './buffer-pool.js';
 import type { DeviceRates } from './rates.js';
 import type { Kernel, Shader } from './shader.js';
-import { PATIENCE_MS } from './waiting.js';
 
 export function isSoftware(info: GPUAdapterInfo | undefined): boolean {
   if (!info) return false;
@@ -21,6 +20,9 @@ function withMissingBuiltins(code: string): string {
 }
 
 type Scoped = <Result>(work: () => Result) => Result;
+
+/** Systems reset a hung GPU far sooner. This is for a compiler that has to share the host's cores. */
+const PROBE_PATIENCE_MS = 60_000;
 
 /** Instructions that the slowest GPU gets through in a fraction of a second. */
 export const UNTIMED_WORK = 2 ** 28;
@@ -41,16 +43,14 @@ export class GpuContext {
   /** The instructions that one submission may hold. Once the device has been timed, this follows its rates. */
   submissionWork = UNTIMED_WORK;
   /** How long the probe waits for an answer, or for one more kernel to be compiled, before the device counts as hung. */
-  patienceMs: number;
+  patienceMs = PROBE_PATIENCE_MS;
   compiled = 0;
   private readonly kernels = new Map<string, Promise<Kernel>>();
 
-  constructor(device: GPUDevice, info: GPUAdapterInfo | undefined = device.adapterInfo, software = isSoftware(info)) {
+  constructor(device: GPUDevice, info: GPUAdapterInfo | undefined = device.adapterInfo) {
     this.device = device;
     this.adapter = (info && adapterName(info)) || 'unknown';
-    this.software = software;
-    // A software adapter compiles and runs on cores that it has to share.
-    this.patienceMs = software ? 10 * PATIENCE_MS : PATIENCE_MS;
+    this.software = isSoftware(info);
     this.buffers = new BufferPool(device);
     device.lost.then(({ message, reason }) => {
       const advice = "Call again with another device or with none, or pass { backend: 'cpu' }.";

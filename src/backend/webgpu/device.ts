@@ -2,9 +2,10 @@
 import { GramianError } from '../../base/errors.js';
 import { hasNode } from '../../base/runtime.js';
 import { GpuContext, isSoftware } from './context.js';
-import { PATIENCE_MS, unlessHung } from './waiting.js';
+import { unlessHung } from './waiting.js';
 
 const LARGEST_BINDING = 1 << 30;
+const PATIENCE_MS = 20_000;
 
 const borrowed = new WeakMap<GPUDevice, GpuContext>();
 /** Dawn crashes the process if this object is collected, so it is never let go. */

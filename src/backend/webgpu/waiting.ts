@@ -1,6 +1,5 @@
 // Waiting for a device, which may be slow to say that it has finished, or may never say so.
 
-export const PATIENCE_MS = 20_000;
 const TICK_MS = 100;
 
 /**
