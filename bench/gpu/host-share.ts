@@ -8,9 +8,9 @@ import { withDevice } from './adapter.ts';
 import { asLargeCard } from './device.ts';
 import { type GpuJob, prepare } from './jobs.ts';
 import { onReadback } from './profile.ts';
-import { timeWarm } from './race.ts';
 
 const TARGET_BYTES = 32 << 20;
+const [WARMING_ROUNDS, ROUNDS] = [4, 11];
 
 /** Node crashes if Dawn's instance is collected. */
 let idle: GPU;
@@ -37,6 +37,19 @@ async function bareUpload(session: GpuSession, target: GPUBuffer, problem: Probl
   await session.context.device.queue.onSubmittedWorkDone();
 }
 
+/** The warm median of each, timed by turns. */
+async function medians(works: (() => Promise<unknown>)[]): Promise<number[]> {
+  const times = works.map((): number[] => []);
+  for (let round = -WARMING_ROUNDS; round < ROUNDS; round++) {
+    for (const [index, work] of works.entries()) {
+      const start = performance.now();
+      await work();
+      if (round >= 0) times[index].push(performance.now() - start);
+    }
+  }
+  return times.map((own) => own.sort((a, b) => a - b)[ROUNDS >> 1]);
+}
+
 function replay(job: GpuJob, problem: Problem, [preparing, calling]: Uint8Array[][]) {
   return withDevice(idle, async (device) => {
     let waiting = preparing;
@@ -48,24 +61,27 @@ function replay(job: GpuJob, problem: Problem, [preparing, calling]: Uint8Array[
     const session = new GpuSession(await asLargeCard(device));
     const target = session.buffer(TARGET_BYTES);
     const { call } = await prepare(job, problem, { backend: 'webgpu', device });
-    const { ms, result } = await timeWarm(() => {
+    const replayed = async () => {
       waiting = [...calling];
-      return call();
-    });
-    if (result.diagnostics?.fallback) throw new Error(`${job.label}: ${result.diagnostics.fallback}`);
-    return { ms, uploadMs: (await timeWarm(() => bareUpload(session, target, problem))).ms };
+      const { diagnostics } = await call();
+      if (diagnostics?.fallback) throw new Error(`${job.label}: ${diagnostics.fallback}`);
+    };
+    return medians([replayed, () => bareUpload(session, target, problem)]);
   });
 }
 
 export async function printHostShare(gpu: GPU, jobs: GpuJob[], tiny: boolean): Promise<void> {
   idle = (await import('webgpu')).create(['backend=null']);
-  printHeading("The host's share", 'A call whose GPU takes no time, over a bare upload of its input. Times are in ms.');
+  const meaning = 'A call whose GPU takes no time, or for resident rows each pass, over a bare upload of its input.';
+  printHeading("The host's share", `${meaning} Times are in ms.`);
   const rows: string[][] = [];
   for (const job of jobs.filter(({ hostShare }) => hostShare)) {
     const problem = job.create(tiny);
     const readbacks = await record(gpu, job, problem);
-    const { ms, uploadMs } = await replay(job, problem, readbacks);
-    rows.push([job.label, ...[ms, uploadMs, ms / uploadMs, job.hostShare, readbacks[1].length].map(figure)]);
+    const [ms, uploadMs] = await replay(job, problem, readbacks);
+    const count = readbacks[1].length;
+    const ratio = ms / uploadMs / (job.resident ? count : 1);
+    rows.push([job.label, ...[ms, uploadMs, ratio, job.hostShare, count].map(figure)]);
     console.error(rows[rows.length - 1].join(' | '));
   }
   printTable(['Job', 'Call', 'Bare upload', 'Ratio', 'Goal', 'Readbacks'], rows);

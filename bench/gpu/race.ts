@@ -11,7 +11,7 @@ import { type GpuJob, prepare } from './jobs.ts';
 const [MOST_SAMPLES, BUDGET_MS] = [7, 1000];
 
 /** The median of the calls after the first, and the last answer. */
-export async function timeWarm<Result>(call: () => Promise<Result>) {
+async function timeWarm<Result>(call: () => Promise<Result>) {
   let result = await call();
   const times: number[] = [];
   for (let spent = 0; times.length < MOST_SAMPLES && spent < BUDGET_MS; spent += times[times.length - 1]) {
