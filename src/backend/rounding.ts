@@ -161,10 +161,16 @@ export function fixedDotError(precision: Precision, vectors: Float64Array, colum
   const { unit, energy, integerEnergy } = columns;
   let worst = 0;
   for (let start = 0; start < vectors.length; start += unit.length) {
-    let [largest, terms, integers] = [0, 0, 0];
-    for (let j = 0; j < unit.length; j++) largest = Math.max(largest, Math.abs(vectors[start + j] * unit[j]));
+    let largest = 0;
+    let terms = 0;
+    let integers = 0;
+    for (let j = 0; j < unit.length; j++) {
+      const size = Math.abs(vectors[start + j] * unit[j]);
+      if (size > largest) largest = size;
+    }
     for (let j = 0; largest > 0 && j < unit.length; j++) {
-      terms += ((vectors[start + j] * unit[j]) / largest) ** 2 * energy[j];
+      const share = (vectors[start + j] * unit[j]) / largest;
+      terms += share * share * energy[j];
       if (vectors[start + j] !== 0) integers += integerEnergy[j];
     }
     if (integers > 0) worst = Math.max(worst, Math.sqrt(integers / terms));

@@ -55,9 +55,11 @@ export class Covariance {
     this.noise = this.noiseFrom(moments.noise);
   }
 
+  /** It may be the Moments' own array. */
   *matrix(): Steps<Float64Array> {
     const { varying, factors, second } = this;
     const size = varying.length;
+    if (size === second.size && !this.scale) return second.matrix.hi;
     const [matrix, own] = [new Float64Array(size * size), this.onVarying(factors)];
     yield* inTurn(size, size, (row) => {
       const [from, to] = [rowOf(second.matrix.hi, varying[row], second.size), rowOf(matrix, row, size)];

@@ -38,10 +38,16 @@ function* readDesign(rows: Steps<Dataset>, basis?: Basis): Steps<Design> {
 }
 
 /** For so many passes. Each forms the Gram matrix, or else products of `rowWork` multiply-adds a row. */
-export function routeOf({ design, streamed }: RowSource, options: FitOptions, passes = 1, rowWork = 0): Promise<Route> {
+export async function routeOf(rows: RowSource, options: FitOptions, passes = 1, rowWork = 0): Promise<Route> {
+  const { design, streamed } = rows;
   const presumed = streamed ? { ...design, data: { ...design.data, rows: design.data.rows * ROUTED_CHUNKS } } : design;
   const readings = { passes, uploads: streamed ? passes : 1 };
-  return rowWork ? chooseRoute(options, presumed, rowWork, 0, readings) : chooseGramRoute(options, presumed, readings);
+  const route = await (rowWork
+    ? chooseRoute(options, presumed, rowWork, 0, readings)
+    : chooseGramRoute(options, presumed, readings));
+  // Each chunk ends in a wait for the device.
+  if (route.onGpu) rows.enlarge?.();
+  return route;
 }
 
 async function solveRows<Solution extends Attempt>(

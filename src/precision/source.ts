@@ -44,6 +44,8 @@ export interface RowSource extends Outline {
   read(pass: Pass): Promise<Ending | undefined>;
   /** For a stream: starts its next reading, and gives the first design of that, with this basis if it is placed. */
   reopen?(basis?: Basis): Promise<Design>;
+  /** For a stream: asks for fewer and larger chunks. */
+  enlarge?(): void;
 }
 
 /** Rows that are all at hand: in memory, on a device, or a stream's only chunk. */

@@ -113,6 +113,9 @@ export async function streamSource(stream: Stream, basis: Basis | undefined, job
     streamed: true,
     rereadable: stream.rereadable,
     work: Number.POSITIVE_INFINITY,
+    enlarge() {
+      stream.wantsLargeChunks = true;
+    },
     async reopen(placed) {
       first ??= await next({ basis: placed });
       if (!first) throw emptyStream(stream, designs);

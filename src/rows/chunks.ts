@@ -140,7 +140,7 @@ export class ChunkReader {
     return rows > 0 ? { data, firstRow } : undefined;
   }
 
-  /** Gives later chunks the most rows that their memory allows, for a caller that splits each many ways. */
+  /** Gives later chunks the most rows that their memory allows, for a caller to whom each chunk costs much. */
   enlarge(): void {
     const cols = this.buffers.map((buffer) => buffer.length / this.capacity);
     const rows = Math.floor(LARGE_CHUNK_VALUES / cols.reduce((sum, each) => sum + each));

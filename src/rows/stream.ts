@@ -55,6 +55,8 @@ export class Stream {
   schema?: Schema;
   /** Set once a basis has been placed, in which a later level would find no room. */
   levelsAreFixed = false;
+  /** Set if each reading's chunks, after its first, should be as large as they may. */
+  wantsLargeChunks = false;
   /** The reading that is under way. */
   reading?: { readonly reader: ChunkReader; readonly selection: Selection };
   private peeked?: Chunk;
@@ -85,6 +87,7 @@ export class Stream {
     if (peeked) return peeked;
     this.reading ??= this.open();
     const { reader, selection } = this.reading;
+    if (this.wantsLargeChunks && reader.rows > 0) reader.enlarge();
     const chunk = await reader.next();
     if (call.options.missing === 'drop' && selection.awaited.length > 0) {
       if (this.rereadable && !this.empty && !reader.ended) return this.restartWithoutEmpty(reader, selection);

@@ -4,8 +4,8 @@ import gramExact from '../../../shaders/gram-exact.wgsl';
 import gramF32 from '../../../shaders/gram-f32.wgsl';
 import reduce from '../../../shaders/reduce.wgsl';
 import { clamp } from '../../base/numbers.js';
-import { inTurn } from '../../base/steps.js';
-import { type WideArray, wideArray } from '../../base/wide.js';
+import { inTurn, type Steps } from '../../base/steps.js';
+import { wideArray } from '../../base/wide.js';
 import type { Job } from '../../job/job.js';
 import type { GramSums, Noise } from '../backend.js';
 import { type Design, isWeighted } from '../design.js';
@@ -97,15 +97,16 @@ function noiseOf(design: Design, precision: Precision, found: Statistics, blocks
   return { products, values };
 }
 
-/** Spreads the packed triangles that the device wrote over a square. */
-function unpack(data: ArrayBuffer, width: number, sums: WideArray) {
+/** Spreads each of the packed triangles that the device wrote over a square. */
+function* unpack(data: ArrayBuffer, width: number, squares: Float64Array[]): Steps<void> {
   const count = (width * (width + 1)) / 2;
-  const packed = new Float64Array(data, 0, 2 * count);
-  return inTurn(width, 8 * width, (i) => {
-    const start = (i * (i + 1)) / 2;
-    sums.hi.set(packed.subarray(start, start + i + 1), i * width);
-    sums.lo.set(packed.subarray(count + start, count + start + i + 1), i * width);
-  });
+  for (const [index, square] of squares.entries()) {
+    const packed = new Float64Array(data, 8 * index * count, count);
+    yield* inTurn(width, 4 * width, (i) => {
+      const start = (i * (i + 1)) / 2;
+      square.set(packed.subarray(start, start + i + 1), i * width);
+    });
+  }
 }
 
 export async function gpuGram(
@@ -141,7 +142,9 @@ export async function gpuGram(
     blocks++;
   }
   const sums = wideArray(width ** 2);
-  const found = await source.finish(onDevice, (data) => job.run(unpack(data, width, sums)), job);
+  const parts = precision === 'f32' ? [sums.hi] : [sums.hi, sums.lo];
+  const wanted = { ...onDevice, size: parts.length * count * 8 };
+  const found = await source.finish(wanted, (data) => job.run(unpack(data, width, parts)), job);
   const noise = noiseOf(design, precision, found, blocks);
   return { count: found.count, shift: source.shift, sums, peak: found.peak, noise };
 }

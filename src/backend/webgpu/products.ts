@@ -3,7 +3,9 @@ import finishScores from '../../../shaders/finish-scores.wgsl';
 import fold from '../../../shaders/fold.wgsl';
 import product from '../../../shaders/product.wgsl';
 import scaleVectors from '../../../shaders/scale-vectors.wgsl';
+import { tabulate } from '../../base/floats.js';
 import type { Job } from '../../job/job.js';
+import { largestMagnitude, rowOf, sumOfProducts } from '../../linalg/dense.js';
 import type { ProductPass } from '../backend.js';
 import type { Design } from '../design.js';
 import { fixedDotError, valueStep } from '../rounding.js';
@@ -153,14 +155,16 @@ export class GpuProducts {
       (data) => products.set(new Float64Array(data, 0, products.length)),
       job,
     );
-    if (vectors.some((entry, at) => Math.abs(entry) * found.peak[at % found.peak.length] > LARGEST_SCORE))
-      throw new GpuUnsuitable('the products are too large for float64');
+    for (let k = 0; k < inputs; k++) {
+      if (sumOfProducts(rowOf(vectors, k, this.design.width), found.peak) > LARGEST_SCORE)
+        throw new GpuUnsuitable('the products are too large for float64');
+    }
     return { ...this.passOf(vectors, found), products };
   }
 
   /** Returns how many they are. */
   private send(vectors: Float64Array): number {
-    if (!vectors.every(Number.isFinite)) throw new GpuUnsuitable('the vectors are not finite');
+    if (!Number.isFinite(largestMagnitude(vectors))) throw new GpuUnsuitable('the vectors are not finite');
     this.session.send(this.buffers.vectors, vectors);
     return vectors.length / this.design.width;
   }
@@ -242,15 +246,15 @@ export class GpuProducts {
   }
 
   private passOf(vectors: Float64Array, found: Statistics): ProductPass {
-    const { count, peak, unit } = found;
+    const { count, peak, unit, energy, valueError } = found;
     const precision = precisionOf(this.shape.words);
     const rounded = valueStep(precision) * Math.sqrt(count);
     return {
       count,
       peak,
       rounding: fixedDotError(precision, vectors, found),
-      energy: found.energy.map((squares, j) => squares * unit[j] * unit[j]),
-      valueError: found.valueError.map((error, j) => peak[j] && error + rounded * unit[j]),
+      energy: tabulate(peak.length, (j) => energy[j] * unit[j] * unit[j]),
+      valueError: tabulate(peak.length, (j) => peak[j] && valueError[j] + rounded * unit[j]),
     };
   }
 }
