@@ -12,6 +12,9 @@ import { systemOf } from '../regression/system.js';
 import type { Rule } from '../rows/options.js';
 import { isList } from '../rows/table.js';
 
+export const DEFAULT_L1_RATIO = 0.5;
+/** An elastic net's least α, as a share of its greatest. */
+export const GRID_DEPTH = 1e-3;
 const MOST_ALPHAS = 10_000;
 /** With this many to a factor of ten, the best of them is as good as any between. */
 const LEAST_PER_DECADE = 4;
@@ -80,7 +83,7 @@ export function* variancesOf(moments: Moments, basis: Basis, intercept: boolean)
 export interface RidgeGridOptions {
   readonly alphas?: Alphas;
   /** Those of the caller's columns, largest first, where the Moments are of other ones. */
-  readonly variances?: number[];
+  readonly variances?: Float64Array;
 }
 
 /**
@@ -95,7 +98,7 @@ export function* ridgeGrid(
 ): Steps<Grid> {
   if (typeof alphas === 'object') return listed(alphas);
   const { count, weight } = moments;
-  const sorted = variances ?? (yield* variancesOf(moments, basis, intercept));
+  const sorted = variances ?? Float64Array.from(yield* variancesOf(moments, basis, intercept));
   // The rows allow only so many eigenvalues, and the least of them is under the sum of the variances from there on.
   const last = Math.max(Math.min(sorted.length, count - Number(intercept)) - 1, 0);
   const [widest, narrowest] = [sorted[0] ?? 1, sorted.slice(last).reduce((sum, variance) => sum + variance, 0) || 1];
@@ -117,5 +120,13 @@ export function* elasticNetGrid(
   const steepest = largestMagnitude(positive ? pulls.map((pull) => Math.max(pull, 0)) : pulls);
   // Raised past its own rounding, so that the first fit is exactly 0.
   const greatest = (steepest / l1Ratio) * (1 + 1e-15) || 1;
-  return placed(greatest, greatest / 1000, alphas, 100);
+  return placed(greatest, greatest * GRID_DEPTH, alphas, 100);
+}
+
+/**
+ * ‖w‖₁ has the units of y and ‖w‖² their square, so a fixed ratio weighs them by those units. Where α is placed from
+ * the data, the default weighs them as it would for a y of deviation 1.
+ */
+export function defaultL1Ratio(deviation: number, alphas?: Alphas): number {
+  return typeof alphas === 'object' || deviation === 0 ? DEFAULT_L1_RATIO : deviation / (1 + deviation);
 }

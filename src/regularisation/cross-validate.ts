@@ -3,7 +3,7 @@
 
 import { ready, type Steps } from '../base/steps.js';
 import { addScaledWide, copyWide, Wide, type WideArray, widen } from '../base/wide.js';
-import { deviationsOf } from '../linalg/cholesky.js';
+import { deviationsOf, nonZeroIndices } from '../linalg/cholesky.js';
 import { combineRows, normOfProducts, rowOf, sumOfProducts } from '../linalg/dense.js';
 import { merge } from '../moments/merge.js';
 import type { Moments } from '../moments/moments.js';
@@ -26,7 +26,7 @@ import {
 } from '../regression/penalty/point.js';
 import { type Solvers, type Walk, walk } from '../regression/penalty/walk.js';
 import { squareError } from '../regression/residual-sum.js';
-import { quadraticForm, systemOf } from '../regression/system.js';
+import { systemOf } from '../regression/system.js';
 import { type Step, stepOf } from './path.js';
 import type { Score } from './search.js';
 import type { Inputs } from './task.js';
@@ -62,8 +62,11 @@ function sharpReach({ leeway, gradientNorm }: Point, test: Float64Array): number
 
 function* breaksAny(ties: WideArray[], { matrix, size }: SecondMoments, deviation: Float64Array): Steps<boolean> {
   for (const tie of ties) {
-    if ((yield* quadraticForm(matrix, size, tie)).hi > (BROKEN_TIE * normOfProducts(tie.hi, deviation)) ** 2)
-      return true;
+    const used = nonZeroIndices(tie.hi);
+    // The bar is far above the rounding of these sums.
+    let square = 0;
+    for (const i of used) for (const j of used) square += tie.hi[i] * matrix.hi[i * size + j] * tie.hi[j];
+    if (square > (BROKEN_TIE * normOfProducts(tie.hi, deviation)) ** 2) return true;
     yield;
   }
   return false;

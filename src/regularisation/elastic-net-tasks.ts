@@ -6,7 +6,7 @@ import { elasticNetSolver } from '../regression/penalty/elastic-net.js';
 import { accuracyOf, EXACT, outrunsFloat64, type Point, worse } from '../regression/penalty/point.js';
 import { type PathSolver, walk } from '../regression/penalty/walk.js';
 import { systemOf } from '../regression/system.js';
-import { type Alphas, elasticNetGrid, variancesOf } from './alphas.js';
+import { type Alphas, DEFAULT_L1_RATIO, defaultL1Ratio, elasticNetGrid, variancesOf } from './alphas.js';
 import {
   type Choice,
   type ChoiceOptions,
@@ -24,8 +24,6 @@ import { elasticNetFit } from './single-fit.js';
 import { type Inputs, outOfReach, type Task } from './task.js';
 import type { Trial } from './working-set.js';
 
-const DEFAULT_L1_RATIO = 0.5;
-
 export interface ElasticNetPath extends Path {
   readonly l1Ratio: number;
 }
@@ -40,14 +38,6 @@ export interface ElasticNetCurve extends FoldCurve {
 export interface ElasticNetChoice extends Choice, ElasticNetCurve {
   /** One for each `l1Ratio`, in the order given. */
   readonly curves: readonly ElasticNetCurve[];
-}
-
-/**
- * ‖w‖₁ has the units of y and ‖w‖² their square, so a fixed ratio weighs them by those units. Where α is placed from
- * the data, the default weighs them as it would for a y of deviation 1.
- */
-export function defaultL1Ratio(deviation: number, alphas?: Alphas): number {
-  return typeof alphas === 'object' || deviation === 0 ? DEFAULT_L1_RATIO : deviation / (1 + deviation);
 }
 
 function* l1RatioFor({ moments }: CallerMoments, { intercept }: Inputs, alphas?: Alphas): Steps<number> {

@@ -72,17 +72,6 @@ const cvRules = (): Rules<SolveElasticNetCVOptions> => ({
   ...choiceRules,
 });
 
-/** Whether every penalty that these options ask for has an L1 part. */
-function isSparse({
-  alpha,
-  alphas,
-  l1Ratio,
-}: Pick<SolveElasticNetCVOptions, 'alphas' | 'l1Ratio'> & { alpha?: number }): boolean {
-  return ![alpha, alphas, l1Ratio].some((given) =>
-    (typeof given === 'object' ? Array.from(given) : [given]).includes(0),
-  );
-}
-
 function noteModel(model: LinearModel, note?: (trial: Trial) => void): void {
   const l1 = model.alpha * (model.l1Ratio as number);
   for (const [target, { coefficients, intercept }] of targetsOf(model).entries())
@@ -97,7 +86,8 @@ export function fitElasticNet(...args: FitArguments<FitElasticNetOptions>): Prom
 export function fitElasticNet(...args: MultiFitArguments<FitElasticNetOptions>): Promise<MultiLinearModel>;
 export function fitElasticNet(...args: unknown[]): Promise<LinearModel | MultiLinearModel> {
   return withRows(signatureOf<FitElasticNetOptions>('fitElasticNet', fitRules()), args, async (given) => {
-    const { result, reduction } = await onWorkingSet(given, { sparse: isSparse(given.options) }, async (rows, note) => {
+    const penalties = { alphas: [given.options.alpha ?? 1], l1Ratio: given.options.l1Ratio };
+    const { result, reduction } = await onWorkingSet(given, penalties, async (rows, note) => {
       const model = await runOnRows('fitElasticNet', rows, elasticNetTask(rows.options));
       noteModel(model, note);
       return model;
@@ -118,7 +108,7 @@ export function solveElasticNet<Model extends LinearModel | MultiLinearModel = L
 /** The fit of `fitElasticNet` at each of many α, from one pass. */
 export function elasticNetPath(...args: FitArguments<ElasticNetPathOptions>): Promise<ElasticNetPath> {
   return withRows(signatureOf<ElasticNetPathOptions>('elasticNetPath', pathRules()), args, async (given) => {
-    const { result, reduction } = await onWorkingSet(given, { sparse: isSparse(given.options) }, async (rows, note) => {
+    const { result, reduction } = await onWorkingSet(given, given.options, async (rows, note) => {
       const path = await runOnRows('elasticNetPath', rows, elasticNetPathTask(rows.options));
       const { data, cols } = path.coefficients;
       for (const [at, alpha] of path.alphas.entries())
@@ -144,8 +134,7 @@ export function solveElasticNetPath(moments: Moments, options: SolveElasticNetPa
 export function fitElasticNetCV(...args: FitArguments<FitElasticNetCVOptions>): Promise<ElasticNetChoice> {
   const signature = signatureOf<FitElasticNetCVOptions>('fitElasticNetCV', { ...cvRules(), ...foldRules });
   return withRows(signature, args, async (given) => {
-    const kind = { sparse: isSparse(given.options), byFolds: true };
-    const { result, reduction } = await onWorkingSet(given, kind, async (rows, note) => {
+    const { result, reduction } = await onWorkingSet(given, { ...given.options, byFolds: true }, async (rows, note) => {
       const choice = await runOnRows('fitElasticNetCV', rows, elasticNetChoiceTask(rows.options, note), rows.options);
       noteModel(choice.model, note);
       return choice;

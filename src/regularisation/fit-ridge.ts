@@ -1,5 +1,6 @@
+import { GramianError } from '../base/errors.js';
 import type { Moments } from '../moments/moments.js';
-import { withRows } from '../precision/open.js';
+import { type OpenRows, withRows } from '../precision/open.js';
 import type { LinearModel, MultiLinearModel } from '../regression/model.js';
 import { liftModel } from '../regression/wide/reduction.js';
 import { inRowSpace } from '../regression/wide/row-space.js';
@@ -8,6 +9,7 @@ import type { Rules } from '../rows/options.js';
 import { type Alphas, alphasRule } from './alphas.js';
 import { type ChoiceOptions, choiceRules } from './choice.js';
 import { type FoldOptions, foldRules } from './folds.js';
+import { leavingOneOut } from './leave-one-out.js';
 import { liftPath } from './path.js';
 import { type RidgeChoice, type RidgePath, ridgeChoiceTask, ridgePathTask } from './ridge-tasks.js';
 import {
@@ -49,6 +51,19 @@ export function solveRidgePath(moments: Moments, options: SolveRidgePathOptions 
   );
 }
 
+async function chooseRidge(rows: OpenRows<FitRidgeCVOptions>, variances?: Float64Array): Promise<RidgeChoice> {
+  const options = { ...rows.options, variances };
+  const byFolds = options.folds !== undefined || !!options.shuffle;
+  const scorer = await rows.job.run(leavingOneOut(rows));
+  try {
+    if (scorer) return await runOnRows('fitRidgeCV', rows, ridgeChoiceTask(options, byFolds, scorer));
+  } catch (error) {
+    // A refit of each fold can use more digits.
+    if (!(error instanceof GramianError && error.code === 'ACCURACY')) throw error;
+  }
+  return runOnRows('fitRidgeCV', rows, ridgeChoiceTask(options, byFolds), byFolds ? options : undefined);
+}
+
 /**
  * Chooses the ridge's α by generalised cross-validation, or with `folds` or `shuffle` by k-fold, in one pass.
  * Several targets share one α, chosen by the mean of their errors.
@@ -59,10 +74,7 @@ export function fitRidgeCV(...args: unknown[]): Promise<RidgeChoice<LinearModel 
   const signature = signatureOf<FitRidgeCVOptions>('fitRidgeCV', { ...pathRules(), ...choiceRules, ...foldRules });
   return withRows(signature, args, (given) =>
     inRowSpace(given, async (rows, space) => {
-      const { options } = rows;
-      const byFolds = options.folds !== undefined || !!options.shuffle;
-      const task = ridgeChoiceTask({ ...options, variances: space?.variances }, byFolds);
-      const choice = await runOnRows('fitRidgeCV', rows, task, byFolds ? options : undefined);
+      const choice = await chooseRidge(rows, space?.variances);
       return space ? { ...choice, model: await liftModel(choice.model, space) } : choice;
     }),
   );

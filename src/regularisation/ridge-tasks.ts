@@ -28,6 +28,7 @@ import {
   foldCurve,
 } from './choice.js';
 import { crossValidate } from './cross-validate.js';
+import type { Scorer } from './leave-one-out.js';
 import { type Path, stepOf, toPath } from './path.js';
 import { ridgeSolvers } from './ridge.js';
 import { type Along, followPath, type Score, searchBothWays } from './search.js';
@@ -122,7 +123,12 @@ function* meanScores(callers: CallerMoments[], scorers: Along<Score>[], alphas: 
   return total as Walk<Score>;
 }
 
-export function ridgeChoiceTask(options: RidgeGridOptions & ChoiceOptions, byFolds: boolean): Task<RidgeChoice> {
+/** A `scorer` stands in for the Moments of the folds. */
+export function ridgeChoiceTask(
+  options: RidgeGridOptions & ChoiceOptions,
+  byFolds: boolean,
+  scorer?: Scorer,
+): Task<RidgeChoice> {
   if (!byFolds && options.choose === 'oneStandardError') {
     throw new GramianError('INVALID_OPTION', "choose: 'oneStandardError' needs folds.", { option: 'choose' });
   }
@@ -138,11 +144,9 @@ export function ridgeChoiceTask(options: RidgeGridOptions & ChoiceOptions, byFol
       for (let target = 0; target < moments.targets; target++) {
         const caller = yield* callerMoments(moments, factors, target);
         callers.push(caller);
-        scorers.push(
-          byFolds
-            ? (alphas) => crossValidate(inputs, caller, solversFor, alphas, { target })
-            : yield* gcvScores(inputs, caller),
-        );
+        if (scorer) scorers.push(scorer(inputs, target));
+        else if (byFolds) scorers.push((alphas) => crossValidate(inputs, caller, solversFor, alphas, { target }));
+        else scorers.push(yield* gcvScores(inputs, caller));
       }
       const grid = yield* ridgeGrid(callers[0].moments, moments.basis, intercept, options);
       const { values, accuracy, wantsMore } = yield* searchBothWays(inputs, grid, (alphas) =>

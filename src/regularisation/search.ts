@@ -47,8 +47,8 @@ function bestOf(scores: readonly Score[]): Score {
 }
 
 /** The most that columns of pure noise would take off the mean squared residual, to three standard deviations. */
-function chanceGain({ moments: { features } }: Inputs, { residual, spareRows }: Unpenalised): number {
-  return spareRows && (residual * (features + 3 * Math.sqrt(2 * features))) / spareRows;
+function chanceGain({ residual, freedom, spareRows }: Unpenalised): number {
+  return spareRows && (residual * (freedom + 3 * Math.sqrt(2 * freedom))) / spareRows;
 }
 
 /** The share of an error that is worth going on for. By default that is a hundredth of one row's part in it. */
@@ -74,14 +74,19 @@ function* goDown<Value extends Fit>(
   squareOf: (value: Value) => number,
 ): Steps<Searched<Value>> {
   let { values, accuracy, miss } = yield* along(grid.alphas);
-  if (grid.given === 'list' || inputs.rough || values.length === 0)
-    return miss ? { accuracy: miss } : { values, accuracy };
-  const limit = yield* unpenalisedOf(inputs.moments, inputs);
-  if (!limit) return { accuracy: miss ?? UNRESOLVED };
+  if (grid.given === 'list' || values.length === 0) return miss ? { accuracy: miss } : { values, accuracy };
+  const presumed = yield* unpenalisedOf(inputs.moments, inputs);
+  if (!presumed) return { accuracy: miss ?? UNRESOLVED };
+  let limit = presumed;
   const isUnder = (share: number) => squareOf(values[values.length - 1]) <= share * limit.total;
   let verdict: Verdict = 'needed';
   const judge = () => (isUnder(RANK_THRESHOLD ** 2) ? 'done' : goingOn(values, limit));
   if (!miss) verdict = judge();
+  // Repeated rows, or columns of low rank, leave residuals that no penalty is light enough to remove.
+  if (!miss && verdict !== 'done' && limit.spareRows === 0 && !inputs.positive) {
+    limit = (yield* unpenalisedOf(inputs.moments, inputs, true)) ?? limit;
+    verdict = judge();
+  }
   for (let decades = 1; !miss && verdict !== 'done'; decades = Math.min(2 * decades, MOST_DECADES)) {
     const { alpha } = values[values.length - 1];
     const more = yield* along(spaced(alpha, alpha / 10 ** decades, decades * PER_DECADE + 1).subarray(1));
@@ -103,7 +108,7 @@ export function followPath<Value extends Fit>(inputs: Inputs, grid: Grid, along:
     // With no rows to spare, the last of the variance is noise that the columns could only memorise.
     const gap = grid.given === 'count' || limit.spareRows === 0 ? COUNT_MARGIN : PATH_GAP;
     const gain = values[values.length - 1].residualSquare - limit.residual;
-    return gain > Math.max(gap * limit.total, chanceGain(inputs, limit)) ? 'worth' : 'done';
+    return gain > Math.max(gap * limit.total, chanceGain(limit)) ? 'worth' : 'done';
   };
   return goDown(inputs, grid, along, goingOn, (value) => value.residualSquare);
 }
@@ -125,7 +130,7 @@ export function* searchDownward(
     // What would move the fit by less than the tolerance may be only the rounding of its residuals.
     const gain = last.residualSquare - limit.residual - inputs.tolerance ** 2 * limit.total;
     const mayWin = meanError(last) - gain < (1 - margin) * best;
-    if (isFalling(scores, margin) || (mayWin && gain > chanceGain(inputs, limit))) return 'needed';
+    if (isFalling(scores, margin) || (mayWin && gain > chanceGain(limit))) return 'needed';
     const someWait = last.alpha > 0.1 * entry * Math.sqrt(best / inputs.moments.count);
     return someWait && gain > margin * best ? 'worth' : 'done';
   };

@@ -52,8 +52,6 @@ export interface Inputs extends Aim {
   readonly intercept: boolean;
   readonly scale?: boolean;
   readonly positive?: boolean;
-  /** Set for a fit that only serves to find a working set. Its grid stays as it was placed. */
-  readonly rough?: boolean;
   readonly small: boolean;
 }
 
@@ -104,13 +102,12 @@ function checkTargets(caller: string, task: Task<unknown>, targets: number): voi
 
 function* attempt<Result>(
   task: Task<Result>,
-  options: PenalisedOptions & Pick<FitOptions, 'signal'> & Pick<Inputs, 'positive' | 'rough'>,
+  options: PenalisedOptions & Pick<FitOptions, 'signal'> & Pick<Inputs, 'positive'>,
   moments: Moments,
   parts?: readonly Moments[],
-  isSmall = false,
+  small = false,
 ): Steps<Attempt & Outcome<Result>> {
-  const { intercept = true, scale, positive, rough, tolerance = DEFAULT_TOLERANCE, signal } = options;
-  const small = isSmall && !rough;
+  const { intercept = true, scale, positive, tolerance = DEFAULT_TOLERANCE, signal } = options;
   const enough = small ? Math.min(tolerance, task.isPath ? SMALL_PATH_ERROR : SMALL_FIT_ERROR) : tolerance;
   const outcome = yield* task.run({
     moments,
@@ -118,7 +115,6 @@ function* attempt<Result>(
     intercept,
     scale,
     positive,
-    rough,
     tolerance,
     enough,
     signal,

@@ -27,20 +27,26 @@ export interface Unpenalised {
   readonly error: number;
   /** The residuals' degrees of freedom, if the columns are independent. */
   readonly spareRows: number;
+  /** The columns, or their rank where they outnumber the rows and that was measured. */
+  readonly freedom: number;
 }
 
-/** Directions that the Moments' noise hides count for nothing. Undefined if it hides too many. */
-export function* unpenalisedOf(moments: Moments, goal: SolverGoal): Steps<Unpenalised | undefined> {
+/**
+ * Directions that the Moments' noise hides count for nothing. Undefined if it hides too many. Columns that outnumber the
+ * rows are taken to fit them all, unless the caller `doubts` that.
+ */
+export function* unpenalisedOf(moments: Moments, goal: SolverGoal, doubts = false): Steps<Unpenalised | undefined> {
   const { intercept, positive } = goal;
   const { features, targets, count } = moments;
   const { second, deviation } = yield* systemOf(moments, { alpha: 0, intercept });
   const { size } = second;
   const total = deviation.subarray(features).reduce((sum, root) => sum + root * root, 0) / targets;
-  const spareRows = Math.max(count - Number(intercept) - features, 0);
-  if (spareRows === 0 && !positive) return { total, residual: 0, error: 0, spareRows };
+  const sharing = (freedom: number) => ({ freedom, spareRows: Math.max(count - Number(intercept) - freedom, 0) });
+  const isWide = sharing(features).spareRows === 0;
+  if (isWide && !positive && !doubts) return { total, residual: 0, error: 0, ...sharing(features) };
   if (positive) {
     const { fits } = yield* solveByDescent(moments, { ...goal, alpha: 0 }, { strength: 0, l1Ratio: 0 }, false);
-    return fits && { total, residual: fits[0].residualSquare, error: 0, spareRows };
+    return fits && { total, residual: fits[0].residualSquare, error: 0, ...sharing(features) };
   }
 
   const wide = outrunsFloat64(moments);
@@ -71,5 +77,8 @@ export function* unpenalisedOf(moments: Moments, goal: SolverGoal): Steps<Unpena
     residual += square / targets;
     error += (blurred + blur[column] ** 2 + shift * (2 * Math.sqrt(square) + shift)) / targets;
   }
-  return { total, residual, error, spareRows };
+  const { kept, upper } = factor.triangle;
+  // A dependent column's pivot is little more than its damping.
+  const isFree = (j: number, k: number) => upper[k * (kept.length + 1)] ** 2 > blur[j] / deviation[j];
+  return { total, residual, error, ...sharing(isWide ? kept.filter(isFree).length : features) };
 }

@@ -1,29 +1,33 @@
 // A lasso uses few of many columns. So it is fitted to a working set of them, and one product with its residuals then
 // shows which of the others would enter. Once none would, at any α and in any fold, the fit is that of all the columns.
 
-import { cpuMultiply } from '../backend/cpu/products.js';
 import { plainDesign } from '../backend/design.js';
 import { GramianError } from '../base/errors.js';
-import { floats } from '../base/floats.js';
+import { floats, tabulate } from '../base/floats.js';
 import { inTurn, type Steps } from '../base/steps.js';
 import { identity } from '../basis/identity.js';
-import { Job } from '../job/job.js';
-import { dotRows, rowOf } from '../linalg/dense.js';
+import { combineRows, dot, dotRows } from '../linalg/dense.js';
 import { MAX_COLUMNS } from '../moments/moments.js';
 import { inMemory, type OpenRows } from '../precision/open.js';
-import { type Columns, columnsOf, transposed } from '../regression/wide/columns.js';
-import { isWide, type Reduction, type WideOptions } from '../regression/wide/reduction.js';
-import { toDataset } from '../rows/dataset.js';
+import { type Columns, columnsOf, gathered, penaltyFactors } from '../regression/wide/columns.js';
+import { fitsMoments, isWide, type Reduction, type WideOptions } from '../regression/wide/reduction.js';
+import { type Residuals, Screen, strongest } from '../regression/wide/screen.js';
 import { toTable } from '../rows/table.js';
+import { type Workspace, withWorkspaceAsync } from '../simd/workspace.js';
+import { type Alphas, defaultL1Ratio, GRID_DEPTH } from './alphas.js';
 import { type FoldOptions, foldsOf } from './folds.js';
+import { type Outlook, type Room, roomOn, scout } from './scout.js';
 
-/** Under this many columns, or this many for each row, the Moments of them all cost less than the rounds do. */
-const [LEAST_COLUMNS, LEAST_COLUMNS_A_ROW] = [4096, 12];
-const ROUGH_TOLERANCE = 1e-3;
-/** Gradients that are held at once. */
-const BLOCK_VALUES = 2 ** 22;
+/** Under this many columns, or this many for each row, the Moments of them all cost little more than those of a set. */
+const [LEAST_COLUMNS, LEAST_COLUMNS_A_ROW] = [512, 3];
+const FEWEST = 32;
+/** The most of a pull that a trial's own error is taken to hide. */
+const GREATEST_DOUBT = 0.01;
+const MOST_ROUNDS = 16;
+/** Columns whose exact pulls are found together. */
+const BLOCK_COLUMNS = 1024;
 /** A column this near to entering may do so once others have, so it belongs to the set. */
-const NEARLY = 0.85;
+const NEARLY = 0.97;
 
 /** One solution on the working set, in the caller's units. */
 export interface Trial {
@@ -38,90 +42,178 @@ export interface Trial {
   readonly fold?: number;
 }
 
+/** The penalties that a call asks for. */
+export interface Penalties {
+  /** A single fit has a list of one. */
+  readonly alphas?: Alphas;
+  readonly l1Ratio?: number | ArrayLike<number>;
+  readonly byFolds?: boolean;
+}
+
 type Options = WideOptions & FoldOptions;
+
+const listOf = <T>(given: T | ArrayLike<number>) =>
+  typeof given === 'object' ? Array.from(given as ArrayLike<number>) : [given];
 
 class WorkingSet implements Reduction {
   chosen: number[] = [];
   /** The chosen columns of every row, row-major. */
-  private values = new Float64Array();
+  private values: Float64Array = new Float64Array();
   private readonly released = new Set<number>();
   private rounds = 0;
+  private readonly room: Room;
 
-  constructor(
+  static *of(space: Workspace, rows: OpenRows<Options>, byFolds?: boolean): Steps<WorkingSet> {
+    const { design, options } = rows;
+    const { intercept = true, scale, positive = false } = options;
+    const columns = yield* columnsOf(design, intercept);
+    const origin = intercept ? columns.mean.hi : floats(design.features);
+    const factors = penaltyFactors(columns.sizes, scale);
+    const screen = yield* Screen.of(space, columns, origin, factors, positive);
+    const foldOf = new Int32Array(design.data.rows).fill(-1);
+    const parts = byFolds ? yield* (yield* foldsOf(options, 1)).split(design.data) : [];
+    for (const [fold, { rows, x }] of parts.entries())
+      for (let i = 0; i < rows; i++) foldOf[x.rowNumber?.(i) ?? i] = fold;
+    return new WorkingSet(
+      rows,
+      columns,
+      screen,
+      origin,
+      factors,
+      columns.counted.map((row) => foldOf[row]),
+    );
+  }
+
+  private constructor(
     readonly rows: OpenRows<Options>,
     readonly columns: Columns,
-    /** Each row's fold. */
-    private readonly foldOf: Int32Array,
-  ) {}
+    private readonly screen: Screen,
+    private readonly origin: Float64Array,
+    private readonly factors: Float64Array,
+    /** Each counted row's fold, or −1. */
+    private readonly foldOf: readonly number[],
+  ) {
+    this.room = roomOn(screen);
+  }
 
-  /** Takes in the wanted columns, and lets go of others. None is let go twice, so the rounds must end. */
-  *change(wanted: ReadonlySet<number>): Steps<void> {
+  /** Scouts every fold and target, as far as these penalties or down to a weight of ‖w‖₁. Returns how far that was. */
+  *foresee({ alphas, l1Ratio, byFolds }: Penalties, outlook: Outlook, floor?: number): Steps<number> {
+    const { shares, counted, targets, targetSizes } = this.columns;
+    const intercept = this.rows.options.intercept ?? true;
+    let deepest = Number.POSITIVE_INFINITY;
+    for (const [column, size] of targetSizes.entries()) {
+      const target = tabulate(counted.length, (i) => targets[counted[i] * targetSizes.length + column]);
+      for (const ratio of listOf(l1Ratio ?? defaultL1Ratio(size, alphas))) {
+        const listed = typeof alphas === 'object' ? Array.from(alphas, (alpha) => alpha * ratio) : undefined;
+        const range = (flat: number) => {
+          // A search most often goes a little past its grid.
+          const least = floor ?? (listed ? Math.min(...listed) : (flat * GRID_DEPTH) / (byFolds ? 10 : 1));
+          deepest = Math.min(deepest, least);
+          return [listed ? Math.max(...listed) : flat, least] as const;
+        };
+        for (const fold of new Set([-1, ...this.foldOf])) {
+          const own = shares.map((share, i) => (fold >= 0 && this.foldOf[i] === fold ? 0 : share));
+          const route = { target, shares: own, intercept, ridgeShare: (1 - ratio) / ratio, range };
+          yield* scout(this.screen, this.room, route, outlook);
+        }
+      }
+    }
+    return deepest;
+  }
+
+  /** Takes in the used columns and the nearest to entering, and lets go of others. None is let go twice. */
+  *change({ used, pulls }: Outlook, fewest: number): Steps<void> {
+    // The strongest pulls are often on copies of each other, so only so many come in at once.
+    const most = fewest + (this.rounds * used.size) / 2 + used.size / 4;
+    const wanted = new Set([
+      ...used,
+      ...strongest(
+        pulls.map((pull, j) => (used.has(j) ? 0 : pull)),
+        NEARLY,
+        most,
+      ),
+    ]);
+    if (wanted.size < fewest)
+      for (const j of strongest(
+        pulls,
+        (pulls
+          .slice()
+          .sort()
+          .at(-fewest - 1) ?? 0) / 2,
+        fewest,
+      ))
+        wanted.add(j);
     const staying = this.chosen.filter((j) => this.released.has(j));
     for (const j of this.chosen) if (!wanted.has(j)) this.released.add(j);
-    const chosen = [...new Set([...staying, ...wanted])].sort((a, b) => a - b);
-    const { data, features, targets } = this.rows.design;
-    if (chosen.length + targets > MAX_COLUMNS) {
+    this.chosen = [...new Set([...staying, ...wanted])].sort((a, b) => a - b);
+    if (this.chosen.length === 0) this.chosen = [0];
+    if (this.chosen.length + this.rows.design.targets > MAX_COLUMNS) {
       const message = `This fit would use over ${MAX_COLUMNS} columns at once. Raise alpha or l1Ratio.`;
       throw new GramianError('TOO_WIDE', message);
     }
-    const [all, values] = [this.columns.values, new Float64Array(data.rows * chosen.length)];
-    yield* inTurn(data.rows, chosen.length, (row) => {
-      for (let i = 0; i < chosen.length; i++) values[row * chosen.length + i] = all[row * features + chosen[i]];
-    });
-    for (const row of this.columns.incomplete) rowOf(values, row, chosen.length).fill(Number.NaN);
-    [this.chosen, this.values, this.rounds] = [chosen, values, this.rounds + 1];
+    this.values = yield* gathered(this.columns, this.chosen);
+    this.rounds++;
   }
 
-  open<Own extends Options>({ design: { data }, options, job }: OpenRows<Own>, rough: boolean): OpenRows<Own> {
+  open<Own extends Options>({ design: { data }, options, job }: OpenRows<Own>): OpenRows<Own> {
     const x = toTable('x', { data: this.values, rows: data.rows, cols: this.chosen.length });
-    const own = rough ? { ...options, rough, tolerance: Math.max(job.tolerance, ROUGH_TOLERANCE) } : options;
-    return inMemory(plainDesign({ ...data, x }, identity()), own, rough ? new Job(own) : job);
+    return inMemory(plainDesign({ ...data, x }, identity()), options, job);
   }
 
   /**
    * For each column, the most that the squares pull on it in any trial, over what the penalty holds back. A trial's
    * leader is the column outside the set that would enter first.
    */
-  async pulls(trials: readonly Trial[]): Promise<{ pulls: Float64Array; leaders: Set<number> }> {
-    const { columns, rows } = this;
-    const { job, options, design } = rows;
-    const { counted, mean, sizes } = columns;
-    const origin = options.intercept === false ? floats(design.features) : mean.hi;
-    const factors = sizes.map((size) => (options.scale && size ? 1 / size : Math.sign(size)));
-    const across = plainDesign(
-      await job.run(toDataset({ x: transposed(columns, counted, origin, factors) })),
-      identity(),
-    );
-    const [pulls, isChosen] = [floats(design.features), new Set(this.chosen)];
+  *check(trials: readonly Trial[]): Steps<{ pulls: Float64Array; leaders: Set<number> }> {
+    const { screen, columns, origin, factors } = this;
+    const { counted, shares, targetSizes } = columns;
+    const residuals = yield* this.residualsOf(trials);
+    const pulls = yield* screen.pulls(residuals, true);
     const error = trials.reduce((most, trial) => Math.max(most, trial.error ?? 0), 0);
-    const leaders = new Set<number>();
-    for (let first = 0, step = Math.ceil(BLOCK_VALUES / design.features); first < trials.length; first += step) {
-      const block = trials.slice(first, first + step);
-      const gradients = new Float64Array(design.features * block.length);
-      await cpuMultiply(across, await job.run(this.residualsOf(block)), gradients, job);
-      const [lead, leader] = [floats(block.length).fill(1), new Int32Array(block.length).fill(-1)];
-      const measure = (j: number) => {
-        const waits = !isChosen.has(j);
-        // The trials' own errors could hide this much.
-        const doubt = error * columns.leastTarget * sizes[j] * factors[j];
-        for (let k = 0, at = j * block.length; k < block.length; k++, at++) {
-          const pull = ((options.positive ? gradients[at] : Math.abs(gradients[at])) + doubt) / block[k].l1;
-          if (pull > pulls[j]) pulls[j] = pull;
-          if (waits && pull >= lead[k]) [lead[k], leader[k]] = [pull, j];
+    const isChosen = new Set(this.chosen);
+    const doubtful: number[] = [];
+    for (let j = 0; j < pulls.length; j++) if (!(pulls[j] < 1 - GREATEST_DOUBT) && !isChosen.has(j)) doubtful.push(j);
+
+    const weighted = new Float64Array(trials.length * counted.length);
+    for (const [k, { values }] of residuals.entries())
+      weighted.set(
+        values.map((value, i) => value * shares[i]),
+        k * counted.length,
+      );
+    const [lead, leader] = [floats(trials.length).fill(1), new Int32Array(trials.length).fill(-1)];
+    for (let first = 0; first < doubtful.length; first += BLOCK_COLUMNS) {
+      const block = doubtful.slice(first, first + BLOCK_COLUMNS);
+      const [all, centred] = [yield* gathered(columns, block), floats(counted.length * block.length)];
+      yield* inTurn(counted.length, block.length, (i) => {
+        for (const [at, j] of block.entries())
+          centred[i * block.length + at] = (all[counted[i] * block.length + at] - origin[j]) * factors[j];
+      });
+      const gradients = yield* combineRows(weighted, centred, counted.length);
+      yield* inTurn(block.length, trials.length, (at) => {
+        const j = block[at];
+        pulls[j] = 0;
+        for (const [k, { l1, target = 0 }] of trials.entries()) {
+          const gradient = gradients[k * block.length + at];
+          const doubt = Math.min((error * targetSizes[target] * screen.units[j]) / l1, GREATEST_DOUBT);
+          const pull = (screen.positive ? gradient : Math.abs(gradient)) / l1 + doubt;
+          pulls[j] = Math.max(pulls[j], pull);
+          if (pull >= lead[k]) [lead[k], leader[k]] = [pull, j];
         }
-      };
-      await job.run(inTurn(design.features, block.length, measure));
-      for (const j of leader) if (j >= 0) leaders.add(j);
+      });
     }
-    return { pulls, leaders };
+    return { pulls, leaders: new Set(leader.filter((j) => j >= 0)) };
   }
 
   async lift(found: Float64Array, intercepts: ArrayLike<number>) {
     const [{ chosen }, { features }] = [this, this.rows.design];
     const coefficients = new Float64Array(intercepts.length * features);
-    for (const [at, value] of found.entries())
-      coefficients[Math.floor(at / chosen.length) * features + chosen[at % chosen.length]] = value;
-    return { coefficients, intercepts: Float64Array.from(intercepts), diagnostics: { passes: 2 * this.rounds } };
+    const spread = (k: number) => {
+      // Memory that stays 0 is never touched.
+      for (let i = 0, at = k * chosen.length; i < chosen.length; i++, at++)
+        if (found[at] !== 0) coefficients[k * features + chosen[i]] = found[at];
+    };
+    await this.rows.job.run(inTurn(intercepts.length, features, spread));
+    return { coefficients, intercepts: Float64Array.from(intercepts), diagnostics: { passes: 2 + this.rounds } };
   }
 
   dependent(columns: readonly number[]): number[] {
@@ -129,73 +221,74 @@ class WorkingSet implements Reduction {
     return [...this.columns.sizes.keys()].filter((j) => tied.has(j) || this.columns.sizes[j] === 0);
   }
 
-  /** A row for each trial, with each counted row's residual times its share of the weight, and then a 0. */
-  private *residualsOf(trials: readonly Trial[]): Steps<Float64Array> {
+  private *residualsOf(trials: readonly Trial[]): Steps<Residuals[]> {
     const { counted, shares, targets } = this.columns;
     const { data, targets: cols } = this.rows.design;
     const few = this.chosen.length;
     const stacked = new Float64Array(trials.length * few);
     for (const [k, { coefficients }] of trials.entries()) stacked.set(coefficients, k * few);
-    const fitted = few > 0 ? yield* dotRows(stacked, this.values, few) : floats(trials.length * data.rows);
-    const residuals = new Float64Array(trials.length * (counted.length + 1));
-    for (const [k, { intercept, target = 0, fold }] of trials.entries()) {
-      const own = shares.map((share, i) => (this.foldOf[counted[i]] === fold ? 0 : share));
+    const fitted = yield* dotRows(stacked, this.values, few);
+    return trials.map(({ intercept, l1, target = 0, fold }, k) => {
+      const own = tabulate(counted.length, (i) => (this.foldOf[i] === fold ? 0 : shares[i]));
       const total = own.reduce((sum, share) => sum + share);
-      const misses = counted.map((row) => targets[row * cols + target] - intercept - fitted[k * data.rows + row]);
-      // What rounding leaves of the mean residual would pull on every column that is off centre in this fold.
-      const level =
-        this.rows.options.intercept === false ? 0 : misses.reduce((sum, miss, i) => sum + miss * own[i], 0) / total;
-      residuals.set(
-        misses.map((miss, i) => ((miss - level) * own[i]) / total),
-        k * (counted.length + 1),
+      const misses = tabulate(
+        counted.length,
+        (i) => targets[counted[i] * cols + target] - intercept - fitted[k * data.rows + counted[i]],
       );
-    }
-    return residuals;
+      // What rounding leaves of the mean residual would pull on every column that is off centre in this fold.
+      const level = this.rows.options.intercept === false ? 0 : dot(misses, own) / total;
+      return { values: tabulate(counted.length, (i) => own[i] && (misses[i] - level) / total), l1 };
+    });
   }
 }
 
-function* foldsOfRows({ design: { data }, options }: OpenRows<Options>, byFolds: boolean): Steps<Int32Array> {
-  const foldOf = new Int32Array(data.rows).fill(-1);
-  const parts = byFolds ? yield* (yield* foldsOf(options, 1)).split(data) : [];
-  for (const [fold, { rows, x }] of parts.entries())
-    for (let i = 0; i < rows; i++) foldOf[x.rowNumber?.(i) ?? i] = fold;
-  return foldOf;
+type Use<Own, Result> = (rows: OpenRows<Own>, note?: (trial: Trial) => void) => Promise<Result>;
+
+async function inRounds<Own extends Options, Result>(
+  space: Workspace,
+  rows: OpenRows<Own>,
+  penalties: Penalties,
+  use: Use<Own, Result>,
+) {
+  const { job, design } = rows;
+  const set = await job.run(WorkingSet.of(space, rows, penalties.byFolds));
+  // A search would take a set of fewer columns for all that there is to explain y, and end too soon.
+  const fewest = typeof penalties.alphas === 'object' ? FEWEST : Math.ceil(1.25 * set.columns.counted.length) + FEWEST;
+  let outlook: Outlook = { used: new Set(), pulls: floats(design.features) };
+  let deepest = await job.run(set.foresee(penalties, outlook));
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    await job.run(set.change(outlook, fewest));
+    const trials: Trial[] = [];
+    const result = await use(set.open(rows), (trial) => trials.push(trial));
+    const checked = await job.run(set.check(trials));
+    if (checked.leaders.size === 0) return { result, reduction: set };
+    const used = set.chosen.filter((_, i) => trials.some(({ coefficients }) => coefficients[i] !== 0));
+    outlook = { used: new Set([...used, ...checked.leaders]), pulls: checked.pulls };
+    const least = trials.reduce((lowest, { l1 }) => Math.min(lowest, l1), deepest);
+    if (least < deepest / 2) deepest = await job.run(set.foresee(penalties, outlook, least));
+  }
+  throw new GramianError(
+    'ACCURACY',
+    'This penalty is too light to tell which columns enter. Raise alpha, or pass { scale: true }.',
+  );
 }
 
 /**
  * Calls `use` on the rows as they are, or on working sets until one is enough. It must then tell `note` of every
- * solution that its result rests on. A `sparse` fit is one whose every penalty has an L1 part.
+ * solution that its result rests on.
  */
 export async function onWorkingSet<Own extends Options, Result>(
   rows: OpenRows<Own>,
-  { sparse, byFolds = false }: { sparse: boolean; byFolds?: boolean },
-  use: (rows: OpenRows<Own>, note?: (trial: Trial) => void) => Promise<Result>,
+  penalties: Penalties,
+  use: Use<Own, Result>,
 ): Promise<{ result: Result; reduction?: Reduction }> {
-  if (!sparse || !isWide(rows, LEAST_COLUMNS, LEAST_COLUMNS_A_ROW)) return { result: await use(rows) };
-  const { job, design, options } = rows;
-  const columns = await job.run(columnsOf(design.data, options.intercept ?? true));
-  const set = new WorkingSet(rows, columns, await job.run(foldsOfRows(rows, byFolds)));
-  const flat = { coefficients: floats(0), intercept: 0, l1: Number.MIN_VALUE ** 0.25 };
-  let { pulls, leaders } = await set.pulls(
-    Array.from({ length: design.targets }, (_, target) => ({ ...flat, target })),
-  );
-  // With fewer columns, the set would be ill-conditioned, or pass for one with rows to spare.
-  const fewest = Math.max(2 * columns.counted.length, 32);
-  // A set that lacks columns overfits, and would lead a search far astray. So it is first completed on rough fits.
-  let rough = true;
-  let trials: Trial[] = [];
-  for (let result: Result | undefined; ; ) {
-    const isComplete = !!result && leaders.size === 0;
-    if (isComplete && !rough) return { result: result as Result, reduction: set };
-    rough &&= !isComplete;
-    // The strongest pulls are often on copies of each other, so the leaders come first.
-    const ranked = [...pulls.keys()]
-      .sort((a, b) => pulls[b] - pulls[a])
-      .filter((j, at) => at < fewest || pulls[j] >= NEARLY);
-    const used = set.chosen.filter((_, i) => trials.some(({ coefficients }) => coefficients[i] !== 0));
-    await job.run(set.change(new Set([...used, ...leaders, ...ranked.slice(0, fewest + used.length)])));
-    trials = [];
-    result = await use(set.open(rows, rough), (trial) => trials.push(trial));
-    ({ pulls, leaders } = await set.pulls(trials));
+  const { alphas, l1Ratio } = penalties;
+  const isSparse = ![...listOf(alphas), ...listOf(l1Ratio)].includes(0);
+  try {
+    if (isSparse && isWide(rows, LEAST_COLUMNS, LEAST_COLUMNS_A_ROW))
+      return await withWorkspaceAsync((space) => inRounds(space, rows, penalties, use));
+  } catch (error) {
+    if (!(error instanceof GramianError && error.code === 'ACCURACY' && fitsMoments(rows.design))) throw error;
   }
+  return { result: await use(rows) };
 }

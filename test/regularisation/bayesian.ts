@@ -3,6 +3,7 @@ import {
   accumulate,
   type BayesianLinearModel,
   fitBayesianLinear,
+  fitLinear,
   load,
   mergeMoments,
   polynomial,
@@ -21,7 +22,7 @@ import { expectClose, expectDigits, expectError, expectPrinted } from '../suppor
 import { termsOf, toBasis } from '../support/linear.ts';
 import { curveProblem } from '../support/problems.ts';
 import { Random } from '../support/random.ts';
-import { ExactPenalised } from './oracle.ts';
+import { dualRidge, ExactPenalised } from './oracle.ts';
 
 function sample(rows: number, cols: number, noise = 0.5) {
   const random = new Random(rows + cols);
@@ -201,6 +202,16 @@ export const bayesianCases: Case[] = [
       const copy = load(save(model), { kind: 'linear' }) as typeof model;
       const [found, wanted] = [await predictIntervals(copy, x), await predictIntervals(plain, powers)];
       expectDigits(found.standardError, wanted.standardError, 6);
+    },
+  },
+  {
+    name: 'a ridge on a polynomial of degree 64 has the fitted values of its written-out powers',
+    backends: ['cpu'],
+    async run({ options }) {
+      const { x, y } = curveProblem(20, { kind: 'polynomial', degree: 64 });
+      const powers = x.map(([t]) => range(64, (k) => t ** (k + 1)));
+      const model = await fitLinear(x, y, { ...options, alpha: 1e-3, basis: polynomial({ degree: 64 }) });
+      expectClose(await model.predict(x), dualRidge({ x: powers, y })(1e-3, powers));
     },
   },
   {

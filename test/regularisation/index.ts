@@ -8,6 +8,7 @@ import { rowSpaceCases } from './row-space.ts';
 import { searchCases } from './searches.ts';
 import { unitCases } from './units.ts';
 import { wideCases } from './wide.ts';
+import { widePeerCases } from './wide-peers.ts';
 import { workingSetCases } from './working-set.ts';
 
 export const regularisationContract: Case[] = topic('regularisation', [
@@ -18,6 +19,7 @@ export const regularisationContract: Case[] = topic('regularisation', [
   ...positiveCases,
   ...bayesianCases,
   ...wideCases,
+  ...widePeerCases,
   ...rowSpaceCases,
   ...workingSetCases,
   ...refusalCases,

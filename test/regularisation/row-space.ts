@@ -119,6 +119,21 @@ export const rowSpaceCases: Case[] = [
     },
   },
   {
+    name: 'leaving each row out gives the errors of a refit without it, whatever the options',
+    backends: ['cpu'],
+    async run() {
+      const { x, y } = wide(40, (value, j) => (j ? value * j : 1.7e12 + value));
+      const both = y.map((value, row) => [value, row]);
+      const weights = [1, 20, 3, 0.1, 2, 3];
+      for (const kind of [{ weights }, { scale: true }, { scale: true, intercept: false, weights }]) {
+        const settings = { ...kind, alphas: [1e3, 1, 0] };
+        const found = await fitRidgeCV(x, both, { ...settings, folds: ROWS });
+        const refitted = await fitRidgeCV(x, both, { ...settings, folds: range(ROWS, (row) => row) });
+        expectDigits(found.foldErrors?.data ?? [], refitted.foldErrors?.data ?? [], 6);
+      }
+    },
+  },
+  {
     name: 'wide folds, several targets and no intercept are exact, and a bad value is named',
     backends: ['cpu'],
     async run() {

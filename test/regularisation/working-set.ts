@@ -1,6 +1,6 @@
 // Lassos of far more columns than rows, against the conditions for a minimum on all of the columns.
 import { expect } from 'chai';
-import { elasticNetPath, fitElasticNet, fitElasticNetCV, load, save } from 'gramian';
+import { elasticNetPath, fitElasticNet, fitElasticNetCV, fitLinear, load, save } from 'gramian';
 import type { Case } from '../contract/case.ts';
 import { dot, range, toRows } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectNoFallback } from '../support/expect.ts';
@@ -80,6 +80,32 @@ export const workingSetCases: Case[] = [
         { alpha: 0.1, l1Ratio: 1 },
       );
       expectMinimum(x, other, { coefficients: toRows(both.coefficients)[1], intercept: both.intercept[1], alpha: 0.1 });
+    },
+  },
+  {
+    name: 'a wide search of columns of low rank ends once its fits are those of least squares',
+    backends: ['cpu'],
+    async run() {
+      const random = new Random(4);
+      const [few, loadings] = [random.normalRows(ROWS, 3), random.normalRows(600, 3)];
+      const x = few.map((row) => loadings.map((loading) => dot(row, loading)));
+      const y = few.map(([a, b]) => 5 * a - b + 0.01 * random.normal());
+      const { alphas, model } = await fitElasticNetCV(x, y, { l1Ratio: 1 });
+      expect(alphas[alphas.length - 1]).to.be.above(1e-8 * alphas[0]);
+      expectMinimum(x, y, model);
+      expectClose(await model.predict(x), await (await fitLinear(few, y)).predict(few), 2e-3);
+    },
+  },
+  {
+    name: 'a wide lasso of word counts, whose rare words are copies of each other, is at its minimum',
+    backends: ['cpu'],
+    async run() {
+      const random = new Random(5);
+      const x = range(ROWS, () => range(8300, () => Number(random.normal() > 2)));
+      const y = range(ROWS, () => random.normal());
+      const model = await fitElasticNet(x, y, { l1Ratio: 1, alpha: 0.01, scale: true });
+      expectMinimum(x, y, model);
+      expect(model.diagnostics.covers).to.equal('fitted values');
     },
   },
   {

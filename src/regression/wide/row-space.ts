@@ -15,7 +15,7 @@ import { fromScaled, type Triangle } from '../../linalg/triangle.js';
 import { inMemory, type OpenRows } from '../../precision/open.js';
 import { toDataset } from '../../rows/dataset.js';
 import { toTable } from '../../rows/table.js';
-import { type Columns, columnsOf, transposed } from './columns.js';
+import { type Columns, columnsOf, penaltyFactors, transposed } from './columns.js';
 import { fitsMoments, isWide, type Reduction, type WideOptions } from './reduction.js';
 import { factorRows, type RowFactor } from './row-factor.js';
 
@@ -46,14 +46,10 @@ export class RowSpace implements Reduction {
   ) {}
 
   /** Of the columns that vary, in the penalty's units, largest first. */
-  get variances(): number[] {
+  get variances(): Float64Array {
     const squares = this.columns.sizes.map((size, j) => (size * this.factors[j]) ** 2);
-    return [
-      ...squares
-        .filter((square) => square > 0)
-        .sort()
-        .reverse(),
-    ];
+    const sorted = squares.sort().reverse();
+    return sorted.subarray(0, sorted.findLastIndex((square) => square > 0) + 1);
   }
 
   async lift(turned: Float64Array, intercepts: ArrayLike<number>, ownError: number) {
@@ -76,7 +72,10 @@ export class RowSpace implements Reduction {
     const finishFit = (k: number) => {
       const own = rowOf(coefficients, k, features);
       scaleEach(own, factors);
-      const largest = Math.max(this.columns.leastTarget, largestMagnitude(own.map((weight, j) => weight * sizes[j])));
+      const largest = Math.max(
+        Math.min(...this.columns.targetSizes),
+        largestMagnitude(own.map((weight, j) => weight * sizes[j])),
+      );
       error = Math.max(error, relative(rounding * norm(rowOf(rowWeights, k, design.width)), largest));
       moved[k] = new Wide(moved[k]).addDot(widen(own), 0, widen(this.origin), 0, features, -1).hi;
     };
@@ -114,9 +113,9 @@ async function turn<Own extends WideOptions>(rows: OpenRows<Own>): Promise<[Open
     design: { data, features },
   } = rows;
   const { intercept = true, scale } = options;
-  const columns = await job.run(columnsOf(data, intercept));
+  const columns = await job.run(columnsOf(rows.design, intercept));
   const { counted, values, sizes } = columns;
-  const factors = sizes.map((size) => (size === 0 ? 0 : scale ? 1 / size : 1));
+  const factors = penaltyFactors(sizes, scale);
   // An intercept takes up any shift. From one of the rows, unlike their mean, the others stay independent.
   const origin = tabulate(features, (j) => (intercept ? values[counted[0] * features + j] : 0));
   const others = counted.slice(Number(intercept));

@@ -14,4 +14,6 @@ export { conditionOfRecord, solveRecord } from './record-solver';
 export * from './records';
 export { allFinite, copyColumns, finishScores, squareRoots, subtractProducts, toBytes, widenRange } from './rows';
 export { foldWide, multiplyWide, packWide, sliceWide } from './slices';
+export * from './shorts';
+export * from './strips';
 export * from './triangle';
