@@ -1,4 +1,5 @@
 // Sums of low powers of x, bin by bin, from which the Gram matrix of piecewise polynomials follows.
+import { intervalAt } from './splines';
 import { addProduct } from './waves';
 import { sumError } from './wide';
 
@@ -12,25 +13,14 @@ const RUN_ROWS = 128;
  */
 export function binSums(
   x: usize, y: usize, weights: usize, rows: i32, weightScale: f64, shift: f64,
-  degree: i32, edges: usize, bins: i32, records: usize, lo: usize,
+  degree: i32, edges: usize, bins: i32, guesses: usize, records: usize, lo: usize,
 ): void {
   const least = v128.load64_splat(edges), greatest = v128.load64_splat(edges + <usize>bins * 8);
-  const first = load<f64>(edges), density = <f64>bins / (load<f64>(edges + <usize>bins * 8) - first);
   const powerBytes = <usize>(degree + 1) * 16, targetBytes = <usize>(degree / 2 + 1) * 16;
   const recordBytes = powerBytes + targetBytes + 48, one = f64x2.splat(1);
   for (let at: usize = 0; at < <usize>rows * 8; at += 8) {
     const inside = f64x2.pmin(greatest, f64x2.pmax(least, v128.load64_splat(x + at))), value = f64x2.extract_lane(inside, 0);
-    // The guess is right for even bins, but for rounding.
-    let bin = <usize>min(<i32>((value - first) * density), bins - 1);
-    if (value < load<f64>(edges + bin * 8) || value >= load<f64>(edges + bin * 8, 8)) {
-      bin = 0;
-      for (let span = <usize>bins; span > 1; span -= span >> 1) {
-        const middle = bin + (span >> 1);
-        bin = select<usize>(middle, bin, load<f64>(edges + middle * 8) <= value);
-      }
-    }
-
-    const record = records + bin * recordBytes, sums = record + 32;
+    const record = records + intervalAt(edges, bins, guesses, value) * recordBytes, sums = record + 32;
     const s = f64x2.mul(f64x2.sub(inside, v128.load64_splat(record)), v128.load64_splat(record, 8)), square = f64x2.mul(s, s);
     const weight = weights ? f64x2.splat(load<f64>(weights + at) * weightScale) : one, target = f64x2.splat(load<f64>(y + at) - shift);
     let powers = f64x2.mul(weight, i64x2.shuffle(one, s, 0, 2)), sum = sums;

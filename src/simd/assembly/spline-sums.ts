@@ -1,16 +1,16 @@
 // ZᵀZ for cubic B-splines of several inputs beside plain columns. Only four functions of a spline are not 0 on a row,
 // so the row adds to a 4 × 4 block for each pair of splines, however many functions they have.
-import { locate } from './splines';
+import { intervalAt } from './splines';
 import { addProduct } from './waves';
 
-/** A spline's record: its input, its intervals, its first slot, and the address of its knots, as i32. */
-const RECORD = 16;
+/** A spline's record: its input, its intervals, its first slot, and the addresses of its knots and its guesses, as i32. */
+const RECORD = 20;
 /** A row's part of a spline: its four values, and the offset of the first one's slot. */
 const PART = 48;
 
 /**
  * After a spline's knots, with three more beyond each end, come the reciprocals of their distances to the first, second
- * and third knot on, each as long as the knots, and then the intervals over the range. An x beyond the ends counts as on them.
+ * and third knot on, each as long as the knots. An x beyond the ends counts as on them.
  */
 @inline
 function evaluate(record: usize, x: usize, part: usize): void {
@@ -18,9 +18,7 @@ function evaluate(record: usize, x: usize, part: usize): void {
   const given = v128.load64_splat(x + <usize>load<i32>(record) * 8);
   const inside = f64x2.pmin(v128.load64_splat(knots + intervals * 8, 24), f64x2.pmax(v128.load64_splat(knots, 24), given));
   const value = f64x2.extract_lane(inside, 0);
-  // The guess is right for even knots, and mostly right for quantiles of even values.
-  let at = knots + 8 + <usize>min(<i32>((value - load<f64>(knots, 24)) * load<f64>(knots + 4 * next)), <i32>intervals - 1) * 8;
-  if (value < load<f64>(at, 16) || value >= load<f64>(at, 24)) at = locate(knots + 24, intervals, value) - 16;
+  const at = knots + 8 + intervalAt(knots + 24, intervals, load<usize>(record, 16), value) * 8;
   const rise3 = value - load<f64>(at), rise2 = value - load<f64>(at, 8), rise1 = value - load<f64>(at, 16);
   const fall1 = load<f64>(at, 24) - value, fall2 = load<f64>(at, 32) - value, fall3 = load<f64>(at, 40) - value;
   const line = load<f64>(at + next, 16);

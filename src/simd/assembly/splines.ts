@@ -8,9 +8,16 @@ const VALUES = memory.data(11 * 32, 16);
 
 /** The address of the last of `size` knots that is at most x, or else of the first. */
 @inline
-export function locate(knot: usize, size: usize, x: f64): usize {
+function locate(knot: usize, size: usize, x: f64): usize {
   for (; size > 1; size -= size >> 1) knot = select<usize>(knot + (size >> 1) * 8, knot, load<f64>(knot + (size >> 1) * 8) <= x);
   return knot;
+}
+
+/** The same as an index, for an x between the ends. A search is seldom needed, given the table of `guessesFor`. */
+@inline
+export function intervalAt(knots: usize, size: usize, guesses: usize, x: f64): usize {
+  const guess = load<usize>(guesses + <usize><i32>((x - load<f64>(knots)) * load<f64>(guesses)) * 4, 8), at = knots + guess * 8;
+  return x < load<f64>(at) || x >= load<f64>(at, 8) ? (locate(knots, size, x) - knots) >> 3 : guess;
 }
 
 let gapLo = f64x2.splat(0);

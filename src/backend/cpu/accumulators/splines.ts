@@ -3,6 +3,7 @@ import { Stager } from '../../../rows/stager.js';
 import type { Workspace } from '../../../simd/workspace.js';
 import type { Design } from '../../design.js';
 import type { Accumulator } from './accumulator.js';
+import { guessesFor } from './intervals.js';
 import { Totals } from './totals.js';
 
 /** A sum takes this many terms one after another, so runs are short. */
@@ -42,10 +43,8 @@ export function splineLayoutOf({ program, targets }: Design): SplineLayout | und
 }
 
 function withReciprocals(knots: Float64Array): Float64Array {
-  const density = (knots.length - 7) / (knots[knots.length - 4] - knots[3]);
-  return tabulate(4 * knots.length + 1, (at) => {
+  return tabulate(4 * knots.length, (at) => {
     const [reach, knot] = [Math.floor(at / knots.length), at % knots.length];
-    if (reach === 4) return density;
     return reach ? 1 / (knots[knot + reach] - knots[knot]) : knots[knot];
   });
 }
@@ -61,6 +60,7 @@ export function splineAccumulator(space: Workspace, design: Design): Accumulator
     intervals,
     slot,
     space.copyIn(withReciprocals(knots)),
+    guessesFor(space, knots.subarray(3, -3)),
   ]);
   const shifts = space.copyIn(shift.filter((_, j) => slots[j] >= firstPlain));
   const [scratch, records] = [

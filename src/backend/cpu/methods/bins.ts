@@ -1,10 +1,12 @@
 // One pass that sorts the rows of a single input into bins, and keeps only low power sums of each.
+import { tabulate } from '../../../base/floats.js';
 import type { Pieces } from '../../../basis/program.js';
 import type { Job } from '../../../job/job.js';
 import { Stager } from '../../../rows/stager.js';
 import type { Workspace } from '../../../simd/workspace.js';
 import type { Design } from '../../design.js';
 import { eachBlock } from '../accumulators/blocks.js';
+import { guessesFor } from '../accumulators/intervals.js';
 import { type Axis, axisOf } from './interpolator.js';
 
 /** Values in a bin's record before its sums. See `binSums`. */
@@ -31,8 +33,8 @@ export async function fillBins(
   const length = targetsAt + 2 * (degree >> 1) + 4;
   const size = count * length;
   const stager = new Stager(space, data, 1);
-  const [edges, records] = [space.allocate(count + 1), space.zeros(3 * size)];
-  for (let i = 0; i <= count; i++) space.f64[edges / 8 + i] = edge(i);
+  const ends = tabulate(count + 1, edge);
+  const [edges, guesses, records] = [space.copyIn(ends), guessesFor(space, ends), space.zeros(3 * size)];
   for (let i = 0; i < count; i++) {
     const { center, rate } = axisOf(pieces, i);
     space.f64.set([center, rate], records / 8 + i * length);
@@ -41,7 +43,7 @@ export async function fillBins(
   const { x, y, weights } = stager;
   const { binSums } = space.kernels;
   const addSlab = (rows: number) =>
-    binSums(x, y, weights, rows, data.weightScale, shift[features], degree, edges, count, records, size * 8);
+    binSums(x, y, weights, rows, data.weightScale, shift[features], degree, edges, count, guesses, records, size * 8);
   const rows = await eachBlock(job, stager, { total: data.rows, width: 2 }, () => stager.readSlab(addSlab));
 
   const memory = space.f64;

@@ -1,0 +1,18 @@
+import type { Workspace } from '../../../simd/workspace.js';
+
+/** Enough that few values lie in a cell with a knot, unless the knots crowd. */
+const CELLS_AN_INTERVAL = 32;
+
+/** The address of what `intervalAt` in assembly/splines.ts guesses by: the cells in a unit of x, and each cell's interval. */
+export function guessesFor(space: Workspace, knots: Float64Array): number {
+  const last = knots.length - 1;
+  const cells = CELLS_AN_INTERVAL * last;
+  const density = cells / (knots[last] - knots[0]);
+  const address = space.allocate(cells / 2 + 2);
+  space.f64[address / 8] = Number.isFinite(density) ? density : 0;
+  const guesses = new Uint32Array(space.f64.buffer, address + 8, cells + 1);
+  const cellOf = (knot: number) => Math.round((knots[knot] - knots[0]) * density);
+  guesses.fill(last - 1);
+  for (let i = 0; i < last - 1; i++) guesses.fill(i, cellOf(i), cellOf(i + 1));
+  return address;
+}
