@@ -4,6 +4,7 @@ import {
   bspline,
   custom,
   type FitLinearOptions,
+  fitGlm,
   fitLinear,
   fitPca,
   gaussian,
@@ -95,6 +96,30 @@ const cases: Record<string, (watch: Watch) => Promise<void>> = {
       expectClose(shared.coefficients, alone.coefficients, 1e-15, label);
       expectClose(shared.diagnostics.errorEstimate, alone.diagnostics.errorEstimate, 1e-9, label);
     }
+  },
+
+  async 'sums by level give the fit of one thread, with weights or a link, and a bad value is named'(watch) {
+    const { x, y } = table(ROWS, 3);
+    const [first, second] = [0, 1].map((j) => y.map((_, k) => Math.floor([40, 7][j] * Math.abs(x.data[3 * k + j]))));
+    const columns = { first, size: y.map((_, k) => x.data[3 * k + 2]), second, y: y.map(Math.abs) };
+    const settings = { target: 'y', categories: ['first', 'second'], weights: range(ROWS, (k) => (k % 5) / 3) };
+    for (const tolerance of [1e-6, 1e-14]) {
+      const { alone, shared } = await bothWays(watch, (options) =>
+        fitLinear(columns, { ...settings, ...options, tolerance }),
+      );
+      expectClose(shared.coefficients, alone.coefficients, 1e-15);
+    }
+    const { alone, shared } = await bothWays(watch, (options) =>
+      fitGlm(columns, { ...settings, ...options, family: 'poisson' }),
+    );
+    expectClose(shared.coefficients, alone.coefficients, 1e-15);
+    expect(watch.stopped, 'workers that failed').to.equal(0);
+    columns.size[70_001] = Number.NaN;
+    await expectError(
+      () => fitLinear(columns, { ...settings, backend: 'cpu' }),
+      'NON_FINITE',
+      'Row 70001 of column "size"',
+    );
   },
 
   async 'each type of input and PCA solver gives the components of one thread'(watch) {

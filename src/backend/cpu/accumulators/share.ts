@@ -1,12 +1,14 @@
 import { floats } from '../../../base/floats.js';
 import { clamp, powerOfTwoBelow } from '../../../base/numbers.js';
 import { finish, type Steps } from '../../../base/steps.js';
+import { addScaledWide, copyWide, type WideArray } from '../../../base/wide.js';
 import { LONG_SLAB_ROWS } from '../../../rows/stager.js';
 import type { Workspace } from '../../../simd/workspace.js';
 import type { Design } from '../../design.js';
 import { type Accumulator, UNFINISHED } from './accumulator.js';
 import { chebyshevAccumulator } from './chebyshev.js';
 import { byteAccumulator, plainAccumulator, randomizedAccumulator } from './gram.js';
+import { levelAccumulator } from './levels.js';
 import { productAccumulator } from './products.js';
 import { scoreAccumulator } from './scores.js';
 import { slicedAccumulator } from './slices.js';
@@ -18,6 +20,7 @@ export interface Subtotal {
   readonly count: number;
   readonly peak: Float64Array;
   readonly totals: Float64Array;
+  readonly further?: WideArray;
 }
 
 function accumulatorFor(space: Workspace, design: Design, summation: Summation): Accumulator {
@@ -36,6 +39,8 @@ function accumulatorFor(space: Workspace, design: Design, summation: Summation):
       return chebyshevAccumulator(space, design);
     case 'splines':
       return splineAccumulator(space, design);
+    case 'levels':
+      return levelAccumulator(space, design, summation);
     case 'products':
       return productAccumulator(space, design, summation);
     case 'scores':
@@ -114,21 +119,29 @@ export class Share {
 
   subtotal(): Subtotal {
     finish(this.settle());
-    return { count: this.count, peak: this.peak().slice(), totals: this.accumulator.totals.copyOut() };
+    const totals = this.accumulator.totals.copyOut();
+    return { count: this.count, peak: this.peak().slice(), totals, further: this.further() };
   }
 
   /** Only between assignments. */
-  *absorb({ count, peak, totals }: Subtotal): Steps<void> {
+  *absorb({ count, peak, totals, further }: Subtotal): Steps<void> {
     yield* this.settle();
     this.count += count;
     raise(this.othersPeak, peak);
     yield* this.accumulator.totals.absorb(totals);
+    const own = this.accumulator.further?.();
+    if (own && further) addScaledWide(own, 0, further, 0, own.hi.length, 1);
   }
 
   *sums(): Steps<PassSums> {
     if (this.accumulator.exact) yield* this.settle();
     const { sums, sizes } = yield* this.accumulator.totals.read(!!this.accumulator.rounded);
-    return { count: this.count, peak: this.peak(), sums, sizes };
+    return { count: this.count, peak: this.peak(), sums, sizes, further: this.further() };
+  }
+
+  private further(): WideArray | undefined {
+    const view = this.accumulator.further?.();
+    return view && copyWide(view);
   }
 
   private *settle(): Steps<void> {

@@ -6,7 +6,7 @@ import type { Workspace } from '../../../simd/workspace.js';
 import type { Design } from '../../design.js';
 import { Frames } from '../../frames.js';
 import { PANEL_BYTES, PANEL_DEPTH, Panels } from '../../panels.js';
-import { type Accumulator, UNFINISHED } from './accumulator.js';
+import { UNFINISHED } from './accumulator.js';
 import { openGram } from './gram.js';
 
 const BLOCK_ROWS = 2 * PANEL_DEPTH;
@@ -52,7 +52,7 @@ function* addBlock({ space, width, gram, heads, lo, rests, quads, hiRows, loRows
   return rows;
 }
 
-export function slicedAccumulator(space: Workspace, design: Design, count: number): Accumulator {
+export function slicedAccumulator(space: Workspace, design: Design, count: number) {
   const slices = openSlices(space, design, count);
   const { packer, stager, frames, totals } = slices.gram;
   let block: Steps<number> | undefined;

@@ -31,7 +31,15 @@ export interface Scores {
   readonly offsets: Float64Array;
 }
 
-/** Sums for the rungs of ZᵀZ, for the shortcuts to it of a polynomial and of splines, for Zᵀ(ZW), and beside ZW. */
+/** The columns of x that hold the codes of categories, and their numbers of levels. */
+export interface Levels {
+  readonly kind: 'levels';
+  readonly slices: number;
+  readonly categories: readonly number[];
+  readonly sizes: readonly number[];
+}
+
+/** Sums for the rungs of ZᵀZ, for the shortcuts to it of polynomials, splines and levels, for Zᵀ(ZW), and beside ZW. */
 export type Summation =
   | { readonly kind: 'f64' }
   | { readonly kind: 'f32'; readonly scale: Float64Array }
@@ -40,6 +48,7 @@ export type Summation =
   | { readonly kind: 'preconditioned'; readonly lower: Float64Array; readonly scale: Float64Array }
   | { readonly kind: 'chebyshev' }
   | { readonly kind: 'splines' }
+  | Levels
   | Products
   | Scores;
 
@@ -55,4 +64,5 @@ export interface PassSums {
   /** What the summation measured of each column. */
   readonly sizes: Float64Array;
   readonly peak: Float64Array;
+  readonly further?: WideArray;
 }

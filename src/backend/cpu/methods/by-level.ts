@@ -1,23 +1,24 @@
 // The Gram matrix of a table with categories, at a cost a row that does not grow with their levels. A level's row of
 // it is the sum of the rows that have that level, and the numeric columns' block comes from the general kernel.
-import { floats, tabulate } from '../../../base/floats.js';
-import { EPSILON_64, roundUp } from '../../../base/numbers.js';
-import { inTurn, type Steps } from '../../../base/steps.js';
+import { GramianError } from '../../../base/errors.js';
+import { floats } from '../../../base/floats.js';
+import { EPSILON_64 } from '../../../base/numbers.js';
+import { inTurn } from '../../../base/steps.js';
 import { Wide, type WideArray, wideArray } from '../../../base/wide.js';
 import type { Job } from '../../../job/job.js';
 import { largestMagnitude } from '../../../linalg/dense.js';
 import { codedColumns, firstIndicated, type Schema } from '../../../rows/schema.js';
 import { Stager } from '../../../rows/stager.js';
 import type { Table } from '../../../rows/table.js';
-import { type Workspace, withWorkspaceAsync } from '../../../simd/workspace.js';
+import { type Workspace, withWorkspace } from '../../../simd/workspace.js';
 import type { GramMethod, GramSums } from '../../backend.js';
 import { type Design, plainDesign } from '../../design.js';
 import { withLinkOf } from '../../link.js';
-import type { Packer } from '../../packer.js';
 import { slicedRounding } from '../../rounding.js';
-import { eachBlock } from '../accumulators/blocks.js';
-import { Share } from '../accumulators/share.js';
-import { gramOf, slicedMethod, slicedSummation } from './dense.js';
+import { levelLayoutOf } from '../accumulators/levels.js';
+import type { Levels } from '../accumulators/summation.js';
+import { sumRows } from '../threads/sum-rows.js';
+import { gramOf, slicedMethod } from './dense.js';
 
 /** Adding a value to a level's sums takes as long as this many of the general kernel's multiply-adds. */
 const SUM_COST = 10;
@@ -42,102 +43,63 @@ function layoutOf({ data, features, width }: Design) {
   return { places, numeric, categories, skipped, sizes };
 }
 
-/** What a pass adds up: each level's count, and in its row of `sums`, its sums with earlier categories and the rest. */
-interface Levels {
-  readonly sums: WideArray;
-  readonly counts: Float64Array;
+/** Each level's count, and in its row of `sums`, its sums with earlier categories and the rest. */
+function* readLevels(design: Design, narrow: Design, summation: Levels, totals: WideArray) {
+  const { width } = design;
+  const { places, numeric, categories, skipped, sizes } = layoutOf(design);
+  const { count, tables } = levelLayoutOf(narrow, summation);
+  const [sums, counts, value] = [wideArray(width * width), floats(width), new Wide()];
+  const columnOf = (c: number, level: number) => places[categories[c]] + level - skipped[c];
+  for (const [c, table] of tables.entries()) {
+    yield* inTurn(sizes[c] - skipped[c], 4 * width, (index) => {
+      const level = skipped[c] + index;
+      const [own, row] = [table.sums + level * (count + 2), columnOf(c, level) * width];
+      counts[columnOf(c, level)] = totals.hi[own + count];
+      for (const [k, j] of numeric.entries()) value.load(totals, own + k).store(sums, row + places[j]);
+      for (let before = 0; before < c; before++) {
+        const pairs = table.pairs + level * table.earlier + tables[before].earlier;
+        for (let other = skipped[before]; other < sizes[before]; other++)
+          value.load(totals, pairs + other).store(sums, row + columnOf(before, other));
+      }
+    });
+  }
+  return { sums, counts };
 }
 
-/** Lays out `levelSums` for a pass over the coded design. `add` takes a slab, and `read` gives the result. */
-function openLevels(space: Workspace, design: Design, { stager, values }: Packer, exact: boolean) {
-  const { width, shift, targets, data } = design;
-  const { places, numeric, categories, skipped, sizes } = layoutOf(design);
-  const { cols } = data.x.coded as Table;
-  const count = roundUp(numeric.length, 2);
-  const one = space.copyIn(Float64Array.of(1));
-  const sourceOf = (j = cols + targets) =>
-    j < cols
-      ? [stager.x + j * 8, cols * 8]
-      : j < cols + targets
-        ? [values.targets + (j - cols) * 8, targets * 8]
-        : [one, 0];
-  const shifts = space.copyIn(tabulate(count, (k) => shift[places[numeric[k]]] ?? 0));
-  let end = 0;
-  const tables = sizes.map((levels) => {
-    const earlier = end;
-    end += levels;
-    return { earlier, sums: space.zeros(levels * (2 * count + 2)), pairs: space.zeros(2 * levels * earlier) };
-  });
-  const integers = [
-    ...Array.from({ length: count }, (_, k) => sourceOf(numeric[k])).flat(),
-    ...tables.flatMap(({ sums, pairs }, c) => [categories[c] * 8, sums, sizes[c], pairs]),
-  ];
-  const [numbers, scratch] = [space.allocate(integers.length), space.allocate(2 * count + categories.length)];
-  new Uint32Array(space.f64.buffer, numbers).set(integers);
-  const layout = [numbers, count, shifts, numbers + 8 * count, categories.length, Number(exact), scratch];
-  const add = (rows: number) =>
-    space.kernels.levelSums(stager.x, cols * 8, values.weights, data.weightScale, rows, ...layout);
-
-  function* read(): Steps<Levels> {
-    const [sums, counts, memory] = [wideArray(width * width), floats(width), space.f64];
-    const copy = (from: number, lo: number, to: number) => {
-      sums.hi[to] = memory[from];
-      sums.lo[to] = memory[from + lo];
-    };
-    const columnOf = (c: number, level: number) => places[categories[c]] + level - skipped[c];
-    for (const [c, table] of tables.entries()) {
-      yield* inTurn(sizes[c] - skipped[c], 4 * width, (index) => {
-        const level = skipped[c] + index;
-        const [own, row] = [table.sums / 8 + level * (2 * count + 2), columnOf(c, level) * width];
-        counts[columnOf(c, level)] = memory[own + 2 * count];
-        for (const [k, j] of numeric.entries()) copy(own + 2 * k - (k % 2), 2, row + places[j]);
-        for (let before = 0; before < c; before++) {
-          const pairs = table.pairs / 8 + 2 * (level * table.earlier + tables[before].earlier);
-          for (let other = skipped[before]; other < sizes[before]; other++)
-            copy(pairs + 2 * other, 1, row + columnOf(before, other));
-        }
-      });
-    }
-    return { sums, counts };
+/** Throws for the first bad value, with the column that it has among the indicators. */
+function nameFault(space: Workspace, design: Design, narrow: Design): void {
+  const [coded, expanded] = [narrow, design].map(({ data, width }) => new Stager(space, data, width));
+  try {
+    coded.read(design.data.rows, () => {});
+  } catch {
+    expanded.confine(Math.max(0, coded.position - coded.capacity), coded.position);
+    expanded.read(coded.capacity, () => {});
   }
-  return { add, read };
 }
 
 /** One reading of the rows gives both the levels' sums and the Gram matrix of the coded design. */
-function sumByLevel(design: Design, narrow: Design, slices: number, job: Job) {
-  return withWorkspaceAsync(async (space) => {
-    const share = new Share(space, narrow, slicedSummation(slices));
-    const packer = share.accumulator.packer as Packer;
-    const { stager } = packer;
-    const [levels, prepare] = [openLevels(space, design, packer, slices > 0), stager.onSlab];
-    stager.onSlab = (rows) => {
-      prepare?.(rows);
-      levels.add(rows);
-    };
-    const total = design.data.rows;
-    share.assign(0, total);
-    try {
-      await eachBlock(job, stager, { total, width: 4 * narrow.width }, () => share.addNext());
-    } catch (error) {
-      // The same fault is reported with the column that it has among the indicators.
-      const expanded = new Stager(space, design.data, design.width);
-      expanded.confine(Math.max(0, stager.position - stager.capacity), stager.position);
-      expanded.read(stager.capacity, () => {});
-      throw error;
-    }
-    return { block: await job.run(share.sums()), ...(await job.run(levels.read())) };
+async function sumByLevel(design: Design, narrow: Design, summation: Levels, job: Job) {
+  const block = await sumRows(narrow, summation, job).catch((error) => {
+    if (error instanceof GramianError && error.row !== undefined)
+      withWorkspace((space) => nameFault(space, design, narrow));
+    throw error;
   });
+  return { block, ...(await job.run(readLevels(design, narrow, summation, block.further as WideArray))) };
 }
 
 async function levelGram(design: Design, slices: number, job: Job): Promise<GramSums> {
   const { width } = design;
-  const { places, numeric, categories } = layoutOf(design);
+  const { places, numeric, categories, sizes } = layoutOf(design);
   const data = { ...design.data, x: design.data.x.coded as Table };
   // The codes stay among its columns, so that it drops the same rows.
   const narrow = withLinkOf(design, plainDesign(data, design.basis));
   const [shift, peak, products] = [floats(width), floats(width), floats(width)];
   for (const j of numeric) narrow.shift[j] = shift[places[j]] = design.shift[places[j]];
-  const { block: pass, sums, counts } = await sumByLevel(design, narrow, slices, job);
+  const {
+    block: pass,
+    sums,
+    counts,
+  } = await sumByLevel(design, narrow, { kind: 'levels', slices, categories, sizes }, job);
   const block = gramOf(narrow, pass, { products: 0 });
   const value = new Wide();
   for (const i of numeric) {

@@ -79,7 +79,7 @@ export interface SlicedMethod extends GramMethod {
   run(...args: Parameters<GramMethod['run']>): Promise<GramSums>;
 }
 
-export function slicedSummation(slices: number): Summation {
+function slicedSummation(slices: number): Summation {
   return slices ? { kind: 'extended', slices } : { kind: 'f64' };
 }
 

@@ -41,6 +41,7 @@ function rowNanoseconds({ width, features, program, link }: Design, summation: S
   if (summation.kind === 'chebyshev') return 0.25 * width;
   if (summation.kind === 'splines') return 4 * (program?.sections?.length ?? 1) ** 2;
   const reading = width * PACK_NS + (program ? features * BASIS_NS : 0) + (link ? LINK_NS : 0);
+  if (summation.kind === 'levels') return reading + width * (summation.sizes.length + 1) * (1 + summation.slices);
   if ('operand' in summation) {
     const { count, arithmetic } = summation.operand;
     const vectors = summation.kind === 'products' ? 2 * roundUp(count, 4) : count;
@@ -66,7 +67,8 @@ export function planThreads(design: Design, summation: Summation, threads?: numb
   const runRows = runRowsOf(design, summation);
   const chunkRows = runRows * Math.max(1, Math.round((CHUNK_MS * 1e6) / rowNs / runRows));
   const chunks = data.rows / chunkRows;
-  const totalsBytes = 40 * width * (summation.kind === 'products' ? summation.operand.count : outputs ? 1 : width);
+  const side = summation.kind === 'levels' ? summation.sizes.reduce((sum, size) => sum + size, width) : width;
+  const totalsBytes = 40 * side * (summation.kind === 'products' ? summation.operand.count : outputs ? 1 : side);
   const chunkBytes = chunkRows * values * 8;
   if (chunks < LEAST_CHUNKS || chunkBytes > Math.max(GREATEST_CHUNK_BYTES, totalsBytes / 4)) return undefined;
   const useful = Math.floor(Math.min(rowNs / (values * COPY_NS), chunks / 2, TOTALS_BYTES / totalsBytes));
