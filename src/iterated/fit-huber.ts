@@ -20,6 +20,7 @@ import type { Table } from '../rows/table.js';
 import { productWith, Reach, sumOfTargets } from './change.js';
 import { about, combined, type Estimate, estimateOf, mapOfEstimates, termsOf } from './estimate.js';
 import { type Iterate, iterateOf, penaltyAt, toleranceOf } from './newton.js';
+import { eachResponse } from './responses.js';
 import { checkRereadable, Reweighting, type Step, tooIllConditioned } from './reweighting.js';
 
 export interface FitHuberOptions extends Omit<FitLinearOptions, 'positive'> {
@@ -39,6 +40,8 @@ const signature: Signature<FitHuberOptions> = {
 const [USUAL_PASSES, MOST_ITERATIONS] = [9, 500];
 /** With a greater share of their bounding weight, the far rows could make a step look shorter than the error is. */
 const [LEAST_DAMPING, FINAL_DAMPING] = [1e-3, 0.02];
+/** Bounds on the change of the scale in a step. */
+const [LEAST_RATIOS, GREATEST_RATIO] = [[0.01, 0.7] as const, 2];
 /** The link's targets. */
 const [PULL, CLIPPED] = [0, 2];
 
@@ -83,8 +86,20 @@ function* nextPoint(step: Iterate, { scale }: Point, problem: Problem, leastScal
   const b = Math.max(sumOfTargets(moments, CLIPPED, CLIPPED) - productWith(moments, CLIPPED, nearFit), 0);
   const moved = 2 * productWith(moments, CLIPPED, move) - (2 * productWith(moments, PULL, move) - step.saving);
   const a = scaleSlope(step, scale, problem) + (moved + b) / scale ** 2;
-  const ratio = Math.max(a > 0 ? clamp(Math.sqrt(b / a) / scale, 0.01, 10) : 10, leastScale / scale);
+  // That line holds only while the same rows stay near, so a long step lets the scale fall less.
+  const leastRatio = clamp((step.fitted * step.yardstick) / scale, ...LEAST_RATIOS);
+  const best = a > 0 ? clamp(Math.sqrt(b / a) / scale, leastRatio, GREATEST_RATIO) : GREATEST_RATIO;
+  const ratio = Math.max(best, leastScale / scale);
   return { estimate: combined(1 - ratio, combined(1, from, 1, nearFit), ratio, next), scale: ratio * scale };
+}
+
+/** The size of the smallest target that is not 0, if there is one. */
+async function leastTargetOf(rows: Reweighting): Promise<number> {
+  let least = 0;
+  await eachResponse(await rows.open(), ({ y }) => {
+    for (const value of y) if (value !== 0 && !(least > 0 && least < Math.abs(value))) least = Math.abs(value);
+  });
+  return least;
 }
 
 async function converge(rows: Reweighting, problem: Problem, start: Point) {
@@ -92,20 +107,23 @@ async function converge(rows: Reweighting, problem: Problem, start: Point) {
   const [tolerance, reach] = [toleranceOf(rows), new Reach()];
   let [point, damping, aim] = [start, 1, 0.01];
   let last: { point: Point; step: Iterate; objective: number } | undefined;
+  let leastTarget: number | undefined;
   for (let iterations = 1; iterations <= MOST_ITERATIONS; iterations++) {
     const { estimate, scale } = point;
     const loss = { kind: 'huber', parameters: [epsilon * scale, damping, scale] } as const;
-    const step = await iterateOf(
-      await rows.step({ from: estimate, loss, alpha: alpha * scale, aim, unit: scale }),
-      reach,
-      rows,
-    );
+    // An error that is not well under the scale would decide which rows are far.
+    const finer = last ? clamp((0.01 * scale) / last.step.yardstick, 1e-15, aim) : aim;
+    const request = { from: estimate, loss, alpha: alpha * scale, aim: finer, unit: scale };
+    const step = await iterateOf(await rows.step(request), reach, rows);
     if (!step) throw tooIllConditioned(CALLER);
     const { system } = step.solution.solved;
     // Where most rows fit exactly the best scale is 0, and it stops at the rounding of their residuals.
-    const rounding = 8 * EPSILON_64 * (Math.abs(step.next.level) + sumOfProducts(step.next.weights, system.deviation));
-    const next = await rows.job.run(nextPoint(step, point, problem, Math.max(100 * rounding, 1e-60 * start.scale)));
-    const isAtRest = next.scale < 200 * rounding || next.scale < 2e-60 * start.scale;
+    const rounding = 8 * EPSILON_64 * (Math.abs(step.next.level) + sumOfProducts(step.next.weights, step.reach));
+    // A fit of 0 has no rounding, so it stops at that of the other targets.
+    if (scale < 1e-9 * start.scale) leastTarget ??= await leastTargetOf(rows);
+    const leastScale = Math.max(100 * rounding, 100 * EPSILON_64 * (leastTarget ?? 0), 1e-60 * start.scale);
+    const next = await rows.job.run(nextPoint(step, point, problem, leastScale));
+    const isAtRest = next.scale < 2 * leastScale;
     const moved = step.fitted * step.yardstick;
     const ofScale = (Math.abs(next.scale - scale) + moved - rounding) / scale;
     const change = 2 * Math.max(moved > rounding ? step.change : 0, isAtRest && scale < 2 * next.scale ? 0 : ofScale);

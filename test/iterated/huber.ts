@@ -73,6 +73,27 @@ export const huberCases: Case[] = [
     },
   },
   {
+    name: "where most targets are 0, each level's fit is its median, however rare the level",
+    backends: ['cpu'],
+    async run() {
+      for (const seed of range(12, (i) => i)) {
+        const random = new Random(seed);
+        // The first levels have two or six rows, and in some draws no zeros, which leaves their medians open.
+        const levels = [2, 6, 9, 40, 900].map((count, level) => {
+          const share = level < 3 && seed % 3 > 0 ? random.uniform(0, 1.5) : 0.04;
+          return range(count, () => (random.uniform(0, 1) < share ? Math.round(10 ** random.uniform(2, 5)) : 0));
+        });
+        const kind = levels.flatMap((values, level) => values.map(() => 'abcde'[level]));
+        const model = await fitHuber({ kind }, levels.flat());
+        expectWithin(model.huber.scale, 0, 1e-7);
+        for (const [level, fitted] of (await model.predict({ kind: [...'abcde'] })).entries()) {
+          const sorted = levels[level].sort((a, b) => a - b);
+          expect(fitted).to.be.within(sorted[(sorted.length - 1) >> 1] - 1e-6, sorted[sorted.length >> 1] + 1e-6);
+        }
+      }
+    },
+  },
+  {
     name: 'a large epsilon gives least squares, and a basis, a stream and units change nothing',
     backends: ['cpu'],
     async run() {
