@@ -60,8 +60,11 @@ export class GlmRows<Options extends SecondPassOptions & OffsetOptions> extends 
   /** Hands over blocks of the rows that count, whose targets are in range. */
   predict(data: Dataset, use: (block: Predicted) => void): Promise<void> {
     const { family } = this.glm;
+    const refusals = this.reading.classes?.refusals ?? [];
     return this.predictions.read(data, (block) => {
       checkOffsets(block, data);
+      for (let at = 0; refusals.length > 0 && at < block.rows * block.cols; at += block.cols)
+        if (refusals[block.y[at]]) throw refusals[block.y[at]];
       for (let at = 0; family !== 'multinomial' && at < block.rows * block.cols; at += block.cols)
         if (!DISTRIBUTIONS[family].allows(block.y[at]))
           throw faultAt(data, 0, block.y[at], DISTRIBUTIONS[family].range);

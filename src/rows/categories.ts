@@ -18,6 +18,10 @@ export function isMissing(cell: unknown): boolean {
   return cell === null || cell === undefined || cell === '' || Number.isNaN(cell);
 }
 
+function isSmallInteger(cell: unknown): cell is number {
+  return typeof cell === 'number' && cell === (cell & (MOST_LEVELS - 1));
+}
+
 /** Gives each level of one column a code, in the order of first sight, over any number of batches. */
 export class Categories {
   /** By code. */
@@ -28,6 +32,8 @@ export class Categories {
   readonly unknownRows: number[] = [];
   private order?: readonly string[];
   private readonly codes: Map<unknown, number>;
+  /** The codes of numbers, which an array finds several times as fast. */
+  private readonly byInteger: (number | undefined)[] = [];
   private readonly counts: number[] = [];
   private readonly firstRows: number[] = [];
 
@@ -47,12 +53,13 @@ export class Categories {
   /** Each row's code, or NaN where it has no value. `firstRow` is the batch's place in a stream. */
   *encode(column: Column, rows: number, firstRow: number): Steps<Float32Array> {
     const encoded = new Float32Array(rows);
-    const { codes, counts } = this;
+    const { codes, byInteger, counts } = this;
     if (column.order) this.order = [...new Set([...(this.order ?? []), ...column.order])];
     yield* inStretches(rows, (start, end) => {
       for (let row = start; row < end; row++) {
         const cell = column.at(row);
-        const code = codes.get(cell) ?? (isMissing(cell) ? Number.NaN : this.add(cell, firstRow + row));
+        const known = isSmallInteger(cell) ? byInteger[cell | 0] : codes.get(cell);
+        const code = known ?? (isMissing(cell) ? Number.NaN : this.add(cell, firstRow + row));
         encoded[row] = code;
         if (code >= 0) counts[code] = (counts[code] ?? 0) + 1;
         else this.hasGaps = true;
@@ -134,6 +141,22 @@ export class Categories {
     }
   }
 
+  /** Throws for the first of these levels that a model's column lacks. */
+  refuseUnseen(used: readonly string[], { levels = [], absent = [] }: SchemaColumn): void {
+    const fitted = new Set(levels);
+    for (const level of absent) fitted.delete(level);
+    const level = used.find((each) => !fitted.has(each));
+    if (level !== undefined) throw this.unseen(level, this.firstRows[this.levels.indexOf(level)], [...fitted], true);
+  }
+
+  private unseen(cell: unknown, row: number, levels: readonly string[], ofModel: boolean): GramianError {
+    const known = `${levels.slice(0, 8).map(showValue).join(', ')}${levels.length > 8 ? ', …' : ''}`;
+    const fault = ofModel
+      ? `which the fitted rows never had. They had ${known}. Remove that row or pass { unknown: 'nan' }`
+      : `which is not one of its levels: ${known}`;
+    return new GramianError('UNSEEN_LEVEL', `${namedCell(this.name, row)} is ${showValue(cell)}, ${fault}.`, { row });
+  }
+
   private add(cell: unknown, row: number): number {
     const { given, levels, codes, name } = this;
     const place = `${namedCell(name, row)} is ${showValue(cell)}`;
@@ -150,11 +173,7 @@ export class Categories {
           this.unknownRows.push(row);
           return Number.NaN;
         }
-        const known = `${given.slice(0, 8).map(showValue).join(', ')}${given.length > 8 ? ', …' : ''}`;
-        const fault = this.unknown
-          ? `which the fitted rows never had. They had ${known}. Remove that row or pass { unknown: 'nan' }`
-          : `which is not one of its levels: ${known}`;
-        throw new GramianError('UNSEEN_LEVEL', `${place}, ${fault}.`, { row });
+        throw this.unseen(cell, row, given, !!this.unknown);
       }
       // The batch is refused once its other columns have been seen too.
       if (this.overflows) return Number.NaN;
@@ -164,7 +183,8 @@ export class Categories {
       codes.set(level, code);
       this.firstRows[code] = row;
     }
-    codes.set(cell, code);
+    if (isSmallInteger(cell)) this.byInteger[cell] = code;
+    else codes.set(cell, code);
     return code;
   }
 }

@@ -13,9 +13,11 @@ const MOST_CLASSES = 4096;
 export class Classes {
   /** By code. */
   readonly labels: Label[];
+  /** By code: the error for a label that is not among the fitted ones, should a row that counts have it. */
+  readonly refusals: GramianError[] = [];
   private readonly codes: Map<unknown, number>;
 
-  /** With `keepsNumbers`, a target of numbers is read as it is. `fitted` labels allow no others. */
+  /** With `keepsNumbers`, a target of numbers is read as it is. `fitted` labels come first. */
   constructor(
     private readonly keepsNumbers: boolean,
     private readonly fitted?: readonly Label[],
@@ -48,7 +50,9 @@ export class Classes {
     if (!codes.has(label)) {
       if (fitted) {
         const message = `${place}, which is none of the model's classes: ${showLabels(fitted)}.`;
-        throw new GramianError('UNSEEN_LEVEL', message, { row });
+        const refusal = new GramianError('UNSEEN_LEVEL', message, { row });
+        if (typeof label !== typeof fitted[0] || labels.length === MOST_CLASSES) throw refusal;
+        this.refusals[labels.length] = refusal;
       }
       if (typeof label === 'object' || typeof label !== typeof (labels[0] ?? label)) {
         const rule = 'The labels of classes must be all text, all numbers or all booleans, one a row';

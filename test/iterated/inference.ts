@@ -112,6 +112,24 @@ export const glmInferenceCases: Case[] = [
     },
   },
   {
+    name: 'a level or a class that only left-out rows have stops neither a score nor robust errors',
+    async run({ options }) {
+      const table = { kind: [...'aaaabbbbcb'], y: [...'nnnynyyynz'], count: [1, 1, 1, 1, 1, 1, 1, 1, 0, 0] };
+      const given = { ...options, weights: 'count' };
+      const model = await fitGlm(table, { weights: 'count', family: 'binomial', target: 'y' });
+      expectDigits((await score(model, table, given)).deviance, -2 * (6 * Math.log(0.75) + 2 * Math.log(0.25)), 6);
+      const { terms } = await summarizeRobust(model, table, { ...given, errors: 'HC0' });
+      expectDigits(terms[1].standardError as number, Math.sqrt(1 + 1 / 3 + 1 + 1 / 3), 6);
+      for (const [row, finding] of [
+        [8, '"c", which the fitted rows never had'] as const,
+        [9, '"z", which is none'] as const,
+      ]) {
+        const counted = { ...table, count: table.count.map((count, i) => (i === row ? 1 : count)) };
+        await expectError(() => score(model, counted, given), 'UNSEEN_LEVEL', `Row ${row}`, finding);
+      }
+    },
+  },
+  {
     name: 'a penalised or multinomial fit has no classical inference, and says so',
     backends: ['cpu'],
     async run() {

@@ -9,6 +9,7 @@ import { checkTarget, type DataOptions, readTables, splitArguments } from '../..
 import { ChunkReader } from '../../rows/chunks.js';
 import { type Dataset, toDataset } from '../../rows/dataset.js';
 import type { Batches, MatrixInput, Resident, RowsInput, TableInput, VectorInput } from '../../rows/matrix.js';
+import type { NewRowOptions } from '../../rows/new-rows.js';
 import { oneHot, schemaOf } from '../../rows/one-hot.js';
 import type { Rules } from '../../rows/options.js';
 import { Selection, type TargetOptions } from '../../rows/selection.js';
@@ -107,10 +108,12 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> i
     this.readBefore = true;
   }
 
-  /** For the model's own rows levels are left open, since a row that does not count may hold one that it lacks. */
+  /** Levels are left open where a row that does not count may hold one that the model lacks. */
   private selection(): Selection {
     const { schema } = this.model.predictor;
-    const open = this.takes === 'its own rows' && ({ unknown: 'any' } as const);
+    const { missing, weights, unknown } = this.options as Options & Pick<NewRowOptions, 'unknown'>;
+    const mayLeaveOut = unknown !== 'nan' && (missing === 'drop' || weights !== undefined);
+    const open = (this.takes === 'its own rows' || mayLeaveOut) && ({ unknown: 'any' } as const);
     return schema ? Selection.of(schema, { ...this.reading, ...open }) : new Selection(this.reading);
   }
 
@@ -122,7 +125,9 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> i
       throw new GramianError('COLUMN', "The model's columns have no names. Pass x as a matrix.");
     }
     // The schema is known, but this also finds the gaps that no column would show.
-    if (this.takes === 'any rows') yield* schemaOf(coded, selection);
+    const found = this.takes === 'any rows' ? yield* schemaOf(coded, selection) : undefined;
+    for (const [j, { name, levels }] of (selection.hasOpenLevels && found ? found : []).entries())
+      if (levels && schema) selection.coders.get(name)?.refuseUnseen(levels, schema[j]);
     const data = oneHot(coded, selection, schema);
     for (const [name, cols, expected] of [
       ['x', data.x.cols, inputs],
