@@ -33,7 +33,12 @@ test('fits the sample’s five classes as scikit-learn does @both', async ({ app
   await app.open('file', { analysis: 'logistic' });
   await page.getByRole('link', { name: 'Try a sample' }).click();
   await expect(app.figure('Rows fitted')).toHaveText('1,461');
-  if (app.backend === 'webgpu') await page.getByLabel('Run on').selectOption('WebGPU');
+  if (app.backend === 'webgpu') {
+    // The fit takes some 200 passes, and a software adapter is slow to start each.
+    test.slow();
+    await page.getByLabel('Run on').selectOption('WebGPU');
+    await expect(app.figure('Backend')).toHaveText(/^WebGPU/, { timeout: 240_000 });
+  }
   await app.reaches('done');
   await app.expectStatus();
   const { classes, coefficients, confusion } = expected.multinomial;
