@@ -102,7 +102,7 @@ function* unpack(data: ArrayBuffer, width: number, squares: Float64Array[]): Ste
   const count = (width * (width + 1)) / 2;
   for (const [index, square] of squares.entries()) {
     const packed = new Float64Array(data, 8 * index * count, count);
-    yield* inTurn(width, 4 * width, (i) => {
+    yield* inTurn(width, 8 * width, (i) => {
       const start = (i * (i + 1)) / 2;
       square.set(packed.subarray(start, start + i + 1), i * width);
     });
