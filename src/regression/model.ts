@@ -48,8 +48,12 @@ export interface Inference {
 export interface Posterior {
   /** Of the coefficients. It has no rows where `lowRank` stands for it. */
   readonly covariance: Matrix<Float64Array>;
-  /** For far more columns than rows. The covariance is diag(priorVariances) − reductionᵀ·reduction. */
-  readonly lowRank?: { readonly priorVariances: Float64Array; readonly reduction: Matrix<Float64Array> };
+  /** For far more columns than rows. The covariance is diag(priorVariances) − directionsᵀ(I − remaining)·directions. */
+  readonly lowRank?: {
+    readonly priorVariances: Float64Array;
+    readonly directions: Matrix<Float64Array>;
+    readonly remaining: Matrix<Float64Array>;
+  };
   /** Of the fit at the basis functions' means, which is independent of the coefficients. Absent with no intercept. */
   readonly levelVariance?: number;
   /** One over the noise's variance at a weight of 1: scikit-learn's `alpha_`, and Bishop's β. */

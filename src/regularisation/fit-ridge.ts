@@ -35,7 +35,11 @@ const pathRules = (): Rules<SolveRidgePathOptions> => ({ alphas: alphasRule, ...
 export function ridgePath(...args: FitArguments<RidgePathOptions>): Promise<RidgePath> {
   return withRows(signatureOf<RidgePathOptions>('ridgePath', pathRules()), args, (given) =>
     inRowSpace(given, async (rows, space) => {
-      const path = await runOnRows('ridgePath', rows, ridgePathTask({ ...rows.options, variances: space?.variances }));
+      const path = await runOnRows(
+        'ridgePath',
+        rows,
+        ridgePathTask({ ...rows.options, variances: space?.frame.variances }),
+      );
       return space ? liftPath(path, space) : path;
     }),
   );
@@ -74,7 +78,7 @@ export function fitRidgeCV(...args: unknown[]): Promise<RidgeChoice<LinearModel 
   const signature = signatureOf<FitRidgeCVOptions>('fitRidgeCV', { ...pathRules(), ...choiceRules, ...foldRules });
   return withRows(signature, args, (given) =>
     inRowSpace(given, async (rows, space) => {
-      const choice = await chooseRidge(rows, space?.variances);
+      const choice = await chooseRidge(rows, space?.frame.variances);
       return space ? { ...choice, model: await liftModel(choice.model, space) } : choice;
     }),
   );

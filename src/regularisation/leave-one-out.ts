@@ -4,8 +4,17 @@
 import { floats, tabulate } from '../base/floats.js';
 import { relative } from '../base/numbers.js';
 import { inTurn, type Steps } from '../base/steps.js';
-import { addScaled, combineRows, dot, dotRows, norm, rowOf } from '../linalg/dense.js';
-import { eigen, eigenRounding } from '../linalg/eigen.js';
+import {
+  addScaled,
+  combineRows,
+  dot,
+  dotRows,
+  largestMagnitude,
+  norm,
+  normOfProducts,
+  rowOf,
+} from '../linalg/dense.js';
+import { type Eigenpairs, eigen, eigenRounding } from '../linalg/eigen.js';
 import type { OpenRows } from '../precision/open.js';
 import { accuracyFrom } from '../regression/penalty/point.js';
 import { type Columns, columnsOf, penaltyFactors } from '../regression/wide/columns.js';
@@ -16,35 +25,44 @@ import type { Inputs } from './task.js';
 
 /** With more rows than this for each column, a refit of each fold costs less. */
 const MOST_ROWS_A_COLUMN = 4;
+/** An eigenvalue of at least this share of the largest needs no second look. */
+const SHARP = 0.01;
 
 export type Scorer = (inputs: Inputs, target: number) => Along<Score>;
 
-/** Each row from the means, in the penalty's units, times the root of its share. */
+/**
+ * Each row from the means, in the penalty's units, times the root of its share. A last column fills the direction that
+ * the intercept fits, in which K would be 0.
+ */
 function* centredRows({ values, mean, shares, sizes }: Columns, { intercept = true, scale }: WideOptions) {
   const [factors, cols] = [penaltyFactors(sizes, scale), sizes.length];
-  const rows = floats(shares.length * cols);
+  const filling = intercept ? normOfProducts(sizes, factors) / Math.sqrt(shares.length) : 0;
+  const rows = floats(shares.length * (cols + 1));
   yield* inTurn(shares.length, cols, (i) => {
-    const root = Math.sqrt(shares[i]);
+    const [root, row] = [Math.sqrt(shares[i]), rowOf(rows, i, cols + 1)];
     for (let j = 0, at = i * cols; j < cols; j++, at++)
-      rows[at] = root * factors[j] * (intercept ? values[at] - mean.hi[j] - mean.lo[j] : values[at]);
+      row[j] = root * factors[j] * (intercept ? values[at] - mean.hi[j] - mean.lo[j] : values[at]);
+    row[cols] = root * filling;
   });
   return rows;
 }
 
-/** The eigenpairs of K, apart from the unit direction that the intercept fits. With no intercept, that is 0. */
-function* rowSpectrum(rows: Float64Array, fitted: Float64Array) {
-  const count = fitted.length;
-  const products = yield* dotRows(rows, rows, rows.length / count);
-  // K is 0 along that direction, which would make it seem ill-conditioned.
-  const typical = dot(rows, rows) / count;
-  yield* inTurn(count, count, (i) => addScaled(rowOf(products, i, count), fitted, typical * fitted[i]));
-  const { values, vectors } = yield* eigen(products, count, () => count);
-  yield* inTurn(count, 2 * count, (k) => {
-    const vector = rowOf(vectors, k, count);
-    addScaled(vector, fitted, -dot(vector, fitted));
-  });
-  const error = (eigenRounding(count) + eigenRounding(rows.length / count)) * values[0];
-  return { values, vectors, squares: vectors.map((entry) => entry * entry), error };
+/**
+ * The eigenpairs of the rows' products. The small ones are found again from the rows themselves, which have twice the
+ * digits of their products. `blur` over the root of an eigenvalue bounds its relative error.
+ */
+function* rowSpectrum(rows: Float64Array, cols: number): Steps<Eigenpairs & { blur: number }> {
+  const count = rows.length / cols;
+  const { values, vectors } = yield* eigen(yield* dotRows(rows, rows, cols), count, () => count);
+  if (values[0] === 0) return { values, vectors, blur: 0 };
+  const sharp = values.filter((value) => value >= SHARP * values[0]).length;
+  const blur = ((eigenRounding(count) + eigenRounding(cols)) * values[0]) / Math.sqrt(values[sharp - 1]);
+  if (sharp === count) return { values, vectors, blur };
+  const rest = vectors.subarray(sharp * count);
+  const inner = yield* rowSpectrum(yield* combineRows(rest, rows, count), cols);
+  values.set(inner.values, sharp);
+  rest.set(yield* combineRows(inner.vectors, rest, count - sharp));
+  return { values, vectors, blur: blur + inner.blur };
 }
 
 /** Undefined unless each row is a fold, and they are few and in memory. */
@@ -61,33 +79,30 @@ export function* leavingOneOut({
   if (columns.counted.length < count) return undefined;
   const { shares, targets } = columns;
   const roots = shares.map(Math.sqrt);
-  const fitted = intercept ? roots : floats(count);
-  const { values, vectors, squares, error } = yield* rowSpectrum(yield* centredRows(columns, options), fitted);
+  const { values, vectors, blur } = yield* rowSpectrum(yield* centredRows(columns, options), design.features + 1);
+  if (intercept)
+    yield* inTurn(count, 2 * count, (k) => {
+      const vector = rowOf(vectors, k, count);
+      addScaled(vector, roots, -dot(vector, roots));
+    });
+  const squares = vectors.map((entry) => entry * entry);
 
+  /** `along` has y's coordinates along the vectors. */
   function* scoreAt(alpha: number, ridge: number, along: Float64Array) {
     const inverses = values.map((value) => 1 / (value + ridge));
-    const solved = yield* combineRows(
-      inverses.map((inverse, k) => inverse * along[k]),
-      vectors,
-      count,
-    );
-    // The diagonals of A and of A².
-    const diagonals = yield* combineRows(
-      Float64Array.of(...inverses, ...inverses.map((inverse) => inverse * inverse)),
-      squares,
-      count,
-    );
-    const misses = solved.map((value, i) => value / diagonals[i] / roots[i]);
-    const [length, typical] = [norm(solved), norm(misses) / Math.sqrt(count)];
-    let worst = values[count - 1] + ridge > error ? 0 : Number.POSITIVE_INFINITY;
-    for (const [i, miss] of misses.entries()) {
-      // An error E in K changes A by AEA.
-      const reach = Math.sqrt(diagonals[count + i]);
-      const moved = ((error * reach) / diagonals[i]) * (length / roots[i] + reach * Math.abs(miss));
-      worst = Math.max(worst, relative(4 * moved, Math.max(Math.abs(miss), typical)));
-    }
+    const divided = inverses.map((inverse, k) => inverse * along[k]);
+    const solved = yield* combineRows(divided, vectors, count);
+    const diagonal = yield* combineRows(inverses, squares, count);
+    const misses = solved.map((value, i) => value / diagonal[i] / roots[i]);
+    const typical = norm(misses) / Math.sqrt(count);
+    // With a relative error of 1 in every direction of A, (Ay)ᵢ would be off by √(Aᵢᵢ·yᵀAy).
+    const reach = (miss: number, i: number) => Math.sqrt(dot(divided, along) / diagonal[i]) / roots[i] + Math.abs(miss);
+    const shares = misses.map((miss, i) => relative(reach(miss, i), Math.max(Math.abs(miss), typical)));
     const errors = Array.from(misses, (miss) => miss * miss);
-    return { score: { alpha, errors, residualSquare: (ridge * length) ** 2, tiedFolds: [] }, error: worst };
+    return {
+      score: { alpha, errors, residualSquare: (ridge * norm(solved)) ** 2, tiedFolds: [] },
+      error: 2 * blur * Math.sqrt(largestMagnitude(inverses)) * (1 + largestMagnitude(shares)),
+    };
   }
 
   return ({ moments, tolerance }, target) =>

@@ -33,7 +33,7 @@ const inference = v.looseObject({
 
 const posterior = v.looseObject({
   covariance: matrix,
-  lowRank: v.optional(v.looseObject({ priorVariances: floats, reduction: matrix })),
+  lowRank: v.optional(v.looseObject({ priorVariances: floats, directions: matrix, remaining: matrix })),
   levelVariance: v.optional(positive),
   noisePrecision: positive,
   priorPrecision: positive,
@@ -141,7 +141,7 @@ export const linearKind = defineKind({
     const { predictor } = model;
     const features = model.featureNames.length;
     const lowRank = model.posterior?.lowRank;
-    const whole = lowRank ? 0 : features;
+    const [whole, rank] = lowRank ? [0, lowRank.directions.rows] : [features, 0];
     const targets = hasOneTarget(model) ? 1 : model.intercept.length;
     return [
       ...mapFaults('predictor', predictor, features, targets),
@@ -161,7 +161,8 @@ export const linearKind = defineKind({
       ...inferenceFaults(model.inference, features, model.components === undefined),
       ...matrixFaults('posterior.covariance', model.posterior?.covariance, whole, whole),
       sizeFault('posterior.lowRank.priorVariances', lowRank?.priorVariances.length, features),
-      ...matrixFaults('posterior.lowRank.reduction', lowRank?.reduction, lowRank?.reduction.rows ?? 0, features),
+      ...matrixFaults('posterior.lowRank.directions', lowRank?.directions, rank, features),
+      ...matrixFaults('posterior.lowRank.remaining', lowRank?.remaining, rank, rank),
     ];
   },
   revive(model, functions) {

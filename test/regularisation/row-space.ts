@@ -33,6 +33,12 @@ function wide(cols: number, change = (value: number, _column: number) => value) 
 const DESIGNS: Record<string, () => ReturnType<typeof wide>> = {
   'a timestamp that barely varies, and a constant': () => wide(1100, (value, j) => [1.7e12 + value, 7][j] ?? value),
   'a column 1e5 times the rest': () => wide(1100, (value, j) => (j ? value : 1e5 * value)),
+  'a column 1e14 times the rest, among more than Moments may have': () =>
+    wide(8200, (value, j) => (j ? value : 1e14 * value)),
+  'a repeated row among columns of many sizes': () => {
+    const { x, ...rest } = wide(1100, (value, j) => value * ([2 ** 30, 2 ** -30][j] ?? 1));
+    return { x: [x[3], ...x.slice(1)], ...rest };
+  },
   'a repeated row': () => {
     const { x, ...rest } = wide(1100);
     return { x: [x[3], ...x.slice(1, 5), x[2]], ...rest };
@@ -119,10 +125,25 @@ export const rowSpaceCases: Case[] = [
     },
   },
   {
+    name: 'the bands of a wide Bayesian fit keep their digits beside a column of huge values',
+    backends: ['cpu'],
+    async run({ options }) {
+      const few = wide(9, (value, j) => (j ? value : 2 ** 26 * value));
+      const y = few.x.map((row) => row[1] + row[2]);
+      const spread = (rows: number[][]) =>
+        rows.map(([huge, ...rest]) => [huge, ...range(2048, (j) => rest[j % 8] / 16)]);
+      const settings = { ...options, coefficientPrior: { shape: 100, rate: 100 } };
+      const rows = [...few.x, ...few.fresh];
+      const found = await predictIntervals(await fitBayesianLinear(spread(few.x), y, settings), spread(rows));
+      const wanted = await predictIntervals(await fitBayesianLinear(few.x, y, settings), rows);
+      expectDigits(found.standardError, wanted.standardError, 6);
+    },
+  },
+  {
     name: 'leaving each row out gives the errors of a refit without it, whatever the options',
     backends: ['cpu'],
     async run() {
-      const { x, y } = wide(40, (value, j) => (j ? value * j : 1.7e12 + value));
+      const { x, y } = wide(40, (value, j) => (j ? value * j : 1.7e12 + 1e5 * value));
       const both = y.map((value, row) => [value, row]);
       const weights = [1, 20, 3, 0.1, 2, 3];
       for (const kind of [{ weights }, { scale: true }, { scale: true, intercept: false, weights }]) {
@@ -164,7 +185,9 @@ export const rowSpaceCases: Case[] = [
       await expectError(() => fitLinear(x, [...y.slice(1), Number.NaN]), 'NON_FINITE', 'y[5]');
       const many = wide(8200);
       expectClose(await (await fitLinear(many.x, many.y)).predict(many.x), many.y, 1e-9);
-      const graded = wide(8200, (value, j) => (j ? value : 1e14 * value));
+      // Two rows differ only in columns that the others swamp.
+      const graded = wide(8200, (value, j) => (j < 100 ? 1e14 * value : value));
+      graded.x[1].splice(0, 100, ...graded.x[2].slice(0, 100));
       await expectError(() => fitLinear(graded.x, graded.y, { alpha: 1 }), 'ACCURACY', 'scale: true');
     },
   },
