@@ -1,6 +1,7 @@
 // The rows of a command that fits, as the library's functions take them.
 import { GramianError } from '../base/errors.js';
 import { listed } from '../io/choose.js';
+import { byPattern } from '../io/csv/dates.js';
 import type { TableOptions } from '../io/options.js';
 import type { TableColumns } from '../io/piece.js';
 import { collect, type FileTable, type OneShotTable, openTable } from '../io/table.js';
@@ -42,20 +43,25 @@ export function targetOf({ target }: RowFlags) {
   return { target: (target.length === 1 ? target[0] : target) as string };
 }
 
-const MAY_BE_TIME = /^\d+[:/]\d|^[a-z]{3}-\d\d$/i;
+/** Forms that the readers leave as text, since they may as well be labels. */
+const TIME_PATTERNS = ['H:mm', 'H:mm:ss', 'H:mm:ss.SSS', 'h:mm a', 'h:mm:ss a', 'M/yyyy', 'MMM-yy', 'yyyyQQQ'];
+
+const timePatternOf = (cell: unknown) =>
+  TIME_PATTERNS.find((pattern) => !Number.isNaN(byPattern(String(cell), pattern)));
 
 /** An identifier is refused before any gap is met. What else the first rows show is said with it, to save a run. */
-async function withMoreAdvice(error: unknown, table: Table, used: Selected, { missing }: RowFlags): Promise<unknown> {
+async function withMoreAdvice(error: unknown, table: Table, used: Selected, flags: RowFlags): Promise<unknown> {
   if (!(error instanceof GramianError) || error.code !== 'IDENTIFIER' || typeof table !== 'function') return error;
   const advice = [error.message];
   for await (const batch of table.select(new Selection(used).wanted())()) {
     const cellsOf = (name: string) => batch[name] as unknown[];
     const isRefused = (name: string) => error.message.includes(listed([name]));
-    const times = Object.keys(batch).filter((name) => isRefused(name) && MAY_BE_TIME.test(String(cellsOf(name)[0])));
+    const times = Object.keys(batch).filter((name) => isRefused(name) && timePatternOf(cellsOf(name)[0]));
+    const patterns = new Set([flags.dates ?? [], times.map((name) => timePatternOf(cellsOf(name)[0]))].flat());
     const gapped = Object.keys(batch).filter((name) => !isRefused(name) && cellsOf(name).some(isMissing));
     if (times.length > 0)
-      advice.push(`For dates or times in ${listed(times)}, give { dates } a pattern such as H:mm:ss.`);
-    if (gapped.length > 0 && !missing)
+      advice.push(`For dates or times in ${listed(times)}, pass { dates: ${JSON.stringify([...patterns])} }.`);
+    if (gapped.length > 0 && !flags.missing)
       advice.push(`Values are also missing from ${listed(gapped)}: add { missing: 'drop' } to leave out those rows.`);
     break;
   }

@@ -294,10 +294,32 @@ test('the refusal of an identifier has all the advice that the next command need
   );
   const fit = ['fit', at('cars.csv', `name,time,x,y\n${rows.join('\n')}`), '-t', 'y'];
   expect((await gramian(fit)).err).toMatch(
-    /--exclude name,time,.*"time", give --dates .* H:mm:ss.*"x": add --missing drop/,
+    /--exclude name,time,.*"time", pass --dates H:mm:ss\..*"x": add --missing drop/,
   );
   const { coefficients } = await json([...fit, '--exclude', 'name', '--dates', 'H:mm:ss', '--missing', 'drop']);
   expect([coefficients[0] * 60_000, coefficients[1]]).toEqual(near([1, 2]));
+});
+
+test.each([
+  [['9:30', '10:30', '11:30', '12:30'], 'H:mm', 3_600_000],
+  [['11:30 AM', '12:30 PM', '1:30 PM', '2:30 PM'], "'h:mm a'", 3_600_000],
+  // The first two quarters of a leap year have 91 days each.
+  [['2020Q1', '2020Q2', '2020Q3'], 'yyyyQQQ', 91 * 86_400_000],
+])('the times %j are told their own pattern', async (times, advised, step) => {
+  const fit = [
+    'fit',
+    at(
+      'times.csv',
+      csv(
+        'time,y',
+        times.map((time, k) => [time, k]),
+      ),
+    ),
+    '-t',
+    'y',
+  ];
+  expect((await gramian(fit)).err).toContain(`pass --dates ${advised}.`);
+  expect((await json([...fit, '--dates', advised.replaceAll("'", '')])).coefficients[0] * step).toBeCloseTo(1, 7);
 });
 
 test.each([
