@@ -36,7 +36,12 @@ export class GroupRows {
 
   /** Returns the row's weight, or 0 if it does not count. */
   read(index: number): number {
-    return this.slab.read(this.start + index - this.first, this.sorted.order[this.start + index]);
+    return this.slab.read(this.start + index - this.first, this.placeOf(index));
+  }
+
+  /** The row's number among all. */
+  placeOf(index: number): number {
+    return this.sorted.order[this.start + index];
   }
 
   isWeightless(index: number): boolean {

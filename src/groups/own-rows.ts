@@ -1,7 +1,7 @@
 // The rows that grouped fits were fitted on, given again, and handed to each group's second pass.
 
 import { GramianError } from '../base/errors.js';
-import { finish } from '../base/steps.js';
+import { finish, type Steps } from '../base/steps.js';
 import {
   differentData,
   FittedRows,
@@ -14,11 +14,13 @@ import { toColumns } from '../rows/columns.js';
 import type { Dataset } from '../rows/dataset.js';
 import { Labels } from '../rows/labels.js';
 import { invalidOption, type Rules } from '../rows/options.js';
-import { isStream, toTable } from '../rows/table.js';
+import { isStream, type Table, toTable } from '../rows/table.js';
+import { eachGroupRows, type GroupRows } from './group-rows.js';
 import { anyModelOf, type KeyOptions, nans, scatterRows } from './keyed-rows.js';
 import { type GroupKey, groupByRule, identityOf, showKey } from './keys.js';
 import type { GroupedFits } from './model.js';
 import { keysFor } from './options.js';
+import { isSmall } from './small-groups.js';
 import { SortedRows } from './sorted-rows.js';
 import { visitGroups } from './visits.js';
 
@@ -36,6 +38,9 @@ function clustersAt(labels: NonNullable<Dataset['labels']>, places: Uint32Array)
 }
 
 export class GroupedRows<Options extends SecondPassOptions> {
+  /** The error of each group that needs no pass of its own, by code. */
+  private readonly settled = new Map<number, number>();
+
   private constructor(
     readonly all: FittedRows<Options>,
     private readonly fits: Fits,
@@ -76,13 +81,32 @@ export class GroupedRows<Options extends SecondPassOptions> {
     );
   }
 
-  /** Calls `use` for each group that has a model, with the places of its rows among all. */
+  /** Offers each small group to `settle`, which returns a bound on its error. Those within the tolerance are done. */
+  settleSmall(settle: (model: AnyLinearModel, rows: GroupRows) => number): Steps<void> {
+    const { fits, keys, sorted, settled } = this;
+    const width = sorted.data.x.cols + (sorted.data.y as Table).cols + 1;
+    const offer = (code: number, rows: GroupRows) => {
+      try {
+        const error = settle(fits.get(keys[code]), rows);
+        if (error <= this.all.job.tolerance) settled.set(code, error);
+      } catch (error) {
+        // The group's own pass will meet the same fault, and say whose it is.
+        if (!(error instanceof GramianError)) throw error;
+      }
+    };
+    return eachGroupRows(sorted, (code, rows) => isSmall(rows, { width }) && fits.has(keys[code]), offer);
+  }
+
+  /** Calls `use` for each other group that has a model, with the places of its rows among all. */
   each(use: (rows: OwnRows<Options>, key: GroupKey, places: Uint32Array) => Promise<void>): Promise<void> {
-    const { fits, keys, sorted } = this;
+    const { fits, keys, sorted, settled } = this;
     const { caller, job } = this.all;
     const { labels } = sorted.data;
     const quiet = job.quiet();
     return visitGroups(sorted, this.all.options, job, async (code, options) => {
+      const errorEstimate = settled.get(code);
+      if (errorEstimate !== undefined)
+        return options.onDiagnostics?.({ backend: 'cpu', precision: 'f64', passes: 1, errorEstimate });
       const [key, places] = [keys[code], sorted.rowsOf(code)];
       if (!fits.has(key)) return;
       const data = { ...(await job.run(sorted.dataOf(code))), labels: labels && clustersAt(labels, places) };
@@ -102,9 +126,11 @@ export async function perRowByKey(
   args: readonly unknown[],
   cols: number,
   valuesOf: (rows: OwnRows) => Promise<Float64Array>,
+  writeSmall?: (model: AnyLinearModel, rows: GroupRows, into: Float64Array) => number,
 ): Promise<Float64Array> {
   const rows = await GroupedRows.read(caller, fits, args, secondPassRules);
   const values = await rows.all.job.run(nans(rows.sorted.data.rows * cols));
+  if (writeSmall) await rows.all.job.run(rows.settleSmall((model, own) => writeSmall(model, own, values)));
   await rows.each(async (own, _, places) => scatterRows(await valuesOf(own), places, cols, values));
   return values;
 }

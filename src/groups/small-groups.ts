@@ -12,7 +12,7 @@ import { type GroupRows, productsOf } from './group-rows.js';
 /** Past this many products in a group, the kernels' speed makes up for the loop. */
 const MOST_PRODUCTS = 2 ** 17;
 
-export function isSmall(rows: number, { width }: Design): boolean {
+export function isSmall(rows: number, { width }: Pick<Design, 'width'>): boolean {
   return rows > 0 && productsOf(rows, width) <= MOST_PRODUCTS;
 }
 
