@@ -44,7 +44,8 @@ async function accumulateRows({ options, solve }: OpenRows<AccumulateOptions>): 
         moments: candidate,
         error: MARGIN * error,
         *errorUnder(noise: Noise) {
-          return MARGIN * (yield* errorUnder(noise));
+          // No forecast is enough for a small job, so it goes straight to the finest method.
+          return small ? Number.POSITIVE_INFINITY : MARGIN * (yield* errorUnder(noise));
         },
         wantsMore: small,
       };
