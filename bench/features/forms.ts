@@ -24,6 +24,13 @@ export function objectsOf(data: Data): Record<string, number>[] {
   return JSON.parse(JSON.stringify(Array.from(data.y, (_, row) => objectAt(row))));
 }
 
+export function csvOf(data: Data): Uint8Array {
+  const table = tableOf(data);
+  const columns = Object.values(table);
+  const lines = Array.from(data.y, (_, row) => columns.map((values) => values[row].toFixed(4)).join());
+  return new TextEncoder().encode([Object.keys(table).join(), ...lines].join('\n'));
+}
+
 export function firstRows({ data, cols }: Matrix, rows: number): Matrix {
   return { data: data.subarray(0, rows * cols), rows, cols };
 }

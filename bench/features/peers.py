@@ -26,9 +26,10 @@ with suppress(ImportError):
     import pandas as pd
 with suppress(ImportError):
     import pyarrow as pa
+    from pyarrow import csv, parquet
 with suppress(ImportError):
     import statsmodels.api as sm
-    from statsmodels.regression.rolling import RollingOLS
+    from statsmodels.regression.rolling import RollingOLS, RollingWLS
 with suppress(ImportError):
     import glum
 
@@ -54,6 +55,12 @@ def batches(x, y, rows, *more):
 def frame(x, codes=np.empty((0, 0))):
     categories = {f"c{j}": pd.Categorical(column.astype(int)) for j, column in enumerate(codes.T)}
     return pd.DataFrame(x).add_prefix("x").assign(**categories)
+
+
+def file_of(write, table, **options):
+    sink = pa.BufferOutputStream()
+    write(pa.table(table), sink, **options)
+    return sink.getvalue()
 
 
 def complete_rows(x, y):
@@ -98,6 +105,11 @@ def ridge_search(x, y, alphas, alpha):
     """Leave-one-out may choose another α than GCV, so the coefficients are compared at gramian's."""
     lm.RidgeCV(alphas).fit(x, y)
     return lambda: lm.Ridge(alpha).fit(x, y).coef_
+
+
+def variance_gradient(x, w):
+    scores = x @ w
+    return 2 / len(x) * ((scores - scores.mean()) @ x)
 
 
 def leverages(x, y):
@@ -169,6 +181,10 @@ def lstsq_loop(x, y, keys):
 def predict_by_key(fits, x, keys):
     rows = fits[keys]
     return rows[:, 0] + np.einsum("ij,ij->i", rows[:, 1:], x)
+
+
+def errors_by_key(x, y, keys, kind):
+    return [sm.OLS(b, a).fit(cov_type=kind).bse for a, b in split_by_key(keys, with_ones(x), y)]
 
 
 def lower_bounds_by_key(x, y, keys):

@@ -5,6 +5,7 @@ import {
   custom,
   fitLinear,
   fourier,
+  gaussian,
   join,
   type LinearModel,
   polynomial,
@@ -44,6 +45,13 @@ export const bases: Job[] = [
     [500_000, 1],
     sigmoid({ centers, width: 0.04 }),
     'expit((x - np.linspace(0, 1, 16)) / 0.04)',
+  ),
+  fitOf(
+    'gaussians',
+    '16 Gaussians',
+    [500_000, 1],
+    gaussian({ centers, width: 0.06 }),
+    'np.exp(-0.5 * ((x - np.linspace(0, 1, 16)) / 0.06) ** 2)',
   ),
   fitOf('fourier', '8 harmonics', [500_000, 1], fourier({ period: 1, harmonics: 8 }), 'harmonics(x, 8)'),
   fitOf(

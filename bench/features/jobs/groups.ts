@@ -1,10 +1,22 @@
-import { fitGroups, fitRolling, type GroupedFits, polynomial, predictIntervals, residuals } from 'gramian';
+import {
+  fitGroups,
+  fitRolling,
+  type GroupedFits,
+  type GroupSummaries,
+  polynomial,
+  predictIntervals,
+  residuals,
+  summarize,
+  summarizeRobust,
+} from 'gramian';
 import { linear } from '../data.ts';
 import { BATCH_ROWS, keysOf, tableOf, weightsOf } from '../forms.ts';
 import { type Data, type Job, job, python, type Shape } from '../job.ts';
+import { errorsOf } from './inference.ts';
 
 export const allCoefficients = ({ groups }: GroupedFits) => groups.flatMap(({ model }) => [...model.coefficients]);
 
+const allErrors = ({ groups }: GroupSummaries) => groups.flatMap(({ summary }) => errorsOf(summary));
 const narrow = { data: linear, shape: [200_000, 4] as Shape };
 const keys = (groupRows: number) => `keys = keys_of(y, ${groupRows})`;
 
@@ -87,6 +99,40 @@ export const groups: Job[] = [
       return (await predictIntervals(fits, data.x, { groupBy })).prediction.lower;
     },
     peers: [python('statsmodels loop', 'lower_bounds_by_key(x, y, keys)', keys(100))],
+  }),
+  job({
+    id: 'groups-summary',
+    title: 'Fit and summarize by key',
+    ...narrow,
+    call: async (data) => summarize((await fitted(data)).fits),
+    answer: allErrors,
+    peers: [python('statsmodels loop', "errors_by_key(x, y, keys, 'nonrobust')", keys(100))],
+  }),
+  job({
+    id: 'groups-robust',
+    title: 'Fit and HC3 errors by key',
+    ...narrow,
+    async call(data) {
+      const { fits, groupBy } = await fitted(data);
+      return summarizeRobust(fits, data.x, data.y, { groupBy });
+    },
+    answer: allErrors,
+    peers: [python('statsmodels loop', "errors_by_key(x, y, keys, 'HC3')", keys(100))],
+  }),
+  job({
+    id: 'expanding',
+    title: 'Expanding windows, with weights',
+    data: linear,
+    shape: [50_000, 8],
+    prepare: weightsOf,
+    call: ({ x, y }, weights) => fitRolling(x, y, { window: Number.POSITIVE_INFINITY, minRows: 20, weights }),
+    peers: [
+      python(
+        'statsmodels RollingWLS',
+        'RollingWLS(y, with_ones(x), len(y), weights=weights, min_nobs=20, expanding=True).fit(params_only=True).params[:, 1:]',
+        'weights = weights_of(y)',
+      ),
+    ],
   }),
   job({
     id: 'rolling-dependent',

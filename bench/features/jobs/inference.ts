@@ -3,7 +3,9 @@
  * nothing, so the later call alone would not be the same work.
  */
 import {
+  fitGlm,
   fitLinear,
+  fitSmooth,
   type LinearModel,
   leverage,
   predictIntervals,
@@ -15,8 +17,8 @@ import {
   waldTest,
 } from 'gramian';
 import type { Matrix } from '../../linalg/dense.ts';
-import { linear } from '../data.ts';
-import { type Data, type Job, job, type Numbers, type Peer, python, type Shape } from '../job.ts';
+import { curves, linear, outcomes } from '../data.ts';
+import { type Data, type Job, job, type Numbers, type Peer, python, r, type Shape } from '../job.ts';
 
 const NARROW: Shape = [200_000, 16];
 
@@ -38,7 +40,7 @@ function afterFit(
 }
 
 const statsmodels = (code: string) => python('statsmodels', `sm.OLS(y, with_ones(x)).${code}`);
-const errorsOf = ({ terms }: Summary) => terms.map(({ standardError }) => standardError ?? Number.NaN);
+export const errorsOf = ({ terms }: Summary) => terms.map(({ standardError }) => standardError ?? Number.NaN);
 const byCholesky = python('NumPy Cholesky', 'leverages(x, y)');
 
 export const inference: Job[] = [
@@ -76,4 +78,26 @@ export const inference: Job[] = [
   ]),
   afterFit('leverage', 'leverage', byCholesky, (model, { x, y }) => leverage(model, x, y)),
   afterFit('leverage-256', 'leverage', byCholesky, (model, { x, y }) => leverage(model, x, y), [20_000, 256]),
+  job({
+    id: 'glm-summary',
+    title: 'Logistic fit and summarize',
+    data: outcomes,
+    shape: NARROW,
+    call: async ({ x, y }) => errorsOf(summarize(await fitGlm(x, y, { family: 'binomial' }))),
+    peers: [python('statsmodels Logit', 'sm.Logit(y, with_ones(x)).fit(disp=0).bse')],
+  }),
+  job({
+    id: 'bands',
+    title: 'Smooth and its bands',
+    data: curves,
+    shape: [100_000, 1],
+    call: async ({ x, y }) => (await predictIntervals(await fitSmooth(x, y), x)).confidence.lower,
+    peers: [
+      r(
+        'mgcv bam',
+        'with(predict(mgcv::bam(y ~ s(x, bs = "bs", m = c(3, 2), k = 40), data = table, discrete = TRUE), table, se.fit = TRUE, discrete = FALSE), fit - 1.96 * se.fit)',
+        'table <- data.frame(x, y)',
+      ),
+    ],
+  }),
 ];

@@ -1,15 +1,28 @@
 /** Least squares through each interface. */
-import { tableFromArrays } from '@uwdata/flechette';
-import { accumulate, fitLinear, load, mergeMoments, predictBatches, save, solveLinear, upload } from 'gramian';
+import { fixedSizeList, float32, tableFromArrays } from '@uwdata/flechette';
+import {
+  accumulate,
+  fitLinear,
+  load,
+  mergeMoments,
+  predictBatches,
+  save,
+  solveLinear,
+  sumOfSquares,
+  upload,
+} from 'gramian';
+import { openTable } from 'gramian/io';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import { toFloat64, toRows } from '../../problems/problem.ts';
 import { linear } from '../data.ts';
-import { BATCH_ROWS, batchesOf, objectsOf, tableOf, weightsOf, withKinds } from '../forms.ts';
+import { BATCH_ROWS, batchesOf, csvOf, objectsOf, tableOf, weightsOf, withKinds } from '../forms.ts';
 import { type Job, job, python, type Shape } from '../job.ts';
 
 const tall = { data: linear, shape: [500_000, 12] as Shape };
 const ridge = (call: string, setup?: string) => [python('scikit-learn Ridge', `${call}.coef_`, setup)];
 const byName = (_: unknown, table: Parameters<typeof fitLinear>[0]) =>
   fitLinear(table as Record<string, Float64Array>, { target: 'y' });
+const fromFile = (_: unknown, bytes: Uint8Array) => fitLinear(openTable(bytes), { target: 'y' });
 const BATCHES = `parts = batches(x, y, ${BATCH_ROWS})`;
 
 export const inputs: Job[] = [
@@ -92,6 +105,52 @@ export const inputs: Job[] = [
     peers: ridge('ols(np.stack(rows), y)', 'rows = list(x.astype(np.float32))'),
   }),
   job({
+    id: 'arrow-vectors',
+    title: 'An Arrow column of Float32 vectors',
+    data: linear,
+    shape: [20_000, 256],
+    prepare: ({ x, y }) =>
+      tableFromArrays({ vector: toRows(toFloat64(x)), y }, { types: { vector: fixedSizeList(float32(), x.cols) } }),
+    call: byName,
+    peers: ridge(
+      'ols(vectors.values.to_numpy().reshape(x.shape), y)',
+      'vectors = pa.FixedSizeListArray.from_arrays(x.ravel().astype(np.float32), x.shape[1])',
+    ),
+  }),
+  job({
+    id: 'csv',
+    title: 'CSV bytes, 4 decimals',
+    data: linear,
+    shape: [100_000, 12],
+    prepare: csvOf,
+    call: fromFile,
+    peers: [
+      python(
+        'pyarrow, Ridge',
+        'ols_by_name(csv.read_csv(pa.BufferReader(file)).to_pandas()).coef_',
+        'file = file_of(csv.write_csv, frame(x).assign(y=y).round(4))',
+      ),
+    ],
+  }),
+  job({
+    id: 'parquet',
+    title: 'Parquet bytes, Snappy',
+    data: linear,
+    shape: [100_000, 12],
+    prepare: (data) =>
+      new Uint8Array(
+        parquetWriteBuffer({ columnData: Object.entries(tableOf(data)).map(([name, data]) => ({ name, data })) }),
+      ),
+    call: fromFile,
+    peers: [
+      python(
+        'pyarrow, Ridge',
+        'ols_by_name(parquet.read_table(pa.BufferReader(file)).to_pandas()).coef_',
+        'file = file_of(parquet.write_table, frame(x).assign(y=y), use_dictionary=False)',
+      ),
+    ],
+  }),
+  job({
     id: 'categories',
     title: 'A category of 200 levels, as text',
     data: linear,
@@ -133,6 +192,14 @@ export const inputs: Job[] = [
     prepare: ({ x, y }) => Promise.all([upload(x), upload(y)]),
     call: (_, [x, y]) => fitLinear(x, y),
     peers: ridge('ols(x, y)'),
+  }),
+  job({
+    id: 'gradient',
+    title: 'sumOfSquares and its gradient',
+    ...tall,
+    call: ({ x, y }) => sumOfSquares(x, y, y.subarray(0, x.cols), { intercept: false }),
+    answer: ({ gradient }) => gradient,
+    peers: [python('NumPy', '(x @ y[: x.shape[1]] - y) @ x')],
   }),
   job({
     id: 'predict',

@@ -1,5 +1,6 @@
 /** Penalised and iterated fits, and what PCA has beyond the named workloads. */
 import {
+  accumulate,
   elasticNetPath,
   fitBayesianLinear,
   fitElasticNet,
@@ -10,9 +11,12 @@ import {
   fitPca,
   fitPcr,
   fitRidgeCV,
+  pcaGradient,
   ridgePath,
+  solvePca,
+  transformBatches,
 } from 'gramian';
-import { amounts, classes, factors, linear, outliers, sparse } from '../data.ts';
+import { amounts, classes, factors, linear, outcomes, outliers, sparse } from '../data.ts';
 import { BATCH_ROWS, batchesOf } from '../forms.ts';
 import { type Data, type Job, job, python, r, type Shape } from '../job.ts';
 
@@ -62,6 +66,17 @@ export const models: Job[] = [
     peers: [python('scikit-learn RidgeCV', 'ridge_search(x, y, alphas, alpha)')],
   }),
   job({
+    id: 'ridge-folds',
+    title: 'Ridge by 5 folds, 5 values of α',
+    ...tall,
+    call: ({ x, y }) => fitRidgeCV(x, y, { folds: 5, alphas: [1, 10, 100, 1000, 10_000] }),
+    answer: ({ model }) => model.coefficients,
+    share: (choice) => grid(choice),
+    peers: [
+      python('scikit-learn RidgeCV', "lm.RidgeCV(alphas, cv=5, scoring='neg_mean_squared_error').fit(x, y).coef_"),
+    ],
+  }),
+  job({
     id: 'elastic-net',
     title: 'Elastic net',
     ...tall,
@@ -104,6 +119,14 @@ export const models: Job[] = [
     peers: [python('scikit-learn Ridge', "lm.Ridge(1e-6, solver='cholesky').fit(x, y).coef_")],
   }),
   job({
+    id: 'elastic-net-wide',
+    title: 'Elastic net',
+    data: sparse,
+    shape: [300, 10_000],
+    call: ({ x, y }) => fitElasticNet(x, y, { alpha: 0.1 }),
+    peers: [python('scikit-learn', 'lm.ElasticNet(0.1, tol=1e-7).fit(x, y).coef_')],
+  }),
+  job({
     id: 'gamma',
     title: 'Gamma regression',
     data: amounts,
@@ -121,6 +144,22 @@ export const models: Job[] = [
     shape: [20_000, 768],
     call: ({ x, y }) => fitGlm(x, y, { family: 'multinomial', alpha: 1 }),
     peers: [python('scikit-learn', "lm.LogisticRegression(solver='newton-cg', tol=1e-8).fit(x, y).coef_")],
+  }),
+  job({
+    id: 'classify',
+    title: 'classify',
+    data: outcomes,
+    shape: [200_000, 16],
+    prepare: ({ x, y }) => fitGlm(x, y, { family: 'binomial' }),
+    call: ({ x }, model) => model.classify(x),
+    answer: (labels) => labels.map(Number),
+    peers: [
+      python(
+        'scikit-learn',
+        'model.predict(x)',
+        "model = lm.LogisticRegression(C=np.inf, solver='newton-cholesky', tol=1e-9).fit(x, y)",
+      ),
+    ],
   }),
   job({
     id: 'huber',
@@ -141,6 +180,42 @@ export const models: Job[] = [
     answer: (pca) => pca.explainedVariance,
     peers: [
       python('scikit-learn IncrementalPCA', `IncrementalPCA(batch_size=${BATCH_ROWS}).fit(x).explained_variance_`),
+    ],
+  }),
+  job({
+    id: 'solve-pca',
+    title: 'solvePca from Moments',
+    data: factors,
+    shape: [5_000, 256],
+    prepare: ({ x }) => accumulate(x),
+    call: (_, moments) => solvePca(moments),
+    answer: (pca) => pca.explainedVariance,
+    peers: [python('NumPy eigh', 'np.linalg.eigh(covariance)[0][::-1]', 'covariance = np.cov(x.T)')],
+  }),
+  job({
+    id: 'pca-gradient',
+    title: 'pcaGradient',
+    ...factored,
+    call: ({ x, y }) => pcaGradient(x, y.subarray(0, x.cols)),
+    answer: ({ gradient }) => gradient,
+    peers: [python('NumPy', 'variance_gradient(x, y[: x.shape[1]])')],
+  }),
+  job({
+    id: 'transform-batches',
+    title: 'transformBatches to 10 scores',
+    ...factored,
+    prepare: async (data) => ({ pca: await topTen(data), batches: batchesOf(data).map(({ x }) => x) }),
+    async call(_, { pca, batches }) {
+      const results = [];
+      for await (const scores of transformBatches(pca, () => batches)) results.push(scores);
+      return results[0];
+    },
+    peers: [
+      python(
+        'scikit-learn',
+        '[model.transform(x) for x, _ in parts][0]',
+        `model = pca(x, 10); parts = batches(x, y, ${BATCH_ROWS})`,
+      ),
     ],
   }),
   job({
