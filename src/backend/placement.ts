@@ -54,8 +54,9 @@ function sampleColumns(data: Dataset, samples: ReadonlyMap<number, DistinctSampl
   const { cols } = data.x;
   return withWorkspaceSteps(function* (space) {
     const stager = new Stager(space, mayDropRows(data) ? data : { ...data, y: undefined, weights: undefined }, 1, true);
+    const scratch = space.allocate(2 * stager.capacity + 2);
     const add = (first: number, count: number) => {
-      for (const [j, sample] of samples) sample.add(space.f64, stager.x / 8 + first * cols + j, cols, count);
+      for (const [j, sample] of samples) sample.add(space, stager.x + (first * cols + j) * 8, cols, count, scratch);
     };
     const scan = (start: number, end: number) => {
       stager.confine(start, end);

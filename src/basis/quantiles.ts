@@ -1,6 +1,8 @@
 // Knots at quantiles of a column's distinct values, which do not pile up where values repeat.
 
+import { tabulate } from '../base/floats.js';
 import { clamp } from '../base/numbers.js';
+import type { Workspace } from '../simd/workspace.js';
 import { type Basis, mapParts } from './basis.js';
 import { areKnots, type BsplineBasis, leastCount } from './bspline.js';
 import { evenlySpaced, type Range } from './kind.js';
@@ -18,11 +20,6 @@ const [GAP_MARGINS, LEAST_GAP] = [4, 0.05];
 /** Values that are closer than this share of their size, or of the range, differ only by rounding. */
 const SAME_VALUE = 1e-13;
 
-function hashOf(low: number, high: number): number {
-  const mixed = Math.imul(low ^ Math.imul(high ^ (high >>> 15), 0x2c1b3c6d), 0x21f0aaad);
-  return Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97) >>> 2;
-}
-
 /**
  * A column's distinct values, or an even sample of some thousands of them. It keeps those whose hash is under a limit,
  * so the order of the rows, and how they are divided, makes no difference.
@@ -33,44 +30,41 @@ export class DistinctSample {
   private size = 0;
   /** An open hash table, in which NaN marks a free slot. */
   private readonly table = new Float64Array(SLOTS).fill(Number.NaN);
+  /** Each value that is kept, and then its hash. */
+  private readonly kept = new Float64Array(2 * (MOST_VALUES + 1));
 
-  add(memory: Float64Array, start: number, stride: number, count: number): void {
-    const words = new Int32Array(memory.buffer, memory.byteOffset, 2 * memory.length);
+  /** `scratch` has room for two values a row, and two more. */
+  add(space: Workspace, address: number, stride: number, count: number, scratch: number): void {
+    const found = space.kernels.lowHashes(address, stride * 8, count, this.limit, scratch);
     this.rows += count;
-    for (let at = start, end = start + count * stride; at < end; at += stride) {
-      const hash = hashOf(words[2 * at], words[2 * at + 1]);
-      if (hash < this.limit) this.insert(memory[at], hash);
-    }
+    this.insertAll(space.f64.subarray(scratch / 8, scratch / 8 + 2 * found));
   }
 
   /** In order, with both ends of the range. */
   sorted([least, greatest]: Range): number[] {
     const rounding = SAME_VALUE * Math.max(greatest - least, -least, greatest);
     const values = [least];
-    for (const value of this.kept().sort())
+    for (const value of tabulate(this.size, (i) => this.kept[2 * i]).sort())
       if (value - values[values.length - 1] > rounding && greatest - value > rounding) values.push(value);
     if (greatest - least > rounding) values.push(greatest);
     return values;
   }
 
-  private kept(): Float64Array {
-    const values = new Float64Array(this.size);
-    for (let slot = 0, at = 0; slot < SLOTS; slot++)
-      if (!Number.isNaN(this.table[slot])) values[at++] = this.table[slot];
-    return values;
+  private insertAll(pairs: Float64Array): void {
+    for (let at = 0; at < pairs.length; at += 2)
+      if (pairs[at + 1] < this.limit) this.insert(pairs[at], pairs[at + 1] | 0);
   }
 
   private insert(value: number, hash: number): void {
     const { table } = this;
     let slot = hash % SLOTS;
     for (; !Number.isNaN(table[slot]); slot = (slot + 1) % SLOTS) if (table[slot] === value) return;
-    table[slot] = value;
+    table[slot] = this.kept[2 * this.size] = value;
+    this.kept[2 * this.size + 1] = hash;
     if (++this.size <= MOST_VALUES) return;
-    const [values, { rows }] = [this.kept(), this];
     [this.limit, this.size] = [this.limit >> 1, 0];
     table.fill(Number.NaN);
-    this.add(values, 0, 1, values.length);
-    this.rows = rows;
+    this.insertAll(this.kept.slice());
   }
 }
 

@@ -9,7 +9,7 @@ export { chebyshevSums } from './chebyshev-sums';
 export { splineSums } from './spline-sums';
 export { harmonics, harmonicsWide } from './harmonics';
 export { products, productsWide } from './products';
-export { splines, splinesWide } from './splines';
+export { findIntervals, splines, splinesWide } from './splines';
 export { waves, wavesWide } from './waves';
 
 /** T₁(u) … T_count(u) for u = (x − centre)/halfWidth. Parameters: centre, halfWidth. */

@@ -1,5 +1,4 @@
 // Sums of low powers of x, bin by bin, from which the Gram matrix of piecewise polynomials follows.
-import { intervalAt } from './splines';
 import { addProduct } from './waves';
 import { sumError } from './wide';
 
@@ -10,17 +9,18 @@ const RUN_ROWS = 128;
  * A bin's record is (centre, 1/halfWidth, rows, 0) and then its sums, in pairs. With s its own coordinate and
  * p = degree, they are Σw·sᵏ for k ≤ 2p + 1, Σw·y·sᵏ for k up to p or p + 1, and (Σw·y², unused).
  * Its high and low totals lie `lo` and 2·`lo` bytes after its sums. An x beyond the edges counts as on them.
+ * `found` has each row's bin, as an i32.
  */
 export function binSums(
   x: usize, y: usize, weights: usize, rows: i32, weightScale: f64, shift: f64,
-  degree: i32, edges: usize, bins: i32, guesses: usize, records: usize, lo: usize,
+  degree: i32, edges: usize, bins: i32, found: usize, records: usize, lo: usize,
 ): void {
   const least = v128.load64_splat(edges), greatest = v128.load64_splat(edges + <usize>bins * 8);
   const powerBytes = <usize>(degree + 1) * 16, targetBytes = <usize>(degree / 2 + 1) * 16;
   const recordBytes = powerBytes + targetBytes + 48, one = f64x2.splat(1);
   for (let at: usize = 0; at < <usize>rows * 8; at += 8) {
-    const inside = f64x2.pmin(greatest, f64x2.pmax(least, v128.load64_splat(x + at))), value = f64x2.extract_lane(inside, 0);
-    const record = records + intervalAt(edges, bins, guesses, value) * recordBytes, sums = record + 32;
+    const inside = f64x2.pmin(greatest, f64x2.pmax(least, v128.load64_splat(x + at)));
+    const record = records + load<usize>(found + at / 2) * recordBytes, sums = record + 32;
     const s = f64x2.mul(f64x2.sub(inside, v128.load64_splat(record)), v128.load64_splat(record, 8)), square = f64x2.mul(s, s);
     const weight = weights ? f64x2.splat(load<f64>(weights + at) * weightScale) : one, target = f64x2.splat(load<f64>(y + at) - shift);
     let powers = f64x2.mul(weight, i64x2.shuffle(one, s, 0, 2)), sum = sums;

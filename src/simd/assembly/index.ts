@@ -2,6 +2,7 @@
 export * from './basis';
 export { crossF32, crossF64, crossI16, squareGrowth } from './cross';
 export { applyReflector, applyRotations, cholesky, orthogonalize, symmetricTimes, tridiagonalize } from './factor';
+export * from './hashes';
 export * from './interactions';
 export * from './lengths';
 export * from './levels';

@@ -1,9 +1,8 @@
 // ZᵀZ for cubic B-splines of several inputs beside plain columns. Only four functions of a spline are not 0 on a row,
 // so the row adds to a 4 × 4 block for each pair of splines, however many functions they have.
-import { intervalAt } from './splines';
 import { addProduct } from './waves';
 
-/** A spline's record: its input, its intervals, its first slot, and the addresses of its knots and its guesses, as i32. */
+/** A spline's record: its input, its intervals, its first slot, and the addresses of its knots and its rows' intervals, as i32. */
 const RECORD = 20;
 /** A row's part of a spline: its four values, and the offset of the first one's slot. */
 const PART = 48;
@@ -13,12 +12,12 @@ const PART = 48;
  * and third knot on, each as long as the knots. An x beyond the ends counts as on them.
  */
 @inline
-function evaluate(record: usize, x: usize, part: usize): void {
+function evaluate(record: usize, x: usize, row: usize, part: usize): void {
   const intervals = <usize>load<i32>(record, 4), knots = <usize>load<i32>(record, 12), next = (intervals + 7) * 8;
   const given = v128.load64_splat(x + <usize>load<i32>(record) * 8);
   const inside = f64x2.pmin(v128.load64_splat(knots + intervals * 8, 24), f64x2.pmax(v128.load64_splat(knots, 24), given));
   const value = f64x2.extract_lane(inside, 0);
-  const at = knots + 8 + intervalAt(knots + 24, intervals, load<usize>(record, 16), value) * 8;
+  const at = knots + 8 + load<usize>(load<usize>(record, 16) + row * 4) * 8;
   const rise3 = value - load<f64>(at), rise2 = value - load<f64>(at, 8), rise1 = value - load<f64>(at, 16);
   const fall1 = load<f64>(at, 24) - value, fall2 = load<f64>(at, 32) - value, fall3 = load<f64>(at, 40) - value;
   const line = load<f64>(at + next, 16);
@@ -49,7 +48,7 @@ export function splineSums(
   store<f64>(plain + plainBytes - 8, 1);
   for (let row: usize = 0; row < <usize>rows; row++, x += cols * 8, y += targets * 8) {
     const weight = f64x2.splat(weights ? load<f64>(weights + row * 8) * weightScale : 1);
-    for (let j: usize = 0; j < splines; j++) evaluate(records + j * RECORD, x, scratch + j * PART);
+    for (let j: usize = 0; j < splines; j++) evaluate(records + j * RECORD, x, row, scratch + j * PART);
     for (let j: usize = 0; j < copied + targets; j++) {
       const from = j < copied ? x + <usize>load<i32>(sources + j * 4) * 8 : y + (j - copied) * 8;
       store<f64>(plain + j * 8, load<f64>(from) - load<f64>(shifts + j * 8));

@@ -13,11 +13,17 @@ function locate(knot: usize, size: usize, x: f64): usize {
   return knot;
 }
 
-/** The same as an index, for an x between the ends. A search is seldom needed, given the table of `guessesFor`. */
-@inline
-export function intervalAt(knots: usize, size: usize, guesses: usize, x: f64): usize {
-  const guess = load<usize>(guesses + <usize><i32>((x - load<f64>(knots)) * load<f64>(guesses)) * 4, 8), at = knots + guess * 8;
-  return x < load<f64>(at) || x >= load<f64>(at, 8) ? (locate(knots, size, x) - knots) >> 3 : guess;
+/**
+ * Writes the interval of each x as an i32. One beyond the ends counts as on them. `guesses` has the cells in a unit of x,
+ * and then each cell's likeliest interval as an i32, so that a search is seldom needed.
+ */
+export function findIntervals(x: usize, xRow: usize, rows: i32, knots: usize, size: usize, guesses: usize, to: usize): void {
+  const least = v128.load64_splat(knots), greatest = v128.load64_splat(knots + size * 8), density = load<f64>(guesses);
+  for (const end = to + <usize>rows * 4; to < end; to += 4, x += xRow) {
+    const value = f64x2.extract_lane(f64x2.pmin(greatest, f64x2.pmax(least, v128.load64_splat(x))), 0);
+    const guess = load<usize>(guesses + <usize><i32>((value - f64x2.extract_lane(least, 0)) * density) * 4, 8), at = knots + guess * 8;
+    store<usize>(to, value < load<f64>(at) || value >= load<f64>(at, 8) ? (locate(knots, size, value) - knots) >> 3 : guess);
+  }
 }
 
 let gapLo = f64x2.splat(0);

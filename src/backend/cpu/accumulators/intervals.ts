@@ -1,10 +1,10 @@
+import type { Stager } from '../../../rows/stager.js';
 import type { Workspace } from '../../../simd/workspace.js';
 
 /** Enough that few values lie in a cell with a knot, unless the knots crowd. */
 const CELLS_AN_INTERVAL = 32;
 
-/** The address of what `intervalAt` in assembly/splines.ts guesses by: the cells in a unit of x, and each cell's interval. */
-export function guessesFor(space: Workspace, knots: Float64Array): number {
+function guessesFor(space: Workspace, knots: Float64Array): number {
   const last = knots.length - 1;
   const cells = CELLS_AN_INTERVAL * last;
   const density = cells / (knots[last] - knots[0]);
@@ -15,4 +15,24 @@ export function guessesFor(space: Workspace, knots: Float64Array): number {
   guesses.fill(last - 1);
   for (let i = 0; i < last - 1; i++) guesses.fill(i, cellOf(i), cellOf(i + 1));
   return address;
+}
+
+/**
+ * The address at which each slab's rows will have their knot intervals. Found apart from the sums, they let the processor
+ * work on several rows' sums at once.
+ */
+export function intervalsOf(
+  space: Workspace,
+  stager: Stager,
+  cols: number,
+  input: number,
+  knots: Float64Array,
+): number {
+  const [ends, guesses, found] = [space.copyIn(knots), guessesFor(space, knots), space.allocate(stager.capacity)];
+  const earlier = stager.onSlab;
+  stager.onSlab = (rows) => {
+    earlier?.(rows);
+    space.kernels.findIntervals(stager.x + input * 8, cols * 8, rows, ends, knots.length - 1, guesses, found);
+  };
+  return found;
 }

@@ -3,7 +3,7 @@ import { Stager } from '../../../rows/stager.js';
 import type { Workspace } from '../../../simd/workspace.js';
 import type { Design } from '../../design.js';
 import type { Accumulator } from './accumulator.js';
-import { guessesFor } from './intervals.js';
+import { intervalsOf } from './intervals.js';
 import { Totals } from './totals.js';
 
 /** A sum takes this many terms one after another, so runs are short. */
@@ -60,7 +60,7 @@ export function splineAccumulator(space: Workspace, design: Design): Accumulator
     intervals,
     slot,
     space.copyIn(withReciprocals(knots)),
-    guessesFor(space, knots.subarray(3, -3)),
+    intervalsOf(space, stager, data.x.cols, input, knots.subarray(3, -3)),
   ]);
   const shifts = space.copyIn(shift.filter((_, j) => slots[j] >= firstPlain));
   const [scratch, records] = [

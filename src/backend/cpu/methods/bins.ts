@@ -6,7 +6,7 @@ import { Stager } from '../../../rows/stager.js';
 import type { Workspace } from '../../../simd/workspace.js';
 import type { Design } from '../../design.js';
 import { eachBlock } from '../accumulators/blocks.js';
-import { guessesFor } from '../accumulators/intervals.js';
+import { intervalsOf } from '../accumulators/intervals.js';
 import { type Axis, axisOf } from './interpolator.js';
 
 /** Values in a bin's record before its sums. See `binSums`. */
@@ -34,7 +34,7 @@ export async function fillBins(
   const size = count * length;
   const stager = new Stager(space, data, 1);
   const ends = tabulate(count + 1, edge);
-  const [edges, guesses, records] = [space.copyIn(ends), guessesFor(space, ends), space.zeros(3 * size)];
+  const [edges, found, records] = [space.copyIn(ends), intervalsOf(space, stager, 1, 0, ends), space.zeros(3 * size)];
   for (let i = 0; i < count; i++) {
     const { center, rate } = axisOf(pieces, i);
     space.f64.set([center, rate], records / 8 + i * length);
@@ -43,7 +43,7 @@ export async function fillBins(
   const { x, y, weights } = stager;
   const { binSums } = space.kernels;
   const addSlab = (rows: number) =>
-    binSums(x, y, weights, rows, data.weightScale, shift[features], degree, edges, count, guesses, records, size * 8);
+    binSums(x, y, weights, rows, data.weightScale, shift[features], degree, edges, count, found, records, size * 8);
   const rows = await eachBlock(job, stager, { total: data.rows, width: 2 }, () => stager.readSlab(addSlab));
 
   const memory = space.f64;
