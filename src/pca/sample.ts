@@ -3,12 +3,15 @@
 
 import type { Design } from '../backend/design.js';
 import { GramianError } from '../base/errors.js';
+import { inTurn, type Steps } from '../base/steps.js';
 import { Job } from '../job/job.js';
 import { addScaled, norm, rowOf, scaleInPlace } from '../linalg/dense.js';
 import { projectOut } from '../linalg/orthonormalize.js';
 import { Route } from '../routing/route.js';
-import { mayDropRows } from '../rows/dataset.js';
+import { type Dataset, mayDropRows } from '../rows/dataset.js';
+import { fitsFloat32 } from '../rows/layout.js';
 import { sampleOf } from '../rows/subset.js';
+import { toTable } from '../rows/table.js';
 import { CovarianceOperator } from './operator.js';
 import type { RitzPairs } from './ritz.js';
 import type { PcaGoal } from './spectrum.js';
@@ -22,15 +25,28 @@ const START_PASSES = 6;
 const BLUR = 1e-2;
 /** Terms of the series 1 + C/λ + (C/λ)² + …, after the first. */
 const TERMS = 3;
+/** A sample is read some twenty times, so one of up to this many bytes is gathered first. */
+const GATHERED_BYTES = 32 << 20;
+
+function* gathered(sample: Dataset, narrow: boolean): Steps<Dataset> {
+  const { rows, cols } = sample.x;
+  const Type = narrow ? Float32Array : Float64Array;
+  if (rows * cols * Type.BYTES_PER_ELEMENT > GATHERED_BYTES) return sample;
+  const data = new Type(rows * cols) as Float64Array;
+  yield* inTurn(rows, cols, (row) => sample.x.copyRows(row, 1, data, row * cols));
+  return { ...sample, x: toTable('x', { data, rows, cols }), missing: 'error' };
+}
 
 export class Sample {
   private constructor(private readonly operator: CovarianceOperator) {}
 
   /** Undefined if the rows are too few, or so unequal that a sample of them may mean nothing. */
-  static async of(design: Design, goal: PcaGoal, { signal, threads }: Job): Promise<Sample | undefined> {
+  static async of(design: Design, goal: PcaGoal, job: Job): Promise<Sample | undefined> {
     const rows = Math.floor(SHARE * design.data.rows);
     if (rows < LEAST_ROWS || design.data.weights || mayDropRows(design.data)) return undefined;
-    const sample = { ...design, data: sampleOf(design.data, rows), shift: design.shift.slice() };
+    const { signal, threads } = job;
+    const data = await job.run(gathered(sampleOf(design.data, rows), fitsFloat32(design.data.x)));
+    const sample = { ...design, data, shift: design.shift.slice() };
     const operator = new CovarianceOperator(
       sample,
       new Route(),
@@ -42,8 +58,8 @@ export class Sample {
     try {
       await operator.measureColumns();
     } catch (error) {
-      // A column may be too small to square in these rows, and not in all of them.
-      if (error instanceof GramianError && error.code === 'OUT_OF_RANGE') return undefined;
+      // A column may be too small to square in these rows, and not in all of them. The full pass names a bad value.
+      if (error instanceof GramianError && ['OUT_OF_RANGE', 'NON_FINITE'].includes(error.code)) return undefined;
       throw error;
     }
     return new Sample(operator);

@@ -118,6 +118,7 @@ export function layoutOf(table: Table): Layout {
 
 /** Whether `copyRows` loses nothing in a Float32Array. */
 export function fitsFloat32(table: Table): boolean {
+  if (table.data) return table.data instanceof Float32Array;
   return !!table.layout?.()?.places.every(({ section }) => section.like instanceof Float32Array);
 }
 

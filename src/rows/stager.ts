@@ -1,6 +1,7 @@
-import { clamp } from '../base/numbers.js';
+import { clamp, roundUp } from '../base/numbers.js';
 import type { Workspace } from '../simd/workspace.js';
 import { type Dataset, mayDropRows, notFinite } from './dataset.js';
+import { fitsFloat32 } from './layout.js';
 import type { Table } from './table.js';
 
 /** A slab of this many values is still in a near cache when the kernels read it, and repays the calls that it takes. */
@@ -19,6 +20,8 @@ export const SPARE_ROWS = 7;
 interface Staged {
   readonly table: Table;
   readonly address: number;
+  /** Whether the rows come in as float32. Engines convert several times slower than they copy and the kernel promotes. */
+  readonly narrow: boolean;
 }
 
 /** A place in the data that `rewind` can return to. */
@@ -133,7 +136,7 @@ export class Stager {
   private stage(table: Table | undefined): number {
     if (!table) return 0;
     const address = this.space.allocate((this.capacity + SPARE_ROWS) * table.cols + 2) + LINE_OFFSET;
-    this.staged.push({ table, address });
+    this.staged.push({ table, address, narrow: table.rows * table.cols > SLAB_VALUES && fitsFloat32(table) });
     return address;
   }
 
@@ -141,9 +144,14 @@ export class Stager {
     const { space, data } = this;
     const count = Math.min(this.capacity, this.end - this.position);
     let clean = data.zeroWeights === 0;
-    for (const { table, address } of this.staged) {
-      table.copyRows(this.position, count, space.f64, address / 8);
-      if (this.checks) clean &&= space.kernels.allFinite(address, count * table.cols) === 1;
+    for (const { table, address, narrow } of this.staged) {
+      const values = count * table.cols;
+      if (narrow) {
+        const half = address + 4 * roundUp(values, 16);
+        table.copyRows(this.position, count, new Float32Array(space.f64.buffer, half, values) as never, 0);
+        space.kernels.promote(half, values, address);
+      } else table.copyRows(this.position, count, space.f64, address / 8);
+      if (this.checks) clean &&= space.kernels.allFinite(address, values) === 1;
     }
     this.slabStart = this.position;
     this.position += count;

@@ -38,6 +38,7 @@ type KernelName =
   | 'mostCosines'
   | 'lowHashes'
   | 'orthogonalize'
+  | 'promote'
   | 'removeColumn'
   | 'reweigh'
   | 'seedDither'

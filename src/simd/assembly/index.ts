@@ -13,7 +13,7 @@ export { panelsF32, panelsF64, panelsI16, substitute } from './panels';
 export * from './penalised';
 export { conditionOfRecord, solveRecord } from './record-solver';
 export * from './records';
-export { allFinite, copyColumns, finishScores, squareRoots, subtractProducts, toBytes, widenRange } from './rows';
+export { allFinite, copyColumns, finishScores, promote, squareRoots, subtractProducts, toBytes, widenRange } from './rows';
 export { foldWide, multiplyWide, packWide, sliceWide } from './slices';
 export * from './shorts';
 export * from './strips';

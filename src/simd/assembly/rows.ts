@@ -13,6 +13,15 @@ export function allFinite(values: usize, count: i32): bool {
   return !v128.any_true(bits);
 }
 
+/** Turns float32 values into float64, in fours. They may lie in the second half of the room for the result, or beyond it. */
+export function promote(from: usize, count: i32, to: usize): void {
+  for (const end = to + <usize>count * 8; to < end; from += 16, to += 32) {
+    const first = v128.load64_zero(from), second = v128.load64_zero(from, 8);
+    v128.store(to, f64x2.promote_low_f32x4(first));
+    v128.store(to, f64x2.promote_low_f32x4(second), 16);
+  }
+}
+
 /** Widens the pair (least, greatest) at `range` to cover the values. Returns false if one may not be finite. */
 export function widenRange(values: usize, count: i32, range: usize): bool {
   let least = v128.load64_splat(range), greatest = v128.load64_splat(range, 8), sum = f64x2.splat(0);

@@ -31,10 +31,15 @@ function plainEvaluation({ count, kernel, parameters, table, sections, products 
   return { count, kernel, parameters, table, sections: plain, products };
 }
 
+/** Its `data` is empty, and shows the type that chunks will have. */
+function outlineOfTable(table: Table): Table {
+  return { rows: table.rows, cols: table.cols, data: new (typeOf(table))(new ArrayBuffer(0), 0, 0) } as Table;
+}
+
 /** All that a worker needs of a design, which leaves out its rows. */
 export function outlineOf({ data, program, features, targets, width, shift, anchor, link }: Design): Design {
   const { rows, weightScale, zeroWeights, missing } = data;
-  const [x, y, weights] = TABLES.map((name) => data[name] && ({ cols: data[name].cols } as Table));
+  const [x, y, weights] = TABLES.map((name) => data[name] && outlineOfTable(data[name]));
   const shape = { rows, weightScale, zeroWeights, missing, x: x as Table, y, weights };
   return {
     data: shape,
