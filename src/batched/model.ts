@@ -6,6 +6,7 @@ import { DEFAULT_TOLERANCE } from '../job/options.js';
 import type { SolveLinearOptions } from '../regression/fit-linear.js';
 import { FittedLinear, type LinearFields, type LinearModel, TRIANGLE_CONDITION } from '../regression/model.js';
 import { missesSmallJobAim } from '../regression/solution.js';
+import { targetNamesOf } from '../rows/schema.js';
 import { defineInnerParts, Packer } from './inner-parts.js';
 import { BatchedPolynomial } from './polynomial.js';
 import { BatchedSolver } from './solver.js';
@@ -39,7 +40,7 @@ export class BatchedModels {
     this.packer = new Packer(this.solver, sums, { features, targets, inputs: x.cols, intercept, schema: x.schema });
     if (basis.kind === 'polynomial') this.polynomial = new BatchedPolynomial(this.solver, targets);
     this.featureNames = featureNames(basis, features, x.cols, x.schema);
-    this.targetNames = y?.schema?.map(({ name }) => name);
+    this.targetNames = y?.schema && targetNamesOf(y.schema);
   }
 
   /** Undefined if the solver cannot vouch for it. */

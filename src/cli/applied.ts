@@ -8,7 +8,7 @@ import { type AnyGlmModel, type GlmModel, isGlm } from '../iterated/model.js';
 import type { AnyLinearModel, LinearModel } from '../regression/model.js';
 import type { Label } from '../rows/labels.js';
 import type { Matrix } from '../rows/matrix.js';
-import type { Schema } from '../rows/schema.js';
+import { type Schema, targetLabel } from '../rows/schema.js';
 import type { Saved } from '../saving/kinds.js';
 import { usageError } from './failure.js';
 
@@ -52,7 +52,7 @@ export function sideBySide(parts: readonly Values[]): Matrix<Float64Array> {
 function namesOf({ intercept, targetNames }: AnyLinearModel, prefix = 'prediction'): string[] {
   return typeof intercept === 'number'
     ? [prefix]
-    : Array.from(intercept, (_, j) => `${prefix}_${targetNames?.[j] ?? j}`);
+    : Array.from(intercept, (_, j) => `${prefix}_${targetLabel(targetNames, j) ?? j}`);
 }
 
 function linear(

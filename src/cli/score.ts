@@ -1,8 +1,10 @@
 // `gramian score`.
+
 import { GramianError } from '../base/errors.js';
 import { score } from '../iterated/inference.js';
 import { isGlm } from '../iterated/model.js';
 import { printable } from '../regression/inference/format.js';
+import { targetLabel } from '../rows/schema.js';
 import { usageError } from './failure.js';
 import { loadFile } from './inputs.js';
 import { writerTo } from './output.js';
@@ -43,7 +45,7 @@ export async function scoreFiles(
   if (!(isGlm(model) ? model.linearPredictor : model.predictor).schema)
     throw usageError("This model's columns have no names, so they cannot be found in a file.");
   const targets = flags.target ?? model.targetNames;
-  const target = targetOf({ target: targets && [targets].flat() });
+  const target = targetOf({ target: targets && [...new Set(targets)] });
   // The library takes an unseen level for a missing value, so it is dropped with those.
   const unknown = flags.unknown === 'drop' ? ({ unknown: 'nan', missing: 'drop' } as const) : {};
   // Classes that are text stay so in a file where they all look like numbers.
@@ -59,6 +61,8 @@ export async function scoreFiles(
       return scoring.catch(advisingDrop);
     },
   );
-  const texts = [scores].flat().map((each, j) => scoreText(each, [target.target].flat()[j]));
+  const all = [scores].flat();
+  const names = targets?.length === all.length ? targets : model.targetNames;
+  const texts = all.map((each, j) => scoreText(each, targetLabel(names, j)));
   await writerTo(terminal.stdout)(flags.json ? jsonText(scores) : texts.join('\n'));
 }

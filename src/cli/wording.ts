@@ -31,7 +31,6 @@ const PHRASES: [RegExp, string | ((...groups: string[]) => string)][] = [
   [/from predictIntervals/, 'from gramian predict --interval'],
   [/^The stream has no rows.*/, 'The table has no rows.'],
   [/^target (has \d+ columns)\. Pass one value a row/, '--target $1, but this fit takes one'],
-  [/To fit vectors, pass them as y, after x/, 'A column of vectors can only be a feature'],
   [/(the text|a file) that save\(\) wrote/, 'a file that --out wrote'],
   [/ JSON\.stringify cannot stand in for save\./, ''],
   [/([Uu])se fitLinear/, '$1se no --family'],

@@ -17,7 +17,7 @@ import { inTurn } from '../base/steps.js';
 import { addScaledWide, Wide, type WideArray, wideArray, widen } from '../base/wide.js';
 import type { Basis } from '../basis/basis.js';
 import { normOfProducts, rowOf, scaleInPlace, sumOfProducts } from '../linalg/dense.js';
-import type { Schema } from '../rows/schema.js';
+import { type Schema, targetNamesOf } from '../rows/schema.js';
 import { differs, makeConstant, nearlyConstant } from './constants.js';
 import { logWeightOf } from './log-weight.js';
 
@@ -154,7 +154,7 @@ export function* toMoments(design: Design, gram: GramSums, diagnostics: Diagnost
     basis,
     inputs: data.x.cols,
     ...(data.x.schema && { schema: data.x.schema }),
-    ...(data.y?.schema && { targetNames: data.y.schema.map(({ name }) => name) }),
+    ...(data.y?.schema && { targetNames: targetNamesOf(data.y.schema) }),
     features,
     targets,
     flatTarget: data.y?.flat ?? false,

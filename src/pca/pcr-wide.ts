@@ -15,6 +15,7 @@ import { logWeightOf } from '../moments/log-weight.js';
 import { type AnyLinearModel, FittedLinear } from '../regression/model.js';
 import { roundingSquare, squareError } from '../regression/residual-sum.js';
 import { TOO_TIGHT } from '../regression/to-model.js';
+import { targetNamesOf } from '../rows/schema.js';
 import { sizeOutside } from './complement.js';
 import { type IterativeSolution, solveIteratively } from './iterate.js';
 import { MARGIN, type PcrGoal } from './pcr-rotation.js';
@@ -189,7 +190,7 @@ export async function fitWidePcr(
     intercept: perTarget((_, target) => intercepts[target]),
     coefficients: flat ? coefficients : { data: coefficients, rows: targets, cols: features },
     featureNames: featureNames(basis, features, inputs, schema),
-    ...(data.y?.schema && { targetNames: data.y.schema.map(({ name }) => name) }),
+    ...(data.y?.schema && { targetNames: targetNamesOf(data.y.schema) }),
     r2: perTarget(({ residualSquare, variance }) => (variance === 0 ? 1 : Math.max(1 - residualSquare / variance, 0))),
     residualSumOfSquares: knowsResiduals ? perTarget((fit) => fit.residualSquare * weightSum) : null,
     totalSumOfSquares: perTarget((fit) => fit.variance * weightSum),

@@ -99,7 +99,7 @@ export class FittedLinear<PerTarget, Values> {
   declare readonly coefficients: Values;
   /** One a basis function. */
   declare readonly featureNames: readonly string[];
-  /** Present if the targets were named. */
+  /** The column that each target came from, if they were named. */
   declare readonly targetNames?: readonly string[];
   /** Uncentred if the model has no intercept. */
   declare readonly r2: PerTarget;

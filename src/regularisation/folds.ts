@@ -1,11 +1,11 @@
 import { GramianError } from '../base/errors.js';
 import { randomSource } from '../base/numbers.js';
 import { inStretches, type Steps } from '../base/steps.js';
+import { type Column, toColumn } from '../rows/columns.js';
 import type { Dataset } from '../rows/dataset.js';
-import { type Label, NO_LABEL } from '../rows/labels.js';
+import { type Label, type Labelling, labellingRule, NO_LABEL, toLabel } from '../rows/labels.js';
 import { aBoolean, aNumber, type Rules } from '../rows/options.js';
 import { sliceOf, subsetOf } from '../rows/subset.js';
-import { isList } from '../rows/table.js';
 
 export const DEFAULT_FOLDS = 5;
 const MOST_FOLDS = 1000;
@@ -17,7 +17,7 @@ export interface FoldOptions {
    * A count of folds, from 2 to 1,000, each a run of neighbouring rows; a stream's rows are dealt out in turn instead.
    * Or a label for each row, or the name of their column: rows with the same label are held out together.
    */
-  folds?: number | string | ArrayLike<number | string>;
+  folds?: number | Labelling;
   /** Deals the rows out to a count of folds at random. */
   shuffle?: boolean;
   /** Seeds the shuffle. The default is 0. */
@@ -28,9 +28,7 @@ export const foldRules: Rules<FoldOptions> = {
   folds: [
     `a whole number from 2 to ${MOST_FOLDS}, a column name, or an array with one label a row`,
     (value) =>
-      isList(value) ||
-      typeof value === 'string' ||
-      (Number.isInteger(value) && (value as number) >= 2 && (value as number) <= MOST_FOLDS),
+      labellingRule[1](value) || (Number.isInteger(value) && (value as number) >= 2 && (value as number) <= MOST_FOLDS),
   ],
   shuffle: aBoolean,
   seed: aNumber('a whole number', Number.isInteger),
@@ -94,10 +92,11 @@ function shuffledDeal(count: number, seed: number): (row: number) => number {
   };
 }
 
-function* byLabel(given: ArrayLike<number | string>): Steps<Folds> {
-  const numbers = new Map<number | string, number>();
-  const add = (label: number | string, row: number) => {
-    if (typeof label !== 'string' && !Number.isFinite(label)) {
+function* byLabel(given: Exclude<Labelling, string>): Steps<Folds> {
+  const column = toColumn('folds', given) as Column;
+  const numbers = new Map<Label, number>();
+  const add = (label: Label, row: number) => {
+    if (typeof label !== 'string' && typeof label !== 'boolean' && !Number.isFinite(label)) {
       throw badFolds(`folds[${row}] is ${String(label)}. A label is a finite number or text.`, row);
     }
     if (numbers.size === MOST_FOLDS) throw badFolds(`folds has over ${MOST_FOLDS} different labels. Use fewer.`);
@@ -105,7 +104,10 @@ function* byLabel(given: ArrayLike<number | string>): Steps<Folds> {
   };
   const foldOf = new Uint16Array(given.length);
   yield* inStretches(given.length, (start, end) => {
-    for (let row = start; row < end; row++) foldOf[row] = numbers.get(given[row]) ?? add(given[row], row);
+    for (let row = start; row < end; row++) {
+      const label = toLabel(column.at(row)) as Label;
+      foldOf[row] = numbers.get(label) ?? add(label, row);
+    }
   });
   if (numbers.size < 2) throw badFolds('folds needs at least two different labels.');
   let end = 0;
@@ -151,7 +153,7 @@ function byColumn(columns: number): Folds {
   };
 }
 
-function labelCountError(given: ArrayLike<unknown>, rows: number): GramianError {
+function labelCountError(given: { length: number }, rows: number): GramianError {
   return new GramianError('SHAPE', `folds has ${given.length} labels for ${rows} rows.`, { option: 'folds' });
 }
 

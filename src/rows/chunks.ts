@@ -202,8 +202,10 @@ export class ChunkReader {
     [this.batch, this.taken] = [batch, 0];
     if (!batch) return;
     this.checkNotOneVector(value, batch, index);
-    // Vectors that start late widen x. Every earlier row lacks one, and is dropped.
-    const widens = batch.x.schema?.some(({ name, length }) => length && empty.includes(name));
+    // Vectors that start late widen x or y. Every earlier row lacks one, and is dropped.
+    const widens =
+      batch.x.schema?.some(({ name, length }) => length && empty.includes(name)) ||
+      batch.y?.schema?.some(({ length }, j) => length && !this.first?.y?.schema?.[j].length);
     const first = widens ? undefined : this.first;
     for (const role of ROLES) {
       const [table, expected] = [batch[role], (first ?? batch)[role]];

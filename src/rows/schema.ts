@@ -66,6 +66,17 @@ export function inputNames(schema: Schema | undefined, inputs: number): string[]
   return names;
 }
 
+/** The column that each target comes from. A vector's is there once for each of its entries. */
+export function targetNamesOf(schema: Schema): string[] {
+  return sourceColumns(schema).map(({ name }) => name);
+}
+
+/** What to call target k: its column's name, with its place if that holds vectors. */
+export function targetLabel(names: readonly string[] | undefined, k: number): string | undefined {
+  const name = names?.[k] as string;
+  return names && (names[k - 1] === name || names[k + 1] === name) ? `${name}[${k - names.indexOf(name)}]` : name;
+}
+
 /** Without an `order`, numbers sort by value, and text by code unit, which is the same in every locale. */
 export function sortedLevels(levels: Iterable<string>, order?: readonly string[]): string[] {
   if (order) {

@@ -28,7 +28,7 @@ export interface ColumnOptions {
 }
 
 export interface TargetOptions {
-  /** The column to fit, or several. */
+  /** The column to fit, or several. A column of vectors is several targets, and so goes in a list. */
   target?: string | readonly string[];
 }
 
@@ -113,8 +113,10 @@ export class Selection {
   /** For the rows' clusters, or their folds if a column holds those. */
   readonly labels?: Labels;
   private features?: readonly string[];
-  /** For each feature that holds vectors. */
+  /** For each feature or target that holds vectors. */
   private readonly lengths = new Map<string, number>();
+  /** Targets that have proved not to hold vectors. */
+  private readonly numbers = new Set<string>();
   /** Features that have had no value yet, and so may still prove to be text or vectors. */
   private readonly undecided = new Set<string>();
   /** The columns of the first table, if the features are all those with no other use. */
@@ -173,7 +175,7 @@ export class Selection {
       namedTable(
         option,
         columns,
-        names.map((name) => ({ name, column: this.column(columns, name, option) })),
+        names.map((name) => this.picked(columns, name, option, firstRow)),
         firstRow,
       );
     const inputs: Picked[] = [];
@@ -196,7 +198,7 @@ export class Selection {
     }
     return {
       x: namedTable('x', columns, inputs, firstRow),
-      y: y && { ...y, flat: isName(target) },
+      y: y && { ...y, flat: isName(target) && !this.lengths.has(target) },
       offset: isName(offset) ? plain('offset', [offset]) : undefined,
       weights: typeof weights === 'string' ? plain('weights', [weights]) : undefined,
     };
@@ -232,16 +234,33 @@ export class Selection {
     if (value === undefined) return;
     this.undecided.delete(name);
     const length = valuesOfCell(value)?.length;
-    const wasMisread = this.leftOut.includes(name) || (length !== undefined && firstRow > 0);
-    if (wasMisread && this.options.missing !== 'drop') {
-      const message = `${namedCell(name, 0)} is NaN or missing. Remove that row or pass { missing: 'drop' }.`;
-      throw new GramianError('NON_FINITE', message, { row: 0 });
-    }
+    if (this.leftOut.includes(name) || (length !== undefined && firstRow > 0)) this.checkLateStart(name);
     if (this.coders.has(name)) return;
     if (length === 0) throw new GramianError('SHAPE', `Column ${showValue(name)} starts with an empty vector.`);
     if (length !== undefined) this.lengths.set(name, length);
     if (typeof value === 'string')
       this.coders.set(name, new Categories(name, ordered || this.source?.isCategory?.(name) ? 'declared' : 'guessed'));
+  }
+
+  /** The rows before a column's first value were read without it, which will do only if they are dropped. */
+  private checkLateStart(name: string): void {
+    if (this.options.missing === 'drop') return;
+    const message = `${namedCell(name, 0)} is NaN or missing. Remove that row or pass { missing: 'drop' }.`;
+    throw new GramianError('NON_FINITE', message, { row: 0 });
+  }
+
+  /** A column of numbers, or for a target perhaps of vectors. */
+  private picked(columns: Columns, name: string, option: string, firstRow: number): Picked {
+    const column = this.column(columns, name, option);
+    if (option !== 'target' || this.options.classes) return { name, column };
+    if (!this.lengths.has(name) && !this.numbers.has(name)) {
+      const value = firstValue(column, columns.rows);
+      const length = valuesOfCell(value)?.length;
+      if (length && firstRow > 0) this.checkLateStart(name);
+      if (length) this.lengths.set(name, length);
+      else if (value !== undefined) this.numbers.add(name);
+    }
+    return { name, column, length: this.lengths.get(name) };
   }
 
   private column(columns: Columns, name: string, option: string): Column {

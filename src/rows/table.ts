@@ -64,9 +64,13 @@ export function isStream(value: unknown): boolean {
 export function toNumber(cell: unknown, table: Table, row: number, column: number): number {
   if (cell === null || cell === undefined) return Number.NaN;
   if (typeof cell === 'bigint' || typeof cell === 'boolean' || cell instanceof Date) return Number(cell);
-  const isTargets = table.name === 'target' && valuesOfCell(cell);
-  const remedy = isTargets ? 'To fit vectors, pass them as y, after x' : 'Convert it before the call';
-  throw cellError('NOT_NUMERIC', table, row, column, `is ${showValue(cell)}, not a number. ${remedy}.`);
+  throw cellError(
+    'NOT_NUMERIC',
+    table,
+    row,
+    column,
+    `is ${showValue(cell)}, not a number. Convert it before the call.`,
+  );
 }
 
 function denseTable(name: string, data: ArrayLike<unknown>, rows: number, cols: number, flat: boolean): Table {
@@ -144,7 +148,13 @@ export function vectorTable(name: string, column: Column, rows: number, cols: nu
     const layout = section && lazyLayout(() => placesIn(section));
     return { ...denseTable(name, column.contiguous, rows, cols, false), schema, layout };
   }
-  const ragged = (index: number, cell: unknown, length?: number) => {
+  /** A sample or a worker may meet any ragged vector, and the error is for the first. */
+  const ragged = () => {
+    const fits = (cell: unknown) => cell === null || cell === undefined || valuesOfCell(cell)?.length === cols;
+    let index = 0;
+    while (index < rows - 1 && fits(column.at(index))) index++;
+    const cell = column.at(index);
+    const length = valuesOfCell(cell)?.length;
     const row = table.rowNumber?.(index) ?? index;
     const place = schema ? namedCell(schema[0].name, row) : `${name}[${row}]`;
     const found = length === undefined ? `is ${showValue(cell)}` : `has ${length} values`;
@@ -166,7 +176,7 @@ export function vectorTable(name: string, column: Column, rows: number, cols: nu
     const cell = column.at(row);
     const cells = valuesOfCell(cell);
     if (cell === null || cell === undefined) into.fill(Number.NaN, at, at + cols);
-    else if (cells?.length !== cols) throw ragged(row, cell, cells?.length);
+    else if (cells?.length !== cols) throw ragged();
     else if (cols > FEW_VALUES && isTyped(cells) && typeof cells[0] === 'number') into.set(cells as Float64Array, at);
     else {
       for (let k = 0; k < cols; k++) {

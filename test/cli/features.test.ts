@@ -237,6 +237,16 @@ test('an unseen level is refused with its flag, left blank, or dropped from a sc
   });
 });
 
+test('a column of vectors is a target for each of its entries', async () => {
+  const rows = at('targets.json', JSON.stringify([0, 1, 2, 3].map((x) => ({ x, v: [2 * x, x % 2] }))));
+  const model = at('targets-model.json');
+  await json(['fit', rows, '-t', 'v', '--out', model]);
+  const [header, first] = (await gramian(['predict', model, rows])).out.split('\n');
+  expect(header).toBe('prediction_v[0],prediction_v[1]');
+  expect(Number(first.split(',')[1])).toBeCloseTo(0.2, 9);
+  expect((await gramian(['score', model, rows])).out).toContain('Target: v[1]');
+});
+
 test('vectors in JSON Lines are fitted and predicted', async () => {
   const input = range(9, (k) => JSON.stringify({ v: [k, (k * k) % 5], y: 2 * k - 3 * ((k * k) % 5) })).join('\n');
   expect((await json(['fit', '-t', 'y', '-o', at('v.json')], input)).coefficients).toEqual(near([2, -3]));
@@ -352,7 +362,6 @@ test("a refusal names none of the library's functions", async () => {
     ['this is not a file that --out wrote: it has no "format": "gramian".\n', 'predict', at('other.json', '{}'), line],
     ['The table has no rows.\n', 'fit', at('bare.csv', 'x,y\n'), '-t', 'y'],
     ['--target has 2 columns, but this fit takes one.\n', 'fit', line, '-t', 'x,y', '--huber'],
-    ['can only be a feature.\n', 'fit', at('vectors.json', '[{"x":1,"v":[1,2]}]'), '-t', 'v'],
     ['--family multinomial.\n', 'fit', line, '-t', 'firm'],
     ['or leave out --l1-ratio.\n', 'fit', line, '-t', 'y', '-f', 'x', '--cv', '--l1-ratio', '0'],
   ]) {

@@ -1,7 +1,7 @@
 import * as flechette from '@uwdata/flechette';
 import * as arrow from 'apache-arrow';
 import { expect } from 'chai';
-import { accumulate, fitLinear, mergeMoments, solveLinear } from 'gramian';
+import { accumulate, fitLinear, fitRidgeCV, mergeMoments, solveLinear } from 'gramian';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
 import { expectClose, expectDigits, expectError } from '../support/expect.ts';
@@ -126,6 +126,17 @@ export const arrowCases: Case[] = [
           }
         }
       }
+    },
+  },
+  {
+    name: 'a bare column of 64-bit integers labels folds',
+    backends: ['cpu'],
+    async run() {
+      const labels = Y.map((_, k) => k % 3);
+      const { meanSquaredErrors } = await fitRidgeCV(VECTORS, Y, { folds: labels });
+      const wide = BigInt64Array.from(labels, BigInt);
+      for (const folds of [wide, arrow.makeVector(wide), flechette.columnFromArray(wide)])
+        expectClose((await fitRidgeCV(VECTORS, Y, { folds })).meanSquaredErrors, meanSquaredErrors, 0);
     },
   },
   {

@@ -1,5 +1,17 @@
 import { expect } from 'chai';
-import { accumulate, bspline, fitGroups, fitLinear, fitPca, join, polynomial, residuals, upload } from 'gramian';
+import {
+  accumulate,
+  bspline,
+  fitGroups,
+  fitLinear,
+  fitPca,
+  join,
+  polynomial,
+  residuals,
+  summarize,
+  upload,
+} from 'gramian';
+import { randomSource } from '../../src/base/numbers.ts';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
 import { expectClose, expectError, expectWithin } from '../support/expect.ts';
@@ -95,12 +107,47 @@ export const vectorCases: Case[] = [
     },
   },
   {
-    name: 'vectors to fit are given as y, and the error for a target of them says so',
+    name: 'vectors are targets as y or as a column, in memory and in a stream that starts without them',
+    async run({ options }) {
+      const rows = MIXED.map(({ z }) => ({ z, to: Float32Array.of(2 * z, 1 - z), also: 3 * z }));
+      const y = rows.map(({ to }) => to);
+      expectClose((await fitLinear(MIXED, y, { ...options, features: ['z'] })).coefficients.data, [2, -1], 1e-6);
+      const both = { ...options, target: ['to', 'also'] };
+      const model = await fitLinear(rows, both);
+      expectClose(model.coefficients.data, [2, -1, 3], 1e-6);
+      expect(summarize(model).map((each) => each.target)).to.deep.equal(['to[0]', 'to[1]', 'also']);
+      expectWithin((await residuals(model, rows, options)).data, new Float64Array(3 * ROWS), 1e-6);
+      const late = () => [[{ z: 7, to: null, also: 0 }], rows].values();
+      expectClose((await fitLinear(late, { ...both, missing: 'drop' })).coefficients.data, [2, -1, 3], 1e-6);
+      await expectError(() => fitLinear(late, both), 'NON_FINITE', 'Row 0 of column "to"');
+    },
+  },
+  {
+    name: 'of many ragged vectors, the first is named',
+    async run({ options }) {
+      const v = range(3000, (k) => (k < 1001 ? [k, k % 3] : [k]));
+      await expectError(() => fitPca({ v }, options), 'SHAPE', 'Row 1001 of column "v" has 1 values');
+    },
+  },
+  {
+    name: 'float32 rows of any width give the fit of the same values in float64',
     backends: ['cpu'],
     async run() {
-      const y = MIXED.map(({ z }) => Float32Array.of(2 * z, 1 - z));
-      expectClose((await fitLinear(MIXED, y, { features: ['z'] })).coefficients.data, [2, -1]);
-      await expectError(() => fitLinear(MIXED, { target: 'v' }), 'NOT_NUMERIC', 'column "v"', 'pass them as y');
+      const random = randomSource(1);
+      for (const cols of [1, 7, 130]) {
+        const rows = Math.ceil(70_001 / cols);
+        const data = new Float32Array(rows * cols).map(random);
+        const y = new Float32Array(rows).map((_, k) => data[k * cols] + random());
+        const options = { backend: 'cpu', tolerance: 1e-10 } as const;
+        const expected = await fitLinear({ data: Float64Array.from(data), rows, cols }, Float64Array.from(y), options);
+        expectClose(termsOf(await fitLinear({ data, rows, cols }, y, options)), termsOf(expected), 1e-14);
+        data[data.length - 1] = Number.NaN;
+        await expectError(
+          () => fitLinear({ data, rows, cols }, y, options),
+          'NON_FINITE',
+          `[${rows - 1}][${cols - 1}]`,
+        );
+      }
     },
   },
   {

@@ -66,7 +66,8 @@ export class FittedRows<Options extends SecondPassOptions = SecondPassOptions> i
     const { first, y, options } = splitArguments({ caller, rules, target: 'required', reading }, args);
     [this.x, this.y, this.options] = [first, y, options];
     this.job = new Job(options);
-    this.reading = { ...options, target: options.target ?? (y === undefined ? model.targetNames : undefined) };
+    const fitted = y === undefined && model.targetNames ? [...new Set(model.targetNames)] : undefined;
+    this.reading = { ...options, target: options.target ?? fitted };
   }
 
   /** Hands over all the rows, in one dataset unless they come from a stream. */

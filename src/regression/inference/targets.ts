@@ -3,6 +3,7 @@
 import { GramianError, showValue } from '../../base/errors.js';
 import { rowOf } from '../../linalg/dense.js';
 import type { Matrix } from '../../rows/matrix.js';
+import { targetLabel } from '../../rows/schema.js';
 import type { AnyLinearModel } from '../model.js';
 import { roundingSquare } from '../residual-sum.js';
 
@@ -39,7 +40,7 @@ export function targetsOf(model: AnyLinearModel): TargetView[] {
   return Array.from(predictor.offset, (_, target) => {
     const at = (values: number | Float64Array) => (typeof values === 'number' ? values : values[target]);
     return {
-      name: targetNames?.[target],
+      name: targetLabel(targetNames, target),
       intercept: at(model.intercept),
       coefficients: 'data' in coefficients ? rowOf(coefficients.data, target, featureNames.length) : coefficients,
       r2: at(model.r2),

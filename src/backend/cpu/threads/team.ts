@@ -104,7 +104,8 @@ class Team {
     const { members, job } = this;
     for (let depth = 0; depth < this.plan.queue; depth++) {
       for (const member of members) {
-        if (member.queued > depth || this.chunksLeft <= 1 + depth || job.due) continue;
+        if (member.queued > depth || this.chunksLeft <= 1 + depth) continue;
+        if (job.due) await this.pause();
         const { thread, buffers } = member.helper;
         const chunk = await job.run(
           chunkOf(this.design.data, ...this.nextRows(), outputsOf(this.summation), buffers.pop()),
