@@ -10,7 +10,7 @@ import { SMALL_WORK } from '../routing/route.js';
 import { type GroupRows, productsOf } from './group-rows.js';
 
 /** Past this many products in a group, the kernels' speed makes up for the loop. */
-const MOST_PRODUCTS = 2 ** 17;
+const MOST_PRODUCTS = 2 ** 15;
 
 export function isSmall(rows: number, { width }: Pick<Design, 'width'>): boolean {
   return rows > 0 && productsOf(rows, width) <= MOST_PRODUCTS;
