@@ -114,8 +114,10 @@ export async function classesAt(model: Predictive, x: unknown, options: GlmPredi
   const { family, classes = family === 'binomial' ? [0, 1] : undefined } = model;
   if (!classes) throw new GramianError('UNSUPPORTED', `A ${family} model has no classes. Use predict for its means.`);
   const { data, rows, cols } = await predictorsAt('classify', model, x, options);
-  return Array.from({ length: rows }, (_, row) => {
-    if (Number.isNaN(data[row * cols])) return null;
-    return classes[family === 'binomial' ? Number(data[row] > 0) : likeliest(data, row * cols, cols)];
-  });
+  const labels = new Array<Label | null>(rows);
+  for (let row = 0; row < rows; row++) {
+    const index = family === 'binomial' ? Number(data[row] > 0) : likeliest(data, row * cols, cols);
+    labels[row] = Number.isNaN(data[row * cols]) ? null : classes[index];
+  }
+  return labels;
 }
