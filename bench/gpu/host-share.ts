@@ -75,13 +75,13 @@ export async function printHostShare(gpu: GPU, jobs: GpuJob[], tiny: boolean): P
   const meaning = 'A call whose GPU takes no time, or for resident rows each pass, over a bare upload of its input.';
   printHeading("The host's share", `${meaning} Times are in ms.`);
   const rows: string[][] = [];
-  for (const job of jobs.filter(({ hostShare }) => hostShare)) {
+  for (const job of jobs.filter(({ hostShare }) => hostShare !== undefined)) {
     const problem = job.create(tiny);
     const readbacks = await record(gpu, job, problem);
     const [ms, uploadMs] = await replay(job, problem, readbacks);
     const count = readbacks[1].length;
     const ratio = ms / uploadMs / (job.resident ? count : 1);
-    rows.push([job.label, ...[ms, uploadMs, ratio, job.hostShare, count].map(figure)]);
+    rows.push([job.label, ...[ms, uploadMs, ratio, job.hostShare ?? undefined, count].map(figure)]);
     console.error(rows[rows.length - 1].join(' | '));
   }
   printTable(['Job', 'Call', 'Bare upload', 'Ratio', 'Goal', 'Readbacks'], rows);

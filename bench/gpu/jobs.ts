@@ -18,11 +18,11 @@ export interface GpuJob {
   resident?: boolean;
   /** How a least-squares job is handed its rows, if not as a matrix. */
   form?: keyof typeof FORMS;
-  /** Goals: ratios over the CPU backend and scikit-learn, a time, and the host's share. */
+  /** Goals: ratios over the CPU backend and scikit-learn, a time, and the host's share, which null only measures. */
   overCpu?: number;
   overScikitLearn?: number;
   ms?: number;
-  hostShare?: number;
+  hostShare?: number | null;
 }
 
 const BATCH_ROWS = 10_000;
@@ -108,7 +108,7 @@ export const JOBS: GpuJob[] = [
   { label: `Fresh, ${sizeLabel(FRESH.rows, FRESH.cols)}`, create: fresh, hostShare: 1.5 },
   { label: 'B', create: workload('B'), overCpu: 5, hostShare: 2.5 },
   { label: 'E', create: workload('E'), overCpu: 5 },
-  { label: 'F', create: workload('F'), overCpu: 5 },
+  { label: 'F', create: workload('F'), overCpu: 5, hostShare: null },
   { label: 'K', create: embedded, overCpu: 5, hostShare: 3 },
   { label: 'K resident', create: embedded, resident: true, overScikitLearn: 10 },
   { label: 'I: logistic, 1,000,000 × 32', create: logistic, overScikitLearn: 10 },

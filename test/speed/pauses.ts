@@ -109,13 +109,18 @@ export const pauseCases: Case[] = [
       const mapped: GPUBuffer[] = [];
       const createBuffer = device.createBuffer.bind(device);
       device.createBuffer = (descriptor) => mapped[mapped.push(createBuffer(descriptor)) - 1];
+      let destroyed = false;
       const outcome = await pausingAlways(
         () =>
           unprobed(device, () => fitLinear(x, y, { backend: 'webgpu', device, alpha: 1e4 })).catch(
             (error) => `${error.code || error}`,
           ),
-        () => mapped.some(({ mapState }) => mapState === 'mapped') && device.destroy(),
+        () => {
+          destroyed ||= mapped.some(({ mapState }) => mapState === 'mapped');
+          if (destroyed) device.destroy();
+        },
       );
+      expect(destroyed, 'a pause in mid-read').to.equal(true);
       await device.lost;
       // Not every implementation takes mapped data away.
       if (typeof outcome === 'string') expect(outcome).to.equal('DEVICE_LOST');
