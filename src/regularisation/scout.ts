@@ -161,7 +161,12 @@ export function* scout(screen: Screen, room: Room, route: Route, outlook: Outloo
       extrapolate(residuals, before.residuals, residuals.keys());
       yield* descent.settle(candidates, l1);
       found.push(descent.residualsAt(l1));
-      if (isWanted(l1)) for (const j of candidates) if (weights[j] !== 0) outlook.used.add(j);
+      if (!isWanted(l1)) continue;
+      const active = candidates.filter((j) => weights[j] !== 0);
+      // Descent spreads a lasso's weight over columns that are nearly copies, where the exact fit has one a row at most.
+      if (route.ridgeShare === 0 && active.length > residuals.length)
+        active.sort((a, b) => Math.abs(weights[b]) - Math.abs(weights[a])).length = residuals.length;
+      for (const j of active) outlook.used.add(j);
     }
     pulls = yield* screen.pulls(found, false);
     if (isWanted(found[found.length - 1].l1)) raise(outlook.pulls, pulls);
