@@ -14,8 +14,10 @@ export function floats(length: number): Float64Array {
     pool = new ArrayBuffer(POOL_VALUES * 8);
     used = 0;
   }
-  used += length;
-  return new Float64Array(pool, (used - length) * 8, length);
+  const values = new Float64Array(pool, used * 8, length);
+  // Its own length is a whole number, so no caller's slip can make later arrays overlap.
+  used += values.length;
+  return values;
 }
 
 export function tabulate(length: number, valueAt: (index: number) => number): Float64Array {

@@ -159,7 +159,7 @@ function* product(
   depth: number,
   transposed: boolean,
 ): Steps<Float64Array> {
-  const [rows, cols] = [a.length / depth, b.length / depth];
+  const [rows, cols] = [depth && a.length / depth, depth && b.length / depth];
   const { multiplyAddF64 } = space.kernels;
   const stride = cols < 64 ? roundUp(cols, 4) : paddedStride(cols);
   // Tiles read up to three rows past the end, into results that nobody collects.

@@ -21,7 +21,7 @@ import { type Path, type Step, stepOf, toPath } from './path.js';
 import { factoredPoint } from './ridge.js';
 import { followPath, searchDownward } from './search.js';
 import { elasticNetFit } from './single-fit.js';
-import { type Inputs, outOfReach, type Task } from './task.js';
+import { type Inputs, mapOutcome, outOfReach, type Task } from './task.js';
 import type { Trial } from './working-set.js';
 
 export interface ElasticNetPath extends Path {
@@ -85,7 +85,7 @@ export function elasticNetPathTask(options: { alphas?: Alphas; l1Ratio?: number 
 
 export function elasticNetChoiceTask(
   options: { alphas?: Alphas; l1Ratio?: number | ArrayLike<number> } & ChoiceOptions,
-  note?: (trial: Trial) => void,
+  note?: (trials: Trial[]) => void,
 ): Task<ElasticNetChoice> {
   const l1Ratios = typeof options.l1Ratio === 'object' ? Array.from(options.l1Ratio) : [options.l1Ratio];
   checkGrid(l1Ratios, options.alphas);
@@ -96,22 +96,35 @@ export function elasticNetChoiceTask(
       const whole = yield* callerMoments(moments, yield* factorsOf(moments, inputs));
       const narrowest = Math.sqrt((yield* variancesOf(whole.moments, moments.basis, intercept)).at(-1) ?? 1);
       const curves: ElasticNetCurve[] = [];
+      const trials: Trial[] = [];
       let [worst, wantsMore] = [EXACT, false];
       for (const given of l1Ratios) {
         const l1Ratio = given ?? (yield* l1RatioFor(whole, inputs, options.alphas));
         const grid = yield* elasticNetGrid(whole.moments, inputs, l1Ratio, options.alphas);
         const solversFor = (training: CallerMoments) => ready(() => solverOf(training, l1Ratio, inputs));
-        const onFit = note && ((step: Step, fold: number) => note({ ...step, l1: step.alpha * l1Ratio, fold }));
+        const fits: (Step & Trial)[] = [];
+        const onFit = note && ((step: Step, fold: number) => fits.push({ ...step, l1: step.alpha * l1Ratio, fold }));
         const along = (alphas: Float64Array) => crossValidate(inputs, whole, solversFor, alphas, { onFit });
         const found = yield* searchDownward(inputs, grid, along, narrowest / l1Ratio);
         if (!found.values) return outOfReach(onOriginal(whole, found.accuracy));
+        // A search works out more fits than it looks at.
+        const deepest = found.deepest ?? found.values[found.values.length - 1].alpha;
+        for (const fit of fits) if (fit.alpha >= deepest) trials.push(fit);
         const tiedFolds = [...new Set(found.values.flatMap((score) => score.tiedFolds))].sort((a, b) => a - b);
         curves.push({ l1Ratio, tiedFolds, ...foldCurve(found.values) });
         [worst, wantsMore] = [worse(worst, found.accuracy), wantsMore || !!found.wantsMore];
       }
       const best = curves.reduce((least, curve) => (leastError(curve) < leastError(least) ? curve : least));
       const fit = yield* elasticNetFit(inputs, chosenAlpha(best, options), best.l1Ratio);
-      return chosen(fit, { ...onOriginal(whole, worst), wantsMore }, { ...best, curves });
+      const outcome = chosen(fit, { ...onOriginal(whole, worst), wantsMore }, { ...best, curves });
+      // Only the attempt that gives the result counts.
+      return mapOutcome(outcome, (each) => ({
+        ...each,
+        result() {
+          note?.(trials);
+          return each.result();
+        },
+      }));
     },
   };
 }

@@ -72,10 +72,30 @@ const cvRules = (): Rules<SolveElasticNetCVOptions> => ({
   ...choiceRules,
 });
 
-function noteModel(model: LinearModel, note?: (trial: Trial) => void): void {
-  const l1 = model.alpha * (model.l1Ratio as number);
-  for (const [target, { coefficients, intercept }] of targetsOf(model).entries())
-    note?.({ coefficients, intercept, l1, target, error: model.diagnostics.errorEstimate });
+function trialsOf(model: LinearModel): Trial[] {
+  const [l1, error] = [model.alpha * (model.l1Ratio as number), model.diagnostics.errorEstimate];
+  return targetsOf(model).map(({ coefficients, intercept }, target) => ({
+    coefficients,
+    intercept,
+    l1,
+    target,
+    error,
+  }));
+}
+
+function trialsAlong({
+  alphas,
+  l1Ratio,
+  coefficients: { data, cols },
+  intercepts,
+  diagnostics,
+}: ElasticNetPath): Trial[] {
+  return Array.from(alphas, (alpha, at) => ({
+    coefficients: rowOf(data, at, cols),
+    intercept: intercepts[at],
+    l1: alpha * l1Ratio,
+    error: diagnostics.errorEstimate,
+  }));
 }
 
 /**
@@ -89,7 +109,7 @@ export function fitElasticNet(...args: unknown[]): Promise<LinearModel | MultiLi
     const penalties = { alphas: [given.options.alpha ?? 1], l1Ratio: given.options.l1Ratio };
     const { result, reduction } = await onWorkingSet(given, penalties, async (rows, note) => {
       const model = await runOnRows('fitElasticNet', rows, elasticNetTask(rows.options));
-      noteModel(model, note);
+      note?.(trialsOf(model));
       return model;
     });
     return reduction ? liftModel(result, reduction) : result;
@@ -110,14 +130,7 @@ export function elasticNetPath(...args: FitArguments<ElasticNetPathOptions>): Pr
   return withRows(signatureOf<ElasticNetPathOptions>('elasticNetPath', pathRules()), args, async (given) => {
     const { result, reduction } = await onWorkingSet(given, given.options, async (rows, note) => {
       const path = await runOnRows('elasticNetPath', rows, elasticNetPathTask(rows.options));
-      const { data, cols } = path.coefficients;
-      for (const [at, alpha] of path.alphas.entries())
-        note?.({
-          coefficients: rowOf(data, at, cols),
-          intercept: path.intercepts[at],
-          l1: alpha * path.l1Ratio,
-          error: path.diagnostics.errorEstimate,
-        });
+      note?.(trialsAlong(path));
       return path;
     });
     return reduction ? liftPath(result, reduction) : result;
@@ -136,7 +149,7 @@ export function fitElasticNetCV(...args: FitArguments<FitElasticNetCVOptions>): 
   return withRows(signature, args, async (given) => {
     const { result, reduction } = await onWorkingSet(given, { ...given.options, byFolds: true }, async (rows, note) => {
       const choice = await runOnRows('fitElasticNetCV', rows, elasticNetChoiceTask(rows.options, note), rows.options);
-      noteModel(choice.model, note);
+      note?.(trialsOf(choice.model));
       return choice;
     });
     return reduction ? { ...result, model: await liftModel(result.model, reduction) } : result;

@@ -36,6 +36,8 @@ export interface Searched<Value> {
   readonly accuracy: Accuracy;
   /** Set if the Moments' precision is what ended the grid. */
   readonly wantsMore?: boolean;
+  /** The least α that was judged, where the values end before it. */
+  readonly deepest?: number;
 }
 
 export function meanError({ errors }: Score): number {
@@ -142,7 +144,7 @@ export function* searchDownward(
     grid.given === 'count'
       ? meanError(after) < (1 - margin) * meanError(before)
       : after.alpha <= first[first.length - 1].alpha;
-  return helped ? found : { ...found, values: first };
+  return helped ? found : { ...found, values: first, deepest: found.values[found.values.length - 1].alpha };
 }
 
 /** For a ridge, whose grid reaches every column from the start, but has no α at which the fit is flat. */

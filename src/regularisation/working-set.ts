@@ -11,6 +11,7 @@ import { MAX_COLUMNS } from '../moments/moments.js';
 import { inMemory, type OpenRows } from '../precision/open.js';
 import { type Columns, columnsOf, gathered, penaltyFactors } from '../regression/wide/columns.js';
 import { fitsMoments, isWide, type Reduction, type WideOptions } from '../regression/wide/reduction.js';
+import { inRowSpace } from '../regression/wide/row-space.js';
 import { type Residuals, Screen, strongest } from '../regression/wide/screen.js';
 import { toTable } from '../rows/table.js';
 import { type Workspace, withWorkspaceAsync } from '../simd/workspace.js';
@@ -242,7 +243,7 @@ class WorkingSet implements Reduction {
   }
 }
 
-type Use<Own, Result> = (rows: OpenRows<Own>, note?: (trial: Trial) => void) => Promise<Result>;
+type Use<Own, Result> = (rows: OpenRows<Own>, note?: (trials: Trial[]) => void) => Promise<Result>;
 
 async function inRounds<Own extends Options, Result>(
   space: Workspace,
@@ -258,8 +259,9 @@ async function inRounds<Own extends Options, Result>(
   let deepest = await job.run(set.foresee(penalties, outlook));
   for (let round = 0; round < MOST_ROUNDS; round++) {
     await job.run(set.change(outlook, fewest));
-    const trials: Trial[] = [];
-    const result = await use(set.open(rows), (trial) => trials.push(trial));
+    const noted: Trial[][] = [];
+    const result = await use(set.open(rows), (some) => noted.push(some));
+    const trials = noted.flat();
     const checked = await job.run(set.check(trials));
     if (checked.leaders.size === 0) return { result, reduction: set };
     const used = set.chosen.filter((_, i) => trials.some(({ coefficients }) => coefficients[i] !== 0));
@@ -275,7 +277,7 @@ async function inRounds<Own extends Options, Result>(
 
 /**
  * Calls `use` on the rows as they are, or on working sets until one is enough. It must then tell `note` of every
- * solution that its result rests on.
+ * solution that its result rests on. With no L1 part the fit is a ridge, and is made in the space of the rows.
  */
 export async function onWorkingSet<Own extends Options, Result>(
   rows: OpenRows<Own>,
@@ -283,6 +285,8 @@ export async function onWorkingSet<Own extends Options, Result>(
   use: Use<Own, Result>,
 ): Promise<{ result: Result; reduction?: Reduction }> {
   const { alphas, l1Ratio } = penalties;
+  if (listOf(l1Ratio).every((ratio) => ratio === 0) || listOf(alphas).every((alpha) => alpha === 0))
+    return inRowSpace(rows, async (turned, reduction) => ({ result: await use(turned), reduction }));
   const isSparse = ![...listOf(alphas), ...listOf(l1Ratio)].includes(0);
   try {
     if (isSparse && isWide(rows, LEAST_COLUMNS, LEAST_COLUMNS_A_ROW))

@@ -3,7 +3,9 @@
 import { expect } from 'chai';
 import {
   fitBayesianLinear,
+  fitElasticNet,
   fitLinear,
+  fitPcr,
   fitRidgeCV,
   leverage,
   load,
@@ -140,6 +142,16 @@ export const rowSpaceCases: Case[] = [
     },
   },
   {
+    name: 'wide rows that do not vary give a flat regression on components, and leave later fits right',
+    backends: ['cpu'],
+    async run({ options }) {
+      const { x, y } = wide(300, () => 0);
+      const flat = await fitPcr(x, y, { ...options, components: 1 });
+      expectClose(termsOf(flat), [y.reduce((sum, value) => sum + value) / ROWS, ...x[0]]);
+      expectClose(termsOf(await fitLinear([1, 2, 3], [3, 5, 7], options)), [1, 2]);
+    },
+  },
+  {
     name: 'leaving each row out gives the errors of a refit without it, whatever the options',
     backends: ['cpu'],
     async run() {
@@ -185,6 +197,8 @@ export const rowSpaceCases: Case[] = [
       await expectError(() => fitLinear(x, [...y.slice(1), Number.NaN]), 'NON_FINITE', 'y[5]');
       const many = wide(8200);
       expectClose(await (await fitLinear(many.x, many.y)).predict(many.x), many.y, 1e-9);
+      const net = await fitElasticNet(many.x, many.y, { l1Ratio: 0, alpha: 100 });
+      expectClose(termsOf(net), termsOf(await fitLinear(many.x, many.y, { alpha: 100 * ROWS })));
       // Two rows differ only in columns that the others swamp.
       const graded = wide(8200, (value, j) => (j < 100 ? 1e14 * value : value));
       graded.x[1].splice(0, 100, ...graded.x[2].slice(0, 100));
