@@ -123,8 +123,7 @@ export class Batch {
       return shifted(yield* designOf(data, options.basis));
     }
     await this.eachGroup(rows, designFor, async (code, design, backend) => {
-      // As a job of its own, a tiny group skips the float64 pass that has already fallen short.
-      const source = wholeSource({ design, job: quiet }, declined.has(code) ? undefined : total);
+      const source = Object.assign(wholeSource({ design, job: quiet }, total), { isHard: declined.has(code) });
       await job.run(this.finish(code, await solveToTolerance(source, problem, this.route.branch(backend), quiet)));
       report(code);
     });

@@ -31,9 +31,9 @@ const ONE_READING = 'Pass a function that reopens the stream, or solve error.mom
 const pilotRows = ({ width }: Design) => Math.max(256, 3 * width);
 const withRows = (design: Design, rows: number) => ({ ...design, data: { ...design.data, rows } });
 
-function firstLimit({ design, streamed, rereadable, work }: Outline, route: Route, searches = false): number {
+function firstLimit({ design, streamed, rereadable, work, isHard }: Outline, route: Route, searches = false): number {
   // So short a first chunk, as a group's often is, says nothing of the rows to come.
-  if (streamed && design.data.rows < pilotRows(design)) return DECIDES_RANK;
+  if (isHard || (streamed && design.data.rows < pilotRows(design))) return DECIDES_RANK;
   if (work <= TINY_WORK || (searches && !rereadable)) return BEYOND_FLOAT64;
   return rereadable && (work > SMALL_WORK || route.onGpu) ? Number.POSITIVE_INFINITY : FLOAT64;
 }

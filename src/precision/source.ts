@@ -37,6 +37,8 @@ export interface Outline {
   readonly rereadable: boolean;
   /** Rows times columns squared in the whole call, of which these rows may be one group. */
   readonly work: number;
+  /** Set if the rows are few, and float64 has already fallen short on them, as it does where columns are dependent. */
+  readonly isHard?: boolean;
 }
 
 export interface RowSource extends Outline {

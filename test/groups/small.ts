@@ -113,6 +113,7 @@ const cases: Case[] = [
         if (key < problems.length - 1) await expectLinearContract(ON_CPU, problem, fits.get(key));
         if (key < easy.length) expect(fits.get(key).diagnostics.precision, `group ${key}`).to.equal('f64');
       }
+      expect(fits.get(problems.length - 2).diagnostics).to.include({ rank: 3, passes: 1 });
       expect(fits.get(problems.length - 1).diagnostics.dependentColumns).to.deep.equal([0]);
     },
   },

@@ -20,6 +20,11 @@ const allErrors = ({ groups }: GroupSummaries) => groups.flatMap(({ summary }) =
 const narrow = { data: linear, shape: [200_000, 4] as Shape };
 const keys = (groupRows: number) => `keys = keys_of(y, ${groupRows})`;
 
+const withRepeat = ({ x }: Data) => ({
+  ...x,
+  data: x.data.map((value, at) => (at % x.cols === 1 ? x.data[at - 1] : value)),
+});
+
 async function fitted(data: Data) {
   const groupBy = keysOf(data, 100);
   return { groupBy, fits: await fitGroups(data.x, data.y, { groupBy }) };
@@ -71,6 +76,16 @@ export const groups: Job[] = [
     call: ({ x, y }, groupBy) => fitGroups(x, y, { groupBy, basis: polynomial({ degree: 3 }) }),
     answer: allCoefficients,
     peers: [python('NumPy lstsq loop', 'lstsq_loop(powers(x, 3), y, keys)', keys(50))],
+  }),
+  job({
+    id: 'groups-dependent',
+    title: 'Groups of 20, with a repeated column',
+    data: linear,
+    shape: [40_000, 4],
+    prepare: (data) => ({ x: withRepeat(data), groupBy: keysOf(data, 20) }),
+    call: ({ y }, { x, groupBy }) => fitGroups(x, y, { groupBy }),
+    answer: allCoefficients,
+    peers: [python('NumPy lstsq loop', 'lstsq_loop(x, y, keys)', `${keys(20)}; x[:, 1] = x[:, 0]`)],
   }),
   streamOfGroups('groups-stream', 'A stream of groups of 200', false),
   streamOfGroups('groups-weighted', 'The same with weights', true),
@@ -139,7 +154,7 @@ export const groups: Job[] = [
     title: 'Rolling, with a repeated column',
     data: linear,
     shape: [20_000, 4],
-    prepare: ({ x }) => ({ ...x, data: x.data.map((value, at) => (at % x.cols === 1 ? x.data[at - 1] : value)) }),
+    prepare: withRepeat,
     call: ({ y }, x) => fitRolling(x, y, { window: 250 }),
     peers: [
       python(

@@ -95,7 +95,7 @@ export const inference: Job[] = [
     peers: [
       r(
         'mgcv bam',
-        'with(predict(mgcv::bam(y ~ s(x, bs = "bs", m = c(3, 2), k = 40), data = table, discrete = TRUE), table, se.fit = TRUE, discrete = FALSE), fit - 1.96 * se.fit)',
+        'with(predict(mgcv::bam(y ~ s(x, bs = "bs", m = c(3, 2), k = 40), data = table, discrete = TRUE), table, se.fit = TRUE), fit - 1.96 * se.fit)',
         'table <- data.frame(x, y)',
       ),
     ],
