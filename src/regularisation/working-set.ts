@@ -25,6 +25,8 @@ const FEWEST = 32;
 /** The most of a pull that a trial's own error is taken to hide. */
 const GREATEST_DOUBT = 0.01;
 const MOST_ROUNDS = 16;
+/** Each round may take in this many times the columns of the one before. */
+const GROWTH = 1.25;
 /** Columns whose exact pulls are found together. */
 const BLOCK_COLUMNS = 1024;
 /** A column this near to entering may do so once others have, so it belongs to the set. */
@@ -60,7 +62,6 @@ class WorkingSet implements Reduction {
   chosen: number[] = [];
   /** The chosen columns of every row, row-major. */
   private values: Float64Array = new Float64Array();
-  private readonly released = new Set<number>();
   private rounds = 0;
   private readonly room: Room;
 
@@ -122,31 +123,16 @@ class WorkingSet implements Reduction {
     return deepest;
   }
 
-  /** Takes in the used columns and the nearest to entering, and lets go of others. None is let go twice. */
-  *change({ used, pulls }: Outlook, fewest: number): Steps<void> {
+  /** Takes in the used columns and the nearest to entering, up to `fewest` at least. */
+  *grow({ used, pulls }: Outlook, fewest: number): Steps<void> {
+    const wanted = new Set([...this.chosen, ...used]);
+    const outside = pulls.slice();
+    for (const j of wanted) outside[j] = 0;
     // The strongest pulls are often on copies of each other, so only so many come in at once.
-    const most = fewest + (this.rounds * used.size) / 2 + used.size / 4;
-    const wanted = new Set([
-      ...used,
-      ...strongest(
-        pulls.map((pull, j) => (used.has(j) ? 0 : pull)),
-        NEARLY,
-        most,
-      ),
-    ]);
-    if (wanted.size < fewest)
-      for (const j of strongest(
-        pulls,
-        (pulls
-          .slice()
-          .sort()
-          .at(-fewest - 1) ?? 0) / 2,
-        fewest,
-      ))
-        wanted.add(j);
-    const staying = this.chosen.filter((j) => this.released.has(j));
-    for (const j of this.chosen) if (!wanted.has(j)) this.released.add(j);
-    this.chosen = [...new Set([...staying, ...wanted])].sort((a, b) => a - b);
+    const near = strongest(outside, NEARLY, (fewest + used.size / 4) * GROWTH ** this.rounds);
+    const lacking = fewest - wanted.size;
+    for (const j of near.length < lacking ? strongest(outside, 0, lacking) : near) wanted.add(j);
+    this.chosen = [...wanted].sort((a, b) => a - b);
     if (this.chosen.length === 0) this.chosen = [0];
     if (this.chosen.length + this.rows.design.targets > MAX_COLUMNS) {
       const message = `This fit would use over ${MAX_COLUMNS} columns at once. Raise alpha or l1Ratio.`;
@@ -258,14 +244,13 @@ async function inRounds<Own extends Options, Result>(
   let outlook: Outlook = { used: new Set(), pulls: floats(design.features) };
   let deepest = await job.run(set.foresee(penalties, outlook));
   for (let round = 0; round < MOST_ROUNDS; round++) {
-    await job.run(set.change(outlook, fewest));
+    await job.run(set.grow(outlook, fewest));
     const noted: Trial[][] = [];
     const result = await use(set.open(rows), (some) => noted.push(some));
     const trials = noted.flat();
     const checked = await job.run(set.check(trials));
     if (checked.leaders.size === 0) return { result, reduction: set };
-    const used = set.chosen.filter((_, i) => trials.some(({ coefficients }) => coefficients[i] !== 0));
-    outlook = { used: new Set([...used, ...checked.leaders]), pulls: checked.pulls };
+    outlook = { used: checked.leaders, pulls: checked.pulls };
     const least = trials.reduce((lowest, { l1 }) => Math.min(lowest, l1), deepest);
     if (least < deepest / 2) deepest = await job.run(set.foresee(penalties, outlook, least));
   }

@@ -149,7 +149,8 @@ export function* elasticNetSolver(
       }
       // Only a change of the ridge needs a new factor.
       if (penalty.l2 > 0) factoringWork += nonZeroIndices(terms.hi).length ** 3;
-      const isFar = !(alpha > NEAR * previous);
+      // In a wide lasso, descent would bring in more columns than there are rows, to be dropped again one by one.
+      const isFar = !(alpha > NEAR * previous) && (penalty.l2 > 0 || moments.count > moments.features);
       previous = alpha;
       yield solveWith(plain, penalty, isFar);
       if (outrunsFloat64(moments)) yield solveWith(wide, penalty);
