@@ -6,20 +6,30 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 
-/** Enough independent products and sums to fill every pipe, and few enough to stay in 16 registers. */
-const CHAINS = 7;
+/**
+ * A tile of 2 by 4 sums whose operands come from the nearest cache. Loops on registers alone are slower: one more
+ * value makes V8 spill, and fewer leave pipes idle.
+ */
+const CHAINS = 8;
 const LANES = 4;
 const STEPS = 2e7;
-const ROUNDS = 5;
+const ROUNDS = 15;
 
-const each = (line: (i: number) => string) => Array.from({ length: CHAINS }, (_, i) => line(i)).join('\n');
+const lines = (count: number, line: (i: number) => string) =>
+  Array.from({ length: count }, (_, i) => line(i)).join('\n');
+const row = (i: number) => `const left${i} = v128.load(at, ${64 + 16 * i});
+  ${lines(4, (j) => `sum${4 * i + j} = f32x4.add(sum${4 * i + j}, f32x4.mul(right${j}, left${i}));`)}`;
 const SOURCE = `export function spin(steps: i32, one: f32): void {
-  const unit = f32x4.splat(one);
-  ${each((i) => `let product${i} = f32x4.splat(one + ${i}), sum${i} = f32x4.splat(one - ${i});`)}
-  for (let step = 0; step < steps; step++) {
-    ${each((i) => `product${i} = f32x4.mul(product${i}, unit); sum${i} = f32x4.add(sum${i}, unit);`)}
+  ${lines(CHAINS, (i) => `let sum${i} = f32x4.splat(one - ${i});`)}
+  for (let step = 0; step < steps; step += 200) {
+    let at: usize = 0;
+    do {
+      ${lines(4, (j) => `const right${j} = v128.load(at, ${16 * j});`)}
+      ${lines(2, row)}
+      at += 64;
+    } while (at !== 200 * 64);
   }
-  ${each((i) => `v128.store(${16 * i}, f32x4.add(product${i}, sum${i}));`)}
+  ${lines(CHAINS, (i) => `v128.store(${32768 + 16 * i}, sum${i});`)}
 }`;
 
 const WORKER = `const { parentPort, workerData } = require('node:worker_threads');
