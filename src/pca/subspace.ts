@@ -35,16 +35,13 @@ function fillFrom(values: Float64Array, source: () => number): void {
 class SearchSpace {
   dimension = 0;
   projected: Float64Array = new Float64Array(0);
-  private readonly allBasis: Float64Array;
-  private readonly allImages: Float64Array;
+  private allBasis: Float64Array = new Float64Array(0);
+  private allImages: Float64Array = new Float64Array(0);
 
   constructor(
     private readonly size: number,
     readonly capacity: number,
-  ) {
-    this.allBasis = new Float64Array(capacity * size);
-    this.allImages = new Float64Array(capacity * size);
-  }
+  ) {}
 
   get basis(): Float64Array {
     return this.allBasis.subarray(0, this.dimension * this.size);
@@ -58,8 +55,14 @@ class SearchSpace {
     const { size, dimension: before, projected: old } = this;
     const added = block.length / size;
     const dimension = before + added;
-    this.allBasis.set(block, before * size);
-    this.allImages.set(images, before * size);
+    // A good start needs only its first block, and fresh memory is dear.
+    if (before === 0) [this.allBasis, this.allImages] = [block, images];
+    else {
+      this.allBasis = this.withRoom(this.allBasis);
+      this.allImages = this.withRoom(this.allImages);
+      this.allBasis.set(block, before * size);
+      this.allImages.set(images, before * size);
+    }
     this.dimension = dimension;
     const columns = yield* dotRows(this.basis, images, size);
     this.projected = new Float64Array(dimension * dimension);
@@ -80,6 +83,13 @@ class SearchSpace {
     this.dimension = dimension;
     this.projected = new Float64Array(dimension * dimension);
     for (let i = 0; i < dimension; i++) this.projected[i * dimension + i] = values[i];
+  }
+
+  private withRoom(vectors: Float64Array): Float64Array {
+    if (vectors.length === this.capacity * this.size) return vectors;
+    const all = new Float64Array(this.capacity * this.size);
+    all.set(vectors);
+    return all;
   }
 }
 

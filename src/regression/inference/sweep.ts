@@ -18,7 +18,7 @@ import { sliceOf, subsetOf } from '../../rows/subset.js';
 import { cellError, type Table, toTable } from '../../rows/table.js';
 
 /** Outputs in a block: enough to share among the CPU's threads, or to hide the cost of a call to the GPU. */
-const CPU_VALUES = 2 ** 21;
+const CPU_VALUES = 2 ** 20;
 const GPU_VALUES = 2 ** 22;
 /** Starting a product costs as much as some hundred rows, whatever the width. */
 const LEAST_ROWS = 2048;
