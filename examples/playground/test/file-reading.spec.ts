@@ -6,7 +6,7 @@ import { test } from './playground.ts';
 const csv = (header: string, rows: number, row: (index: number) => unknown[]) =>
   `${header}\n${Array.from({ length: rows }, (_, index) => row(index).join()).join('\n')}\n`;
 
-test('a header below a title is asked for in the words of its control', async ({ app, page }) => {
+test('a header below a title is asked for in the words of its control @both', async ({ app, page }) => {
   // 2024 = 1 + 2·2022 − 2023, with errors of ±1 that cancel.
   const shops = ['A;1;1;3', 'B;1;1;1', 'C;4;2;8', 'D;4;2;6', 'E;3;5;3', 'F;3;5;1'];
   await app.open('file');
@@ -38,7 +38,7 @@ test('any delimiter and ranges of lines can be typed, and a cell is never taken 
   await expect(page.locator('.faults')).toContainText('add “{ header: 9 }” to “Cells that mean missing”');
 });
 
-test('a sorted file is judged by all of its rows', async ({ app, page }) => {
+test('a sorted file is judged by all of its rows @both', async ({ app, page }) => {
   const text = csv('id,site,x,early,late,same,y', 60_000, (row) => {
     const [isSouth, x] = [row >= 40_000, row % 7];
     const [early, late] = [row < 30_000 ? row % 5 : '', row === 59_000 ? 'ask' : row % 11];
@@ -55,7 +55,7 @@ test('a sorted file is judged by all of its rows', async ({ app, page }) => {
   );
 });
 
-test('all of 80 features are fitted', async ({ app }) => {
+test('all of 80 features are fitted @both', async ({ app }) => {
   const features = Array.from({ length: 80 }, (_, j) => j + 1);
   await app.open('file');
   // Row j has only feature j, and y = 5 + j.
@@ -65,7 +65,7 @@ test('all of 80 features are fitted', async ({ app }) => {
   expect(await app.terms()).toEqual(['intercept 5', ...features.map((j) => `f${j} ${j}`)]);
 });
 
-test('a refit shows its fraction, and the old model cannot be saved meanwhile', async ({ app, page }) => {
+test('a refit shows its fraction, and the old model cannot be saved meanwhile @both', async ({ app, page }) => {
   await app.open('file');
   await app.choose(
     'large.csv',
@@ -93,7 +93,7 @@ test('a refit shows its fraction, and the old model cannot be saved meanwhile', 
   expect(states.some(({ fraction = 0 }) => fraction > 0 && fraction < 1)).toBe(true);
 });
 
-test('a file that was corrected on disk is asked for again', async ({ app, page }, { outputDir }) => {
+test('a file that was corrected on disk is asked for again @both', async ({ app, page }, { outputDir }) => {
   const path = `${outputDir}/shop.csv`;
   mkdirSync(outputDir, { recursive: true });
   writeFileSync(path, 'x,y\nkg,EUR\n1,3\n2,5,0\n3,7\n4,-99\n');
@@ -115,7 +115,7 @@ test('a file that was corrected on disk is asked for again', async ({ app, page 
   expect(await app.terms()).toEqual(['intercept 1', 'x 2']);
 });
 
-test('Back from the sample returns to the file, with its options and columns', async ({ app, page }) => {
+test('Back from the sample returns to the file, with its options and columns @both', async ({ app, page }) => {
   await app.open('file');
   await page.getByRole('link', { name: 'Try a sample' }).click();
   await expect(app.figure('Rows fitted')).toHaveText('1,461');
@@ -135,7 +135,7 @@ test('Back from the sample returns to the file, with its options and columns', a
   expect(await app.terms()).toEqual(['intercept 1', 'x 2']);
 });
 
-test('a bad row has one number, which is its line', async ({ app }) => {
+test('a bad row has one number, which is its line @both', async ({ app }) => {
   await app.open('file');
   await app.choose(
     'kinds.csv',
