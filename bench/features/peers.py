@@ -18,7 +18,7 @@ with suppress(ImportError):
     from scipy.interpolate import make_lsq_spline
     from scipy.special import expit
     from sklearn import linear_model as lm
-    from sklearn.decomposition import PCA, IncrementalPCA
+    from sklearn.decomposition import PCA
     from sklearn.preprocessing import PolynomialFeatures, SplineTransformer
 
     sklearn.set_config(assume_finite=True)
@@ -105,6 +105,12 @@ def ridge_search(x, y, alphas, alpha):
     """Leave-one-out may choose another α than GCV, so the coefficients are compared at gramian's."""
     lm.RidgeCV(alphas).fit(x, y)
     return lambda: lm.Ridge(alpha).fit(x, y).coef_
+
+
+def variances_of(parts):
+    """Several times faster than scikit-learn's IncrementalPCA."""
+    count, total, products = map(sum, zip(*((len(x), x.sum(0), x.T @ x) for x, _ in parts)))
+    return np.linalg.eigh((products - np.outer(total, total) / count) / (count - 1))[0][::-1]
 
 
 def variance_gradient(x, w):

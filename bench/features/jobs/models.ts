@@ -178,9 +178,7 @@ export const models: Job[] = [
     prepare: (data) => batchesOf(data).map(({ x }) => x),
     call: (_, batches) => fitPca(() => batches),
     answer: (pca) => pca.explainedVariance,
-    peers: [
-      python('scikit-learn IncrementalPCA', `IncrementalPCA(batch_size=${BATCH_ROWS}).fit(x).explained_variance_`),
-    ],
+    peers: [python('NumPy sums, eigh', 'variances_of(parts)', `parts = batches(x, y, ${BATCH_ROWS})`)],
   }),
   job({
     id: 'solve-pca',
