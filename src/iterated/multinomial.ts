@@ -66,6 +66,8 @@ async function converge(model: Softmax, start: Point) {
   let [point, change, flattest, isWide] = [start, 1, 1, false];
   /** The last step that the objective could feel, and how many long ones have followed it. */
   let [telling, stalled] = [start.at, 0];
+  /** The latest steps that were tested for separation. The very last before a failure may be mostly rounding. */
+  let suspects: Float64Array[] = [];
   for (let iterations = 1; iterations <= MOST_ITERATIONS; iterations++) {
     const found = isWide
       ? { step: await wideStep(model, point), flattest }
@@ -91,7 +93,10 @@ async function converge(model: Softmax, start: Point) {
     if (next && next.objective < point.objective * (1 - 1e-12)) [telling, stalled] = [step, 0];
     else if (change > 1e-3) stalled++;
     point = next ?? point;
-    if (isDue(iterations)) await check([point.at, step], STRICT);
+    if (isDue(iterations)) {
+      await check([point.at, step], STRICT);
+      suspects = [step, ...suspects.slice(0, 2)];
+    }
     if (stalled === MOST_STALLS) await check([telling, point.at], LENIENT);
 
     const isStuck = !next || isSettled || (!isWide && stalled === MOST_STALLS);
@@ -100,7 +105,7 @@ async function converge(model: Softmax, start: Point) {
       isWide = true;
     } else if (isStuck) break;
   }
-  await check([telling, point.at], LENIENT);
+  await check([telling, point.at, ...suspects], LENIENT);
   throw stalled > 0 || flattest < FLAT ? notConverged(alpha) : tooIllConditioned('fitGlm');
 }
 

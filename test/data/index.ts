@@ -3,6 +3,7 @@ import { type Case, topic } from '../contract/case.ts';
 import { groupsOnData } from '../groups/on-data.ts';
 import { inferenceOnData } from '../inference/on-data.ts';
 import { inputsOnData } from '../inputs/on-data.ts';
+import { messyTables } from '../iterated/messy-tables.ts';
 import { iteratedOnData } from '../iterated/on-data.ts';
 import { regularisationOnData } from '../regularisation/on-data.ts';
 import { savingOnData } from '../saving/on-data.ts';
@@ -30,6 +31,7 @@ export function dataCases(): Case[] {
       ...savingOnData(),
     ]),
     ...inputsOnData(),
+    ...messyTables,
     ...topic('flights', flightCases),
     ...topic('Fashion-MNIST', fashionMnistCases()),
   ];
