@@ -78,7 +78,8 @@ export function* wideCholesky(
   for (let k = 0; k < depth; k++) {
     let best = 0;
     for (const j of order === 'stop' ? [waiting[0]] : waiting) best = Math.max(best, share(j));
-    // The scaled norm is at most the size, so it is needed only near the threshold.
+    // The scaled norm is between 1 and the size, so it is needed only near the threshold.
+    if (best < RANK_THRESHOLD ** 2) break;
     if (best < size * RANK_THRESHOLD ** 2) {
       largest ??= yield* scaledNorm(matrix.hi, stride, deviation);
       if (best < largest * RANK_THRESHOLD ** 2) break;

@@ -81,6 +81,8 @@ function* scorer(test: Moments, training: Moments, intercept: boolean, floor: nu
   const deviation = deviationsOf(matrix.hi, size, size);
   const wide = outrunsFloat64(test);
   let plain: PlainMatrix | undefined;
+  /** At this α or a larger one. */
+  let tied = false;
   let together: { terms: Float64Array; gradients: Float64Array } | undefined;
   function* gradientAt({ terms, among }: Point): Steps<WideArray> {
     if (wide) return yield* timesSparse(matrix, terms);
@@ -107,7 +109,7 @@ function* scorer(test: Moments, training: Moments, intercept: boolean, floor: nu
       const ofScoring = noise.sums ** 2 + (other ? 0 : rounding) + 2 * Math.sqrt(value) * shift;
       return squareError(value, ofScoring + 2 * move * slope + (move * reach + shift) ** 2, floor);
     });
-    const tied = !!point.ties && (yield* breaksAny(yield* point.ties(), second, deviation));
+    tied ||= !!point.ties && (yield* breaksAny(yield* point.ties(), second, deviation));
     return { value: { error: value, residualSquare: point.residualSquare, tied }, accuracy };
   }
   return { score, close: () => plain?.space.release() };

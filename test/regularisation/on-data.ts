@@ -101,7 +101,11 @@ export function regularisationOnData(): Case[] {
       name: "mtcars' elastic-net path matches enet_path",
       async run(context) {
         const x = readColumns('mtcars', ['cyl', 'disp', 'hp', 'drat', 'wt', 'qsec', 'vs', 'am', 'gear', 'carb']);
-        const path = await elasticNetPath(x, readColumns('mtcars', ['mpg']).flat(), { ...context.options, alphas: 8 });
+        const path = await elasticNetPath(x, readColumns('mtcars', ['mpg']).flat(), {
+          ...context.options,
+          alphas: 8,
+          l1Ratio: 0.5,
+        });
         expectAgreement(context, path.alphas, expected.carsPath.alphas);
         const [first, ...rest] = toRows(path.coefficients);
         expect(first).to.deep.equal(new Array(10).fill(0));
