@@ -37,23 +37,28 @@ async function bareUpload(session: GpuSession, target: GPUBuffer, problem: Probl
   await session.context.device.queue.onSubmittedWorkDone();
 }
 
+const warmMedian = (times: number[]) => times.slice(WARMING_ROUNDS).sort((a, b) => a - b)[ROUNDS >> 1];
+
 /** The warm median of each, timed by turns. */
 async function medians(works: (() => Promise<unknown>)[]): Promise<number[]> {
   const times = works.map((): number[] => []);
-  for (let round = -WARMING_ROUNDS; round < ROUNDS; round++) {
+  for (let round = 0; round < WARMING_ROUNDS + ROUNDS; round++) {
     for (const [index, work] of works.entries()) {
       const start = performance.now();
       await work();
-      if (round >= 0) times[index].push(performance.now() - start);
+      times[index].push(performance.now() - start);
     }
   }
-  return times.map((own) => own.sort((a, b) => a - b)[ROUNDS >> 1]);
+  return times.map(warmMedian);
 }
 
+/** The times of the call, of the bare upload, and from one readback to the next. */
 function replay(job: GpuJob, problem: Problem, [preparing, calling]: Uint8Array[][]) {
   return withDevice(idle, async (device) => {
-    let waiting = preparing;
+    let [waiting, readAt] = [preparing, [] as number[]];
+    const laterPasses: number[] = [];
     onReadback(device, (range) => {
+      readAt.push(performance.now());
       const recorded = waiting.shift();
       if (recorded?.length !== range.length) throw new Error(`${job.label} does not read back the same each time.`);
       range.set(recorded);
@@ -62,27 +67,31 @@ function replay(job: GpuJob, problem: Problem, [preparing, calling]: Uint8Array[
     const target = session.buffer(TARGET_BYTES);
     const { call } = await prepare(job, problem, { backend: 'webgpu', device });
     const replayed = async () => {
-      waiting = [...calling];
+      [waiting, readAt] = [[...calling], []];
       const { diagnostics } = await call();
       if (diagnostics?.fallback) throw new Error(`${job.label}: ${diagnostics.fallback}`);
+      laterPasses.push((readAt[readAt.length - 1] - readAt[0]) / (readAt.length - 1));
     };
-    return medians([replayed, () => bareUpload(session, target, problem)]);
+    return [...(await medians([replayed, () => bareUpload(session, target, problem)])), warmMedian(laterPasses)];
   });
 }
 
 export async function printHostShare(gpu: GPU, jobs: GpuJob[], tiny: boolean): Promise<void> {
   idle = (await import('webgpu')).create(['backend=null']);
-  const meaning = 'A call whose GPU takes no time, or for resident rows each pass, over a bare upload of its input.';
+  const meaning = 'A call whose GPU takes no time, over a bare upload of its input.';
   printHeading("The host's share", `${meaning} Times are in ms.`);
   const rows: string[][] = [];
   for (const job of jobs.filter(({ hostShare }) => hostShare !== undefined)) {
     const problem = job.create(tiny);
     const readbacks = await record(gpu, job, problem);
-    const [ms, uploadMs] = await replay(job, problem, readbacks);
+    const [ms, uploadMs, laterMs] = await replay(job, problem, readbacks);
     const count = readbacks[1].length;
-    const ratio = ms / uploadMs / (job.resident ? count : 1);
-    rows.push([job.label, ...[ms, uploadMs, ratio, job.hostShare ?? undefined, count].map(figure)]);
-    console.error(rows[rows.length - 1].join(' | '));
+    const add = (label: string, time: number, goal: number | undefined, reads: number) => {
+      rows.push([label, ...[time, uploadMs, time / uploadMs, goal, reads].map(figure)]);
+      console.error(rows[rows.length - 1].join(' | '));
+    };
+    add(job.label, ms, job.hostShare ?? undefined, count);
+    if (job.laterPassShare) add('Each of its later passes', laterMs, job.laterPassShare, 1);
   }
   printTable(['Job', 'Call', 'Bare upload', 'Ratio', 'Goal', 'Readbacks'], rows);
 }

@@ -23,6 +23,7 @@ export interface GpuJob {
   overScikitLearn?: number;
   ms?: number;
   hostShare?: number | null;
+  laterPassShare?: number;
 }
 
 const BATCH_ROWS = 10_000;
@@ -111,8 +112,13 @@ export const JOBS: GpuJob[] = [
   { label: 'F', create: workload('F'), overCpu: 5, hostShare: null },
   { label: 'K', create: embedded, overCpu: 5, hostShare: 3 },
   { label: 'K resident', create: embedded, resident: true, overScikitLearn: 10 },
-  { label: 'I: logistic, 1,000,000 × 32', create: logistic, overScikitLearn: 10 },
-  { label: 'I resident', create: logistic, resident: true, hostShare: 0.15 },
+  {
+    label: 'I: logistic, 1,000,000 × 32',
+    create: logistic,
+    overScikitLearn: 10,
+    hostShare: null,
+    laterPassShare: 0.15,
+  },
   { label: 'Splines, 1,000,000 × 4', create: uniform(4), basis: bspline({ count: 32 }) },
   { label: 'Fourier, 1,000,000 × 1', create: uniform(1), basis: fourier({ period: 2, harmonics: 64 }) },
   { label: 'Products to degree 5, 1,000,000 × 4', create: uniform(4), basis: polynomial({ degree: 5 }) },

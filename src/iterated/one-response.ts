@@ -75,6 +75,8 @@ async function estimateFromSamples(all: Reweighting, objective: Objective, nullM
   const count = Math.max(rows * SMALL_SHARE, SAMPLE_ROWS, SAMPLE_ROWS_A_COLUMN * design.width);
   if (streamed || 8 * count > rows) return undefined;
   const rough = await settleOnSample(all, count, objective, SMALL_CHANGE, nullModel);
+  // A GPU makes several passes in the time that the host would take over the larger sample.
+  if (all.route.onGpu) return rough;
   return rough && ((await settleOnSample(all, rows * LARGE_SHARE, objective, LARGE_CHANGE, rough)) ?? rough);
 }
 
