@@ -115,9 +115,13 @@ export async function classesAt(model: Predictive, x: unknown, options: GlmPredi
   if (!classes) throw new GramianError('UNSUPPORTED', `A ${family} model has no classes. Use predict for its means.`);
   const { data, rows, cols } = await predictorsAt('classify', model, x, options);
   const labels = new Array<Label | null>(rows);
-  for (let row = 0; row < rows; row++) {
-    const index = family === 'binomial' ? Number(data[row] > 0) : likeliest(data, row * cols, cols);
-    labels[row] = Number.isNaN(data[row * cols]) ? null : classes[index];
-  }
+  const choose = (start: number, end: number) => {
+    for (let row = start; row < end; row++) {
+      if (Number.isNaN(data[row * cols])) labels[row] = null;
+      else if (cols === 1) labels[row] = classes[+(data[row] > 0)];
+      else labels[row] = classes[likeliest(data, row * cols, cols)];
+    }
+  };
+  await new Job(options).run(inStretches(rows, choose, Math.ceil(STEP_ROWS / cols)));
   return labels;
 }
