@@ -19,6 +19,8 @@ const signature: Signature<AccumulateOptions> = {
 };
 /** How much worse conditioned a later solve may be than the fit of these rows alone. */
 const MARGIN = 20;
+/** Up to this many rows times columns squared, the finest method costs little more than the call does. */
+const FINEST_WORK = 2.5e5;
 
 /**
  * The Moments of [φ(x) | y], or of φ(x) alone, for `mergeMoments`, `solveLinear` and `solvePca`.
@@ -37,17 +39,18 @@ async function accumulateRows({ options, solve }: OpenRows<AccumulateOptions>): 
   const problem = leastSquaresProblem(options);
   const { moments } = await solve({
     ...problem,
-    // The Moments outlive this solve: they need a margin, and all that a small job can afford. Refining does nothing for them.
+    // The Moments outlive this solve: they need a margin, and all the digits that cost next to nothing. Refining does nothing for them.
     *solve(candidate: Moments, small: boolean) {
-      const { error, errorUnder } = yield* problem.solve(candidate, false);
+      const { error, errorUnder, wantsMore } = yield* problem.solve(candidate, small);
+      const finest = small && candidate.count * (candidate.mean.hi.length + 1) ** 2 <= FINEST_WORK;
       return {
         moments: candidate,
         error: MARGIN * error,
         *errorUnder(noise: Noise) {
-          // No forecast is enough for a small job, so it goes straight to the finest method.
-          return small ? Number.POSITIVE_INFINITY : MARGIN * (yield* errorUnder(noise));
+          // No forecast is enough for such a job, so it goes straight to the finest method.
+          return finest ? Number.POSITIVE_INFINITY : MARGIN * (yield* errorUnder(noise));
         },
-        wantsMore: small,
+        wantsMore: finest || wantsMore,
       };
     },
   });
