@@ -66,6 +66,7 @@ export class Keys {
       const own = index === 0 ? codes : yield* this.parts[index].encode(columns, rows, firstRow);
       codes = yield* this.join(index, index === 0 ? new Int32Array(rows) : codes, own);
     }
+    if (this.advice) return codes;
     yield* inStretches(rows, (start, end) => {
       for (let row = start; row < end; row++) if (codes[row] === NO_LABEL) this.keyless++;
     });

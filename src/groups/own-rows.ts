@@ -1,7 +1,7 @@
 // The rows that grouped fits were fitted on, given again, and handed to each group's second pass.
 
 import { GramianError } from '../base/errors.js';
-import { finish, type Steps } from '../base/steps.js';
+import { finish } from '../base/steps.js';
 import {
   differentData,
   FittedRows,
@@ -14,13 +14,12 @@ import { toColumns } from '../rows/columns.js';
 import type { Dataset } from '../rows/dataset.js';
 import { Labels } from '../rows/labels.js';
 import { invalidOption, type Rules } from '../rows/options.js';
-import { isStream, type Table, toTable } from '../rows/table.js';
-import { eachGroupRows, type GroupRows } from './group-rows.js';
+import { isStream, toTable } from '../rows/table.js';
 import { anyModelOf, type KeyOptions, nans, scatterRows } from './keyed-rows.js';
 import { type GroupKey, groupByRule, identityOf, showKey } from './keys.js';
 import type { GroupedFits } from './model.js';
 import { keysFor } from './options.js';
-import { isSmall } from './small-groups.js';
+import type { residualsInOrder } from './residuals.js';
 import { SortedRows } from './sorted-rows.js';
 import { visitGroups } from './visits.js';
 
@@ -38,14 +37,12 @@ function clustersAt(labels: NonNullable<Dataset['labels']>, places: Uint32Array)
 }
 
 export class GroupedRows<Options extends SecondPassOptions> {
-  /** The error of each group that needs no pass of its own, by code. */
-  private readonly settled = new Map<number, number>();
-
   private constructor(
     readonly all: FittedRows<Options>,
     private readonly fits: Fits,
     private readonly keys: readonly GroupKey[],
-    readonly sorted: SortedRows,
+    readonly data: Dataset,
+    readonly codes: Int32Array,
   ) {}
 
   /** Fails unless the rows have the fit's keys, and no others. */
@@ -73,40 +70,31 @@ export class GroupedRows<Options extends SecondPassOptions> {
     if (stranger !== undefined) throw differentData(caller, `group ${showKey(stranger)} was not in the fit`);
     const lacking = [...unseen.values()].find((key) => fits.has(key));
     if (lacking !== undefined) throw differentData(caller, `no row is of group ${showKey(lacking)}`);
-    return new GroupedRows<Options>(
-      all,
-      fits,
-      keys.list,
-      await all.job.run(SortedRows.of(data, codes, keys.list.length)),
-    );
+    return new GroupedRows<Options>(all, fits, keys.list, data, codes);
   }
 
-  /** Offers each small group to `settle`, which returns a bound on its error. Those within the tolerance are done. */
-  settleSmall(settle: (model: AnyLinearModel, rows: GroupRows) => number): Steps<void> {
-    const { fits, keys, sorted, settled } = this;
-    const width = sorted.data.x.cols + (sorted.data.y as Table).cols + 1;
-    const offer = (code: number, rows: GroupRows) => {
-      try {
-        const error = settle(fits.get(keys[code]), rows);
-        if (error <= this.all.job.tolerance) settled.set(code, error);
-      } catch (error) {
-        // The group's own pass will meet the same fault, and say whose it is.
-        if (!(error instanceof GramianError)) throw error;
-      }
-    };
-    return eachGroupRows(sorted, (code, rows) => isSmall(rows, { width }) && fits.has(keys[code]), offer);
+  /** By code. */
+  get models(): (AnyLinearModel | undefined)[] {
+    return this.keys.map((key) => (this.fits.has(key) ? this.fits.get(key) : undefined));
   }
 
-  /** Calls `use` for each other group that has a model, with the places of its rows among all. */
-  each(use: (rows: OwnRows<Options>, key: GroupKey, places: Uint32Array) => Promise<void>): Promise<void> {
-    const { fits, keys, sorted, settled } = this;
+  /**
+   * Calls `use` for each group that has a model, with the places of its rows among all. It passes over those whose
+   * `errors`, by code, are within the tolerance already.
+   */
+  async each(
+    use: (rows: OwnRows<Options>, key: GroupKey, places: Uint32Array) => Promise<void>,
+    errors: readonly number[] = [],
+  ): Promise<void> {
+    const { fits, keys, codes } = this;
     const { caller, job } = this.all;
-    const { labels } = sorted.data;
+    const { labels } = this.data;
     const quiet = job.quiet();
-    return visitGroups(sorted, this.all.options, job, async (code, options) => {
-      const errorEstimate = settled.get(code);
-      if (errorEstimate !== undefined)
-        return options.onDiagnostics?.({ backend: 'cpu', precision: 'f64', passes: 1, errorEstimate });
+    const settled = errors.filter((error) => error <= job.tolerance);
+    const waiting = settled.length < keys.length ? codes : codes.subarray(0, 0);
+    const sorted = await job.run(SortedRows.of(this.data, waiting, keys.length));
+    const visit = async (code: number, options: Options) => {
+      if (errors[code] <= job.tolerance) return;
       const [key, places] = [keys[code], sorted.rowsOf(code)];
       if (!fits.has(key)) return;
       const data = { ...(await job.run(sorted.dataOf(code))), labels: labels && clustersAt(labels, places) };
@@ -115,7 +103,8 @@ export class GroupedRows<Options extends SecondPassOptions> {
         if (!(error instanceof GramianError)) throw error;
         throw new GramianError(error.code, `In group ${showKey(key)}: ${error.message}`, { ...error });
       });
-    });
+    };
+    return visitGroups(sorted, this.all.options, job, visit, settled);
   }
 }
 
@@ -126,11 +115,11 @@ export async function perRowByKey(
   args: readonly unknown[],
   cols: number,
   valuesOf: (rows: OwnRows) => Promise<Float64Array>,
-  writeSmall?: (model: AnyLinearModel, rows: GroupRows, into: Float64Array) => number,
+  inOrder?: typeof residualsInOrder,
 ): Promise<Float64Array> {
   const rows = await GroupedRows.read(caller, fits, args, secondPassRules);
-  const values = await rows.all.job.run(nans(rows.sorted.data.rows * cols));
-  if (writeSmall) await rows.all.job.run(rows.settleSmall((model, own) => writeSmall(model, own, values)));
-  await rows.each(async (own, _, places) => scatterRows(await valuesOf(own), places, cols, values));
+  const values = await rows.all.job.run(nans(rows.data.rows * cols));
+  const errors = inOrder && (await rows.all.job.run(inOrder(rows.models, rows.data, rows.codes, values)));
+  await rows.each(async (own, _, places) => scatterRows(await valuesOf(own), places, cols, values), errors);
   return values;
 }

@@ -4,13 +4,13 @@ import { EPSILON_64, relative } from '../base/numbers.js';
 import { inStretches, inTurn, type Steps } from '../base/steps.js';
 import type { Table } from '../rows/table.js';
 
-const BLOCK_VALUES = 4096;
+export const BLOCK_VALUES = 4096;
 
 /**
  * Each map as one record: its shift, and then for each target its vector, offset and yardstick. A row then finds its
  * model in one place, where the map's own arrays lie all over the heap. A code with no map starts at −1.
  */
-function* recordsOf(maps: readonly (LinearMap | undefined)[], cols: number, targets: number) {
+export function* recordsOf(maps: readonly (LinearMap | undefined)[], cols: number, targets: number) {
   const size = cols + targets * (cols + 3);
   const [records, starts] = [new Float64Array(maps.filter(Boolean).length * size), new Int32Array(maps.length)];
   let at = 0;
@@ -59,7 +59,7 @@ export function* predictInOrder(
           size += Math.abs(term);
         }
         values[row * targets + target] = sum + records[at + cols + 1];
-        most = Math.max(most, relative(size, records[at + cols + 2]));
+        if (!(size <= most * records[at + cols + 2])) most = Math.max(most, relative(size, records[at + cols + 2]));
       }
     }
     worst = most;

@@ -7,7 +7,7 @@ import { intervalsByKey } from '../groups/intervals.js';
 import { anyModelOf, type KeyOptions } from '../groups/keyed-rows.js';
 import { type GroupedFits, isGrouped } from '../groups/model.js';
 import { perRowByKey } from '../groups/own-rows.js';
-import { writeResiduals } from '../groups/residuals.js';
+import { residualsInOrder } from '../groups/residuals.js';
 import { type GroupSummaries, robustSummariesByKey, summariesByKey } from '../groups/summaries.js';
 import {
   type FittedData,
@@ -180,7 +180,7 @@ export function residuals(fitted: object, ...args: unknown[]): Promise<unknown> 
     if (isGlm(fitted)) return new WorkingRows('residuals', fitted as GlmModel, data, secondPassRules).residuals();
     const model = isGrouped(fitted) ? anyModelOf(fitted) : (fitted as AnyLinearModel);
     const values = isGrouped(fitted)
-      ? perRowByKey('residuals', fitted, data, model.predictor.offset.length, residualsOf, writeResiduals)
+      ? perRowByKey('residuals', fitted, data, model.predictor.offset.length, residualsOf, residualsInOrder)
       : residualsOf(new FittedRows('residuals', model, data, secondPassRules));
     return shapedLike(model, await values);
   });

@@ -35,10 +35,15 @@ export function degreesOfFreedom({ count, diagnostics, hasIntercept, effectivePa
   return count - (effectiveParameters ?? diagnostics.rank + Number(hasIntercept));
 }
 
+/** One target's entry in a field of a model. */
+export function ofTarget(values: number | Float64Array, target: number): number {
+  return typeof values === 'number' ? values : values[target];
+}
+
 export function targetsOf(model: AnyLinearModel): TargetView[] {
   const { coefficients, featureNames, targetNames, predictor } = model;
   return Array.from(predictor.offset, (_, target) => {
-    const at = (values: number | Float64Array) => (typeof values === 'number' ? values : values[target]);
+    const at = (values: number | Float64Array) => ofTarget(values, target);
     return {
       name: targetLabel(targetNames, target),
       intercept: at(model.intercept),
