@@ -44,7 +44,7 @@ async function totalsOf(rows: Reweighting, family: OneResponseFamily) {
       weight += own;
       target += own * value;
       offset += own * by;
-      if (family === 'binomial') ofLogs += value > 0 && value < 1 ? own * entropy(value) : 0;
+      if (family === 'binomial') ofLogs += value * (1 - value) > 0 ? own * entropy(value) : 0;
       else if (family === 'poisson') {
         exposure += by ? own * Math.exp(by) : own;
         ofLogs += own * (timesLog(value) - value * by);

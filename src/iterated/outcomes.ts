@@ -7,8 +7,8 @@ import { showLabels } from '../rows/classes.js';
 import { type Dataset, noRowsError } from '../rows/dataset.js';
 import type { Label } from '../rows/labels.js';
 import type { Table } from '../rows/table.js';
-import { checkOffsets, DISTRIBUTIONS, type Family, faultAt, onlyOneOutcome } from './families.js';
-import { eachResponse } from './responses.js';
+import { checkOffsets, DISTRIBUTIONS, type Distribution, type Family, faultAt, onlyOneOutcome } from './families.js';
+import { eachResponse, type Responses } from './responses.js';
 import { mappedSource } from './reweighting.js';
 
 export interface Outcomes {
@@ -42,6 +42,20 @@ function recoded(source: RowSource, values: readonly number[]): RowSource {
   });
 }
 
+/** Up to three values, which tells whether there are two. Classes come in no order, so no branch depends on a row's. */
+function addDistinct({ rows, y, cols }: Responses, seen: number[]): void {
+  for (let at = 0; at < rows * cols && seen.length < 3; ) {
+    const [first = Number.NaN, second = first] = seen;
+    while (at < rows * cols && Number(y[at] === first) | Number(y[at] === second)) at += cols;
+    if (at < rows * cols) seen.push(y[at]);
+  }
+}
+
+function firstNotAllowed({ rows, y, cols }: Responses, allows: Distribution['allows']): number | undefined {
+  for (let at = 0; at < rows * cols; at += cols) if (!allows(y[at])) return y[at];
+  return undefined;
+}
+
 /** `labels` gives the label of each code in y, once they are read. It stays empty if y holds numbers. */
 export async function readOutcomes(source: RowSource, family: Family, labels: readonly Label[]): Promise<Outcomes> {
   const seen: number[] = [];
@@ -56,11 +70,9 @@ export async function readOutcomes(source: RowSource, family: Family, labels: re
       return;
     }
     const { allows, range } = DISTRIBUTIONS[family];
-    for (let at = 0; at < rows * cols; at += cols) {
-      const value = y[at];
-      if (seen.length < 3 && value !== seen[0] && value !== seen[1]) seen.push(value);
-      if (!allows(value)) outside ??= faultAt(data, 0, value, range);
-    }
+    addDistinct(block, seen);
+    const stray = firstNotAllowed(block, allows);
+    if (stray !== undefined) outside ??= faultAt(data, 0, stray, range);
     // Any two numbers may label the classes of a binomial target.
     if (outside && (family !== 'binomial' || seen.length > 2)) throw outside;
   });

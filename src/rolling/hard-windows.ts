@@ -30,7 +30,7 @@ export interface Window {
 
 function momentsOf({ data, start, last }: Window, wide: WideSums) {
   const [rows, count] = [last + 1 - start, wide.count(TOTAL)];
-  const tables = tablesOfRows(data, rows, (index) => start + index, true);
+  const tables = tablesOfRows(data, rows, (index) => start + index, rows);
   const own = { ...data, ...tables, rows, zeroWeights: rows - count, logWeight: wide.logWeight(TOTAL) };
   return momentsOfRecord(plainDesign(own, identity()), wide, TOTAL);
 }

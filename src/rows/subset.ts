@@ -20,36 +20,34 @@ function gather(
     for (let from = rows[index] * cols, last = from + cols; from < last; ) into[at++] = data[from++];
 }
 
-function tableOfRows(table: Table, rows: number, rowAt: (index: number) => number, contiguous = false): Table {
+/** Each `runRows` indices in turn are known to be neighbouring rows. */
+function tableOfRows(table: Table, rows: number, rowAt: (index: number) => number, runRows = 1): Table {
   return {
     name: table.name,
     rows,
     cols: table.cols,
     flat: table.flat,
     schema: table.schema,
-    unmarked: table.unmarked && tableOfRows(table.unmarked, rows, rowAt, contiguous),
-    coded: table.coded && tableOfRows(table.coded, rows, rowAt, contiguous),
-    layout: contiguous ? () => layoutOfRows(table, rowAt(0)) : undefined,
+    unmarked: table.unmarked && tableOfRows(table.unmarked, rows, rowAt, runRows),
+    coded: table.coded && tableOfRows(table.coded, rows, rowAt, runRows),
+    layout: runRows >= rows ? () => layoutOfRows(table, rowAt(0)) : undefined,
     rowNumber: (index) => table.rowNumber?.(rowAt(index)) ?? rowAt(index),
     copyRows(start, count, into, at) {
-      if (contiguous || count === 1) return table.copyRows(rowAt(start), count, into, at);
+      if (runRows >= rows || count === 1) return table.copyRows(rowAt(start), count, into, at);
       // Neighbouring rows are copied together.
       for (let index = start, run = 1; index < start + count; index += run, at += run * table.cols) {
         const first = rowAt(index);
-        for (run = 1; index + run < start + count && rowAt(index + run) === first + run; ) run++;
+        const left = start + count - index;
+        for (run = runRows - (index % runRows); run < left && rowAt(index + run) === first + run; ) run += runRows;
+        run = Math.min(run, left);
         table.copyRows(first, run, into, at);
       }
     },
   };
 }
 
-export function tablesOfRows(
-  { x, y, weights }: Dataset,
-  rows: number,
-  rowAt: (index: number) => number,
-  contiguous = false,
-) {
-  const pick = (table: Table) => tableOfRows(table, rows, rowAt, contiguous);
+export function tablesOfRows({ x, y, weights }: Dataset, rows: number, rowAt: (index: number) => number, runRows = 1) {
+  const pick = (table: Table) => tableOfRows(table, rows, rowAt, runRows);
   return { x: pick(x), y: y && pick(y), weights: weights && pick(weights) };
 }
 
@@ -69,7 +67,7 @@ export function subsetOf(data: Dataset, rows: ArrayLike<number>) {
 /** Rows `start` up to `end`. */
 export function sliceOf(data: Dataset, start: number, end: number) {
   return toDataset(
-    tablesOfRows(data, end - start, (index) => start + index, true),
+    tablesOfRows(data, end - start, (index) => start + index, end - start),
     data.missing,
   );
 }
@@ -86,11 +84,12 @@ export function sampleOf(data: Dataset, count: number, runRows = 1): Dataset {
   const known = sampled ? Math.min(KNOWN_ROWS, data.rows) : data.rows;
   const rows = Math.min(count, known);
   const [runs, allRuns] = [Math.ceil(rows / runRows), Math.floor(known / runRows)];
+  const run = known < data.rows || runs > allRuns ? 1 : runRows;
   const rowAt =
-    runRows === 1 || known < data.rows || runs > allRuns
+    run === 1
       ? (i: number) => sampleRow(sampleRow(i, rows, known), known, data.rows)
       : (i: number) => runRows * sampleRow(Math.floor(i / runRows), runs, allRuns) + (i % runRows);
   const { weightScale, zeroWeights } = data;
   // Bad values are left for the full pass, which names the first of them.
-  return { rows, ...tablesOfRows(data, rows, rowAt), weightScale, zeroWeights, missing: 'ignore' };
+  return { rows, ...tablesOfRows(data, rows, rowAt, run), weightScale, zeroWeights, missing: 'ignore' };
 }

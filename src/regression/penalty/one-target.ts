@@ -28,7 +28,9 @@ export function* oneTarget(moments: Moments, target: number): Steps<Derived> {
   yield* inTurn(size, 4 * size, (i) => {
     value.load(moments.mean, source(i)).store(mean, i);
     const from = source(i) * stride;
-    for (let j = 0; j < size; j++) value.load(moments.covariance, from + source(j)).store(covariance, i * size + j);
+    covariance.hi.set(moments.covariance.hi.subarray(from, from + features), i * size);
+    covariance.lo.set(moments.covariance.lo.subarray(from, from + features), i * size);
+    value.load(moments.covariance, from + features + target).store(covariance, i * size + features);
   });
   const noise = noiseFrom(moments.noise);
   return { moments: { ...moments, targets: 1, targetNames: undefined, mean, covariance, noise }, noiseFrom };

@@ -1,6 +1,7 @@
 // B-splines by the Cox–de Boor recurrence, two rows at a time. Between the knots its terms are all positive.
 // Parameters: the degree; the number of intervals; two gains; then the knots, with `degree` more beyond each end.
 // Past the ends, a step is taken at the end plus a gain times the distance to x. The second gain is the last step's.
+import { loadTwoRows } from './products';
 import { productError, quotientError, sumError } from './wide';
 
 /** The functions that are not 0 on each row's interval: a high and a low vector for each, up to degree 10. */
@@ -13,16 +14,25 @@ function locate(knot: usize, size: usize, x: f64): usize {
   return knot;
 }
 
+@inline
+function intervalOf(x: f64, cell: usize, knots: usize, size: usize, guesses: usize): usize {
+  const guess = load<usize>(guesses + cell * 4, 8), at = knots + guess * 8;
+  return x < load<f64>(at) || x >= load<f64>(at, 8) ? (locate(knots, size, x) - knots) >> 3 : guess;
+}
+
 /**
  * Writes the interval of each x as an i32. One beyond the ends counts as on them. `guesses` has the cells in a unit of x,
- * and then each cell's likeliest interval as an i32, so that a search is seldom needed.
+ * and then each cell's likeliest interval as an i32, so that a search is seldom needed. It may take one row more.
  */
 export function findIntervals(x: usize, xRow: usize, rows: i32, knots: usize, size: usize, guesses: usize, to: usize): void {
-  const least = v128.load64_splat(knots), greatest = v128.load64_splat(knots + size * 8), density = load<f64>(guesses);
-  for (const end = to + <usize>rows * 4; to < end; to += 4, x += xRow) {
-    const value = f64x2.extract_lane(f64x2.pmin(greatest, f64x2.pmax(least, v128.load64_splat(x))), 0);
-    const guess = load<usize>(guesses + <usize><i32>((value - f64x2.extract_lane(least, 0)) * density) * 4, 8), at = knots + guess * 8;
-    store<usize>(to, value < load<f64>(at) || value >= load<f64>(at, 8) ? (locate(knots, size, value) - knots) >> 3 : guess);
+  const least = v128.load64_splat(knots), greatest = v128.load64_splat(knots + size * 8), density = v128.load64_splat(guesses);
+  // Adding 2⁵² leaves the nearest whole number in the low word.
+  const rounder = f64x2.splat(4503599627370496);
+  for (const end = to + <usize>rows * 4; to < end; to += 8, x += 2 * xRow) {
+    const values = f64x2.pmin(greatest, f64x2.pmax(least, loadTwoRows(x, xRow)));
+    const cells = f64x2.add(f64x2.mul(f64x2.sub(values, least), density), rounder);
+    store<usize>(to, intervalOf(f64x2.extract_lane(values, 0), i32x4.extract_lane(cells, 0), knots, size, guesses));
+    store<usize>(to, intervalOf(f64x2.extract_lane(values, 1), i32x4.extract_lane(cells, 2), knots, size, guesses), 4);
   }
 }
 

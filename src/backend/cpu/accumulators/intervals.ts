@@ -2,7 +2,7 @@ import type { Stager } from '../../../rows/stager.js';
 import type { Workspace } from '../../../simd/workspace.js';
 
 /** Enough that few values lie in a cell with a knot, unless the knots crowd. */
-const CELLS_AN_INTERVAL = 32;
+const CELLS_AN_INTERVAL = 128;
 
 function guessesFor(space: Workspace, knots: Float64Array): number {
   const last = knots.length - 1;
@@ -11,7 +11,7 @@ function guessesFor(space: Workspace, knots: Float64Array): number {
   const address = space.allocate(cells / 2 + 2);
   space.f64[address / 8] = Number.isFinite(density) ? density : 0;
   const guesses = new Uint32Array(space.f64.buffer, address + 8, cells + 1);
-  const cellOf = (knot: number) => Math.round((knots[knot] - knots[0]) * density);
+  const cellOf = (knot: number) => Math.ceil((knots[knot] - knots[0]) * density);
   guesses.fill(last - 1);
   for (let i = 0; i < last - 1; i++) guesses.fill(i, cellOf(i), cellOf(i + 1));
   return address;

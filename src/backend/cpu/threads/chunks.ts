@@ -17,6 +17,7 @@ interface ArrayType {
 
 /** Copies of this size overwrite cache lines that another core holds without fetching them first. Longer ones fetch. */
 const PIECE_VALUES = 8192;
+let gathered = new Float64Array(0);
 
 /** A basis that binds itself is evaluated by functions, which cannot be sent. */
 export function canCross({ bind, sections = [] }: Evaluation): boolean {
@@ -90,11 +91,14 @@ export function* chunkOf(
     }
     const copy = new (typeOf(table))(buffer, offset, rows * table.cols) as Float64Array;
     const { cols } = table;
+    const pieceRows = Math.ceil(PIECE_VALUES / cols);
+    // Rows that must be gathered are put together apart, since each write of one value would fetch its line.
+    if (!own && gathered.length < pieceRows * cols) gathered = new Float64Array(pieceRows * cols);
     const copyPiece = (from: number, to: number) => {
-      if (own) copy.set(own.subarray(from * cols, to * cols), from * cols);
-      else table.copyRows(start + from, to - from, copy, from * cols);
+      if (!own) table.copyRows(start + from, to - from, gathered, 0);
+      copy.set(own ? own.subarray(from * cols, to * cols) : gathered.subarray(0, (to - from) * cols), from * cols);
     };
-    yield* inStretches(rows, copyPiece, Math.ceil(PIECE_VALUES / cols));
+    yield* inStretches(rows, copyPiece, pieceRows);
     tables[name] = copy;
     offset += bytesOf(table);
   }
