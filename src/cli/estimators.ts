@@ -1,5 +1,6 @@
 // The kinds of fit that `gramian fit` offers.
 import { fitGroups } from '../groups/fit-groups.js';
+import type { FileTable } from '../io/table.js';
 import { fitGlm } from '../iterated/fit-glm.js';
 import { fitHuber } from '../iterated/fit-huber.js';
 import { summarize, summarizeRobust } from '../iterated/inference.js';
@@ -18,6 +19,7 @@ import {
 import { fitRidgeCV, solveRidgeCV } from '../regularisation/fit-ridge.js';
 import type { Saved } from '../saving/kinds.js';
 import { fitSmooth, type SmoothModel, solveSmooth } from '../smooth/fit-smooth.js';
+import { needingLabel } from './clusters.js';
 import { located, usageError } from './failure.js';
 import { chosenBy, type EstimatorFlags, type TakesFlags } from './fit-flags.js';
 import { extended, glmReport, groupsReport, linearReport, type Report } from './reports.js';
@@ -53,9 +55,10 @@ const ERRORS = ['errors', 'clusters', 'lags', 'level'] as const;
 /** On rows, these come with the options. */
 const SOLVING = ['intercept', 'tolerance'] as const;
 
-/** The column of the clusters is no feature, unless it is named as one. */
-function withoutClusters(table: Table, { features }: Options, { clusters }: FitFlags): Table {
-  return table.select({ exclude: clusters && !features?.includes(clusters) ? [clusters] : [] });
+/** The rows for a fit, and for its robust errors. The column of the clusters is no feature, unless it is named as one. */
+function withClusters(table: Table, { features, missing }: Options, { clusters }: FitFlags): [Table, Table] {
+  const rows = clusters && missing === 'drop' ? needingLabel(table as FileTable, clusters) : table;
+  return [rows.select({ exclude: clusters && !features?.includes(clusters) ? [clusters] : [] }), rows];
 }
 
 function secondPassOptions({ weights, missing, backend, threads, tolerance, onProgress }: Options, flags: FitFlags) {
@@ -112,10 +115,11 @@ const robustErrors: Estimator = {
   flags: ERRORS,
   reading: ({ clusters }) => ({ again: true, labels: [clusters] }),
   async fit(table, options, flags) {
-    const model = await fitLinear(withoutClusters(table, options, flags), options);
+    const [rows, again] = withClusters(table, options, flags);
+    const model = await fitLinear(rows, options);
     return {
       model,
-      report: linearReport(model, await summarizeRobust(model, table, secondPassOptions(options, flags))),
+      report: linearReport(model, await summarizeRobust(model, again, secondPassOptions(options, flags))),
     };
   },
 };
@@ -127,10 +131,11 @@ const generalised: Estimator = {
     const { family = 'binomial', errors, level } = flags;
     if (family === 'multinomial' && (errors ?? level)) throw usageError('A multinomial model has no standard errors.');
     const all = { ...options, family, ...given(flags, 'offset', 'alpha', 'scale') };
-    const model = await fitGlm(withoutClusters(table, options, flags), all);
+    const [rows, again] = withClusters(table, options, flags);
+    const model = await fitGlm(rows, all);
     if (model.family === 'multinomial') return { model, report: glmReport(model) };
     const summary = errors
-      ? await summarizeRobust(model, table, secondPassOptions(options, flags))
+      ? await summarizeRobust(model, again, secondPassOptions(options, flags))
       : summarize(model, { level });
     return { model, report: glmReport(model, summary) };
   },

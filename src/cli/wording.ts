@@ -40,6 +40,8 @@ const PHRASES: [RegExp, string | ((...groups: string[]) => string)][] = [
   [/(ridge with|Raise) alpha/, '$1 --alpha'],
   [/, or solve error\.moments with alpha/, ', or pass --alpha'],
   [/(p)ass a function that (reopens the stream|opens the stream anew)/gi, '$1ass a file in place of standard input'],
+  [/Give it a cluster/, "$&, or pass { missing: 'drop' }"],
+  [/Merge some, or use/, 'Merge some, pass --na with any that means missing, or use'],
   [/Give the basis a domain/, 'Give the basis a --range'],
   [/List its levels in categories/, 'List its levels with --levels'],
   [/a ridge \(alpha\)/g, 'a ridge (--alpha)'],

@@ -78,6 +78,13 @@ test.each([
   expect(summary.terms.slice(1)).toMatchObject([{ standardError: expect.closeTo(Math.sqrt(variance), 7) }]);
 });
 
+test.each([[[]], [['-f', 'x']]])('a row with no cluster is left out of the fit too, with %j', async (features) => {
+  const [flags, input] = [['fit', '-t', 'y', '--clusters', 'Firm', ...features], `${LINE}9,90,NA\n`];
+  expect((await gramian(flags, { input })).err).toContain('Give it a cluster, or pass --missing drop.');
+  const { count, summary } = await json([...flags, '--missing', 'drop'], input);
+  expect([count, summary.terms[1].standardError]).toEqual([5, expect.closeTo(Math.sqrt((2 * 2.88) / 100), 7)]);
+});
+
 test('--scale penalises in units of the deviation', async () => {
   // x has the variance 2, so α = 5 counts as 10 beside Σ(x − 3)² = 10, and halves the slope.
   expect((await json(['fit', line, '-t', 'y', '-f', 'x', '--alpha', '5', '--scale'])).coefficients).toEqual(
