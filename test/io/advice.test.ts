@@ -40,6 +40,12 @@ test('a long preamble is not advised away line by line', async () => {
   expect(await read(text, { header: 9 })).toEqual({ x: [1, 2], y: [2, 4] });
 });
 
+test('a header that fits no row is not kept at the cost of all the rows', async () => {
+  const text = 'Notes\nData:  y  x\n1  2\n3  4\n';
+  await expect(read(text, { header: 2 })).rejects.toThrow('pass { header: false } and { skip: ["1-2"] }');
+  expect(await read(text, { header: false, skip: ['1-2'] })).toEqual({ x0: [1, 3], x1: [2, 4] });
+});
+
 describe('lines that recur down a file take one option', () => {
   const ROWS = 30_000;
   const paged = (furniture: (page: number) => string) =>

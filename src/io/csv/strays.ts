@@ -98,6 +98,12 @@ export function strayError(
     const remedy = `Pass ${optionWith(options, 'skip', [`${line}-`])} to read the first${other}`;
     return lineError('AMBIGUOUS', file, start, `starts a second table. ${remedy}.`, 'skip');
   }
+  // To skip the lines at fault would leave nothing.
+  if (kind === 'ragged' && survey.rowsAbove + survey.rows.length === 0 && options.header !== false) {
+    const above = optionWith(options, 'skip', [`1-${line - 1}`]);
+    const remedy = `Correct the header, or pass { header: false } and ${above} to read the rows without it`;
+    return lineError('BAD_FILE', file, line, `${fault}. ${remedy}, or { delimiter } if that is wrong.`, 'header');
+  }
   const them = strays.length > 1 ? 'all the lines that are no rows' : 'that line';
   if (isMisshapen(strays[0])) {
     const remedy = `Correct it, or pass ${skipping} to leave out ${them}, or { delimiter } if that is wrong`;
