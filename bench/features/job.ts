@@ -1,3 +1,4 @@
+import type { SmoothModel } from 'gramian';
 import type { Matrix } from '../linalg/dense.ts';
 import type { Random } from '../problems/random.ts';
 
@@ -45,3 +46,9 @@ export const job = <Ready, Result>(fields: Job<Ready, Result>): Job => fields;
 
 export const python = (name: string, call: string, setup = ''): Peer => ({ language: 'python', name, call, setup });
 export const r = (name: string, call: string, setup = ''): Peer => ({ language: 'r', name, call, setup });
+
+/** The `share` of a smooth, for `smooth_model` in peers.R. At mgcv's own knots the curves agree to under 3 digits. */
+export function knotsOf({ basis }: SmoothModel): Record<string, number[]> {
+  const parts = basis.kind === 'join' ? basis.parts.map((part) => part.basis) : [basis];
+  return Object.fromEntries(parts.map((part, j) => [`X${j + 1}`, ('knots' in part ? part.knots : []) as number[]]));
+}

@@ -6,6 +6,16 @@ cores <- parallel::detectCores()
 # At its default threshold, glmnet's coefficients have under 3 digits.
 lasso_path <- function(x, y, alphas) glmnet::glmnet(x, y, lambda = alphas, standardize = FALSE, thresh = 1e-12)
 
+# A table, and a function that fits a curve to each column of x, at the knots X1, X2, … that the job has shared.
+smooth_model <- function(x, y, shared = parent.frame()) {
+  table <- setNames(data.frame(x, y), c(paste0("X", 1:ncol(x)), "y"))
+  knots <- lapply(mget(head(names(table), -1), shared), function(own) {
+    c(own[1] - (3:1) * diff(own)[1], own, tail(own, 1) + (1:3) * tail(diff(own), 1))
+  })
+  formula <- reformulate(sprintf('s(%s, bs = "bs", m = c(3, 2), k = %d)', names(knots), lengths(knots) - 4), "y")
+  list(table = table, fit = function() mgcv::bam(formula, data = table, knots = knots, discrete = TRUE, nthreads = cores))
+}
+
 revive <- function(value) {
   if (!is.null(value$rows)) return(matrix(revive(value$data), value$rows, value$cols, byrow = TRUE))
   path <- file.path(folder, value$file)

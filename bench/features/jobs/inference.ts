@@ -18,7 +18,7 @@ import {
 } from 'gramian';
 import type { Matrix } from '../../linalg/dense.ts';
 import { curves, linear, outcomes } from '../data.ts';
-import { type Data, type Job, job, type Numbers, type Peer, python, r, type Shape } from '../job.ts';
+import { type Data, type Job, job, knotsOf, type Numbers, type Peer, python, r, type Shape } from '../job.ts';
 
 const NARROW: Shape = [200_000, 16];
 
@@ -91,12 +91,18 @@ export const inference: Job[] = [
     title: 'Smooth and its bands',
     data: curves,
     shape: [100_000, 1],
-    call: async ({ x, y }) => (await predictIntervals(await fitSmooth(x, y), x)).confidence.lower,
+    async call({ x, y }) {
+      const model = await fitSmooth(x, y);
+      return { model, bands: await predictIntervals(model, x) };
+    },
+    answer: ({ bands }) => bands.confidence.lower,
+    share: ({ model }) => knotsOf(model),
+    // bam rounds x to 1,000 values. In its fit that leaves about 3 digits, and in its bands too about 2.
     peers: [
       r(
         'mgcv bam',
-        'with(predict(mgcv::bam(y ~ s(x, bs = "bs", m = c(3, 2), k = 40), data = table, discrete = TRUE), table, se.fit = TRUE), fit - 1.96 * se.fit)',
-        'table <- data.frame(x, y)',
+        'with(predict(model$fit(), model$table, se.fit = TRUE, discrete = FALSE), fit - 1.96 * se.fit)',
+        'model <- smooth_model(x, y)',
       ),
     ],
   }),

@@ -3,7 +3,7 @@ import { elasticNetPath, fitGlm, fitGroups, fitPca, fitRidgeCV, fitRolling, fitS
 import type { Matrix } from '../../linalg/dense.ts';
 import { counts, curves, embedded, factors, linear, outcomes, sparse } from '../data.ts';
 import { columnsOf, firstRows, keysOf, tableOf } from '../forms.ts';
-import { type Job, job, python, r, type Shape } from '../job.ts';
+import { type Job, job, knotsOf, python, r, type Shape } from '../job.ts';
 import { allCoefficients } from './groups.ts';
 
 const EMBEDDINGS: Shape = [100_000, 768];
@@ -19,9 +19,7 @@ const pcaOfEmbeddings = (id: string, components: number) =>
     peers: [python('scikit-learn PCA', `pca(x, ${components}).explained_variance_`)],
   });
 
-function smooths(id: string, title: string, inputs: number, functions: number): Job {
-  const terms = Array.from({ length: inputs }, (_, j) => `s(X${j + 1}, bs = "bs", m = c(3, 2), k = ${functions})`);
-  const fit = `mgcv::bam(y ~ ${terms.join(' + ')}, data = table, discrete = TRUE, nthreads = cores)`;
+function smooths(id: string, title: string, inputs: number): Job {
   return job({
     id,
     title,
@@ -29,11 +27,12 @@ function smooths(id: string, title: string, inputs: number, functions: number): 
     shape: [1_000_000, inputs],
     call: ({ x, y }) => fitSmooth(x, y),
     answer: (model, { x }) => model.predict(firstRows(x, 200)),
+    share: knotsOf,
     peers: [
       r(
         'mgcv bam',
-        `{ fit <- ${fit}; function() predict(fit, table[1:200, ], discrete = FALSE) }`,
-        'table <- setNames(data.frame(x, y), c(paste0("X", 1:ncol(x)), "y"))',
+        '{ fit <- model$fit(); function() predict(fit, model$table[1:200, ], discrete = FALSE) }',
+        'model <- smooth_model(x, y)',
       ),
     ],
   });
@@ -101,8 +100,8 @@ export const workloads: Job[] = [
     share: ({ alphas }) => ({ alphas: [...alphas] }),
     peers: [r('glmnet', '{ fit <- lasso_path(x, y, alphas); function() fit$beta[, length(alphas)] }')],
   }),
-  smooths('M', 'One smooth of 40 functions', 1, 40),
-  smooths('M2', 'Three smooths of 20', 3, 20),
+  smooths('M', 'One smooth of 40 functions', 1),
+  smooths('M2', 'Three smooths of 20', 3),
   job({
     id: 'N',
     title: 'Groups of 20 rows',
