@@ -8,6 +8,7 @@ import { type Powers, powersOf } from '../basis/powers.js';
 import { missingFrom } from '../linalg/dense.js';
 import type { LinearFields } from '../regression/model.js';
 import type { Schema } from '../rows/schema.js';
+import type { Relations } from './relations.js';
 import type { BatchedSolver } from './solver.js';
 import type { Sums } from './sums.js';
 
@@ -20,6 +21,7 @@ export interface Outline {
   readonly inputs: number;
   readonly intercept: boolean;
   readonly schema?: Schema;
+  readonly relations?: Relations;
 }
 
 /** A model keeps the whole page that its values are on. */
@@ -75,7 +77,7 @@ function unpackerOf(page: Float64Array, at: number, basis: Basis, outline: Outli
 }
 
 function unpack(page: Float64Array, start: number, basis: Basis, outline: Outline): InnerParts {
-  const { features, targets, inputs, intercept, schema } = outline;
+  const { features, targets, inputs, intercept, schema, relations } = outline;
   let at = start + 4;
   const skip = (length: number) => {
     at += length;
@@ -119,18 +121,19 @@ function unpack(page: Float64Array, start: number, basis: Basis, outline: Outlin
   const fromOrigin = basis.kind === 'polynomial' ? { hi: mean.hi.slice(), lo: mean.lo.slice() } : mean;
   if (fromOrigin !== mean) addScaledWide(fromOrigin, 0, (finish(powersOf(basis)) as Powers).origin, 0, features, -1);
   const predictor = { basis, inputs, shift: mean.hi, vectors, offset, spread, yardstick };
+  const inference = {
+    triangle: { kept, deviation: scale, upper },
+    inverseError,
+    fromOrigin,
+    meanLow: mean.lo,
+    deviation,
+    unidentified: missingFrom(kept, features),
+    weightSum,
+    logWeight,
+  };
   return {
     predictor: schema ? Object.assign(predictor, { schema }) : predictor,
-    inference: {
-      triangle: { kept, deviation: scale, upper },
-      inverseError,
-      fromOrigin,
-      meanLow: mean.lo,
-      deviation,
-      unidentified: missingFrom(kept, features),
-      weightSum,
-      logWeight,
-    },
+    inference: relations?.describe(inference) ?? inference,
   };
 }
 

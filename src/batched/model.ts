@@ -9,6 +9,7 @@ import { missesSmallJobAim } from '../regression/solution.js';
 import { targetNamesOf } from '../rows/schema.js';
 import { defineInnerParts, Packer } from './inner-parts.js';
 import { BatchedPolynomial } from './polynomial.js';
+import type { Relations } from './relations.js';
 import { BatchedSolver } from './solver.js';
 import type { Sums } from './sums.js';
 
@@ -26,18 +27,27 @@ export class BatchedModels {
   private readonly targets: number;
   private readonly flat: boolean;
 
-  /** `small` jobs aim beyond the tolerance. */
+  /** `small` jobs aim beyond the tolerance. With `relations`, the caller notes each record's rows there. */
   constructor(
     private readonly sums: Sums,
     { data: { x, y }, basis, features, targets }: Design,
     options: SolveLinearOptions,
     private readonly small: boolean,
+    private readonly relations?: Relations,
   ) {
     [this.basis, this.tolerance] = [basis, options.tolerance ?? DEFAULT_TOLERANCE];
     [this.targets, this.flat] = [targets, !!y?.flat];
     this.solver = new BatchedSolver(sums, features, options);
     const { intercept } = this.solver.objective;
-    this.packer = new Packer(this.solver, sums, { features, targets, inputs: x.cols, intercept, schema: x.schema });
+    this.packer = new Packer(this.solver, sums, {
+      features,
+      targets,
+      inputs: x.cols,
+      intercept,
+      schema: x.schema,
+      relations,
+    });
+    for (const column of relations?.columns ?? []) this.solver.excluded[column] = 1;
     if (basis.kind === 'polynomial') this.polynomial = new BatchedPolynomial(this.solver, targets);
     this.featureNames = featureNames(basis, features, x.cols, x.schema);
     this.targetNames = y?.schema && targetNamesOf(y.schema);
@@ -49,7 +59,7 @@ export class BatchedModels {
     const fit = solver.solve(record);
     if (!(fit <= tolerance)) return undefined;
     const residualSum = solver.residualSumError;
-    const error = Math.max(fit, residualSum, polynomial?.convert() ?? 0);
+    const error = Math.max(fit, residualSum, polynomial?.convert() ?? 0) + (this.relations?.shorten(solver) ?? 0);
     if (!(error <= tolerance)) return undefined;
     const eachCoefficient = (polynomial ?? solver).eachCoefficientError;
     if (this.small && missesSmallJobAim({ fit, residualSum, eachCoefficient }, 'f64')) return undefined;

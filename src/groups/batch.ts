@@ -8,6 +8,7 @@ import { type ErrorCode, GramianError } from '../base/errors.js';
 import type { Steps } from '../base/steps.js';
 import { identity } from '../basis/identity.js';
 import { isBatchedPolynomial } from '../batched/polynomial.js';
+import { Relations, relationsIn } from '../batched/relations.js';
 import type { Job } from '../job/job.js';
 import { checkWidth } from '../moments/moments.js';
 import { solveToTolerance } from '../precision/loop.js';
@@ -17,7 +18,7 @@ import { leastSquaresProblem } from '../regression/fit-linear.js';
 import type { LinearModel } from '../regression/model.js';
 import type { Solution } from '../regression/solution.js';
 import { toModel } from '../regression/to-model.js';
-import { chooseRoute, Route } from '../routing/route.js';
+import { chooseRoute, Route, SMALL_WORK } from '../routing/route.js';
 import { type Dataset, mayDropRows } from '../rows/dataset.js';
 import { eachGroupRows, type GroupRows } from './group-rows.js';
 import type { FitGroupsOptions } from './options.js';
@@ -32,6 +33,10 @@ const REMEDY = 'The group is too ill-conditioned: raise the tolerance, use fewer
 const UNSURVEYED_ROWS = 100;
 /** The GPU sums groups together until their rows and sums have this many values. */
 const VALUES_TOGETHER = 2 ** 21;
+/** More groups than this are no small job, since each would take a fit of its own to reach that aim. */
+const FEW_GROUPS = 100;
+/** How many groups' relations are tried on the others. A try costs a twentieth of their own fits. */
+const RELATION_TRIES = 4;
 /** Rows between reports of progress. */
 const REPORT_ROWS = 2 ** 15;
 
@@ -118,14 +123,22 @@ export class Batch {
       reported = done;
       job.reportRows(done, total);
     };
-    const declined = await this.fitSmall(rows, report);
+    const rowsInJob = rows.groups > FEW_GROUPS ? Number.POSITIVE_INFINITY : total;
+    const declined = await this.fitSmall(rows, rowsInJob, report);
+    let tries = 0;
     function* designFor(_: number, data: Dataset): Steps<Design> {
       return shifted(yield* designOf(data, options.basis));
     }
     await this.eachGroup(rows, designFor, async (code, design, backend) => {
-      const source = Object.assign(wholeSource({ design, job: quiet }, total), { isHard: declined.has(code) });
-      await job.run(this.finish(code, await solveToTolerance(source, problem, this.route.branch(backend), quiet)));
+      const source = Object.assign(wholeSource({ design, job: quiet }, rowsInJob), { isHard: declined.has(code) });
+      const solution = await solveToTolerance(source, problem, this.route.branch(backend), quiet);
+      await job.run(this.finish(code, solution));
       report(code);
+      const isPlain =
+        design.basis.kind === 'identity' && design.targets === 1 && !options.alpha && source.work > SMALL_WORK;
+      const found = source.isHard && isPlain && relationsIn(solution);
+      if (found && tries++ < RELATION_TRIES)
+        await this.fitSmall(rows, rowsInJob, report, new Relations(found, options.intercept ?? true));
     });
     job.reportRows(total, total);
   }
@@ -143,13 +156,24 @@ export class Batch {
   }
 
   /** Returns the groups that the batched solver cannot vouch for, which are left without an outcome. */
-  private async fitSmall(sorted: SortedRows, onFitted: (code: number) => void): Promise<Set<number>> {
+  private async fitSmall(
+    sorted: SortedRows,
+    rowsInJob: number,
+    onFitted: (code: number) => void,
+    relations?: Relations,
+  ): Promise<Set<number>> {
     const [whole, declined] = [await this.batchedDesign(sorted, isSmall), new Set<number>()];
     if (!whole || this.options.positive) return declined;
     let mostRows = 0;
     for (let code = 0; code < sorted.groups; code++)
       if (isSmall(sorted.sizeOf(code), whole)) mostRows = Math.max(mostRows, sorted.sizeOf(code));
-    const groups = new SmallGroups(whole, mostRows, this.options);
+    const groups = new SmallGroups(
+      whole,
+      mostRows,
+      this.options,
+      rowsInJob * whole.width ** 2 <= SMALL_WORK,
+      relations,
+    );
     const fit = (code: number, rows: GroupRows) => {
       try {
         this.outcomes[code] = groups.modelOf(rows);
@@ -159,7 +183,7 @@ export class Batch {
       if (this.outcomes[code]) onFitted(code);
       else declined.add(code);
     };
-    await this.job.run(eachGroupRows(sorted, (_, rows) => isSmall(rows, whole), fit));
+    await this.job.run(eachGroupRows(sorted, (code, rows) => !this.outcomes[code] && isSmall(rows, whole), fit));
     groups.release();
     return declined;
   }

@@ -52,13 +52,15 @@ async function fitCall(args: unknown[]): Promise<GroupedFits<LinearModel>> {
 function resultOf({ outcomes, route }: Batch, keys: Keys): GroupedFits<LinearModel> {
   const groups: GroupFit<LinearModel>[] = [];
   const failures: GroupFailure[] = [];
+  let hasLevels: boolean | undefined;
   for (const [index, key] of keys.list.entries()) {
     const outcome = outcomes[index] as LinearModel | GramianError;
     if (outcome instanceof GramianError) {
       failures.push(failureOf(key, outcome));
     } else {
-      if (mayLackLevels(outcome) && outcome.predictor.schema)
-        Object.assign(outcome.predictor, { schema: withAbsentLevels(outcome) });
+      // All have the same columns, and a small group's predictor is made only when it is read.
+      hasLevels ??= !!outcome.predictor.schema?.some(({ levels }) => levels);
+      if (hasLevels && mayLackLevels(outcome)) Object.assign(outcome.predictor, { schema: withAbsentLevels(outcome) });
       groups.push({ key, model: outcome });
     }
   }

@@ -3,10 +3,10 @@
 import type { Design } from '../backend/design.js';
 import { BatchedModels } from '../batched/model.js';
 import type { BatchedPolynomial } from '../batched/polynomial.js';
+import type { Relations } from '../batched/relations.js';
 import { CentredSums } from '../batched/sums.js';
 import type { SolveLinearOptions } from '../regression/fit-linear.js';
 import type { LinearModel } from '../regression/model.js';
-import { SMALL_WORK } from '../routing/route.js';
 import { type GroupRows, productsOf } from './group-rows.js';
 
 /** Past this many products in a group, the kernels' speed makes up for the loop. */
@@ -61,11 +61,17 @@ export class SmallGroups {
   private readonly models: BatchedModels;
   private readonly values: Float64Array;
 
-  /** `whole` is the design of all the groups' rows. */
-  constructor(whole: Design, mostRows: number, options: SolveLinearOptions) {
+  /** `whole` is the design of all the groups' rows. With `relations`, only groups that keep to them get a model. */
+  constructor(
+    whole: Design,
+    mostRows: number,
+    options: SolveLinearOptions,
+    small: boolean,
+    private readonly relations?: Relations,
+  ) {
     const { data, width } = whole;
     this.sums = new CentredSums(width - 1, mostRows, data.weightScale);
-    this.models = new BatchedModels(this.sums, whole, options, data.rows * width * width <= SMALL_WORK);
+    this.models = new BatchedModels(this.sums, whole, options, small, relations);
     this.values = new Float64Array(width - 1);
   }
 
@@ -78,11 +84,13 @@ export class SmallGroups {
   }
 
   private fit(rows: Rows): LinearModel | undefined {
-    const { sums } = this;
+    const { sums, relations } = this;
     sums.clear();
+    relations?.clear();
     let dropped = 0;
     for (let i = 0; i < rows.length; i++) {
       const weight = rows.read(i);
+      if (weight > 0) relations?.note(rows.row);
       if (weight > 0) sums.hold(rows.row, weight);
       else if (!rows.isWeightless(i)) dropped++;
     }

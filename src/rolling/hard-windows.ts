@@ -6,6 +6,7 @@ import { GramianError } from '../base/errors.js';
 import type { Steps } from '../base/steps.js';
 import { identity } from '../basis/identity.js';
 import { momentsOfRecord } from '../batched/moments.js';
+import { relationsIn } from '../batched/relations.js';
 import type { WideSums } from '../batched/sums.js';
 import type { Job } from '../job/job.js';
 import { solveToTolerance } from '../precision/loop.js';
@@ -47,8 +48,7 @@ export function* fitFromSums(
     const solution = yield* bestOf(yield* problem.solve(yield* momentsOf(window, sums), false), tolerance);
     const isEnough = solution.error <= tolerance && !solution.solved?.undecided;
     if (!isEnough) return undefined;
-    const relations = solution.coversCoefficients ? solution.solved?.dependence?.fitted : undefined;
-    return { model: (yield* toModel(solution)) as LinearModel, relations };
+    return { model: (yield* toModel(solution)) as LinearModel, relations: relationsIn(solution) };
   } catch (error) {
     // A fit of the rows will have a better shift, or else the same fault.
     if (error instanceof GramianError) return undefined;

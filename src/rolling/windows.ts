@@ -2,6 +2,7 @@
 
 import type { Precision } from '../backend/diagnostics.js';
 import { inTurn, STEP_WORK, type Steps } from '../base/steps.js';
+import { Relations } from '../batched/relations.js';
 import { BatchedSolver } from '../batched/solver.js';
 import { Sums, WideSums } from '../batched/sums.js';
 import type { Job } from '../job/job.js';
@@ -14,7 +15,6 @@ import { type Dataset, noRowsError } from '../rows/dataset.js';
 import { inputNames } from '../rows/schema.js';
 import { fitFromRows, fitFromSums, type Window } from './hard-windows.js';
 import { RecentRows } from './recent-rows.js';
-import { Relations } from './relations.js';
 import type { RollingFit } from './result.js';
 import { TOTAL, WindowSums } from './window-sums.js';
 
@@ -144,9 +144,7 @@ export class Windows {
   private *adopt(combinations: readonly Combination[], start: number, last: number): Steps<void> {
     const { rows, solver, settings } = this;
     if (settings.alpha || settings.positive) return;
-    rows.read(this.newest);
-    const origin = rows.row.slice(0, solver.features);
-    const relations = new Relations(combinations, solver.objective.intercept ? origin : origin.fill(0));
+    const relations = new Relations(combinations, solver.objective.intercept);
     yield* inTurn(last + 1 - start, 4 * combinations.length * solver.features, (index) => {
       if (rows.read(start + index) > 0) relations.note(rows.row);
     });

@@ -1,5 +1,14 @@
 import { expect } from 'chai';
-import { type FitLinearOptions, fitGroups, fitLinear, load, polynomial, save } from 'gramian';
+import {
+  type FitLinearOptions,
+  fitGroups,
+  fitLinear,
+  load,
+  polynomial,
+  predictIntervals,
+  residuals,
+  save,
+} from 'gramian';
 import type { Case } from '../contract/case.ts';
 import type { LinearProblem } from '../oracle/least-squares.ts';
 import { range } from '../support/arrays.ts';
@@ -115,6 +124,73 @@ const cases: Case[] = [
       }
       expect(fits.get(problems.length - 2).diagnostics).to.include({ rank: 3, passes: 1 });
       expect(fits.get(problems.length - 1).diagnostics.dependentColumns).to.deep.equal([0]);
+    },
+  },
+  {
+    name: 'a relation among the columns of one group serves the others that keep to it, and no more',
+    async run() {
+      const related = (rows: number, relate: (row: number[], index: number) => number[]) => {
+        const { x, y } = randomProblem(rows, 4);
+        return { x: x.map((row) => row.map((value) => Math.round(64 * value) / 64)).map(relate), y };
+      };
+      const total = ([a, b, c]: number[]) => [a, b, c, a + 4 * b];
+      const keeping = [20, 21, 22, 4].map((rows) => related(rows, total));
+      keeping.push(related(23, ([a, b, c]) => [a + 1e9, b, 1e-6 * c, a + 4 * b]));
+      const breaking = [
+        related(24, ([a, b, c], index) => [a, b, c, a + 4 * b + (index === 9 ? 2 ** -20 : 0)]),
+        related(25, ([a, b, c]) => [a, b, c, a + 2 * b]),
+        related(26, ([a, b]) => total([a, b, a])),
+        related(3, total),
+      ];
+      for (const intercept of [true, false]) {
+        const problems = [...keeping, ...breaking].map((problem) => ({ ...problem, intercept }));
+        const fits = await fitAmongMany(problems, { intercept });
+        for (const [key, problem] of problems.entries()) await expectLinearContract(ON_CPU, problem, fits.get(key));
+        expect(fits.get(1).diagnostics).to.include({ precision: 'f64', rank: 3, covers: 'coefficients' });
+        const own = await fitLinear(problems[1].x, problems[1].y, { intercept });
+        const points = [total([1, 2, 3]), [1, 2, 3, 9.001]];
+        const [found, expected] = await Promise.all([fits.get(1), own].map((model) => predictIntervals(model, points)));
+        expectClose(found.standardError[0], expected.standardError[0], 1e-9);
+        expect(found.standardError[1]).to.deep.equal(expected.standardError[1]);
+        expect(fits.get(1).inference.unidentified).to.have.members([0, 1, 3]);
+        expect(load(save(fits))).to.deep.equal(fits);
+      }
+    },
+  },
+  {
+    name: 'many groups that lack the first level get the models that fitLinear gives',
+    async run() {
+      const random = new Random(6);
+      const rows = range(120 * 12, (i) => {
+        const [g, x] = [i % 120, random.normal()];
+        const kind = 'pqr'[g === 119 ? Math.floor(i / 120) % 3 : 1 + (Math.floor(i / 120) % 2)];
+        return { g, kind, x, y: x + random.normal(), w: i % 11 ? random.uniform(1, 9) : 0 };
+      });
+      const call = { target: 'y', features: ['kind', 'x'], weights: 'w' };
+      const fits = await fitGroups(rows, { ...call, groupBy: 'g' });
+      const own = rows.filter(({ g }) => g === 7);
+      const x = own.map(({ kind, x }) => [Number(kind === 'q'), Number(kind === 'r'), x]);
+      const problem = { x, y: own.map(({ y }) => y), weights: own.map(({ w }) => w) };
+      await expectLinearContract(ON_CPU, problem, fits.get(7));
+      expect(fits.get(7).diagnostics.precision).to.equal('f64');
+      expectAlike(fits.get(7).inference, (await fitLinear(x, problem.y, { weights: problem.weights })).inference);
+      expect(await fits.predict([{ g: 7, kind: 'p', x: 0 }], { unknown: 'nan' })).to.deep.equal(Float64Array.of(NaN));
+    },
+  },
+  {
+    name: 'the residuals of large groups keep their digits beside a large mean',
+    async run() {
+      // Within each group, ±1 in the pattern + − − + is orthogonal to the line.
+      const groupBy = range(40_000, (row) => row % 2);
+      const x = groupBy.map((_, row) => row >> 1);
+      const noise = x.map((value) => [1, -1, -1, 1][value % 4]);
+      const y = x.map((value, row) => 2 ** 40 + (groupBy[row] ? value : -value) / 1024 + noise[row] * 64);
+      const fits = await fitGroups(x, y, { groupBy });
+      expectWithin(
+        await residuals(fits, x, y, { groupBy }),
+        noise.map((value) => 64 * value),
+        1e-8,
+      );
     },
   },
   {

@@ -1,12 +1,14 @@
-// Linear relations among the columns, such as a copy or a total, usually last for many windows. Once the general solver
-// has found some, each new row is checked against them. While they hold, the float64 solver fits the other columns,
-// and a projection makes the coefficients the shortest.
+// Linear relations among the columns, such as a copy or a total, usually last for many windows or groups. Once the
+// general solver has found some, each row is checked against them. While they hold, the float64 solver fits the other
+// columns, and a projection makes the coefficients the shortest.
 
 import { EPSILON_64, relative } from '../base/numbers.js';
-import type { BatchedSolver } from '../batched/solver.js';
-import { addScaled, dot, norm, scaleInPlace } from '../linalg/dense.js';
+import { addScaled, dot, norm, rowOf, scaleInPlace } from '../linalg/dense.js';
 import { RANK_THRESHOLD } from '../linalg/wide-cholesky.js';
 import type { Combination } from '../regression/combinations.js';
+import type { Inference } from '../regression/model.js';
+import type { Solution } from '../regression/solution.js';
+import type { BatchedSolver } from './solver.js';
 
 /** Σ cⱼ(xⱼ − originⱼ) = 0, where c is −1 at the dependent column. */
 interface Relation {
@@ -16,6 +18,11 @@ interface Relation {
   miss: number;
 }
 
+/** The relations that a least-squares solution has found, if it is sure of them. */
+export function relationsIn({ coversCoefficients, solved }: Solution): readonly Combination[] | undefined {
+  return coversCoefficients ? solved?.dependence?.fitted : undefined;
+}
+
 export class Relations {
   private readonly relations: Relation[];
   /** An orthonormal basis of the relations. */
@@ -23,12 +30,16 @@ export class Relations {
   private readonly involved: number[];
   /** The rounding of that basis and of a projection, against the length of what is projected. */
   private readonly rounding: number;
+  /** The first row that was noted, or with no intercept 0. */
+  private readonly origin: Float64Array;
+  private isFresh = true;
 
-  /** `origin` is a row that counts, or with no intercept 0. */
   constructor(
     combinations: readonly Combination[],
-    private readonly origin: Float64Array,
+    private readonly intercept: boolean,
   ) {
+    const origin = new Float64Array(combinations[0].sizes.length);
+    this.origin = origin;
     this.relations = combinations.map(({ column, weights, sizes, doubt }) => {
       const terms = weights.hi.map((weight, j) => (j === column ? -1 : sizes[j] > doubt ? weight : 0));
       return { column, terms, miss: 0 };
@@ -49,9 +60,17 @@ export class Relations {
     return this.relations.map(({ column }) => column);
   }
 
+  /** Forgets the rows so far. */
+  clear(): void {
+    this.isFresh = true;
+    for (const relation of this.relations) relation.miss = 0;
+  }
+
   /** Takes account of a row that counts. */
   note(row: Float64Array): void {
     const { origin, involved } = this;
+    if (this.isFresh && this.intercept) for (const j of involved) origin[j] = row[j];
+    this.isFresh = false;
     for (const relation of this.relations) {
       let [sum, size] = [0, 0];
       for (const j of involved) {
@@ -94,5 +113,26 @@ export class Relations {
     let largest = deviation[features];
     for (let j = 0; j < features; j++) largest = Math.max(largest, Math.abs(coefficients[j]) * deviation[j]);
     return Math.max(relative(moved, largest), relative(2 * drift, deviation[features]));
+  }
+
+  /** Completes what the solver's factor of the other columns tells of a model. */
+  describe(inference: Inference): Inference {
+    const { triangle, deviation, unidentified } = inference;
+    const { kept, upper } = triangle;
+    const [rank, features] = [kept.length, deviation.length];
+    const rows = new Float64Array(rank * features);
+    for (const [i, left] of kept.entries()) {
+      const row = rowOf(rows, i, features);
+      for (const [j, right] of kept.entries())
+        for (let k = 0; k <= Math.min(i, j); k++)
+          row[right] += upper[k * rank + i] * deviation[left] * upper[k * rank + j] * deviation[right];
+      for (const { column, terms } of this.relations) row[column] = dot(row, terms);
+    }
+    return {
+      ...inference,
+      triangle: { kept, upper, deviation: deviation.slice() },
+      keptRows: { hi: rows, lo: new Float64Array(rows.length) },
+      unidentified: [...new Set([...unidentified, ...this.involved])],
+    };
   }
 }
