@@ -2,7 +2,14 @@ import { expect } from 'chai';
 import { fitHuber, fitLinear, load, polynomial, predictIntervals, residuals, save, score, summarize } from 'gramian';
 import type { Case } from '../contract/case.ts';
 import { columnOf, range } from '../support/arrays.ts';
-import { expectClose, expectDigits, expectError, expectNoFallback, expectWithin } from '../support/expect.ts';
+import {
+  expectClose,
+  expectDigits,
+  expectError,
+  expectNoFallback,
+  expectWithin,
+  failureOf,
+} from '../support/expect.ts';
 import { Random } from '../support/random.ts';
 import { expectHuberOptimum, plainProblem, standardised, termsOf } from './problems.ts';
 
@@ -23,6 +30,16 @@ export const huberCases: Case[] = [
       expect(load(save(model))).to.deep.equal(model);
       expect(summarize(model).notes.join()).to.include('a Huber fit');
       await expectError(() => predictIntervals(model, x), 'UNSUPPORTED', 'a Huber fit');
+    },
+  },
+  {
+    name: 'it stops between its passes when it is aborted',
+    async run({ options }) {
+      const [{ x, y }, controller] = [plainProblem(new Random(7), 'huber'), new AbortController()];
+      let reports = 0;
+      const onProgress = () => ++reports === 2 && controller.abort('enough');
+      const call = () => fitHuber(x, y, { ...options, signal: controller.signal, onProgress });
+      expect([await failureOf(call), reports]).to.deep.equal(['enough', 2]);
     },
   },
   {

@@ -16,7 +16,14 @@ import {
 } from 'gramian';
 import { type Case, topic } from '../contract/case.ts';
 import { linspace, range } from '../support/arrays.ts';
-import { expectClose, expectDigits, expectError, expectNoFallback, expectWithin } from '../support/expect.ts';
+import {
+  expectClose,
+  expectDigits,
+  expectError,
+  expectNoFallback,
+  expectWithin,
+  failureOf,
+} from '../support/expect.ts';
 import { Random } from '../support/random.ts';
 
 const wave = (x: number) => Math.sin(6 * x);
@@ -231,6 +238,15 @@ export const smoothContract: Case[] = topic('smooths', [
           ),
         ),
       ).to.deep.equal(whole);
+    },
+  },
+  {
+    name: 'a smooth stops when it is aborted',
+    async run({ options }) {
+      const [{ x, y }, controller] = [scatter(12, 100, uniform), new AbortController()];
+      const onProgress = () => controller.abort('enough');
+      const call = () => fitSmooth(x, y, { ...options, signal: controller.signal, onProgress });
+      expect(await failureOf(call)).to.equal('enough');
     },
   },
   {

@@ -153,7 +153,7 @@ test('a worker that is stuck on an old request does not hold up the latest', asy
   await expect(app.figure('Points fitted')).toHaveText('80');
 });
 
-test('a double click on Cancel only cancels, and the same preset then runs again', async ({ app, page }) => {
+test('a double click on Cancel only cancels, and the same preset then runs again @both', async ({ app, page }) => {
   await app.inWorker(() => {
     addEventListener('message', ({ data }) => {
       while (data.request?.n === 1e7);
@@ -169,7 +169,10 @@ test('a double click on Cancel only cancels, and the same preset then runs again
   await app.reaches('working');
 });
 
-test('a link may spell a number in any way, and is told of a value that no control offers', async ({ app, page }) => {
+test('a link may spell a number in any way, and is told of a value that no control offers @both', async ({
+  app,
+  page,
+}) => {
   await app.open('curve', { n: '2e2', alpha: '1e-3', noise: '.50' });
   await expect(app.figure('Points fitted')).toHaveText('160');
   await expect(page.getByLabel('Ridge penalty')).toHaveAttribute('aria-valuetext', '0.001');
@@ -193,7 +196,7 @@ test('a penalty that leaves only the intercept gives a mean’s interval @both',
   await expect(page.getByText(/^No intervals|raise α/i)).toBeHidden();
 });
 
-test('the advice on missing intervals brings them back', async ({ app, page }) => {
+test('the advice on missing intervals brings them back @both', async ({ app, page }) => {
   await app.open('curve', { n: 20, m: 64 });
   await expect(page.getByText(/^No intervals/)).toContainText('passes through every point, so the noise is unknown');
   await page.getByLabel('Ridge penalty').press('End');
@@ -204,7 +207,7 @@ for (const [files, words] of [
   ['**/co2-*.csv', 'The sample'],
   ['**/worker-*.js', 'Part of the page'],
 ]) {
-  test(`says so in plain words if ${files} cannot be fetched, and recovers`, async ({ app, page }) => {
+  test(`says so in plain words if ${files} cannot be fetched, and recovers @both`, async ({ app, page }) => {
     await page.context().route(files, (route) => route.abort('internetdisconnected'), { times: 1 });
     await app.open('curve', { data: 'co2', m: 3 });
     await expect(app.message).toHaveText(`${words} could not be loaded. Check your connection, and run it again.`);

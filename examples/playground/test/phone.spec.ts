@@ -49,7 +49,7 @@ async function expectInSight({ status }: Playground, element: Locator) {
 
 const scrollTo = (control: Locator) => control.evaluate((element) => element.scrollIntoView({ block: 'end' }));
 
-test('a chart is in sight as its controls are used', async ({ app, page }) => {
+test('a chart is in sight as its controls are used @both', async ({ app, page }) => {
   await app.open('curve', { n: 100 });
   await page.getByRole('link', { name: 'Global warming' }).click();
   await expect(app.figure('Functions')).toHaveText('8');
@@ -63,7 +63,7 @@ test('a chart is in sight as its controls are used', async ({ app, page }) => {
   }
 });
 
-test('the focus never goes under the status bar, however tall a message makes it', async ({ app, page }) => {
+test('the focus never goes under the status bar, however tall a message makes it @both', async ({ app, page }) => {
   await app.open('file');
   await app.choose('sales.csv', 'Sales by year;;;\nShop;2022;2023;2024\nA;1;5;3\nB;2;3;7\nC;4;4;4\n');
   await app.reaches('failed');
