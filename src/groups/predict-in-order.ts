@@ -28,6 +28,35 @@ export function* recordsOf(maps: readonly (LinearMap | undefined)[], cols: numbe
   return { records, starts };
 }
 
+/** Returns the largest sum of the sizes of a row's terms, over its yardstick. */
+function predictBlock(
+  block: Float64Array,
+  cols: number,
+  records: Float64Array,
+  starts: Int32Array,
+  codes: Int32Array,
+  values: Float64Array,
+  targets: number,
+): number {
+  let most = 0;
+  for (let row = 0, from = 0; row < codes.length; row++, from += cols) {
+    const shift = codes[row] < 0 ? -1 : starts[codes[row]];
+    if (shift < 0) continue;
+    for (let target = 0, at = shift + cols; target < targets; target++, at += cols + 3) {
+      let sum = records[at + cols];
+      let size = Math.abs(sum);
+      for (let j = 0; j < cols; j++) {
+        const term = (block[from + j] - records[shift + j]) * records[at + j];
+        sum += term;
+        size += Math.abs(term);
+      }
+      values[row * targets + target] = sum + records[at + cols + 1];
+      if (!(size <= most * records[at + cols + 2])) most = Math.max(most, relative(size, records[at + cols + 2]));
+    }
+  }
+  return most;
+}
+
 /**
  * Writes each row's values under the map of its code, if it has one. Returns a bound on their error, which is infinite
  * if a value is not finite.
@@ -46,23 +75,10 @@ export function* predictInOrder(
   let worst = 0;
   const predict = (start: number, end: number) => {
     x.copyRows(start, end - start, block, 0);
-    let most = worst;
-    for (let row = start, from = 0; row < end; row++, from += cols) {
-      const shift = codes[row] < 0 ? -1 : starts[codes[row]];
-      if (shift < 0) continue;
-      for (let target = 0, at = shift + cols; target < targets; target++, at += cols + 3) {
-        let sum = records[at + cols];
-        let size = Math.abs(sum);
-        for (let j = 0; j < cols; j++) {
-          const term = (block[from + j] - records[shift + j]) * records[at + j];
-          sum += term;
-          size += Math.abs(term);
-        }
-        values[row * targets + target] = sum + records[at + cols + 1];
-        if (!(size <= most * records[at + cols + 2])) most = Math.max(most, relative(size, records[at + cols + 2]));
-      }
-    }
-    worst = most;
+    worst = Math.max(
+      worst,
+      predictBlock(block, cols, records, starts, codes.subarray(start, end), values.subarray(start * targets), targets),
+    );
   };
   yield* inStretches(x.rows, predict, blockRows);
   // A term has three roundings, that of its coefficient among them, and the sum one for each term.
