@@ -16,9 +16,9 @@ export interface AbsentLevel {
   readonly level: string;
 }
 
-/** The mean of the input that has this name, or NaN if the basis leaves it out. */
-function meanOf({ basis, featureNames, predictor }: Model, name: string): number {
-  const { constant, terms } = inputAmong(basis, featureNames.indexOf(name));
+/** The mean of the input that is this feature, or NaN at −1, where the basis leaves it out. */
+function meanOf({ basis, predictor }: Model, feature: number): number {
+  const { constant, terms } = inputAmong(basis, feature);
   return terms.reduce((sum, [column, factor]) => sum + factor * predictor.shift[column], constant);
 }
 
@@ -31,9 +31,10 @@ export function mayLackLevels({ diagnostics, alpha }: Model): boolean {
 export function withAbsentLevels(model: Model): Schema | undefined {
   const { schema } = model.predictor;
   if (!mayLackLevels(model)) return schema;
+  const places = new Map(model.featureNames.map((name, feature) => [name, feature]));
   return schema?.map((column) => {
     if (!column.levels) return column;
-    const shares = inputNames([column], 0).map((each) => meanOf(model, each));
+    const shares = inputNames([column], 0).map((each) => meanOf(model, places.get(each) ?? -1));
     const lacks = shares.map((share) => share === 0);
     if (!column.complete) lacks.unshift(shares.reduce((left, share) => left - share, 1) < NO_SHARE);
     const absent = column.levels.filter((level, position) => lacks[position] || column.absent?.includes(level));
