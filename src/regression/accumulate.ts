@@ -39,7 +39,7 @@ async function accumulateRows({ options, solve }: OpenRows<AccumulateOptions>): 
   const problem = leastSquaresProblem(options);
   const { moments } = await solve({
     ...problem,
-    // The Moments outlive this solve: they need a margin, and all the digits that cost next to nothing. Refining does nothing for them.
+    // The Moments outlive this solve: they need a margin, and any digits that come cheap. Refining does nothing for them.
     *solve(candidate: Moments, small: boolean) {
       const { error, errorUnder, wantsMore } = yield* problem.solve(candidate, small);
       const finest = small && candidate.count * (candidate.mean.hi.length + 1) ** 2 <= FINEST_WORK;
@@ -50,7 +50,8 @@ async function accumulateRows({ options, solve }: OpenRows<AccumulateOptions>): 
           // No forecast is enough for such a job, so it goes straight to the finest method.
           return finest ? Number.POSITIVE_INFINITY : MARGIN * (yield* errorUnder(noise));
         },
-        wantsMore: finest || wantsMore,
+        // Parts that lie far apart are much worse conditioned together than alone.
+        wantsMore: finest || wantsMore || (small && candidate.precision === 'f64'),
       };
     },
   });

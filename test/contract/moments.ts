@@ -48,6 +48,20 @@ export const momentsCases: Case[] = [
     },
   })),
   {
+    name: 'shards of thousands of rows merge within the contract, though they lie a million deviations apart',
+    backends: ['cpu'],
+    async run(context) {
+      const [{ x }, y] = [randomProblem(8000, 7), randomProblem(8000, 1).y];
+      const near = x.map((row) => row.reduce((sum, value) => sum + value, 0));
+      const problem = {
+        x: x.map((row, k) => row.map((value) => value + (k < 4000 ? 0 : 1e6))),
+        y: y.map((value, k) => value + near[k]),
+      };
+      const shards = await accumulateShards(problem, [0, 4000, 8000], context.options);
+      await expectLinearContract(context, problem, solveLinear<LinearModel>(mergeMoments(shards)));
+    },
+  },
+  {
     name: 'one pass serves every alpha, with and without an intercept',
     async run(context) {
       const problem = randomProblem(401, 6, 10);
