@@ -3,8 +3,8 @@
 folder <- commandArgs(trailingOnly = TRUE)
 cores <- parallel::detectCores()
 
-# At its default threshold, glmnet's coefficients have under 3 digits.
-lasso_path <- function(x, y, alphas) glmnet::glmnet(x, y, lambda = alphas, standardize = FALSE, thresh = 1e-12)
+# The loosest threshold that gives glmnet 3 digits on wide rows. Six would take it some twenty times as long.
+lasso_path <- function(x, y, alphas) glmnet::glmnet(x, y, lambda = alphas, standardize = FALSE, thresh = 1e-13)
 
 # A table, and a function that fits a curve to each column of x, at the knots X1, X2, … that the job has shared.
 smooth_model <- function(x, y, shared = parent.frame()) {

@@ -101,6 +101,10 @@ def ridge_path(x, y, alphas):
     return (y @ x @ vectors / np.add.outer(alphas, values)) @ vectors.T
 
 
+def exact_lasso_path(x, y, least_alpha):
+    return lm.lars_path(x - x.mean(0), y - y.mean(), method="lasso", alpha_min=least_alpha, max_iter=10 * len(y))[2]
+
+
 def ridge_search(x, y, alphas, alpha):
     """Leave-one-out may choose another α than GCV, so the coefficients are compared at gramian's."""
     lm.RidgeCV(alphas).fit(x, y)

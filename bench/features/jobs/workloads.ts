@@ -98,7 +98,10 @@ export const workloads: Job[] = [
     call: ({ x, y }) => elasticNetPath(x, y, { l1Ratio: 1 }),
     answer: ({ coefficients: { data, cols } }) => data.subarray(-cols),
     share: ({ alphas }) => ({ alphas: [...alphas] }),
-    peers: [r('glmnet', '{ fit <- lasso_path(x, y, alphas); function() fit$beta[, length(alphas)] }')],
+    peers: [
+      r('glmnet', '{ fit <- lasso_path(x, y, alphas); function() fit$beta[, length(alphas)] }'),
+      python('scikit-learn LARS', 'exact_lasso_path(x, y, alphas[-1])[:, -1]'),
+    ],
   }),
   smooths('M', 'One smooth of 40 functions', 1),
   smooths('M2', 'Three smooths of 20', 3),
