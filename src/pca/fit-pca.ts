@@ -9,7 +9,7 @@ import { requireAccuracy } from '../precision/problem.js';
 import type { Batches, MatrixInput, TableInput } from '../rows/matrix.js';
 import { aBoolean, aNumber, checkOptions, invalidOption, oneOf, type Rules } from '../rows/options.js';
 import { type CovarianceSolution, solveCovariance } from './from-moments.js';
-import { firstCount, type IterativeSettings, solveIteratively, TYPICAL_PASSES } from './iterate.js';
+import { expectedPasses, firstCount, type IterativeSettings, solveIteratively } from './iterate.js';
 import { type PcaModel, type PcaSolver, toPcaModel } from './model.js';
 import { isFraction, type PcaGoal } from './spectrum.js';
 import { blockSize } from './subspace.js';
@@ -154,7 +154,7 @@ async function fitRows(rows: OpenRows<FitPcaOptions>): Promise<PcaModel> {
   }
   checkShape('fitPca', goal, design.data.rows - design.data.zeroWeights, design.features);
   const budget = solver === 'auto' ? covarianceInPasses(design, goal) : Number.POSITIVE_INFINITY;
-  if (solver === 'covariance' || budget < TYPICAL_PASSES) return byCovariance(rows, goal);
+  if (solver === 'covariance' || budget < expectedPasses(design, goal)) return byCovariance(rows, goal);
 
   const settings = {
     solver: solver === 'auto' ? 'subspace' : solver,

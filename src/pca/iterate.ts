@@ -37,8 +37,8 @@ const ROUGH_WORK = 2e7;
 const LOOSEST_AIM = 1e-4;
 /** A start that costs no more than this many passes is taken at once. */
 const FEW_PASSES = 6;
-/** The passes that an iterative solver typically makes. */
-export const TYPICAL_PASSES = 12;
+/** The passes that an iterative solver typically makes, and those that it makes with such a start. */
+const [TYPICAL_PASSES, STARTED_PASSES] = [12, 4];
 
 export interface IterativeSettings {
   readonly solver: 'subspace' | 'gradient';
@@ -56,6 +56,16 @@ export interface IterativeSolution extends PcaSolution {
 
 export function firstCount({ components }: PcaGoal, most: number): number {
   return Math.min(most, isFraction(components) ? FIRST_GUESS : (components ?? most));
+}
+
+function rowGramInPasses(design: Design, count: number): number {
+  const block = blockSize(count, design.features);
+  return Math.ceil(rowGramWork(design, block) / (design.data.rows * design.width * (block + 25)));
+}
+
+export function expectedPasses(design: Design, goal: PcaGoal): number {
+  const count = firstCount(goal, Math.min(design.data.rows, design.features));
+  return rowGramInPasses(design, count) <= FEW_PASSES ? STARTED_PASSES : TYPICAL_PASSES;
 }
 
 /**
@@ -111,6 +121,7 @@ class Search {
   outOfSteps = false;
   /** Where the next run of a solver begins. */
   start: Float64Array = NONE;
+  private startsFromRows = false;
   private readonly random: () => number;
   private readonly range: number;
 
@@ -124,9 +135,11 @@ class Search {
   }
 
   /** Enough components for a fraction of the variance. Ritz values fall short of the true ones, so rough ones do. */
-  async countFor(fraction: number, most: number): Promise<number> {
-    const { operator, range, random } = this;
+  async countFor(fraction: number, most: number, mayPrepare: boolean): Promise<number> {
+    const { operator, goal, range, random } = this;
     for (let count = Math.min(FIRST_GUESS, most); ; ) {
+      if (mayPrepare && rowGramInPasses(operator.design, count) <= FEW_PASSES + SCOUTING_PASSES)
+        return this.startFromRows((variances) => countWanted(goal, operator.columns, variances));
       const plan = { count, range, start: this.start, maxIterations: SCOUTING_PASSES, random };
       const { values, vectors } = (await iterateSubspace(operator, operator.job.quiet(), plan)).pairs;
       // The gradient solver is there to be watched, so it does not start from the answer.
@@ -159,8 +172,8 @@ class Search {
   async prepare(count: number): Promise<void> {
     const { operator } = this;
     const { design, job } = operator;
-    const block = blockSize(count, operator.size);
-    const passes = Math.ceil(rowGramWork(design, block) / (design.data.rows * design.width * (block + 25)));
+    if (this.startsFromRows) return;
+    const passes = rowGramInPasses(design, count);
     if (passes > FEW_PASSES) {
       if (!operator.rough) return;
       const sample = await Sample.of(design, this.goal, job);
@@ -171,10 +184,24 @@ class Search {
       this.start = addScaled(addScaled(pairs.images, corrections, 1), pairs.residuals, -1);
       if (iterations < passes) return operator.leaveF32();
     }
+    await this.startFromRows(() => count);
+  }
+
+  /** Returns the count of components that `countOf` chose by their variances. */
+  private async startFromRows(countOf: (variances: Float64Array) => number): Promise<number> {
+    const { operator } = this;
     if (operator.rough) operator.leaveF32();
     await operator.measureColumns();
-    this.start = await componentsOfRows(design, operator.columns.mean, operator.factors, block, job.quiet());
+    const { design, columns, factors, weight, size, job } = operator;
+    let count = 0;
+    const wanted = (squares: Float64Array) => {
+      count = countOf(squares.map((square) => square / weight));
+      return blockSize(count, size);
+    };
+    this.start = await componentsOfRows(design, columns.mean, factors, wanted, job.quiet());
+    this.startsFromRows = true;
     operator.countPass();
+    return count;
   }
 
   /** As many runs as it takes, in the operator's present arithmetic. It stops at pairs that miss the tolerance. */
@@ -226,9 +253,12 @@ export async function solveIteratively(
   operator.rough = !route.onGpu && settings.solver === 'subspace' && data.rows * width * block > ROUGH_WORK;
   const search = new Search(operator, goal, settings);
   const solve = async () => {
-    const count = isFraction(components) ? await search.countFor(components, most) : firstCount(goal, most);
+    const mayPrepare = () => !route.onGpu && settings.solver === 'subspace';
+    const count = isFraction(components)
+      ? await search.countFor(components, most, mayPrepare())
+      : firstCount(goal, most);
     for (;;) {
-      if (!route.onGpu && settings.solver === 'subspace') await search.prepare(count);
+      if (mayPrepare()) await search.prepare(count);
       const solution = await search.solve(count);
       const { iterations, outOfSteps } = search;
       const { pairs, rest } = solution;

@@ -45,12 +45,15 @@ function* rowsOf(design: Design, start: number, end: number, factors: Float64Arr
   return values;
 }
 
-/** Up to `count` leading components, not of unit length, of the rows less `mean` and times `factors`. */
+/**
+ * Leading components, not of unit length, of the rows less `mean` and times `factors`. `wanted` is as for `leadingEigen`,
+ * and sees their sums of squares.
+ */
 export async function componentsOfRows(
   given: Design,
   mean: Float64Array,
   factors: Float64Array,
-  count: number,
+  wanted: (squares: Float64Array) => number,
   job: Job,
 ): Promise<Float64Array> {
   const { data, features, width } = given;
@@ -79,8 +82,8 @@ export async function componentsOfRows(
     done += cols;
   }
 
-  const found = Math.min(count, size);
-  const { vectors } = await job.run(leadingEigen(gram, size, () => found, 0));
+  const { vectors } = await job.run(leadingEigen(gram, size, (squares) => Math.min(wanted(squares), size), 0));
+  const found = vectors.length / size;
   const sums = new Float64Array(found * width);
   done = 0;
   for (const start of starts) {

@@ -116,7 +116,17 @@ export const pcaTrapCases: Case[] = [
       const pca = await fitPca(x, { ...options, components: 0.9, solver: 'subspace' });
       // The variances sum to 60.5. The first 34 give 53.975, and the first 35 give 55.125.
       expect(pca.components.rows).to.equal(35);
-      expect(pca.diagnostics.passes).to.be.below(25);
+      expect(pca.diagnostics.passes).to.be.below(5);
+    },
+  },
+  {
+    name: 'all the components of a few wide rows need no covariance',
+    backends: ['cpu'],
+    async run({ options }) {
+      const variances = range(99, (j) => 1 / (j + 1));
+      const pca = await fitPca(new Random(4).rowsWithSpectrum(100, 1000, variances), options);
+      expectDigits(pca.explainedVariance, [...variances, 0], 9);
+      expect(pca.diagnostics.solver).to.equal('subspace');
     },
   },
   {
