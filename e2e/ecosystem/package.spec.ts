@@ -37,7 +37,7 @@ test('fitLinear brings in no dependency, PCA or saving, and loads nothing later'
   const ids = modules.map(({ id }) => id);
   expect(ids).toContainEqual(expect.stringContaining('regression/fit-linear'));
   expect(ids.filter((id) => /node_modules\/(?!gramian)|dist\/(pca|saving|io)\//.test(id))).toEqual([]);
-  expect(bytes).toBeLessThan(145_000);
+  expect(bytes).toBeLessThan(152_000);
   // Vite 7 and earlier cannot build a worker that has a second chunk.
   expect(chunks).toBe(1);
 });

@@ -50,7 +50,9 @@ export class ExactLeastSquares {
   /** The shortest coefficients with the fitted values of `solve(dropped)`, if the rest span the `dropped` columns. */
   minimumNorm(dropped: number[]): ExactSolution {
     const basic = this.solve(dropped);
-    const nullSpace = dropped.map((j) => this.nullVector(j, dropped));
+    // By the rank rule, a column that varies by no more than four roundings is a constant, and takes no share.
+    const varies = (j: number) => this.deviations[j] > abs(this.moments.mean[j]) >> 51n;
+    const nullSpace = dropped.filter(varies).map((j) => this.nullVector(j, dropped));
     const gram = nullSpace.map((vector) => times(nullSpace, vector));
     const excess = solve(gram, times(nullSpace, basic.coefficients));
     const rowOf = (j: number) => nullSpace.map((vector) => vector[j]);
