@@ -33,6 +33,7 @@ export class Relations {
   /** The first row that was noted, or with no intercept 0. */
   private readonly origin: Float64Array;
   private isFresh = true;
+  private isExact = true;
 
   constructor(
     combinations: readonly Combination[],
@@ -62,7 +63,7 @@ export class Relations {
 
   /** Forgets the rows so far. */
   clear(): void {
-    this.isFresh = true;
+    this.isFresh = this.isExact = true;
     for (const relation of this.relations) relation.miss = 0;
   }
 
@@ -78,6 +79,7 @@ export class Relations {
         sum += term;
         size += Math.abs(term);
       }
+      if (sum !== 0) this.isExact = false;
       relation.miss = Math.max(relation.miss, Math.abs(sum) + (involved.length + 1) * EPSILON_64 * size);
     }
   }
@@ -107,7 +109,11 @@ export class Relations {
       }
     }
     // A relation that rows miss leaves its terms in doubt. No coefficient has moved by more than their length.
-    const tilt = share * solver.condition() * (widest / narrowest);
+    // Through such a term, the shortest solution could also lean on an unrelated column of far smaller units.
+    let leverage = widest / narrowest;
+    for (let j = 0; j < features && !this.isExact; j++)
+      if (deviation[j] > 0 && !involved.includes(j)) leverage = Math.max(leverage, 8 * (widest / deviation[j]) ** 2);
+    const tilt = share * solver.condition() * leverage;
     const moved = (Math.sqrt(error) + (this.rounding + tilt) * Math.sqrt(length)) * widest;
     const drift = (this.rounding * involved.length + share) * Math.sqrt(length) * widest;
     let largest = deviation[features];

@@ -3,6 +3,7 @@ import {
   type FitLinearOptions,
   fitGroups,
   fitLinear,
+  fitRolling,
   load,
   polynomial,
   predictIntervals,
@@ -155,6 +156,19 @@ const cases: Case[] = [
         expect(fits.get(1).inference.unidentified).to.have.members([0, 1, 3]);
         expect(load(save(fits))).to.deep.equal(fits);
       }
+    },
+  },
+  {
+    name: 'a rounded total beside a column of far smaller units covers only the fitted values, whatever came before',
+    async run() {
+      const problems = [1, 1e-7].map((unit) => {
+        const { x, y } = randomProblem(20, 3);
+        return { x: x.map(([a, b, c]) => [a, b, unit * c, 0.3 * a + 0.7 * b]), y };
+      });
+      const fits = await fitAmongMany(problems);
+      expect([0, 1].map((key) => fits.get(key).diagnostics.covers)).to.deep.equal(['coefficients', 'fitted values']);
+      const [x, y] = [problems.flatMap(({ x }) => x), problems.flatMap(({ y }) => y)];
+      expect((await fitRolling(x, y, { window: 20 })).diagnostics.fittedValuesOnly).to.include(39);
     },
   },
   {
