@@ -91,8 +91,10 @@ export function exactPcr({ x, y, weights, scale, components }: PcaProblem & { y:
       units[j],
     ),
   );
+  // As a quadratic form, a tight fit's residual sum does not feel the last digits of the eigenvectors.
+  const residual = [...exact.map((w) => -w), ONE];
   return {
-    residualSum: toNumber(products[cols][cols] - dot(exact, products[cols])),
+    residualSum: toNumber(dot(residual, times(products, residual))),
     /** As the accuracy contract measures it. */
     coefficientError(coefficients: ArrayLike<number>): number {
       const size = max(norms[cols], ...exact.map((w, j) => abs(mul(w, norms[j]))));

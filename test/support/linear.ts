@@ -14,6 +14,7 @@ import type { Context } from '../contract/case.ts';
 import type { BasisSpec } from '../oracle/design.ts';
 import { ExactLeastSquares, type LinearProblem } from '../oracle/least-squares.ts';
 import { coefficientError, fittedValueError, interceptError, residualSumError } from '../oracle/linear-errors.ts';
+import { toNumber } from '../oracle/real.ts';
 import { DEFAULT_TOLERANCE, expectContract, type Measurement } from './contract.ts';
 
 /** The part of a model that the contract speaks of, which one of several targets can supply too. */
@@ -66,8 +67,12 @@ export async function measureLinear(
     },
   });
   const basic = oracle.solve(dependentColumns);
-  // Wide arithmetic has too few digits for a fit that is both nearly perfect and nearly singular.
-  const excused = model.residualSumOfSquares === null && model.diagnostics.condition > 1e7;
+  // Wide arithmetic's 30 digits are too few for a nearly perfect fit that is nearly singular, or held to many digits.
+  const share = () =>
+    toNumber(basic.residualSumOfSquares) / toNumber(oracle.moments.products[oracle.size][oracle.size]);
+  const excused =
+    model.residualSumOfSquares === null &&
+    (model.diagnostics.condition > 1e7 || share() * (predictOptions.tolerance ?? DEFAULT_TOLERANCE) < 1e-30);
   const measurements = [
     { name: 'fitted values', error: fittedValueError(oracle, basic, fitted), estimate: estimate + predictEstimate },
     {

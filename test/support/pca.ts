@@ -33,8 +33,11 @@ export function measurePca(reference: PcaReference, pca: PcaModel, rounding = 0)
   const doubt = variances.findIndex((variance, k) => variance > 0 && Math.sqrt(variance) <= RANK_SLACK * floors[k]);
   const dropped = doubt < 0 ? 0 : RANK_SLACK * Math.hypot(...floors.slice(doubt));
   const measured = (name: string, error: number, variance: number, estimate = pca.diagnostics.errorEstimate) => {
-    const moved = Math.sqrt(variance) > rounding / 1000 ? rounding : 0;
-    const leeway = (uncertainty * Math.sqrt(largest) + dropped + moved) / Math.sqrt(variance || 1);
+    const moved = (each: number) => (Math.sqrt(each) > rounding / 1000 ? rounding / Math.sqrt(each) : 0);
+    // A component is what the larger ones leave, so it shares their move to second order.
+    const inherited = Math.max(0, ...variances.filter((each) => each > variance).map(moved)) ** 2;
+    const leeway =
+      (uncertainty * Math.sqrt(largest) + dropped) / Math.sqrt(variance || 1) + moved(variance) + inherited;
     return { name, error: Math.max(error - leeway, 0), estimate };
   };
   const measurements = toRows(components).flatMap((entries, k) => {
