@@ -58,7 +58,8 @@ export interface Moments {
 
 export function checkWidth(columns: number): void {
   if (columns <= MAX_COLUMNS) return;
-  throw new GramianError('TOO_WIDE', `This fit has ${columns} columns, and the limit is ${MAX_COLUMNS}. Use fewer.`);
+  const remedy = 'Use fewer. Linear fits and PCA have no limit on fewer rows than that, if they are in memory.';
+  throw new GramianError('TOO_WIDE', `This fit has ${columns} columns, and the limit is ${MAX_COLUMNS}. ${remedy}`);
 }
 
 export function checkMoments(name: string, moments: Moments): void {

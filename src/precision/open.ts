@@ -25,6 +25,8 @@ export interface OpenRows<Options> {
   /** With a stream, this has only its first rows. */
   readonly design: Design;
   readonly streamed: boolean;
+  /** 0 for a stream, even one that is held whole, since its folds are dealt in another way. */
+  readonly firstRow?: number;
   /** For long work before and after `solve`. */
   readonly job: Job;
   /** For a fit that solves many problems on these rows. */
@@ -59,23 +61,23 @@ async function solveRows<Solution extends Attempt>(
   return solveToTolerance(rows, problem, await routeOf(rows, options), job);
 }
 
-function opened<Options extends FitOptions>({
-  options,
-  design,
-  streamed,
-  job,
-  source,
-}: Omit<OpenRows<Options>, 'solve'>): OpenRows<Options> {
+function opened<Options extends FitOptions>(rows: Omit<OpenRows<Options>, 'solve'>): OpenRows<Options> {
+  const { options, design, job, source } = rows;
   const solve: OpenRows<Options>['solve'] = (problem) => {
     checkWidth(design.width - 1);
     return solveRows(source(), problem, options, job);
   };
-  return { options, design, streamed, job, source, solve };
+  return { ...rows, solve };
 }
 
-export function inMemory<Options extends FitOptions>(design: Design, options: Options, job: Job): OpenRows<Options> {
-  const source = () => wholeSource({ design: survey(design, options.backend === 'webgpu'), job });
-  return opened({ options, design, streamed: false, job, source });
+export function inMemory<Options extends FitOptions>(
+  design: Design,
+  options: Options,
+  job: Job,
+  firstRow?: number,
+): OpenRows<Options> {
+  const source = () => wholeSource({ design: survey(design, options.backend === 'webgpu'), job, firstRow });
+  return opened({ options, design, streamed: false, firstRow, job, source });
 }
 
 /** Checks a call's arguments, in any of their forms, and hands its rows to `use`. */
@@ -98,10 +100,13 @@ async function openRows<Options extends FitOptions & { basis?: Basis }, Result>(
     const design = await job.run(readDesign(readRowsOfCall(signature, first, y, options), options.basis));
     return use(inMemory(design, options, job));
   }
-  const stream = streamOf({ signature, source: first, options }, y, options.basis, job);
+  const stream = streamOf({ signature, source: first, options }, y, options.basis, job, typeof first === 'function');
   try {
     const source = await streamSource(stream, options.basis, job);
-    return await use(opened({ options, design: source.design, streamed: true, job, source: () => source }));
+    const { design } = source;
+    // Wide rows that came in one chunk are fitted as those in memory are, with no Moments of all their columns.
+    const held = !source.streamed && !design.program && design.features > design.data.rows;
+    return await use(opened({ options, design, streamed: !held, firstRow: 0, job, source: () => source }));
   } finally {
     stream.close();
   }

@@ -17,10 +17,10 @@ import { type Chunk, type Pass, type RowSource, wholeSource } from './source.js'
 
 const isPlain = (basis?: Basis) => !basis || basis.kind === 'identity';
 
-/** `y` is what the call had beside the stream. */
-export function streamOf(call: StreamCall, y: unknown, basis: Basis | undefined, job: Job): Stream {
+/** `y` is what the call had beside the stream. Unless it `mayBeWide`, too many columns are refused at its first batch. */
+export function streamOf(call: StreamCall, y: unknown, basis: Basis | undefined, job: Job, mayBeWide = false): Stream {
   refuseY(call.signature, y);
-  const stream = new Stream({ ...call, checkColumns: isPlain(basis) ? checkWidth : undefined }, job);
+  const stream = new Stream({ ...call, checkColumns: isPlain(basis) && !mayBeWide ? checkWidth : undefined }, job);
   if (!basis || !needsDomain(basis) || stream.rereadable) return stream;
   const remedy = 'Pass a basis with a count and a domain, or a function that reopens the stream';
   const message = `The basis is placed on all the rows, and this stream can be read only once. ${remedy}.`;

@@ -73,7 +73,7 @@ class WorkingSet implements Reduction {
     const factors = penaltyFactors(columns.sizes, scale);
     const screen = yield* Screen.of(space, columns, origin, factors, positive);
     const foldOf = new Int32Array(design.data.rows).fill(-1);
-    const parts = byFolds ? yield* (yield* foldsOf(options, 1)).split(design.data) : [];
+    const parts = byFolds ? yield* (yield* foldsOf(options, 1)).split(design.data, rows.firstRow) : [];
     for (const [fold, { rows, x }] of parts.entries())
       for (let i = 0; i < rows; i++) foldOf[x.rowNumber?.(i) ?? i] = fold;
     return new WorkingSet(
@@ -142,9 +142,9 @@ class WorkingSet implements Reduction {
     this.rounds++;
   }
 
-  open<Own extends Options>({ design: { data }, options, job }: OpenRows<Own>): OpenRows<Own> {
+  open<Own extends Options>({ design: { data }, options, job, firstRow }: OpenRows<Own>): OpenRows<Own> {
     const x = toTable('x', { data: this.values, rows: data.rows, cols: this.chosen.length });
-    return inMemory(plainDesign({ ...data, x }, identity()), options, job);
+    return inMemory(plainDesign({ ...data, x }, identity()), options, job, firstRow);
   }
 
   /**

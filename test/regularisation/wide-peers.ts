@@ -37,6 +37,27 @@ export const widePeerCases: Case[] = [
     },
   },
   {
+    name: 'a stream that reopens may be too wide for Moments, and keeps the folds of a stream',
+    backends: ['cpu'],
+    async run({ options }) {
+      const { x, y, fresh } = table();
+      const padded = (rows: number[][]) => rows.map((row) => [...row, ...range(8000, () => 0)]);
+      const stream = () => [0, 12].map((at) => ({ x: padded(x.slice(at, at + 12)), y: y.slice(at, at + 12) }));
+      const models = {
+        shortest: await fitLinear(stream, options),
+        pcr: await fitPcr(stream, { ...options, components: 5 }),
+        lasso: await fitElasticNet(stream, { ...options, alpha: 0.25, l1Ratio: 1 }),
+      };
+      for (const [name, model] of Object.entries(models))
+        expectClose(await model.predict(padded(fresh)), sklearn.wide[name as keyof typeof models], 1e-8, name);
+      const search = await fitElasticNetCV(stream, { ...options, alphas: glmnet.alphas, l1Ratio: 1, folds: 4 });
+      expectDigits(search.meanSquaredErrors, glmnet.search.errors, 8);
+      const ridge = { ...options, alphas: [1e5, 1e3] };
+      const inTurn = await fitRidgeCV(x, y, { ...ridge, folds: range(ROWS, (row) => row % 4) });
+      expectDigits((await fitRidgeCV(stream, { ...ridge, folds: 4 })).meanSquaredErrors, inTurn.meanSquaredErrors, 8);
+    },
+  },
+  {
     name: 'wide lasso and elastic-net paths, and a search, match glmnet',
     backends: ['cpu'],
     async run({ options }) {

@@ -160,7 +160,7 @@ async function turn<Own extends WideOptions>(rows: OpenRows<Own>): Promise<[Open
     );
   }
   const x = toTable('x', { data: turned, rows: data.rows, cols });
-  const inner = inMemory(plainDesign({ ...data, x }, identity()), { ...options, scale: false }, job);
+  const inner = inMemory(plainDesign({ ...data, x }, identity()), { ...options, scale: false }, job, rows.firstRow);
   return [inner, new RowSpace(rows, columns, plainDesign(design.data, identity()), factor, frame)];
 }
 
