@@ -1,6 +1,6 @@
 import { type BasisSpec, exactDesign } from './design.ts';
 import { eigenvalues, solve, submatrix, times } from './linalg.ts';
-import { correlations, type ExactMoments, exactMoments } from './moments.ts';
+import { correlations, type ExactMoments, exactMoments, isConstant } from './moments.ts';
 import { abs, div, dot, max, mul, ONE, type Real, real, sqrt, toNumber } from './real.ts';
 
 export interface LinearProblem {
@@ -50,7 +50,8 @@ export class ExactLeastSquares {
   /** The shortest coefficients with the fitted values of `solve(dropped)`, if the rest span the `dropped` columns. */
   minimumNorm(dropped: number[]): ExactSolution {
     const basic = this.solve(dropped);
-    const nullSpace = dropped.filter((j) => !this.isConstant(j)).map((j) => this.nullVector(j, dropped));
+    const varies = (j: number) => !isConstant(j, this.moments, this.design, this.problem.weights);
+    const nullSpace = dropped.filter(varies).map((j) => this.nullVector(j, dropped));
     const gram = nullSpace.map((vector) => times(nullSpace, vector));
     const excess = solve(gram, times(nullSpace, basic.coefficients));
     const rowOf = (j: number) => nullSpace.map((vector) => vector[j]);
@@ -77,14 +78,6 @@ export class ExactLeastSquares {
     const norms = gram.map((row, j) => sqrt(row[j]));
     const values = eigenvalues(correlations(gram, norms)).map(toNumber);
     return Math.sqrt(values[0] / Math.max(0, values[values.length - 1]));
-  }
-
-  /** By the rank rule, which allows four roundings. Light rows can lie far off and still leave so small a deviation. */
-  private isConstant(column: number): boolean {
-    const mean = this.moments.mean[column];
-    const isNear = (row: Real[], i: number) =>
-      this.problem.weights?.[i] === 0 || abs(row[column] - mean) <= abs(mean) >> 48n;
-    return this.deviations[column] <= abs(mean) >> 51n && this.design.every(isNear);
   }
 
   private columnsExcept(dropped: number[]): number[] {

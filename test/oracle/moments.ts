@@ -1,4 +1,4 @@
-import { div, ONE, POINT, type Real, real, sum } from './real.ts';
+import { abs, div, ONE, POINT, type Real, real, sqrt, sum } from './real.ts';
 
 export interface ExactMoments {
   /** Rows with a positive weight. */
@@ -41,6 +41,14 @@ export function exactMoments(rows: Real[][], center: boolean, weights = rows.map
     mean: totals.map((total, j) => div(total, totalWeight << -columns[j].exponent)),
     products,
   };
+}
+
+/** By the rank rule, which allows four roundings. Light rows can lie far off and still leave so small a deviation. */
+export function isConstant(column: number, moments: ExactMoments, rows: Real[][], weights?: number[]): boolean {
+  const mean = moments.mean[column];
+  const deviation = sqrt(div(moments.products[column][column], moments.weightSum));
+  const isNear = (row: Real[], i: number) => weights?.[i] === 0 || abs(row[column] - mean) <= abs(mean) >> 48n;
+  return deviation <= abs(mean) >> 51n && rows.every(isNear);
 }
 
 /** The matrix with a unit diagonal, except that a zero row stays zero. */

@@ -1,7 +1,7 @@
 import { Matrix, SingularValueDecomposition } from 'ml-matrix';
 import { exactDesign } from './design.ts';
 import { eigenpairs, submatrix, times } from './linalg.ts';
-import { correlations, exactMoments } from './moments.ts';
+import { correlations, exactMoments, isConstant } from './moments.ts';
 import { abs, div, dot, max, mul, ONE, type Real, real, sqrt, toNumber } from './real.ts';
 
 export interface PcaProblem {
@@ -33,7 +33,11 @@ export interface PcaReference {
 
 /** Exact, and affordable up to a few dozen columns. */
 export function exactPca({ x, weights, center = true, scale = false }: PcaProblem): PcaReference {
-  const { count, weightSum, mean, products } = exactMoments(exactDesign(x), center, weights);
+  const rows = exactDesign(x);
+  const moments = exactMoments(rows, center, weights);
+  const { count, weightSum, mean } = moments;
+  const constant = mean.map((_, j) => isConstant(j, moments, rows, weights));
+  const products = moments.products.map((row, a) => row.map((value, b) => (constant[a] || constant[b] ? 0n : value)));
   const divisor = (weightSum * BigInt(count - 1)) / BigInt(count);
   const norms = products.map((row, j) => sqrt(row[j]));
   const covariance = scale ? correlations(products, norms) : products.map((row) => row.map((p) => div(p, divisor)));
