@@ -94,18 +94,24 @@ const NONE = /* @__PURE__ */ new Float64Array(0);
 const UNKNOWN_REST = { variance: 0, error: Number.POSITIVE_INFINITY };
 const NO_PAIRS: JudgedPairs = { values: NONE, vectors: NONE, valueErrors: NONE, next: 0, error: 0 };
 
-/** The pairs that were known, and then the solver's, judged. */
+/**
+ * The pairs that were known, and then the solver's, judged. The solver's images carry the rounding of its largest, which
+ * would leak into the scores of far smaller components. So fresh ones are taken if they fall short of the `wanted`.
+ */
 async function withResult(
   operator: CovarianceOperator,
   known: JudgedPairs,
   result: Iterated,
+  wanted: number,
   tolerance: number,
 ): Promise<JudgedPairs> {
   const { size, job } = operator;
-  const more = operator.usedF32
-    ? await recheck(operator, result, tolerance)
-    : judgeRitz(operator, result.pairs, result.count);
-  const vectors = await job.run(orthonormalize(more.vectors, NONE, size));
+  const more =
+    operator.usedF32 || known.values.length + result.count < wanted
+      ? await recheck(operator, result, tolerance)
+      : judgeRitz(operator, result.pairs, result.count);
+  // A small pair is a difference of larger images, whose traces of the known components would show in its scores.
+  const vectors = await operator.separated(await job.run(orthonormalize(more.vectors, NONE, size)));
   const count = vectors.length / size;
   return {
     values: joined(known.values, more.values.subarray(0, count)),
@@ -217,7 +223,7 @@ class Search {
       const reached = isFraction(components) && countForFraction(values, operator.totalVariance, components);
       const wanted = Math.min(reached || count, possible);
       const needed = { ...result, count: Math.min(result.count, wanted - before) };
-      if (wanted > 0) pairs = await withResult(operator, pairs, needed, tolerance);
+      if (wanted > 0) pairs = await withResult(operator, pairs, needed, wanted, tolerance);
       const found = pairs.values.length;
       this.start = before === 0 ? result.pairs.vectors : NONE;
       if (pairs.error > tolerance) return { columns, pairs, nulls: 0, rest: UNKNOWN_REST };

@@ -147,7 +147,8 @@ export class CovarianceOperator {
     this.route.passes++;
   }
 
-  private separated(vectors: Float64Array): Promise<Float64Array> | Float64Array {
+  /** Takes the deflated components out of the vectors, in place. */
+  separated(vectors: Float64Array): Promise<Float64Array> | Float64Array {
     return this.job.run(separate(vectors, this.deflated, (this.survey as Survey).deviations));
   }
 

@@ -165,6 +165,15 @@ export const gradedPcaCases: Case[] = [
     },
   },
   {
+    name: "the subspace solver's second variance, found with the first, does not leak into the scores of a far smaller third",
+    async run(context) {
+      for (const seed of [1, 2, 3, 4]) {
+        const x = new Random(seed).rowsWithSpectrum(40, 4, [1, 2e-6, 1e-14, 1e-16]);
+        await checkedPca(context, { x }, { solver: 'subspace', components: 3 });
+      }
+    },
+  },
+  {
     name: 'a regression on components counts those in small units',
     async run({ options }) {
       const x = range(64, (k) => [1.7e12 + 1e10 * walsh(k, 1), 1e-6 * walsh(k, 2), 1e-9 * walsh(k, 4)]);
