@@ -2,7 +2,7 @@
 import { floats, tabulate } from '../base/floats.js';
 import { randomSource } from '../base/numbers.js';
 import { inTurn, STEP_WORK, type Steps } from '../base/steps.js';
-import { addScaled, dot, norm, scaleInPlace } from './dense.js';
+import { norm, scaleInPlace } from './dense.js';
 import { BOTH_SWEEPS, substitute } from './substitution.js';
 import type { Triangle } from './triangle.js';
 
@@ -54,8 +54,9 @@ export function* conditionOf(triangle: Triangle): Steps<number> {
     given.set(v);
     v.fill(0);
     return inTurn(size, size, (i) => {
-      const row = upper.subarray(i * size + i, (i + 1) * size);
-      addScaled(v.subarray(i), row, dot(row, given.subarray(i)));
+      let along = 0;
+      for (let j = i; j < size; j++) along += upper[i * size + j] * given[j];
+      for (let j = i; j < size; j++) v[j] += along * upper[i * size + j];
     });
   });
   // No condition number that wide arithmetic can show makes these powers overflow.

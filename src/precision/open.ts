@@ -62,12 +62,12 @@ async function solveRows<Solution extends Attempt>(
 }
 
 function opened<Options extends FitOptions>(rows: Omit<OpenRows<Options>, 'solve'>): OpenRows<Options> {
-  const { options, design, job, source } = rows;
+  const { options, design, streamed, firstRow, job, source } = rows;
   const solve: OpenRows<Options>['solve'] = (problem) => {
     checkWidth(design.width - 1);
     return solveRows(source(), problem, options, job);
   };
-  return { ...rows, solve };
+  return { options, design, streamed, firstRow, job, source, solve };
 }
 
 export function inMemory<Options extends FitOptions>(
