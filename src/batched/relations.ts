@@ -110,10 +110,12 @@ export class Relations {
     }
     // A relation that rows miss leaves its terms in doubt. No coefficient has moved by more than their length.
     // Through such a term, the shortest solution could also lean on an unrelated column of far smaller units.
-    let leverage = widest / narrowest;
-    for (let j = 0; j < features && !this.isExact; j++)
-      if (deviation[j] > 0 && !involved.includes(j)) leverage = Math.max(leverage, 8 * (widest / deviation[j]) ** 2);
-    const tilt = share * solver.condition() * leverage;
+    let disparity = widest / narrowest;
+    if (!this.isExact)
+      for (let j = 0; j < features; j++)
+        if (deviation[j] > 0 && !involved.includes(j))
+          disparity = Math.max(disparity, 8 * (widest / deviation[j]) ** 2);
+    const tilt = share * solver.condition() * disparity;
     const moved = (Math.sqrt(error) + (this.rounding + tilt) * Math.sqrt(length)) * widest;
     const drift = (this.rounding * involved.length + share) * Math.sqrt(length) * widest;
     let largest = deviation[features];

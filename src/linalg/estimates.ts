@@ -49,7 +49,7 @@ export function* conditionOf(triangle: Triangle): Steps<number> {
   const { upper, kept } = triangle;
   const size = kept.length;
   const given = floats(size);
-  // RᵀRv is the sum of R's rows, each times its product with v.
+  // RᵀRv is the sum of R's rows, each times its product with v. Views of the rows would cost a small fit more than this.
   const largest = yield* largestEigenvalue(size, (v) => {
     given.set(v);
     v.fill(0);
