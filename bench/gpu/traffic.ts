@@ -7,7 +7,7 @@ import { isBytes } from '../../src/backend/webgpu/byte-source.ts';
 import { gramTiling } from '../../src/backend/webgpu/gram-plan.ts';
 import { webgpuBackend } from '../../src/backend/webgpu/webgpu.ts';
 import { Job } from '../../src/job/job.ts';
-import { blockSize } from '../../src/pca/subspace.ts';
+import { blockSize } from '../../src/pca/search-space.ts';
 import { tinyOf } from '../problems/resize.ts';
 import { WORKLOADS } from '../problems/workloads.ts';
 import { figure, printHeading, printTable } from '../report/markdown.ts';

@@ -42,9 +42,43 @@ export interface ProductPass {
   readonly valueError: Float64Array;
 }
 
+/** A row-major matrix that starts at index `at` of a device's memory. */
+export interface Region {
+  readonly at: number;
+  readonly rows: number;
+  readonly cols: number;
+}
+
+/** base∘factors − AB. `factors` has an entry for each column, and `less` is A and B. */
+export interface Combination {
+  readonly base?: Region;
+  readonly factors?: Region;
+  readonly less?: readonly [Region, Region];
+}
+
+/** Float64 memory on a device. Its operations run in order, and only `read` waits for them. */
+export interface DeviceMatrices {
+  write(to: Region, values: Float64Array): Promise<void>;
+  /** ABᵀ. */
+  dotRows(result: Region, a: Region, b: Region): void;
+  /** The result may be the base, and must not overlap the others. */
+  combineRows(result: Region, combination: Combination): void;
+  read(from: Region): Promise<Float64Array>;
+  dispose(): void;
+}
+
+/** For an iteration whose vectors never leave the device. */
+export interface DeviceVectors {
+  readonly matrices: DeviceMatrices;
+  /** Replaces the rows of W, however many, with those of Zᵀ(ZW). */
+  gramTimes(vectors: Region, job: Job): Promise<void>;
+}
+
 /** Zᵀ(ZW), many times over one design. Vectors lie end to end, in the argument and in the result. */
 export interface GramOperator {
   times(vectors: Float64Array, job: Job): Promise<ProductPass & { products: Float64Array }>;
+  /** Memory for so many values beside Z, if `times` has left that on a device and there is room. */
+  deviceVectors?(values: number, job: Job): Promise<DeviceVectors | undefined>;
   dispose(): void;
 }
 

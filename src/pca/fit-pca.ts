@@ -11,8 +11,8 @@ import { aBoolean, aNumber, checkOptions, invalidOption, oneOf, type Rules } fro
 import { type CovarianceSolution, solveCovariance } from './from-moments.js';
 import { expectedPasses, firstCount, type IterativeSettings, solveIteratively } from './iterate.js';
 import { type PcaModel, type PcaSolver, toPcaModel } from './model.js';
+import { blockSize } from './search-space.js';
 import { isFraction, type PcaGoal } from './spectrum.js';
-import { blockSize } from './subspace.js';
 
 export interface SolvePcaOptions {
   /** How many to keep, or under 1 the fraction of the variance to exceed. The default is all. */

@@ -7,7 +7,7 @@ import { addScaled, dot, dotRows, norm, rowOf, scaleInPlace } from '../linalg/de
 import { orthonormalize, projectOut } from '../linalg/orthonormalize.js';
 import type { CovarianceOperator } from './operator.js';
 import { countInRange, type Iterated, ritzPairs } from './ritz.js';
-import type { IterationPlan } from './subspace.js';
+import type { IterationPlan } from './search-space.js';
 
 /** The relative residual at which the component after the wanted ones has shown the gap. */
 const GUARD_RESIDUAL = 1e-2;

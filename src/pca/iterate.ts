@@ -13,9 +13,10 @@ import { chooseRoute, shortfall } from '../routing/route.js';
 import { iterateGradient, joined } from './gradient-ascent.js';
 import { CovarianceOperator } from './operator.js';
 import { restAfter } from './rest.js';
-import { type Iterated, type JudgedPairs, judgeRitz, ritzPairs } from './ritz.js';
+import { type FoundPairs, type Iterated, type JudgedPairs, judgeRitz, ritzPairs } from './ritz.js';
 import { componentsOfRows, rowGramWork } from './row-gram.js';
 import { Sample } from './sample.js';
+import { blockSize, type IterationPlan } from './search-space.js';
 import {
   countForFraction,
   countWanted,
@@ -26,7 +27,7 @@ import {
   possibleRank,
   sum,
 } from './spectrum.js';
-import { blockSize, iterateSubspace } from './subspace.js';
+import { iterateOnHost, iterateSubspace } from './subspace.js';
 
 /** The search for a fraction of the variance starts with this many components, and gives each guess this many passes. */
 const FIRST_GUESS = 6;
@@ -74,7 +75,7 @@ export function expectedPasses(design: Design, goal: PcaGoal): number {
  */
 async function recheck(
   operator: CovarianceOperator,
-  { pairs, count }: Pick<Iterated, 'pairs' | 'count'>,
+  { pairs, count }: Pick<Iterated<FoundPairs>, 'pairs' | 'count'>,
   tolerance: number,
   retries = 1,
 ): Promise<JudgedPairs> {
@@ -101,13 +102,13 @@ const NO_PAIRS: JudgedPairs = { values: NONE, vectors: NONE, valueErrors: NONE, 
 async function withResult(
   operator: CovarianceOperator,
   known: JudgedPairs,
-  result: Iterated,
+  result: Iterated<FoundPairs>,
   wanted: number,
   tolerance: number,
 ): Promise<JudgedPairs> {
   const { size, job } = operator;
   const more =
-    operator.usedF32 || known.values.length + result.count < wanted
+    operator.usedF32 || !('images' in result.pairs) || known.values.length + result.count < wanted
       ? await recheck(operator, result, tolerance)
       : judgeRitz(operator, result.pairs, result.count);
   // A small pair is a difference of larger images, whose traces of the known components would show in its scores.
@@ -121,6 +122,8 @@ async function withResult(
     error: count > 0 && count === result.count ? Math.max(known.error, more.error) : Number.POSITIVE_INFINITY,
   };
 }
+
+type Solver<Pairs> = (operator: CovarianceOperator, job: Job, plan: IterationPlan) => Promise<Iterated<Pairs>>;
 
 class Search {
   iterations = 0;
@@ -160,12 +163,17 @@ class Search {
   }
 
   /** One run of the solver, which finds those of `count` components that are in range of the largest. */
-  async run(count: number, limit = Number.POSITIVE_INFINITY, sample?: Sample): Promise<Iterated> {
+  async run<Pairs>(
+    solver: Solver<Pairs>,
+    count: number,
+    limit = Number.POSITIVE_INFINITY,
+    sample?: Sample,
+  ): Promise<Iterated<Pairs>> {
     const { operator, settings, range, start, random } = this;
     const byBlocks = settings.solver === 'subspace';
     const maxIterations = clamp(settings.maxIterations - (byBlocks ? this.iterations : 0), 1, limit);
     const plan = { count, range, start, maxIterations, random, corrections: sample?.corrections.bind(sample) };
-    const result = await (byBlocks ? iterateSubspace : iterateGradient)(operator, operator.job, plan);
+    const result = await solver(operator, operator.job, plan);
     this.iterations += result.iterations;
     this.outOfSteps = result.iterations >= maxIterations;
     return result;
@@ -184,7 +192,7 @@ class Search {
       if (!operator.rough) return;
       const sample = await Sample.of(design, this.goal, job);
       if (sample && this.start.length === 0) this.start = await sample.start(count, this.random);
-      const { pairs, iterations, count: found } = await this.run(count, passes, sample);
+      const { pairs, iterations, count: found } = await this.run(iterateOnHost, count, passes, sample);
       // One more step, which takes no pass over all the rows.
       const corrections = (await sample?.corrections(pairs, found)) ?? pairs.residuals;
       this.start = addScaled(addScaled(pairs.images, corrections, 1), pairs.residuals, -1);
@@ -214,9 +222,10 @@ class Search {
   async solve(count: number): Promise<PcaSolution & { pairs: JudgedPairs }> {
     const { operator, goal } = this;
     const { components, tolerance } = goal;
+    const solver = this.settings.solver === 'subspace' ? iterateSubspace : iterateGradient;
     for (let pairs = NO_PAIRS; ; ) {
       const before = pairs.values.length;
-      const result = await this.run(count - before);
+      const result = await this.run(solver, count - before);
       const { columns } = operator;
       const possible = possibleRank(columns, goal.center);
       const values = joined(pairs.values, result.pairs.values.subarray(0, result.count));

@@ -1,13 +1,14 @@
-import type { GramOperator, ProductPass } from '../backend/backend.js';
+import type { DeviceVectors, GramOperator, ProductPass } from '../backend/backend.js';
 import { cpuGramOperator } from '../backend/cpu/products.js';
 import { checkMagnitudes, type Design, unitScale } from '../backend/design.js';
 import type { Precision } from '../backend/diagnostics.js';
 import { rangesOf } from '../backend/placement.js';
+import { tabulate } from '../base/floats.js';
 import { FEW_ROUNDINGS } from '../base/numbers.js';
 import type { Steps } from '../base/steps.js';
 import { Wide } from '../base/wide.js';
 import type { Job } from '../job/job.js';
-import { addScaled, dot, norm, normOfProducts, rowOf, scaleEach } from '../linalg/dense.js';
+import { addScaled, dot, norm, normOfProducts, rowOf, scaleEach, scaleInPlace } from '../linalg/dense.js';
 import { differs } from '../moments/constants.js';
 import type { Route } from '../routing/route.js';
 import { PROBES, probesOutside, separate, sizeOutside } from './complement.js';
@@ -33,6 +34,9 @@ interface Survey {
   readonly valueErrors: Float64Array;
   readonly weight: number;
 }
+
+/** The map v ↦ after∘ZᵀZ(before∘v) − Σₖ leftₖ(rightₖ·v), on vectors that have a 0 for Z's column of ones. */
+export type OperatorTerms = Record<'before' | 'after' | 'left' | 'right', Float64Array>;
 
 /** Mean products about the shift exceed those about the means by offset·offsetᵀ. */
 function removeOffset(
@@ -69,7 +73,7 @@ export class CovarianceOperator {
 
   constructor(
     readonly design: Design,
-    private readonly route: Route,
+    readonly route: Route,
     readonly job: Job,
     private readonly goal: Pick<PcaGoal, 'center' | 'scale'>,
     maxVectors: number,
@@ -145,6 +149,27 @@ export class CovarianceOperator {
   /** Counts a pass over the rows that was made without this operator. */
   countPass(): void {
     this.route.passes++;
+  }
+
+  /** Memory for so many values beside the rows, if a pass has left those on a GPU that has room. */
+  async deviceVectors(values: number): Promise<DeviceVectors | undefined> {
+    return this.resident?.deviceVectors?.(values, this.job);
+  }
+
+  /** C/unit, in the parts by which a GPU applies it. */
+  terms(unit: number): OperatorTerms {
+    const { design, size, goal } = this;
+    const { width } = design;
+    const { factors, offset, weight } = this.survey as Survey;
+    const before = tabulate(width, (j) => (j < size ? (factors?.[j] ?? 1) : 0));
+    // Without centring, the means' own products go back in.
+    const [left, right] = [0, 1].map(() => new Float64Array((goal.center ? 1 : 2) * width));
+    for (let j = 0; j < size; j++) {
+      right[j] = before[j] * offset[j];
+      if (!goal.center) right[width + j] = before[j] * (offset[j] + design.shift[j]);
+    }
+    for (let at = 0; at < right.length; at++) left[at] = right[at] / (at < width ? unit : -unit);
+    return { before, after: scaleInPlace(before.slice(), 1 / weight / unit), left, right };
   }
 
   /** Takes the deflated components out of the vectors, in place. */

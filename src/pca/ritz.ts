@@ -7,19 +7,25 @@ import { eigen, eigenRounding } from '../linalg/eigen.js';
 import type { CovarianceOperator } from './operator.js';
 import { type Pairs, shiftByResidual } from './spectrum.js';
 
-export interface RitzPairs {
+export interface RitzValues {
   readonly values: Float64Array;
+  readonly residualNorms: Float64Array;
+}
+
+export interface RitzPairs extends RitzValues {
   readonly vectors: Float64Array;
   /** Cv for each pair, end to end. */
   readonly images: Float64Array;
   /** Cv − λv, likewise. */
   readonly residuals: Float64Array;
-  readonly residualNorms: Float64Array;
 }
 
+/** Pairs that were found on a GPU have left their images there. */
+export type FoundPairs = RitzPairs | Pick<RitzPairs, 'values' | 'vectors'>;
+
 /** What an iterative solver ends with. Pairs past `count` only show where the rest of the spectrum starts. */
-export interface Iterated {
-  readonly pairs: RitzPairs;
+export interface Iterated<Pairs = RitzPairs> {
+  readonly pairs: Pairs;
   readonly count: number;
   readonly iterations: number;
 }

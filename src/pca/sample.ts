@@ -15,7 +15,7 @@ import { toTable } from '../rows/table.js';
 import { CovarianceOperator } from './operator.js';
 import type { RitzPairs } from './ritz.js';
 import type { PcaGoal } from './spectrum.js';
-import { iterateSubspace } from './subspace.js';
+import { iterateOnHost } from './subspace.js';
 
 /** The share of the rows that is sampled, and the fewest that say much. */
 const SHARE = 1 / 32;
@@ -69,7 +69,7 @@ export class Sample {
     const { operator } = this;
     const { size } = operator;
     const plan = { count, range: BLUR, start: new Float64Array(0), maxIterations: START_PASSES, random };
-    const { images } = (await iterateSubspace(operator, operator.job, plan)).pairs;
+    const { images } = (await iterateOnHost(operator, operator.job, plan)).pairs;
     for (let k = 0; k < images.length / size; k++) {
       const vector = rowOf(images, k, size);
       scaleInPlace(vector, 1 / (norm(vector) || 1));

@@ -2,6 +2,7 @@
 import { tabulate } from '../../base/floats.js';
 import { EPSILON_32, randomSource } from '../../base/numbers.js';
 import type { Job } from '../../job/job.js';
+import { combineRows, dotRows } from '../../linalg/dense.js';
 import type { Backend, GramMethod, GramSums } from '../backend.js';
 import { cpu } from '../cpu/cpu.js';
 import { f64Method } from '../cpu/methods/dense.js';
@@ -9,8 +10,10 @@ import type { Design } from '../design.js';
 import type { Precision } from '../diagnostics.js';
 import type { GpuContext } from './context.js';
 import { gramTiling } from './gram-plan.js';
+import { GpuMatrices } from './matrices.js';
+import { type GpuSession, PastLimit } from './session.js';
 import { isDeviceFault } from './trust.js';
-import { webgpuBackend } from './webgpu.js';
+import { inSession, webgpuBackend } from './webgpu.js';
 
 /** The errors that pass, against the norms of the columns. Sound kernels stay ten times under them. */
 const LIMITS: Partial<Record<Precision, number>> = { f32: 1e-5, i32: 1e-7 };
@@ -114,6 +117,28 @@ export function productCheck(context: GpuContext, precision: Precision, vectorCo
     return judgeProducts(name, precision, given, await answer(cpu, design, vectors, job));
   };
   return { name: `${name} by ${count}`, width: LEAST_WIDTH, run };
+}
+
+/** Of base∘factors − (base·Bᵀ)B, with rows long enough for each thread of a dot product to take several terms. */
+export async function checkMatrices(context: GpuContext, job: Job): Promise<string | undefined> {
+  const cols = 131;
+  const region = (first: number, rows: number) => ({ at: first * cols, rows, cols });
+  const [base, b, factors] = [region(0, 2), region(2, 3), region(5, 1)];
+  const a = { ...region(6, base.rows), cols: b.rows };
+  const values = tabulate(a.at, randomSource(4));
+  const work = async (session: GpuSession) => {
+    const matrices = await GpuMatrices.open(session, a.at + a.rows * a.cols);
+    if (!matrices) throw new PastLimit('the device is out of memory');
+    await matrices.write(base, values);
+    matrices.dotRows(a, base, b);
+    matrices.combineRows(base, { base, factors, less: [a, b] });
+    return matrices.read(base);
+  };
+  const given = await inSession(context, work, job.signal);
+  const [left, right] = [values.subarray(0, b.at), values.subarray(b.at, factors.at)];
+  const product = await job.run(combineRows(await job.run(dotRows(left, right, cols)), right, b.rows));
+  const known = left.map((value, at) => value * values[factors.at + (at % cols)] - product[at]);
+  return judgeProducts('products of float64 matrices', 'f64', given, known);
 }
 
 export function softmaxCheck(context: GpuContext, rough: boolean, directions: boolean): Check {

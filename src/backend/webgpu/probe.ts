@@ -4,7 +4,7 @@ import { orAbort } from '../../rows/batches.js';
 import type { Backend, GramMethod } from '../backend.js';
 import type { Design } from '../design.js';
 import type { Precision } from '../diagnostics.js';
-import { batchCheck, type Check, gramCheck, productCheck, softmaxCheck } from './checks.js';
+import { batchCheck, type Check, checkMatrices, gramCheck, productCheck, softmaxCheck } from './checks.js';
 import { type GpuContext, UNTIMED_WORK } from './context.js';
 import { miniature, type Reading, readingOf, shapesOf } from './miniature.js';
 import { ratesOf } from './rates.js';
@@ -81,6 +81,10 @@ export function probed(context: GpuContext, backend = webgpuBackend(context)): B
         async times(vectors, job) {
           await readyForProducts(context, productPrecision, design, maxVectors, job, true);
           return operator.times(vectors, job);
+        },
+        async deviceVectors(values, job) {
+          await passTrial(context, ['matrices'], (own) => checkMatrices(context, own), job);
+          return operator.deviceVectors?.(values, job);
         },
       };
     },

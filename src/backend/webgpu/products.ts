@@ -6,7 +6,7 @@ import scaleVectors from '../../../shaders/scale-vectors.wgsl';
 import { tabulate } from '../../base/floats.js';
 import type { Job } from '../../job/job.js';
 import { largestMagnitude, rowOf, sumOfProducts } from '../../linalg/dense.js';
-import type { ProductPass } from '../backend.js';
+import type { ProductPass, Region } from '../backend.js';
 import type { Design } from '../design.js';
 import { fixedDotError, valueStep } from '../rounding.js';
 import type { CallRows } from './call-rows.js';
@@ -133,23 +133,10 @@ export class GpuProducts {
     job: Job,
     step?: ScoreStep,
   ): Promise<ProductPass & { products: Float64Array }> {
-    const { session, source } = this;
-    this.second ??= await this.openSecond();
-    const { second } = this;
+    const { source } = this;
     const inputs = this.send(vectors);
-    const count = step?.outputs ?? inputs;
-    const products = new Float64Array(count * this.design.width);
-    const columns = Array.from(
-      { length: count },
-      (_, k) => ({ kind: 'float', bytes: 8, offset: 8 * k, stride: 8 * count }) as const,
-    );
-    session.send(second.buffers.columns, encodeColumns(columns));
-    session.clear({ buffer: second.buffers.sums, size: products.length * 16 });
-    for await (const block of source.blocks(job)) {
-      const { buffer } = this.recordScores(block, inputs, 8);
-      this.recordSecond(block, step?.record(buffer, block.rows) ?? buffer, count, second);
-    }
-    const highParts = { buffer: second.buffers.sums, size: products.byteLength };
+    const highParts = await this.recordGramTimes(inputs, job, step);
+    const products = new Float64Array(highParts.size / 8);
     const found = await source.finish(
       highParts,
       (data) => products.set(new Float64Array(data, 0, products.length)),
@@ -160,6 +147,38 @@ export class GpuProducts {
         throw new GpuUnsuitable('the products are too large for float64');
     }
     return { ...this.passOf(vectors, found), products };
+  }
+
+  /** The same for vectors on the device, in place, once a pass has left Z there. */
+  async gramTimesIn(memory: GPUBuffer, { at, rows, cols }: Region, job: Job): Promise<void> {
+    const { session, shape, buffers } = this;
+    for (let first = 0; first < rows; first += shape.vectors) {
+      const [count, offset] = [Math.min(shape.vectors, rows - first), 8 * (at + first * cols)];
+      await session.submit();
+      session.copy(memory, offset, buffers.vectors, 0, 8 * count * cols);
+      const { buffer, size } = await this.recordGramTimes(count, job);
+      session.copy(buffer, 0, memory, offset, size);
+    }
+  }
+
+  /** Leaves the products in double-double, and returns their high parts. */
+  private async recordGramTimes(inputs: number, job: Job, step?: ScoreStep): Promise<Bytes> {
+    const { session, source } = this;
+    this.second ??= await this.openSecond();
+    const { second } = this;
+    const count = step?.outputs ?? inputs;
+    const columns = Array.from(
+      { length: count },
+      (_, k) => ({ kind: 'float', bytes: 8, offset: 8 * k, stride: 8 * count }) as const,
+    );
+    const highParts = { buffer: second.buffers.sums, size: count * this.design.width * 8 };
+    session.send(second.buffers.columns, encodeColumns(columns));
+    session.clear({ ...highParts, size: 2 * highParts.size });
+    for await (const block of source.blocks(job)) {
+      const { buffer } = this.recordScores(block, inputs, 8);
+      this.recordSecond(block, step?.record(buffer, block.rows) ?? buffer, count, second);
+    }
+    return highParts;
   }
 
   /** Returns how many they are. */

@@ -24,9 +24,10 @@ const UNAWAITED_BYTES = 16 << 20;
 /** Bindings start at multiples of this. */
 export const BINDING_STEP = 256;
 
-/** The first `size` bytes of a buffer. */
+/** A part of a buffer, which is its first unless there is an `offset`. */
 export interface Bytes {
   readonly buffer: GPUBuffer;
+  readonly offset?: number;
   readonly size: number;
 }
 
@@ -126,9 +127,14 @@ export class GpuSession {
 
   /** `count` buffers if the device has room to spare for them, and otherwise one. */
   async buffersIfRoom(count: number, bytes: number): Promise<GPUBuffer[]> {
-    const all = count > 1 && (await this.context.buffers.reserve(count, bytes));
-    for (const buffer of all || []) this.owned.add(buffer);
-    return all || [this.buffer(bytes)];
+    return (count > 1 && (await this.reserve(count, bytes))) || [this.buffer(bytes)];
+  }
+
+  /** Buffers that the job can do without. Undefined unless the device has room for them all. */
+  async reserve(count: number, bytes: number): Promise<GPUBuffer[] | undefined> {
+    const all = bytes <= this.context.bindingBytes ? await this.context.buffers.reserve(count, bytes) : undefined;
+    for (const buffer of all ?? []) this.owned.add(buffer);
+    return all;
   }
 
   /** Records a write, which may overtake the other commands that are not yet submitted. */
@@ -163,8 +169,8 @@ export class GpuSession {
     return this.unawaited >= UNAWAITED_BYTES;
   }
 
-  clear({ buffer, size }: Bytes): void {
-    this.recorded.push({ work: 0, encode: (encoder) => encoder.clearBuffer(buffer, 0, size) });
+  clear({ buffer, offset = 0, size }: Bytes): void {
+    this.recorded.push({ work: 0, encode: (encoder) => encoder.clearBuffer(buffer, offset, size) });
   }
 
   copy(from: GPUBuffer, fromOffset: number, to: GPUBuffer, toOffset: number, bytes: number): void {
@@ -218,7 +224,7 @@ export class GpuSession {
     const bytes = parts.reduce((sum, { size }) => sum + size, 0);
     const staging = this.buffer(bytes, 'readback');
     for (let index = 0, at = 0; index < parts.length; at += parts[index++].size)
-      this.copy(parts[index].buffer, 0, staging, at, parts[index].size);
+      this.copy(parts[index].buffer, parts[index].offset ?? 0, staging, at, parts[index].size);
     while (this.submitPart()) await this.keepPace();
     const mapping = this.scoped(() => staging.mapAsync(MAP_READ, 0, bytes));
     await this.waitFor(this.watch(mapping.then(() => null)));
@@ -241,16 +247,21 @@ export class GpuSession {
     this.context.buffers.give(staging);
   }
 
-  /** Buffers go back to the pool only if they are known to be sound. */
+  /** For a buffer that no recorded command uses. It goes back to the pool only if it is known to be sound. */
+  free(buffer: GPUBuffer): void {
+    if (!this.owned.delete(buffer)) return;
+    if (this.sound && buffer.mapState !== 'pending' && buffer.mapState !== 'mapped') this.context.buffers.give(buffer);
+    else buffer.destroy();
+  }
+
   dispose(): void {
-    const sound = !this.fault && !this.context.loss && this.scopes.size === 0;
-    for (const buffer of this.owned) {
-      if (sound && buffer.mapState !== 'pending' && buffer.mapState !== 'mapped') this.context.buffers.give(buffer);
-      else buffer.destroy();
-    }
-    this.owned.clear();
+    for (const buffer of this.owned) this.free(buffer);
     this.recorded.length = 0;
-    for (const ending of this.endings.splice(0)) ending(sound);
+    for (const ending of this.endings.splice(0)) ending(this.sound);
+  }
+
+  private get sound(): boolean {
+    return !this.fault && !this.context.loss && this.scopes.size === 0;
   }
 
   /** Waits for every scope so far, and throws if anything has gone wrong. */

@@ -1,10 +1,11 @@
 import type { Job } from '../../job/job.js';
-import type { Backend, GramMethod, GramOperator, GramSums } from '../backend.js';
+import type { Backend, DeviceVectors, GramMethod, GramOperator, GramSums } from '../backend.js';
 import type { Design } from '../design.js';
 import { CallRows } from './call-rows.js';
 import type { GpuContext } from './context.js';
 import { precisionOf, type Words } from './fixed-point.js';
 import { gpuGram } from './gram.js';
+import { GpuMatrices } from './matrices.js';
 import { gpuMethods } from './methods.js';
 import { GpuProducts, type ProductShape } from './products.js';
 import { sumSegments } from './segments.js';
@@ -43,7 +44,13 @@ function operatorOn(context: GpuContext, call: CallRows, design: Design, shape: 
       if (!reusable) dispose();
     }
   };
-  return { times: (vectors, job) => runPass(call, design, () => pass(vectors, job)), dispose };
+  const deviceVectors = async (values: number): Promise<DeviceVectors | undefined> => {
+    if (!held?.products) return undefined;
+    const { session, products } = held;
+    const matrices = await GpuMatrices.open(session, values);
+    return matrices && { matrices, gramTimes: (vectors, job) => products.gramTimesIn(matrices.memory, vectors, job) };
+  };
+  return { times: (vectors, job) => runPass(call, design, () => pass(vectors, job)), deviceVectors, dispose };
 }
 
 function productsOn(
