@@ -72,8 +72,15 @@ test('the sum of squares at zero is half of Σy², with the gradient −Φᵀy',
 
 test('both PCA oracles find a planted spectrum, and agree on a residual', () => {
   const x = new Random(1).rowsWithSpectrum(20, 4, [5, 2, 2]);
-  const [exact, svd] = [exactPca({ x }), svdPca(x)];
+  const [exact, svd] = [exactPca({ x }), svdPca({ x })];
   expect(exact.variances).toEqual(closeTo([5, 2, 2, 0]));
   expect(svd.variances).toEqual(closeTo([5, 2, 2, 0]));
   expect(exact.residual([1, 0, 0, 0], 3)).toBeCloseTo(svd.residual([1, 0, 0, 0], 3), 12);
+});
+
+test('both PCA oracles treat weights, scales and uncentred rows alike', () => {
+  const x = new Random(2).normalRows(9, 3).map((row) => row.map((value, j) => 2 + value * 3 ** j));
+  const weights = x.map((_, row) => row % 4);
+  for (const settings of [{ weights }, { weights, scale: true }, { center: false }, { center: false, scale: true }])
+    expect(svdPca({ x, ...settings }).variances).toEqual(closeTo(exactPca({ x, ...settings }).variances));
 });

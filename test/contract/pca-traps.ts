@@ -73,7 +73,7 @@ export const pcaTrapCases: Case[] = [
     backends: ['cpu'],
     async run(context) {
       const x = new Random(6).normalRows(70, 400);
-      const pca = await checkedPca(context, { x }, { components: 3, solver: 'subspace' }, svdPca(x));
+      const pca = await checkedPca(context, { x }, { components: 3, solver: 'subspace' }, svdPca({ x }));
       expect(pca.diagnostics.passes).to.be.below(5);
     },
   },

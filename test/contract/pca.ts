@@ -101,7 +101,7 @@ export const pcaCases: Case[] = [
         [45, 1501],
       ]) {
         const x = new Random(rows).rowsWithSpectrum(rows, cols, variances);
-        await checkedPca(context, { x }, { components: 4 }, svdPca(x));
+        await checkedPca(context, { x }, { components: 4 }, svdPca({ x }));
       }
     },
   })),

@@ -24,6 +24,11 @@ const JOBS: Record<string, (options: Options) => Promise<unknown>> = {
     ),
   'sums of bytes': (options) => accumulate({ ...toMatrix(x), data: Uint8Array.from(x.flat()) }, options),
   'an iterative PCA': (options) => fitPca(x, { ...options, solver: 'subspace', components: 6, tolerance: 1e-2 }),
+  'a wide PCA': (options) =>
+    fitPca(
+      range(3, (j) => x.map((row) => row[j])),
+      { ...options, solver: 'subspace', components: 1, tolerance: 1e-2 },
+    ),
   'fits of groups': (options) =>
     fitGroups(
       { x: x.map(([first]) => first), y, key: range(ROWS, (row) => row % 9) },

@@ -107,9 +107,21 @@ export function exactPcr({ x, y, weights, scale, components }: PcaProblem & { y:
   };
 }
 
-/** In float64 by ml-matrix's SVD, for matrices too large for `exactPca`. Centred, unscaled and unweighted. */
-export function svdPca(x: number[][]): PcaReference {
-  const data = new Matrix(x).center('column').div(Math.sqrt(x.length - 1));
+/** Rows whose Gram matrix is the covariance. */
+function rootOfCovariance({ x, weights = x.map(() => 1), center = true, scale = false }: PcaProblem): Matrix {
+  const count = weights.filter(Boolean).length;
+  const shares = Matrix.rowVector(weights).div(weights.reduce((sum, weight) => sum + weight));
+  const data = new Matrix(x);
+  // Taking a row off first leaves a constant column at exactly 0.
+  if (center) data.subRowVector(x[0]).subRowVector(shares.mmul(data));
+  data.mulColumnVector(shares.to1DArray().map((share) => Math.sqrt((share * count) / (count - 1))));
+  return scale ? data.divRowVector(x[0].map((_, j) => Math.hypot(...data.getColumn(j)) || 1)) : data;
+}
+
+/** In float64 by ml-matrix's SVD, for matrices too large for `exactPca`. */
+export function svdPca(problem: PcaProblem): PcaReference {
+  const { x } = problem;
+  const data = rootOfCovariance(problem);
   const { diagonal, rightSingularVectors } = new SingularValueDecomposition(data, { autoTranspose: true });
   const transposed = data.transpose();
   // With more columns than rows, one more component stands for all that lies outside the singular vectors.

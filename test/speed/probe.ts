@@ -40,6 +40,11 @@ const JOBS: Record<string, (options: OnDevice) => Promise<unknown>> = {
   'a multinomial fit': (options) => fitGlm(x, y.map(Math.sign), { ...options, family: 'multinomial', alpha: 1e4 }),
   'a PCA of bytes': (options) => fitPca({ data: Uint8Array.from(x.flat()), rows: x.length, cols: 2 }, options),
   'an iterative PCA': (options) => fitPca(x, { ...options, ...loosely, solver: 'subspace', components: 1 }),
+  'a wide PCA': (options) =>
+    fitPca(
+      x.slice(0, 8).map((row) => range(512, (j) => row[j % 2])),
+      { ...options, ...loosely, solver: 'subspace', components: 1 },
+    ),
   'a prediction': async (options) => (await fitLinear(x, y)).predict(x, options),
   'a prediction into a buffer': async ({ device }) => {
     const buffer = device.createBuffer({ size: 4 * x.length, usage: COPY_DST });
