@@ -106,6 +106,7 @@ export const JOBS: GpuJob[] = [
   { label: 'A as a table', create: workload('A'), form: 'table', hostShare: 1.5 },
   { label: 'A with weights', create: workload('A'), form: 'weighted', hostShare: 1.5 },
   { label: 'A as a stream', create: workload('A'), form: 'stream', hostShare: 1.5 },
+  { label: 'A as a stream of Float32Array', create: narrowed, form: 'stream', hostShare: 2 },
   { label: `Fresh, ${sizeLabel(FRESH.rows, FRESH.cols)}`, create: fresh, hostShare: 1.5 },
   { label: 'B', create: workload('B'), overCpu: 5, hostShare: 2.5 },
   { label: 'E', create: workload('E'), overCpu: 5 },

@@ -16,7 +16,7 @@ import { checkLargestWeight } from './weights.js';
 
 /** Enough to hide the cost of starting a pass and of merging its Moments. */
 const CHUNK_VALUES = 2 ** 20;
-const LARGE_CHUNK_VALUES = 2 ** 21;
+const LARGE_CHUNK_BYTES = 16 << 20;
 const CHUNK_ROWS = 2 ** 16;
 /** Merging costs as much as about 2,000 rows whatever the width, so wide chunks hold more values. */
 const WIDE_CHUNK_ROWS = 8192;
@@ -66,6 +66,11 @@ function isOneRow(batch: unknown): boolean {
   const isScalar = (cell: unknown) => (typeof cell !== 'object' && cell !== undefined) || cell instanceof Date;
   if (!isRecord(batch)) return false;
   return Object.values(batch).some(isScalar) || Object.values(batch).every((cell) => cell === null);
+}
+
+/** Float32 stays as it is, which halves the bytes to copy and to send. */
+function roomFor(values: number, like: unknown): Float64Array {
+  return (like instanceof Float32Array ? new Float32Array(values) : new Float64Array(values)) as Float64Array;
 }
 
 /** Writes the rows again without the named columns, and returns the schema of the rest. */
@@ -142,11 +147,12 @@ export class ChunkReader {
 
   /** Gives later chunks the most rows that their memory allows, for a caller to whom each chunk costs much. */
   enlarge(): void {
-    const cols = this.buffers.map((buffer) => buffer.length / this.capacity);
-    const rows = Math.floor(LARGE_CHUNK_VALUES / cols.reduce((sum, each) => sum + each));
-    if (rows <= this.capacity) return;
+    const { buffers, capacity } = this;
+    const rows = Math.floor((LARGE_CHUNK_BYTES * capacity) / buffers.reduce((sum, each) => sum + each.byteLength, 0));
+    if (rows <= capacity) return;
     this.capacity = rows;
-    for (const [index, each] of cols.entries()) this.buffers[index] = new Float64Array(rows * each);
+    for (const [index, buffer] of buffers.entries())
+      buffers[index] = roomFor(rows * (buffer.length / capacity), buffer);
   }
 
   close(): void {
@@ -230,7 +236,7 @@ export class ChunkReader {
     };
     for (const [index, role] of ROLES.entries()) {
       const cols = batch[role]?.cols ?? 0;
-      this.buffers[index] = new Float64Array(this.capacity * cols).fill(Number.NaN, 0, filled * cols);
+      this.buffers[index] = roomFor(this.capacity * cols, batch[role]?.data).fill(Number.NaN, 0, filled * cols);
     }
   }
 
@@ -238,6 +244,8 @@ export class ChunkReader {
     const count = Math.min(batch.x.rows - this.taken, this.capacity - at, Math.ceil(STEP_VALUES / batch.x.cols));
     for (let index = 0; index < ROLES.length; index++) {
       const table = batch[ROLES[index]];
+      if (this.buffers[index] instanceof Float32Array && !(table?.data instanceof Float32Array))
+        this.buffers[index] = new Float64Array(this.buffers[index]);
       table?.copyRows(this.taken, count, this.buffers[index], at * table.cols);
     }
     this.taken += count;

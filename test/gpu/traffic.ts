@@ -139,17 +139,19 @@ export const trafficCases: Case[] = [
     },
   },
   {
-    name: 'a stream sends each row once, and after its first chunk takes large ones, with a readback each',
+    name: 'a stream sends each row once, float32 as it is, and after its first chunk takes large ones, with a readback each',
     async run(context) {
       const device = context.device as GPUDevice;
-      const x = Float64Array.from(range(2 ** 16, (k) => k % 100));
-      const y = x.map((value, k) => value + (k % 7));
-      const batches = range(3, () => ({ x, y }));
-      const fit = () => fitLinear(() => batches, { ...context.options, tolerance: 1e-3 });
-      const [{ sent, readbacks }, model] = await trafficOf(device, fit);
-      expectNoFallback(context, model.diagnostics);
-      expect(sent - batches.length * 2 * x.byteLength).to.be.within(0, SPARE_BYTES);
-      expect(readbacks).to.equal(2);
+      const y = Float64Array.from(range(2 ** 16, (k) => (k % 100) + (k % 7)));
+      for (const Type of [Float64Array, Float32Array]) {
+        const x = new Type(y.length).map((_, k) => k % 100);
+        const batches = range(3, () => ({ x, y }));
+        const fit = () => fitLinear(() => batches, { ...context.options, tolerance: 1e-3 });
+        const [{ sent, readbacks }, model] = await trafficOf(device, fit);
+        expectNoFallback(context, model.diagnostics);
+        expect(sent - batches.length * (x.byteLength + y.byteLength)).to.be.within(0, SPARE_BYTES);
+        expect(readbacks).to.equal(2);
+      }
     },
   },
 ];

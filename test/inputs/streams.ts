@@ -15,7 +15,14 @@ import {
 } from 'gramian';
 import type { Case } from '../contract/case.ts';
 import { range } from '../support/arrays.ts';
-import { expectClose, expectDigits, expectError, expectNoFallback, failureOf } from '../support/expect.ts';
+import {
+  expectClose,
+  expectDigits,
+  expectError,
+  expectNoFallback,
+  expectWithin,
+  failureOf,
+} from '../support/expect.ts';
 import { termsOf } from '../support/linear.ts';
 import { batchesOf, each, LONG, PLANE, planeRow } from './stream-data.ts';
 
@@ -54,6 +61,19 @@ export const streamCases: Case[] = [
         [7, 65_536, LONG].map((size) => fitLinear(batchesOf(LONG, size, planeRow), options)),
       );
       for (const other of others) expect(termsOf(other)).to.deep.equal(termsOf(one));
+    },
+  },
+  {
+    name: 'batches in float32 cost those that follow them no digit',
+    async run({ options }) {
+      // Float32 holds the first two, and would make 2²⁴ of the others.
+      const batch = (values: ArrayLike<number>) => ({ x: values as number[], y: values as number[] });
+      const narrow = batch(Float32Array.of(2 ** 24 - 1, 2 ** 24 - 2));
+      const later = [2 ** 24 + 0.25, 2 ** 24 + 0.75];
+      for (const wide of [later, Float64Array.from(later)]) {
+        const { mean } = await accumulate(each(narrow, batch(wide), narrow), options);
+        expectWithin(mean.hi, [2 ** 24 - 5 / 6, 2 ** 24 - 5 / 6], 1e-6);
+      }
     },
   },
   {
