@@ -3,6 +3,7 @@
 // orthonormal is the next block. The host sees only their dot products, from which it chooses the combinations.
 
 import type { DeviceVectors, Region } from '../backend/backend.js';
+import { KEPT_BYTES } from '../backend/webgpu/store.js';
 import { tabulate } from '../base/floats.js';
 import { clamp, EPSILON_64, powerOfTwoBelow } from '../base/numbers.js';
 import type { Steps } from '../base/steps.js';
@@ -124,6 +125,9 @@ export class DeviceSpace implements SearchSpace<DevicePairs> {
     // Keeping far larger components out of the images takes the host's repeated `separate`.
     if (!route.onGpu || operator.deflatedCount > 0) return undefined;
     if (size < Math.max(LEAST_SIZE, projection.capacity + projection.block)) return undefined;
+    // Rows that cannot stay would go up once more for the means, and to no end.
+    if (4 * design.data.rows * design.width > KEPT_BYTES) return undefined;
+    // Its pass also sets `operator.rounding`, which the device's own passes leave as it is.
     await operator.measureColumns();
     const unit = powerOfTwoBelow(operator.totalVariance) || 1;
     const terms = operator.terms(unit);
@@ -232,8 +236,11 @@ export class DeviceSpace implements SearchSpace<DevicePairs> {
   private async shrink(): Promise<void> {
     const { projection, added, device, job } = this;
     const { dimension, kept } = projection;
-    const { vectors } = this.regions;
+    const { vectors, spare } = this.regions;
     await this.replace(0, await job.run(projection.shrink()), dimension);
-    device.matrices.combineRows(rowsOf(vectors, kept, added), { base: rowsOf(vectors, dimension, added) });
+    // Its two places may overlap.
+    const between = rowsOf(spare, 0, added);
+    device.matrices.combineRows(between, { base: rowsOf(vectors, dimension, added) });
+    device.matrices.combineRows(rowsOf(vectors, kept, added), { base: between });
   }
 }

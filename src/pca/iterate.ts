@@ -98,6 +98,7 @@ const NO_PAIRS: JudgedPairs = { values: NONE, vectors: NONE, valueErrors: NONE, 
 /**
  * The pairs that were known, and then the solver's, judged. The solver's images carry the rounding of its largest, which
  * would leak into the scores of far smaller components. So fresh ones are taken if they fall short of the `wanted`.
+ * So they are for pairs from a GPU, which come with none: its residuals only guide its iteration, and prove nothing.
  */
 async function withResult(
   operator: CovarianceOperator,
