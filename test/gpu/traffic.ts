@@ -1,13 +1,12 @@
 // What a call sends, dispatches and reads back. These counts are the same on any adapter.
 import { expect } from 'chai';
 import { bspline, fitLinear, fitRidgeCV, product, upload } from 'gramian';
-import { gpuContext } from '../../src/backend/webgpu/device.ts';
 import type { Case } from '../contract/case.ts';
 import { range, toMatrix } from '../support/arrays.ts';
 import { expectClose, expectNoFallback } from '../support/expect.ts';
 import { expectLinearContract } from '../support/linear.ts';
 import { randomProblem } from '../support/problems.ts';
-import { trafficOf, withBindingsOf } from '../support/traffic.ts';
+import { trafficOf, withBindingsOf, withNoRoom } from '../support/traffic.ts';
 
 const [ROWS, COLS] = [4000, 3];
 const INPUT_BYTES = 8 * ROWS * (COLS + 1);
@@ -59,9 +58,7 @@ export const trafficCases: Case[] = [
       expect(kept.readbacks).to.equal(passes);
       expect(kept.sent - INPUT_BYTES).to.be.within(0, SPARE_BYTES);
 
-      const { buffers } = await gpuContext(device);
-      buffers.reserve = async () => undefined;
-      const [streamed, same] = await trafficOf(device, fit).finally(() => Reflect.deleteProperty(buffers, 'reserve'));
+      const [streamed, same] = await withNoRoom(device, () => trafficOf(device, fit));
       expect(streamed.sent - kept.sent, 'x again for each further pass').to.equal((passes - 1) * 8 * ROWS * COLS);
       expect(same.coefficients).to.deep.equal(model.coefficients);
     },

@@ -11,7 +11,7 @@ import { expectDigits, expectError, expectNoFallback, failureOf } from '../suppo
 import { checkedPca, expectPcaContract } from '../support/pca.ts';
 import { randomWeights } from '../support/problems.ts';
 import { Random } from '../support/random.ts';
-import { trafficOf, unprobed } from '../support/traffic.ts';
+import { trafficOf, unprobed, withNoRoom } from '../support/traffic.ts';
 
 const [ROWS, COLS] = [30, 515];
 const SETTINGS = { solver: 'subspace', components: 2 } as const;
@@ -129,10 +129,8 @@ export const widePcaCases: Case[] = [
   {
     name: 'a device with no room for the vectors leaves them on the host',
     async run(context) {
-      const { buffers } = await gpuContext(context.device);
-      buffers.reserve = async () => undefined;
-      const products = await productsOnDevice(context, () => expectSolved(context, { x: falling(0.5) })).finally(() =>
-        Reflect.deleteProperty(buffers, 'reserve'),
+      const products = await withNoRoom(context.device as GPUDevice, () =>
+        productsOnDevice(context, () => expectSolved(context, { x: falling(0.5) })),
       );
       expect(products).to.equal(0);
     },

@@ -67,3 +67,10 @@ export function withBindingsOf<Result>(
 ): Promise<Result> {
   return device ? unprobed(device, work, { bindingBytes: bytes }) : work();
 }
+
+/** While `work` runs, the device refuses every buffer that a job can do without. */
+export async function withNoRoom<Result>(device: GPUDevice, work: () => Promise<Result>): Promise<Result> {
+  const { buffers } = await gpuContext(device);
+  buffers.reserve = async () => undefined;
+  return work().finally(() => Reflect.deleteProperty(buffers, 'reserve'));
+}
